@@ -1,0 +1,53 @@
+"""What the names of classes imply: their order, and which of two is the positive one."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+_YES = {"1", "true", "t", "yes", "y", "positive", "pos", "+", "ja", "oui", "si", "sí", "wahr"}
+_NO = {"0", "false", "f", "no", "n", "negative", "neg", "-", "none", "normal", "healthy", "other"}
+_NEGATION = re.compile(r"(no|not|non|un)[\s_-]*")
+
+
+def _number(name: str) -> float | None:
+    try:
+        value = float(name)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) and "_" not in name else None
+
+
+def all_numbers(classes: Iterable[str]) -> bool:
+    return all(_number(name) is not None for name in classes)
+
+
+def in_order(classes: Iterable[str]) -> tuple[str, ...]:
+    """Sort by value if all are numbers, else as text."""
+    names = sorted(set(classes))
+    return tuple(sorted(names, key=float) if all_numbers(names) else names)
+
+
+def default_positive(classes: Sequence[str]) -> str:
+    """Of two ordered classes: the larger number, the one that says yes, else the later one."""
+    if all_numbers(classes):
+        return classes[-1]
+    first, last = (name.strip().casefold() for name in classes)
+    negation = _NEGATION.match(last)
+    denies_first = negation and (last[negation.end() :] == first or not negation[0].isalpha())
+    if last not in _YES and (first in _YES or denies_first or (last in _NO and first not in _NO)):
+        return classes[0]
+    return classes[-1]
+
+
+def find_class(typed: str, classes: Sequence[str]) -> str | None:
+    """The one class that this spelling means: “Yes” for “yes”, “1.0” or “TRUE” for “1”."""
+    if typed in classes:
+        return typed
+    matches = [name for name in classes if _meaning(name) == _meaning(typed)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _meaning(name: str) -> str | float:
+    word = name.strip().casefold()
+    number = _number(word)
+    return {"true": 1.0, "false": 0.0}.get(word, word) if number is None else number

@@ -1,0 +1,53 @@
+"""Finds metrics by name: the built-in ones, and those that the operator has installed."""
+
+import logging
+from functools import cache
+from importlib.metadata import entry_points
+
+from scoring.errors import InvalidFile
+from scoring.metrics import classes, lists, numbers, probabilities
+from scoring.metrics.metric import Metric
+
+ENTRY_POINT_GROUP = "shakeup.metrics"
+
+logger = logging.getLogger(__name__)
+
+_metrics = {
+    metric.name: metric
+    for family in (classes, probabilities, numbers, lists)
+    for metric in family.METRICS
+}
+
+
+def register(metric: Metric) -> None:
+    """Add a metric to this process. A name keeps its meaning: it cannot be taken over."""
+    if not isinstance(metric, Metric):
+        raise TypeError(f"Expected a Metric, not {type(metric).__name__}.")
+    if _metrics.setdefault(metric.name, metric) != metric:
+        raise ValueError(f"There is already a metric named {metric.name}.")
+
+
+def available() -> list[Metric]:
+    """The built-in metrics, then the plug-ins."""
+    _load_plugins()
+    return list(_metrics.values())
+
+
+def get(name: str) -> Metric:
+    """The metric of that name, in any letter case."""
+    wanted = name.strip().lower()
+    if wanted not in _metrics:
+        known = [metric.name for metric in available()]
+        if wanted not in known:
+            raise InvalidFile(f"There is no metric “{name}”. Choose one of: {', '.join(known)}.")
+    return _metrics[wanted]
+
+
+@cache
+def _load_plugins() -> None:
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        try:
+            register(entry.load())
+        except Exception:
+            # One broken package must not stop the competitions that do not use it.
+            logger.exception("The metric plug-in %s (%s) was skipped.", entry.name, entry.value)
