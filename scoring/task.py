@@ -136,16 +136,16 @@ class Task:
         return None
 
     def constant(self, truth: Array) -> Array:
-        """The best prediction for these labels that is the same in every row: one value a column."""
+        """The best prediction for these labels that is the same in every row, as one such row."""
         metric = self.metric
         if metric.accepts.is_list:
             raise ValueError("A list metric has no constant prediction.")
         if self.per_class:
             return np.bincount(truth[:, 0], minlength=len(self.columns)) / len(truth)
         columns = self._by_target(truth, coded=True)
-        best = np.array([metric.best_constant(column, self.params) for column in columns], float)
+        best: Array = np.array([float(metric.best_constant(one, self.params)) for one in columns])
         if metric.accepts is not Accepts.CLASS:
-            return np.clip(best, metric.lowest, metric.highest)
+            return best.clip(metric.lowest, metric.highest)
         if codes := self._positive_codes():
             return np.where(best == 1, codes, 1 - np.array(codes))
         return best.astype(np.int64)

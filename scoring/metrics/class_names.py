@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 _YES = {"1", "true", "t", "yes", "y", "positive", "pos", "+", "ja", "oui", "si", "sí", "wahr"}
 _NO = {"0", "false", "f", "no", "n", "negative", "neg", "-", "none", "normal", "healthy", "other"}
-_NEGATION = re.compile(r"(no|not|non|un)[\s_-]*")
+_NEGATIONS = ("no", "not", "non", "un")
 
 
 def _number(name: str) -> float | None:
@@ -32,8 +32,8 @@ def default_positive(classes: Sequence[str]) -> str:
     if all_numbers(classes):
         return classes[-1]
     first, last = (name.strip().casefold() for name in classes)
-    negation = _NEGATION.match(last)
-    denies_first = negation and (last[negation.end() :] == first or not negation[0].isalpha())
+    opening = re.split(r"[\s_-]", last)[0]
+    denies_first = any(opening == word or last == word + first for word in _NEGATIONS)
     if last not in _YES and (first in _YES or denies_first or (last in _NO and first not in _NO)):
         return classes[0]
     return classes[-1]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from scoring.metrics.metric import LARGEST, Accepts, Metric, Params
-from scoring.metrics.samples import Array, Once, Sample, ratio
+from scoring.metrics.samples import Array, Once, Sample, ratio, running_totals
 
 WORST_R2 = -(LARGEST**2)
 
@@ -69,7 +69,8 @@ def _r2(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array
     residual = sample.total(_squared_errors(truth, predicted, params))
     with np.errstate(over="ignore"):
         unexplained = ratio(residual, sample.total(deviations), otherwise=np.nan)
-    return np.maximum(1 - unexplained, WORST_R2)
+    scores: Array = np.maximum(1 - unexplained, WORST_R2)
+    return scores
 
 
 def _correlation(actual: Array, said: Array, sample: Sample) -> Array:
@@ -86,14 +87,21 @@ def _pearson(truth: Array, predicted: Array, params: Params, sample: Sample) -> 
 
 
 def _centred_ranks(values: Array, sample: Sample) -> Array:
-    """Each row's rank in each resample, less the mean rank. Ties share their mean rank."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    tied = sample.tally(codes, len(distinct))
-    ranks = np.cumsum(tied, axis=1)
-    tied += sample.size[:, None]
-    tied /= 2
-    ranks -= tied
-    return ranks.take(codes, axis=1)
+    """Per resample and row: the draws below it less those above it.
+
+    That is twice its rank less the mean rank, where ties share their mean rank.
+    """
+    order = np.argsort(values)
+    ordered = values[order]
+    first = np.concatenate([[True], ordered[1:] != ordered[:-1]])
+    edges = np.append(np.flatnonzero(first), len(values))
+    tie = np.empty(len(values), dtype=np.intp)
+    tie[order] = np.cumsum(first) - 1
+    reached = running_totals(sample.of(order))
+    ranks = reached.take(edges[tie], axis=1)
+    ranks += reached.take(edges[tie + 1], axis=1)
+    ranks -= sample.size[:, None]
+    return ranks
 
 
 def _spearman(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:

@@ -69,7 +69,8 @@ def _gini(truth: Array, predicted: Array, params: Params) -> float:
 
 
 def _gini_resampled(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    return 2 * _auc_resampled(truth, predicted, params, sample) - 1
+    scores: Array = 2 * _auc_resampled(truth, predicted, params, sample) - 1
+    return scores
 
 
 def _average_precision(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:

@@ -12,7 +12,7 @@ ENTRY_POINT_GROUP = "shakeup.metrics"
 
 logger = logging.getLogger(__name__)
 
-_metrics = {
+_metrics: dict[str, Metric] = {
     metric.name: metric
     for family in (classes, probabilities, numbers, lists)
     for metric in family.METRICS
