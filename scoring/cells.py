@@ -1,0 +1,81 @@
+"""What the text of a cell means. Every function takes a whole column of strings."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+_MISSING = [
+    *("", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "NaT", "null", "NULL", "Null"),
+    *("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", r"\N"),
+]
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+# A number with a point or an exponent. One that starts like 007 is a code, and stays as it is.
+_RESPELLABLE = r"^[+-]?(((0|[1-9]\d*)\.\d*|\.\d+)([eE][+-]?\d{1,3})?|[1-9]\d*[eE][+-]?\d{1,3})$"
+_LARGEST_EXACT = 2.0**53
+
+
+def flags(booleans: Any) -> NDArray[np.bool_]:
+    """An Arrow column of booleans as a numpy mask."""
+    return np.asarray(booleans.to_numpy(zero_copy_only=False), dtype=np.bool_)
+
+
+def matches(column: Any, pattern: str) -> NDArray[np.bool_]:
+    return flags(pc.match_substring_regex(column, pattern))
+
+
+def whole(column: Any) -> Any:
+    """The column as one array, whether or not it came in chunks."""
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def positions(column: Any, among: Any) -> NDArray[np.int64]:
+    """Where each cell first stands in `among`, or -1."""
+    found = pc.index_in(column, value_set=among).fill_null(-1)
+    return np.array(found.to_numpy(), dtype=np.int64)
+
+
+def missing(column: Any) -> NDArray[np.bool_]:
+    """Which cells hold no target: empty, NA, NaN, null and the like. `None` is a class."""
+    return flags(pc.is_in(column, value_set=pa.array(_MISSING)))
+
+
+def numbers(column: Any) -> NDArray[np.float64]:
+    """The cells as numbers, with NaN for each that is not a finite number."""
+    try:
+        parsed = pc.cast(column, pa.float64())
+    except pa.ArrowInvalid:
+        is_number = pc.match_substring_regex(column, NUMBER)
+        parsed = pc.cast(pc.if_else(is_number, column, "nan"), pa.float64())
+    values = np.array(parsed.to_numpy(zero_copy_only=False), dtype=np.float64)
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def number_text(values: Any) -> Any:
+    """The shortest text that reads back as each float, with whole numbers written out."""
+    wide = pc.cast(values, pa.float64())
+    is_whole = pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), _LARGEST_EXACT))
+    integers = pc.cast(pc.if_else(is_whole, wide, 0.0), pa.int64())
+    return pc.if_else(is_whole, pc.cast(integers, pa.string()), pc.cast(values, pa.string()))
+
+
+def canonical(column: Any) -> Any:
+    """One spelling for each value: 1.0 is 1 and 1e+05 is 100000; 007 and long ids stay exact."""
+    column = whole(column)
+    respellable = pc.match_substring_regex(column, _RESPELLABLE)
+    if not pc.any(respellable).as_py():
+        return column
+    texts = column.filter(respellable)
+    # Zeros are dropped from the text itself, because a float would round a long id.
+    texts = pc.replace_substring_regex(texts, r"(\.\d*?)0+($|[eE])", r"\1\2")
+    texts = pc.replace_substring_regex(texts, r"(\d)\.($|[eE])", r"\1\2")
+    texts = pc.replace_substring_regex(texts, r"^[+-]?\.($|[eE].*)", "0")
+    values = numbers(texts)
+    digits = pc.replace_substring_regex(texts, r"^[+-]?[0.]*|\.|[eE].*", "")
+    length = pc.binary_length(digits).to_numpy()
+    exact = (length <= 15) & (np.abs(values) < _LARGEST_EXACT) & ((values != 0) | (length == 0))
+    respelled = pc.if_else(pa.array(exact), number_text(pa.array(values)), texts)
+    return pc.replace_with_mask(column, respellable, respelled.cast(column.type))

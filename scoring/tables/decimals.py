@@ -1,0 +1,96 @@
+"""Decimal commas, in files whose separator leaves room for them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from scoring.cells import NUMBER, matches, missing
+from scoring.messages import cells_on_lines, quoted
+from scoring.tables.table import Table
+
+_COMMA = r"^[+-]?(\d*,\d+([eE][+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+)$"
+_GROUPED = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+$"
+_EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+@dataclass(frozen=True)
+class _Marks:
+    """Which marks a numeric column uses. A doubtful one, as in 1,234, may group thousands."""
+
+    sure_comma: bool
+    sure_point: bool
+    doubtful_commas: NDArray[np.intp]
+    doubtful_points: NDArray[np.intp]
+    grouped: bool
+    integers: bool
+
+
+def with_decimal_points(table: Table, *, skip: Collection[str] = ()) -> Table:
+    """Write the numeric columns with points, and add a problem for each that reads two ways."""
+    if table.separator in (None, ","):
+        return table
+    cells, problems = table.cells, table.problems
+    numeric = {
+        place: marks
+        for place, name in enumerate(cells.column_names)
+        if name not in skip and (marks := _marks(cells.column(place)))
+    }
+    commas = any(marks.sure_comma for marks in numeric.values())
+    points = any(marks.sure_point for marks in numeric.values())
+    for place, marks in numeric.items():
+        name, column = cells.field(place).name, cells.column(place)
+        doubtful = _doubtful(marks, table.separator == ";", commas=commas, points=points)
+        if len(doubtful):
+            problems += (
+                f"In the column {quoted(name)}, the mark could be a decimal mark or group "
+                f"thousands: {cells_on_lines(column, doubtful, table.line)}. Save the file with "
+                "commas between cells, decimal points and no thousands separators.",
+            )
+        if marks.sure_comma or len(marks.doubtful_commas):
+            if marks.grouped:
+                column = pc.replace_substring(column, ".", "")
+            cells = cells.set_column(place, name, pc.replace_substring(column, ",", "."))
+    return replace(table, cells=cells, problems=problems)
+
+
+def _marks(column: Any) -> _Marks | None:
+    comma, plain = matches(column, _COMMA), matches(column, NUMBER)
+    point = plain & matches(column, r"\.")
+    if not comma.any() and not point.any():
+        return None
+    # A few words such as “unknown” leave a column numeric; a date or a list of numbers does not.
+    other = ~(comma | plain | missing(column))
+    if other.any() and (
+        other.sum() > (comma | plain).sum() or matches(column.filter(other), r"[\d.,]").any()
+    ):
+        return None
+    either = matches(column, _EITHER)
+    sure_point = bool((point & ~either).any())
+    grouped = bool(comma.any() and matches(column, _GROUPED).any())
+    if grouped and sure_point:
+        return None
+    return _Marks(
+        sure_comma=bool((comma & ~either).any()),
+        sure_point=sure_point,
+        doubtful_commas=np.flatnonzero(comma & either),
+        doubtful_points=np.flatnonzero(point & either),
+        grouped=grouped,
+        integers=bool((plain & ~point).any()),
+    )
+
+
+def _doubtful(marks: _Marks, semicolons: bool, *, commas: bool, points: bool) -> NDArray[np.intp]:
+    """The rows that neither their column nor the rest of the file settles."""
+    if len(marks.doubtful_commas) and not marks.sure_comma:
+        # Programs write semicolons because the comma is their decimal mark.
+        by_convention = semicolons and not marks.integers and not len(marks.doubtful_points)
+        if points or not (commas or by_convention):
+            return marks.doubtful_commas
+    unsettled = len(marks.doubtful_points) and not marks.sure_point and not marks.grouped
+    if unsettled and (commas or (semicolons and not points)):
+        return marks.doubtful_points
+    return marks.doubtful_points[:0]

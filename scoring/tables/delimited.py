@@ -1,0 +1,199 @@
+"""CSV and its relatives.
+
+Arrow parses a file that has one row on each line. The standard library's slower reader takes the
+others, because it can tell on which line each row starts.
+"""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from scoring.errors import InvalidFile
+from scoring.messages import SHOWN, counted, on_lines
+from scoring.tables.decoding import ROW_TOO_LONG, read_text
+from scoring.tables.grid import EMPTY, Grid, Record, gather
+from scoring.tables.header import HEAD_ROWS, expected_names, find_header, usual_width
+from scoring.tables.table import MAX_ROW_BYTES, Limits
+
+# In order of preference: where both fit, the commas of a semicolon file are decimal commas.
+_SEPARATORS = "\t;,|"
+_HEAD_CELLS = 200_000
+
+csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
+
+
+class _Records:
+    """The non-empty rows of a text from some place on. `offset` and `line` follow the reading."""
+
+    def __init__(
+        self, text: bytearray, separator: str, *, offset: int = 0, line: int = 1, cut: bool = False
+    ) -> None:
+        self.text, self.separator, self.cut = text, separator, cut
+        self.offset = self.start = offset
+        self.line = self.first_line = line
+
+    def __iter__(self) -> Iterator[Record]:
+        for row in csv.reader(self._lines(), delimiter=self.separator, skipinitialspace=True):
+            if self.line - self.first_line > 1:
+                if self.cut and self.offset >= len(self.text):
+                    return
+                self._check_quotes()
+            if "".join(row).strip():
+                yield self.first_line, row
+            self.start, self.first_line = self.offset, self.line
+
+    def _lines(self) -> Iterator[str]:
+        text = self.text
+        while self.offset < len(text):
+            begin = self.offset
+            self.offset = text.find(b"\n", begin) + 1 or len(text)
+            self.line += 1
+            if self.offset - self.start > MAX_ROW_BYTES:
+                raise InvalidFile(f"The row on line {self.first_line} {ROW_TOO_LONG}")
+            yield text[begin : self.offset].decode()
+
+    def _check_quotes(self) -> None:
+        """A stray quotation mark would silently swallow the rows that follow it."""
+        raw = self.text[self.start : self.offset].decode().replace(" ", "")
+        try:
+            next(csv.reader([raw], delimiter=self.separator, strict=True))
+        except csv.Error:
+            raise InvalidFile(
+                f"A quotation mark in the row on line {self.first_line} is not closed. Close or "
+                "remove it; inside a quoted cell, write it twice."
+            ) from None
+
+
+@dataclass
+class _Head:
+    """The first rows as one separator reads them, and where each ends."""
+
+    separator: str
+    rows: list[list[str]] = field(default_factory=list)
+    ends: list[tuple[int, int]] = field(default_factory=list)
+    failure: InvalidFile | None = None
+
+
+def read_delimited(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> Grid:
+    text, cut = read_text(stream, limits)
+    _strip_end(text)
+    line_count = text.count(b"\n") + 1
+    limits.check_rows(line_count)
+    heads = [_head(text, separator, limits) for separator in _SEPARATORS]
+    head = max(heads, key=lambda head: _fit(head, limits, expect))
+    if not head.rows:
+        raise head.failure or InvalidFile(EMPTY)
+    limits.check_columns(max(map(len, head.rows)))
+    place = find_header(head.rows, expect)
+    offset, line = head.ends[place]
+    header = _full_header(head, place, quoted_start=text[offset : offset + 1] == b'"')
+    rows = line_count - line + 1
+    # Empty cells cost more memory than their one byte of text.
+    if rows * len(header) > limits.bytes // 2:
+        limits.check_bytes(2 * text.count(head.separator.encode()))
+    if limits.first is None and b' "' not in text:
+        columns = _parse_regular(memoryview(text)[offset:], head.separator, len(header))
+        if columns and len(columns[0]) == rows:
+            return Grid(header, columns, range(line, line + rows), head.separator)
+    records = _Records(text, head.separator, offset=offset, line=line, cut=cut)
+    return _parse_irregular(records, header, limits)
+
+
+def _strip_end(text: bytearray) -> None:
+    """Drop the last line ends, and the end-of-file mark of old Windows programs."""
+    tail = text[-4096:]
+    del text[len(text) - len(tail) + len(tail.rstrip(b"\n\x1a")) :]
+
+
+def _head(text: bytearray, separator: str, limits: Limits) -> _Head:
+    head = _Head(separator)
+    if separator != "," and text.find(separator.encode(), 0, MAX_ROW_BYTES) < 0:
+        return head
+    records = _Records(text, separator)
+    cells = 0
+    try:
+        for _, row in islice(records, HEAD_ROWS):
+            head.rows.append([cell.strip() for cell in row])
+            head.ends.append((records.offset, records.line))
+            cells += len(row)
+            if cells > _HEAD_CELLS or len(row) > limits.columns:
+                break
+    except InvalidFile as failure:
+        head.failure = failure
+    return head
+
+
+def _fit(head: _Head, limits: Limits, expect: Sequence[str]) -> tuple[int, int, bool]:
+    """How well a separator explains the first rows; more is better."""
+    split = [row for row in head.rows if len(row) > 1]
+    names = max((expected_names(row[: limits.columns], expect) for row in split), default=0)
+    width, rows = usual_width(split)
+    if 2 * rows < len(head.rows) and not names:
+        rows = 0
+    # A header that is one cell short stands over row names.
+    rows += any(len(row) == width - 1 for row in split[:1]) if rows else 0
+    return names if names > 1 else 0, rows, not rows and head.separator == ","
+
+
+def _full_header(head: _Head, place: int, *, quoted_start: bool) -> list[str]:
+    """The header, with a blank for the column of row names that R's write.table leaves out."""
+    header, body = head.rows[place], head.rows[place + 1 :]
+    has_row_names = (
+        body
+        and (quoted_start or head.separator != ",")
+        and all(len(row) == len(header) + 1 for row in body)
+        and any(row[-1] for row in body)
+        and len({row[0] for row in body}) == len(body)
+    )
+    if has_row_names:
+        return ["", *header]
+    while not header[-1] and all(len(row) < len(header) for row in body):
+        header = header[:-1]
+    return header
+
+
+def _parse_regular(body: memoryview, separator: str, width: int) -> list[Any] | None:
+    names = [str(place) for place in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(body)),
+            arrow_csv.ReadOptions(column_names=names, block_size=max(MAX_ROW_BYTES, 2**12 * width)),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return list(table.columns)
+
+
+def _parse_irregular(records: _Records, header: list[str], limits: Limits) -> Grid:
+    width = len(header)
+    ragged_lines: list[int] = []
+    ragged = 0
+
+    def fitting() -> Iterator[Record]:
+        nonlocal ragged
+        for line, row in records:
+            if len(row) == width:
+                yield line, row
+            elif len(row) > width and not "".join(row[width:]).strip():
+                yield line, row[:width]
+            else:
+                ragged += 1
+                if ragged <= SHOWN:
+                    ragged_lines.append(line)
+
+    columns, lines = gather(islice(fitting(), limits.first), width)
+    problem = (
+        f"The header has {counted(width, 'column')}, but the number of cells is different in "
+        f"{counted(ragged, 'row')}: {on_lines(ragged_lines, ragged)}. Remove lines that are not "
+        "data, and put quotation marks around a cell that holds the separator."
+    )
+    return Grid(header, columns, lines, records.separator, (problem,) if ragged else ())

@@ -1,0 +1,96 @@
+"""The cells under a header, as any format delivers them, and how they become a Table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from scoring.cells import flags
+from scoring.errors import InvalidFile
+from scoring.messages import SHOWN, on_lines
+from scoring.tables.header import column_names
+from scoring.tables.table import Table
+
+EMPTY = "The file is empty. It needs a header with the column names, and rows below it."
+_BATCH_CELLS = 500_000
+
+Record = tuple[int, list[str]]
+"""A row's line and its cells."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: list[str]
+    columns: list[Any]
+    lines: NDArray[np.int64] | range
+    separator: str | None = None
+    problems: tuple[str, ...] = ()
+
+
+def gather(records: Iterable[Record], width: int) -> tuple[list[Any], NDArray[np.int64]]:
+    """Turn rows of `width` cells into columns, holding few Python strings at a time."""
+    chunks: list[list[Any]] = [[] for _ in range(width)]
+    line_chunks = []
+    cells: list[str] = []
+    lines: list[int] = []
+
+    def flush() -> None:
+        for place, column in enumerate(chunks):
+            column.append(pa.array(cells[place::width], pa.string()))
+        line_chunks.append(np.array(lines, dtype=np.int64))
+        cells.clear()
+        lines.clear()
+
+    for line, row in records:
+        cells += row
+        lines.append(line)
+        if len(cells) >= _BATCH_CELLS:
+            flush()
+    flush()
+    return [pa.chunked_array(column) for column in chunks], np.concatenate(line_chunks)
+
+
+def tidy(grid: Grid) -> Table:
+    """Trim the cells, drop empty rows and empty unnamed columns, and name the rest.
+
+    The grid's columns are replaced one by one, so that the table is never held twice.
+    """
+    columns, lines, problems = grid.columns, grid.lines, grid.problems
+    filled = np.zeros(len(lines), dtype=np.bool_)
+    kept = []
+    for place, name in enumerate(grid.header):
+        columns[place] = pc.utf8_trim_whitespace(columns[place])
+        has_text = pc.binary_length(columns[place]).to_numpy() > 0
+        filled |= has_text
+        if name or has_text.any():
+            kept.append(place)
+    if not kept:
+        raise InvalidFile(EMPTY)
+    header, columns[:] = [grid.header[place] for place in kept], [columns[place] for place in kept]
+    again = _header_rows(header, columns)
+    if len(again):
+        where = on_lines([lines[row] for row in again[:SHOWN]], len(again))
+        problems += (f"The header is repeated on {where}. Keep only the first.",)
+        filled[again] = False
+    if not filled.all():
+        lines = (np.arange(lines.start, lines.stop) if isinstance(lines, range) else lines)[filled]
+        mask = pa.array(filled)
+        for place, column in enumerate(columns):
+            columns[place] = column.filter(mask)
+    names = column_names(header)
+    unnamed = tuple(name for name, given in zip(names, header, strict=True) if not given)
+    return Table(pa.table(columns, names=names), lines, unnamed, grid.separator, problems)
+
+
+def _header_rows(header: Sequence[str], columns: Sequence[Any]) -> NDArray[np.intp]:
+    # A header that could be data, being one word or numbers, may well recur as data.
+    same = np.full(len(columns[0]), len(header) > 1 and not all(map(str.isdigit, header)))
+    for name, column in zip(header, columns, strict=True):
+        if not same.any():
+            break
+        same &= flags(pc.equal(column, name)) | flags(pc.equal(column, f"\ufeff{name}"))
+    return np.flatnonzero(same)

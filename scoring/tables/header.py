@@ -1,0 +1,94 @@
+"""Finding the header among the first rows, and naming the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from scoring.cells import NUMBER
+from scoring.tables.table import folded
+
+HEAD_ROWS = 60
+INDEX_NAME = "row_index"
+
+Rows = Sequence[Sequence[str]]
+
+
+def is_number(cell: str) -> bool:
+    return re.match(NUMBER, cell[:100].replace(",", ".")) is not None
+
+
+def usual_width(rows: Rows) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    widths = Counter(len(row) for row in rows)
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
+
+
+def expected_names(row: Sequence[str], expect: Sequence[str]) -> int:
+    return len({folded(name) for name in expect} & {folded(cell) for cell in set(row)})
+
+
+def find_header(rows: Rows, expect: Sequence[str]) -> int:
+    """Which of these non-empty rows is the header. Those above it are titles and notes."""
+    used = Counter(place for row in rows[len(rows) // 2 :] for place in _filled(row))
+    width = len(used) if len({len(row) for row in rows}) == 1 else _typical_fill(rows)
+    wide = [number for number, row in enumerate(rows) if _spans(row, width)] or [0]
+    if expect:
+        hits = [(expected_names(row, expect), number in wide) for number, row in enumerate(rows)]
+        best = hits.index(max(hits))
+        if hits[best][0] > 1 or (hits[best] == (1, True) and not _has_number(rows[best])):
+            return best
+    for number in wide:
+        if _is_complete(rows[number], width):
+            # A row that leaves columns unnamed is a title only if a proper header follows.
+            has_numbers_below = any(map(_has_number, rows[number + 1 :]))
+            return number if has_numbers_below and not _has_number(rows[number]) else wide[0]
+    return wide[0]
+
+
+def _filled(row: Sequence[str]) -> list[int]:
+    return [place for place, cell in enumerate(row) if cell]
+
+
+def _typical_fill(rows: Rows) -> int:
+    fills = sorted(len(_filled(row)) for row in rows)
+    return fills[len(fills) * 3 // 4]
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(map(is_number, row))
+
+
+def _named(row: Sequence[str]) -> int:
+    """How many columns the row would name, counting the blank over a saved index."""
+    return len(_filled(row)) + (len(row) > 1 and not row[0] and bool(row[1]))
+
+
+def _spans(row: Sequence[str], width: int) -> bool:
+    is_comment = row[0].startswith("# ") and len(row) != width
+    return _named(row) > width / 2 and not is_comment
+
+
+def _is_complete(row: Sequence[str], width: int) -> bool:
+    return _named(row) >= width
+
+
+def looks_like_data(names: Sequence[str]) -> bool:
+    """Whether a header is all numbers, other than the 0, 1, 2 of a frame without names."""
+    counting = list(names) == [str(place) for place in range(len(names))]
+    return all(map(is_number, names)) and not counting
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """The header with a name of its own for each blank."""
+    taken = {folded(name) for name in header}
+    names = []
+    for place, name in enumerate(header):
+        if not name:
+            name = INDEX_NAME if place == 0 else f"column_{place + 1}"
+            copy = 2
+            stem = name
+            while folded(name) in taken:
+                name, copy = f"{stem}_{copy}", copy + 1
+            taken.add(folded(name))
+        names.append(name)
+    return names

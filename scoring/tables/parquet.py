@@ -1,0 +1,152 @@
+"""Parquet, with each value turned into the text that a CSV of it would hold."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from scoring.cells import number_text
+from scoring.errors import InvalidFile
+from scoring.messages import quoted
+from scoring.tables.grid import EMPTY, Grid
+from scoring.tables.table import MAX_ROW_BYTES, Limits
+
+_VALUE_BYTES = {"BOOLEAN": 2, "INT32": 4, "FLOAT": 4, "BYTE_ARRAY": 4}
+_BATCH_VALUES = 2**20
+_BATCH_BYTES = 2**27
+
+
+def read_parquet(stream: IO[bytes], limits: Limits) -> Grid:
+    metadata = pq.ParquetFile(
+        stream, thrift_string_size_limit=2**24, thrift_container_size_limit=2**17
+    ).metadata
+    limits.check_columns(metadata.num_columns)
+    limits.check_rows(metadata.num_rows)
+    if not metadata.num_columns:
+        raise InvalidFile(EMPTY)
+    source = _Source(stream, metadata, limits)
+    schema = source.file.schema_arrow
+    for column in schema:
+        _check_type(column.name, column.type)
+    source.check_text_size()
+    chunks: list[list[Any]] = [[] for _ in schema]
+    for batch in source.batches():
+        for texts, values in zip(chunks, batch.columns, strict=True):
+            texts.append(_text(values).fill_null(""))
+    columns = [pa.chunked_array(texts, pa.string()) for texts in chunks]
+    for place, column in enumerate(schema):
+        if pa.types.is_timestamp(column.type):
+            columns[place] = without_midnight(columns[place])
+    header = ["" if name.startswith("__index_level_") else name.strip() for name in schema.names]
+    rows = len(columns[0])
+    # pandas keeps an index of evenly spaced integers, which ids often are, only as a note.
+    for index in (schema.pandas_metadata or {}).get("index_columns", [])[:1]:
+        if isinstance(index, dict) and index["name"] and index["name"] not in header:
+            header.insert(0, str(index["name"]))
+            ids = int(index["start"]) + int(index["step"]) * np.arange(rows)
+            columns.insert(0, pa.chunked_array([pa.array(ids).cast(pa.string())]))
+    return Grid(header, columns, range(2, rows + 2))
+
+
+def without_midnight(column: Any) -> Any:
+    """Drop the time of day from a column in which it is always midnight."""
+    if pc.any(pc.match_substring_regex(column, r" \d\d:\d\d:\d\d")).as_py():
+        dates = pc.replace_substring_regex(column, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
+        if not pc.any(pc.match_substring_regex(dates, r"^\d{4}-\d\d-\d\d \d\d:")).as_py():
+            return dates
+    return column
+
+
+class _Source:
+    """A file whose unpacked size is measured before its repeated values are written out."""
+
+    def __init__(self, stream: IO[bytes], metadata: Any, limits: Limits) -> None:
+        self.limits = limits
+        groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+        parts = [group.column(place) for group in groups for place in range(group.num_columns)]
+        limits.check_bytes(sum(part.total_uncompressed_size for part in parts))
+        self.fixed_size = sum(
+            part.num_values * _VALUE_BYTES.get(part.physical_type, 8) for part in parts
+        )
+        limits.check_bytes(self.fixed_size)
+        texts = [part for part in parts if part.physical_type == "BYTE_ARRAY"]
+        self.text_paths = {part.path_in_schema for part in texts}
+        # Arrow cannot keep these encodings as a dictionary, so they are read in small batches.
+        delta = [part for part in texts if any("DELTA" in name for name in part.encodings)]
+        self.batch_rows = _BATCH_VALUES * metadata.num_rows // max(
+            1, sum(part.num_values for part in parts)
+        )
+        if delta:
+            largest = max(part.total_uncompressed_size for part in delta)
+            self.batch_rows = min(self.batch_rows, max(16, _BATCH_BYTES // max(1, largest)))
+        if any(part.num_values > max(_BATCH_VALUES, 1000 * metadata.num_rows) for part in parts):
+            raise InvalidFile("The lists in the file's cells are far too long. Shorten them.")
+        compact = self.text_paths - {part.path_in_schema for part in delta}
+        self.file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=list(compact))
+
+    def batches(self, columns: list[str] | None = None) -> Iterator[Any]:
+        rows = 0
+        size = max(1, min(self.batch_rows, self.limits.first or self.batch_rows))
+        # One group at a time: Arrow cannot join the dictionaries of lists across groups.
+        for group in range(self.file.num_row_groups):
+            for batch in self.file.iter_batches(size, [group], columns, use_threads=False):
+                rows += batch.num_rows
+                self.limits.check_rows(rows)
+                yield batch
+                if self.limits.first is not None and rows >= self.limits.first:
+                    return
+
+    def check_text_size(self) -> None:
+        total = self.fixed_size
+        for batch in self.batches(sorted(self.text_paths)) if self.text_paths else ():
+            total += sum(map(_text_size, batch.columns))
+            self.limits.check_bytes(total)
+
+
+def _is_list(kind: Any) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def _check_type(name: str, kind: Any) -> None:
+    if _is_list(kind):
+        kind = kind.value_type
+    if pa.types.is_nested(kind) or pa.types.is_fixed_size_binary(kind):
+        raise InvalidFile(
+            f"The column {quoted(name)} holds nested or binary values. "
+            "Turn it into text or numbers, or leave it out."
+        )
+
+
+def _text_size(values: Any) -> int:
+    if _is_list(values.type):
+        values = values.flatten()
+    if not pa.types.is_dictionary(values.type):
+        return int(values.nbytes)
+    lengths = pc.binary_length(values.dictionary).take(values.indices)
+    if (pc.max(lengths).as_py() or 0) > MAX_ROW_BYTES:
+        raise InvalidFile("The file is too large: one of its cells holds megabytes of text.")
+    return int(pc.sum(lengths).as_py() or 0)
+
+
+def _text(values: Any) -> Any:
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return _text(values.dictionary).take(values.indices)
+    if _is_list(kind):
+        lengths = pc.list_value_length(values).fill_null(0).to_numpy()
+        offsets = pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int32())
+        items = _text(values.flatten()).fill_null("")
+        return pc.binary_join(pa.ListArray.from_arrays(offsets, items), " ")
+    if pa.types.is_floating(kind):
+        values = values.cast(pa.float32()) if pa.types.is_float16(kind) else values
+        return pc.if_else(pc.is_nan(values), "", number_text(values))
+    if pa.types.is_boolean(kind):
+        return pc.if_else(values, "True", "False")
+    text = values.cast(pa.string())
+    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        return pc.replace_substring_regex(text, r"\.0+($|[Z+-])", r"\1")
+    text.validate(full=True)
+    return text

@@ -1,0 +1,74 @@
+"""Reading a table of any supported format. The content tells the format, never the name."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from scoring.errors import InvalidFile
+from scoring.messages import some
+from scoring.tables.archives import FORMATS, unpacked
+from scoring.tables.decimals import with_decimal_points
+from scoring.tables.delimited import read_delimited
+from scoring.tables.grid import Grid, tidy
+from scoring.tables.header import looks_like_data
+from scoring.tables.parquet import read_parquet
+from scoring.tables.table import MAX_TABLE_BYTES, Limits, Table
+from scoring.tables.workbook import read_workbook
+
+FilePath = str | PathLike[str]
+
+
+def read_table(
+    path: FilePath, *, max_bytes: int = MAX_TABLE_BYTES, expect: Sequence[str] = ()
+) -> Table:
+    """The whole table, or InvalidFile with all its problems. `expect` helps to find the header."""
+    return _sound(with_decimal_points(scan(path, Limits(max_bytes), expect)))
+
+
+def preview(path: FilePath, *, max_bytes: int = MAX_TABLE_BYTES, rows: int = 1000) -> Table:
+    """The first rows of a table, read without going through the rest."""
+    table = _sound(scan(path, Limits(max_bytes, first=rows)))
+    # Later rows may settle a decimal mark that these leave in doubt.
+    return replace(with_decimal_points(table), problems=())
+
+
+def scan(path: FilePath, limits: Limits, expect: Sequence[str] = ()) -> Table:
+    """The rows that can be read, with the faults of the others in `problems`."""
+    try:
+        table = tidy(_grid(Path(path), limits, expect))
+    except (InvalidFile, MemoryError):
+        raise
+    except Exception as error:
+        # A failing disk is not the sender's fault. Damaged content, on the other hand, makes the
+        # parsers raise almost anything, including EINVAL for a seek to a false offset.
+        if isinstance(error, OSError) and error.errno not in (None, 22):
+            raise
+        raise InvalidFile(f"The file is damaged, incomplete or not a table. {FORMATS}") from error
+    if limits.first is None:
+        return table
+    return replace(table, cells=table.cells.slice(0, limits.first))
+
+
+def _grid(path: Path, limits: Limits, expect: Sequence[str]) -> Grid:
+    with unpacked(path, limits) as (kind, stream):
+        if kind == "parquet":
+            return read_parquet(stream, limits)
+        if kind == "xlsx":
+            return read_workbook(stream, limits, expect)
+        return read_delimited(stream, limits, expect)
+
+
+def _sound(table: Table) -> Table:
+    names = table.cells.column_names
+    problems = list(table.problems)
+    if looks_like_data(names):
+        problems.insert(0, "The file has no header. Add a first line with the column names.")
+    elif repeated := [name for name, count in Counter(names).items() if count > 1]:
+        problems.append(f"Several columns are named {some(repeated)}. Give each its own name.")
+    if not table.cells.num_rows and not problems:
+        problems.append("The file has a header but no rows.")
+    if problems:
+        raise InvalidFile(*problems)
+    return table

@@ -1,0 +1,90 @@
+"""A table as it was read, and the limits within which it is read."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.errors import InvalidFile
+from scoring.messages import size, some
+
+MAX_TABLE_BYTES = 2 * 2**30
+MAX_SUBMISSION_BYTES = 200 * 2**20
+MAX_ROW_BYTES = 4 * 2**20
+MAX_COLUMNS = 16_384
+
+
+def folded(name: str) -> str:
+    """A column's name without what people vary: case, spaces and underscores."""
+    return re.sub(r"[\s_\ufeff\u200b]+", "", name).casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: Any
+    """A `pyarrow.Table` of strings without nulls."""
+    lines: NDArray[np.int64] | range | None = None
+    """The line on which each row starts. Without it, rows follow a header on line 1."""
+    unnamed: tuple[str, ...] = ()
+    """The columns that had no name in the file, such as a saved index."""
+    separator: str | None = None
+    problems: tuple[str, ...] = ()
+    """Faults that did not stop the reading. `read_table` returns no table that has any."""
+
+    def line(self, row: int) -> int:
+        """The line of the user's file on which this row starts."""
+        return int(row + 2 if self.lines is None else self.lines[row])
+
+    def candidates(self, name: str) -> list[str]:
+        wanted = folded(name)
+        return [column for column in self.cells.column_names if folded(column) == wanted]
+
+    def find(self, name: str) -> str | None:
+        """The column of that name, or else the only one that differs just in case or spacing."""
+        found = self.candidates(name)
+        if name in found:
+            return name
+        return found[0] if len(found) == 1 else None
+
+    def require(self, *names: str) -> list[str]:
+        """Like `find` for each name, but InvalidFile names all that are absent."""
+        found = [self.find(name) for name in names]
+        absent = [name for name, column in zip(names, found, strict=True) if column is None]
+        if absent:
+            raise InvalidFile(
+                f"The file has no column named {some(absent)}. "
+                f"Its columns are {some(self.cells.column_names, 10)}."
+            )
+        return [column for column in found if column is not None]
+
+
+@dataclass(frozen=True)
+class Limits:
+    bytes: int
+    rows: int = 2**31
+    columns: int = MAX_COLUMNS
+    first: int | None = None
+    """Stop without complaint once this many rows are read."""
+
+    def check_bytes(self, count: int, *, unpacked: bool = True) -> None:
+        if count > self.bytes:
+            raise InvalidFile(
+                f"The file is too large: {'unpacked, ' if unpacked else ''}it is over the limit "
+                f"of {size(self.bytes)}. Leave out the columns and digits that are not needed."
+            )
+
+    def check_rows(self, count: int) -> None:
+        if count > self.rows:
+            raise InvalidFile(
+                f"The file has far too many rows, over {self.rows:,}. "
+                "Send one row for each id of the test set."
+            )
+
+    def check_columns(self, count: int) -> None:
+        if count > self.columns:
+            raise InvalidFile(
+                f"The file has {count:,} columns, and the limit is {self.columns:,}. "
+                "Leave out those that are not needed, and put each row on a line of its own."
+            )

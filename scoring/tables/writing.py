@@ -1,0 +1,44 @@
+"""Writing the one form of CSV that is released."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_BATCH_CELLS = 500_000
+
+
+def write_csv(table: Any, path: str | PathLike[str]) -> None:
+    """Write a `pyarrow.Table` as UTF-8 with commas and LF, quoting only the cells that need it."""
+    with Path(path).open("wb") as file:
+        file.write(csv_rows([pa.array([name]) for name in table.column_names]))
+        for batch in table.to_batches(max(1, _BATCH_CELLS // table.num_columns)):
+            file.write(csv_rows(batch.columns))
+
+
+def csv_rows(columns: list[Any]) -> bytes:
+    """These arrays as lines of CSV. Arrow's own writer would quote every string."""
+    if not len(columns[0]):
+        return b""
+    cells = [_quoted(column.cast(pa.string()).fill_null("")) for column in columns]
+    if len(cells) == 1:
+        cells = [pc.if_else(pc.equal(cells[0], ""), '""', cells[0])]
+    cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "")
+    return _characters(pc.binary_join_element_wise(*cells, ","))
+
+
+def _characters(column: Any) -> bytes:
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    return b"" if data is None else bytes(memoryview(data)[bounds[0] : bounds[-1]])
+
+
+def _quoted(column: Any) -> Any:
+    characters = _characters(column)
+    if not any(special in characters for special in b'",\n\r'):
+        return column
+    wrapped = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(column, '[",\n\r]'), wrapped, column)
