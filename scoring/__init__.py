@@ -1,0 +1,27 @@
+"""Score prediction files against an answer key, with or without the server.
+
+key = scoring.load_solution("solution.csv", metric="roc_auc")
+key.score("submission.csv", part="public")
+"""
+
+from scoring.errors import InvalidFile
+from scoring.metrics import Accepts, Metric, Params
+from scoring.predictions import Checker, load_checker
+from scoring.solution import Key, Part, load_solution
+from scoring.tables import Table, read_table
+from scoring.task import Task
+
+__all__ = [
+    "Accepts",
+    "Checker",
+    "InvalidFile",
+    "Key",
+    "Metric",
+    "Params",
+    "Part",
+    "Table",
+    "Task",
+    "load_checker",
+    "load_solution",
+    "read_table",
+]

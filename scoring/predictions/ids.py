@@ -1,0 +1,143 @@
+"""Matching a submission's ids to the released ones."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from scoring.cells import canonical, flags, matches, positions, whole
+from scoring.errors import InvalidFile
+from scoring.messages import SHOWN, cells_on_lines, counted, listed, on_lines, quoted
+from scoring.tables import Table
+
+_DENSE_SLOTS_PER_ID = 16
+
+
+class Ids:
+    """The released ids, in released order."""
+
+    def __init__(self, ids: Any) -> None:
+        self.texts = whole(ids).cast(pa.string())
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def in_order(self, column: Any) -> bool:
+        return bool(column.equals(pa.chunked_array([self.texts])))
+
+    def exact(self, column: Any) -> NDArray[Any]:
+        """The place of each id that is spelled as released, or -1."""
+        if self._dense is not None and (values := _plain_integers(column)) is not None:
+            lowest, places = self._dense
+            # The first and last slots stand for every number that is out of range.
+            return places.take(values - (lowest - 1), mode="clip")
+        return positions(column, self.texts)
+
+    def places(self, column: Any) -> NDArray[Any]:
+        """The place of each id, or -1. `12.0` and `1e+05` count if they can mean only one id."""
+        places = self.exact(column)
+        if (unmatched := places < 0).any():
+            spellings, meant = self._respelled
+            places[unmatched] = meant[positions(canonical(column.filter(unmatched)), spellings)]
+        return places
+
+    def each_once(self, places: NDArray[Any]) -> bool:
+        if len(places) != len(self) or places.min() < 0:
+            return False
+        seen = np.zeros(len(self), dtype=np.bool_)
+        seen[places] = True
+        return bool(seen.all())
+
+    def problems(self, table: Table, column: Any, places: NDArray[Any]) -> Iterator[str]:
+        counts = np.bincount(places[places >= 0], minlength=len(self))
+        blank = flags(pc.equal(column, ""))
+        if len(rows := np.flatnonzero(blank)):
+            where = on_lines([table.line(row) for row in rows[:SHOWN]], len(rows))
+            yield f"The id is empty in {counted(len(rows), 'row')}: {where}. Fill or remove them."
+        if len(rows := np.flatnonzero((places < 0) & ~blank)):
+            yield (
+                f"The file has {counted(len(rows), 'id')} that the test set does not: "
+                f"{cells_on_lines(column, rows, table.line)}. {self._advice(column.take(rows))}"
+            )
+        if len(repeated := np.flatnonzero(counts > 1)):
+            shown = []
+            for place in repeated[:SHOWN].tolist():
+                rows = np.flatnonzero(places == place)
+                where = on_lines([table.line(row) for row in rows[:SHOWN]], len(rows))
+                shown.append(f"{quoted(self.texts[place].as_py())} ({where})")
+            yield (
+                f"The file has {counted(len(repeated), 'repeated id')}: "
+                f"{listed(shown, len(repeated))}. Keep one row for each."
+            )
+        if len(absent := np.flatnonzero(counts == 0)):
+            shown = [quoted(text) for text in self.texts.take(absent[:SHOWN]).to_pylist()]
+            yield (
+                f"The file is missing {len(absent):,} of the test set’s {counted(len(self), 'id')}"
+                f": {listed(shown, len(absent))}. Add a row for each."
+            )
+
+    def _advice(self, unknown: Any) -> str:
+        first = unknown.slice(0, 1000)
+        again = "Read the ids as text, and do not save the file from a spreadsheet."
+        if matches(first, r"^\d(\.\d+)?[eE]\+?\d\d$|^\d{15}0+$").any():
+            return f"They look rounded, as a spreadsheet rounds long numbers. {again}"
+        stripped = pc.ascii_ltrim(self.texts.filter(pc.starts_with(self.texts, "0")), "0")
+        if (positions(canonical(first), stripped) >= 0).any():
+            return f"They seem to have lost their leading zeros. {again}"
+        if first.slice(0, 3).to_pylist() in (["0", "1", "2"], ["1", "2", "3"]):
+            return "They look like row numbers. Use the ids of test.csv."
+        return "Use the ids of test.csv."
+
+    @cached_property
+    def _dense(self) -> tuple[int, NDArray[np.int32]] | None:
+        """For integers that lie close together: the lowest, and a table of places from there."""
+        values = _plain_integers(self.texts)
+        if values is None:
+            return None
+        lowest, highest = int(values.min()), int(values.max())
+        if highest - lowest > _DENSE_SLOTS_PER_ID * len(self):
+            return None
+        places = np.full(highest - lowest + 3, -1, dtype=np.int32)
+        places[values - (lowest - 1)] = np.arange(len(self))
+        return lowest, places
+
+    @cached_property
+    def _respelled(self) -> tuple[Any, NDArray[np.int64]]:
+        """Each id's canonical spelling and its place, which is -1 if two ids share the spelling."""
+        spellings = canonical(self.texts)
+        sharing = np.bincount(positions(spellings, spellings), minlength=len(self))
+        return spellings, np.append(np.where(sharing == 1, np.arange(len(self)), -1), -1)
+
+
+def _plain_integers(column: Any) -> NDArray[np.int64] | None:
+    """The cells as integers, if each is nothing but digits, without a leading zero."""
+    if not pc.all(pc.ascii_is_decimal(column)).as_py():
+        return None
+    if pc.any(pc.not_equal(column.filter(pc.starts_with(column, "0")), "0")).as_py():
+        return None
+    try:
+        return np.asarray(pc.cast(column, pa.int64()).to_numpy(), dtype=np.int64)
+    except pa.ArrowInvalid:
+        return None
+
+
+def require_distinct(table: Table, name: str) -> None:
+    """Refuse an id column that could not be matched: one with empty or repeated ids."""
+    column = table.cells[name]
+    blank = flags(pc.equal(column, ""))
+    problems = []
+    if len(rows := np.flatnonzero(blank)):
+        where = on_lines([table.line(row) for row in rows[:SHOWN]], len(rows))
+        problems.append(f"The id column {quoted(name)} is empty on {where}. Give each row an id.")
+    again = positions(column, whole(column)) != np.arange(len(column))
+    if len(rows := np.flatnonzero(again & ~blank)):
+        problems.append(
+            f"The id column {quoted(name)} has {counted(len(rows), 'repeated id')}: "
+            f"{cells_on_lines(column, rows, table.line)}. Give each row an id of its own."
+        )
+    if problems:
+        raise InvalidFile(*problems)

@@ -1,0 +1,148 @@
+"""The answer key: ids, labels, and a Usage column that says Public, Private or Ignored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from scoring.cells import positions
+from scoring.errors import InvalidFile
+from scoring.labels import Reader, encode_truth, task_for
+from scoring.metrics import Array, Params
+from scoring.predictions import Checker
+from scoring.predictions.ids import require_distinct
+from scoring.tables import MAX_SUBMISSION_BYTES, FilePath, Table, read_table
+from scoring.tables.table import folded
+from scoring.task import Task
+
+USAGE = "Usage"
+_USAGES = ("public", "private", "ignored")
+
+
+@dataclass(frozen=True)
+class Part:
+    """The labels of the public rows, or of the private ones."""
+
+    task: Task
+    rows: NDArray[np.intp]
+    """Where its rows stand in released order."""
+    truth: Array
+
+    def score(self, predicted_for_all_rows: Array) -> float:
+        return self.task.score(self.truth, predicted_for_all_rows.take(self.rows, axis=0))
+
+
+class Key:
+    """A solution, held in memory to score many submissions. `load_solution` makes one."""
+
+    def __init__(self, checker: Checker, parts: dict[str, Part]) -> None:
+        self.task = checker.task
+        self.checker = checker
+        self._parts = parts
+        self._faults = {name: _fault(name, part) for name, part in parts.items()}
+
+    def part(self, name: str) -> Part:
+        """The "public" or "private" part, or InvalidFile if the metric has no value on it."""
+        _require_part(name)
+        if fault := self._faults[name]:
+            raise InvalidFile(fault)
+        return self._parts[name]
+
+    def score(
+        self,
+        submission_path: FilePath,
+        part: str = "public",
+        *,
+        max_bytes: int = MAX_SUBMISSION_BYTES,
+    ) -> float:
+        """The unrounded score, or InvalidFile with all the submission's problems."""
+        return self.part(part).score(self.checker.read(submission_path, max_bytes=max_bytes))
+
+
+def load_part(solution_path: FilePath, task: Task, part: str) -> Part:
+    """One part of a solution. The other rows are dropped before a label is looked at."""
+    _require_part(part)
+    table = read_table(solution_path, expect=(task.id_column, *task.targets, USAGE))
+    return _part(table, task, _usage(table) == _USAGES.index(part), quote=False)
+
+
+def load_solution(
+    path: FilePath,
+    metric: str,
+    *,
+    positive: str | None = None,
+    beta: float = Params.beta,
+    k: int = Params.k,
+    quantile: float = Params.quantile,
+    id_column: str | None = None,
+    targets: Sequence[str] | None = None,
+) -> Key:
+    """Read a solution. By default the id is the column `id` or the first, and the rest are targets.
+
+    The classes are those that the solution holds.
+    """
+    targets = [targets] if isinstance(targets, str) else list(targets or ())
+    table = read_table(path, expect=[USAGE, *targets, *([id_column] if id_column else [])])
+    usage = _usage(table)
+    id_column, targets = _roles(table, id_column, targets)
+    require_distinct(table, id_column)
+    params = Params(positive=positive, beta=beta, k=k, quantile=quantile)
+    task = task_for(table, metric=metric, id_column=id_column, targets=targets, params=params)
+    parts, problems = {}, []
+    for name in ("public", "private"):
+        try:
+            parts[name] = _part(table, task, usage == _USAGES.index(name), quote=True)
+        except InvalidFile as error:
+            problems += error.problems
+    if problems:
+        raise InvalidFile(*problems)
+    return Key(Checker(task, table.cells[id_column]), parts)
+
+
+def _require_part(name: str) -> None:
+    if name not in ("public", "private"):
+        raise ValueError(f'The part is "public" or "private", not {name!r}.')
+
+
+def _usage(table: Table) -> NDArray[np.int64]:
+    (name,) = table.require(USAGE)
+    column = table.cells[name]
+    usage = positions(pc.ascii_lower(column), pa.array(_USAGES))
+    reader = Reader(table.line)
+    reader.note(name, column, usage < 0, "that cannot be used", "Write Public, Private or Ignored.")
+    reader.finish()
+    return usage
+
+
+def _roles(table: Table, id_column: str | None, targets: list[str]) -> tuple[str, list[str]]:
+    targets = table.require(*targets)
+    taken = {*table.require(USAGE), *targets}
+    rest = [name for name in table.cells.column_names if name not in taken]
+    rest = [name for name in rest if name not in table.unnamed and folded(name) != "unnamed:0"]
+    if id_column is not None:
+        (id_column,) = table.require(id_column)
+    elif rest:
+        id_column = next((name for name in rest if folded(name) == "id"), rest[0])
+    targets = targets or [name for name in rest if name != id_column]
+    if id_column is None or not targets:
+        raise InvalidFile("A solution needs a named id column, a target column and Usage.")
+    return id_column, targets
+
+
+def _part(table: Table, task: Task, among: NDArray[np.bool_], *, quote: bool) -> Part:
+    rows = np.flatnonzero(among)
+    cells = table.cells.select(table.require(*task.targets)).take(rows)
+    line = (lambda row: table.line(rows[row])) if quote else None
+    truth = encode_truth(task, cells.rename_columns(list(task.targets)), line=line)
+    return Part(task, rows, truth)
+
+
+def _fault(name: str, part: Part) -> str | None:
+    if not len(part.rows):
+        return f"The solution has no {name} rows. Mark some as {name.title()} under {USAGE}."
+    if reason := part.task.undefined(part.truth):
+        return f"{part.task.metric_name} has no value on the {name} rows: {reason}."
+    return None
