@@ -1,0 +1,237 @@
+"""Corrects hidden labels, or changes the metric, so that submitted files can be scored again."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring import metrics
+from scoring.cells import canonical, positions
+from scoring.errors import InvalidFile
+from scoring.labels import class_codes, encode_truth, task_for
+from scoring.metrics import Accepts, Array, Metric, Params
+from scoring.metrics.class_names import all_numbers
+from scoring.splitting import files
+from scoring.splitting.ids import id_problems
+from scoring.splitting.origin import Origin
+from scoring.splitting.places import cells_on_lines, on_lines
+from scoring.tables import MAX_TABLE_BYTES, Table, read_table
+from scoring.task import Task, make_task
+
+KINDS = {
+    Accepts.CLASS: "classes",
+    Accepts.SCORE: "scores of any size",
+    Accepts.PROBABILITY: "probabilities",
+    Accepts.NUMBER: "numbers",
+    Accepts.RANKED_LIST: "ranked lists",
+    Accepts.LABEL_SET: "sets of labels",
+}
+WIDER = {
+    (Accepts.CLASS, Accepts.NUMBER),
+    (Accepts.PROBABILITY, Accepts.SCORE),
+    (Accepts.PROBABILITY, Accepts.NUMBER),
+    (Accepts.SCORE, Accepts.NUMBER),
+    (Accepts.RANKED_LIST, Accepts.LABEL_SET),
+}
+BY_RELEASED_IDS = "Or upload just the corrected rows, with the ids that they have in test.csv."
+
+
+@dataclass(frozen=True)
+class Revised:
+    task: Task
+    changed: int  # scored test rows whose label is now another
+
+
+def revise(
+    solution_path: Path | str,
+    task: Task,
+    *,
+    metric: str,
+    params: Params,
+    corrections: Path | None,
+    origin: Path | None,
+    train: Path | None,
+    out: Path,
+    max_bytes: int = MAX_TABLE_BYTES,
+) -> Revised:
+    """Write solution.csv into `out`, and with `train` a sample_submission.csv for the new metric.
+
+    `corrections` holds released test ids with their right targets, or is the whole source table
+    again. InvalidFile is raised before anything is written, and shows no hidden label.
+    """
+    revised = _new_task(task, metrics.get(metric), params)
+    solution = _read_own(Path(solution_path), task)
+    usage, changed = solution[files.USAGE], 0
+    if corrections is not None:
+        table = read_table(corrections, max_bytes=max_bytes, expect=task.targets)
+        source = Origin.read(origin) if origin else None
+        rows = _matching_rows(table, solution[task.id_column], task.id_column, source)
+        rows = np.where(np.asarray(pc.equal(usage, "Ignored")), -1, rows)
+        if (rows < 0).all():
+            raise InvalidFile("All of these rows are ignored in scoring, so nothing would change.")
+        solution, changed = _corrected(solution, table, rows, revised)
+    truths = {
+        part.lower(): encode_truth(revised, solution.filter(pc.equal(usage, part)))
+        for part in ("Public", "Private")
+    }
+    files.require_defined(revised, truths, "Choose another metric, or check the labels.")
+    examples = None
+    if train is not None:
+        table = read_table(train, max_bytes=4 * max_bytes, expect=task.targets)
+        labels = _targets(table, task)
+        examples = labels.cells.filter(files.labelled(labels, task.targets))
+    out.mkdir(parents=True, exist_ok=True)
+    files.write_solution(revised, solution, usage, out)
+    if examples is not None:
+        files.write_sample(revised, solution[task.id_column], examples, out)
+    return Revised(revised, changed)
+
+
+def _read_own(path: Path, task: Task) -> pa.Table:
+    expect = [task.id_column, *task.targets, files.USAGE]
+    return read_table(path, max_bytes=path.stat().st_size + 1, expect=expect).cells
+
+
+def _new_task(old: Task, metric: Metric, params: Params) -> Task:
+    before, after = old.metric.accepts, metric.accepts
+    if before is not after and (before, after) not in WIDER:
+        raise _cannot_read(metric, f"they hold {KINDS[before]}, and it needs {KINDS[after]}")
+    params = replace(params, positive=params.positive or old.params.positive)
+    new = make_task(
+        metric.name,
+        id_column=old.id_column,
+        targets=old.targets,
+        classes=old.classes,
+        params=params,
+    )
+    if new.columns != old.columns:
+        raise _cannot_read(metric, "it needs other columns than they have")
+    lowest, highest = old.metric.lowest, old.metric.highest
+    if before is Accepts.CLASS and after is Accepts.NUMBER:
+        names = [name for classes in old.classes for name in classes]
+        if not all_numbers(names):
+            raise _cannot_read(metric, "they hold classes that are not numbers")
+        if {0, 1} & set(map(float, names)):
+            raise _cannot_read(metric, "they may spell the classes 0 and 1 as FALSE and TRUE")
+        lowest, highest = min(map(float, names)), max(map(float, names))
+    elif before in (Accepts.SCORE, Accepts.PROBABILITY):
+        if after is Accepts.NUMBER:
+            if set(old.classes) != {("0", "1")} or set(old.positives) != {"1"}:
+                raise _cannot_read(metric, "it needs the classes 0 and 1, with 1 as the positive")
+        elif new.positives != old.positives:
+            raise InvalidFile(
+                "The positive class cannot change: the files already submitted predict "
+                f"“{old.positives[0]}”."
+            )
+    if after is not Accepts.CLASS and (metric.lowest > lowest or metric.highest < highest):
+        raise _cannot_read(metric, "they may hold numbers that it does not accept")
+    return new
+
+
+def _cannot_read(metric: Metric, reason: str) -> InvalidFile:
+    return InvalidFile(
+        f"{metric.name} cannot score the files already submitted: {reason}. "
+        "Choose a metric that takes the same predictions, or start a new competition."
+    )
+
+
+def _matching_rows(table: Table, ids: pa.Array, id_column: str, origin: Origin | None) -> Array:
+    """For each test row, the row of `table` that corrects it, or -1."""
+    too_long = len(table.cells) > len(ids)
+    name = table.find(id_column)
+    if name is not None:
+        unknown = _find(table.cells[name], among=ids) < 0
+        if not unknown.any():
+            return _rows_by_id(table, name, ids)
+    if origin and origin.id_column and (source_name := table.find(origin.id_column)):
+        if too_long and (_find(origin.ids, among=table.cells[source_name]) >= 0).all():
+            return _rows_by_id(table, source_name, origin.ids)
+        if too_long or name is None:
+            raise InvalidFile(
+                f"The file lacks some of the values that “{source_name}” had in the table that was "
+                f"split. Upload that whole table. {BY_RELEASED_IDS}"
+            )
+    elif origin and too_long and not (origin.id_column and name):
+        return _rows_by_position(table, origin)
+    if name is None:
+        raise InvalidFile(
+            f"The file has no column “{id_column}”. Give each corrected row its id from test.csv"
+            + (", or upload the whole table again." if origin else ".")
+        )
+    where = cells_on_lines(table, unknown, name)
+    raise InvalidFile(
+        f"“{name}” holds ids that are not in test.csv: {where}. Correct or remove those rows."
+    )
+
+
+def _find(cells: pa.Array, *, among: pa.Array) -> Array:
+    return positions(canonical(cells), canonical(among))
+
+
+def _rows_by_id(table: Table, name: str, ids: pa.Array) -> Array:
+    if problems := id_problems(table, name, _find(table.cells[name], among=ids) >= 0):
+        raise InvalidFile(*problems)
+    return _find(ids, among=table.cells[name])
+
+
+def _rows_by_position(table: Table, origin: Origin) -> Array:
+    """Without ids, only the order pairs the rows, so it is checked against some of their cells."""
+
+    def unchanged(name: str, cells: pa.Array) -> bool:
+        if (column := table.find(name)) is None:
+            return False
+        now = canonical(table.cells[column].take(origin.rows))
+        return bool(pc.all(pc.equal(now, canonical(cells))).as_py())
+
+    long_enough = origin.rows.max() < len(table.cells)
+    if long_enough and all(unchanged(*witness) for witness in origin.witnesses.items()):
+        return origin.rows
+    raise InvalidFile(
+        "The rows cannot be matched with the table that was split, which had no ids. Upload it "
+        f"with the same rows in the same order, and change only the target. {BY_RELEASED_IDS}"
+    )
+
+
+def _targets(table: Table, task: Task) -> Table:
+    cells = table.cells.select(table.require(*task.targets))
+    return replace(table, cells=cells.rename_columns(list(task.targets)))
+
+
+def _corrected(solution: pa.Table, table: Table, rows: Array, task: Task) -> tuple[pa.Table, int]:
+    # Problems are sought in every row: naming only test rows would show which rows those are.
+    table = _targets(table, task)
+    labelled, given = files.labelled(table, task.targets), rows >= 0
+    if not labelled[rows[given]].all():
+        raise InvalidFile(
+            f"The target is missing on {on_lines(table, ~labelled)}. A test row cannot lose its "
+            "label: fill in every target that was there before."
+        )
+    if not task.metric.accepts.has_classes:
+        task_for(
+            table,
+            metric=task.metric_name,
+            id_column=task.id_column,
+            targets=task.targets,
+            params=task.params,
+        )
+    before = solution
+    for target, classes in zip(task.targets, task.classes, strict=True):
+        column = _as_classes(table, target, classes, labelled) if classes else table.cells[target]
+        new = pc.if_else(given, column.take(rows.clip(min=0)), solution[target])
+        solution = solution.set_column(solution.column_names.index(target), target, new)
+    both = encode_truth(task, pa.concat_tables([before.filter(given), solution.filter(given)]))
+    old, new = np.split(both, 2)
+    return solution, int((old != new).any(axis=1).sum())
+
+
+def _as_classes(table: Table, target: str, classes: tuple[str, ...], labelled: Array) -> pa.Array:
+    codes = class_codes(table.cells[target], classes)
+    if (unknown := (codes < 0) & labelled).any():
+        raise InvalidFile(
+            f"“{target}” holds classes that this competition does not have: "
+            f"{cells_on_lines(table, unknown, target)}. Use the classes of train.csv: "
+            "teams could not have predicted any other."
+        )
+    return pa.array(classes).take(codes.clip(min=0))

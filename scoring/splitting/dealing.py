@@ -1,0 +1,101 @@
+"""Deals single rows into parts of exact sizes: at random, or keeping each stratum's share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scoring.errors import InvalidFile
+from scoring.metrics import Array
+
+TRAIN, PUBLIC, PRIVATE = range(3)
+# Up to this many classes, each with three rows or more gets a row in every part.
+FEW_CLASSES = 20
+
+
+def part_sizes(rows: int, shares: Sequence[float]) -> Array:
+    """Whole numbers that add up to `rows`, as near the shares as can be, and none of them 0."""
+    exact = np.array(shares) / sum(shares) * rows
+    sizes: Array = np.floor(exact).astype(np.int64)
+    sizes[np.argsort(sizes - exact, kind="stable")[: rows - sizes.sum()]] += 1
+    for part in np.flatnonzero(sizes == 0):
+        sizes[sizes.argmax()] -= 1
+        sizes[part] += 1
+    return sizes
+
+
+def deal_rows(
+    strata: Array, classes: Array, shares: Sequence[float], rng: np.random.Generator
+) -> Array:
+    """Each row's part. `classes` has a column for each class target; every class reaches train."""
+    sizes, wanted = np.bincount(strata), part_sizes(len(strata), shares)
+    tested = wanted[PUBLIC] + wanted[PRIVATE]
+    if (sizes - 1).sum() < tested:
+        raise _too_many_classes()
+    test = _allot(sizes, tested, low=np.where(sizes >= 3, 2, 0), high=sizes - 1, rng=rng)
+    both = (test >= 2).astype(np.int64)
+    public = _allot(test, wanted[PUBLIC], low=both, high=test - both, rng=rng)
+    counts = np.stack([sizes - test, public, test - public], axis=1)
+    parts = np.empty(len(strata), np.int8)
+    parts[_by_stratum(strata, rng)] = np.repeat(np.tile(np.arange(3), len(sizes)), counts.ravel())
+    _bring_to_train(parts, classes, rng)
+    return parts
+
+
+def deal_folds(strata: Array, folds: int, rng: np.random.Generator) -> Array:
+    """Each row's fold, with the rows of each stratum spread evenly."""
+    dealt = np.empty(len(strata), np.int64)
+    dealt[_by_stratum(strata, rng)] = np.resize(rng.permutation(folds), len(strata))
+    return dealt
+
+
+def one_of_each(classes: Array, order: Array) -> Array:
+    """For every class of every target, the first row in `order` that has it."""
+    firsts = [order[np.unique(column[order], return_index=True)[1]] for column in classes.T]
+    return np.unique(np.concatenate([order[:0], *firsts]))
+
+
+def _by_stratum(strata: Array, rng: np.random.Generator) -> Array:
+    shuffled = rng.permutation(len(strata))
+    return shuffled[np.argsort(strata[shuffled], kind="stable")]
+
+
+def _allot(sizes: Array, total: int, *, low: Array, high: Array, rng: np.random.Generator) -> Array:
+    """Share `total` out in proportion to `sizes`, within the bounds where they can hold."""
+    if len(sizes) > FEW_CLASSES or low.sum() > total:
+        low = np.zeros_like(sizes)
+    if high.sum() < total:
+        high = sizes
+    below, above = 0.0, 1.0
+    for _ in range(50):
+        rate = (below + above) / 2
+        enough = np.clip(rate * sizes, low, high).sum() >= total
+        below, above = (below, rate) if enough else (rate, above)
+    exact = np.clip(above * sizes, low, high)
+    counts: Array = np.floor(exact).astype(np.int64)
+    if short := total - counts.sum():
+        # Rounding each stratum on its own would send every tiny class the same way.
+        fractions = exact - counts
+        counts[rng.choice(len(sizes), short, replace=False, p=fractions / fractions.sum())] += 1
+    return counts
+
+
+def _bring_to_train(parts: Array, classes: Array, rng: np.random.Generator) -> None:
+    """Swap a row of each class that train lacks with a row that train can spare."""
+    in_train = parts == TRAIN
+    if all(np.bincount(column, weights=in_train).all() for column in classes.T):
+        return
+    needed = one_of_each(classes, _by_stratum(parts != TRAIN, rng))
+    incoming = needed[parts[needed] != TRAIN]
+    spare = np.setdiff1d(np.flatnonzero(in_train), needed)
+    if len(spare) < len(incoming):
+        raise _too_many_classes()
+    parts[rng.choice(spare, len(incoming), replace=False)] = parts[incoming]
+    parts[incoming] = TRAIN
+
+
+def _too_many_classes() -> InvalidFile:
+    return InvalidFile(
+        "The target has so many classes that train cannot hold an example of each. If it is a "
+        "quantity, choose a metric for numbers, such as rmse. Otherwise merge or remove the rare "
+        "classes, or give train a larger share."
+    )

@@ -1,0 +1,190 @@
+"""Splits one labelled table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from scoring import audit
+from scoring.errors import InvalidFile
+from scoring.labels import encode_truth, task_for
+from scoring.metrics import Array
+from scoring.splitting import files, ids, report
+from scoring.splitting.dealing import PRIVATE, PUBLIC, TRAIN
+from scoring.splitting.layout import Layout, lay_out, rarest_classes
+from scoring.splitting.origin import Origin, witnesses
+from scoring.splitting.plan import Plan
+from scoring.splitting.roles import Roles, assign_roles, named_columns
+from scoring.summary import summarize
+from scoring.tables import MAX_TABLE_BYTES, Table, read_table, write_csv
+from scoring.task import Task
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class _Deal:
+    """Where the labelled rows go. Its arrays are in released order: train, then test."""
+
+    roles: Roles
+    task: Task
+    left_out: int
+    source_rows: Array
+    parts: Array
+    truth: Array
+    strata: Array
+    units: Array | None
+    folds: Array  # of the train rows
+
+    def truths(self, *parts: int) -> dict[str, Array]:
+        names = ("train", "public", "private")
+        return {names[part]: self.truth[self.parts == part] for part in parts}
+
+
+def split(
+    table_path: Path | str,
+    plan: Plan,
+    *,
+    out: Path,
+    seed: int,
+    max_bytes: int = MAX_TABLE_BYTES,
+    progress: Progress = lambda done: None,
+) -> report.Split:
+    """Write the RELEASED files, solution.csv and origin.csv into `out`.
+
+    The same seed gives the same bytes. `progress` is called with shares that rise to 1.
+    InvalidFile is raised before anything is written.
+    """
+    progress(0.0)
+    table = read_table(Path(table_path), max_bytes=max_bytes, expect=named_columns(plan))
+    progress(0.2)
+    deal = _deal(table, plan, np.random.default_rng(seed))
+    plan, task, trained = deal.roles.plan, deal.task, len(deal.folds)
+    wanted = {*deal.roles.features, *task.targets, plan.id_column}
+    columns = {name: table.cells[name] for name in table.cells.column_names if name in wanted}
+    del table
+    # Each column is replaced in turn, so that the table is never in memory twice.
+    for done, name in enumerate(columns):
+        progress(0.3 + 0.2 * done / len(columns))
+        columns[name] = columns[name].take(deal.source_rows)
+    source_ids = columns.pop(plan.id_column, None)
+    row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)
+    cells = pa.table({task.id_column: row_ids, **columns})
+    findings = _findings(deal, cells)
+    progress(0.55)
+    _write(deal, cells, source_ids, Path(out))
+    train, summaries = cells[:trained], []
+    for done, name in enumerate(train.column_names):
+        progress(0.75 + 0.25 * done / train.num_columns)
+        summaries.append(summarize(name, train[name]))
+    progress(1.0)
+    parts = report.totals(task, deal.truths(TRAIN, PUBLIC, PRIVATE))
+    head = report.head(train)
+    return report.Split(
+        task, report.Report(plan.chosen_method, deal.left_out, parts, findings, summaries, head)
+    )
+
+
+def _deal(table: Table, plan: Plan, rng: np.random.Generator) -> _Deal:
+    roles = assign_roles(table, plan)
+    plan, among = roles.plan, files.labelled(table, roles.plan.targets)
+    if plan.keep_ids and (problems := ids.id_problems(table, roles.released_id, among)):
+        raise InvalidFile(*problems)
+    if among.sum() < 3:
+        raise InvalidFile(
+            f"A split needs at least 3 rows with a target, and the table has {among.sum()}."
+        )
+    task = task_for(
+        table,
+        metric=plan.metric,
+        id_column=roles.released_id,
+        targets=plan.targets,
+        params=plan.params,
+    )
+    truth = encode_truth(task, table.cells.select(task.targets).filter(among))
+    layout = lay_out(table, among, plan, task, truth, roles.features)
+    _require_units(layout, plan)
+    parts = layout.parts(plan.shares, rng)
+    train, test = (rng.permutation(np.flatnonzero(side)) for side in (parts == 0, parts > 0))
+    order = np.concatenate([train, test])
+    deal = _Deal(
+        roles=roles,
+        task=task,
+        left_out=int((~among).sum()),
+        source_rows=np.flatnonzero(among)[order],
+        parts=parts[order],
+        truth=truth[order],
+        strata=layout.strata[order],
+        units=None if layout.units is None else layout.units[order],
+        folds=layout.folds(train, plan.folds, rng),
+    )
+    remedy = "Give the test parts a larger share, split another way, or choose another metric."
+    files.require_defined(task, deal.truths(PUBLIC, PRIVATE), remedy)
+    return deal
+
+
+def _require_units(layout: Layout, plan: Plan) -> None:
+    if layout.units is None or (count := layout.units.max() + 1) >= 3:
+        return
+    need = "and train, public and private need one each"
+    if plan.repeats_together and layout.method != "time":
+        raise InvalidFile(
+            f"With repeated rows kept together the rows form only {count} of the 3 groups, {need}. "
+            "Let repeated rows be separated."
+        )
+    raise InvalidFile(
+        f"“{plan.by}” has only {count} distinct value{'s' * int(count > 1)}, {need}. "
+        "Split by a finer column."
+    )
+
+
+def _findings(deal: _Deal, cells: pa.Table) -> list[audit.Finding]:
+    task, plan, trained = deal.task, deal.roles.plan, len(deal.folds)
+    strata = rarest_classes(deal.truth) if task.metric.accepts.has_classes else deal.strata
+    rows = audit.sample_rows(strata[:trained])
+    sample = cells.take(rows) if plan.keep_ids else cells.drop_columns(task.id_column).take(rows)
+    names = [task.id_column, *filter(ids.is_id_name, deal.roles.features)]
+    findings = audit.column_leaks(
+        task,
+        sample,
+        ids=[
+            name for name in names if name in sample.column_names and ids.identifies(sample[name])
+        ],
+        groups=deal.units[rows] if deal.units is not None and plan.method == "group" else None,
+    )
+    # A released time shows which rows are private anyway.
+    if plan.keep_ids and plan.method == "time" and plan.by not in deal.roles.features:
+        rows = trained + audit.sample_rows(deal.parts[trained:])
+        if audit.names_predict(
+            cells[task.id_column].take(rows), audit.Answer("", deal.parts[rows])
+        ):
+            findings.append(audit.id_leak(task, task.id_column, "which test rows are public"))
+    if plan.method != "time" and not plan.repeats_together:
+        features = [cells[name] for name in deal.roles.features]
+        findings += audit.repeated_rows(
+            features, deal.parts == TRAIN, "Keep repeated rows together."
+        )
+    findings += audit.unseen_classes(task, deal.truth[:trained])
+    findings += audit.small_test(task, deal.truths(PUBLIC, PRIVATE))
+    return [*findings, *deal.roles.findings]
+
+
+def _write(deal: _Deal, cells: pa.Table, source_ids: pa.Array | None, out: Path) -> None:
+    task, trained = deal.task, len(deal.folds)
+    train, test = cells[:trained], cells[trained:]
+    out.mkdir(parents=True, exist_ok=True)
+    write_csv(train, out / "train.csv")
+    write_csv(test.drop_columns(list(task.targets)), out / "test.csv")
+    files.write_folds(task.id_column, train[task.id_column], deal.folds, out)
+    files.write_sample(task, test[task.id_column], train, out)
+    usage = pa.array(["Public", "Private"]).take(deal.parts[trained:] - PUBLIC)
+    files.write_solution(task, test, usage, out)
+    usable = source_ids is not None and ids.identifies(source_ids)
+    Origin(
+        rows=deal.source_rows[trained:],
+        id_column=deal.roles.plan.id_column if usable else None,
+        ids=None if source_ids is None else source_ids[trained:],
+        witnesses=witnesses(test, deal.roles.features),
+    ).write(test[task.id_column], out / "origin.csv")

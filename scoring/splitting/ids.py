@@ -1,0 +1,107 @@
+"""Recognises the columns that only name or number rows, and makes fresh ids."""
+
+import itertools
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.cells import numbers
+from scoring.metrics import Array
+from scoring.repeats import value_codes
+from scoring.splitting.places import cells_on_lines, on_lines
+from scoring.tables import Table
+
+# What pandas, R, polars and spreadsheets call the row labels that they save.
+_UNNAMED = re.compile(
+    r"(?i)row_index(_\d+)?|unnamed:? ?\d*(\.\d+)?|\.\.\.\d+|__index_level_\d+__|level_0|_c0"
+)
+_INDEX = re.compile(r"(?i)index|idx|#|n[or]\.?|s[lr]?\.? ?no\.?|row[ ._]?(names?|n[or]|num(ber)?)?")
+_ID = re.compile(r"(?i:(.*[^a-z])?(uu|gu)?id|id[^a-z].*)|.*[a-z]I[dD]")
+FIRST_ROWS = 1000
+SHORTEST_COUNT = 10
+
+
+def find_id(cells: pa.Table, *, skip: Collection[str] = ()) -> str | None:
+    """The column that plainly identifies the rows, if there is one."""
+    names = [name for name in cells.column_names if name not in skip]
+    named = sorted(filter(is_id_name, names), key=lambda name: name.casefold() != "id")
+    if names and names[0].endswith("id") and whole_numbers(cells[names[0]]):
+        named.append(names[0])
+    indexes = [name for name in names if is_saved_index(name, cells[name])]
+    return next((name for name in [*named, *indexes] if identifies(cells[name])), None)
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_ID.fullmatch(name))
+
+
+def is_saved_index(name: str, column: pa.Array) -> bool:
+    """Whether a column is row labels left over from the program that saved the table."""
+    if _UNNAMED.fullmatch(name):
+        return whole_numbers(column) or identifies(column)
+    if _INDEX.fullmatch(name):
+        return whole_numbers(column) and identifies(column)
+    return name == "X" and counts_rows(column)
+
+
+def counts_rows(column: pa.Array) -> bool:
+    """Whether a column runs 0, 1, 2 … or 1, 2, 3 … down the table, give or take removed rows."""
+
+    def counts(values: Array) -> bool:
+        steps = np.diff(values)
+        rising = 0 <= values[0] <= 2 and (steps >= 1).all() and (steps % 1 == 0).all()
+        return bool(rising and (steps == 1).mean() >= 0.5)
+
+    if len(column) < SHORTEST_COUNT:
+        return False
+    return counts(numbers(column[:FIRST_ROWS])) and counts(numbers(column))
+
+
+def identifies(column: pa.Array) -> bool:
+    """Whether every row has a value of its own."""
+    return all(
+        value_codes(cells).max(initial=-1) + 1 == len(cells) and not _empty(cells).any()
+        for cells in (column[:FIRST_ROWS], column)
+    )
+
+
+def id_problems(table: Table, name: str, among: Array | None = None) -> list[str]:
+    """Why a column cannot serve as the ids of these rows."""
+    column = table.cells[name]
+    among = np.ones(len(column), bool) if among is None else among
+    empty, codes = _empty(column) & among, value_codes(column)
+    repeated = (np.bincount(codes, weights=among)[codes] > 1) & among & ~empty
+    problems = []
+    if empty.any():
+        problems.append(f"“{name}” is empty on {on_lines(table, empty)}. Give every row an id.")
+    if repeated.any():
+        where = cells_on_lines(table, repeated, name)
+        problems.append(f"“{name}” repeats: {where}. Give every row an id of its own.")
+    return problems
+
+
+def fresh_name(taken: Collection[str]) -> str:
+    """“id”, unless another column would be mistaken for it."""
+    plain = {re.sub(r"[\W_]", "", name.casefold()) for name in taken}
+    names = itertools.chain(["id", "row_id"], (f"row_id_{n}" for n in itertools.count(2)))
+    return next(name for name in names if name.replace("_", "") not in plain)
+
+
+def fresh_ids(rows: int, source: pa.Array | None) -> pa.Array:
+    """Consecutive integers, none of which is a source id, so that the two are never confused."""
+    used = np.empty(0) if source is None else numbers(source)
+    starts = itertools.chain([0], (10**power for power in itertools.count(3)))
+    start = next(start for start in starts if not ((used > start) & (used <= start + rows)).any())
+    return pa.array(np.arange(start + 1, start + rows + 1)).cast(pa.string())
+
+
+def _empty(column: pa.Array) -> Array:
+    return np.asarray(pc.equal(column, ""))
+
+
+def whole_numbers(column: pa.Array) -> bool:
+    values = numbers(column[:FIRST_ROWS])
+    return bool((values == values.round()).all())

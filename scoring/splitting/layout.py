@@ -1,0 +1,92 @@
+"""Turns a plan's method into parts and folds, so that both follow the same rule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from scoring.cells import canonical
+from scoring.errors import InvalidFile
+from scoring.metrics import Array
+from scoring.repeats import distinct_cells, equal_rows
+from scoring.splitting.dealing import deal_folds, deal_rows
+from scoring.splitting.grouping import cut_in_order, deal_groups, merged
+from scoring.splitting.places import on_lines
+from scoring.splitting.plan import Plan
+from scoring.splitting.times import time_order
+from scoring.tables import Table
+from scoring.task import Task
+
+QUANTILES = 10
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What decides where each labelled row may go. Codes count from 0 without gaps."""
+
+    method: str
+    classes: Array  # a column for each target that has classes
+    strata: Array  # rows to spread evenly, the rarest stratum first
+    units: Array | None  # rows to keep together; under a time split, in order of time
+
+    def parts(self, shares: Sequence[float], rng: np.random.Generator) -> Array:
+        if self.units is None:
+            return deal_rows(self.strata, self.classes, shares, rng)
+        if self.method == "time":
+            return cut_in_order(self.units, shares)
+        return deal_groups(self.units, self.strata, self.classes, shares, rng)
+
+    def folds(self, rows: Array, count: int, rng: np.random.Generator) -> Array:
+        """A fold for each of these rows. There are fewer folds where there are too few units."""
+        strata = self.strata[rows]
+        if self.units is None:
+            return deal_folds(strata, min(count, len(rows)), rng)
+        units = np.unique(self.units[rows], return_inverse=True)[1]
+        shares = [1.0] * min(count, units.max() + 1)
+        if self.method == "time":
+            return cut_in_order(units, shares)
+        return deal_groups(units, strata, self.classes[rows, :0], shares, rng)
+
+
+def lay_out(
+    table: Table, among: Array, plan: Plan, task: Task, truth: Array, features: Sequence[str]
+) -> Layout:
+    """The layout of the rows in `among`, whose labels are `truth`."""
+    method, units = plan.chosen_method, None
+    classes = truth.astype(np.int64) if task.metric.accepts.has_classes else truth[:, :0]
+    strata = np.zeros(len(truth), np.int64)
+    if classes.size and method != "random":
+        strata = rarest_classes(classes)
+    elif method == "stratified":
+        bins = min(QUANTILES, len(truth) // 5)
+        edges = np.quantile(truth[:, 0], np.linspace(0, 1, bins + 1)[1:-1])
+        strata = np.unique(np.searchsorted(edges, truth[:, 0]), return_inverse=True)[1]
+    if plan.by:
+        units = (time_order if method == "time" else _groups)(table, plan.by, among)
+    # Rows with different times are different events, and equal times already stay together.
+    if plan.repeats_together and method != "time":
+        repeats = equal_rows((table.cells[name].filter(among) for name in features), len(truth))
+        if repeats.max() + 1 < len(repeats):
+            units = repeats if units is None else merged(units, repeats)
+    return Layout(method, classes, strata, units)
+
+
+def rarest_classes(classes: Array) -> Array:
+    """Each row's stratum: the rarest class that it has in any target."""
+    counts = [np.bincount(column) for column in classes.T]
+    starts = np.cumsum([0, *map(len, counts[:-1])])
+    rarity = np.concatenate(counts).argsort(kind="stable").argsort()
+    rarest = rarity[classes + starts].min(axis=1)
+    strata: Array = (np.bincount(rarest) > 0).cumsum()[rarest] - 1
+    return strata
+
+
+def _groups(table: Table, name: str, among: Array) -> Array:
+    column = table.cells[name]
+    if (empty := np.asarray(pc.equal(column, "")) & among).any():
+        raise InvalidFile(
+            f"“{name}” is empty on {on_lines(table, empty)}. Give every row a group, or remove "
+            "those rows."
+        )
+    return distinct_cells(pc.utf8_lower(canonical(column.filter(among))))[1]

@@ -1,0 +1,86 @@
+"""Settles what each column of the organizer's table is: target, id, feature, or not released."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from scoring.audit import Finding
+from scoring.errors import InvalidFile
+from scoring.splitting import ids
+from scoring.splitting.files import USAGE
+from scoring.splitting.plan import Plan
+from scoring.tables import Table
+
+
+@dataclass(frozen=True)
+class Roles:
+    plan: Plan  # with names as the table spells them, and the source id if one was found
+    released_id: str
+    features: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+def named_columns(plan: Plan) -> list[str]:
+    return [*plan.targets, *filter(None, [plan.id_column, plan.by]), *plan.drop]
+
+
+def assign_roles(table: Table, plan: Plan) -> Roles:
+    if not plan.targets:
+        raise InvalidFile("Choose the target column: the one that teams are to predict.")
+    cells, names = table.cells, named_columns(plan)
+    spelled = dict(zip(names, table.require(*names), strict=True))
+    targets = tuple(spelled[name] for name in plan.targets)
+    given_id = spelled.get(plan.id_column or "")
+    by = spelled.get(plan.by or "")
+    # Dates are a feature, even where pandas saved them as the index.
+    dates = [by] if by and plan.method == "time" and not ids.whole_numbers(cells[by]) else []
+    plan = replace(
+        plan,
+        targets=targets,
+        id_column=given_id or ids.find_id(cells, skip=[*targets, *dates]),
+        by=by,
+        drop=tuple(spelled[name] for name in plan.drop),
+    )
+    others = [
+        name
+        for name in cells.column_names
+        if name not in (*targets, plan.id_column, *plan.drop)
+        and (name in dates or not ids.is_saved_index(name, cells[name]))
+    ]
+    counters = [name for name in others if name != plan.by and ids.counts_rows(cells[name])]
+    features = tuple(name for name in others if name not in counters)
+    if problems := list(_problems(plan, features)):
+        raise InvalidFile(*problems)
+    own_name = plan.id_column if plan.keep_ids else given_id
+    released_id = own_name or ids.fresh_name([*features, *targets])
+    return Roles(plan, released_id, features, tuple(map(_counter_finding, counters)))
+
+
+def _problems(plan: Plan, features: tuple[str, ...]) -> Iterator[str]:
+    for name in plan.targets:
+        if name in plan.drop:
+            yield f"“{name}” is a target, so it cannot be left out."
+        if name == plan.by:
+            yield f"“{name}” is a target. Split by another column."
+    for name in filter(None, (*plan.targets, plan.id_column)):
+        if name.casefold() == USAGE.casefold():
+            yield f"The solution file needs the name “{name}” for itself. Rename that column."
+    if plan.keep_ids and plan.id_column is None:
+        yield "To keep the ids, name the id column."
+    if plan.keep_ids and plan.id_column in plan.drop:
+        yield f"“{plan.id_column}” cannot be both kept as the ids and left out."
+    if not features and not plan.keep_ids:
+        yield (
+            "No column is left to predict from, once the target and the ids are set aside. "
+            "If the ids name files, such as images, keep the ids."
+        )
+    if not features and plan.repeats_together:
+        yield "Repeated rows cannot be kept together, as there are no features to compare."
+
+
+def _counter_finding(name: str) -> Finding:
+    return Finding(
+        "row_number",
+        f"“{name}” only counts the rows, so it is not released: it would show the table's order.",
+        "If it is a time that teams need, split by time on it. Otherwise there is nothing to do.",
+        name,
+    )

@@ -1,0 +1,64 @@
+"""First guesses for the form that sets up a competition. The organizer confirms them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.cells import missing, numbers
+from scoring.repeats import value_codes
+from scoring.splitting.ids import find_id, is_saved_index
+from scoring.tables import Table
+
+TARGET_NAMES = (
+    *("target", "label", "labels", "outcome", "response", "survived", "class", "species"),
+    *("diagnosis", "churn", "y", "price"),
+)
+MOST_NUMBERED_CLASSES = 10
+RARE_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    target: str
+    id_column: str | None
+    metrics: dict[str, str]  # for each column, a metric that suits it as the target
+
+
+def suggest(table: Table) -> Suggestion:
+    """Guess from a table's first rows."""
+    cells = table.cells
+    id_column = find_id(cells)
+    candidates = [
+        name
+        for name in cells.column_names
+        if name != id_column and not is_saved_index(name, cells[name])
+    ] or cells.column_names
+    named = [column for name in TARGET_NAMES if (column := table.find(name)) in candidates]
+    if table.find("x"):  # Beside an x, a y is a coordinate unless it comes last.
+        named = [column for column in named if column != table.find("y")]
+    return Suggestion(
+        target=next(iter(named), None) or candidates[-1],
+        id_column=id_column,
+        metrics={name: _metric_for(cells[name]) for name in cells.column_names},
+    )
+
+
+def _metric_for(column: pa.Array) -> str:
+    column = column.filter(~missing(column))
+    if not len(column):
+        return "accuracy"
+    counts, values = np.bincount(value_codes(column)), numbers(column)
+    if len(counts) == 2:
+        return "roc_auc" if counts.min() < RARE_SHARE * len(column) else "accuracy"
+    if np.isfinite(values).all():
+        few = len(counts) <= min(MOST_NUMBERED_CLASSES, len(column) / 2)
+        return "accuracy" if few and (values == values.round()).all() else "rmse"
+    return "f1_samples" if _holds_lists(column, len(counts)) else "accuracy"
+
+
+def _holds_lists(column: pa.Array, distinct: int) -> bool:
+    """Tags combine into more distinct cells than there are tags, unlike names."""
+    words = pc.unique(pc.list_flatten(pc.utf8_split_whitespace(column)))
+    return len(words) * 1.5 <= distinct
