@@ -1,0 +1,137 @@
+"""How much of the gap between public and private scores chance alone explains.
+
+A gap is signed so that a positive one means that the public score flattered, whichever way the
+metric points. All teams share the same two samples, so an easy public part flatters them all at
+once and their luck does not average out.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.metrics import Array
+from scoring.resampling import TAIL, Effort, TeamId, direction
+from scoring.task import Task
+
+_EFFORT = Effort(most=1000, least=200, cells=4_000_000)
+_FEWEST_DEALS = 40
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A gap beside the range that holds 95% of the gaps from dealing the rows again."""
+
+    observed: float
+    chance_low: float
+    chance_high: float
+    chance_size: float  # the mean size, without sign, of a gap that is due to chance
+    p_value: float  # the share of deals that flatter at least as much
+    flattered: bool  # above chance_high; so is about one honest team in forty
+
+
+@dataclass(frozen=True)
+class TeamGap:
+    team: TeamId
+    public: float
+    private: float
+    gap: Gap
+    own_gap: Gap  # less the class's median gap, which removes the luck that all teams share
+
+
+@dataclass(frozen=True)
+class Gaps:
+    teams: list[TeamGap]  # in the order given
+    mean: Gap | None  # of the whole class; None, with no teams, if there is nothing to say
+    chance_share: float | None  # 0 to 1: the mean size of chance gaps over that of the real ones
+    deals: int
+
+
+def chance_gaps(
+    task: Task,
+    submissions: Iterable[tuple[TeamId, Array]],
+    *,
+    public_truth: Array,
+    public_rows: Array,
+    private_truth: Array,
+    private_rows: Array,
+    seed: int,
+    deals: int | None = None,
+) -> Gaps:
+    """Pool the test rows and deal them into two parts again, the same deals for every team.
+
+    `submissions` yields (team, predictions for all released test rows) once for each team; its
+    best public submission shows the cost of tuning best. Pass a generator, as no predictions are
+    kept. The truths and rows are those of the two `Part`s. Deals keep each part's size and its
+    count of each class. In a split by time or group, a gap beyond chance may be a real difference
+    between the parts.
+    """
+    truth = _pooled(public_truth, private_truth)
+    rows, size = np.concatenate([public_rows, private_rows]), len(public_rows)
+    public = _deal(task, truth, size, deals or _EFFORT.draws(len(rows)), seed)
+    private = 1 - public
+    teams, scores, dealt = [], [], []
+    for team, everything in submissions:
+        predicted = everything[rows]
+        teams.append(team)
+        scores.append(
+            (
+                task.score(public_truth, predicted[:size]),
+                task.score(private_truth, predicted[size:]),
+            )
+        )
+        dealt.append(
+            task.resampled(truth, predicted, public) - task.resampled(truth, predicted, private)
+        )
+    usable = np.isfinite(dealt).all(axis=0)
+    if not teams or usable.sum() < _FEWEST_DEALS:
+        return Gaps([], None, None, 0)
+    real = [first - second for first, second in scores]
+    # Column 0 is the real deal. Sums that differ only in their rounding errors must count as equal.
+    gaps = direction(task) * np.column_stack([real, np.array(dealt)[:, usable]])
+    slack = 1e-9 * np.abs(scores).max(axis=1)
+    own = gaps - np.median(gaps, axis=0)
+    results = [
+        TeamGap(team, *scores[i], _judge(gaps[i], slack[i]), _judge(own[i], slack[i]))
+        for i, team in enumerate(teams)
+    ]
+    real_size, chance_size = np.abs(gaps[:, 0]).mean(), np.abs(gaps[:, 1:]).mean()
+    share = float(chance_size / real_size) if real_size > chance_size + slack.mean() else 1.0
+    return Gaps(results, _judge(gaps.mean(axis=0), slack.mean()), share, int(usable.sum()))
+
+
+def _pooled(first: Array, second: Array) -> Array:
+    """Stack two truths. Lists may differ in width, and are padded with -1."""
+    width = max(first.shape[1], second.shape[1])
+    return np.vstack(
+        [
+            np.pad(part, ((0, 0), (0, width - part.shape[1])), constant_values=-1)
+            for part in (first, second)
+        ]
+    )
+
+
+def _deal(task: Task, truth: Array, size: int, deals: int, seed: int) -> Array:
+    """(deals, rows) of 1 for public and 0 for private. The first `size` rows were public."""
+    rng = np.random.default_rng(seed)
+    strata = truth[:, 0] if task.metric.accepts.has_classes else np.zeros(len(truth))
+    public = np.empty((deals, len(truth)), dtype=np.uint8)
+    for stratum in np.unique(strata):
+        members = np.flatnonzero(strata == stratum)
+        was_public = (members < size).astype(np.uint8)
+        for deal in public:
+            deal[members] = rng.permutation(was_public)
+    return public
+
+
+def _judge(gaps: Array, slack: float) -> Gap:
+    observed, chance = float(gaps[0]) + 0.0, gaps[1:]
+    low, high = np.quantile(chance, [TAIL, 1 - TAIL], method="weibull")
+    return Gap(
+        observed=observed,
+        chance_low=float(low),
+        chance_high=float(high),
+        chance_size=float(np.abs(chance).mean()),
+        p_value=float((gaps >= observed - slack).mean()),
+        flattered=bool(observed > high + slack),
+    )

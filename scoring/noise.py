@@ -1,0 +1,187 @@
+"""How large a difference between two scores is mere noise, judged from released data alone."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from scoring import cells, labels, tables
+from scoring.errors import InvalidFile
+from scoring.metrics import Accepts, Array
+from scoring.reference import MODELS, Problem
+from scoring.resampling import Effort, Z, direction, paired_error
+from scoring.task import Task
+
+_WHOLE_FILE_BYTES = 30_000_000
+_FEWEST_ROWS, _MOST_ROWS = 30, 8_000
+_MOST_COLUMNS, _MOST_FEATURES, _MOST_LEVELS, _MOST_OUTPUTS = 1_000, 100, 20, 100
+_FOLDS = 3
+_EFFORT = Effort(most=200, least=200, cells=0)
+
+
+def noise_level(
+    task: Task, train_path: Path, *, rows: Sequence[int], seed: int = 0
+) -> list[float | None]:
+    """For each test size, the score difference that chance exceeds one time in twenty.
+
+    It holds for two equally good models of different kinds. Two variants of one model agree on
+    more rows, so a smaller difference between them can be real. Show it as "about", with one or
+    two digits. None where there is no honest figure: the table is unreadable or tiny, or the
+    reference models learn nothing from its columns (free text, say) or never disagree.
+    """
+    try:
+        per_row = _noise_of_one_row(task, Path(train_path), seed)
+    except InvalidFile:
+        per_row = None
+    return [Z * per_row / size**0.5 if per_row and size > 1 else None for size in rows]
+
+
+def _noise_of_one_row(task: Task, path: Path, seed: int) -> float | None:
+    rng = np.random.default_rng(seed)
+    sample = _sample(task, path, rng)
+    if sample is None:
+        return None
+    truth, columns = sample
+    outputs = _outputs(task, truth)
+    if outputs is None or task.undefined(truth):
+        return None
+    features = _features(columns, outputs)
+    if features is None:
+        return None
+    fits = _out_of_fold(features, outputs, shares=task.metric.accepts != Accepts.NUMBER, rng=rng)
+    if min(((fit - outputs) ** 2).mean() for fit in fits) > 0.995 * outputs.var(axis=0).mean():
+        return None
+
+    def merit(predicted: Array) -> float:
+        return direction(task) * task.score(truth, predicted)
+
+    models = [max(_readings(task, truth, fit), key=merit) for fit in fits]
+    errors = [
+        paired_error(task, truth, pair, effort=_EFFORT, seed=seed) or 0.0
+        for pair in combinations(models, 2)
+    ]
+    return float(np.median(errors) * np.sqrt(len(truth)))
+
+
+def _sample(task: Task, path: Path, rng: np.random.Generator) -> tuple[Array, pa.Table] | None:
+    """The truth and the other columns of some labelled rows, shuffled."""
+    whole = path.stat().st_size <= _WHOLE_FILE_BYTES
+    table = tables.read_table(path) if whole else tables.preview(path, rows=_MOST_ROWS)
+    names = [table.find(target) for target in task.targets]
+    if None in names:
+        return None
+    targets = table.cells.select(names).rename_columns(list(task.targets))
+    labelled = np.flatnonzero(~np.any([cells.missing(column) for column in targets.columns], 0))
+    if len(labelled) < _FEWEST_ROWS:
+        return None
+    chosen = rng.permutation(labelled)[:_MOST_ROWS]
+    truth = labels.encode_truth(task, targets.take(chosen))
+    steps = np.sign(np.diff(truth[np.argsort(chosen), 0]))
+    if not whole and not (steps.min() < 0 < steps.max()):
+        return None  # The start of a table that is sorted by its target is no sample of it.
+    skipped = {*names, table.find(task.id_column)}
+    others = [name for name in table.cells.column_names if name not in skipped]
+    return truth, table.cells.select(others[:_MOST_COLUMNS]).take(chosen)
+
+
+def _features(columns: pa.Table, outputs: Array) -> Array | None:
+    """Standardised numbers and indicators; of too many, those most related to the outputs."""
+    centred = outputs - outputs.mean(axis=0)
+    kept: list[tuple[float, Array]] = []
+    for column in columns.columns:
+        for values in _encoded(column):
+            if values.min() < values.max():
+                values = ((values - values.mean()) / values.std()).clip(-5, 5)
+                kept.append((float(np.linalg.norm(values @ centred)), values))
+        kept = sorted(kept, key=lambda entry: -entry[0])[:_MOST_FEATURES]
+    return np.column_stack([values for _, values in kept]) if kept else None
+
+
+def _encoded(column: pa.ChunkedArray) -> list[Array]:
+    numbers = cells.numbers(column)
+    known = np.abs(numbers) < 1e100
+    if known.mean() > 0.5:
+        return [np.where(known, numbers, np.median(numbers[known]))]
+    codes = column.combine_chunks().dictionary_encode().indices.to_numpy()
+    counts = np.bincount(codes)
+    common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+    return [(codes == level).astype(float) for level in common if counts[level] >= 5]
+
+
+def _common_items(truth: Array) -> Array:
+    items, counts = np.unique(truth[truth >= 0], return_counts=True)
+    return items[np.argsort(-counts, kind="stable")[:_MOST_OUTPUTS]]
+
+
+def _scales(truth: Array) -> list[Array]:
+    """Numbers as they are and, if none is negative, as logarithms, which suit skewed targets."""
+    return [truth, np.log1p(truth)] if truth.min() >= 0 else [truth]
+
+
+def _outputs(task: Task, truth: Array) -> Array | None:
+    """What the models learn: standardised numbers, or an indicator for each class or item."""
+    if task.metric.accepts == Accepts.NUMBER:
+        scales = np.hstack(_scales(truth))
+        return np.asarray((scales - scales.mean(axis=0)) / np.maximum(scales.std(axis=0), 1e-300))
+    if task.metric.accepts.is_list:
+        items = _common_items(truth)
+        if not len(items) or np.isin(truth, items).sum() < 0.8 * (truth >= 0).sum():
+            return None
+        return np.column_stack([(truth == item).any(axis=1) for item in items]).astype(float)
+    if sum(map(len, task.classes)) > _MOST_OUTPUTS:
+        return None
+    return np.hstack([np.eye(len(names))[truth[:, j]] for j, names in enumerate(task.classes)])
+
+
+def _out_of_fold(
+    features: Array, outputs: Array, *, shares: bool, rng: np.random.Generator
+) -> list[Array]:
+    fits = [np.empty_like(outputs) for _ in MODELS]
+    for fold in range(_FOLDS):
+        held = np.arange(len(outputs)) % _FOLDS == fold
+        problem = Problem(features[~held], outputs[~held], features[held], shares)
+        for fit, model in zip(fits, MODELS, strict=True):
+            fit[held] = model(problem, rng)
+    return fits
+
+
+def _readings(task: Task, truth: Array, fit: Array) -> list[Array]:
+    """The ways in which a participant might turn a model's outputs into a submission."""
+    accepts = task.metric.accepts
+    if accepts == Accepts.NUMBER:
+        return _number_readings(task, truth, fit)
+    if accepts.is_list:
+        order = np.argsort(-fit, axis=1)
+        items = _common_items(truth)[order]
+        if accepts == Accepts.RANKED_LIST:
+            return [items[:, : task.params.k]]
+        ordered = np.take_along_axis(fit, order, axis=1)
+        return [np.where(ordered >= np.minimum(ordered[:, :1], 0.4), items, -1)]
+    edges = np.cumsum([len(names) for names in task.classes])[:-1]
+    shares = [
+        part / part.sum(axis=1, keepdims=True) for part in np.hsplit(fit.clip(0.002, 1), edges)
+    ]
+    if accepts == Accepts.CLASS:
+        # Dividing by how common each class is suits the metrics that care about rare ones.
+        return [
+            np.column_stack([(part / part.mean(axis=0) ** power).argmax(axis=1) for part in shares])
+            for power in (0, 0.5, 1)
+        ]
+    if task.per_class:
+        return shares
+    codes = [names.index(name) for names, name in zip(task.classes, task.positives, strict=True)]
+    return [np.column_stack([part[:, code] for part, code in zip(shares, codes, strict=True)])]
+
+
+def _number_readings(task: Task, truth: Array, fit: Array) -> list[Array]:
+    scales = _scales(truth)
+    readings = []
+    for scale, part in zip(scales, np.hsplit(fit, len(scales)), strict=True):
+        values = part * scale.std(axis=0) + scale.mean(axis=0)
+        if "quantile" in task.metric.params:
+            values += np.quantile(scale - values, task.params.quantile, axis=0)
+        values = values.clip(scale.min(axis=0), scale.max(axis=0))
+        readings.append(values if scale is truth else np.expm1(values))
+    return readings
