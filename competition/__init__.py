@@ -1,0 +1,1 @@
+"""The Shakeup server."""

@@ -1,0 +1,138 @@
+"""Who may see what. Every lookup fetches and authorizes in one step."""
+
+from dataclasses import dataclass
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Q, QuerySet
+
+from competition.errors import Forbidden, NotFound, SignInRequired
+from competition.models import Competition, Job, Membership, Phase, Role, Submission, Team, User
+
+Viewer = User | AnonymousUser
+
+NEEDS = {
+    Role.PARTICIPANT: "Join this competition first.",
+    Role.ASSISTANT: "Only this competition's staff can do that.",
+    Role.ORGANIZER: "Only this competition's organizers can do that.",
+}
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A viewer's place in a competition that they may see."""
+
+    competition: Competition
+    viewer: Viewer
+    membership: Membership | None
+
+    @property
+    def role(self) -> Role:
+        return Role(self.membership.role) if self.membership else Role.VISITOR
+
+    @property
+    def is_staff(self) -> bool:
+        return self.role >= Role.ASSISTANT
+
+    @property
+    def is_organizer(self) -> bool:
+        return self.role == Role.ORGANIZER
+
+    @property
+    def user(self) -> User:
+        return signed_in(self.viewer)
+
+    @property
+    def team(self) -> Team:
+        if self.membership is None:
+            raise Forbidden(NEEDS[Role.PARTICIPANT])
+        return self.membership.team
+
+    def require(self, role: Role) -> None:
+        if self.role < role:
+            signed_in(self.viewer)
+            raise Forbidden(NEEDS[role])
+
+
+def signed_in(viewer: Viewer) -> User:
+    if not isinstance(viewer, User):
+        raise SignInRequired
+    return viewer
+
+
+def administrator(viewer: Viewer) -> User:
+    user = signed_in(viewer)
+    if not user.is_superuser:
+        raise Forbidden("Only the administrator can do that.")
+    return user
+
+
+def organizer(viewer: Viewer) -> User:
+    user = signed_in(viewer)
+    if not user.is_organizer:
+        raise Forbidden("Only organizers create competitions. Ask the administrator for the role.")
+    return user
+
+
+def memberships(viewer: Viewer) -> QuerySet[Membership]:
+    """The viewer's places. A competition that is not launched exists for its staff alone."""
+    if not isinstance(viewer, User):
+        return Membership.objects.none()
+    return Membership.objects.filter(
+        Q(competition__phase=Phase.LAUNCHED) | Q(role__gte=Role.ASSISTANT), user=viewer, active=True
+    ).select_related("competition__revision", "team")
+
+
+def public_competitions() -> QuerySet[Competition]:
+    return Competition.objects.filter(is_public=True, phase=Phase.LAUNCHED).select_related(
+        "revision"
+    )
+
+
+def seats(viewer: Viewer) -> list[Seat]:
+    """Every competition that the viewer may see, the latest deadline first."""
+    own = [Seat(place.competition, viewer, place) for place in memberships(viewer)]
+    others = public_competitions().exclude(pk__in=[seat.competition.pk for seat in own])
+    found = own + [Seat(competition, viewer, None) for competition in others]
+    return sorted(found, key=lambda s: (s.competition.closes_at, s.competition.pk), reverse=True)
+
+
+def seat(viewer: Viewer, slug: str, role: Role = Role.VISITOR) -> Seat:
+    """A competition that the viewer may not see is answered like one that does not exist."""
+    if place := memberships(viewer).filter(competition__slug=slug).first():
+        found = Seat(place.competition, viewer, place)
+    elif competition := public_competitions().filter(slug=slug).first():
+        found = Seat(competition, viewer, None)
+    else:
+        signed_in(viewer)
+        raise NotFound("There is no such competition, or you have not joined it.")
+    found.require(role)
+    return found
+
+
+def team(seat: Seat, team_id: int) -> Team:
+    """A participant's own team or, for staff, any of the competition's."""
+    seat.require(Role.PARTICIPANT)
+    found = seat.competition.teams.filter(pk=team_id).first()
+    if found is None or not (seat.is_staff or found == seat.team):
+        raise NotFound("There is no such team.")
+    return found
+
+
+def submission(viewer: Viewer, submission_id: int) -> tuple[Seat, Submission]:
+    """A submission is seen by its team and by the staff."""
+    user = signed_in(viewer)
+    found = Submission.objects.filter(pk=submission_id).first()
+    place = found and memberships(user).filter(competition=found.competition_id).first()
+    if found and place:
+        own = Seat(place.competition, user, place)
+        if own.is_staff or found.team_id == place.team_id:
+            return own, found
+    raise NotFound("There is no such submission.")
+
+
+def check(viewer: Viewer, check_id: int) -> Job:
+    """A file check is seen by the person who asked for it."""
+    checks = Job.objects.filter(kind=Job.Kind.CHECK, requested_by=signed_in(viewer))
+    if found := checks.filter(pk=check_id).first():
+        return found
+    raise NotFound("There is no such check.")

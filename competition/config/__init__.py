@@ -1,0 +1,1 @@
+"""How the server is configured and wired to its database, broker and storage."""

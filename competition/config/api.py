@@ -1,0 +1,3 @@
+"""Settings of the REST API."""
+
+REST_FRAMEWORK: dict[str, object] = {}

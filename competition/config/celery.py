@@ -1,0 +1,37 @@
+"""The Celery application. Messages carry only ids: the database says what is left to do."""
+
+from celery import Celery
+from django.conf import settings
+
+app = Celery("shakeup", include=["competition.worker.tasks"])
+app.conf.update(
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    CELERY_DB_REUSE_MAX=1000,
+)
+if settings.REDIS_URL:
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        # A frozen Redis must not hold up an upload.
+        broker_transport_options={
+            "max_retries": 0,
+            "socket_timeout": 1,
+            "socket_connect_timeout": 1,
+        },
+        worker_prefetch_multiplier=1,
+    )
+else:
+    app.conf.update(
+        broker_transport="competition.config.broker:Transport",
+        broker_transport_options={
+            "data_folder_in": str(settings.BROKER_DIR),
+            "data_folder_out": str(settings.BROKER_DIR),
+            "control_folder": str(settings.BROKER_DIR / "control"),
+            "polling_interval": 0.05,
+        },
+        worker_prefetch_multiplier=0,
+    )

@@ -1,0 +1,22 @@
+"""The entry point of `shakeup-server`."""
+
+import os
+import sys
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+from competition.config import environment
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "competition.config.settings"
+    # Parallelism comes from processes; BLAS threads on top of them only compete.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+    try:
+        environment.refuse_typos()
+        import competition.config.settings  # noqa: F401  (a bad value stops here, in one line)
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    execute_from_command_line(["shakeup-server", *sys.argv[1:]])

@@ -1,0 +1,37 @@
+"""Settings of accounts and sign-in."""
+
+from competition.config import environment as _env
+
+AUTH_USER_MODEL = "competition.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+# Argon2 takes a fraction of PBKDF2's time, which counts when a lecture hall signs in at once.
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+
+ACCOUNT_ADAPTER = "competition.web.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"username"}
+# An address is only of use for a mailed password reset.
+ACCOUNT_SIGNUP_FIELDS = ["username*", *(["email"] if _env.text("SMTP_HOST") else []), "password1*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Shakeup] "
+# Addresses are unverified, so typing somebody else's must not shut them out.
+ACCOUNT_UNIQUE_EMAIL = False
+ACCOUNT_SESSION_REMEMBER = True
+# Tight for one account, loose for one address: a lecture hall shares an address.
+ACCOUNT_RATE_LIMITS = {
+    "login": "3000/m/ip",
+    "login_failed": "600/m/ip,10/5m/key",
+    "signup": "3000/10m/ip",
+    "reset_password": "300/m/ip,5/m/key",
+    "reset_password_from_key": "300/m/ip",
+}
+
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Shakeup"
+MFA_ALLOW_UNVERIFIED_EMAIL = True

@@ -1,0 +1,46 @@
+"""Private file storage on the local disk."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django.core.files.base import File
+from django.core.files.storage import FileSystemStorage
+
+
+class DurableStorage(FileSystemStorage):
+    """A saved file is whole and on the disk when `save` returns, and has no URL."""
+
+    def __init__(self, location: Path) -> None:
+        super().__init__(location=location, allow_overwrite=True)
+
+    def _save(self, name: str, content: "File[Any]") -> str:
+        target = Path(self.path(name))
+        new_folders = [folder for folder in target.parents if not folder.exists()]
+        target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".writing-")
+        try:
+            with os.fdopen(handle, "wb") as out:
+                content.seek(0)
+                shutil.copyfileobj(content, out, 1024 * 1024)
+                out.flush()
+                os.fsync(out.fileno())
+            Path(draft).replace(target)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+        for entry in (target, *new_folders):
+            _sync(entry.parent)
+        return name
+
+    def url(self, name: str | None) -> str:
+        raise ValueError("Stored files are served by views that check permission.")
+
+
+def _sync(folder: Path) -> None:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)

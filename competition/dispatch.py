@@ -1,0 +1,75 @@
+"""Handing work to the workers: commit a row, then send its id as a hint that it is there."""
+
+import logging
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from competition.config.celery import app
+from competition.models import Competition, Evaluation, Job, Status, Submission, User
+
+logger = logging.getLogger(__name__)
+
+# Work that somebody is waiting for has its own workers, so that no long job holds it up.
+LIVE, BULK = "live", "bulk"
+LIVE_JOBS = (Job.Kind.CHECK, Job.Kind.REVEAL)
+FIRST_RESEND = timedelta(seconds=5)
+
+
+def first_resend() -> datetime:
+    return timezone.now() + FIRST_RESEND
+
+
+def send(work: Evaluation | Job) -> bool:
+    """Publish a message for the row. If that fails, the sweeper sends another."""
+    if isinstance(work, Job):
+        task, queue = "run_job", LIVE if work.kind in LIVE_JOBS else BULK
+    else:
+        task, queue = "evaluate", LIVE
+    try:
+        app.send_task(task, args=[work.pk], queue=queue)
+    except Exception as error:
+        logger.warning("The broker took no message (%s); the work is kept.", type(error).__name__)
+        return False
+    return True
+
+
+def send_on_commit(work: Evaluation | Job) -> None:
+    transaction.on_commit(partial(send, work))
+
+
+def evaluate(submission: Submission, *, revision_id: int) -> None:
+    send_on_commit(
+        Evaluation.objects.create(
+            submission=submission, revision_id=revision_id, due_at=first_resend()
+        )
+    )
+
+
+@transaction.atomic
+def start(
+    kind: Job.Kind, competition: Competition | None, *, by: User | None = None, **payload: Any
+) -> Job:
+    """Queue a job, unless the very same one is still waiting for a worker."""
+    # The lock keeps a worker from starting on that one before the caller's change is committed.
+    queued = Job.objects.select_for_update().filter(status=Status.QUEUED, due_at__isnull=False)
+    job = queued.filter(kind=kind, competition=competition, payload=payload).first()
+    if job is None:
+        job = Job.objects.create(
+            kind=kind,
+            competition=competition,
+            requested_by=by,
+            payload=payload,
+            due_at=first_resend(),
+        )
+        send_on_commit(job)
+    return job
+
+
+def purge(*paths: str) -> None:
+    """Have a worker delete files or folders, wherever they are stored."""
+    if paths:
+        start(Job.Kind.PURGE, None, paths=list(paths))

@@ -1,0 +1,50 @@
+"""Fields and constraints. Behaviour lives in `rules` and `actions`."""
+
+from competition.models.accounts import ApiToken, Upload, User
+from competition.models.competitions import (
+    Announcement,
+    AuditEvent,
+    Competition,
+    DataFile,
+    Phase,
+    Revision,
+    Split,
+)
+from competition.models.operations import Heartbeat
+from competition.models.results import Debrief, Placing, PrivateScore, Result, Reveal, Standing
+from competition.models.roster import RosterEntry
+from competition.models.submissions import Evaluation, Submission
+from competition.models.teams import Membership, Role, StaffInvitation, Team, TeamInvitation
+from competition.models.work import WAITING, Job, Status, Work
+
+__all__ = [
+    "WAITING",
+    "Announcement",
+    "ApiToken",
+    "AuditEvent",
+    "Competition",
+    "DataFile",
+    "Debrief",
+    "Evaluation",
+    "Heartbeat",
+    "Job",
+    "Membership",
+    "Phase",
+    "Placing",
+    "PrivateScore",
+    "Result",
+    "Reveal",
+    "Revision",
+    "Role",
+    "RosterEntry",
+    "Split",
+    "StaffInvitation",
+    "Standing",
+    "Status",
+    "Submission",
+    "Team",
+    "TeamInvitation",
+    "Upload",
+    "User",
+    "Work",
+]

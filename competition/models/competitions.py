@@ -1,0 +1,132 @@
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from competition.models.accounts import User
+from competition.models.fields import StorableJSON, new_folder, new_join_code, validate_time_zone
+from scoring.task import Task
+
+
+class Phase(models.TextChoices):
+    """How far the set-up has come. After the launch the clock decides: see `rules.schedule`."""
+
+    PREPARING = "preparing"
+    INVALID = "invalid"
+    DRAFT = "draft"
+    LAUNCHED = "launched"
+
+
+class Competition(models.Model):
+    slug = models.SlugField(
+        "short name",
+        unique=True,
+        error_messages={"unique": "Another competition already has this short name."},
+    )
+    title = models.CharField(max_length=120)
+    overview = models.TextField(blank=True, max_length=100_000)
+    rules = models.TextField(blank=True, max_length=100_000)
+    folder = models.CharField(max_length=24, unique=True, default=new_folder)
+    phase = models.CharField(max_length=10, choices=Phase, default=Phase.PREPARING)
+    problems = models.JSONField(default=list, blank=True, encoder=StorableJSON)
+    revision = models.ForeignKey(
+        "Revision", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    simulated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    time_zone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField()
+    hold_reveal = models.BooleanField(default=False)
+    revealed_at = models.DateTimeField(null=True, blank=True)
+
+    daily_limit = models.PositiveIntegerField(
+        default=5, validators=[MinValueValidator(1), MaxValueValidator(100_000)]
+    )
+    max_finals = models.PositiveSmallIntegerField(
+        default=2, validators=[MinValueValidator(1), MaxValueValidator(10)]
+    )
+    ladder = models.BooleanField(default=False)
+
+    is_public = models.BooleanField(default=False)
+    join_code = models.CharField(max_length=10, unique=True, default=new_join_code)
+    roster_only = models.BooleanField(default=False)
+    max_team_size = models.PositiveSmallIntegerField(
+        default=1, validators=[MinValueValidator(1), MaxValueValidator(100)]
+    )
+    team_deadline = models.DateTimeField(null=True, blank=True)
+    teams_fixed = models.BooleanField(default=False)
+    grading = models.JSONField(default=dict, blank=True)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class Split(models.Model):
+    """How the organizer's table is to be split, and totals about the result."""
+
+    competition = models.OneToOneField(Competition, models.CASCADE, related_name="split")
+    plan = models.JSONField()
+    # The table is a solution file with a Usage column, and the released files are attached.
+    ready = models.BooleanField(default=False)
+    source_sha256 = models.CharField(max_length=64)
+    columns = models.JSONField(default=list, encoder=StorableJSON)
+    report = models.JSONField(default=dict, encoder=StorableJSON)
+
+
+class Revision(models.Model):
+    """A metric and an answer key. A rescore fills a new one, then moves `Competition.revision`."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="revisions")
+    task_json = models.JSONField()
+    # Where the vault keeps this revision's solution.
+    folder = models.CharField(max_length=64)
+    # Where the split's files are: the released ones in the store, the hidden ones in the vault.
+    released_folder = models.CharField(max_length=64)
+    public_noise = models.FloatField(null=True)
+    private_noise = models.FloatField(null=True)
+
+    @cached_property
+    def task(self) -> Task:
+        return Task.from_json(self.task_json)
+
+
+class DataFile(models.Model):
+    """A file that participants can download."""
+
+    class Kind(models.TextChoices):
+        GENERATED = "generated"
+        ATTACHED = "attached"
+        ARCHIVE = "archive"
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind)
+    path = models.CharField(max_length=200)
+    size = models.PositiveBigIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["competition", "name"], name="one_file_per_name")
+        ]
+
+
+class Announcement(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="announcements")
+    text = models.TextField(max_length=10_000)
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class AuditEvent(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="events")
+    actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    text = models.TextField()
+    reason = models.TextField(blank=True)
+    # What the boards say of a change made after the reveal. It names nobody.
+    correction = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)

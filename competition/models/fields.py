@@ -1,0 +1,41 @@
+"""Defaults, validators and encoders that fields refer to."""
+
+import secrets
+import zoneinfo
+from functools import cache
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.serializers.json import DjangoJSONEncoder
+
+# No 0/O or 1/I/L: a join code is copied from a projector.
+CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
+
+
+def new_join_code() -> str:
+    return "".join(secrets.choice(CODE_LETTERS) for _ in range(10))
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def new_folder() -> str:
+    return secrets.token_hex(12)
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in time_zones():
+        raise ValidationError("Give a time zone by its name, such as Europe/Paris.")
+
+
+class StorableJSON(DjangoJSONEncoder):
+    """For JSON that quotes a user's file: PostgreSQL cannot store the NUL character."""
+
+    def encode(self, o: Any) -> str:
+        return super().encode(o).replace("\\u0000", "\\ufffd")

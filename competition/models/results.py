@@ -1,0 +1,78 @@
+from django.db import models
+
+from competition.models.competitions import Revision
+from competition.models.fields import StorableJSON
+from competition.models.submissions import Submission
+from competition.models.teams import Team
+
+
+class Placing(models.Model):
+    """A team's line on a board. Boards sort by `sort_key`, then `received_at`."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    score = models.FloatField()
+    sort_key = models.FloatField()
+    received_at = models.DateTimeField()
+    entries = models.PositiveIntegerField()
+
+    class Meta:
+        abstract = True
+
+
+class Standing(Placing):
+    """A line of the public board, kept true by `rules.standings`."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="standings")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["revision", "team"], name="one_standing")]
+        indexes = [models.Index(fields=["revision", "sort_key", "received_at", "submission"])]
+
+
+class Reveal(models.Model):
+    """Nothing private can be stored until this row exists."""
+
+    revision = models.OneToOneField(Revision, models.CASCADE, related_name="reveal")
+    solution_path = models.CharField(max_length=200)
+    # Raised whenever the private board is published again after a repair.
+    edition = models.PositiveIntegerField(default=0)
+
+
+class PrivateScore(models.Model):
+    reveal = models.ForeignKey(Reveal, models.CASCADE, related_name="scores", db_index=False)
+    submission = models.ForeignKey(
+        Submission, models.CASCADE, related_name="private_scores", db_index=False
+    )
+    score = models.FloatField()
+    # The submission's own public score, also where the Ladder withheld it.
+    public_score = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["submission", "reveal"], name="one_private_score")
+        ]
+
+
+class Result(Placing):
+    """A line of the private board. The intervals follow with the debrief."""
+
+    reveal = models.ForeignKey(Reveal, models.CASCADE, related_name="results")
+    public_rank = models.PositiveIntegerField()
+    public_score = models.FloatField()
+    score_low = models.FloatField(null=True)
+    score_high = models.FloatField(null=True)
+    rank_low = models.PositiveIntegerField(null=True)
+    rank_high = models.PositiveIntegerField(null=True)
+    near_winner = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["reveal", "team"], name="one_result")]
+        indexes = [models.Index(fields=["reveal", "sort_key", "received_at", "submission"])]
+
+
+class Debrief(models.Model):
+    """The statistics of one edition of the private board."""
+
+    reveal = models.OneToOneField(Reveal, models.CASCADE, related_name="debrief")
+    data = models.JSONField(encoder=StorableJSON)

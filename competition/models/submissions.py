@@ -1,0 +1,53 @@
+from django.db import models
+
+from competition.models.accounts import User
+from competition.models.competitions import Competition, Revision
+from competition.models.teams import Team
+from competition.models.work import Work
+
+
+class Submission(models.Model):
+    """A file and its time of receipt. Scores are kept elsewhere, one for each revision."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="submissions")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="submissions", db_index=False)
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="submissions")
+    received_at = models.DateTimeField()
+    path = models.CharField(max_length=200)
+    file_name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    description = models.CharField(max_length=500, blank=True)
+    validation_score = models.FloatField(null=True, blank=True)
+    idempotency_key = models.CharField(max_length=200, blank=True)
+    baseline = models.CharField(max_length=60, blank=True)
+    # Sent after the reveal, for practice.
+    late = models.BooleanField(default=False)
+    # Paid for by a granted attempt, not by a daily one.
+    extra = models.BooleanField(default=False)
+    selected = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["team", "received_at"]),
+            models.Index(fields=["author", "idempotency_key"]),
+        ]
+
+
+class Evaluation(Work):
+    submission = models.ForeignKey(
+        Submission, models.CASCADE, related_name="evaluations", db_index=False
+    )
+    # Unindexed, so that SQLite looks up a team's evaluations by team and not by revision.
+    revision = models.ForeignKey(
+        Revision, models.CASCADE, related_name="evaluations", db_index=False
+    )
+    # Only the released score is stored: rounded, and under the Ladder possibly a repeat.
+    public_score = models.FloatField(null=True)
+    withheld = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["submission", "revision"], name="scored_once")
+        ]

@@ -1,0 +1,70 @@
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from competition.models.accounts import User
+from competition.models.competitions import Competition
+from competition.models.fields import new_token
+
+
+class Role(models.IntegerChoices):
+    """Each role may do all that the ones before it may. A visitor has no membership."""
+
+    VISITOR = 0
+    PARTICIPANT = 1
+    ASSISTANT = 2, "Teaching assistant"
+    ORGANIZER = 3
+
+
+class Team(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="teams")
+    name = models.CharField(max_length=60)
+    # The staff share one team, which holds the baselines and never ranks.
+    is_staff = models.BooleanField(default=False)
+    # The roster's name for this team, where the roster fixes the teams.
+    roster_name = models.CharField(max_length=200, blank=True)
+    disqualified = models.BooleanField(default=False)
+    granted = models.PositiveIntegerField(default=0)
+    extended_until = models.DateTimeField(null=True)
+    # Other teams' submissions whose scores a member saw there. They use this team's attempts too.
+    carried = models.ManyToManyField("competition.Submission", related_name="carried_by")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(Lower("name"), "competition", name="one_team_per_name"),
+            models.UniqueConstraint(
+                fields=["competition"], condition=models.Q(is_staff=True), name="one_staff_team"
+            ),
+        ]
+
+
+class Membership(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role, default=Role.PARTICIPANT)
+    # False while the student is dropped from the roster. Their work stays.
+    active = models.BooleanField(default=True)
+    joined_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["competition", "user"], name="one_team_per_person")
+        ]
+
+
+class TeamInvitation(models.Model):
+    """The host team asks the guest team to merge into it."""
+
+    host = models.ForeignKey(Team, models.CASCADE, related_name="invitations_sent")
+    guest = models.ForeignKey(Team, models.CASCADE, related_name="invitations_received")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["host", "guest"], name="one_invitation")]
+
+
+class StaffInvitation(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="staff_invitations")
+    role = models.PositiveSmallIntegerField(choices=Role)
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    created_at = models.DateTimeField(default=timezone.now)

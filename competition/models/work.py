@@ -1,0 +1,61 @@
+from django.db import models
+from django.utils import timezone
+
+from competition.models.accounts import User
+from competition.models.competitions import Competition
+from competition.models.fields import StorableJSON
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    REJECTED = "rejected"  # The input is at fault.
+    FAILED = "failed"  # The server is.
+
+
+WAITING = (Status.QUEUED, Status.RUNNING)
+
+
+class Work(models.Model):
+    """Something that a worker does exactly once: see `worker.leases`."""
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    # Raised by every claim. A worker writes only while the number is still its own.
+    attempt = models.PositiveIntegerField(default=0)
+    deaths = models.PositiveSmallIntegerField(default=0)
+    # Queued: when to send its message again. Running: when the lease ends. Otherwise empty.
+    due_at = models.DateTimeField(null=True, db_index=True)
+    problems = models.JSONField(default=list, encoder=StorableJSON)
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Job(Work):
+    """Background work other than scoring one submission."""
+
+    class Kind(models.TextChoices):
+        PREPARE = "prepare"
+        PACK = "pack"
+        CHECK = "check"
+        RESCORE = "rescore"
+        REVEAL = "reveal"
+        PRIVATE_SCORES = "private_scores"
+        DEBRIEF = "debrief"
+        INVITE = "invite"
+        PURGE = "purge"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    competition = models.ForeignKey(Competition, models.CASCADE, null=True, related_name="jobs")
+    requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    payload = models.JSONField(default=dict)
+    progress = models.FloatField(default=0)
+
+    @property
+    def subject(self) -> Competition:
+        """The competition, which every kind of job but a purge has."""
+        assert self.competition is not None
+        return self.competition
