@@ -1,0 +1,85 @@
+"""The organizer's own downloads: extra files, and the released files of a ready split."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.conf import settings
+from django.core.files.base import File
+from django.db import transaction
+from django.utils.text import slugify
+
+from competition import audit, dispatch, files
+from competition.access import Seat
+from competition.actions import inputs, running
+from competition.errors import Conflict, NotFound, Refused
+from competition.models import Competition, DataFile, Job, Phase, Role, Split
+from competition.rules import downloads, locks
+from scoring.splitting import RELEASED
+
+
+def _name(file: "File[Any]") -> str:
+    """A name that is the same in a URL, a shell and any file system."""
+    parts = (slugify(part) for part in (file.name or "").split("."))
+    return ".".join(filter(None, parts))[-100:].lstrip(".-") or "file"
+
+
+def store(competition: Competition, split: Split, new: Sequence["File[Any]"]) -> list[DataFile]:
+    """Check and store the files, and return their rows for the caller to save."""
+    ours = {downloads.ARCHIVE, downloads.SOLUTION, downloads.NOTEBOOK}
+    if not split.ready:
+        ours.update(RELEASED)
+    names = [_name(file) for file in new]
+    for name, file in zip(names, new, strict=True):
+        inputs.require_size(file, limit=settings.MAX_TABLE_BYTES, field="files")
+        if files.sha256(file) == split.source_sha256:
+            raise Refused(f"{name} is the file with the hidden labels.", field="files")
+        if name in ours or names.count(name) > 1:
+            raise Refused(f"The name {name} is taken. Rename the file.", field="files")
+    rows = []
+    for name, file in zip(names, new, strict=True):
+        path = files.store().save(files.new_path(competition, "attached"), file)
+        rows.append(DataFile(name=name, kind=DataFile.Kind.ATTACHED, path=path, size=file.size))
+    return rows
+
+
+def attach(seat: Seat, new: Sequence["File[Any]"]) -> list[DataFile]:
+    seat.require(Role.ORGANIZER)
+    rows = store(seat.competition, seat.competition.split, new)
+    try:
+        _add(seat, rows)
+    except Refused:
+        dispatch.purge(*(row.path for row in rows))
+        raise
+    return rows
+
+
+@transaction.atomic
+def _add(seat: Seat, rows: list[DataFile]) -> None:
+    seat = locks.own_competition(seat)
+    for row in rows:
+        if seat.competition.files.filter(name=row.name).exists():
+            raise Conflict(f"There is a file named {row.name}. Remove it first.", field="files")
+        row.competition = seat.competition
+        row.save()
+        audit.record(seat, f"Attached {row.name}.")
+    _changed(seat.competition)
+
+
+@transaction.atomic
+def detach(seat: Seat, name: str) -> None:
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    attached = seat.competition.files.filter(name=name, kind=DataFile.Kind.ATTACHED)
+    if not attached.exists():
+        raise NotFound("There is no such attached file.")
+    downloads.withdraw(attached)
+    audit.record(seat, f"Removed {name}.")
+    _changed(seat.competition)
+
+
+def _changed(competition: Competition) -> None:
+    if competition.split.ready and competition.phase != Phase.LAUNCHED:
+        running.prepare_again(competition)  # The leak check reads these files.
+        return
+    downloads.withdraw(competition.files.filter(kind=DataFile.Kind.ARCHIVE))
+    dispatch.start(Job.Kind.PACK, competition)

@@ -1,0 +1,150 @@
+"""From an uploaded table to a draft."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Unpack
+
+from django.conf import settings
+from django.core.files.base import File
+from django.db import IntegrityError, transaction
+
+from competition import access, audit, dispatch, files
+from competition.access import Seat, Viewer
+from competition.actions import attachments, inputs, running
+from competition.errors import Conflict, NotFound, Refused
+from competition.models import (
+    Competition,
+    DataFile,
+    Job,
+    Membership,
+    Role,
+    Split,
+    Team,
+    Upload,
+    User,
+)
+from competition.rules import locks, schedule
+from scoring import tables
+from scoring.splitting import Plan
+
+STAFF_TEAM = "Staff"
+COPIED = (
+    "overview",
+    "rules",
+    "time_zone",
+    "daily_limit",
+    "max_finals",
+    "ladder",
+    "roster_only",
+    "max_team_size",
+    "teams_fixed",
+    "grading",
+)
+
+
+def upload_table(by: Viewer, table: "File[Any]") -> Upload:
+    owner = access.organizer(by)
+    inputs.require_size(table, limit=settings.MAX_TABLE_BYTES, field="data")
+    upload = Upload(owner=owner, name=table.name or "table", sha256=files.sha256(table))
+    files.inbox().save(upload.path, table)
+    upload.save()
+    return upload
+
+
+def own_upload(by: Viewer, upload_id: int) -> Upload:
+    if found := access.organizer(by).uploads.filter(pk=upload_id).first():
+        return found
+    raise NotFound("That upload is no longer here. Upload the table again.")
+
+
+def preview(upload: Upload) -> tables.Table:
+    """The first rows of an upload. One that cannot be read is refused."""
+    with inputs.refusing("data"), files.local(files.inbox(), upload.path) as path:
+        return tables.preview(path, max_bytes=settings.MAX_TABLE_BYTES)
+
+
+def discard(upload: Upload) -> None:
+    upload.delete()
+    files.inbox().delete(upload.path)
+
+
+def create(
+    upload: Upload,
+    *,
+    slug: str,
+    plan: Plan,
+    ready: bool = False,
+    attached: Sequence["File[Any]"] = (),
+    now: datetime,
+    **choices: Unpack[running.Settings],
+) -> Seat:
+    """Start a competition on its owner's upload. A worker makes the split."""
+    if ready and not attached:
+        raise Refused("A ready split needs the files to release, such as test.csv.", field="files")
+    competition = Competition(slug=slug.lower(), **choices)
+    running.validate(competition, changed=choices.keys(), now=now)
+    split = Split(plan=plan.to_json(), ready=ready, source_sha256=upload.sha256)
+    stored = attachments.store(competition, split, attached)
+    with transaction.atomic():
+        taken, _ = Upload.objects.filter(pk=upload.pk).delete()
+        if not taken:
+            raise Conflict("A competition has already been made from this upload.")
+        seat = _found(competition, split, stored, organizer=upload.owner)
+        audit.record(seat, f"Created the competition from {upload.name}.")
+        dispatch.start(Job.Kind.PREPARE, competition, upload=upload.path)
+    return seat
+
+
+def _found(
+    competition: Competition, split: Split, attached: Sequence[DataFile], *, organizer: User
+) -> Seat:
+    try:
+        competition.save()
+    except IntegrityError:
+        raise Conflict("Another competition already has this short name.", field="slug") from None
+    split.competition = competition
+    split.save()
+    for file in attached:
+        file.competition = competition
+    DataFile.objects.bulk_create(attached)
+    staff = Team.objects.create(competition=competition, name=STAFF_TEAM, is_staff=True)
+    place = Membership.objects.create(
+        competition=competition, user=organizer, team=staff, role=Role.ORGANIZER
+    )
+    return Seat(competition, organizer, place)
+
+
+@transaction.atomic
+def split_again(seat: Seat, plan: Plan) -> None:
+    """Replace a draft's split. Its dry runs go with the old one, whose ids they used."""
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    running.prepare_again(seat.competition)
+    Split.objects.filter(competition=seat.competition).update(plan=plan.to_json())
+    audit.record(seat, "Asked for a new split.")
+
+
+@transaction.atomic
+def copy(seat: Seat, *, slug: str, title: str, closes_at: datetime, now: datetime) -> Seat:
+    """A new draft with the same table, texts and rules, a fresh split, and nobody in it."""
+    seat.require(Role.ORGANIZER)
+    organizer = access.organizer(seat.viewer)
+    source = seat.competition
+    if not source.revealed_at:
+        raise Conflict(
+            "A competition can be copied once it is revealed. "
+            "Until then the copy's train set would give away its hidden labels."
+        )
+    kept = {name: getattr(source, name) for name in COPIED}
+    competition = Competition(slug=slug.lower(), title=title, closes_at=closes_at, **kept)
+    running.validate(competition, changed=["closes_at"], now=now)
+    task = schedule.revision(source).task
+    plan = replace(Plan.from_json(source.split.plan), metric=task.metric_name, params=task.params)
+    split = Split(
+        plan=plan.to_json(), ready=source.split.ready, source_sha256=source.split.source_sha256
+    )
+    new = _found(competition, split, [], organizer=organizer)
+    audit.record(new, f"Copied the competition from {source.slug}.")
+    dispatch.start(Job.Kind.PREPARE, competition, copy_of=source.pk)
+    return new

@@ -1,0 +1,80 @@
+"""Becoming a participant."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from django.core.cache import cache
+from django.db import transaction
+from django.utils import timezone
+
+from competition import access
+from competition.access import Seat
+from competition.actions import teams
+from competition.errors import Conflict, Forbidden, NotFound, OverLimit
+from competition.models import Competition, Membership, Phase, User
+from competition.rules import locks
+
+GUESS_WINDOW = timedelta(minutes=1)
+# Only wrong codes count. An address gets many, since a lecture hall may share one.
+WRONG_CODES = {"user": 10, "address": 600}
+
+
+def _plain(code: str) -> str:
+    return "".join(filter(str.isalnum, code)).upper()
+
+
+def by_code(code: str, *, user: User | None, address: str = "") -> Competition:
+    """The competition that a join code opens. Guessing is limited."""
+    kind, who = ("user", str(user.pk)) if user else ("address", address)
+    key = f"wrong-codes:{kind}:{who}"
+    if cache.get(key, 0) >= WRONG_CODES[kind]:
+        resets_at = timezone.now() + GUESS_WINDOW
+        raise OverLimit("Too many wrong codes. Wait a minute.", resets_at=resets_at)
+    launched = Competition.objects.filter(phase=Phase.LAUNCHED).select_related("revision")
+    if found := launched.filter(join_code=_plain(code)).first():
+        return found
+    cache.add(key, 0, GUESS_WINDOW.total_seconds())
+    with suppress(ValueError):  # The count has just expired.
+        cache.incr(key)
+    raise Forbidden(
+        "That join code is not right, or its competition is not launched.", field="code"
+    )
+
+
+def join(user: User, slug: str, *, code: str = "", team_name: str = "") -> Seat:
+    """Join with a code, from the roster, or, in a public competition, just so."""
+    entry = user.roster_entries.filter(competition__slug=slug, dropped=False).first()
+    if entry and entry.competition.phase == Phase.LAUNCHED:
+        competition = entry.competition
+    elif code:
+        competition = by_code(code, user=user)
+        if competition.slug != slug:
+            raise Forbidden("That join code is for another competition.", field="code")
+    else:
+        try:
+            competition = access.seat(user, slug).competition
+        except NotFound:
+            raise Forbidden("Joining takes the competition's join code.", field="code") from None
+    return admit(user, competition, team_name=team_name)
+
+
+@transaction.atomic
+def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
+    """Give a place to somebody who has shown a way in. Joining again changes nothing."""
+    competition = locks.competition(competition.pk)
+    place = competition.memberships.filter(user=user).select_related("team").first()
+    entry = competition.roster.filter(user=user).first()
+    if (place and not place.active) or (entry and entry.dropped and not place):
+        raise Forbidden("You are no longer on this competition's roster. Ask your instructor.")
+    if place:
+        if team_name.strip() and team_name.strip() != place.team.name:
+            raise Conflict(f"You are already in the team “{place.team.name}”.", field="team_name")
+        return Seat(competition, user, place)
+    if competition.roster_only and entry is None:
+        raise Forbidden("This competition admits only its roster. Use your personal link.")
+    if competition.teams_fixed and entry and entry.team_name:
+        team = teams.for_roster(competition, entry.team_name)
+    else:
+        team = teams.create(competition, team_name)
+    place = Membership.objects.create(competition=competition, user=user, team=team)
+    return Seat(competition, user, place)

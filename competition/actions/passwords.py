@@ -1,0 +1,79 @@
+"""Password-reset links that staff hand over in person, so that no mail server is needed."""
+
+from datetime import timedelta
+
+from allauth.socialaccount.models import SocialAccount
+from django.core import signing
+from django.db import transaction
+
+from competition import access, audit
+from competition.access import Seat, Viewer
+from competition.actions import accounts
+from competition.errors import Forbidden, NotFound
+from competition.models import Role, User
+
+LIFETIME = timedelta(days=3)
+SALT = "shakeup.password-reset"
+
+
+def _may_reset(by: User, user: User) -> bool:
+    """Whoever holds the link holds the account, so it must open nothing new to its issuer."""
+    if by.is_superuser:
+        return True
+    if user.is_superuser or user.is_organizer or SocialAccount.objects.filter(user=user).exists():
+        return False
+    staffed = by.memberships.filter(role__gte=Role.ASSISTANT).values("competition")
+    inside = user.memberships.filter(role=Role.PARTICIPANT, competition__in=staffed).count()
+    listed_elsewhere = user.roster_entries.exclude(competition__in=staffed).exists()
+    return 0 < inside == user.memberships.count() and not listed_elsewhere
+
+
+def _token(user: User, *, by: User | None) -> str:
+    # The session hash follows the password, so using the link ends it.
+    return signing.dumps([user.pk, by and by.pk, user.get_session_auth_hash()[:16]], salt=SALT)
+
+
+def token_from_staff(seat: Seat, user_id: int) -> str:
+    seat.require(Role.ASSISTANT)
+    user = User.objects.filter(pk=user_id, memberships__competition=seat.competition).first()
+    if user is None:
+        raise NotFound("There is no such student in this competition.")
+    if not _may_reset(seat.user, user):
+        raise Forbidden(
+            "This account reaches beyond your competitions, or signs in through the campus. "
+            "The administrator can give it a reset link."
+        )
+    audit.record(seat, f"Made a password-reset link for {user.username}.")
+    return _token(user, by=seat.user)
+
+
+def token_from_administrator(by: Viewer, user_id: int) -> str:
+    return _token(accounts.person(by, user_id), by=access.administrator(by))
+
+
+def token_from_operator(user: User) -> str:
+    """For somebody with a shell on the server, who has every account already."""
+    return _token(user, by=None)
+
+
+def account_for(token: str) -> User:
+    """The account that the link resets, if its issuer still may."""
+    spent = NotFound("This link has been used or has expired. Ask for a new one.")
+    try:
+        user_id, issuer_id, fingerprint = signing.loads(token, salt=SALT, max_age=LIFETIME)
+    except signing.BadSignature:
+        raise spent from None
+    people = User.objects.in_bulk([user_id, issuer_id])
+    user, issuer = people.get(user_id), people.get(issuer_id)
+    if user is None or user.get_session_auth_hash()[:16] != fingerprint:
+        raise spent
+    if issuer_id is not None and not (issuer and _may_reset(issuer, user)):
+        raise spent
+    return user
+
+
+@transaction.atomic
+def reset(token: str, *, password: str) -> User:
+    user = account_for(token)
+    accounts.set_password(user, password)
+    return user

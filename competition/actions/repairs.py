@@ -1,0 +1,137 @@
+"""What staff can put right. Each repair takes a reason, and goes into the audit log."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.core.files.base import File
+from django.db import transaction
+
+from competition import access, audit, dispatch, files
+from competition.access import Seat
+from competition.actions import inputs, submissions, teams
+from competition.errors import Conflict, NotFound, Refused
+from competition.models import WAITING, Job, Phase, Role, Team
+from competition.rules import locks, schedule, standings
+from scoring import metrics
+from scoring.metrics import Params
+
+MAX_GRANT = 1000
+
+
+def _reason(reason: str) -> str:
+    return inputs.required(reason, field="reason", message="Give a reason, for the audit log.")
+
+
+def _lock(seat: Seat, team_id: int, *, role: Role) -> tuple[Seat, Team]:
+    seat.require(role)
+    seat = locks.own_competition(seat)
+    team = locks.team(access.team(seat, team_id).pk)
+    if team.is_staff:
+        raise Conflict("That is the staff's team, which does not compete.")
+    return seat, team
+
+
+@transaction.atomic
+def grant_attempts(seat: Seat, team_id: int, *, attempts: int, reason: str) -> None:
+    """Granted attempts are used once the day's own are, and do not expire."""
+    seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
+    if not 0 < attempts <= MAX_GRANT:
+        raise Refused(f"Grant 1 to {MAX_GRANT} attempts.", field="attempts")
+    team.granted += attempts
+    team.save(update_fields=["granted"])
+    audit.record(seat, f"Granted “{team.name}” extra attempts: {attempts}.", reason=_reason(reason))
+
+
+@transaction.atomic
+def extend_deadline(
+    seat: Seat, team_id: int, *, until: datetime | None, reason: str, now: datetime
+) -> None:
+    """Give one team longer or, with None, end its extension. The reveal waits for it."""
+    seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
+    competition = seat.competition
+    if competition.revealed_at:
+        raise Conflict("A revealed competition never reopens.")
+    if until and not (until > max(now, competition.closes_at) and until.year < 2200):
+        raise Refused("An extension ends in the future, after the deadline.", field="until")
+    team.extended_until = until
+    team.save(update_fields=["extended_until"])
+    told = f"to {schedule.written(competition, until)}" if until else "back to the common one"
+    audit.record(seat, f"Moved the deadline of “{team.name}” {told}.", reason=_reason(reason))
+
+
+@transaction.atomic
+def rename_team(seat: Seat, team_id: int, *, team_name: str, reason: str) -> None:
+    seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
+    old = team.name
+    teams.set_name(seat.competition, team, team_name)
+    audit.record(seat, f"Renamed “{old}” to “{team.name}”.", reason=_reason(reason))
+
+
+@transaction.atomic
+def set_disqualified(seat: Seat, team_id: int, *, disqualified: bool, reason: str) -> None:
+    seat, team = _lock(seat, team_id, role=Role.ORGANIZER)
+    verb = "disqualified" if disqualified else "reinstated"
+    if team.disqualified == disqualified:
+        raise Conflict(f"“{team.name}” is {'already' if disqualified else 'not'} disqualified.")
+    team.disqualified = disqualified
+    team.save(update_fields=["disqualified"])
+    text = f"{verb.capitalize()} “{team.name}”."
+    audit.record(seat, text, reason=_reason(reason), correction=f"A team was {verb}.")
+    standings.team_changed(seat.competition, team.pk)
+
+
+@transaction.atomic
+def withdraw(seat: Seat, submission_id: int, *, reason: str) -> None:
+    seat.require(Role.ASSISTANT)
+    seat = locks.own_competition(seat)
+    submission = seat.competition.submissions.filter(pk=submission_id).first()
+    if submission is None:
+        raise NotFound("There is no such submission.")
+    if submission.withdrawn:
+        raise Conflict("That submission is already withdrawn.")
+    team = locks.team(submission.team_id)
+    audit.record(
+        seat,
+        f"Withdrew submission {submission.pk} of “{team.name}”.",
+        reason=_reason(reason),
+        correction="" if submission.late else "A submission was withdrawn.",
+    )
+    submissions.mark_withdrawn(seat, submission)
+    if not team.is_staff:
+        standings.replay_ladder(seat.competition, team.pk)
+
+
+def rescore(
+    seat: Seat, *, metric: str, params: Params, labels: "File[Any] | None", reason: str
+) -> Job:
+    """Score everything again, under a new metric or corrected labels. The boards change once."""
+    seat.require(Role.ORGANIZER)
+    reason = _reason(reason)
+    with inputs.refusing("metric"):
+        metrics.get(metric)
+    path = None
+    keeping: AbstractContextManager[None] = nullcontext()
+    if labels is not None:
+        inputs.require_size(labels, limit=settings.MAX_TABLE_BYTES, field="labels")
+        path = files.new_path(seat.competition, "corrections")
+        keeping = files.kept_if_committed(files.inbox(), path, labels)
+    with keeping, transaction.atomic():
+        seat = locks.own_competition(seat)
+        competition = seat.competition
+        if competition.phase != Phase.LAUNCHED:
+            raise Conflict("Before the launch, change the split instead.")
+        if competition.jobs.filter(kind=Job.Kind.RESCORE, status__in=WAITING).exists():
+            raise Conflict("A rescore is under way. Wait for it to finish.")
+        with_labels = ", with corrected labels" if path else ""
+        audit.record(seat, f"Started a rescore by {metric}{with_labels}.", reason=reason)
+        return dispatch.start(
+            Job.Kind.RESCORE,
+            competition,
+            by=seat.user,
+            metric=metric,
+            params=asdict(params),
+            labels=path,
+        )

@@ -1,0 +1,167 @@
+"""An organizer runs a competition: its settings, launch, close and reveal."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import TypedDict, Unpack
+
+from django.db import transaction
+
+from competition import audit, dispatch
+from competition.access import Seat
+from competition.actions import inputs
+from competition.errors import Conflict, NotFound, Refused
+from competition.models import Announcement, Competition, Job, Phase, Role
+from competition.models.fields import new_join_code
+from competition.rules import locks, schedule
+from competition.rules.schedule import State
+
+
+class Settings(TypedDict, total=False):
+    title: str
+    overview: str
+    rules: str
+    time_zone: str
+    opens_at: datetime | None
+    closes_at: datetime
+    hold_reveal: bool
+    daily_limit: int
+    max_finals: int
+    ladder: bool
+    is_public: bool
+    roster_only: bool
+    max_team_size: int
+    team_deadline: datetime | None
+    teams_fixed: bool
+
+
+OPENED = (State.OPEN, State.CLOSED)
+FIXED_AT_LAUNCH = {"ladder"}
+FIXED_AT_REVEAL = {"opens_at", "closes_at", "hold_reveal", "max_finals"}
+
+
+def validate(competition: Competition, *, changed: Collection[str], now: datetime) -> None:
+    inputs.validate(competition)
+    for name in ("opens_at", "closes_at", "team_deadline"):
+        moment = getattr(competition, name)
+        if moment and not 2000 <= moment.year < 2200:
+            raise Refused("That year looks like a typing error.", field=name)
+    if "closes_at" in changed and competition.closes_at <= now:
+        raise Refused("The deadline must lie in the future.", field="closes_at")
+    if competition.opens_at and competition.opens_at > competition.closes_at:
+        raise Refused("The competition must open before it closes.", field="opens_at")
+
+
+@transaction.atomic
+def edit(seat: Seat, *, now: datetime, **choices: Unpack[Settings]) -> Competition:
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    competition = seat.competition
+    changed = {name: new for name, new in choices.items() if getattr(competition, name) != new}
+    launched = competition.phase == Phase.LAUNCHED
+    for name, value in changed.items():
+        if launched and name in FIXED_AT_LAUNCH:
+            raise Conflict("This cannot change after the launch.", field=name)
+        if competition.revealed_at and name in FIXED_AT_REVEAL:
+            raise Conflict("A revealed competition never reopens.", field=name)
+        if name == "opens_at" and schedule.state(competition, now=now) in OPENED:
+            raise Conflict("The competition has already opened.", field=name)
+        setattr(competition, name, value)
+    if launched and competition.opens_at is None:
+        competition.opens_at = now
+    validate(competition, changed=changed, now=now)
+    competition.save()
+    if changed:
+        told = ", ".join(_change(competition, name, value) for name, value in changed.items())
+        audit.record(seat, f"Changed {told}.")
+    return competition
+
+
+def _change(competition: Competition, name: str, value: object) -> str:
+    if name in ("overview", "rules"):
+        return f"the {name}"
+    shown = schedule.written(competition, value) if isinstance(value, datetime) else value
+    return f"{name} to {shown}"
+
+
+def prepare_again(competition: Competition) -> None:
+    """Send a locked draft back to the workers."""
+    if competition.phase == Phase.LAUNCHED:
+        raise Conflict("The split cannot change after the launch.")
+    if competition.phase == Phase.PREPARING:
+        raise Conflict("The split is still being made. Try again when it is ready.")
+    competition.phase, competition.problems = Phase.PREPARING, []
+    competition.save(update_fields=["phase", "problems"])
+    dispatch.start(Job.Kind.PREPARE, competition)
+
+
+@transaction.atomic
+def launch(seat: Seat, *, now: datetime) -> Competition:
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    competition = seat.competition
+    if competition.phase != Phase.DRAFT:
+        state = schedule.state(competition, now=now)
+        raise Conflict(f"Only a draft can be launched, and this competition is {state}.")
+    if competition.closes_at <= now:
+        raise Conflict("The deadline has passed. Move it, then launch.")
+    competition.phase = Phase.LAUNCHED
+    competition.opens_at = max(now, competition.opens_at or now)
+    competition.save(update_fields=["phase", "opens_at"])
+    audit.record(seat, "Launched the competition.")
+    return competition
+
+
+@transaction.atomic
+def close(seat: Seat, *, now: datetime) -> Competition:
+    """Close now. A team with an extension keeps it."""
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    competition = seat.competition
+    if (state := schedule.state(competition, now=now)) != State.OPEN:
+        raise Conflict(f"Only an open competition can be closed, and this one is {state}.")
+    competition.closes_at = now
+    competition.save(update_fields=["closes_at"])
+    audit.record(seat, "Closed the competition early.")
+    return competition
+
+
+@transaction.atomic
+def release_reveal(seat: Seat, *, now: datetime) -> Competition:
+    """Let a held reveal happen, as soon as nothing else is waited for."""
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    competition = seat.competition
+    if (state := schedule.state(competition, now=now)) != State.CLOSED:
+        raise Conflict(f"Only a closed competition can be revealed, and this one is {state}.")
+    competition.hold_reveal = False
+    competition.save(update_fields=["hold_reveal"])
+    audit.record(seat, "Released the reveal.")
+    return competition
+
+
+@transaction.atomic
+def renew_join_code(seat: Seat) -> Competition:
+    seat.require(Role.ORGANIZER)
+    seat.competition.join_code = new_join_code()
+    seat.competition.save(update_fields=["join_code"])
+    audit.record(seat, "Replaced the join code.")
+    return seat.competition
+
+
+@transaction.atomic
+def announce(seat: Seat, text: str) -> Announcement:
+    seat.require(Role.ASSISTANT)
+    announcement = Announcement(competition=seat.competition, text=text.strip())
+    inputs.validate(announcement)
+    announcement.save()
+    audit.record(seat, "Posted an announcement.")
+    return announcement
+
+
+@transaction.atomic
+def retract(seat: Seat, announcement_id: int) -> None:
+    seat.require(Role.ASSISTANT)
+    deleted, _ = seat.competition.announcements.filter(pk=announcement_id).delete()
+    if not deleted:
+        raise NotFound("There is no such announcement.")
+    audit.record(seat, "Removed an announcement.")

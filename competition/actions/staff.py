@@ -1,0 +1,98 @@
+"""Co-organizers and teaching assistants. They come by a single-use link, so each one consents."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from competition import access, audit
+from competition.access import Seat, Viewer
+from competition.actions import teams
+from competition.errors import Conflict, NotFound, Refused
+from competition.models import Competition, Membership, Role, StaffInvitation, User
+from competition.rules import locks, standings
+
+INVITATION_LIFETIME = timedelta(days=14)
+
+
+def open_invitations(*, now: datetime) -> QuerySet[StaffInvitation]:
+    return StaffInvitation.objects.filter(created_at__gt=now - INVITATION_LIFETIME).order_by("pk")
+
+
+@transaction.atomic
+def invite(seat: Seat, role: Role) -> StaffInvitation:
+    seat.require(Role.ORGANIZER)
+    if role < Role.ASSISTANT:
+        raise Refused("Staff are organizers or teaching assistants.", field="role")
+    audit.record(seat, f"Made a staff invitation ({role.label.lower()}).")
+    return StaffInvitation.objects.create(competition=seat.competition, role=role)
+
+
+def revoke_invitation(seat: Seat, invitation_id: int) -> None:
+    seat.require(Role.ORGANIZER)
+    deleted, _ = seat.competition.staff_invitations.filter(pk=invitation_id).delete()
+    if not deleted:
+        raise NotFound("That invitation is no longer open.")
+
+
+def invitation(token: str, *, now: datetime) -> StaffInvitation:
+    if found := open_invitations(now=now).filter(token=token).select_related("competition").first():
+        return found
+    raise NotFound("This invitation has been used or has expired. Ask for a new one.")
+
+
+@transaction.atomic
+def accept(user: User, token: str, *, now: datetime) -> Seat:
+    competition = locks.competition(invitation(token, now=now).competition_id)
+    used = invitation(token, now=now)
+    role = Role(used.role)
+    used.delete()
+    return _appoint(user, competition, role)
+
+
+@transaction.atomic
+def take_over(by: Viewer, slug: str) -> Seat:
+    """The administrator becomes an organizer, in the open: the audit log shows it."""
+    user = access.administrator(by)
+    competition = Competition.objects.filter(slug=slug).first()
+    if competition is None:
+        raise NotFound("There is no such competition.")
+    return _appoint(user, locks.competition(competition.pk), Role.ORGANIZER)
+
+
+def _appoint(user: User, competition: Competition, role: Role) -> Seat:
+    staff = competition.teams.get(is_staff=True)
+    place, _ = Membership.objects.get_or_create(
+        competition=competition, user=user, defaults={"team": staff, "role": role}
+    )
+    former = locks.team(place.team_id)
+    if former != staff and teams.has_teammates(place):
+        raise Conflict(f"You compete in “{former.name}”. Leave that team before you become staff.")
+    place.team, place.role, place.active = staff, max(role, Role(place.role)), True
+    place.save()
+    seat = Seat(competition, user, place)
+    competed = former != staff and former.submissions.filter(late=False).exists()
+    audit.record(
+        seat,
+        f"Joined the staff ({seat.role.label.lower()}).",
+        correction="A team left the boards." if competed else "",
+    )
+    if competed:
+        standings.team_changed(competition, former.pk)
+    return seat
+
+
+@transaction.atomic
+def remove(seat: Seat, user_id: int) -> None:
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    staff = seat.competition.memberships.filter(role__gte=Role.ASSISTANT)
+    place = staff.filter(user=user_id).select_related("user").first()
+    if place is None:
+        raise NotFound("That person is not on the staff.")
+    if not staff.filter(role=Role.ORGANIZER).exclude(pk=place.pk).exists():
+        raise Conflict("A competition needs at least one organizer.")
+    place.delete()
+    # They may have kept a copy of any link that is still open.
+    seat.competition.staff_invitations.all().delete()
+    audit.record(seat, f"Removed {place.user.username} from the staff.")

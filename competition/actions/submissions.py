@@ -1,0 +1,192 @@
+"""Submitting, checking a file, selecting finals and withdrawing."""
+
+import math
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.core.files.base import File
+from django.db import transaction
+from django.db.models import Max, QuerySet
+
+from competition import access, dispatch, files
+from competition.access import Seat
+from competition.actions import inputs
+from competition.errors import Conflict, Forbidden, OverLimit, Refused
+from competition.models import Job, Phase, Role, Status, Submission, Team
+from competition.rules import attempts, downloads, finals, locks, schedule, standings
+from competition.rules.schedule import State
+
+HOUR = timedelta(hours=1)
+
+
+def submit(
+    seat: Seat,
+    file: "File[Any]",
+    *,
+    now: datetime,
+    description: str = "",
+    validation_score: float | None = None,
+    baseline: str = "",
+    idempotency_key: str = "",
+) -> Submission:
+    """Take a file for scoring. Once this returns, the submission survives any crash.
+
+    `now` is the time of receipt. A repeat with the same key returns the first submission.
+    """
+    seat.require(Role.ASSISTANT if baseline else Role.PARTICIPANT)
+    inputs.require_size(file, limit=settings.MAX_SUBMISSION_BYTES, field="file")
+    if validation_score is not None and not math.isfinite(validation_score):
+        raise Refused("The validation score must be a finite number.", field="validation_score")
+    submission = Submission(
+        competition=seat.competition,
+        team=seat.team,
+        author=seat.user,
+        received_at=now,
+        path=files.new_path(seat.competition, "submissions"),
+        file_name=(file.name or "submission")[-255:],
+        size=file.size,
+        sha256=files.sha256(file),
+        description=description.strip(),
+        validation_score=validation_score,
+        baseline=baseline.strip(),
+        idempotency_key=idempotency_key,
+    )
+    with inputs.refusing():
+        submission.clean_fields(exclude=["competition", "team", "author"])
+    with files.kept_if_committed(files.store(), submission.path, file), transaction.atomic():
+        seat = locks.own_team(seat)
+        first = _first_of(submission)
+        if first is None:
+            _accept(seat, submission)
+            return submission
+    files.store().delete(submission.path)
+    return first
+
+
+def _first_of(repeat: Submission) -> Submission | None:
+    if not repeat.idempotency_key:
+        return None
+    first = Submission.objects.filter(
+        author=repeat.author,
+        idempotency_key=repeat.idempotency_key,
+        competition=repeat.competition,
+    ).first()
+    if first and first.sha256 != repeat.sha256:
+        raise Conflict("This Idempotency-Key was used for another file.")
+    return first
+
+
+def _accept(seat: Seat, submission: Submission) -> None:
+    submission.late = seat.competition.revealed_at is not None
+    submission.extra = require_may_submit(seat, now=submission.received_at)
+    if seat.competition.ladder:
+        # Of two uploads that overlap, the one accepted second must not slip in below the first.
+        last = seat.team.submissions.aggregate(last=Max("received_at"))["last"]
+        submission.received_at = max(submission.received_at, last or submission.received_at)
+    submission.save()
+    dispatch.evaluate(submission, revision_id=schedule.revision(seat.competition).pk)
+
+
+def require_may_submit(seat: Seat, *, now: datetime) -> bool:
+    """Refuse what the clock or a limit forbids. Return whether it takes a granted attempt."""
+    seat.require(Role.PARTICIPANT)
+    competition, team = seat.competition, seat.team
+    if competition.phase in (Phase.PREPARING, Phase.INVALID):
+        raise Conflict("This competition's data is not ready yet.")
+    if seat.is_staff:
+        return False
+    if team.disqualified:
+        raise Forbidden("Your team is disqualified. Ask your instructor.")
+    if not competition.revealed_at:
+        _require_open(seat, now=now)
+    rejected = team.submissions.filter(
+        evaluations__revision=competition.revision_id, evaluations__status=Status.REJECTED
+    )
+    _require_rate(rejected, "received_at", settings.REJECTED_PER_HOUR, "rejected files", seat, now)
+    left = attempts.attempts(competition, team, now=now)
+    if not left.left:
+        raise OverLimit(
+            f"Your team has used today's attempts ({competition.daily_limit} a day). "
+            f"They reset on {schedule.written(competition, left.resets_at)}.",
+            resets_at=left.resets_at.astimezone(competition.zone),
+        )
+    return not left.daily_left
+
+
+def _require_open(seat: Seat, *, now: datetime) -> None:
+    competition = seat.competition
+    if schedule.is_open_for(competition, seat.team, now=now):
+        return
+    if competition.opens_at and schedule.state(competition, now=now) == State.SCHEDULED:
+        opening = schedule.written(competition, competition.opens_at)
+        raise Forbidden(f"The competition opens on {opening}.")
+    deadline = schedule.written(competition, schedule.deadline(competition, seat.team))
+    raise Forbidden(f"The competition closed on {deadline}.")
+
+
+def _require_rate(
+    rows: QuerySet[Any], time_field: str, limit: int, what: str, seat: Seat, now: datetime
+) -> None:
+    recent = rows.filter(**{f"{time_field}__gt": now - HOUR}).order_by(f"-{time_field}")
+    for oldest in recent.values_list(time_field, flat=True)[limit - 1 : limit]:
+        again = schedule.written(seat.competition, oldest + HOUR)
+        raise OverLimit(
+            f"That makes {limit} {what} within an hour. Try again after {again}.",
+            resets_at=oldest + HOUR,
+        )
+
+
+def check(seat: Seat, file: "File[Any]", *, now: datetime) -> Job:
+    """Have a worker read a file as it would a submission, without a score or an attempt."""
+    downloads.require_released(seat, now=now)
+    schedule.revision(seat.competition)
+    inputs.require_size(file, limit=settings.MAX_SUBMISSION_BYTES, field="file")
+    path = files.new_path(seat.competition, "checks")
+    with files.kept_if_committed(files.store(), path, file), transaction.atomic():
+        locks.team(seat.team.pk)
+        earlier = Job.objects.filter(kind=Job.Kind.CHECK, requested_by=seat.user)
+        _require_rate(earlier, "created_at", settings.CHECKS_PER_HOUR, "checks", seat, now)
+        return dispatch.start(Job.Kind.CHECK, seat.competition, by=seat.user, path=path)
+
+
+@transaction.atomic
+def select_finals(seat: Seat, submission_ids: Collection[int], *, now: datetime) -> None:
+    """Make these the team's selected submissions, in place of any before."""
+    seat.require(Role.PARTICIPANT)
+    seat = locks.own_team(seat)
+    _require_open(seat, now=now)
+    competition, wanted = seat.competition, set(submission_ids)
+    if len(wanted) > competition.max_finals:
+        raise Refused(f"Select at most {competition.max_finals}.", field="submissions")
+    own = Team.objects.filter(pk=seat.team.pk)
+    eligible = finals.candidates(schedule.revision(competition), own).get(seat.team.pk, [])
+    if seat.is_staff or not wanted <= {entry.submission_id for entry in eligible}:
+        raise Refused(
+            "Only your team's scored submissions that can rank can be finals.", field="submissions"
+        )
+    seat.team.submissions.filter(selected=True).update(selected=False)
+    seat.team.submissions.filter(pk__in=wanted).update(selected=True)
+
+
+@transaction.atomic
+def withdraw(seat: Seat, submission_id: int, *, now: datetime) -> None:
+    """A team takes back one of its own submissions, before its deadline."""
+    seat.require(Role.PARTICIPANT)
+    seat = locks.own_team(seat)
+    _, submission = access.submission(seat.user, submission_id)
+    if submission.team_id != seat.team.pk:
+        raise Forbidden("Withdrawing another team's submission takes a reason.", field="reason")
+    if not seat.is_staff:
+        _require_open(seat, now=now)
+        if seat.competition.ladder:
+            # Withdrawing the standing submission would uncover the scores held against it.
+            raise Forbidden("Under the Ladder only staff can withdraw a submission.")
+    mark_withdrawn(seat, submission)
+
+
+def mark_withdrawn(seat: Seat, submission: Submission) -> None:
+    # The row stays: deleting it would refund an attempt whose score was seen.
+    Submission.objects.filter(pk=submission.pk).update(withdrawn=True, selected=False)
+    standings.team_changed(seat.competition, submission.team_id)

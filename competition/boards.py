@@ -1,0 +1,153 @@
+"""Reading the boards. A page costs the same however many teams and submissions there are."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from competition.access import Seat
+from competition.errors import Forbidden
+from competition.models import Evaluation, PrivateScore, Result, Standing, Status, Submission
+from competition.rules import schedule
+from scoring.ranking import shared_ranks, sort_key
+
+PAGE_SIZE = 50
+ORDER = ("sort_key", "received_at", "submission_id")
+
+
+class Part(StrEnum):
+    PUBLIC = "public"
+    PRIVATE = "private"
+
+
+@dataclass(frozen=True)
+class Row:
+    rank: int
+    team_id: int
+    team: str
+    score: float
+    entries: int
+    received_at: datetime
+    submission_id: int
+    # On the private board only. The intervals are None until the debrief is ready.
+    public_rank: int | None = None
+    public_score: float | None = None
+    score_low: float | None = None
+    score_high: float | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
+    near_winner: bool = False
+
+    @property
+    def move(self) -> int | None:
+        """Places gained since the public board."""
+        return None if self.public_rank is None else self.public_rank - self.rank
+
+
+@dataclass(frozen=True)
+class Baseline:
+    submission_id: int
+    name: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Correction:
+    at: datetime
+    text: str
+
+
+_PUBLIC = ("team_id", "team__name", "score", "entries", "received_at", "submission_id")
+_PRIVATE = (
+    *_PUBLIC,
+    *("public_rank", "public_score", "score_low", "score_high", "rank_low", "rank_high"),
+    "near_winner",
+)
+
+
+class Board:
+    """One board, best first. It can be counted and sliced, as paginators expect."""
+
+    def __init__(self, seat: Seat, part: Part) -> None:
+        self.competition = seat.competition
+        self.part = part
+        self._placings: QuerySet[Any]
+        if part == Part.PRIVATE and not self.competition.revealed_at:
+            raise Forbidden("The private board appears at the reveal. Nobody has a preview.")
+        revision = self.competition.revision_id
+        if part == Part.PUBLIC:
+            self._placings = Standing.objects.filter(revision=revision)
+        else:
+            self._placings = Result.objects.filter(reveal__revision=revision)
+
+    def __len__(self) -> int:
+        return self._placings.count()
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self[0:])
+
+    def __getitem__(self, span: slice) -> list[Row]:
+        lines = self._lines(self._placings, span)
+        start = span.start or 0
+        first = self._rank(lines[0]) if lines and start else 1
+        ranks = shared_ranks([line[2] for line in lines])
+        # Only the first rows can share a rank with rows of an earlier page.
+        return [
+            Row(first if rank == 1 else start + rank, *line)
+            for rank, line in zip(ranks, lines, strict=True)
+        ]
+
+    def _lines(self, placings: QuerySet[Any], span: slice) -> list[tuple[Any, ...]]:
+        fields = _PUBLIC if self.part == Part.PUBLIC else _PRIVATE
+        return list(placings.order_by(*ORDER).values_list(*fields)[span])
+
+    def key(self, score: float) -> float:
+        """Orders scores as this board does."""
+        metric = schedule.revision(self.competition).task.metric
+        return sort_key(score, higher_is_better=metric.higher_is_better)
+
+    def _rank(self, line: tuple[Any, ...]) -> int:
+        return self._placings.filter(sort_key__lt=self.key(line[2])).count() + 1
+
+    def _ranked(self, placings: QuerySet[Any], *, most: int) -> list[Row]:
+        return [Row(self._rank(line), *line) for line in self._lines(placings, slice(most))]
+
+    def search(self, text: str, *, most: int = 20) -> list[Row]:
+        return self._ranked(self._placings.filter(team__name__icontains=text), most=most)
+
+    def row_of(self, team_id: int) -> Row | None:
+        return next(iter(self._ranked(self._placings.filter(team=team_id), most=1)), None)
+
+    def page_of(self, row: Row) -> int:
+        earlier = Q(received_at__lt=row.received_at) | Q(
+            received_at=row.received_at, submission__lt=row.submission_id
+        )
+        tied_ahead = self._placings.filter(earlier, sort_key=self.key(row.score)).count()
+        return (row.rank - 1 + tied_ahead) // PAGE_SIZE + 1
+
+    def baselines(self) -> list[Baseline]:
+        """The staff's named entries, best first. They do not rank."""
+        staff = self.competition.teams.filter(is_staff=True)
+        named = Submission.objects.filter(team__in=staff, withdrawn=False).exclude(baseline="")
+        revision = self.competition.revision_id
+        lines: Sequence[tuple[Any, ...]]
+        if self.part == Part.PUBLIC:
+            scored = Evaluation.objects.filter(
+                submission__in=named, revision=revision, status=Status.DONE
+            )
+            lines = list(scored.values_list("submission", "submission__baseline", "public_score"))
+        else:
+            final = PrivateScore.objects.filter(submission__in=named, reveal__revision=revision)
+            lines = list(final.values_list("submission", "submission__baseline", "score"))
+        found = [Baseline(*line) for line in lines]
+        return sorted(found, key=lambda line: (self.key(line.score), line.submission_id))
+
+    def corrections(self) -> list[Correction]:
+        """What has changed since the reveal."""
+        if not self.competition.revealed_at:
+            return []
+        events = self.competition.events.exclude(correction="").order_by("pk")
+        return [Correction(*line) for line in events.values_list("created_at", "correction")]

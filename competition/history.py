@@ -1,0 +1,114 @@
+"""Reading submissions, with what may be known of their scores."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from competition.access import Seat
+from competition.errors import Conflict
+from competition.models import Competition, Evaluation, PrivateScore, Role, Status, Submission
+from competition.rules import finals
+
+STATUS_NAMES = {Status.RUNNING: "scoring", Status.DONE: "scored"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    competition: str
+    team_id: int
+    team: str
+    author: str | None
+    received_at: datetime
+    file_name: str
+    size: int
+    description: str
+    baseline: str
+    status: str  # queued, scoring, scored, rejected or failed
+    problems: list[str]
+    validation_score: float | None
+    public_score: float | None
+    # The Ladder saw no clear improvement, and `public_score` repeats the standing score.
+    withheld: bool
+    # Both None until the reveal.
+    private_score: float | None
+    exact_public_score: float | None
+    selected: bool
+    # One of the team's finals, selected or by default, as things stand.
+    counts: bool
+    withdrawn: bool
+    late: bool
+
+    @property
+    def waiting(self) -> bool:
+        return self.status in ("queued", "scoring")
+
+
+def visible(seat: Seat) -> QuerySet[Submission]:
+    """The team's submissions, newest first. For staff, everybody's."""
+    seat.require(Role.PARTICIPANT)
+    owner = seat.competition if seat.is_staff else seat.team
+    return owner.submissions.order_by("-received_at", "-pk")
+
+
+def entries(competition: Competition, submissions: Iterable[Submission]) -> list[Entry]:
+    """Describe submissions that the caller has been authorized to see, in a few queries."""
+    ids = [submission.pk for submission in submissions]
+    revision = competition.revision
+    if revision is None:
+        return []
+    found = Evaluation.objects.filter(submission__in=ids, revision=revision).select_related(
+        "submission__team", "submission__author"
+    )
+    evaluations = {evaluation.submission_id: evaluation for evaluation in found}
+    private = {}
+    if competition.revealed_at:
+        scores = PrivateScore.objects.filter(submission__in=ids, reveal__revision=revision)
+        private = {score.submission_id: score for score in scores}
+    counting = set()
+    if scored := {e.submission.team_id for e in evaluations.values() if e.status == Status.DONE}:
+        teams = finals.ranked_teams(competition.pk).filter(pk__in=scored)
+        chosen = finals.of_teams(competition, revision, teams).values()
+        counting = {final.submission_id for team in chosen for final in team}
+    return [
+        _entry(competition, evaluations[pk], private.get(pk), counts=pk in counting)
+        for pk in ids
+        if pk in evaluations
+    ]
+
+
+def entry(competition: Competition, submission: Submission) -> Entry:
+    if found := entries(competition, [submission]):
+        return found[0]
+    raise Conflict("The scores are being replaced at this moment. Try again.")
+
+
+def _entry(
+    competition: Competition, evaluation: Evaluation, private: PrivateScore | None, *, counts: bool
+) -> Entry:
+    submission = evaluation.submission
+    return Entry(
+        id=submission.pk,
+        competition=competition.slug,
+        team_id=submission.team_id,
+        team=submission.team.name,
+        author=submission.author.username if submission.author else None,
+        received_at=submission.received_at,
+        file_name=submission.file_name,
+        size=submission.size,
+        description=submission.description,
+        baseline=submission.baseline,
+        status=STATUS_NAMES.get(Status(evaluation.status), evaluation.status),
+        problems=evaluation.problems,
+        validation_score=submission.validation_score,
+        public_score=evaluation.public_score,
+        withheld=evaluation.withheld,
+        private_score=private.score if private else None,
+        exact_public_score=private.public_score if private else None,
+        selected=submission.selected,
+        counts=counts,
+        withdrawn=submission.withdrawn,
+        late=submission.late,
+    )

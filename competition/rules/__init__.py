@@ -1,0 +1,1 @@
+"""The rules of a competition, shared by actions, reads and workers."""

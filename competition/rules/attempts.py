@@ -1,0 +1,58 @@
+"""The daily limit. Waiting, scored and withdrawn submissions count; rejected and failed do not."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+
+from competition.models import WAITING, Competition, Status, Submission, Team
+from competition.rules import schedule
+
+COUNTED = (*WAITING, Status.DONE)
+
+
+@dataclass(frozen=True)
+class Attempts:
+    used_today: int
+    daily_left: int
+    granted_left: int
+    resets_at: datetime
+
+    @property
+    def left(self) -> int:
+        return self.daily_left + self.granted_left
+
+
+def counted(competition: Competition) -> QuerySet[Submission]:
+    """The submissions that use an attempt. Narrow it to a team or to the competition."""
+    return Submission.objects.filter(
+        evaluations__revision=competition.revision_id, evaluations__status__in=COUNTED
+    )
+
+
+def charged(competition: Competition, team: Team, *, since: datetime) -> set[int]:
+    """The submissions that used the team's daily attempts, in it or in a team that members left."""
+    daily = counted(competition).filter(extra=False, received_at__gte=since)
+    own = daily.filter(team=team).values_list("pk", flat=True)
+    return set(own.union(daily.filter(carried_by=team).values_list("pk", flat=True)))
+
+
+def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts:
+    today = schedule.day(competition, now)
+    used = len(charged(competition, team, since=schedule.start_of(competition, today)))
+    extra = counted(competition).filter(team=team, extra=True).count() if team.granted else 0
+    return Attempts(
+        used_today=used,
+        daily_left=max(0, competition.daily_limit - used),
+        granted_left=max(0, team.granted - extra),
+        resets_at=schedule.start_of(competition, today + timedelta(days=1)),
+    )
+
+
+def excess_if_merged(competition: Competition, *teams: Team, now: datetime) -> int:
+    """How many more submissions these teams have made than one team could have by now."""
+    opened = competition.opens_at or competition.created_at
+    days = (schedule.day(competition, now) - schedule.day(competition, opened)).days + 1
+    used = [charged(competition, team, since=opened) for team in teams]
+    allowed = max(days * competition.daily_limit, *map(len, used))
+    return max(0, len(set().union(*used)) - allowed)

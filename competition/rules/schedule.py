@@ -1,0 +1,93 @@
+"""What the clock means for a competition."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from enum import StrEnum
+
+from django.db.models import Max
+
+from competition.errors import Conflict
+from competition.models import WAITING, Competition, Evaluation, Job, Phase, Revision, Team
+
+# An upload received just in time may need a moment to be committed.
+REVEAL_GRACE = timedelta(seconds=2)
+
+
+class State(StrEnum):
+    PREPARING = "preparing"
+    INVALID = "invalid"
+    DRAFT = "draft"
+    SCHEDULED = "scheduled"
+    OPEN = "open"
+    CLOSED = "closed"
+    REVEALED = "revealed"
+
+
+def state(competition: Competition, *, now: datetime) -> State:
+    if competition.phase != Phase.LAUNCHED:
+        return State(competition.phase)
+    if competition.revealed_at:
+        return State.REVEALED
+    if now >= competition.closes_at:
+        return State.CLOSED
+    if competition.opens_at and now < competition.opens_at:
+        return State.SCHEDULED
+    return State.OPEN
+
+
+def revision(competition: Competition) -> Revision:
+    """The metric and answer key in force."""
+    if competition.revision is None:
+        raise Conflict("This competition's data is not ready yet.")
+    return competition.revision
+
+
+def deadline(competition: Competition, team: Team) -> datetime:
+    return max(competition.closes_at, team.extended_until or competition.closes_at)
+
+
+def is_open_for(competition: Competition, team: Team, *, now: datetime) -> bool:
+    """Whether what the team does now still counts."""
+    running = state(competition, now=now) in (State.OPEN, State.CLOSED)
+    return running and now < deadline(competition, team)
+
+
+def last_deadline(competition: Competition) -> datetime:
+    extended = competition.teams.aggregate(last=Max("extended_until"))["last"]
+    return max(competition.closes_at, extended or competition.closes_at)
+
+
+def day(competition: Competition, moment: datetime) -> date:
+    return moment.astimezone(competition.zone).date()
+
+
+def start_of(competition: Competition, local_day: date) -> datetime:
+    return datetime.combine(local_day, time.min, competition.zone).astimezone(UTC)
+
+
+def written(competition: Competition, moment: datetime) -> str:
+    """A time as messages and pages give it: in the competition's zone, which it names."""
+    local = moment.astimezone(competition.zone)
+    return f"{local.day} {local:%b %Y, %H:%M} {competition.time_zone}"
+
+
+def is_scoring(competition: Competition) -> bool:
+    """Whether any submission that came in time still waits for its score."""
+    return Evaluation.objects.filter(
+        due_at__isnull=False, revision=competition.revision_id, submission__late=False
+    ).exists()
+
+
+def reveal_waits_for(competition: Competition, *, now: datetime) -> str | None:
+    """Why the private board cannot be published yet, or None if it can."""
+    if state(competition, now=now) != State.CLOSED:
+        return "the close"
+    last = last_deadline(competition)
+    if now < last and last > competition.closes_at:
+        return f"an extended deadline, which ends on {written(competition, last)}"
+    if competition.hold_reveal:
+        return "the organizer to reveal it"
+    if now < last + REVEAL_GRACE or is_scoring(competition):
+        return "the last submissions to be scored"
+    if competition.jobs.filter(kind=Job.Kind.RESCORE, status__in=WAITING).exists():
+        return "a rescore to finish"
+    return None

@@ -1,0 +1,63 @@
+"""Keeping the boards true. Call these in the transaction that changes what a team can rank with."""
+
+from django.db.models import F
+
+from competition import dispatch
+from competition.models import WAITING, Competition, Evaluation, Job, Revision, Standing, Status
+from competition.rules import finals
+from scoring.ranking import sort_key
+
+
+def refresh(revision: Revision, team_id: int | None = None) -> None:
+    """Put the best submission of one locked team, or of every team, on the public board."""
+    teams = finals.ranked_teams(revision.competition_id)
+    old = Standing.objects.filter(revision=revision)
+    if team_id is not None:
+        teams, old = teams.filter(pk=team_id), old.filter(team=team_id)
+    higher_is_better = revision.task.metric.higher_is_better
+    new = [
+        Standing(
+            revision=revision,
+            team_id=entries[0].team_id,
+            submission_id=entries[0].submission_id,
+            score=entries[0].score,
+            sort_key=sort_key(entries[0].score, higher_is_better=higher_is_better),
+            received_at=entries[0].received_at,
+            entries=len(entries),
+        )
+        for entries in finals.candidates(revision, teams).values()
+    ]
+    old.delete()
+    Standing.objects.bulk_create(new)
+
+
+def team_changed(competition: Competition, team_id: int) -> None:
+    """Bring both boards up to date after a change to a locked team."""
+    if competition.revision:
+        refresh(competition.revision, team_id)
+    if competition.revealed_at:
+        dispatch.start(Job.Kind.REVEAL, competition)
+
+
+def replay_ladder(competition: Competition, team_id: int) -> None:
+    """Pass a locked team's submissions through the Ladder again, as its history has changed."""
+    if not competition.ladder:
+        return
+    passed = Evaluation.objects.filter(
+        # A rescore under way fills a later revision, which must follow the new history too.
+        revision__gte=competition.revision_id,
+        submission__team=team_id,
+        submission__late=False,
+        submission__withdrawn=False,
+        status__in=(*WAITING, Status.DONE),
+    )
+    passed.update(
+        status=Status.QUEUED,
+        attempt=F("attempt") + 1,
+        due_at=dispatch.first_resend(),
+        public_score=None,
+        withheld=False,
+    )
+    current = passed.filter(revision=competition.revision_id)
+    if first := current.order_by("submission__received_at", "submission").first():
+        dispatch.send_on_commit(first)
