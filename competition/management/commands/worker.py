@@ -1,0 +1,33 @@
+import os
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+
+from competition import dispatch
+from competition.config.celery import app
+
+
+class Command(BaseCommand):
+    help = "Run a Celery worker: `live` scores submissions, `bulk` splits and rescores."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("queue", choices=[dispatch.LIVE, dispatch.BULK])
+
+    def handle(self, *, queue: str, **options: Any) -> None:
+        if queue == dispatch.BULK:
+            os.nice(10)
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        app.worker_main(
+            [
+                "--quiet",
+                "worker",
+                f"--queues={queue}",
+                f"--hostname={queue}@%h",
+                f"--concurrency={settings.WORKERS}",
+                "--without-mingle",
+                "--without-gossip",
+                "--without-heartbeat",
+            ]
+        )

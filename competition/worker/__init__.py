@@ -1,0 +1,1 @@
+"""Background work. Only this package opens hidden labels."""

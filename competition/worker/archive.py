@@ -1,0 +1,51 @@
+"""The zip of all released files, made ahead so that a download only streams a file."""
+
+import shutil
+import zipfile
+from collections.abc import Sequence
+from tempfile import TemporaryFile
+
+from django.core.files.base import File
+from django.db import transaction
+
+from competition import dispatch, files
+from competition.models import Competition, DataFile, Job
+from competition.rules import downloads, locks
+from competition.worker import leases
+
+
+def build(competition: Competition, contents: Sequence[DataFile]) -> DataFile:
+    """Store the zip, and return its row for the caller to save."""
+    path = files.new_path(competition, "archives")
+    with TemporaryFile() as scratch:
+        with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+            for file in contents:
+                with (
+                    files.store().open(file.path) as content,
+                    packed.open(file.name, "w", force_zip64=file.size > 2**30) as member,
+                ):
+                    shutil.copyfileobj(content, member, 1024 * 1024)
+        size = scratch.tell()
+        files.store().save(path, File(scratch))
+    kind = DataFile.Kind.ARCHIVE
+    return DataFile(
+        competition=competition, name=downloads.ARCHIVE, kind=kind, path=path, size=size
+    )
+
+
+def _contents(competition: Competition) -> list[DataFile]:
+    return list(competition.files.exclude(kind=DataFile.Kind.ARCHIVE).order_by("pk"))
+
+
+def pack(job: Job) -> None:
+    contents = _contents(job.subject)
+    made = build(job.subject, contents)
+    with transaction.atomic():
+        competition = locks.competition(job.subject.pk)
+        leases.finish(job)
+        if contents != _contents(competition):
+            dispatch.purge(made.path)
+            dispatch.start(Job.Kind.PACK, competition)
+            return
+        downloads.withdraw(competition.files.filter(kind=DataFile.Kind.ARCHIVE))
+        made.save()

@@ -1,0 +1,45 @@
+"""Which function does each kind of job."""
+
+from collections.abc import Callable
+
+from competition import files
+from competition.models import Job, Status
+from competition.worker import (
+    archive,
+    debrief,
+    invitations,
+    leases,
+    predictions,
+    prepare,
+    private,
+    rescore,
+    reveal,
+    vault,
+)
+
+
+def _purge(job: Job) -> None:
+    for path in job.payload["paths"]:
+        files.remove(files.store(), path)
+        files.remove(files.inbox(), path)
+        vault.remove(path)
+    leases.finish(job)
+
+
+HANDLERS: dict[str, Callable[[Job], None]] = {
+    Job.Kind.PREPARE: prepare.prepare,
+    Job.Kind.PACK: archive.pack,
+    Job.Kind.CHECK: predictions.check,
+    Job.Kind.RESCORE: rescore.rescore,
+    Job.Kind.REVEAL: reveal.reveal,
+    Job.Kind.PRIVATE_SCORES: private.score_the_rest,
+    Job.Kind.DEBRIEF: debrief.build,
+    Job.Kind.INVITE: invitations.send,
+    Job.Kind.PURGE: _purge,
+}
+
+
+def run(job_id: int) -> None:
+    queued = Job.objects.filter(pk=job_id, status=Status.QUEUED)
+    if job := queued.select_related("competition__revision").first():
+        leases.run(job, HANDLERS[job.kind])

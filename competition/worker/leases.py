@@ -1,0 +1,143 @@
+"""Doing each piece of work exactly once, whatever is killed.
+
+A worker claims a row by raising its `attempt`, renews the lease while it works, and writes the
+result only where `attempt` is still its own. The sweeper queues a row again when its lease ends.
+"""
+
+import logging
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from botocore.exceptions import BotoCoreError, ClientError
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from competition import dispatch
+from competition.models import Competition, Evaluation, Job, Phase, Status
+from scoring.errors import InvalidFile
+
+logger = logging.getLogger(__name__)
+
+MAX_DEATHS = 4
+GAVE_UP = {
+    Evaluation: "The server could not score this file. It has not cost you an attempt.",
+    Job: "The server could not finish this. The administrator's log has the cause.",
+}
+OUTAGES = (OSError, OperationalError, InterfaceError, BotoCoreError, ClientError)
+
+W = TypeVar("W", Evaluation, Job)
+
+
+class LeaseLost(Exception):
+    """The work is no longer this worker's. Raised inside a transaction, it undoes the result."""
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+@contextmanager
+def our_own_files() -> Iterator[None]:
+    """A complaint about the server's own files is a failure, and never shown as a rejection."""
+    try:
+        yield
+    except InvalidFile as error:
+        raise RuntimeError("A stored file or a metric plug-in cannot be used.") from error
+
+
+def held(work: W) -> QuerySet[W]:
+    """The row, as long as this attempt holds it."""
+    return type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.RUNNING)
+
+
+def run(work: W, do: Callable[[W], None]) -> None:
+    """Claim the row if it is still queued, and call `do`, which ends by calling `finish`."""
+    queued = type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.QUEUED)
+    if not queued.update(status=Status.RUNNING, attempt=F("attempt") + 1, due_at=_lease_end()):
+        return
+    work.attempt += 1
+    try:
+        with _renewed(work):
+            do(work)
+    except LeaseLost:
+        pass
+    except InvalidFile as error:
+        _turn_down(work, Status.REJECTED, error.problems)
+    except Exception as error:
+        _log(work, error)
+        if isinstance(error, OUTAGES) and not isinstance(error, FileNotFoundError):
+            # A full disk or an absent database is no reason to give up on an accepted file.
+            if not connection.is_usable():
+                connection.close()
+            requeue(work)
+        else:
+            count_death(work)
+
+
+def _log(work: W, error: Exception) -> None:
+    # An exception's text may quote a hidden label, so only its kind and place are logged.
+    cause = f" ({error.strerror})" if isinstance(error, OSError) and error.strerror else ""
+    place = "".join(traceback.format_tb(error.__traceback__))
+    kind = type(error).__name__
+    logger.error("%s %s met %s%s\n%s", type(work).__name__, work.pk, kind, cause, place)
+
+
+@contextmanager
+def _renewed(work: W) -> Iterator[None]:
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(settings.LEASE_SECONDS / 4):
+            with suppress(OperationalError, InterfaceError):
+                held(work).update(due_at=_lease_end())
+            connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def finish(work: W, status: Status = Status.DONE, **result: Any) -> None:
+    """End the work. Call it in the transaction that stores its result."""
+    if not held(work).update(status=status, due_at=None, finished_at=timezone.now(), **result):
+        raise LeaseLost
+
+
+def requeue(work: W, **changes: Any) -> None:
+    held(work).update(status=Status.QUEUED, due_at=dispatch.first_resend(), **changes)
+
+
+def count_death(work: W) -> None:
+    """Queue the work again, or give up on what keeps ending its workers."""
+    if work.deaths + 1 < MAX_DEATHS:
+        requeue(work, deaths=F("deaths") + 1)
+    else:
+        _turn_down(work, Status.FAILED, [GAVE_UP[type(work)]])
+
+
+def _turn_down(work: W, status: Status, problems: Sequence[str]) -> None:
+    with suppress(LeaseLost), transaction.atomic():
+        if isinstance(work, Job) and work.kind == Job.Kind.PREPARE:
+            draft = Competition.objects.filter(pk=work.competition_id or 0)
+            draft.update(phase=Phase.INVALID, problems=problems)
+        finish(work, status, problems=problems)
+
+
+def progress(job: Job) -> Callable[[float], None]:
+    """A callback that stores how far the job is, from 0 to 1, in steps that a page can show."""
+
+    def report(share: float) -> None:
+        if share - job.progress >= 0.02:
+            job.progress = share
+            if not held(job).update(progress=share):
+                raise LeaseLost
+
+    return report

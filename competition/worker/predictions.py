@@ -1,0 +1,46 @@
+"""Reading a participant's file, from released data alone."""
+
+from functools import lru_cache
+
+from django.conf import settings
+
+from competition import files
+from competition.models import Job, Revision, Status, Submission
+from competition.rules import downloads, schedule
+from competition.worker import leases
+from scoring import metrics
+from scoring.errors import InvalidFile
+from scoring.metrics import Array
+from scoring.predictions import Checker, load_checker
+from scoring.task import Task
+
+
+@lru_cache(maxsize=8)
+def _checker(folder: str, task: Task) -> Checker:
+    path = f"{folder}/{downloads.SAMPLE}"
+    with leases.our_own_files(), files.local(files.store(), path) as sample:
+        metrics.get(task.metric_name)
+        return load_checker(sample, task)
+
+
+def read(revision: Revision, path: str, *, max_bytes: int) -> Array:
+    """The stored file's predictions in released order, or InvalidFile."""
+    with files.local(files.store(), path) as local:
+        return _checker(revision.released_folder, revision.task).read(local, max_bytes=max_bytes)
+
+
+def of(revision: Revision, submission: Submission) -> Array:
+    """The predictions of a submission that has been scored. A limit lowered since is ignored."""
+    limit = max(settings.MAX_TABLE_BYTES, settings.MAX_SUBMISSION_BYTES)
+    return read(revision, submission.path, max_bytes=limit)
+
+
+def check(job: Job) -> None:
+    revision = schedule.revision(job.subject)
+    path = job.payload["path"]
+    try:
+        read(revision, path, max_bytes=settings.MAX_SUBMISSION_BYTES)
+        leases.finish(job)
+    except InvalidFile as error:
+        leases.finish(job, Status.REJECTED, problems=error.problems)
+    files.store().delete(path)

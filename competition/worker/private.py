@@ -1,0 +1,57 @@
+"""Private scores, which are first computed by the reveal."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from django.db import transaction
+
+from competition import dispatch
+from competition.models import Job, PrivateScore, Reveal, Revision, Status, Submission
+from competition.worker import leases, predictions, vault
+from scoring.metrics import Array
+from scoring.ranking import round_score
+
+BATCH = 100
+
+
+class Scores(NamedTuple):
+    public: float
+    private: float
+
+
+def scores(revision: Revision, predicted: Array) -> Scores:
+    return Scores(
+        public=round_score(vault.public_part(revision).score(predicted)),
+        private=round_score(vault.private_part(revision).score(predicted)),
+    )
+
+
+def of(revision: Revision, submission: Submission) -> Scores:
+    with leases.our_own_files():
+        return scores(revision, predictions.of(revision, submission))
+
+
+def store(reveal: Reveal, by_submission: Mapping[int, Scores]) -> None:
+    rows = [
+        PrivateScore(reveal=reveal, submission_id=pk, score=both.private, public_score=both.public)
+        for pk, both in by_submission.items()
+    ]
+    PrivateScore.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def score_the_rest(job: Job) -> None:
+    """Give private scores to the submissions that were no finals, then start the debrief."""
+    competition = job.subject
+    reveal = Reveal.objects.select_related("revision").get(revision=competition.revision_id)
+    scored = competition.submissions.filter(
+        evaluations__revision=reveal.revision, evaluations__status=Status.DONE
+    )
+    rest = list(scored.exclude(private_scores__reveal=reveal).order_by("pk"))
+    report = leases.progress(job)
+    for start in range(0, len(rest), BATCH):
+        batch = rest[start : start + BATCH]
+        store(reveal, {submission.pk: of(reveal.revision, submission) for submission in batch})
+        report(start / len(rest))
+    with transaction.atomic():
+        leases.finish(job)
+        dispatch.start(Job.Kind.DEBRIEF, competition)

@@ -1,0 +1,149 @@
+"""Scoring everything again. A new revision is filled out of sight, then one pointer moves."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from competition import dispatch, files
+from competition.models import (
+    WAITING,
+    AuditEvent,
+    Competition,
+    Evaluation,
+    Job,
+    Revision,
+    Status,
+)
+from competition.rules import downloads, locks, schedule, standings
+from competition.worker import leases, prepare, score, vault
+from competition.worker.reveal import Publication
+from scoring.corrections import revise
+from scoring.errors import InvalidFile
+from scoring.metrics import Params
+
+
+def rescore(job: Job) -> None:
+    competition = job.subject
+    old = schedule.revision(competition)
+    _discard_later_than(old)  # What a killed attempt had begun.
+    new, changed = _revise(job, old)
+    try:
+        switched = False
+        while not switched:
+            _fill(job, old=old, new=new)
+            publication = Publication(new) if competition.revealed_at else None
+            if publication:
+                publication.prepare(competition)
+            switched = _switch(job, old=old, new=new, publication=publication, changed=changed)
+    except InvalidFile:
+        _discard_later_than(old)
+        raise
+
+
+@transaction.atomic
+def _discard_later_than(old: Revision) -> None:
+    competition = locks.competition(old.competition_id)
+    unused = competition.revisions.filter(pk__gt=competition.revision_id)
+    dispatch.purge(*unused.values_list("folder", flat=True))
+    unused.delete()
+
+
+def _revise(job: Job, old: Revision) -> tuple[Revision, int]:
+    """Store the new answer key. Return its revision, and how many labels have changed."""
+    competition = job.subject
+    folder = files.new_path(competition, "revisions")
+    train = competition.files.filter(name=downloads.TRAIN).first()
+    with ExitStack() as stack:
+        enter, labels = stack.enter_context, job.payload["labels"]
+        out = Path(enter(TemporaryDirectory()))
+        has_origin = not competition.split.ready
+        revised = revise(
+            enter(vault.hidden(old.folder, vault.SOLUTION)),
+            old.task,
+            metric=job.payload["metric"],
+            params=Params(**job.payload["params"]),
+            corrections=enter(vault.corrections(labels)) if labels else None,
+            origin=enter(vault.hidden(old.released_folder, vault.ORIGIN)) if has_origin else None,
+            train=enter(files.local(files.store(), train.path)) if train else None,
+            out=out,
+        )
+        vault.keep(folder, out)
+    new = Revision(
+        competition=competition,
+        task_json=revised.task.to_json(),
+        folder=folder,
+        released_folder=old.released_folder,
+    )
+    prepare.add_noise(new, competition.split.report, competition.files.all())
+    new.save()
+    return new, revised.changed
+
+
+def _not_carried_over(*, old: Revision, new: Revision) -> QuerySet[Evaluation]:
+    return old.evaluations.exclude(submission__evaluations__revision=new)
+
+
+def _fill(job: Job, *, old: Revision, new: Revision) -> None:
+    """Score under the new revision all that the old one has scored, in order of receipt."""
+    scored = _not_carried_over(old=old, new=new).filter(status=Status.DONE)
+    Evaluation.objects.bulk_create(
+        Evaluation(submission_id=pk, revision=new)
+        for pk in scored.values_list("submission", flat=True)
+    )
+    waiting = new.evaluations.filter(status__in=WAITING).order_by(*score.RECEIPT)
+    pending = list(waiting.values_list("pk", flat=True))
+    report = leases.progress(job)
+    for done, pk in enumerate(pending):
+        score.evaluate(pk)
+        report(done / len(pending))
+    if not leases.held(job).exists():
+        raise leases.LeaseLost
+    if lost := new.evaluations.filter(status__in=(Status.REJECTED, Status.FAILED)):
+        raise InvalidFile(
+            f"Nothing has changed, because {len(lost)} scored submissions would lose their score. "
+            f"Submission {lost[0].submission_id}: {' '.join(lost[0].problems)}"
+        )
+
+
+@transaction.atomic
+def _switch(
+    job: Job, *, old: Revision, new: Revision, publication: Publication | None, changed: int
+) -> bool:
+    """Move to the new revision if it is whole. Otherwise return False, to be filled further."""
+    competition = locks.everything(job.subject.pk)
+    rest = list(_not_carried_over(old=old, new=new).select_related("submission"))
+    unfinished = new.evaluations.filter(status__in=WAITING).exists()
+    if unfinished or any(evaluation.status == Status.DONE for evaluation in rest):
+        return False
+    standings.refresh(new)
+    if publication and not publication.publish(competition):
+        return False
+    leases.finish(job)
+    for evaluation in rest:
+        if evaluation.status in WAITING:
+            dispatch.evaluate(evaluation.submission, revision_id=new.pk)
+        else:
+            new.evaluations.create(
+                submission=evaluation.submission,
+                status=evaluation.status,
+                problems=evaluation.problems,
+            )
+    old.evaluations.filter(status__in=WAITING).delete()
+    competition.revision = new
+    competition.save(update_fields=["revision"])
+    _record(job, competition, changed=changed)
+    return True
+
+
+def _record(job: Job, competition: Competition, *, changed: int) -> None:
+    title = schedule.revision(competition).task.metric.title
+    how = "with corrected labels" if changed else f"by {title}"
+    AuditEvent.objects.create(
+        competition=competition,
+        actor=job.requested_by,
+        text=f"Rescored everything by {title}. Labels changed: {changed}.",
+        correction=f"Everything was rescored {how}." if competition.revealed_at else "",
+    )

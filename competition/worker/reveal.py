@@ -1,0 +1,142 @@
+"""Publishing the private board: at the close, and again after any later repair."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from competition import boards, dispatch, files
+from competition.models import (
+    Competition,
+    Debrief,
+    Job,
+    PrivateScore,
+    Result,
+    Reveal,
+    Revision,
+    Standing,
+    Status,
+    Submission,
+)
+from competition.rules import finals, locks, schedule
+from competition.worker import leases, private, vault
+from scoring.ranking import shared_ranks, sort_key
+
+
+class Publication:
+    """The finals' private scores, held in memory until one transaction publishes them."""
+
+    def __init__(self, revision: Revision) -> None:
+        self.revision = revision
+        stored = PrivateScore.objects.filter(reveal__revision=revision)
+        self.scores = {
+            pk: private.Scores(public=public, private=score)
+            for pk, public, score in stored.values_list("submission", "public_score", "score")
+        }
+        self.stored = set(self.scores)
+
+    @property
+    def solution_path(self) -> str:
+        return f"{self.revision.folder}/{vault.SOLUTION}"
+
+    def _needed(
+        self, competition: Competition
+    ) -> tuple[dict[int, list[finals.Candidate]], set[int]]:
+        """Each team's finals, and which of those and of the baselines have no private score."""
+        chosen = finals.of_teams(competition, self.revision, finals.ranked_teams(competition.pk))
+        baselines = competition.submissions.exclude(baseline="").filter(
+            withdrawn=False, evaluations__revision=self.revision, evaluations__status=Status.DONE
+        )
+        needed = {final.submission_id for team in chosen.values() for final in team}
+        needed.update(baselines.values_list("pk", flat=True))
+        return chosen, needed - self.scores.keys()
+
+    def prepare(self, competition: Competition) -> None:
+        """Do the slow part, outside any lock."""
+        _, missing = self._needed(competition)
+        for pk, submission in Submission.objects.in_bulk(missing).items():
+            self.scores[pk] = private.of(self.revision, submission)
+        # No route leads to this copy until a Reveal names it.
+        if not files.store().exists(self.solution_path):
+            with vault.hidden(self.revision.folder, vault.SOLUTION) as solution:
+                files.put(files.store(), self.solution_path, solution)
+
+    def publish(self, competition: Competition) -> bool:
+        """With everything locked, publish; or return False if a final is not prepared."""
+        chosen, missing = self._needed(competition)
+        if missing:
+            return False
+        reveal, _ = Reveal.objects.get_or_create(
+            revision=self.revision, defaults={"solution_path": self.solution_path}
+        )
+        reveal.edition += 1
+        reveal.save()
+        existing = competition.submissions.values_list("pk", flat=True)
+        new = (self.scores.keys() - self.stored).intersection(existing)
+        private.store(reveal, {pk: self.scores[pk] for pk in new})
+        reveal.results.all().delete()
+        Debrief.objects.filter(reveal=reveal).delete()
+        Result.objects.bulk_create(self._results(reveal, chosen))
+        dispatch.start(Job.Kind.PRIVATE_SCORES, competition)
+        return True
+
+    def _results(self, reveal: Reveal, chosen: dict[int, list[finals.Candidate]]) -> list[Result]:
+        higher_is_better = self.revision.task.metric.higher_is_better
+
+        def order(final: finals.Candidate) -> tuple[float, datetime, int]:
+            score = self.scores[final.submission_id].private
+            key = sort_key(score, higher_is_better=higher_is_better)
+            return key, final.received_at, final.submission_id
+
+        public = list(Standing.objects.filter(revision=self.revision).order_by(*boards.ORDER))
+        results = []
+        for rank, standing in zip(shared_ranks([s.score for s in public]), public, strict=True):
+            best = min(chosen[standing.team_id], key=order)
+            results.append(
+                Result(
+                    reveal=reveal,
+                    team_id=standing.team_id,
+                    submission_id=best.submission_id,
+                    score=self.scores[best.submission_id].private,
+                    sort_key=order(best)[0],
+                    received_at=best.received_at,
+                    entries=standing.entries,
+                    public_rank=rank,
+                    public_score=standing.score,
+                )
+            )
+        return results
+
+
+def _is_due(competition: Competition) -> bool:
+    if competition.revealed_at:
+        # A replay of the Ladder takes a team's scores away for a moment.
+        return not schedule.is_scoring(competition)
+    return schedule.reveal_waits_for(competition, now=timezone.now()) is None
+
+
+def reveal(job: Job) -> None:
+    competition = job.subject
+    if not _is_due(competition):
+        _not_yet(job, competition)
+        return
+    publication = Publication(schedule.revision(competition))
+    publication.prepare(competition)
+    with transaction.atomic():
+        competition = locks.everything(competition.pk)
+        unchanged = competition.revision_id == publication.revision.pk
+        if not (unchanged and _is_due(competition) and publication.publish(competition)):
+            if not competition.revealed_at:
+                files.store().delete(publication.solution_path)
+            _not_yet(job, competition)
+            return
+        competition.revealed_at = competition.revealed_at or timezone.now()
+        competition.save(update_fields=["revealed_at"])
+        leases.finish(job)
+
+
+def _not_yet(job: Job, competition: Competition) -> None:
+    if competition.revealed_at:
+        leases.requeue(job)
+    else:
+        leases.finish(job)  # The sweeper starts another when the time has come.

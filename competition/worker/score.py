@@ -1,0 +1,105 @@
+"""Scoring one submission on the public rows."""
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from competition import dispatch
+from competition.models import WAITING, Evaluation, Reveal, Status, Submission
+from competition.rules import locks, standings
+from competition.worker import leases, predictions, private, vault
+from scoring.ladder import clear_improvement
+from scoring.metrics import Array
+from scoring.ranking import round_score
+
+RECEIPT = ("submission__received_at", "submission")
+
+
+def evaluate(evaluation_id: int) -> None:
+    """Score it, unless that has been done or, under the Ladder, it is not yet its turn."""
+    found = Evaluation.objects.select_related("submission__team", "revision__competition")
+    evaluation = found.filter(pk=evaluation_id, status=Status.QUEUED).first()
+    if evaluation is None:
+        return
+    if not _climbs(evaluation):
+        leases.run(evaluation, _score)
+    elif not _earlier(evaluation).filter(status__in=WAITING).exists():
+        leases.run(evaluation, _score)
+        following = _of_team(evaluation).filter(status__in=WAITING).order_by(*RECEIPT).first()
+        if following and following != evaluation and _is_current(evaluation):
+            dispatch.send(following)
+
+
+def _is_current(evaluation: Evaluation) -> bool:
+    return evaluation.revision.competition.revision_id == evaluation.revision_id
+
+
+def _climbs(evaluation: Evaluation) -> bool:
+    submission = evaluation.submission
+    exempt = submission.team.is_staff or submission.late
+    return evaluation.revision.competition.ladder and not exempt
+
+
+def _of_team(evaluation: Evaluation) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(
+        revision=evaluation.revision_id, submission__team=evaluation.submission.team_id
+    )
+
+
+def _earlier(evaluation: Evaluation) -> QuerySet[Evaluation]:
+    received = evaluation.submission.received_at
+    return _of_team(evaluation).filter(
+        Q(submission__received_at__lt=received)
+        | Q(submission__received_at=received, submission__lt=evaluation.submission_id)
+    )
+
+
+def _last_accepted(evaluation: Evaluation) -> Evaluation | None:
+    accepted = _earlier(evaluation).filter(
+        status=Status.DONE, withheld=False, submission__withdrawn=False
+    )
+    return accepted.select_related("submission").order_by(*RECEIPT).last()
+
+
+def _improves(evaluation: Evaluation, predicted: Array, standing: Evaluation) -> bool:
+    part = vault.public_part(evaluation.revision)
+    return clear_improvement(
+        part.task,
+        part.truth,
+        candidate=predicted[part.rows],
+        standing=predictions.of(evaluation.revision, standing.submission)[part.rows],
+        seed=evaluation.submission_id,
+    )
+
+
+def _score(evaluation: Evaluation) -> None:
+    revision, submission = evaluation.revision, evaluation.submission
+    if _is_current(evaluation):
+        limit = settings.MAX_SUBMISSION_BYTES
+        predicted = predictions.read(revision, submission.path, max_bytes=limit)
+    else:
+        predicted = predictions.of(revision, submission)
+    standing = _last_accepted(evaluation) if _climbs(evaluation) else None
+    withheld = standing is not None and not _improves(evaluation, predicted, standing)
+    if standing and withheld:
+        released = standing.public_score
+    else:
+        released = round_score(vault.public_part(revision).score(predicted))
+
+    with transaction.atomic():
+        team_id = _lock_team(submission)
+        leases.finish(evaluation, public_score=released, withheld=withheld)
+        standings.refresh(revision, team_id)
+        if revision.competition.revealed_at:
+            for reveal in Reveal.objects.filter(revision=revision):
+                private.store(reveal, {submission.pk: private.scores(revision, predicted)})
+
+
+def _lock_team(submission: Submission) -> int:
+    """Lock the submission's team, which a merge may have replaced meanwhile."""
+    team_id: int | None = submission.team_id
+    while team_id and not locks.teams(team_id):
+        team_id = Submission.objects.filter(pk=submission.pk).values_list("team", flat=True).first()
+    if team_id is None:
+        raise leases.LeaseLost
+    return team_id

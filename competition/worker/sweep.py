@@ -1,0 +1,68 @@
+"""The sweeper's round: what no message and no worker can be trusted to do. It needs no vault."""
+
+from contextlib import nullcontext
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from competition import dispatch
+from competition.models import WAITING, Competition, Evaluation, Job, Phase, Status, Upload
+from competition.rules import schedule
+from competition.worker import leases
+
+LONGEST_RESEND = timedelta(seconds=30)
+FAILED_REVEAL_PAUSE = timedelta(minutes=1)
+UNUSED_UPLOAD_LIFETIME = timedelta(days=1)
+BATCH = 500
+
+
+def sweep(*, now: datetime) -> None:
+    # A rescore does the evaluations of its own revision itself.
+    evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
+    _recover(evaluations, now=now)
+    _recover(Job.objects.all(), now=now)
+    _start_reveals(now=now)
+    _expire_uploads(now=now)
+
+
+def resend_everything(*, now: datetime) -> None:
+    """After a start with an empty broker, send all queued work with the next round."""
+    for model in (Evaluation, Job):
+        model.objects.filter(due_at__gt=now, status=Status.QUEUED).update(due_at=now)
+
+
+def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
+    """Take back work whose lease has ended, and send again what may have lost its message."""
+    sent = []
+    for work in rows.filter(due_at__lte=now).order_by("due_at")[:BATCH]:
+        if work.status == Status.RUNNING:
+            leases.count_death(work)
+        if not dispatch.send(work):
+            break
+        sent.append(work)
+    with transaction.atomic() if sent else nullcontext():
+        for work in sent:
+            pause = min(max(now - work.created_at, dispatch.FIRST_RESEND), LONGEST_RESEND)
+            queued = type(work).objects.filter(pk=work.pk, status=Status.QUEUED)
+            queued.update(due_at=now + pause)
+
+
+def _start_reveals(*, now: datetime) -> None:
+    closed = Competition.objects.filter(
+        phase=Phase.LAUNCHED, closes_at__lte=now, revealed_at=None, hold_reveal=False
+    )
+    just_failed = Q(status=Status.FAILED, finished_at__gt=now - FAILED_REVEAL_PAUSE)
+    for competition in closed:
+        reveals = competition.jobs.filter(kind=Job.Kind.REVEAL)
+        busy = reveals.filter(Q(status__in=WAITING) | just_failed).exists()
+        if not busy and schedule.reveal_waits_for(competition, now=now) is None:
+            dispatch.start(Job.Kind.REVEAL, competition)
+
+
+def _expire_uploads(*, now: datetime) -> None:
+    for upload in Upload.objects.filter(created_at__lt=now - UNUSED_UPLOAD_LIFETIME):
+        with transaction.atomic():
+            taken, _ = Upload.objects.filter(pk=upload.pk).delete()
+            if taken:
+                dispatch.purge(upload.path)

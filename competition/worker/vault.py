@@ -1,0 +1,85 @@
+"""The only door to hidden labels, the public/private assignment and the split's seed."""
+
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import Storage, storages
+
+from competition import files
+from competition.models import Competition, Revision
+from competition.worker import leases
+from scoring.solution import Part, load_part
+from scoring.task import Task
+
+SOLUTION = "solution.csv"
+ORIGIN = "origin.csv"
+
+
+def _vault() -> Storage:
+    return storages["vault"]
+
+
+def _source(competition: Competition) -> str:
+    return f"{competition.folder}/source"
+
+
+def _take_from_inbox(inbox_path: str, name: str) -> None:
+    """Move a file into the vault. Repeating this after a crash is harmless."""
+    if files.inbox().exists(inbox_path):
+        with files.inbox().open(inbox_path) as upload:
+            _vault().save(name, upload)
+        files.inbox().delete(inbox_path)
+
+
+def take_source(competition: Competition, inbox_path: str) -> None:
+    _take_from_inbox(inbox_path, _source(competition))
+
+
+def copy_source(*, original: Competition, copy: Competition) -> None:
+    with _vault().open(_source(original)) as table:
+        _vault().save(_source(copy), table)
+
+
+def source(competition: Competition) -> AbstractContextManager[Path]:
+    return files.local(_vault(), _source(competition))
+
+
+def corrections(inbox_path: str) -> AbstractContextManager[Path]:
+    _take_from_inbox(inbox_path, inbox_path)
+    return files.local(_vault(), inbox_path)
+
+
+def keep(folder: str, made: Path, *, seed: int | None = None) -> None:
+    """Store the hidden files among those that a split or a correction has made."""
+    for name in (SOLUTION, ORIGIN):
+        if (made / name).exists():
+            files.put(_vault(), f"{folder}/{name}", made / name)
+    if seed is not None:
+        _vault().save(f"{folder}/seed", ContentFile(str(seed).encode()))
+
+
+def hidden(folder: str, name: str) -> AbstractContextManager[Path]:
+    return files.local(_vault(), f"{folder}/{name}")
+
+
+def remove(name: str) -> None:
+    files.remove(_vault(), name)
+
+
+def public_part(revision: Revision) -> Part:
+    return _part(revision.folder, revision.task, "public")
+
+
+def private_part(revision: Revision) -> Part:
+    """For the reveal and what follows it."""
+    return _part(revision.folder, revision.task, "private")
+
+
+@lru_cache(maxsize=8)
+def _part(folder: str, task: Task, name: Literal["public", "private"]) -> Part:
+    # A folder's solution never changes: a correction gets a new one.
+    with leases.our_own_files(), hidden(folder, SOLUTION) as path:
+        return load_part(path, task, name)

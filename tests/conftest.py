@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from django.core.cache import cache
+from playwright.sync_api import sync_playwright
+
+from tests.live import Server
+from tests.world import Contest
+
+pytest_plugins = ["tests.services"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With NO_SKIPS set, as in CI, a test that would be skipped fails."""
+    report = yield
+    if report.skipped and os.environ.get("NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, and NO_SKIPS is set: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    cache.clear()
+
+
+@pytest.fixture
+def contest(db):
+    """An open competition by accuracy, with 40 public and 40 private rows."""
+    return Contest()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A live server that tests share. Each makes its own competition and people on it."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        yield browser
+        browser.close()

@@ -1,0 +1,20 @@
+"""The server's own settings, on a data folder that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("SHAKEUP_")]:
+    del os.environ[name]
+os.environ["SHAKEUP_DATA_DIR"] = tempfile.mkdtemp(prefix="shakeup-tests-")
+atexit.register(shutil.rmtree, os.environ["SHAKEUP_DATA_DIR"], ignore_errors=True)
+os.environ.pop("REDIS_URL", None)
+os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+# Playwright's event loop stays open in the thread that later tests query from.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+
+from competition.config.settings import *  # noqa: E402, F403
+
+BROKER_DIR.mkdir()  # noqa: F405
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
