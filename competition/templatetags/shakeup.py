@@ -1,0 +1,59 @@
+"""Filters and tags that every template has."""
+
+from datetime import datetime
+
+from django import template
+from django.conf import settings
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from competition.access import Seat
+from competition.models import Competition
+from competition.rules import schedule
+from competition.web import header, markup
+from scoring.ranking import format_score
+
+register = template.Library()
+register.filter("markdown", markup.to_html)
+
+
+@register.filter
+def score(value: float | None) -> str:
+    return format_score(value) if isinstance(value, int | float) else "–"
+
+
+def _time(moment: datetime, zone: str, text: str) -> SafeString:
+    """The page's script adds the viewer's own time where their zone differs."""
+    tag = '<time datetime="{}" data-zone="{}">{}</time>'
+    return format_html(tag, moment.isoformat(timespec="seconds"), zone, text)
+
+
+@register.filter
+def when(moment: datetime, competition: Competition) -> SafeString:
+    return _time(moment, competition.time_zone, schedule.written(competition, moment))
+
+
+@register.filter
+def briefly(moment: datetime, competition: Competition | None = None) -> SafeString:
+    """A time for a table's cell. Outside a competition it is in UTC."""
+    local = moment.astimezone(competition.zone if competition else timezone.get_default_timezone())
+    zone = f"{local:%Z}" if f"{local:%Z}".isalpha() else f"UTC{local:%Z}"
+    return _time(moment, str(local.tzinfo), f"{local.day} {local:%b, %H:%M} {zone}")
+
+
+@register.simple_tag
+def header_of(seat: Seat) -> header.Header:
+    return header.describe(seat, now=timezone.now())
+
+
+@register.simple_tag
+def can_mail() -> bool:
+    return bool(settings.EMAIL_HOST)
+
+
+@register.simple_tag(takes_context=True)
+def current(context: template.Context, *routes: str) -> SafeString:
+    """Marks a link as the current page if the request is for one of these routes."""
+    match = context["request"].resolver_match
+    return format_html('aria-current="{}"', "page" if match.url_name in routes else "false")

@@ -1,0 +1,20 @@
+"""How django-allauth fits in: an account is made only on the way into a competition."""
+
+from allauth.account.adapter import DefaultAccountAdapter
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import urlencode
+
+INVITED = "invited_to"
+
+
+def sign_up_first(request: HttpRequest, *, title: str) -> HttpResponse:
+    """Let a visitor who has shown a valid link or code sign up, and then bring them back."""
+    request.session[INVITED] = title
+    return redirect(f"{reverse('account_signup')}?{urlencode({'next': request.path})}")
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return INVITED in request.session

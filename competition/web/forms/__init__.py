@@ -1,0 +1,1 @@
+"""Forms parse what people type. The actions judge it."""

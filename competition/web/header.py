@@ -1,0 +1,65 @@
+"""The head of a competition's pages: its state, the time left and the next thing to do."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.urls import reverse
+
+from competition.access import Seat
+from competition.rules import schedule
+from competition.rules.schedule import State
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Header:
+    state: State
+    moment_label: str
+    moment: datetime
+    counting_down: bool
+    step: Step | None
+
+
+def describe(seat: Seat, *, now: datetime) -> Header:
+    competition = seat.competition
+    state = schedule.state(competition, now=now)
+    label, moment = "Closes", competition.closes_at
+    if state == State.SCHEDULED and competition.opens_at:
+        label, moment = "Opens", competition.opens_at
+    elif state == State.REVEALED:
+        label = "Closed"
+    elif seat.membership and schedule.deadline(competition, seat.team) > moment:
+        label, moment = "Your extension ends", schedule.deadline(competition, seat.team)
+    elif state == State.CLOSED:
+        label = "Closed"
+    counting_down = moment > now and state in (State.SCHEDULED, State.OPEN, State.CLOSED)
+    return Header(state, label, moment, counting_down, _next_step(seat, state, now=now))
+
+
+def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
+    competition = seat.competition
+
+    def step(label: str, route: str) -> Step:
+        return Step(label, reverse(route, args=[competition.slug]))
+
+    if state == State.REVEALED:
+        return step("See the results", "private_board")
+    if seat.membership is None:
+        return None if state == State.CLOSED else step("Join", "join_public")
+    if not seat.is_staff:
+        is_open = schedule.is_open_for(competition, seat.team, now=now)
+        return step("Submit predictions", "submissions") if is_open else None
+    if state == State.CLOSED and competition.hold_reveal:
+        return step("Go to the reveal", "projector")
+    for_staff = {
+        State.INVALID: step("Fix the split", "manage"),
+        State.DRAFT: step("Review and launch", "manage"),
+        State.SCHEDULED: step("Invite students", "manage"),
+        State.OPEN: step("Project the board", "projector"),
+    }
+    return for_staff.get(state)

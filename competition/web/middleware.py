@@ -1,0 +1,28 @@
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.cache import patch_cache_control
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRefresh
+
+from competition.errors import Refused, SignInRequired
+from competition.web import errors
+
+
+class PageMiddleware(MiddlewareMixin):
+    """Turns a refusal into a page, and keeps pages out of shared caches."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, SignInRequired):
+            if "HX-Request" in request.headers:
+                return HttpResponseClientRefresh()
+            return redirect_to_login(request.get_full_path())
+        if isinstance(error, Refused):
+            return errors.page(request, error.status, error.detail)
+        return None
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        patch_cache_control(response, private=True, no_cache=True)
+        return response

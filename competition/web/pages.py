@@ -1,0 +1,75 @@
+"""What the views share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.core.paginator import Page, Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
+from django.utils import timezone
+from django_htmx.http import HttpResponseClientRedirect
+
+from competition import access
+from competition.access import Seat
+from competition.errors import Refused
+from competition.models import Role
+
+View = Callable[..., HttpResponseBase]
+
+
+def route(tail: str, view: View, name: str, role: Role) -> URLPattern:
+    """A page of one competition, for `role` and above. The view is called with the viewer's seat.
+
+    Times that its forms read and show are in the competition's zone.
+    """
+
+    @login_not_required  # `access.seat` asks for a sign-in wherever one is needed.
+    @wraps(view)
+    def seated(request: HttpRequest, slug: str, **rest: Any) -> HttpResponseBase:
+        seat = access.seat(request.user, slug, role)
+        with timezone.override(seat.competition.zone):
+            return view(request, seat, **rest)
+
+    return path(f"c/<slug:slug>/{tail}", seated, name=name)
+
+
+def show(request: HttpRequest, seat: Seat, template: str, **context: Any) -> HttpResponse:
+    return render(request, template, {"seat": seat, "competition": seat.competition, **context})
+
+
+def done(request: HttpRequest, message: str, to: str, *args: object) -> HttpResponse:
+    """Say what has happened on the page that follows."""
+    if message:
+        messages.success(request, message)
+    response = redirect(to, *args)
+    return HttpResponseClientRedirect(response.url) if "HX-Request" in request.headers else response
+
+
+def posted(request: HttpRequest) -> dict[str, Any]:
+    """Arguments that bind a form to a POST, and leave it empty otherwise."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+@contextmanager
+def blaming(form: BaseForm) -> Iterator[None]:
+    """Show an action's refusal in the form, at its field if it has one, and carry on."""
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(refusal.field if refusal.field in form.fields else None, refusal.detail)
+
+
+def paged(request: HttpRequest, items: Any, size: int = 50) -> Page[Any]:
+    return Paginator(items, size).get_page(request.GET.get("page"))
+
+
+def searched(request: HttpRequest) -> str:
+    """The text of the page's search box."""
+    return "".join(filter(str.isprintable, request.GET.get("q", ""))).strip()[:100]

@@ -1,0 +1,24 @@
+from django.urls import include, path
+
+PAGES = (
+    "home",
+    "accounts",
+    "administration",
+    "joining",
+    "creating",
+    "about",
+    "boards",
+    "submissions",
+    "team",
+    "manage",
+    "repairs",
+    "staff",
+    "course",
+    "debrief",
+    "operations",
+)
+
+urlpatterns = [
+    *(path("", include(f"competition.web.views.{name}")) for name in PAGES),
+    path("accounts/", include("allauth.urls")),
+]
