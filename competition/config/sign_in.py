@@ -1,6 +1,7 @@
 """Settings of accounts and sign-in."""
 
 from competition.config import environment as _env
+from competition.config.campus import *  # noqa: F403
 
 AUTH_USER_MODEL = "competition.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

@@ -16,6 +16,7 @@ PAGES = (
     "course",
     "debrief",
     "operations",
+    "client",
 )
 
 urlpatterns = [

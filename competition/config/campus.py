@@ -1,0 +1,1 @@
+"""Settings of campus sign-in through OpenID Connect."""
