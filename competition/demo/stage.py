@@ -1,0 +1,55 @@
+"""What both demos need: accounts that are nobody's, and work done without a running worker."""
+
+import io
+from datetime import datetime
+from typing import Unpack
+
+import pandas as pd
+from django.contrib.auth.hashers import make_password
+from django.core.files.base import ContentFile
+
+from competition import access, files
+from competition.access import Seat
+from competition.actions import drafts, running
+from competition.models import Competition, Evaluation, Job, Status, User
+from competition.worker import jobs, score
+from scoring.splitting import Plan
+
+
+def placeholder(label: str, *, organizer: bool = False) -> User:
+    """An account that cannot sign in. No person can take its name, which has a space."""
+    defaults = {"password": make_password(None), "is_active": False, "is_organizer": organizer}
+    return User.objects.get_or_create(username=f"demo {label}", defaults=defaults)[0]
+
+
+def as_file(table: pd.DataFrame, name: str) -> "ContentFile[bytes]":
+    return ContentFile(table.to_csv(index=False).encode(), name=name)
+
+
+def released(competition: Competition, name: str) -> pd.DataFrame:
+    with files.store().open(competition.files.get(name=name).path) as file:
+        return pd.read_csv(io.BytesIO(file.read()))
+
+
+def run_jobs(competition: Competition, kind: Job.Kind) -> None:
+    for job in competition.jobs.filter(kind=kind, status=Status.QUEUED):
+        jobs.run(job.pk)
+
+
+def launch(
+    table: pd.DataFrame,
+    plan: Plan,
+    *,
+    slug: str,
+    now: datetime,
+    **choices: Unpack[running.Settings],
+) -> Seat:
+    """Upload, split and launch, and return the organizer's seat."""
+    organizer = placeholder("organizer", organizer=True)
+    upload = drafts.upload_table(organizer, as_file(table, f"{slug}.csv"))
+    seat = drafts.create(upload, slug=slug, plan=plan, now=now, **choices)
+    run_jobs(seat.competition, Job.Kind.PREPARE)
+    for baseline in Evaluation.objects.filter(revision__competition=seat.competition):
+        score.evaluate(baseline.pk)
+    running.launch(seat, now=now)
+    return access.seat(organizer, slug)
