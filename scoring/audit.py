@@ -3,6 +3,7 @@
 Findings hold totals only. None of them stops a competition from being launched.
 """
 
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.cells import missing, numbers
+from scoring.messages import some
 from scoring.metrics import Accepts, Array
 from scoring.repeats import equal_rows, pair_codes, same_partition, value_codes
 from scoring.task import Task
@@ -61,13 +63,14 @@ class Answer:
 
 def sample_rows(strata: Array) -> Array:
     """A bounded sample of the rows in random order, with enough of each rare class in it."""
-    order = np.random.default_rng(0).permutation(len(strata))
+    rng = np.random.default_rng(0)
+    order = rng.permutation(len(strata))
     chosen = np.arange(len(order)) < SAMPLE_ROWS
     if len(classes := pd.unique(strata)) <= FEW_CLASSES:
         shuffled = strata[order]
         for code in classes:
             chosen[np.flatnonzero(shuffled == code)[:CLASS_ROWS]] = True
-    return order[chosen]
+    return rng.permutation(order[chosen])
 
 
 def column_leaks(
@@ -82,6 +85,7 @@ def column_leaks(
         if groups is not None:
             # What is learned about one group is of no use on another, so each counts once.
             rows = np.unique(pair_codes(groups, answer.codes), return_index=True)[1]
+            rows = np.random.default_rng(0).permutation(rows)
         for name in sample.column_names:
             if name in task.targets or name in found:
                 continue
@@ -97,12 +101,11 @@ def column_leaks(
 
 
 def id_leak(task: Task, column: str, what: str) -> Finding:
-    kept = "Do not keep the ids, so that the rows get fresh ones"
-    remedy = kept if column == task.id_column else "Leave this column out"
+    remedy = "Let the rows get fresh ids" if column == task.id_column else "Leave this column out"
     return Finding(
         "id_leak",
         f"The values of “{column}” predict {what}: rows with similar names or numbers are alike.",
-        f"{remedy}, or rename the rows, and any files they point to, at random and upload again.",
+        f"{remedy}. If teams need these names to find files, rename the files at random instead.",
         column,
     )
 
@@ -126,8 +129,7 @@ def order_predicts(answer: Answer, *, lag: int = 1) -> bool:
         shares = np.bincount(answer.codes) / len(answer.codes)
         chance = (shares**2).sum()
         agreed = (answer.codes[lag:] == answer.codes[:-lag]).sum()
-        # A few agreements, or a few rows off the commonest class, meet by luck too often.
-        if min(agreed - shares.max() ** 2 * pairs * (chance > 0.5), (1 - chance) * pairs) < 4:
+        if agreed - chance * pairs < 5:  # The few rows of a rare class meet by luck too often.
             return False
         likeness = (agreed / pairs - chance) / (1 - chance)
         spread = chance + chance**2 - 2 * (shares**3).sum()
@@ -187,6 +189,21 @@ def unseen_classes(task: Task, train: Array) -> list[Finding]:
     ]
 
 
+def similar_classes(task: Task) -> list[Finding]:
+    """Classes that are probably one, typed in two ways."""
+    findings = []
+    for target, names in zip(task.targets, task.classes, strict=True):
+        spellings: dict[str, list[str]] = {}
+        for name in names:
+            plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+            spellings.setdefault(plain.rstrip("."), []).append(name)
+        if alike := next((same for same in spellings.values() if len(same) > 1), None):
+            text = f"{some(alike)} count as different classes of “{target}”."
+            remedy = "If they are one class, spell it in one way and upload the table again."
+            findings.append(Finding("similar_classes", text, remedy, target))
+    return findings
+
+
 def _target_leak(column: str, how: str) -> Finding:
     return Finding(
         "target_leak",
@@ -220,7 +237,9 @@ def _gives_away(column: pa.Array, answer: Answer) -> str | None:
         return f"rises or falls in step with “{answer.name}”"
     order = np.argsort(values if is_number else _text_ranks(column), kind="stable")
     by_chance = _outvoted(answer.codes)
-    if by_chance >= 5 and _outvoted(answer.codes[order]) <= ERRORS_LEFT * by_chance:
+    # Among few rows a good feature can be lucky, so there it may make no error at all.
+    allowed = max(0, ERRORS_LEFT * by_chance - 1.5)
+    if by_chance >= 5 and _outvoted(answer.codes[order]) <= allowed:
         return f"predicts “{answer.name}” almost without error, all by itself"
     return None
 

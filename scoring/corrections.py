@@ -77,11 +77,7 @@ def revise(
         for part in ("Public", "Private")
     }
     files.require_defined(revised, truths, "Choose another metric, or check the labels.")
-    examples = None
-    if train is not None:
-        table = read_table(train, max_bytes=4 * max_bytes, expect=task.targets)
-        labels = _targets(table, task)
-        examples = labels.cells.filter(files.labelled(labels, task.targets))
+    examples = _train_labels(train, task, max_bytes) if train else None
     out.mkdir(parents=True, exist_ok=True)
     files.write_solution(revised, solution, usage, out)
     if examples is not None:
@@ -92,6 +88,14 @@ def revise(
 def _read_own(path: Path, task: Task) -> pa.Table:
     expect = [task.id_column, *task.targets, files.USAGE]
     return read_table(path, max_bytes=path.stat().st_size + 1, expect=expect).cells
+
+
+def _train_labels(path: Path, task: Task, max_bytes: int) -> pa.Table | None:
+    table = read_table(path, max_bytes=max(max_bytes, path.stat().st_size), expect=task.targets)
+    if not all(map(table.find, task.targets)):  # A ready split may keep them in another file.
+        return None
+    labels = _targets(table, task)
+    return labels.cells.filter(files.labelled(labels, task.targets)) or None
 
 
 def _new_task(old: Task, metric: Metric, params: Params) -> Task:

@@ -59,16 +59,18 @@ def split(
     """
     progress(0.0)
     table = read_table(Path(table_path), max_bytes=max_bytes, expect=named_columns(plan))
-    progress(0.2)
+    pa.default_memory_pool().release_unused()
+    progress(0.3)
     deal = _deal(table, plan, np.random.default_rng(seed))
     plan, task, trained = deal.roles.plan, deal.task, len(deal.folds)
     wanted = {*deal.roles.features, *task.targets, plan.id_column}
     columns = {name: table.cells[name] for name in table.cells.column_names if name in wanted}
     del table
-    # Each column is replaced in turn, so that the table is never in memory twice.
+    # Each column is replaced in turn, and its memory handed back, so that the table is held once.
     for done, name in enumerate(columns):
-        progress(0.3 + 0.2 * done / len(columns))
+        progress(0.35 + 0.15 * done / len(columns))
         columns[name] = columns[name].take(deal.source_rows)
+        pa.default_memory_pool().release_unused()
     source_ids = columns.pop(plan.id_column, None)
     row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)
     cells = pa.table({task.id_column: row_ids, **columns})
@@ -167,6 +169,7 @@ def _findings(deal: _Deal, cells: pa.Table) -> list[audit.Finding]:
             features, deal.parts == TRAIN, "Keep repeated rows together."
         )
     findings += audit.unseen_classes(task, deal.truth[:trained])
+    findings += audit.similar_classes(task)
     findings += audit.small_test(task, deal.truths(PUBLIC, PRIVATE))
     return [*findings, *deal.roles.findings]
 

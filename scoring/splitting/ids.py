@@ -22,6 +22,8 @@ _INDEX = re.compile(r"(?i)index|idx|#|n[or]\.?|s[lr]?\.? ?no\.?|row[ ._]?(names?
 _ID = re.compile(r"(?i:(.*[^a-z])?(uu|gu)?id|id[^a-z].*)|.*[a-z]I[dD]")
 FIRST_ROWS = 1000
 SHORTEST_COUNT = 10
+# A line of units, a total or a repeated row must not make an id pass for a feature.
+STRAYS = 0.1
 
 
 def find_id(cells: pa.Table, *, skip: Collection[str] = ()) -> str | None:
@@ -31,7 +33,8 @@ def find_id(cells: pa.Table, *, skip: Collection[str] = ()) -> str | None:
     if names and names[0].endswith("id") and whole_numbers(cells[names[0]]):
         named.append(names[0])
     indexes = [name for name in names if is_saved_index(name, cells[name])]
-    return next((name for name in [*named, *indexes] if identifies(cells[name])), None)
+    plain = (name for name in [*named, *indexes] if _nearly_identifies(name, cells[name]))
+    return next(plain, None)
 
 
 def is_id_name(name: str) -> bool:
@@ -41,9 +44,9 @@ def is_id_name(name: str) -> bool:
 def is_saved_index(name: str, column: pa.Array) -> bool:
     """Whether a column is row labels left over from the program that saved the table."""
     if _UNNAMED.fullmatch(name):
-        return whole_numbers(column) or identifies(column)
+        return whole_numbers(column) or _nearly_identifies(name, column)
     if _INDEX.fullmatch(name):
-        return whole_numbers(column) and identifies(column)
+        return whole_numbers(column) and _nearly_identifies(name, column)
     return name == "X" and counts_rows(column)
 
 
@@ -51,21 +54,23 @@ def counts_rows(column: pa.Array) -> bool:
     """Whether a column runs 0, 1, 2 … or 1, 2, 3 … down the table, give or take removed rows."""
 
     def counts(values: Array) -> bool:
-        steps = np.diff(values)
-        rising = 0 <= values[0] <= 2 and (steps >= 1).all() and (steps % 1 == 0).all()
-        return bool(rising and (steps == 1).mean() >= 0.5)
+        if not (0 <= values[0] <= 2 and _rises(values)):
+            return False
+        return bool((values % 1 == 0).all() and (np.diff(values) == 1).mean() >= 0.5)
 
     if len(column) < SHORTEST_COUNT:
         return False
-    return counts(numbers(column[:FIRST_ROWS])) and counts(numbers(column))
+    return counts(_without_strays(column[:FIRST_ROWS])) and counts(_without_strays(column))
 
 
 def identifies(column: pa.Array) -> bool:
     """Whether every row has a value of its own."""
-    return all(
-        value_codes(cells).max(initial=-1) + 1 == len(cells) and not _empty(cells).any()
-        for cells in (column[:FIRST_ROWS], column)
-    )
+
+    def distinct(cells: pa.Array) -> bool:
+        # Sorting numbers takes a fraction of the memory that hashing their text does.
+        return _rises(np.sort(numbers(cells))) or value_codes(cells).max() + 1 == len(cells)
+
+    return distinct(column[:FIRST_ROWS]) and distinct(column) and not _empty(column).any()
 
 
 def id_problems(table: Table, name: str, among: Array | None = None) -> list[str]:
@@ -98,10 +103,26 @@ def fresh_ids(rows: int, source: pa.Array | None) -> pa.Array:
     return pa.array(np.arange(start + 1, start + rows + 1)).cast(pa.string())
 
 
+def _nearly_identifies(name: str, column: pa.Array) -> bool:
+    # A “customer_id” that often repeats is a feature. A plain “id” gets less benefit of the doubt.
+    repeats = STRAYS if is_id_name(name) and name.casefold() != "id" else 0.5
+    return identifies(column) or len(pc.unique(column)) > (1 - repeats) * len(column)
+
+
+def _without_strays(column: pa.Array) -> Array:
+    values = numbers(column)
+    stray = np.isnan(values)
+    return values[~stray] if stray.mean() <= STRAYS else values
+
+
+def _rises(values: Array) -> bool:
+    return bool((values[1:] > values[:-1]).all())
+
+
 def _empty(column: pa.Array) -> Array:
     return np.asarray(pc.equal(column, ""))
 
 
 def whole_numbers(column: pa.Array) -> bool:
-    values = numbers(column[:FIRST_ROWS])
+    values = _without_strays(column[:FIRST_ROWS])
     return bool((values == values.round()).all())

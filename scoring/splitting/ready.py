@@ -58,6 +58,7 @@ def adopt(
     }
     files.require_defined(task, truths, f"Change “{USAGE}”, or choose another metric.")
     findings = [*_test_findings(task, hidden, test), *audit.small_test(task, truths)]
+    findings += audit.similar_classes(task)
     examples, folds, left_out = None, None, 0
     if train is not None:
         among = files.labelled(train, task.targets)

@@ -33,10 +33,11 @@ def assign_roles(table: Table, plan: Plan) -> Roles:
     by = spelled.get(plan.by or "")
     # Dates are a feature, even where pandas saved them as the index.
     dates = [by] if by and plan.method == "time" and not ids.whole_numbers(cells[by]) else []
+    groups = [by] if by and plan.method == "group" and not ids.identifies(cells[by]) else []
     plan = replace(
         plan,
         targets=targets,
-        id_column=given_id or ids.find_id(cells, skip=[*targets, *dates]),
+        id_column=given_id or ids.find_id(cells, skip=[*targets, *dates, *groups]),
         by=by,
         drop=tuple(spelled[name] for name in plan.drop),
     )
@@ -47,6 +48,8 @@ def assign_roles(table: Table, plan: Plan) -> Roles:
         and (name in dates or not ids.is_saved_index(name, cells[name]))
     ]
     counters = [name for name in others if name != plan.by and ids.counts_rows(cells[name])]
+    if counters == others and not plan.keep_ids:  # With nothing else to go on, it is the feature.
+        counters = []
     features = tuple(name for name in others if name not in counters)
     if problems := list(_problems(plan, features)):
         raise InvalidFile(*problems)

@@ -47,8 +47,10 @@ def test_leaving_the_column_out_ends_the_finding(tmp_path):
 
 def test_a_leak_of_a_rare_class_is_found_in_a_large_table(tmp_path):
     table = honest(30_000).assign(y=np.arange(30_000) < 60)
+    table = table.sample(frac=1, random_state=0).assign(Id=range(30_000))
+    table["extra"] = table.a.abs() * np.where(table.y, 1, -1)
 
-    made = make(tmp_path, table.assign(extra=table.a.abs() * np.where(table.y, 1, -1)))
+    made = make(tmp_path, table, keep_ids=True)
 
     assert made.findings == [("target_leak", "extra")]
 
@@ -105,6 +107,13 @@ def test_what_only_marks_a_group_is_no_leak_across_groups(tmp_path):
 
     assert make(tmp_path, patients, method="group", by="key").findings == []
     assert ("target_leak", "key") in make(tmp_path, patients).findings
+
+
+@pytest.mark.parametrize("typo", ["YES", "yes."])
+def test_a_class_typed_in_two_ways_is_reported(tmp_path, typo):
+    made = make(tmp_path, TABLE.assign(y=[typo, *TABLE.y[1:]]))
+
+    assert made.findings == [("similar_classes", "y")]
 
 
 def test_a_small_test_part_is_reported(tmp_path):

@@ -64,11 +64,36 @@ def test_a_plain_id_or_index_is_not_released(tmp_path, name):
     assert made.findings == []
 
 
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Id", [*range(400), *range(200)]),
+        ("PassengerId", ["", 5, *range(598)]),
+        ("index", [*range(599), "Total"]),
+        ("specimen", ["(count)", *range(599)]),
+    ],
+)
+def test_a_few_stray_cells_do_not_get_an_id_released(tmp_path, name, cells):
+    assert list(make(tmp_path, honest().assign(**{name: cells}))["test"]) == ["id", "key", "a", "b"]
+
+
 def test_a_row_count_under_any_name_is_withheld_and_reported(tmp_path):
     made = make(tmp_path, honest().assign(specimen=range(1, 601), lipid=range(1200, 0, -2)))
 
     assert list(made["test"]) == ["id", "key", "a", "b", "lipid"]
     assert made.findings == [("row_number", "specimen")]
+
+
+def test_a_count_that_is_the_only_feature_is_released(tmp_path):
+    assert list(make(tmp_path, honest()[["y"]].assign(day=range(600)))["test"]) == ["id", "day"]
+
+
+def test_dates_saved_as_the_index_stay_when_the_split_is_by_them(tmp_path):
+    table = honest().set_axis(pd.date_range("2020-01-01", periods=600))
+
+    made = make(tmp_path, table, index=True, method="time", by="row_index")
+
+    assert made["test"].row_index.min() == "2020-12-26"
 
 
 def test_fresh_ids_take_the_given_name_and_none_of_its_values(tmp_path):
