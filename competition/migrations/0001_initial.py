@@ -851,6 +851,8 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("email", models.CharField(blank=True, max_length=254)),
                 ("student_id", models.CharField(blank=True, max_length=100)),
+                ("canvas_id", models.CharField(blank=True, max_length=100)),
+                ("login", models.CharField(blank=True, max_length=254)),
                 ("section", models.CharField(blank=True, max_length=200)),
                 ("team_name", models.CharField(blank=True, max_length=200)),
                 ("dropped", models.BooleanField(default=False)),
@@ -860,6 +862,8 @@ class Migration(migrations.Migration):
                         default=competition.models.fields.new_token, max_length=32, unique=True
                     ),
                 ),
+                ("spent_token", models.CharField(blank=True, db_index=True, max_length=32)),
+                ("mailed_at", models.DateTimeField(null=True)),
                 (
                     "competition",
                     models.ForeignKey(
