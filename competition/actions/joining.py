@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from django.core.cache import cache
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from competition import access
-from competition.access import Seat
+from competition.access import Seat, Viewer
 from competition.actions import teams
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit
 from competition.models import Competition, Membership, Phase, User
@@ -41,20 +42,27 @@ def by_code(code: str, *, user: User | None, address: str = "") -> Competition:
     )
 
 
+def awaiting(user: User) -> QuerySet[Competition]:
+    """The competitions whose roster has the user, who has yet to accept their rules."""
+    listed = user.roster_entries.filter(dropped=False).values("competition")
+    launched = Competition.objects.filter(pk__in=listed, phase=Phase.LAUNCHED)
+    return launched.exclude(memberships__user=user).order_by("pk")
+
+
+def without_code(viewer: Viewer, slug: str) -> Competition:
+    """A competition that is public, or that has the viewer on its roster or as a member."""
+    if isinstance(viewer, User) and (listed := awaiting(viewer).filter(slug=slug).first()):
+        return listed
+    try:
+        return access.seat(viewer, slug).competition
+    except NotFound:
+        raise Forbidden("Joining takes the competition's join code.", field="code") from None
+
+
 def join(user: User, slug: str, *, code: str = "", team_name: str = "") -> Seat:
-    """Join with a code, from the roster, or, in a public competition, just so."""
-    entry = user.roster_entries.filter(competition__slug=slug, dropped=False).first()
-    if entry and entry.competition.phase == Phase.LAUNCHED:
-        competition = entry.competition
-    elif code:
-        competition = by_code(code, user=user)
-        if competition.slug != slug:
-            raise Forbidden("That join code is for another competition.", field="code")
-    else:
-        try:
-            competition = access.seat(user, slug).competition
-        except NotFound:
-            raise Forbidden("Joining takes the competition's join code.", field="code") from None
+    competition = by_code(code, user=user) if code else without_code(user, slug)
+    if competition.slug != slug:
+        raise Forbidden("That join code is for another competition.", field="code")
     return admit(user, competition, team_name=team_name)
 
 

@@ -34,9 +34,18 @@ class Settings(TypedDict, total=False):
     teams_fixed: bool
 
 
-OPENED = (State.OPEN, State.CLOSED)
-FIXED_AT_LAUNCH = {"ladder"}
-FIXED_AT_REVEAL = {"opens_at", "closes_at", "hold_reveal", "max_finals"}
+def fixed(competition: Competition, *, now: datetime) -> dict[str, str]:
+    """The settings that can no longer change, each with the reason."""
+    state = schedule.state(competition, now=now)
+    reasons = {}
+    if competition.phase == Phase.LAUNCHED:
+        reasons["ladder"] = "The Ladder cannot be switched after the launch."
+        if state != State.SCHEDULED:
+            reasons["opens_at"] = "The competition has already opened."
+    if state == State.REVEALED:
+        for name in ("closes_at", "hold_reveal", "max_finals", "team_deadline"):
+            reasons[name] = "A revealed competition never reopens."
+    return reasons
 
 
 def validate(competition: Competition, *, changed: Collection[str], now: datetime) -> None:
@@ -57,17 +66,13 @@ def edit(seat: Seat, *, now: datetime, **choices: Unpack[Settings]) -> Competiti
     seat = locks.own_competition(seat)
     competition = seat.competition
     changed = {name: new for name, new in choices.items() if getattr(competition, name) != new}
-    launched = competition.phase == Phase.LAUNCHED
+    reasons = fixed(competition, now=now)
     for name, value in changed.items():
-        if launched and name in FIXED_AT_LAUNCH:
-            raise Conflict("This cannot change after the launch.", field=name)
-        if competition.revealed_at and name in FIXED_AT_REVEAL:
-            raise Conflict("A revealed competition never reopens.", field=name)
-        if name == "opens_at" and schedule.state(competition, now=now) in OPENED:
-            raise Conflict("The competition has already opened.", field=name)
+        if name in reasons:
+            raise Conflict(reasons[name], field=name)
         setattr(competition, name, value)
-    if launched and competition.opens_at is None:
-        competition.opens_at = now
+    if competition.phase == Phase.LAUNCHED and "opens_at" in changed:
+        competition.opens_at = max(now, competition.opens_at or now)
     validate(competition, changed=changed, now=now)
     competition.save()
     if changed:

@@ -8,4 +8,4 @@ urlpatterns = [
 handler400 = "competition.web.errors.bad_request"
 handler403 = "competition.web.errors.forbidden"
 handler404 = "competition.web.errors.not_found"
-handler500 = "competition.web.errors.server_error"
+handler500 = "competition.web.intake.server_error"

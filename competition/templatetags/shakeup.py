@@ -12,6 +12,7 @@ from competition.access import Seat
 from competition.models import Competition
 from competition.rules import schedule
 from competition.web import header, markup
+from scoring.metrics.class_names import in_order
 from scoring.ranking import format_score
 
 register = template.Library()
@@ -21,6 +22,18 @@ register.filter("markdown", markup.to_html)
 @register.filter
 def score(value: float | None) -> str:
     return format_score(value) if isinstance(value, int | float) else "–"
+
+
+@register.filter
+def roughly(value: float) -> str:
+    """An estimate, to two significant digits."""
+    return format_score(float(f"{value:.2g}"))
+
+
+@register.filter
+def by_label(counts: dict[str, int]) -> list[tuple[str, int]]:
+    """PostgreSQL does not keep the order of a JSON object."""
+    return [(label, counts[label]) for label in in_order(counts)]
 
 
 def _time(moment: datetime, zone: str, text: str) -> SafeString:
@@ -45,6 +58,13 @@ def briefly(moment: datetime, competition: Competition | None = None) -> SafeStr
 @register.simple_tag
 def header_of(seat: Seat) -> header.Header:
     return header.describe(seat, now=timezone.now())
+
+
+@register.simple_tag
+def bar_heights(bars: list[tuple[str, int]]) -> list[tuple[str, int, int]]:
+    """Each bar with its height, in percent of the tallest."""
+    tallest = max((count for _, count in bars), default=0) or 1
+    return [(label, count, -(-100 * count // tallest)) for label, count in bars]
 
 
 @register.simple_tag

@@ -11,6 +11,7 @@ HEADINGS = {
     413: "Too large",
     429: "Too many for now",
     500: "Something went wrong",
+    503: "Unavailable for now",
 }
 
 

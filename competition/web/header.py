@@ -21,7 +21,7 @@ class Header:
     state: State
     moment_label: str
     moment: datetime
-    counting_down: bool
+    seconds_left: int
     step: Step | None
 
 
@@ -37,8 +37,9 @@ def describe(seat: Seat, *, now: datetime) -> Header:
         label, moment = "Your extension ends", schedule.deadline(competition, seat.team)
     elif state == State.CLOSED:
         label = "Closed"
-    counting_down = moment > now and state in (State.SCHEDULED, State.OPEN, State.CLOSED)
-    return Header(state, label, moment, counting_down, _next_step(seat, state, now=now))
+    running = state in (State.SCHEDULED, State.OPEN, State.CLOSED)
+    seconds_left = max(0, int((moment - now).total_seconds())) if running else 0
+    return Header(state, label, moment, seconds_left, _next_step(seat, state, now=now))
 
 
 def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:

@@ -57,6 +57,12 @@ def posted(request: HttpRequest) -> dict[str, Any]:
     return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
 
 
+def posted_to(request: HttpRequest, name: str) -> dict[str, Any]:
+    """Like `posted`, for one of several forms on a page. Each sends its name as `form`."""
+    bound = posted(request) if request.POST.get("form") == name else {}
+    return {"auto_id": f"{name}_%s", **bound}
+
+
 @contextmanager
 def blaming(form: BaseForm) -> Iterator[None]:
     """Show an action's refusal in the form, at its field if it has one, and carry on."""

@@ -1,3 +1,64 @@
-from django.urls import URLPattern, URLResolver
+"""The overview, the data and the rules."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.utils import timezone
+
+from competition import boards, responses
+from competition.access import Seat
+from competition.errors import Forbidden
+from competition.models import Role
+from competition.rules import downloads
+from competition.web.pages import route, show
+
+PURPOSES = {
+    downloads.TRAIN: "Labelled rows to learn from.",
+    "test.csv": "The rows to predict. Public and private rows are mixed, and unmarked.",
+    downloads.SAMPLE: "A valid submission that knows nothing. Yours has the same columns.",
+    "folds.csv": "Cross-validation folds for the train rows, split as the test rows were.",
+}
+
+
+def overview(request: HttpRequest, seat: Seat) -> HttpResponse:
+    board = boards.Board(seat, boards.Part.PUBLIC)
+    return show(
+        request,
+        seat,
+        "competition/overview.html",
+        announcements=seat.competition.announcements.order_by("-pk"),
+        leaders=board[:3],
+        teams=len(board),
+    )
+
+
+def data(request: HttpRequest, seat: Seat) -> HttpResponse:
+    try:
+        released = list(downloads.released(seat, now=timezone.now()))
+    except Forbidden as refusal:
+        return show(request, seat, "competition/data.html", not_yet=refusal.detail)
+    report = seat.competition.split.report
+    return show(
+        request,
+        seat,
+        "competition/data.html",
+        files=[(f, PURPOSES.get(f.name)) for f in released if f.name != downloads.ARCHIVE],
+        has_archive=any(file.name == downloads.ARCHIVE for file in released),
+        columns=report.get("columns", []),
+        rows=report.get("head", []),
+    )
+
+
+def download(request: HttpRequest, seat: Seat, name: str) -> FileResponse:
+    found = downloads.find(seat, name, now=timezone.now())
+    return responses.download(found.path, name=found.name)
+
+
+def rules(request: HttpRequest, seat: Seat) -> HttpResponse:
+    return show(request, seat, "competition/rules.html")
+
+
+urlpatterns = [
+    route("", overview, "overview", Role.VISITOR),
+    route("data/", data, "data", Role.PARTICIPANT),
+    route("files/<str:name>", download, "download", Role.PARTICIPANT),
+    route("rules/", rules, "rules", Role.VISITOR),
+]

@@ -1,3 +1,82 @@
-from django.urls import URLPattern, URLResolver
+"""One's own account: making it by a link, its tokens, and deleting it."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from allauth.account.utils import perform_login
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from competition import access
+from competition.actions import accounts, deletion, passwords
+from competition.models import User
+from competition.web.forms.accounts import AdministratorForm, PasswordForm, TokenForm
+from competition.web.forms.base import ConfirmForm
+from competition.web.pages import blaming, done, posted
+
+
+def _sign_in(request: HttpRequest, user: User) -> HttpResponse:
+    """Through allauth, so that a second factor is still asked for."""
+    logout(request)
+    response: HttpResponse = perform_login(request, user)
+    return response
+
+
+@login_not_required
+def setup(request: HttpRequest, token: str) -> HttpResponse:
+    accounts.require_setup_token(token)
+    form = AdministratorForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _sign_in(request, accounts.create_administrator(token, **form.cleaned_data))
+    return render(request, "accounts/setup.html", {"form": form})
+
+
+@login_not_required
+def reset_password(request: HttpRequest, token: str) -> HttpResponse:
+    account = passwords.account_for(token)
+    form = PasswordForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _sign_in(request, passwords.reset(token, **form.cleaned_data))
+    return render(request, "accounts/reset.html", {"form": form, "account": account})
+
+
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user = access.signed_in(request.user)
+    form, secret = TokenForm(**posted(request)), None
+    if form.is_valid():
+        with blaming(form):
+            _, secret = accounts.create_token(user, **form.cleaned_data)
+            form = TokenForm()
+    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-pk")}
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    accounts.revoke_token(access.signed_in(request.user), token_id)
+    return done(request, "The token is revoked.", "account")
+
+
+def delete_own_account(request: HttpRequest) -> HttpResponse:
+    user = access.signed_in(request.user)
+    form = ConfirmForm(user.username, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            deletion.delete_own_account(user, **form.cleaned_data)
+            logout(request)
+            return done(request, "Your account is deleted.", "home")
+    return render(request, "accounts/delete.html", {"form": form, "account": user})
+
+
+urlpatterns = [
+    path("setup/<slug:token>/", setup, name="setup"),
+    path("reset/<str:token>/", reset_password, name="reset_password"),
+    path("account/", account, name="account"),
+    path("account/tokens/<int:token_id>/revoke/", revoke_token, name="revoke_token"),
+    path("account/delete/", delete_own_account, name="delete_own_account"),
+]

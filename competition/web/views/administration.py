@@ -1,3 +1,81 @@
-from django.urls import URLPattern, URLResolver
+"""The administrator's pages: people and competitions."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from competition import access, links
+from competition.actions import accounts, deletion, passwords, staff
+from competition.models import Competition, Role, User
+from competition.web.forms.accounts import PersonForm
+from competition.web.forms.base import ConfirmForm
+from competition.web.pages import blaming, done, paged, posted, searched
+
+
+def _link_page(request: HttpRequest, user: User) -> HttpResponse:
+    token = passwords.token_from_administrator(request.user, user.pk)
+    context = {"account": user, "link": links.absolute(request, "reset_password", token)}
+    return render(request, "accounts/link.html", context)
+
+
+@never_cache
+def people(request: HttpRequest) -> HttpResponse:
+    access.administrator(request.user)
+    form = PersonForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _link_page(request, accounts.add_person(request.user, **form.cleaned_data))
+    found = User.objects.filter(is_active=True, username__icontains=searched(request))
+    page = paged(request, found.order_by("-is_superuser", "-is_organizer", "username"))
+    return render(request, "accounts/people.html", {"form": form, "page": page})
+
+
+@require_POST
+def set_organizer(request: HttpRequest, user_id: int) -> HttpResponse:
+    organizer = request.POST.get("organizer") == "yes"
+    user = accounts.set_organizer(request.user, user_id, organizer=organizer)
+    told = "can now" if organizer else "can no longer"
+    return done(request, f"{user.username} {told} create competitions.", "people")
+
+
+@never_cache
+@require_POST
+def password_link(request: HttpRequest, user_id: int) -> HttpResponse:
+    return _link_page(request, accounts.person(request.user, user_id))
+
+
+def delete_account(request: HttpRequest, user_id: int) -> HttpResponse:
+    user = accounts.person(request.user, user_id)
+    form = ConfirmForm(user.username, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            deletion.delete_account(request.user, user_id, **form.cleaned_data)
+            return done(request, f"The account {user.username} is deleted.", "people")
+    return render(request, "accounts/delete.html", {"form": form, "account": user})
+
+
+def all_competitions(request: HttpRequest) -> HttpResponse:
+    own = access.memberships(access.administrator(request.user))
+    context = {
+        "page": paged(request, Competition.objects.order_by("-closes_at", "pk")),
+        "organized": set(own.filter(role=Role.ORGANIZER).values_list("competition", flat=True)),
+    }
+    return render(request, "accounts/competitions.html", context)
+
+
+@require_POST
+def take_over(request: HttpRequest, slug: str) -> HttpResponse:
+    staff.take_over(request.user, slug)
+    return done(request, "You are now an organizer of this competition.", "manage", slug)
+
+
+urlpatterns = [
+    path("admin/", people, name="people"),
+    path("admin/people/<int:user_id>/organizer/", set_organizer, name="set_organizer"),
+    path("admin/people/<int:user_id>/link/", password_link, name="password_link"),
+    path("admin/people/<int:user_id>/delete/", delete_account, name="delete_account"),
+    path("admin/competitions/", all_competitions, name="all_competitions"),
+    path("admin/competitions/<slug:slug>/take-over/", take_over, name="take_over"),
+]

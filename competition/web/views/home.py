@@ -1,3 +1,29 @@
-from django.urls import URLPattern, URLResolver
+"""The front page."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils import timezone
+
+from competition import access, attention
+from competition.actions import accounts, joining
+from competition.models import User
+from competition.web.forms.joining import CodeForm
+
+
+@login_not_required
+def home(request: HttpRequest) -> HttpResponse:
+    now, viewer = timezone.now(), request.user
+    seats = access.seats(viewer)
+    context = {
+        "own": [(seat, attention.matters(seat, now=now)) for seat in seats if seat.membership],
+        "public": [seat for seat in seats if not seat.membership],
+        "invited": joining.awaiting(viewer) if isinstance(viewer, User) else [],
+        "needs_setup": accounts.setup_token() is not None,
+        "form": CodeForm(),
+    }
+    return render(request, "home.html", context)
+
+
+urlpatterns = [path("", home, name="home")]

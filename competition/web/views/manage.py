@@ -1,3 +1,181 @@
-from django.urls import URLPattern, URLResolver
+"""Staff's summary of a competition, and the organizer's controls."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from dataclasses import replace
+from datetime import timedelta
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from competition import attention, boards, links
+from competition.access import Seat
+from competition.actions import attachments, deletion, drafts, running
+from competition.errors import Refused
+from competition.models import Competition, DataFile, Job, Phase, Role
+from competition.rules import schedule
+from competition.web.forms.base import ConfirmForm
+from competition.web.forms.plans import FilesForm, PlanForm
+from competition.web.forms.settings import NewCompetitionForm, SettingsForm
+from competition.web.forms.staff import AnnouncementForm
+from competition.web.pages import blaming, done, posted, posted_to, route, show
+from scoring.splitting import Plan
+
+
+def _back(request: HttpRequest, seat: Seat, message: str) -> HttpResponse:
+    return done(request, message, "manage", seat.competition.slug)
+
+
+def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
+    competition, now = seat.competition, timezone.now()
+    texts = SettingsForm(competition, only=("overview", "rules"), **posted_to(request, "texts"))
+    if texts.is_valid():
+        with blaming(texts):
+            running.edit(seat, now=now, **texts.choices())
+            if "launch" not in request.POST:
+                return _back(request, seat, "Saved.")
+            running.launch(seat, now=now)
+            return _back(request, seat, "Launched. Give your students the link below.")
+    news = AnnouncementForm(**posted_to(request, "news"))
+    if news.is_valid():
+        with blaming(news):
+            running.announce(seat, news.cleaned_data["text"])
+            return _back(request, seat, "The announcement is on the overview.")
+    board = boards.Board(seat, boards.Part.PUBLIC)
+    launched = competition.phase == Phase.LAUNCHED
+    return show(
+        request,
+        seat,
+        "manage/running.html" if launched else "manage/draft.html",
+        texts=texts,
+        news=news,
+        attach=FilesForm(),
+        report=competition.split.report,
+        files=competition.files.exclude(kind=DataFile.Kind.ARCHIVE).order_by("pk"),
+        baselines=board.baselines(),
+        announcements=competition.announcements.order_by("-pk"),
+        matters=[m for m in attention.matters(seat, now=now) if m.route != "manage"],
+        join_link=links.absolute(request, "join", competition.join_code),
+        join_page=links.absolute(request, "enter_code"),
+        waits_for=schedule.reveal_waits_for(competition, now=now),
+        last_reveal=competition.jobs.filter(kind=Job.Kind.REVEAL).order_by("pk").last(),
+        students=competition.memberships.filter(role=Role.PARTICIPANT, active=True).count(),
+        teams=len(board),
+        submissions=competition.submissions.filter(team__is_staff=False).count(),
+    )
+
+
+def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
+    """What a waiting summary polls for. A change of state reloads it."""
+    if request.GET.get("state") != schedule.state(seat.competition, now=timezone.now()):
+        return HttpResponseClientRefresh()
+    job = seat.competition.jobs.filter(kind=Job.Kind.PREPARE).order_by("pk").last()
+    return show(request, seat, "manage/progress.html", job=job)
+
+
+def split(request: HttpRequest, seat: Seat) -> HttpResponse:
+    current = seat.competition.split
+    initial = PlanForm.initial_for(Plan.from_json(current.plan))
+    plan = PlanForm(current.columns, ready=current.ready, initial=initial, **posted(request))
+    if plan.is_valid():
+        with blaming(plan):
+            drafts.split_again(seat, plan.plan())
+            return _back(request, seat, "")
+    return show(request, seat, "manage/split.html", plan=plan)
+
+
+@require_POST
+def remedy(request: HttpRequest, seat: Seat) -> HttpResponse:
+    """One click that answers a finding of the leak check."""
+    plan = Plan.from_json(seat.competition.split.plan)
+    if column := request.POST.get("drop"):
+        plan = replace(plan, drop=(*plan.drop, column))
+    elif "fresh_ids" in request.POST:
+        plan = replace(plan, keep_ids=False)
+    else:
+        plan = replace(plan, repeats_together=True)
+    drafts.split_again(seat, plan)
+    return _back(request, seat, "")
+
+
+@require_POST
+def change_files(request: HttpRequest, seat: Seat) -> HttpResponse:
+    if name := request.POST.get("remove"):
+        attachments.detach(seat, "".join(filter(str.isprintable, name)))
+        return _back(request, seat, "The file is removed.")
+    form = FilesForm(**posted(request))
+    if not form.is_valid():
+        raise Refused("Choose a file to attach.")
+    added = attachments.attach(seat, form.cleaned_data["attached"])
+    return _back(request, seat, f"Attached: {', '.join(file.name for file in added)}.")
+
+
+@require_POST
+def close(request: HttpRequest, seat: Seat) -> HttpResponse:
+    running.close(seat, now=timezone.now())
+    return _back(request, seat, "The competition is closed.")
+
+
+@require_POST
+def reveal(request: HttpRequest, seat: Seat) -> HttpResponse:
+    running.release_reveal(seat, now=timezone.now())
+    return done(request, "", "projector", seat.competition.slug)
+
+
+@require_POST
+def renew_code(request: HttpRequest, seat: Seat) -> HttpResponse:
+    running.renew_join_code(seat)
+    return _back(request, seat, "The old code and link no longer work.")
+
+
+@require_POST
+def retract(request: HttpRequest, seat: Seat, announcement_id: int) -> HttpResponse:
+    running.retract(seat, announcement_id)
+    return _back(request, seat, "The announcement is removed.")
+
+
+def settings(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form = SettingsForm(seat.competition, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            running.edit(seat, now=timezone.now(), **form.choices(changed_only=True))
+            return done(request, "Saved.", "settings", seat.competition.slug)
+    return show(request, seat, "manage/settings.html", form=form)
+
+
+def copy(request: HttpRequest, seat: Seat) -> HttpResponse:
+    now = timezone.localtime()
+    template = Competition(
+        title=seat.competition.title,
+        closes_at=(now + timedelta(days=120)).replace(hour=23, minute=59),
+    )
+    form = NewCompetitionForm(template, only=("title", "closes_at"), **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _back(request, drafts.copy(seat, now=now, **form.cleaned_data), "")
+    return show(request, seat, "manage/copy.html", form=form)
+
+
+def delete(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form = ConfirmForm(seat.competition.slug, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            deletion.delete_competition(seat, **form.cleaned_data)
+            return done(request, f"“{seat.competition.title}” is deleted.", "home")
+    return show(request, seat, "manage/delete.html", form=form)
+
+
+urlpatterns = [
+    route("manage/", summary, "manage", Role.ASSISTANT),
+    route("manage/progress/", progress, "progress", Role.ASSISTANT),
+    route("manage/announcements/<int:announcement_id>/", retract, "retract", Role.ASSISTANT),
+    route("manage/split/", split, "split", Role.ORGANIZER),
+    route("manage/remedy/", remedy, "remedy", Role.ORGANIZER),
+    route("manage/files/", change_files, "change_files", Role.ORGANIZER),
+    route("manage/close/", close, "close", Role.ORGANIZER),
+    route("manage/reveal/", reveal, "reveal", Role.ORGANIZER),
+    route("manage/code/", renew_code, "renew_code", Role.ORGANIZER),
+    route("manage/settings/", settings, "settings", Role.ORGANIZER),
+    route("manage/copy/", copy, "copy", Role.ORGANIZER),
+    route("manage/delete/", delete, "delete", Role.ORGANIZER),
+]

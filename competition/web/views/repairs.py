@@ -1,3 +1,127 @@
-from django.urls import URLPattern, URLResolver
+"""Staff's view of teams and submissions, the repairs, and their log."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+
+from django.db.models import Count, Prefetch, Q
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django_htmx.http import HttpResponseClientRefresh
+
+from competition import access, history
+from competition.access import Seat
+from competition.actions import repairs
+from competition.errors import NotFound
+from competition.models import WAITING, Job, Membership, Role
+from competition.rules import attempts, schedule
+from competition.web.forms.base import ReasonForm
+from competition.web.forms.plans import RescoreForm
+from competition.web.forms.staff import ExtensionForm, GrantForm, RenameForm
+from competition.web.pages import blaming, done, paged, posted, posted_to, route, searched, show
+
+
+def teams(request: HttpRequest, seat: Seat) -> HttpResponse:
+    text = searched(request)
+    behind = seat.competition.memberships.filter(user__username__icontains=text).values("team")
+    listed = seat.competition.roster.filter(name__icontains=text).values("user")
+    on_roster = seat.competition.memberships.filter(user__in=listed).values("team")
+    members = Membership.objects.select_related("user").order_by("pk")
+    found = (
+        seat.competition.teams.filter(is_staff=False)
+        .filter(Q(name__icontains=text) | Q(pk__in=behind) | Q(pk__in=on_roster))
+        .annotate(submitted=Count("submissions"))
+        .prefetch_related(Prefetch("memberships", members))
+        .order_by("name", "pk")
+    )
+    return show(request, seat, "manage/teams.html", page=paged(request, found))
+
+
+def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
+    subject, now = access.team(seat, team_id), timezone.now()
+    offered: dict[str, tuple[type[ReasonForm], Callable[..., None]]] = {
+        "grant": (GrantForm, repairs.grant_attempts),
+        "extend": (ExtensionForm, partial(repairs.extend_deadline, now=now)),
+        "rename": (RenameForm, repairs.rename_team),
+        "disqualify": (ReasonForm, partial(repairs.set_disqualified, disqualified=True)),
+        "reinstate": (ReasonForm, partial(repairs.set_disqualified, disqualified=False)),
+    }
+    initial = {"until": subject.extended_until, "team_name": subject.name}
+    forms = {}
+    for name, (form_class, repair) in offered.items():
+        forms[name] = form = form_class(initial=initial, **posted_to(request, name))
+        if form.is_valid():
+            with blaming(form):
+                repair(seat, team_id, **form.cleaned_data)
+                return done(
+                    request, "Done, and logged.", "repair_team", seat.competition.slug, team_id
+                )
+    page = paged(request, history.visible(seat).filter(team=subject))
+    return show(
+        request,
+        seat,
+        "manage/team.html",
+        team=subject,
+        members=subject.memberships.select_related("user").order_by("pk"),
+        attempts=attempts.attempts(seat.competition, subject, now=now),
+        page=page,
+        entries=history.entries(seat.competition, page),
+        **forms,
+    )
+
+
+def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
+    found = history.visible(seat)
+    if text := searched(request):
+        found = found.filter(Q(team__name__icontains=text) | Q(author__username__icontains=text))
+    page = paged(request, found)
+    entries = history.entries(seat.competition, page)
+    return show(request, seat, "manage/submissions.html", page=page, entries=entries)
+
+
+def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResponse:
+    subject = history.visible(seat).filter(pk=submission_id).first()
+    if subject is None:
+        raise NotFound("There is no such submission.")
+    form = ReasonForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            repairs.withdraw(seat, submission_id, **form.cleaned_data)
+            return done(request, "Withdrawn.", "all_submissions", seat.competition.slug)
+    entry = history.entry(seat.competition, subject)
+    return show(request, seat, "manage/submission.html", entry=entry, form=form)
+
+
+def rescore(request: HttpRequest, seat: Seat) -> HttpResponse:
+    job = seat.competition.jobs.filter(kind=Job.Kind.RESCORE).order_by("pk").last()
+    running = job is not None and job.status in WAITING
+    if "HX-Request" in request.headers:
+        if not running:
+            return HttpResponseClientRefresh()
+        return show(request, seat, "manage/progress.html", job=job)
+    task = schedule.revision(seat.competition).task
+    initial = {"metric": task.metric_name, **asdict(task.params)}
+    form = RescoreForm(initial=initial, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            chosen = {name: form.cleaned_data[name] for name in ("metric", "labels", "reason")}
+            repairs.rescore(seat, params=form.params(), **chosen)
+            return done(request, "", "rescore", seat.competition.slug)
+    return show(request, seat, "manage/rescore.html", form=form, job=job, running=running)
+
+
+def audit_log(request: HttpRequest, seat: Seat) -> HttpResponse:
+    events = seat.competition.events.select_related("actor").order_by("-pk")
+    return show(request, seat, "manage/log.html", page=paged(request, events))
+
+
+urlpatterns = [
+    route("manage/teams/", teams, "teams", Role.ASSISTANT),
+    route("manage/teams/<int:team_id>/", team, "repair_team", Role.ASSISTANT),
+    route("manage/submissions/", submissions, "all_submissions", Role.ASSISTANT),
+    route(
+        "manage/submissions/<int:submission_id>/", submission, "repair_submission", Role.ASSISTANT
+    ),
+    route("manage/rescore/", rescore, "rescore", Role.ORGANIZER),
+    route("manage/log/", audit_log, "audit_log", Role.ASSISTANT),
+]

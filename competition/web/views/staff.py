@@ -1,3 +1,69 @@
-from django.urls import URLPattern, URLResolver
+"""Who is on the staff, and the links that bring them in."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from competition import links
+from competition.access import Seat
+from competition.actions import staff
+from competition.models import Role, User
+from competition.web.adapters import sign_up_first
+from competition.web.forms.staff import InvitationForm
+from competition.web.pages import blaming, done, posted, route, show
+
+
+def members(request: HttpRequest, seat: Seat) -> HttpResponse:
+    competition = seat.competition
+    form = InvitationForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            staff.invite(seat, form.cleaned_data["role"])
+            return done(request, "Send the new link to one person.", "staff", competition.slug)
+    invitations = staff.open_invitations(now=timezone.now()).filter(competition=competition)
+    places = competition.memberships.filter(role__gte=Role.ASSISTANT).select_related("user")
+    return show(
+        request,
+        seat,
+        "manage/staff.html",
+        form=form,
+        members=places.order_by("-role", "pk"),
+        invitations=[(i, links.absolute(request, "join_staff", i.token)) for i in invitations],
+    )
+
+
+@require_POST
+def remove(request: HttpRequest, seat: Seat, user_id: int) -> HttpResponse:
+    staff.remove(seat, user_id)
+    if user_id == seat.user.pk:
+        return done(request, "You have left the staff.", "home")
+    return done(request, "Removed from the staff.", "staff", seat.competition.slug)
+
+
+@require_POST
+def revoke(request: HttpRequest, seat: Seat, invitation_id: int) -> HttpResponse:
+    staff.revoke_invitation(seat, invitation_id)
+    return done(request, "The link no longer works.", "staff", seat.competition.slug)
+
+
+@login_not_required
+def join_staff(request: HttpRequest, token: str) -> HttpResponse:
+    now = timezone.now()
+    invitation = staff.invitation(token, now=now)
+    if not isinstance(request.user, User):
+        return sign_up_first(request, title=invitation.competition.title)
+    if request.method == "POST":
+        seat = staff.accept(request.user, token, now=now)
+        return done(request, "You are on the staff.", "manage", seat.competition.slug)
+    return render(request, "manage/join_staff.html", {"invitation": invitation})
+
+
+urlpatterns = [
+    route("manage/staff/", members, "staff", Role.ORGANIZER),
+    route("manage/staff/<int:user_id>/remove/", remove, "remove_staff", Role.ORGANIZER),
+    route("manage/staff/links/<int:invitation_id>/", revoke, "revoke_staff_link", Role.ORGANIZER),
+    path("staff/<slug:token>/", join_staff, name="join_staff"),
+]

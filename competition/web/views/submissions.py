@@ -1,3 +1,167 @@
-from django.urls import URLPattern, URLResolver
+"""Submitting, and the team's history."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+from django_htmx.http import trigger_client_event
+
+from competition import access, boards, history, links, receipt, responses
+from competition.access import Seat
+from competition.actions import accounts, submissions
+from competition.errors import Refused
+from competition.models import Role
+from competition.rules import attempts, finals, schedule
+from competition.web import plots
+from competition.web.forms.submissions import SubmissionForm
+from competition.web.pages import blaming, done, paged, posted, route, show
+
+DELAYED_AFTER = timedelta(seconds=15)
+PLOTTED = 100
+
+
+def _history(request: HttpRequest, seat: Seat) -> dict[str, Any]:
+    """All that changes when a score arrives."""
+    competition, team, now = seat.competition, seat.team, timezone.now()
+    own = history.visible(seat).filter(team=team)
+    page = paged(request, own, 20)
+    recent = history.entries(competition, own[:PLOTTED])
+    waiting = [entry for entry in recent if entry.waiting]
+    context = {
+        "page": page,
+        "entries": history.entries(competition, page),
+        "waiting": bool(waiting),
+        "delayed": any(now - entry.received_at > DELAYED_AFTER for entry in waiting),
+        "is_open": schedule.is_open_for(competition, team, now=now) and not seat.is_staff,
+        "attempts": attempts.attempts(competition, team, now=now),
+        "own": boards.Board(seat, boards.Part.PUBLIC).row_of(team.pk),
+    }
+    if competition.revision and not seat.is_staff:
+        ranked = finals.ranked_teams(competition.pk).filter(pk=team.pk)
+        context["finals"] = finals.of_teams(competition, competition.revision, ranked).get(team.pk)
+        context["plot"] = _plot(seat, recent)
+    return context
+
+
+def _plot(seat: Seat, newest_first: list[history.Entry]) -> plots.Plot | None:
+    scored = [entry for entry in reversed(newest_first) if entry.status == "scored"]
+    scores = {
+        "Public": [entry.public_score for entry in scored],
+        "Your validation": [entry.validation_score for entry in scored],
+        "Private": [entry.private_score for entry in scored],
+    }
+    series = {
+        name: [(float(x), y) for x, y in enumerate(values) if y is not None]
+        for name, values in scores.items()
+    }
+    metric = schedule.revision(seat.competition).task.metric
+    return plots.plot(series, higher_is_better=metric.higher_is_better)
+
+
+def submit(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form = SubmissionForm(seat, **posted(request))
+    check, in_place = None, "HX-Request" in request.headers
+    if form.is_valid():
+        with blaming(form):
+            now = receipt.received_at(request)
+            if "check" in request.POST:
+                check = submissions.check(seat, form.cleaned_data["file"], now=now)
+            else:
+                sent = submissions.submit(seat, now=now, **form.cleaned_data)
+                if in_place:
+                    return trigger_client_event(outcome(request, seat, sent.pk), "accepted")
+                return done(request, "", "submissions", seat.competition.slug)
+    if in_place:
+        return show(request, seat, "competition/sent.html", form=form, check=check)
+    return show(
+        request,
+        seat,
+        "competition/submissions.html",
+        form=form,
+        check=check,
+        blocked=_why_blocked(seat),
+        limit=settings.MAX_SUBMISSION_BYTES,
+        base_url=links.base_url(request),
+        **_history(request, seat),
+    )
+
+
+def _why_blocked(seat: Seat) -> str | None:
+    try:
+        submissions.require_may_submit(seat, now=timezone.now())
+    except Refused as refusal:
+        return refusal.detail
+    return None
+
+
+def outcome(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResponse:
+    """How one submission has fared. The rest of the page follows once that is known."""
+    seat, submission = access.submission(request.user, submission_id)
+    entry = history.entry(seat.competition, submission)
+    if entry.waiting and request.method == "GET":
+        context = {"delayed": timezone.now() - entry.received_at > DELAYED_AFTER}
+    else:
+        context = _history(request, seat)
+    return show(request, seat, "competition/outcome.html", entry=entry, **context)
+
+
+def latest(request: HttpRequest, seat: Seat) -> HttpResponse:
+    return show(request, seat, "competition/live.html", **_history(request, seat))
+
+
+def checked(request: HttpRequest, seat: Seat, check_id: int) -> HttpResponse:
+    check = access.check(request.user, check_id)
+    return show(request, seat, "competition/check.html", check=check)
+
+
+@require_POST
+def toggle_final(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResponse:
+    selected = set(seat.team.submissions.filter(selected=True).values_list("pk", flat=True))
+    if "select" in request.POST:
+        selected.add(submission_id)
+    else:
+        selected.discard(submission_id)
+    submissions.select_finals(seat, selected, now=timezone.now())
+    return _changed(request, seat)
+
+
+@require_POST
+def withdraw(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResponse:
+    submissions.withdraw(seat, submission_id, now=timezone.now())
+    return _changed(request, seat)
+
+
+def _changed(request: HttpRequest, seat: Seat) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return latest(request, seat)
+    return done(request, "", "submissions", seat.competition.slug)
+
+
+@never_cache
+@require_POST
+def fill_snippets(request: HttpRequest, seat: Seat) -> HttpResponse:
+    _, token = accounts.create_token(seat.user, name=f"For {seat.competition.slug}")
+    base_url = links.base_url(request)
+    return show(request, seat, "competition/from_code.html", token=token, base_url=base_url)
+
+
+def submitted_file(request: HttpRequest, submission_id: int) -> FileResponse:
+    _, submission = access.submission(request.user, submission_id)
+    return responses.download(submission.path, name=submission.file_name)
+
+
+urlpatterns = [
+    route("submissions/", submit, "submissions", Role.PARTICIPANT),
+    route("submissions/latest/", latest, "latest", Role.PARTICIPANT),
+    route("submissions/token/", fill_snippets, "fill_snippets", Role.PARTICIPANT),
+    route("submissions/<int:submission_id>/final/", toggle_final, "toggle_final", Role.PARTICIPANT),
+    route("submissions/<int:submission_id>/withdraw/", withdraw, "withdraw", Role.PARTICIPANT),
+    route("submissions/<int:submission_id>/", outcome, "outcome", Role.PARTICIPANT),
+    route("checks/<int:check_id>/", checked, "checked", Role.PARTICIPANT),
+    path("submissions/<int:submission_id>/file", submitted_file, name="submitted_file"),
+]

@@ -1,0 +1,66 @@
+"""What an organizer should look at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from competition.access import Seat
+from competition.models import Job, Role, Status
+from competition.rules import schedule
+from competition.rules.schedule import State
+
+JOB_NAMES = {
+    Job.Kind.RESCORE: ("The last rescore", "rescore"),
+    Job.Kind.REVEAL: ("The reveal", "manage"),
+    Job.Kind.PACK: ("Making the zip of the data", "manage"),
+    Job.Kind.INVITE: ("Mailing the invitations", "students"),
+}
+
+
+@dataclass(frozen=True)
+class Matter:
+    text: str
+    route: str
+
+
+def matters(seat: Seat, *, now: datetime) -> list[Matter]:
+    if not seat.is_staff:
+        return []
+    return [*_of_state(seat, now=now), *_failures(seat)]
+
+
+def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
+    competition = seat.competition
+    state = schedule.state(competition, now=now)
+    if state == State.INVALID:
+        yield Matter("The table could not be split.", "manage")
+    elif state == State.DRAFT:
+        findings = len(competition.split.report["findings"])
+        check = f" Findings of the leak check: {findings}." if findings else ""
+        yield Matter(f"The draft is ready to review.{check}", "manage")
+    elif state == State.CLOSED and competition.hold_reveal:
+        yield Matter("It has closed, and the reveal waits for an organizer.", "manage")
+    elif state in (State.SCHEDULED, State.OPEN):
+        students = competition.memberships.filter(role=Role.PARTICIPANT, active=True)
+        if absent := competition.roster.filter(dropped=False, user=None).count():
+            yield Matter(f"On the roster but not joined: {absent}.", "students")
+        elif not students.exists():
+            yield Matter("Nobody has joined yet.", "manage")
+        if state == State.OPEN and (idle := students.filter(team__submissions=None).count()):
+            yield Matter(f"Joined but not submitted: {idle}.", "students")
+
+
+def _failures(seat: Seat) -> Iterator[Matter]:
+    competition = seat.competition
+    failed = competition.submissions.filter(
+        evaluations__revision=competition.revision_id,
+        evaluations__status=Status.FAILED,
+        withdrawn=False,
+    )
+    if count := failed.count():
+        yield Matter(f"Submissions that the server could not score: {count}.", "all_submissions")
+    for kind, (name, route) in JOB_NAMES.items():
+        last = competition.jobs.filter(kind=kind).order_by("pk").last()
+        if last and last.status in (Status.REJECTED, Status.FAILED):
+            open_to_viewer = seat.is_organizer or route != "rescore"
+            yield Matter(f"{name} did not go through.", route if open_to_viewer else "manage")

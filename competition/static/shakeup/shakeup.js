@@ -1,0 +1,143 @@
+// Small comforts on top of server-rendered pages.
+
+const all = (root, selector) => [...root.querySelectorAll(selector)];
+
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+}
+
+// Trouble that belongs to no place on the page
+
+const trouble = document.getElementById("trouble");
+
+function report(text) {
+  trouble.textContent = text;
+  trouble.hidden = !text;
+}
+
+on("click", "#trouble", () => report(""));
+on("htmx:responseError", "*", (_, { detail: { xhr } }) => {
+  const isOurs = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  report(isOurs ? xhr.responseText : "The server could not complete this request. Try again.");
+});
+on("htmx:sendError", "*", (element) => {
+  const advice = element.matches("form") ? "Reload to see whether this arrived." : "Trying again.";
+  report(`The server cannot be reached. ${advice}`);
+  trouble.dataset.passing = !element.matches("form");
+});
+on("htmx:afterRequest", "*", (element, { detail }) => {
+  if (!detail.successful) return;
+  if (element.matches("form") || trouble.dataset.passing === "true") report("");
+  trouble.dataset.passing = false;
+});
+
+// Uploads
+
+function showChosen(input) {
+  const label = input.closest(".dropzone").querySelector("[data-chosen]");
+  label.textContent = input.files[0]?.name ?? label.dataset.chosen;
+}
+
+on("change", ".dropzone input", (input) => {
+  const limit = Number(input.form.dataset.limit);
+  const tooLarge = input.files[0]?.size > limit;
+  input.setCustomValidity(tooLarge ? `The file is larger than ${limit / 2 ** 20} MB.` : "");
+  input.reportValidity();
+  showChosen(input);
+});
+on("dragenter", ".dropzone", (zone) => zone.classList.add("over"));
+on("dragleave", ".dropzone", (zone) => zone.classList.remove("over"));
+on("drop", ".dropzone", (zone, event) => {
+  event.preventDefault();
+  zone.classList.remove("over");
+  const input = zone.querySelector("input");
+  input.files = event.dataTransfer.files;
+  input.dispatchEvent(new Event("change", { bubbles: true }));
+});
+on("htmx:xhr:progress", "form:has([data-upload])", (form, { detail }) => {
+  const bar = form.querySelector("[data-upload]");
+  bar.hidden = false;
+  if (detail.total) bar.value = detail.loaded / detail.total;
+});
+on("htmx:xhr:loadend", "form:has([data-upload])", (form) => {
+  Object.assign(form.querySelector("[data-upload]"), { hidden: true, value: 0 });
+});
+on("accepted", "form", (form) => {
+  form.reset();
+  all(form, ".dropzone input").forEach(showChosen);
+});
+
+// Buttons
+
+on("submit", "form[data-confirm]", (form, event) => {
+  if (!confirm(form.dataset.confirm)) event.preventDefault();
+});
+on("click", "[data-back]", () => history.back());
+on("click", "[data-fullscreen]", () => document.documentElement.requestFullscreen?.());
+on("click", "[data-copy]", async (button) => {
+  const code = button.parentElement.querySelector("code");
+  getSelection().selectAllChildren(code);
+  // Browsers offer the clipboard only over HTTPS and on localhost.
+  if (navigator.clipboard) await navigator.clipboard.writeText(code.textContent);
+  else document.execCommand("copy");
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+});
+on("click", "[data-tab]", (chosen) => {
+  const tabs = chosen.closest("[data-tabs]");
+  for (const tab of all(tabs, "[data-tab]")) tab.setAttribute("aria-pressed", tab === chosen);
+  for (const panel of all(tabs, "[data-panel]")) {
+    panel.hidden = panel.dataset.panel !== chosen.dataset.tab;
+  }
+});
+
+// Times
+
+const ownClock = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric",
+  month: "short",
+  hour: "2-digit",
+  minute: "2-digit",
+  timeZoneName: "short",
+});
+
+function addOwnTimes() {
+  for (const time of all(document, "time[data-zone]:not(:has(small))")) {
+    const moment = new Date(time.dateTime);
+    const wallClockThere = new Date(time.dateTime.slice(0, 19));
+    if (moment.getTime() === wallClockThere.getTime()) continue;
+    const own = document.createElement("small");
+    own.textContent = ` (${ownClock.format(moment)} for you)`;
+    time.append(own);
+  }
+}
+
+function timeLeft(seconds) {
+  if (seconds <= 0) return "Time is up";
+  const amounts = [
+    [Math.floor(seconds / 86400), "d"],
+    [Math.floor(seconds / 3600) % 24, "h"],
+    [Math.floor(seconds / 60) % 60, "min"],
+    [seconds % 60, "s"],
+  ];
+  const first = amounts.findIndex(([amount]) => amount > 0);
+  return `${amounts.slice(first, first + 2).flat().join(" ")} to go`;
+}
+
+// The server's clock decides, so count from what it said was left, not from this computer's date.
+const loaded = Date.now();
+
+function countDown() {
+  const passed = Math.round((Date.now() - loaded) / 1000);
+  for (const clock of all(document, "[data-left]")) {
+    clock.textContent = timeLeft(clock.dataset.left - passed);
+  }
+}
+
+document.addEventListener("htmx:load", addOwnTimes);
+addOwnTimes();
+countDown();
+setInterval(countDown, 1000);

@@ -1,0 +1,23 @@
+from django import forms
+
+
+class PasswordForm(forms.Form):
+    password = forms.CharField(
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="At least 8 characters, and not a common password.",
+    )
+
+
+class AdministratorForm(PasswordForm):
+    username = forms.CharField(max_length=150, widget=forms.TextInput({"autofocus": True}))
+    field_order = ["username", "password"]
+
+
+class PersonForm(forms.Form):
+    username = forms.CharField(max_length=150)
+    organizer = forms.BooleanField(label="May create competitions", required=False, initial=True)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What is it for?", max_length=60, required=False)

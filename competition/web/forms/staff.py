@@ -1,0 +1,39 @@
+from django import forms
+
+from competition.actions.teams import NAME_LENGTH
+from competition.models import Role
+from competition.web.forms.base import Moment, ReasonForm
+
+
+class AnnouncementForm(forms.Form):
+    text = forms.CharField(
+        label="Announcement", widget=forms.Textarea({"rows": 2}), help_text="In Markdown."
+    )
+
+
+class InvitationForm(forms.Form):
+    role = forms.TypedChoiceField(
+        coerce=lambda value: Role(int(value)),
+        choices=[(role.value, role.label) for role in (Role.ASSISTANT, Role.ORGANIZER)],
+    )
+
+
+class GrantForm(ReasonForm):
+    attempts = forms.IntegerField(
+        min_value=1, initial=1, help_text="Used once the day's own are. They do not expire."
+    )
+    field_order = ["attempts"]
+
+
+class ExtensionForm(ReasonForm):
+    until = Moment(
+        label="This team's deadline",
+        required=False,
+        help_text="The reveal waits for it. Leave it empty to end an extension.",
+    )
+    field_order = ["until"]
+
+
+class RenameForm(ReasonForm):
+    team_name = forms.CharField(max_length=NAME_LENGTH)
+    field_order = ["team_name"]
