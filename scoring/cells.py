@@ -1,5 +1,6 @@
 """What the text of a cell means. Every function takes a whole column of strings."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,16 @@ def matches(column: Any, pattern: str) -> NDArray[np.bool_]:
 def whole(column: Any) -> Any:
     """The column as one array, whether or not it came in chunks."""
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def characters(array: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """The bytes of one string array end to end, and the bounds of each cell within them."""
+    if not len(array):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int32)
+    array = array.cast(pa.string())
+    _, offsets, data = array.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset)
+    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]], bounds - bounds[0]
 
 
 def positions(column: Any, among: Any) -> NDArray[np.int64]:
@@ -65,6 +76,10 @@ def number_text(values: Any) -> Any:
 def canonical(column: Any) -> Any:
     """One spelling for each value: 1.0 is 1 and 1e+05 is 100000; 007 and long ids stay exact."""
     column = whole(column)
+    if characters(column)[0].max(initial=0) > 127:
+        # macOS stores an accent apart from its letter.
+        texts = [unicodedata.normalize("NFC", text) for text in column.to_pylist()]
+        column = pa.array(texts, column.type)
     respellable = pc.match_substring_regex(column, _RESPELLABLE)
     if not pc.any(respellable).as_py():
         return column

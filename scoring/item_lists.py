@@ -9,13 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from scoring.cells import canonical, matches, whole
+from scoring.cells import canonical, characters, matches, whole
 
 MAX_ITEMS = 1_000
 # Every row is padded to the longest list, at eight bytes a place.
 _MAX_PLACES = 25_000_000
 _BATCH_PLACES = 1_000_000
-_SPACES = " \t\n\r\v\f"
 
 
 def most_items(rows: int) -> int:
@@ -26,16 +25,14 @@ def most_items(rows: int) -> int:
 def item_counts(column: Any) -> NDArray[np.int64]:
     """The number of items in each trimmed cell, found without building the lists."""
     counts = np.zeros(len(column), dtype=np.int64)
-    is_space = np.isin(np.arange(256), list(_SPACES.encode()))
     row = 0
     for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
-        _, offsets, data = chunk.cast(pa.large_string()).buffers()
-        bounds = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
-        if bounds[-1] > bounds[0]:
-            spaces = is_space[np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]]
-            gaps = np.flatnonzero(spaces[1:] > spaces[:-1]) + bounds[0]
-            inside = np.diff(np.searchsorted(gaps, bounds))
-            counts[row : row + len(chunk)] = inside + (np.diff(bounds) > 0)
+        data, bounds = characters(chunk)
+        # The space, and tab to carriage return: what Arrow splits on.
+        spaces = (data == 32) | ((data >= 9) & (data <= 13))
+        gaps = np.flatnonzero(spaces[1:] > spaces[:-1])
+        inside = np.diff(np.searchsorted(gaps, bounds))
+        counts[row : row + len(chunk)] = inside + (np.diff(bounds) > 0)
         row += len(chunk)
     return counts
 

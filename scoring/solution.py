@@ -135,7 +135,7 @@ def _roles(table: Table, id_column: str | None, targets: list[str]) -> tuple[str
 def _part(table: Table, task: Task, among: NDArray[np.bool_], *, quote: bool) -> Part:
     rows = np.flatnonzero(among)
     cells = table.cells.select(table.require(*task.targets)).take(rows)
-    line = (lambda row: table.line(rows[row])) if quote else None
+    line = (lambda row: table.line(int(rows[row]))) if quote else None
     truth = encode_truth(task, cells.rename_columns(list(task.targets)), line=line)
     return Part(task, rows, truth)
 

@@ -112,7 +112,7 @@ class Checker:
                 f"test.csv in a column {quoted(self.task.id_column)}, and save with index=False "
                 "(row.names = FALSE in R)."
             )
-        elif len(names) == 1:
+        elif len(names) == 1 and " " in names[0]:
             problem += " Separate the columns with commas."
         yield problem
 
@@ -158,7 +158,10 @@ def _all_zero(probabilities: Array, table: Table) -> Iterator[str]:
 
 def _released_order(predicted: Array, places: Array) -> Array:
     ordered = np.empty(predicted.shape, predicted.dtype)
-    ordered[places] = predicted
+    if predicted.shape[1] == 1:
+        ordered[:, 0][places] = predicted[:, 0]  # Much faster than moving rows of one value.
+    else:
+        ordered[places] = predicted
     return ordered
 
 

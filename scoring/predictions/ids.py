@@ -9,12 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from scoring.cells import canonical, flags, matches, positions, whole
+from scoring.cells import canonical, characters, flags, matches, positions, whole
 from scoring.errors import InvalidFile
 from scoring.messages import SHOWN, cells_on_lines, counted, listed, on_lines, quoted
+from scoring.predictions.lookup import Lookup
 from scoring.tables import Table
-
-_DENSE_SLOTS_PER_ID = 16
 
 
 class Ids:
@@ -27,15 +26,19 @@ class Ids:
         return len(self.texts)
 
     def in_order(self, column: Any) -> bool:
-        return bool(column.equals(pa.chunked_array([self.texts])))
+        if len(column) != len(self):
+            return False
+        row = 0
+        for chunk in column.chunks:
+            released = characters(self.texts.slice(row, len(chunk)))
+            if not all(map(np.array_equal, characters(chunk), released)):
+                return False
+            row += len(chunk)
+        return True
 
     def exact(self, column: Any) -> NDArray[Any]:
         """The place of each id that is spelled as released, or -1."""
-        if self._dense is not None and (values := _plain_integers(column)) is not None:
-            lowest, places = self._dense
-            # The first and last slots stand for every number that is out of range.
-            return places.take(values - (lowest - 1), mode="clip")
-        return positions(column, self.texts)
+        return self._lookup.places(column)
 
     def places(self, column: Any) -> NDArray[Any]:
         """The place of each id, or -1. `12.0` and `1e+05` count if they can mean only one id."""
@@ -93,17 +96,8 @@ class Ids:
         return "Use the ids of test.csv."
 
     @cached_property
-    def _dense(self) -> tuple[int, NDArray[np.int32]] | None:
-        """For integers that lie close together: the lowest, and a table of places from there."""
-        values = _plain_integers(self.texts)
-        if values is None:
-            return None
-        lowest, highest = int(values.min()), int(values.max())
-        if highest - lowest > _DENSE_SLOTS_PER_ID * len(self):
-            return None
-        places = np.full(highest - lowest + 3, -1, dtype=np.int32)
-        places[values - (lowest - 1)] = np.arange(len(self))
-        return lowest, places
+    def _lookup(self) -> Lookup:
+        return Lookup(self.texts)
 
     @cached_property
     def _respelled(self) -> tuple[Any, NDArray[np.int64]]:
@@ -111,18 +105,6 @@ class Ids:
         spellings = canonical(self.texts)
         sharing = np.bincount(positions(spellings, spellings), minlength=len(self))
         return spellings, np.append(np.where(sharing == 1, np.arange(len(self)), -1), -1)
-
-
-def _plain_integers(column: Any) -> NDArray[np.int64] | None:
-    """The cells as integers, if each is nothing but digits, without a leading zero."""
-    if not pc.all(pc.ascii_is_decimal(column)).as_py():
-        return None
-    if pc.any(pc.not_equal(column.filter(pc.starts_with(column, "0")), "0")).as_py():
-        return None
-    try:
-        return np.asarray(pc.cast(column, pa.int64()).to_numpy(), dtype=np.int64)
-    except pa.ArrowInvalid:
-        return None
 
 
 def require_distinct(table: Table, name: str) -> None:

@@ -20,6 +20,7 @@ from scoring.task import Task
 _LONGEST_HEADER = 2**16
 _MOST_EXTRA_COLUMNS = 2
 _BYTES_PER_CELL = 32
+_BLOCK = 2**21
 
 
 def read_plain(path: Path, task: Task, ids: Ids, max_bytes: int) -> tuple[Any, Array] | None:
@@ -29,7 +30,7 @@ def read_plain(path: Path, task: Task, ids: Ids, max_bytes: int) -> tuple[Any, A
         return None
     is_class = task.metric.accepts is Accepts.CLASS
     kind = pa.dictionary(pa.int32(), pa.string()) if is_class else pa.float64()
-    table = _parse(path, {task.id_column: pa.string(), **dict.fromkeys(task.columns, kind)})
+    table = _parse(path, {task.id_column: pa.binary(), **dict.fromkeys(task.columns, kind)})
     if table is None or table.num_rows != len(ids):
         return None
     if is_class:
@@ -41,7 +42,9 @@ def read_plain(path: Path, task: Task, ids: Ids, max_bytes: int) -> tuple[Any, A
         low, high = predicted.min(), predicted.max()
         valid = task.metric.lowest <= low and high <= task.metric.highest
         valid &= np.isfinite([low, high]).all() and (not task.per_class or predicted.any(1).all())
-    return (table.column(0), predicted) if valid else None
+    # The ids are only compared with the released bytes, so their encoding needs no check.
+    texts = [chunk.view(pa.string()) for chunk in table.column(0).chunks]
+    return (pa.chunked_array(texts), predicted) if valid else None
 
 
 def _parse(path: Path, types: dict[str, Any]) -> Any:
@@ -56,10 +59,10 @@ def _parse(path: Path, types: dict[str, Any]) -> Any:
     ):
         return None
     try:
-        with pa.OSFile(str(path)) as source:
+        with pa.memory_map(str(path)) as source:
             return arrow_csv.read_csv(
                 source,
-                arrow_csv.ReadOptions(column_names=header, skip_rows=1),
+                arrow_csv.ReadOptions(column_names=header, skip_rows=1, block_size=_BLOCK),
                 convert_options=arrow_csv.ConvertOptions(
                     column_types=wanted, include_columns=list(wanted), null_values=[]
                 ),

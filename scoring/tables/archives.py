@@ -1,6 +1,5 @@
 """Opening a file that may be gzipped or zipped, without unpacking more than the limit."""
 
-import gzip
 import io
 import os
 import zipfile
@@ -9,8 +8,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Literal, cast
 
+from isal import igzip
+
 from scoring.errors import InvalidFile
-from scoring.messages import some
+from scoring.messages import size, some
 from scoring.tables.table import Limits
 
 Format = Literal["text", "parquet", "xlsx"]
@@ -34,6 +35,7 @@ _OTHER_FORMATS = {
 _MOST_LAYERS = 2
 _MOST_MEMBERS = 5_000
 _DEFLATE_BEST_RATIO = 1_040
+_QUICK_TO_COUNT = 2**29
 
 
 @contextmanager
@@ -77,10 +79,14 @@ def _gunzipped(stream: IO[bytes], limits: Limits) -> IO[bytes]:
     packed_size = stream.seek(-4, os.SEEK_END) + 4
     stated_size = int.from_bytes(stream.read(4), "little")
     stream.seek(0)
-    content = gzip.GzipFile(fileobj=stream, mode="rb")
-    # The stated size wraps at 4 GB, and is arbitrary in a file that was cut off.
-    if stated_size <= packed_size * _DEFLATE_BEST_RATIO:
-        limits.check_bytes(stated_size)
+    # Several times faster than zlib, which takes over two seconds to reach the limit for a table.
+    content = igzip.IGzipFile(fileobj=stream, mode="rb")
+    # The stated size saves counting, but it wraps at 4 GB and is arbitrary in a file cut off.
+    if _QUICK_TO_COUNT < limits.bytes < stated_size <= packed_size * _DEFLATE_BEST_RATIO:
+        raise InvalidFile(
+            f"The file is too large: unpacked, it is over the limit of {size(limits.bytes)}. "
+            "If it should be smaller than that, it was cut off: pack and send it again."
+        )
     if limits.first is None and packed_size * _DEFLATE_BEST_RATIO > limits.bytes:
         total = 0
         while block := content.read(2**18):

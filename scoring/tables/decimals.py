@@ -12,8 +12,9 @@ from scoring.cells import NUMBER, matches, missing
 from scoring.messages import cells_on_lines, quoted
 from scoring.tables.table import Table
 
-_COMMA = r"^[+-]?(\d*,\d+([eE][+-]?\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+)$"
-_GROUPED = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+$"
+_GROUP_MARK = r"[. \x{a0}\x{202f}]"
+_GROUPED = rf"^[+-]?[1-9]\d{{0,2}}({_GROUP_MARK}\d{{3}})+,\d+$"
+_COMMA = rf"^[+-]?\d*,\d+([eE][+-]?\d+)?$|{_GROUPED}"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -52,7 +53,7 @@ def with_decimal_points(table: Table, *, skip: Collection[str] = ()) -> Table:
             )
         if marks.sure_comma or len(marks.doubtful_commas):
             if marks.grouped:
-                column = pc.replace_substring(column, ".", "")
+                column = pc.replace_substring_regex(column, _GROUP_MARK, "")
             cells = cells.set_column(place, name, pc.replace_substring(column, ",", "."))
     return replace(table, cells=cells, problems=problems)
 

@@ -14,7 +14,7 @@ from scoring.tables.table import MAX_ROW_BYTES, Limits
 
 _BLOCK = 2**18
 _SAMPLE = 2**20
-_PREVIEW = 4 * MAX_ROW_BYTES
+_PREVIEW = 2 * MAX_ROW_BYTES
 # After two ASCII bytes at an even offset, no character is cut in any of the three encodings.
 _SAFE_CUT = re.compile(rb"(?:..)*?[\x00-\x7f]{2}", re.DOTALL)
 
@@ -49,8 +49,12 @@ def read_text(stream: IO[bytes], limits: Limits) -> tuple[bytearray, bool]:
             text += decoder.decode(blocks.pop(), final=not blocks).encode()
     except UnicodeError:
         raise InvalidFile("The file mixes text encodings. Save it again as UTF-8.") from None
-    if b"\0" in text:
-        raise InvalidFile(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {FORMATS}")
+    if (place := text.find(b"\0")) >= 0:
+        line = text.count(b"\n", 0, place) + 1
+        raise InvalidFile(
+            f"Line {line} holds a NUL character: the file is binary, or UTF-16 without a "
+            "byte-order mark. Save it as CSV in UTF-8."
+        )
     if text.startswith(codecs.BOM_UTF8):
         del text[: len(codecs.BOM_UTF8)]
     if cut:

@@ -6,7 +6,7 @@ others, because it can tell on which line each row starts.
 
 import csv
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import IO, Any
 
@@ -80,15 +80,16 @@ class _Head:
 
 
 def read_delimited(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> Grid:
-    text, cut = read_text(stream, limits)
+    text, cut = read_text(stream, replace(limits, first=1))
+    if cut and limits.first is None:
+        # A large file with too many columns is refused before the rest of it is read.
+        _best_head(text, limits, expect)
+        stream.seek(0)
+        text, cut = read_text(stream, limits)
     _strip_end(text)
     line_count = text.count(b"\n") + 1
     limits.check_rows(line_count)
-    heads = [_head(text, separator, limits) for separator in _SEPARATORS]
-    head = max(heads, key=lambda head: _fit(head, limits, expect))
-    if not head.rows:
-        raise head.failure or InvalidFile(EMPTY)
-    limits.check_columns(max(map(len, head.rows)))
+    head = _best_head(text, limits, expect)
     place = find_header(head.rows, expect)
     offset, line = head.ends[place]
     header = _full_header(head, place, quoted_start=text[offset : offset + 1] == b'"')
@@ -96,7 +97,8 @@ def read_delimited(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> 
     # Empty cells cost more memory than their one byte of text.
     if rows * len(header) > limits.bytes // 2:
         limits.check_bytes(2 * text.count(head.separator.encode()))
-    if limits.first is None and b' "' not in text:
+    # Arrow would keep the quotation marks of a cell that starts with a space.
+    if limits.first is None and (b'"' not in text or b' "' not in text):
         columns = _parse_regular(memoryview(text)[offset:], head.separator, len(header))
         if columns and len(columns[0]) == rows:
             return Grid(header, columns, range(line, line + rows), head.separator)
@@ -110,6 +112,15 @@ def _strip_end(text: bytearray) -> None:
     del text[len(text) - len(tail) + len(tail.rstrip(b"\n\x1a")) :]
 
 
+def _best_head(text: bytearray, limits: Limits, expect: Sequence[str]) -> _Head:
+    heads = [_head(text, separator, limits) for separator in _SEPARATORS]
+    head = max(heads, key=lambda head: _fit(head, limits, expect))
+    if not head.rows:
+        raise head.failure or InvalidFile(EMPTY)
+    limits.check_columns(max(map(len, head.rows)))
+    return head
+
+
 def _head(text: bytearray, separator: str, limits: Limits) -> _Head:
     head = _Head(separator)
     if separator != "," and text.find(separator.encode(), 0, MAX_ROW_BYTES) < 0:
@@ -121,7 +132,7 @@ def _head(text: bytearray, separator: str, limits: Limits) -> _Head:
             head.rows.append([cell.strip() for cell in row])
             head.ends.append((records.offset, records.line))
             cells += len(row)
-            if cells > _HEAD_CELLS or len(row) > limits.columns:
+            if cells > _HEAD_CELLS or len(row) > limits.columns or records.offset > MAX_ROW_BYTES:
                 break
     except InvalidFile as failure:
         head.failure = failure

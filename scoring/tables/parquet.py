@@ -41,6 +41,10 @@ def read_parquet(stream: IO[bytes], limits: Limits) -> Grid:
         if pa.types.is_timestamp(column.type):
             columns[place] = without_midnight(columns[place])
     header = ["" if name.startswith("__index_level_") else name.strip() for name in schema.names]
+    if not header[-1]:
+        # pandas stores its index last, where a CSV has it first.
+        header.insert(0, header.pop())
+        columns.insert(0, columns.pop())
     rows = len(columns[0])
     # pandas keeps an index of evenly spaced integers, which ids often are, only as a note.
     for index in (schema.pandas_metadata or {}).get("index_columns", [])[:1]:
@@ -76,8 +80,8 @@ class _Source:
         self.text_paths = {part.path_in_schema for part in texts}
         # Arrow cannot keep these encodings as a dictionary, so they are read in small batches.
         delta = [part for part in texts if any("DELTA" in name for name in part.encodings)]
-        self.batch_rows = _BATCH_VALUES * metadata.num_rows // max(
-            1, sum(part.num_values for part in parts)
+        self.batch_rows = (
+            _BATCH_VALUES * metadata.num_rows // max(1, sum(part.num_values for part in parts))
         )
         if delta:
             largest = max(part.total_uncompressed_size for part in delta)

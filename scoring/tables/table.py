@@ -1,6 +1,7 @@
 """A table as it was read, and the limits within which it is read."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +15,14 @@ MAX_TABLE_BYTES = 2 * 2**30
 MAX_SUBMISSION_BYTES = 200 * 2**20
 MAX_ROW_BYTES = 4 * 2**20
 MAX_COLUMNS = 16_384
+_LONGEST_NAME = 1_000
 
 
 def folded(name: str) -> str:
-    """A column's name without what people vary: case, spaces and underscores."""
-    return re.sub(r"[\s_\ufeff\u200b]+", "", name).casefold()
+    """A column's name without what varies: case, spacing, the `# ` of NumPy, the `.0` of a float."""
+    name = unicodedata.normalize("NFC", name[:_LONGEST_NAME]).removeprefix("# ")
+    name = re.sub(r"[\s_\ufeff\u200b]+", "", name).casefold()
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", name)
 
 
 @dataclass(frozen=True)

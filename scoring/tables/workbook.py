@@ -20,7 +20,9 @@ from scoring.tables.parquet import without_midnight
 from scoring.tables.table import MAX_ROW_BYTES, Limits
 
 _SHEET_ROWS = 2**20
-_PARSED_PARTS = re.compile(r"worksheets/|sharedStrings|styles|workbook|Content_Types|docProps/.*xml")
+_PARSED_PARTS = re.compile(
+    r"worksheets/|sharedStrings|styles|workbook|Content_Types|docProps/.*xml"
+)
 
 
 def read_workbook(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> Grid:

@@ -4,9 +4,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from scoring.cells import characters
 
 _BATCH_CELLS = 500_000
 
@@ -27,18 +28,12 @@ def csv_rows(columns: list[Any]) -> bytes:
     if len(cells) == 1:
         cells = [pc.if_else(pc.equal(cells[0], ""), '""', cells[0])]
     cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "")
-    return _characters(pc.binary_join_element_wise(*cells, ","))
-
-
-def _characters(column: Any) -> bytes:
-    _, offsets, data = column.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
-    return b"" if data is None else bytes(memoryview(data)[bounds[0] : bounds[-1]])
+    return characters(pc.binary_join_element_wise(*cells, ","))[0].tobytes()
 
 
 def _quoted(column: Any) -> Any:
-    characters = _characters(column)
-    if not any(special in characters for special in b'",\n\r'):
+    text = characters(column)[0].tobytes()
+    if not any(special in text for special in b'",\n\r'):
         return column
     wrapped = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(column, '[",\n\r]'), wrapped, column)
