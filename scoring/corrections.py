@@ -13,6 +13,7 @@ from scoring.errors import InvalidFile
 from scoring.labels import class_codes, encode_truth, task_for
 from scoring.metrics import Accepts, Array, Metric, Params
 from scoring.metrics.class_names import all_numbers
+from scoring.solution import USAGE
 from scoring.splitting import files
 from scoring.splitting.ids import id_problems
 from scoring.splitting.origin import Origin
@@ -63,7 +64,7 @@ def revise(
     """
     revised = _new_task(task, metrics.get(metric), params)
     solution = _read_own(Path(solution_path), task)
-    usage, changed = solution[files.USAGE], 0
+    usage, changed = solution[USAGE], 0
     if corrections is not None:
         table = read_table(corrections, max_bytes=max_bytes, expect=task.targets)
         source = Origin.read(origin) if origin else None
@@ -86,7 +87,7 @@ def revise(
 
 
 def _read_own(path: Path, task: Task) -> pa.Table:
-    expect = [task.id_column, *task.targets, files.USAGE]
+    expect = [task.id_column, *task.targets, USAGE]
     return read_table(path, max_bytes=path.stat().st_size + 1, expect=expect).cells
 
 

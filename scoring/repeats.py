@@ -26,7 +26,8 @@ def value_codes(column: pa.Array) -> Array:
 
 def pair_codes(first: Array, second: Array) -> Array:
     """Number the distinct pairs of two sets of codes from 0."""
-    return pd.factorize(first * (second.max(initial=0) + 1) + second)[0]
+    codes: Array = pd.factorize(first * (second.max(initial=0) + 1) + second)[0]
+    return codes
 
 
 def same_partition(first: Array, second: Array) -> bool:

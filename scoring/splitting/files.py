@@ -11,11 +11,11 @@ from scoring.cells import missing
 from scoring.errors import InvalidFile
 from scoring.labels import encode_truth, prediction_cells
 from scoring.metrics import Accepts, Array
+from scoring.solution import USAGE
 from scoring.tables import Table, write_csv
 from scoring.task import Task
 
 RELEASED = ("train.csv", "test.csv", "sample_submission.csv", "folds.csv")
-USAGE = "Usage"
 
 
 def labelled(table: Table, targets: Sequence[str]) -> Array:

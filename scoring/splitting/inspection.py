@@ -17,7 +17,7 @@ from scoring.cells import canonical, missing, positions
 from scoring.errors import InvalidFile
 from scoring.metrics import Array
 from scoring.repeats import same_partition, value_codes
-from scoring.splitting.files import USAGE
+from scoring.solution import USAGE
 from scoring.tables import Table, read_table
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx"}

@@ -13,8 +13,8 @@ from scoring import audit
 from scoring.errors import InvalidFile
 from scoring.labels import encode_truth, task_for
 from scoring.metrics import Accepts, Array
+from scoring.solution import USAGE
 from scoring.splitting import files, ids, report
-from scoring.splitting.files import USAGE
 from scoring.splitting.inspection import Hidden, read_released
 from scoring.splitting.layout import lay_out
 from scoring.splitting.places import cells_on_lines, on_lines

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from scoring.audit import Finding
 from scoring.errors import InvalidFile
+from scoring.solution import USAGE
 from scoring.splitting import ids
-from scoring.splitting.files import USAGE
 from scoring.splitting.plan import Plan
 from scoring.tables import Table
 
