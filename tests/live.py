@@ -74,7 +74,7 @@ class Server:
             )
         try:
             wait_for(self._answers, "the server")
-        except AssertionError:
+        except BaseException:
             self.stop()
             raise
         return self

@@ -26,6 +26,7 @@ if settings.REDIS_URL:
     )
 else:
     app.conf.update(
+        broker_url="filesystem://localhost",
         broker_transport="competition.config.broker:Transport",
         broker_transport_options={
             "data_folder_in": str(settings.BROKER_DIR),

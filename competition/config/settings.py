@@ -49,7 +49,9 @@ PROXIES = max(env.number("PROXIES", least=0), int(HTTPS))
 
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += filter(None, [_public.hostname, *env.text("ALLOWED_HOSTS").split(",")])
+ALLOWED_HOSTS += env.text("ALLOWED_HOSTS").replace(",", " ").split()
+if _public.hostname:
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
 SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
@@ -103,6 +105,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "competition.web.middleware.PageMiddleware",
+    "competition.web.intake.middleware",
 ]
 ROOT_URLCONF = "competition.config.urls"
 CSRF_FAILURE_VIEW = "competition.web.errors.stale_form"

@@ -32,6 +32,19 @@ def resend_everything(*, now: datetime) -> None:
         model.objects.filter(due_at__gt=now, status=Status.QUEUED).update(due_at=now)
 
 
+def end_leases(*, now: datetime) -> None:
+    """After a crash of all workers, take back their work with the next round."""
+    for model in (Evaluation, Job):
+        model.objects.filter(due_at__gt=now, status=Status.RUNNING).update(due_at=now)
+
+
+def hand_back(*, now: datetime) -> None:
+    """After workers were stopped on purpose, queue their work again with no death counted."""
+    for model in (Evaluation, Job):
+        running = model.objects.filter(due_at__isnull=False, status=Status.RUNNING)
+        running.update(status=Status.QUEUED, due_at=now)
+
+
 def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
     """Take back work whose lease has ended, and send again what may have lost its message."""
     sent = []

@@ -1,41 +1,56 @@
+import os
 import signal
-import subprocess
 import sys
-import threading
 from typing import Any
 
 from django.conf import settings
-from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandParser
+from django.db import connection
+from django.utils import timezone
 
+from competition import dispatch
 from competition.actions import accounts
+from competition.management import folder, listening, schema
+from competition.operations import addresses, supervisor
+from competition.operations.supervisor import Part
+from competition.worker import sweep
 
 
 class Command(BaseCommand):
     help = "Run the web server, the workers and the sweeper together."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=8000)
+        listening.add_arguments(parser)
         parser.add_argument("--demo", action="store_true", help="add the demo competitions")
 
     def handle(self, *, host: str, port: int, demo: bool, **options: Any) -> None:
-        call_command("migrate", verbosity=0)
-        settings.BROKER_DIR.mkdir(exist_ok=True)
-        parts = [
-            ["web", "--host", host, "--port", str(port)],
-            ["worker", "live"],
-            ["worker", "bulk"],
-            ["sweeper"],
-        ]
-        running = [subprocess.Popen([sys.executable, "-m", "competition", *p]) for p in parts]
-        if token := accounts.setup_token():
-            print(f"Create the administrator: http://{host}:{port}/setup/{token}/", flush=True)
-        stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stopping.set())
-        stopping.wait()
-        for process in running:
-            process.terminate()
-        for process in running:
-            process.wait()
+            signal.signal(number, lambda *_: sys.exit())
+        with folder.claimed(), listening.listen(host, port) as listener:
+            schema.migrate()
+            if demo:
+                from competition.demo import add_demos
+
+                add_demos()
+            sweep.end_leases(now=timezone.now())
+            names = addresses.names(listener)
+            self._announce(settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}")
+            connection.close()
+            os.environ["SHAKEUP_DATA_DIR"] = str(settings.DATA_DIR)
+            os.environ["SHAKEUP_ALLOWED_HOSTS"] = ",".join([*settings.ALLOWED_HOSTS, *names, host])
+            parts = [
+                Part(["web", f"--socket={listener.fileno()}"], [listener.fileno()], signal.SIGTERM),
+                Part(["worker", dispatch.LIVE]),
+                Part(["worker", dispatch.BULK]),
+                Part(["sweeper"]),
+            ]
+            supervisor.supervise(parts, until=supervisor.stop_signal())
+            sweep.hand_back(now=timezone.now())
+
+    def _announce(self, address: str) -> None:
+        self.stdout.write(f"Shakeup is at {address}/ (Ctrl-C stops it).")
+        self.stdout.write(f"Its data is in {settings.DATA_DIR}")
+        if token := accounts.setup_token():
+            self.stdout.write(f"Create the administrator, once, at {address}/setup/{token}/")
+        self.stdout.flush()

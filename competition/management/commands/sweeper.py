@@ -1,12 +1,11 @@
 import logging
-import signal
-import threading
 from typing import Any
 
 from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 from django.utils import timezone
 
+from competition.operations import supervisor
 from competition.worker import checkpoint, sweep
 
 logger = logging.getLogger(__name__)
@@ -18,9 +17,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, **options: Any) -> None:
-        stopping = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stopping.set())
+        stopping = supervisor.stop_signal()
         sweep.resend_everything(now=timezone.now())
         while not stopping.is_set():
             try:

@@ -1,26 +1,25 @@
+import argparse
+import signal
+import socket
+import sys
 from typing import Any
 
-import waitress
-from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
+
+from competition.management import listening
+from competition.operations import webserver
 
 
 class Command(BaseCommand):
     help = "Run the web server alone."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=8000)
+        listening.add_arguments(parser)
+        # `serve` keeps the socket, so that callers wait while this process is started again.
+        parser.add_argument("--socket", type=int, dest="inherited", help=argparse.SUPPRESS)
 
-    def handle(self, *, host: str, port: int, **options: Any) -> None:
-        from competition.config.wsgi import application
-
-        waitress.serve(
-            application,
-            host=host,
-            port=port,
-            threads=4,
-            connection_limit=2000,
-            asyncore_use_poll=True,
-            max_request_body_size=settings.MAX_TABLE_BYTES + settings.MEGABYTE,
-        )
+    def handle(self, *, host: str, port: int, inherited: int | None, **options: Any) -> None:
+        listener = socket.socket(fileno=inherited) if inherited else listening.listen(host, port)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        webserver.run(listener)

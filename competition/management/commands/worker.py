@@ -1,6 +1,8 @@
 import os
+import warnings
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
@@ -19,6 +21,8 @@ class Command(BaseCommand):
         if queue == dispatch.BULK:
             os.nice(10)
         os.environ["CELERY_SKIP_CHECKS"] = "1"
+        # Celery's advice to root names an option that this command does not have.
+        warnings.simplefilter("ignore", SecurityWarning)
         app.worker_main(
             [
                 "--quiet",

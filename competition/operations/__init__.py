@@ -1,0 +1,1 @@
+"""Running a server: its processes, its health and its backups."""

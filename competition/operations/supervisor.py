@@ -1,0 +1,93 @@
+"""Keeping the server's processes running, and leaving none behind.
+
+Each leads a process group, so that ending it ends its children too. Its standard input is a pipe
+that only the supervisor holds open, which tells it when the supervisor has been killed.
+"""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+logger = logging.getLogger(__name__)
+
+# Run from here, `-m competition` finds this very package, installed or not.
+PACKAGES = Path(__file__).resolve().parents[2]
+SUPERVISED = "SUPERVISED_BY_SHAKEUP"
+STOP_SECONDS = 5
+# The least time between two starts, for a process that dies as it starts.
+RESTART_SECONDS = 2
+
+
+@dataclass
+class Part:
+    """A command of `shakeup-server` that should always be running."""
+
+    arguments: Sequence[str]
+    descriptors: Sequence[int] = ()
+    stop_with: signal.Signals = signal.SIGKILL
+
+    def start(self) -> None:
+        self.started = time.monotonic()
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "competition", *self.arguments],
+            cwd=PACKAGES,
+            stdin=subprocess.PIPE,
+            pass_fds=self.descriptors,
+            env={**os.environ, SUPERVISED: "1"},
+            start_new_session=True,
+        )
+
+    def end(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.communicate()
+
+    def revive(self) -> None:
+        if self.process.poll() is None or time.monotonic() < self.started + RESTART_SECONDS:
+            return
+        name, code = " ".join(self.arguments), self.process.returncode
+        logger.warning("`%s` ended with code %s, and is started again.", name, code)
+        self.end()
+        self.start()
+
+
+def supervise(parts: Sequence[Part], *, until: threading.Event) -> None:
+    for part in parts:
+        part.start()
+    while not until.wait(0.1):
+        for part in parts:
+            part.revive()
+    for part in parts:
+        part.process.send_signal(part.stop_with)
+    deadline = time.monotonic() + STOP_SECONDS
+    for part in parts:
+        with suppress(subprocess.TimeoutExpired):
+            part.process.wait(deadline - time.monotonic())
+        part.end()
+
+
+def stop_signal() -> threading.Event:
+    """An event that is set by Ctrl-C or SIGTERM."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
+
+
+def end_with_supervisor() -> None:
+    """In a supervised process, arrange that it and its children do not outlive the supervisor."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.killpg(0, signal.SIGKILL)
+
+    if os.environ.pop(SUPERVISED, None):
+        threading.Thread(target=watch, daemon=True).start()

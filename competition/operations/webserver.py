@@ -1,0 +1,127 @@
+"""waitress, taught to note when a request arrived and to refuse a body before storing it.
+
+One thread reads all requests, so a stalled upload holds up nobody.
+"""
+
+import resource
+import socket
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+from django.utils import timezone
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+from waitress.server import create_server
+from waitress.task import WSGITask
+
+from competition import receipt
+from competition.errors import Refused
+from competition.web import intake
+
+THREADS = 4
+OPEN_FILES = 10_000
+
+
+class Parser(HTTPRequestParser):
+    refusal: Refused | None = None
+
+    def received(self, data: bytes) -> int:
+        self.received_at = timezone.now()
+        try:
+            consumed = super().received(data)
+            if self.body_rcv is not None and not self.error:
+                self._require_size()
+        except Refused as refusal:
+            self._refuse(refusal)
+        except OSError:
+            self._refuse(intake.Unavailable())
+        else:
+            return consumed
+        return len(data)
+
+    def _require_size(self) -> None:
+        cookie = f"{settings.SESSION_COOKIE_NAME}=" in self.headers.get("COOKIE", "")
+        intake.require_size(
+            max(self.content_length, self.body_bytes_received),
+            path=self.path,
+            has_credentials=cookie or "AUTHORIZATION" in self.headers,
+        )
+
+    def _refuse(self, refusal: Refused) -> None:
+        with suppress(OSError):
+            self.close()
+        self.refusal, self.body_rcv = refusal, None
+        self.completed, self.expect_continue = True, False
+        self.headers["CONTENT_LENGTH"] = "0"
+
+
+class Task(WSGITask):
+    request: Parser
+    channel: "Channel"
+
+    def execute(self) -> None:
+        # waitress looks at every open connection for each event, so none is left idle.
+        self.request.headers["CONNECTION"] = "close"
+        self.channel.unread = self.request.refusal is not None
+        environ: Any = self.get_environment()
+        environ[receipt.KEY] = self.request.received_at
+        environ[intake.REFUSAL] = self.request.refusal
+        super().execute()
+
+
+class Channel(HTTPChannel):
+    """After a refusal, drops the rest of the body: closing on it would destroy the answer."""
+
+    parser_class = Parser
+    task_class = Task
+    unread = False
+    draining = False
+
+    def received(self, data: bytes) -> bool:
+        return self.draining or super().received(data)
+
+    def handle_close(self) -> None:
+        if not (self.unread and self.will_close):
+            super().handle_close()
+            return
+        self.unread, self.will_close, self.draining = False, False, True
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_WR)
+
+
+def run(listener: socket.socket) -> None:
+    """Answer requests until SystemExit or KeyboardInterrupt."""
+    application = get_wsgi_application()
+    reverse("home")  # Imports every view before the first request comes.
+    proxy: dict[str, Any] = {}
+    if settings.PROXIES:
+        proxy = {
+            "trusted_proxy": "*",
+            "trusted_proxy_count": settings.PROXIES,
+            "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+        }
+    server: Any = create_server(
+        application,
+        sockets=[listener],
+        backlog=OPEN_FILES,
+        threads=THREADS,
+        # A connection may also hold a file: its upload or its download.
+        connection_limit=_raise_open_file_limit() // 2 - 50,
+        asyncore_use_poll=True,
+        recv_bytes=256 * 1024,
+        max_request_body_size=2**63,  # The parser has a limit for each route.
+        ident="Shakeup",
+        **proxy,
+    )
+    server.channel_class = Channel
+    server.run()
+
+
+def _raise_open_file_limit() -> int:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    return allowed
