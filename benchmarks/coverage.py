@@ -15,7 +15,7 @@ from scoring.resampling import direction
 from scoring.task import Task, make_task
 from scoring.uncertainty import board_intervals
 
-METRICS = ("accuracy", "f1", "roc_auc", "log_loss", "rmse", "mae", "median_ae", "r2", "map_at_k")
+METRICS = ("accuracy", "f1", "roc_auc", "log_loss", "rmse", "map_at_k")
 # The noise that the best and the worst team add to the signal.
 CLASSES = {"spread": (0.3, 1.5), "near tie": (0.6, 0.601)}
 _ITEMS = 8

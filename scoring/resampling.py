@@ -13,6 +13,9 @@ TeamId = int | str
 LEVEL = 0.95
 TAIL = (1 - LEVEL) / 2
 Z = NormalDist().inv_cdf(1 - TAIL)
+# Once a block of this size has been freed, glibc keeps the metrics' smaller scratch arrays instead
+# of mapping them afresh each time, which more than halves the time of a bootstrap.
+_BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,11 @@ def direction(task: Task) -> float:
 def bootstrap_counts(rows: int, *, draws: int, rng: np.random.Generator) -> Array:
     """How often each row is drawn in each resample, as (draws, rows) bytes."""
     counts = np.empty((draws, rows), dtype=np.uint8)
-    for resample in counts:
-        resample[:] = np.bincount(rng.integers(rows, size=rows), minlength=rows)
+    step = max(1, _BLOCK_CELLS // rows)
+    for start in range(0, draws, step):
+        block = counts[start : start + step]
+        for resample, drawn in zip(block, rng.integers(rows, size=block.shape), strict=True):
+            resample[:] = np.bincount(drawn, minlength=rows)
     return counts
 
 
