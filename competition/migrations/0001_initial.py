@@ -132,8 +132,22 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=200, unique=True)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("web", "Web server"),
+                            ("live", "Scoring workers"),
+                            ("bulk", "Workers for long jobs"),
+                            ("sweeper", "Sweeper"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("host", models.CharField(max_length=255)),
+                ("pid", models.PositiveIntegerField()),
                 ("seen_at", models.DateTimeField()),
+                ("answered_until", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
