@@ -13,10 +13,17 @@ class RosterEntry(models.Model):
     name = models.CharField(max_length=200)
     email = models.CharField(max_length=254, blank=True)
     student_id = models.CharField(max_length=100, blank=True)
+    # Kept so that Canvas and Moodle know the student again when the grades go back.
+    canvas_id = models.CharField(max_length=100, blank=True)
+    login = models.CharField(max_length=254, blank=True)
     section = models.CharField(max_length=200, blank=True)
     team_name = models.CharField(max_length=200, blank=True)
     dropped = models.BooleanField(default=False)
     token = models.CharField(max_length=32, unique=True, default=new_token)
+    # The link that was spent. It still leads `user`, and nobody else, to the competition.
+    spent_token = models.CharField(max_length=32, blank=True, db_index=True)
+    # When the link in `token` was mailed.
+    mailed_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [

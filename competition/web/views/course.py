@@ -1,3 +1,78 @@
-from django.urls import URLPattern, URLResolver
+"""The gradebook and the archives. The roster's pages are in `course_roster`."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from dataclasses import asdict
+
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.urls import path
+from django.views.decorators.http import require_safe
+
+from competition import access
+from competition.access import Seat
+from competition.actions import grading
+from competition.course import archives, exports, gradebook, schemes, students
+from competition.course.students import Progress
+from competition.models import Role
+from competition.web.forms.course import SchemeForm
+from competition.web.pages import blaming, done, paged, posted, route, searched, show
+from competition.web.views import course_roster
+
+
+def _scheme_form(request: HttpRequest, seat: Seat) -> SchemeForm:
+    """A scheme in the address is only tried out, and stays while one pages through the class."""
+    saved = schemes.saved(seat.competition)
+    bound = posted(request) or ({"data": request.GET} if "kind" in request.GET else {})
+    return SchemeForm(initial=asdict(saved) if saved else None, **bound)
+
+
+def grades(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form, book = _scheme_form(request, seat), None
+    if form.is_valid():
+        with blaming(form):
+            if request.method == "POST":
+                grading.save_scheme(seat, form.scheme())
+                return done(request, "The scheme is saved.", "gradebook", seat.competition.slug)
+            book = gradebook.of(seat, trying=form.scheme())
+    book = book or gradebook.of(seat)
+    everybody, text = [grade.student for grade in book.grades], searched(request)
+    points = [grade.points for grade in book.grades if grade.points is not None]
+    has_roster = any(student.entry_id for student in everybody)
+    return show(
+        request,
+        seat,
+        "course/gradebook.html",
+        book=book,
+        form=form,
+        page=paged(request, [g for g in book.grades if students.matches(g.student, text)]),
+        unsaved=book.scheme != schemes.saved(seat.competition),
+        stale=schemes.is_stale(seat.competition),
+        mean=sum(points) / len(points) if points else None,
+        full=points.count(book.possible or -1),
+        none=points.count(0),
+        unlisted=len(students.unlisted(everybody)) if has_roster else 0,
+        absent=sum(student.status == Progress.NOT_JOINED for student in everybody),
+        not_importable=exports.why_not_importable(book),
+    )
+
+
+@require_safe
+def export(request: HttpRequest, seat: Seat, name: str) -> HttpResponse:
+    return exports.export(seat, name).response()
+
+
+@require_safe
+def submissions_archive(request: HttpRequest, seat: Seat) -> StreamingHttpResponse:
+    return archives.of_competition(seat).response()
+
+
+@require_safe
+def export_account(request: HttpRequest) -> StreamingHttpResponse:
+    return archives.of_account(access.signed_in(request.user)).response()
+
+
+urlpatterns = [
+    *course_roster.urlpatterns,
+    route("manage/gradebook/", grades, "gradebook", Role.ASSISTANT),
+    route("manage/gradebook/<str:name>", export, "export_gradebook", Role.ASSISTANT),
+    route("manage/submissions.zip", submissions_archive, "submissions_archive", Role.ASSISTANT),
+    path("account/export/", export_account, name="export_account"),
+]

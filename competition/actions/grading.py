@@ -1,0 +1,23 @@
+"""Choosing how scores become points."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+
+from competition import audit
+from competition.access import Seat
+from competition.course import schemes
+from competition.course.schemes import Scheme
+from competition.models import Role
+from competition.rules import locks
+
+
+@transaction.atomic
+def save_scheme(seat: Seat, scheme: Scheme) -> None:
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    competition = seat.competition
+    schemes.check(competition, scheme)
+    competition.grading = {**asdict(scheme), "metric": schemes.metric_of(competition)}
+    competition.save(update_fields=["grading"])
+    audit.record(seat, f"Set the points to {scheme.description}.")

@@ -1,0 +1,1 @@
+"""What a course adds to a competition: class lists in, gradebooks and archives out."""

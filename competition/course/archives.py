@@ -1,0 +1,140 @@
+"""Zips of submissions, written while they are sent. Scores come sealed, from `history`."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PureWindowsPath
+from typing import Any
+
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount
+from django.core.serializers.json import DjangoJSONEncoder
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from zipstream import ZipStream
+
+from competition import files, history
+from competition.access import Seat
+from competition.course import sheets
+from competition.history import Entry
+from competition.models import Competition, Role, Submission, User
+
+BATCH = 10_000
+# What is the author's own. The rest of a submission says what its team has done since.
+OWN = (
+    *("id", "received_at", "file_name", "description", "baseline", "status", "late", "withdrawn"),
+    *("validation_score", "public_score", "private_score"),
+)
+FOR_STAFF = ("team", "author", *OWN, "selected", "counts")
+
+
+@dataclass(frozen=True)
+class Archive:
+    name: str
+    chunks: Iterator[bytes]
+
+    def response(self) -> StreamingHttpResponse:
+        headers = {"Content-Disposition": content_disposition_header(True, self.name)}
+        return StreamingHttpResponse(self.chunks, content_type="application/zip", headers=headers)
+
+
+def _new_zip() -> Any:
+    return ZipStream(compress_type=zipfile.ZIP_DEFLATED, compress_level=1)
+
+
+def _chunks(path: str) -> Iterator[bytes]:
+    with files.store().open(path) as file:
+        yield from file.chunks()
+
+
+def _add(packed: Any, submission: Submission, *, folder: str) -> str:
+    """Queue the file under a name that unpacks anywhere, and return that name."""
+    parts = PureWindowsPath(submission.file_name).name[-60:].split(".")
+    name = f"{folder}/{submission.pk}-{'.'.join(filter(None, map(slugify, parts)))}"
+    packed.add(_chunks(submission.path), name, size=submission.size)
+    return name
+
+
+def _described(
+    competition: Competition, submissions: Sequence[Submission]
+) -> Iterator[tuple[Submission, Entry]]:
+    for start in range(0, len(submissions), BATCH):
+        batch = submissions[start : start + BATCH]
+        entries = {entry.id: entry for entry in history.entries(competition, batch)}
+        for submission in batch:
+            yield submission, entries.get(submission.pk) or history.entry(competition, submission)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value.isoformat(timespec="seconds") if hasattr(value, "isoformat") else value
+
+
+def of_competition(seat: Seat) -> Archive:
+    """Every file as it was sent, in a folder for each team, and `manifest.csv`."""
+    seat.require(Role.ASSISTANT)
+    competition, packed = seat.competition, _new_zip()
+    known = competition.roster.exclude(user=None).values_list("user", "name", "student_id", "email")
+    authors: dict[int | None, list[str]] = {user: who for user, *who in known}
+    rows: list[list[Any]] = [["path", *FOR_STAFF, "name", "student_id", "email", "sha256"]]
+    for submission, entry in _described(competition, list(history.visible(seat).reverse())):
+        folder = f"team-{entry.team_id}-{slugify(entry.team)}".rstrip("-")
+        path = _add(packed, submission, folder=folder)
+        cells = [_cell(getattr(entry, field)) for field in FOR_STAFF]
+        rows.append([path, *cells, *authors.get(submission.author_id, [""] * 3), submission.sha256])
+    manifest = sheets.as_csv("manifest.csv", rows)
+    packed.add(manifest.content, manifest.name)
+    return Archive(f"{competition.slug}-submissions.zip", iter(packed))
+
+
+def of_account(user: User) -> Archive:
+    """What the server holds about a person, without secrets, and the files that they sent."""
+    packed, sent = _new_zip(), []
+    theirs = Competition.objects.filter(pk__in=user.submissions.values("competition"))
+    for competition in theirs.select_related("revision").order_by("pk"):
+        own = list(user.submissions.filter(competition=competition).order_by("pk"))
+        for submission, entry in _described(competition, own):
+            path = _add(packed, submission, folder=f"submissions/{competition.slug}")
+            fields = {field: getattr(entry, field) for field in (*OWN, "problems")}
+            sent.append({"competition": competition.slug, "path": path, **fields})
+    record = {**_person(user), "submissions": sent}
+    text = json.dumps(record, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
+    packed.add(text.encode(), "account.json")
+    return Archive("shakeup-account.zip", iter(packed))
+
+
+def _person(user: User) -> dict[str, Any]:
+    account = ("username", "email", "first_name", "last_name", "date_joined", "last_login")
+    listed = (
+        "name",
+        "email",
+        "student_id",
+        "canvas_id",
+        "login",
+        "section",
+        "team_name",
+        "dropped",
+    )
+    return {
+        "account": {field: getattr(user, field) for field in (*account, "is_organizer")},
+        "addresses": [address.email for address in EmailAddress.objects.filter(user=user)],
+        "campus": [campus.extra_data for campus in SocialAccount.objects.filter(user=user)],
+        "tokens": list(user.tokens.order_by("pk").values("name", "created_at")),
+        "competitions": [
+            {
+                "competition": place.competition.slug,
+                "role": Role(place.role).label.lower(),
+                "team": place.team.name,
+                "joined_at": place.joined_at,
+                "active": place.active,
+            }
+            for place in user.memberships.select_related("competition", "team").order_by("pk")
+        ],
+        "rosters": [
+            {"competition": entry.competition.slug, **{f: getattr(entry, f) for f in listed}}
+            for entry in user.roster_entries.select_related("competition").order_by("pk")
+        ],
+    }

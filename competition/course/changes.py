@@ -1,0 +1,187 @@
+"""What a class list would change in a roster. Nothing here writes."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from competition.course import class_list
+from competition.course.class_list import LABELS, ClassList, Listed, key
+from competition.course.columns import IDENTIFIERS
+from competition.models import Competition, RosterEntry
+from scoring.messages import counted, quoted, some
+
+# So few students may well leave at once, however small the class.
+ORDINARY_DROPS = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    """A student's fields as they will be. `entry` has them as they are, unless they are new."""
+
+    entry: RosterEntry | None
+    values: dict[str, str]
+
+    @property
+    def differences(self) -> list[str]:
+        before = values_of(self.entry) if self.entry else self.values
+        return [
+            f"{LABELS[field]}: {before[field] or 'none'} → {text or 'none'}"
+            for field, text in self.values.items()
+            if text != before[field]
+        ]
+
+
+@dataclass(frozen=True)
+class Changes:
+    added: list[Change]
+    changed: list[Change]
+    restored: list[Change]
+    dropped: list[Change]
+    unchanged: list[Change]
+    columns: dict[str, str]
+    notes: list[str]
+    # The settings that the upload leaves behind, unless the organizer says otherwise.
+    roster_only: bool
+    teams_fixed: bool
+    # Stands for the roster that this was worked out from.
+    basis: str
+
+    @property
+    def listed(self) -> list[Change]:
+        return self.added + self.changed + self.restored + self.unchanged
+
+    @property
+    def size_before(self) -> int:
+        return len(self.changed) + len(self.unchanged) + len(self.dropped)
+
+    @property
+    def drops_most(self) -> bool:
+        return len(self.dropped) > max(ORDINARY_DROPS, self.size_before / 2)
+
+    @property
+    def team_sizes(self) -> list[int]:
+        """The largest first."""
+        teams = Counter(change.values["team"].casefold() for change in self.listed)
+        return [size for name, size in teams.most_common() if name]
+
+    @property
+    def summary(self) -> str:
+        kinds = ("added", "changed", "restored", "dropped", "unchanged")
+        counts = [f"{len(getattr(self, kind)):,} {kind}" for kind in kinds if getattr(self, kind)]
+        return f"{counted(len(self.listed), 'student')}: {', '.join(counts)}."
+
+
+def attribute(field: str) -> str:
+    """What a roster entry calls a class list's field."""
+    return "team_name" if field == "team" else field
+
+
+def values_of(entry: RosterEntry) -> dict[str, str]:
+    return {field: getattr(entry, attribute(field)) for field in LABELS}
+
+
+def work_out(competition: Competition, given: ClassList) -> Changes:
+    """Match by any identifier. InvalidFile names the lines that could be two students."""
+    entries = list(competition.roster.order_by("pk"))
+    matches = _match(entries, given.students)
+    kinds: dict[str, list[Change]] = defaultdict(list)
+    for student in given.students:
+        entry = matches.get(student.line)
+        change = Change(entry, _updated(entry, student.values))
+        if entry is None or entry.dropped:
+            kinds["restored" if entry else "added"].append(change)
+        else:
+            kinds["changed" if change.differences else "unchanged"].append(change)
+    kept = set(matches.values())
+    dropped = [Change(e, values_of(e)) for e in entries if not e.dropped and e not in kept]
+    brings_teams = any(student.values.get("team") for student in given.students)
+    had_teams = any(entry.team_name for entry in entries)
+    state = [(entry.pk, entry.dropped, values_of(entry)) for entry in entries]
+    return Changes(
+        added=kinds["added"],
+        changed=kinds["changed"],
+        restored=kinds["restored"],
+        dropped=dropped,
+        unchanged=kinds["unchanged"],
+        columns=given.columns,
+        notes=[*given.notes, *_namesakes(kinds["added"], dropped)],
+        roster_only=competition.roster_only or not entries,
+        teams_fixed=competition.teams_fixed or (brings_teams and not had_teams),
+        basis=hashlib.sha256(repr(state).encode()).hexdigest(),
+    )
+
+
+def _updated(entry: RosterEntry | None, given: Mapping[str, str]) -> dict[str, str]:
+    """A missing column erases nothing, and an empty cell only a section or a team."""
+    before = values_of(entry) if entry else dict.fromkeys(LABELS, "")
+    values = before | {f: text for f, text in given.items() if text or f in ("section", "team")}
+    if values["student_id"] == before["student_id"].lstrip("0"):
+        values["student_id"] = before["student_id"]  # A spreadsheet has eaten the zeros.
+    values["name"] = values["name"] or next(filter(None, map(values.get, IDENTIFIERS)))
+    return values
+
+
+def _words(name: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", name.casefold()))
+
+
+def _keys(values: Mapping[str, str]) -> Iterator[Hashable]:
+    yield from ((field, key(values[field])) for field in IDENTIFIERS if values.get(field))
+
+
+def _without_zeros(values: Mapping[str, str]) -> Hashable:
+    number = values.get("student_id", "").lstrip("0")
+    return (number, _words(values.get("name", ""))) if number else None
+
+
+def _match(entries: Sequence[RosterEntry], students: Sequence[Listed]) -> dict[int, RosterEntry]:
+    """The entry that each line is about, where there is one."""
+    index: dict[Hashable, set[RosterEntry]] = defaultdict(set)
+    for entry in entries:
+        values = values_of(entry)
+        for known_by in filter(None, [*_keys(values), _without_zeros(values)]):
+            index[known_by].add(entry)
+    lines: dict[RosterEntry, int] = {}
+    problems = []
+    for student in students:
+        found = {entry for known_by in _keys(student.values) for entry in index[known_by]}
+        found = found or index[_without_zeros(student.values)]
+        found = {entry for entry in found if not entry.dropped} or found
+        if len(found) > 1:
+            names = some(sorted(entry.name for entry in found))
+            problems.append(f"Line {student.line} mixes the ids or addresses of {names}.")
+        elif found:
+            (entry,) = found
+            if entry in lines:
+                both = f"Lines {lines[entry]} and {student.line}"
+                problems.append(f"{both} both match {quoted(entry.name)}, by id or address.")
+            elif _is_somebody_else(values_of(entry), student.values):
+                problems.append(
+                    f"Line {student.line} has an id or address of {quoted(entry.name)}, but "
+                    "otherwise describes somebody else. If it is the same student, change the "
+                    "name first and the rest in a second upload."
+                )
+            lines.setdefault(entry, student.line)
+    class_list.refuse(problems)
+    return {line: entry for entry, line in lines.items()}
+
+
+def _is_somebody_else(before: Mapping[str, str], given: Mapping[str, str]) -> bool:
+    """Taking such a line for a correction would give one student another's grade."""
+    clash = any(
+        before[field] and given.get(field) and key(before[field]) != key(given[field])
+        for field in IDENTIFIERS
+    )
+    name = _words(given.get("name", ""))
+    return bool(clash and name and not name & _words(before["name"]))
+
+
+def _namesakes(added: Sequence[Change], dropped: Sequence[Change]) -> Iterator[str]:
+    leaving = {_words(change.values["name"]) for change in dropped}
+    if both := [c.values["name"] for c in added if _words(c.values["name"]) in leaving]:
+        yield (
+            f"Dropped and added under the same name: {some(both)}. If these are the same "
+            "students, keep an id or address that the roster already has for them."
+        )

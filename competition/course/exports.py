@@ -1,0 +1,107 @@
+"""The gradebook as a file: whole, or in the shape that Canvas or Moodle imports."""
+
+from collections.abc import Callable
+from operator import attrgetter
+
+from competition.access import Seat
+from competition.course import gradebook, sheets
+from competition.course.columns import POINTS_POSSIBLE
+from competition.course.gradebook import Grade, Gradebook
+from competition.course.sheets import Cell, Rows, Sheet
+from competition.errors import Conflict, NotFound
+from scoring.messages import some
+
+WHOLE_CSV, WHOLE_XLSX = "gradebook.csv", "gradebook.xlsx"
+CANVAS, MOODLE = "gradebook-canvas.csv", "gradebook-moodle.csv"
+NAMES = (WHOLE_CSV, WHOLE_XLSX, CANVAS, MOODLE)
+
+COLUMNS: dict[str, Callable[[Grade], Cell]] = {
+    "name": attrgetter("student.name"),
+    "student_id": attrgetter("student.student_id"),
+    "email": attrgetter("student.email"),
+    "login": attrgetter("student.login"),
+    "username": attrgetter("student.username"),
+    "section": attrgetter("student.section"),
+    "team": attrgetter("student.team"),
+    "roster_team": attrgetter("student.roster_team"),
+    "on_roster": lambda grade: "yes" if grade.student.entry_id else "no",
+    "status": attrgetter("status"),
+    "submissions": attrgetter("student.submissions"),
+    "own_submissions": attrgetter("student.own_submissions"),
+    "public_score": lambda grade: grade.public.score if grade.public else None,
+    "public_rank": lambda grade: grade.public.rank if grade.public else None,
+    "private_score": lambda grade: grade.private.score if grade.private else None,
+    "private_rank": lambda grade: grade.private.rank if grade.private else None,
+    "baselines_beaten": attrgetter("beaten"),
+    "points": attrgetter("points"),
+}
+MOODLE_IDENTIFIERS = {"ID number": "student_id", "Email address": "email", "Username": "login"}
+
+
+def export(seat: Seat, name: str) -> Sheet:
+    if name not in NAMES:
+        raise NotFound(f"The gradebook comes as {', '.join(NAMES)}.")
+    book, slug = gradebook.of(seat), seat.competition.slug
+    if name in (WHOLE_CSV, WHOLE_XLSX):
+        write = sheets.as_csv if name == WHOLE_CSV else sheets.as_xlsx
+        return write(f"{slug}-{name}", _whole(book))
+    if reason := why_not_importable(book):
+        raise Conflict(reason)
+    # Not the title: Canvas skips a heading with “Final Score” in it, and takes “(2)” for an id.
+    rows = (_canvas if name == CANVAS else _moodle)(book, heading=f"Shakeup {slug}")
+    return sheets.as_csv(f"{slug}-{name}", rows, encoding="utf-8")
+
+
+def why_not_importable(book: Gradebook) -> str | None:
+    """Canvas and Moodle show students whatever is imported, with no room for a caveat."""
+    if book.provisional:
+        return f"Canvas and Moodle get final points only. {book.provisional}"
+    if book.scheme is None:
+        return "Canvas and Moodle need points. Save a grading scheme first."
+    if not _enrolled(book):
+        return "Canvas and Moodle know students by their ids or addresses. Upload a roster first."
+    return None
+
+
+def _enrolled(book: Gradebook) -> list[Grade]:
+    """Moodle abandons an import at the first student whom it does not know."""
+    return [grade for grade in book.grades if grade.student.entry_id and grade.student.is_graded]
+
+
+def _whole(book: Gradebook) -> Rows:
+    shared = [book.possible, book.source]
+    body = [[*(cell(grade) for cell in COLUMNS.values()), *shared] for grade in book.grades]
+    return [[*COLUMNS, "points_possible", "points_from"], *body]
+
+
+def _canvas(book: Gradebook, *, heading: str) -> Rows:
+    rows: list[list[Cell]] = [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", heading],
+        [POINTS_POSSIBLE, None, None, None, None, book.possible],
+    ]
+    for grade in _enrolled(book):
+        who = grade.student
+        login = who.login or who.email
+        rows.append([who.name, who.canvas_id, who.student_id, login, who.section, grade.points])
+    return rows
+
+
+def _moodle(book: Gradebook, *, heading: str) -> Rows:
+    grades = _enrolled(book)
+    # Moodle can give the grade of a row with an empty identifier to the student above it.
+    lacking = {
+        label: [grade.student.name for grade in grades if not getattr(grade.student, field)]
+        for label, field in MOODLE_IDENTIFIERS.items()
+    }
+    complete = {label: MOODLE_IDENTIFIERS[label] for label in lacking if not lacking[label]}
+    if not complete:
+        nearest = min(lacking, key=lambda label: len(lacking[label]))
+        raise Conflict(
+            "Moodle needs one kind of identifier that every student has. "
+            f"Upload a roster with the column “{nearest}” filled in for {some(lacking[nearest])}."
+        )
+    body = [
+        [grade.student.name, *(getattr(grade.student, f) for f in complete.values()), grade.points]
+        for grade in grades
+    ]
+    return [["Full name", *complete, heading], *body]

@@ -1,0 +1,56 @@
+"""Writing rows for a spreadsheet, in which text stays text and numbers stay numbers."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import xlsxwriter
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+Cell = str | int | float | None
+Rows = Sequence[Sequence[Cell]]
+
+CSV = "text/csv; charset=utf-8"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    content_type: str
+    content: bytes
+
+    def response(self) -> HttpResponse:
+        headers = {"Content-Disposition": content_disposition_header(True, self.name)}
+        return HttpResponse(self.content, content_type=self.content_type, headers=headers)
+
+
+def _written(cell: Cell) -> Cell:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def as_csv(name: str, rows: Rows, *, encoding: str = "utf-8-sig") -> Sheet:
+    """Excel and Word take a file for UTF-8 only if it starts with the byte order mark."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_written(cell) for cell in row] for row in rows)
+    return Sheet(name, CSV, text.getvalue().encode(encoding))
+
+
+def as_xlsx(name: str, rows: Rows) -> Sheet:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            for place, cell in enumerate(row):
+                if cell is not None and cell != "":
+                    write = sheet.write_string if isinstance(cell, str) else sheet.write_number
+                    write(number, place, cell)
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 1)
+        sheet.autofit()
+    return Sheet(name, XLSX, content.getvalue())

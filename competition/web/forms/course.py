@@ -1,0 +1,94 @@
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.core import signing
+
+from competition.course.changes import Changes
+from competition.course.class_list import ClassList, Listed
+from competition.course.schemes import Kind, Scheme
+from competition.course.students import Student
+from competition.errors import Refused
+from competition.models import Competition
+from competition.web.forms.base import Upload
+
+
+class ClassListForm(forms.Form):
+    file = Upload()
+
+
+def _salt(competition: Competition) -> str:
+    return f"shakeup.class-list.{competition.folder}"
+
+
+def pack(competition: Competition, given: ClassList) -> str:
+    """A class list as it travels in its preview, so that nothing is stored until it is applied."""
+    return signing.dumps(asdict(given), salt=_salt(competition), compress=True)
+
+
+def unpack(competition: Competition, packed: str) -> ClassList:
+    try:
+        given = signing.loads(packed, salt=_salt(competition))
+    except signing.BadSignature:
+        raise Refused("This preview cannot be used. Upload the class list again.") from None
+    return ClassList(**{**given, "students": [Listed(**one) for one in given["students"]]})
+
+
+class ApplyForm(forms.Form):
+    roster_only = forms.BooleanField(
+        required=False,
+        label="Admit only students on the roster",
+        help_text="The join code stops working. Whoever has joined with it stays.",
+    )
+    teams_fixed = forms.BooleanField(
+        required=False,
+        label="The roster sets the teams",
+        help_text="Students cannot merge or leave. A team that moves as a whole keeps its "
+        "submissions; a student who moves alone leaves them with the old team.",
+    )
+    allow_drops = forms.BooleanField(required=False)
+
+    def __init__(self, plan: Changes, **options: Any) -> None:
+        initial = {"roster_only": plan.roster_only, "teams_fixed": plan.teams_fixed}
+        super().__init__(initial=initial, **options)
+        self.fields["allow_drops"].label = f"Yes, drop {len(plan.dropped):,} students"
+        if not plan.drops_most:
+            del self.fields["allow_drops"]
+        if not plan.team_sizes:
+            del self.fields["teams_fixed"]
+
+
+class AssignForm(forms.Form):
+    user_id = forms.TypedChoiceField(label="Account", coerce=int)
+
+    def __init__(self, accounts: Sequence[Student], **options: Any) -> None:
+        super().__init__(**options)
+        choices = [(one.user_id, f"{one.username} ({one.team})") for one in accounts]
+        self.fields["user_id"].choices = [("", "Choose…"), *choices]  # type: ignore[attr-defined]
+
+
+class SchemeForm(forms.Form):
+    kind = forms.ChoiceField(
+        label="Give points",
+        widget=forms.RadioSelect,
+        initial=Kind.BASELINES,
+        choices=[
+            (Kind.BASELINES, "for each baseline beaten"),
+            (Kind.LINEAR, "linearly between two scores"),
+        ],
+    )
+    points = forms.FloatField(help_text="For each baseline, or at the full score.")
+    base_points = forms.FloatField(
+        label="Points for taking part", required=False, help_text="Added for any score at all."
+    )
+    zero_score = forms.FloatField(
+        label="Score for no points", required=False, help_text="Linear only."
+    )
+    full_score = forms.FloatField(
+        label="Score for full points", required=False, help_text="Linear only."
+    )
+
+    def scheme(self) -> Scheme:
+        given = {name: value for name, value in self.cleaned_data.items() if value is not None}
+        return Scheme(**{**given, "kind": Kind(given["kind"])})

@@ -1,0 +1,174 @@
+"""The class on the staff's side, and the invitation on the student's."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from competition import access, links
+from competition.access import Seat
+from competition.actions import enrolment, passwords, roster
+from competition.course import invitations, students
+from competition.course.class_list import LABELS, ClassList
+from competition.course.students import Progress
+from competition.errors import Conflict
+from competition.models import WAITING, Role, User
+from competition.web.adapters import sign_up_first
+from competition.web.forms import course as forms
+from competition.web.forms.joining import JoinForm
+from competition.web.pages import blaming, done, paged, posted, route, searched, show
+from scoring.messages import counted
+
+
+@require_safe
+def class_page(request: HttpRequest, seat: Seat) -> HttpResponse:
+    everybody = students.of(seat)
+    has_roster = any(student.entry_id for student in everybody)
+    groups = {str(kind): [s for s in everybody if s.status == kind] for kind in Progress}
+    groups["not on the roster"] = students.unlisted(everybody) if has_roster else []
+    chosen, text = request.GET.get("show", ""), searched(request)
+    found = [s for s in groups.get(chosen, everybody) if students.matches(s, text)]
+    mailing = invitations.last_mailing(seat.competition)
+    return show(
+        request,
+        seat,
+        "course/students.html",
+        page=paged(request, found),
+        total=len(everybody),
+        groups=[(name, len(group)) for name, group in groups.items() if group],
+        chosen=chosen if chosen in groups else "",
+        has_roster=has_roster,
+        unlisted=len(groups["not on the roster"]),
+        waiting=len(groups[Progress.NOT_JOINED]),
+        unmailed=invitations.unmailed(seat.competition).count(),
+        mailing=mailing,
+        sending=mailing and mailing.status in WAITING,
+    )
+
+
+@never_cache
+def upload(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form = forms.ClassListForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _preview(request, seat, roster.read(seat, form.cleaned_data["file"]))
+    return show(request, seat, "course/roster.html", form=form)
+
+
+def _preview(
+    request: HttpRequest, seat: Seat, given: ClassList, form: forms.ApplyForm | None = None
+) -> HttpResponse:
+    plan = roster.preview(seat, given)
+    kinds = ("dropped", "changed", "restored", "added")
+    return show(
+        request,
+        seat,
+        "course/preview.html",
+        plan=plan,
+        form=form or forms.ApplyForm(plan),
+        packed=forms.pack(seat.competition, given),
+        sections=[(kind, getattr(plan, kind)) for kind in kinds if getattr(plan, kind)],
+        read=[(LABELS.get(f, f.replace("_", " ")), name) for f, name in plan.columns.items()],
+    )
+
+
+@never_cache
+@require_POST
+def apply(request: HttpRequest, seat: Seat) -> HttpResponse:
+    given = forms.unpack(seat.competition, request.POST.get("class_list", ""))
+    form = forms.ApplyForm(roster.preview(seat, given), data=request.POST)
+    if form.is_valid():
+        with blaming(form):
+            basis = request.POST.get("basis", "")
+            plan = roster.apply(seat, given, basis=basis, **form.cleaned_data)
+            told = f"The roster has {plan.summary}"
+            return done(request, told, "students", seat.competition.slug)
+    return _preview(request, seat, given, form)
+
+
+@never_cache
+def student(request: HttpRequest, seat: Seat, entry_id: int) -> HttpResponse:
+    entry = invitations.entry(seat, entry_id)
+    unlisted = students.unlisted(students.of(seat))
+    form = forms.AssignForm(unlisted, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            enrolment.assign(seat, entry_id, **form.cleaned_data)
+            return done(request, f"{entry.name} has joined.", "students", seat.competition.slug)
+    link = invitations.link(entry, base_url=links.base_url(request))
+    context = {"entry": entry, "link": link, "form": form, "unlisted": unlisted}
+    return show(request, seat, "course/student.html", **context)
+
+
+@require_POST
+def reissue(request: HttpRequest, seat: Seat, entry_id: int) -> HttpResponse:
+    enrolment.reissue(seat, entry_id, release="release" in request.POST)
+    told = "Here is the new link. The old one no longer works."
+    return done(request, told, "student", seat.competition.slug, entry_id)
+
+
+@never_cache
+@require_POST
+def reset_link(request: HttpRequest, seat: Seat, user_id: int) -> HttpResponse:
+    token = passwords.token_from_staff(seat, user_id)
+    return show(
+        request,
+        seat,
+        "course/reset_link.html",
+        account=passwords.account_for(token),
+        link=links.absolute(request, "reset_password", token),
+        days=passwords.LIFETIME.days,
+    )
+
+
+@never_cache
+@require_safe
+def mail_merge(request: HttpRequest, seat: Seat) -> HttpResponse:
+    return invitations.mail_merge(seat, base_url=links.base_url(request)).response()
+
+
+@require_POST
+def mail(request: HttpRequest, seat: Seat) -> HttpResponse:
+    count = enrolment.mail_invitations(seat, again="again" in request.POST)
+    told = f"Sending {counted(count, 'invitation')}."
+    return done(request, told, "students", seat.competition.slug)
+
+
+@login_not_required
+@never_cache
+def invitation(request: HttpRequest, token: str) -> HttpResponse:
+    user = request.user
+    entry = invitations.behind(token, user)
+    competition = entry.competition
+    if not isinstance(user, User):
+        return sign_up_first(request, title=competition.title)
+    if reason := enrolment.why_not(user.pk, entry):
+        raise Conflict(f"This link is for {entry.name}. {reason}")
+    place = competition.memberships.filter(user=user).select_related("team").first()
+    if entry.user_id and access.memberships(user).filter(competition=competition).exists():
+        return redirect("overview", competition.slug)
+    form = JoinForm(competition, **posted(request))
+    if place:
+        del form.fields["team_name"]
+    if form.is_valid():
+        with blaming(form):
+            seat = enrolment.claim(user, token, team_name=form.cleaned_data.get("team_name", ""))
+            return done(request, f"You are in, as “{seat.team.name}”.", "data", competition.slug)
+    context = {"competition": competition, "form": form, "entry": entry, "place": place}
+    return render(request, "course/join.html", context)
+
+
+STUDENTS, ROSTER = "manage/students/", "manage/roster/"
+urlpatterns = [
+    route(STUDENTS, class_page, "students", Role.ASSISTANT),
+    route(f"{STUDENTS}<int:user_id>/reset-link/", reset_link, "student_reset", Role.ASSISTANT),
+    route(ROSTER, upload, "roster", Role.ORGANIZER),
+    route(f"{ROSTER}apply/", apply, "apply_roster", Role.ORGANIZER),
+    route(f"{ROSTER}<int:entry_id>/", student, "student", Role.ORGANIZER),
+    route(f"{ROSTER}<int:entry_id>/reissue/", reissue, "reissue_invitation", Role.ORGANIZER),
+    route("manage/invitations.csv", mail_merge, "invitations", Role.ORGANIZER),
+    route("manage/invitations/mail/", mail, "mail_invitations", Role.ORGANIZER),
+    path("invite/<slug:token>/", invitation, name="invitation"),
+]

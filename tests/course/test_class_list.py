@@ -1,0 +1,134 @@
+import openpyxl
+import pytest
+
+from competition.course import class_list
+from scoring.errors import InvalidFile
+
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Quiz (17),Current Score
+,,,,,Manual Posting,
+    Points Possible,,,,,10.00,(read only)
+"One, Student",501,007,one@example.edu,Lab 1,9.00,90.00
+"Two, Student",502,,two@example.edu,Lab 2,,
+"Student, Test",599,,3f2a9c,Lab 1 and Lab 2,,
+"""
+MOODLE = """\
+"First name","Last name","ID number",Institution,"Email address","Course total (Real)"
+Student,One,007,,one@example.edu,-
+Student,Two,,,two@example.edu,12.50
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        path = tmp_path / "list"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return class_list.read(path)
+
+    return read
+
+
+def values(given):
+    return [student.values for student in given.students]
+
+
+def test_a_canvas_export_loses_its_extra_rows_and_keeps_both_ids(read):
+    given = read(CANVAS)
+
+    assert values(given)[0] == {
+        "name": "One, Student",
+        "canvas_id": "501",
+        "student_id": "007",
+        "login": "one@example.edu",
+        "email": "one@example.edu",
+        "section": "Lab 1",
+    }
+    assert [student.line for student in given.students] == [4, 5]
+    assert given.notes == ["“Student, Test” on line 6 is no student, and is left out."]
+
+
+def test_a_canvas_login_is_an_address_only_if_it_looks_like_one(read):
+    given = read(CANVAS.replace("two@example.edu", "two").replace("3f2a9c", "x@example.edu"))
+
+    assert [(v["login"], v["email"]) for v in values(given)][1] == ("two", "")
+
+
+def test_canvas_with_names_in_two_columns_and_without_sis_ids(read):
+    given = read("LastName,FirstName,ID,Section\nPoints Possible,,,\nOne,Student,501,A\n")
+
+    assert values(given) == [{"name": "Student One", "canvas_id": "501", "section": "A"}]
+
+
+def test_a_moodle_export(read):
+    assert values(read(MOODLE)) == [
+        {"name": "Student One", "student_id": "007", "email": "one@example.edu"},
+        {"name": "Student Two", "student_id": "", "email": "two@example.edu"},
+    ]
+
+
+def test_moodle_groups_are_sections_and_the_preview_says_so(read):
+    given = read("First name,Surname,Email address,Groups\nStudent,One,one@example.edu,Monday\n")
+
+    assert values(given)[0]["section"] == "Monday"
+    assert "call the column Team" in given.notes[0]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Name,Email,ID\nÉlève Un,one@example.edu,007\n",
+        "\ufeffNAME;E-Mail;student_id\r\nÉlève  Un ; one@example.edu;007\r\n;;\r\n",
+        "Name,Email,ID\nÉlève Un,one@example.edu,007\n".encode("cp1252"),
+        "Name\tEmail\tID\nÉlève Un\tone@example.edu\t007\n".encode("utf-16"),
+        "Statistics 101\n\nName,Email,ID\nÉlève Un,one@example.edu,007\n",
+        "Student No.,Name,Surname,Courriel\n007,Élève,Un,Un <one@example.edu>\n",
+        "Full name,First name,Email,ID\nÉlève Un,Élève,mailto:one@example.edu,007\n",
+        "Name,Email,ID,Role\nÉlève Un,one@example.edu,007,Student\nt,t@example.edu,1,Teacher\n",
+    ],
+)
+def test_any_sheet(read, content):
+    assert values(read(content)) == [
+        {"name": "Élève Un", "email": "one@example.edu", "student_id": "007"}
+    ]
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Name", "ID", "Team"], ["one", "007", 1], ["two", 20261234567, 1]):
+        book.active.append(row)
+    book.save(tmp_path / "list.xlsx")
+
+    found = values(class_list.read(tmp_path / "list.xlsx"))
+
+    assert [(v["student_id"], v["team"]) for v in found] == [("007", "1"), ("20261234567", "1")]
+
+
+def test_teams_that_differ_in_case_or_as_floats_are_one(read):
+    given = read("Name,ID,Team\na,1,Red\nb,2,RED\nc,3,4.0\nd,4,4\n")
+
+    assert [v["team"] for v in values(given)] == ["Red", "Red", "4", "4"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Name,Email\na,x@example.edu\nb,y@example.edu\nc,X@example.edu\n", "on lines 2 and 4"),
+        ("Name,ID\na,007\nb,7\nc,007\n", "“007” is on lines 2 and 4"),
+        ("Name,ID\na,1\nb,\n", "“b” on line 3 has neither"),
+        ("Name,Email\na,one at example.edu\n", "on line 2 is not an e-mail address"),
+        ("Name,ID\na,2.02612E+11\n", "has rounded the id on line 2"),
+        (f"Name,ID\n{'a' * 201},1\n", "name on line 2 is longer"),
+        ("Name,Section\na,1\n", "Add a column Email or Student ID"),
+        ("a,one@example.edu\nb,two@example.edu\n", "no header"),
+        ("Wer,Email\na,one@example.edu\n", "names Name"),
+        ("Name,Home,Work\na,a@example.org,a@example.edu\n", "“Home” and “Work” could each be"),
+        ("Student,ID,SIS Login ID\nPoints Possible,,\n", "lists no students"),
+        ("Name,ID\n" + "a,1\n" * 5001, "at most 5,000"),
+        ("", "empty"),
+    ],
+    ids=lambda value: value[:25],
+)
+def test_what_is_in_doubt_is_refused_with_its_place(read, content, message):
+    with pytest.raises(InvalidFile, match=message):
+        read(content)
