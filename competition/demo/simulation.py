@@ -56,7 +56,7 @@ TEAMS: dict[str, dict[str, Learner]] = {
     "Degree four": _ridges(4, 0.001, 0.01, 0.1),
     "Spiky kernel": _kernels(0.01, 0.15, 0.2, 0.3, 0.4),
     "Nearest neighbour": {"The nearest row": neighbours(1)},
-    "Degree seven": _ridges(7, 0.003, 0.01),
+    "Degree seven": _ridges(7, 0.1, 0.2),
 }
 
 

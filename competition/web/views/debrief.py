@@ -1,3 +1,86 @@
-from django.urls import URLPattern, URLResolver
+"""The debrief, a team's look back, similar files, and the starter notebook."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from competition import links
+from competition.access import Seat
+from competition.actions import debrief as actions
+from competition.models import Role
+from competition.rules import downloads, schedule
+from competition.teaching import debriefs, hindsight, notebook
+from competition.web import plots
+from competition.web.pages import done, paged, route, show
+
+
+def debrief(request: HttpRequest, seat: Seat) -> HttpResponse:
+    overview = debriefs.overview(seat)
+    return show(request, seat, "debrief/class.html", overview=overview, progress=overview.progress)
+
+
+def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
+    """What a waiting page polls for. The end of the wait reloads it."""
+    now = debriefs.progress(seat.competition)
+    if now.state != debriefs.State.WAITING:
+        return HttpResponseClientRefresh()
+    return show(request, seat, "debrief/progress.html", progress=now)
+
+
+def chart(request: HttpRequest, seat: Seat, name: str) -> FileResponse:
+    return debriefs.download(seat, name)
+
+
+@require_POST
+def retry(request: HttpRequest, seat: Seat) -> HttpResponse:
+    actions.retry(seat)
+    return done(request, "", "debrief", seat.competition.slug)
+
+
+def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
+    look = hindsight.of(seat, team_id)
+    ranking = [entry for entry in look.entries if not (entry.late or entry.withdrawn)]
+    # The order of the series gives them their colours.
+    scores = {
+        "Public": [entry.exact_public_score for entry in ranking],
+        "Validation": [entry.validation_score for entry in ranking],
+        "Private": [entry.private_score for entry in ranking],
+    }
+    plot = plots.plot(
+        {
+            name: [(place, score) for place, score in enumerate(series) if score is not None]
+            for name, series in scores.items()
+        },
+        higher_is_better=schedule.revision(seat.competition).task.metric.higher_is_better,
+    )
+    return show(
+        request,
+        seat,
+        "debrief/team.html",
+        look=look,
+        page=paged(request, look.entries, 100),
+        plot=plot if len(ranking) > 1 else None,
+        progress=debriefs.progress(seat.competition),
+    )
+
+
+def similar(request: HttpRequest, seat: Seat) -> HttpResponse:
+    now = debriefs.progress(seat.competition)
+    page = paged(request, debriefs.similar(seat))
+    return show(request, seat, "debrief/similar.html", page=page, progress=now)
+
+
+def starter(request: HttpRequest, seat: Seat) -> FileResponse:
+    return notebook.download(seat, server=links.base_url(request), now=timezone.now())
+
+
+urlpatterns = [
+    route("debrief/", debrief, "debrief", Role.VISITOR),
+    route("debrief/progress/", progress, "debrief_progress", Role.VISITOR),
+    route("debrief/files/<str:name>", chart, "debrief_file", Role.VISITOR),
+    route("debrief/retry/", retry, "retry_debrief", Role.ASSISTANT),
+    route("debrief/teams/<int:team_id>/", team, "team_debrief", Role.PARTICIPANT),
+    route("manage/similar/", similar, "similar", Role.ASSISTANT),
+    route(downloads.NOTEBOOK, starter, "notebook", Role.PARTICIPANT),
+]

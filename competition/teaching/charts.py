@@ -1,0 +1,279 @@
+"""Drawing the debrief's charts. Only workers import this, and with it matplotlib."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from competition.teaching.facts import Facts, Finisher
+from competition.teaching.lessons import Lesson, counted
+from scoring.gap import Gap
+
+PUBLIC, PRIVATE = "#3949c8", "#c77400"
+INK, MUTED, FAINT, ROSE, FELL = "#191d2b", "#575f74", "#c3c9d8", "#116b3c", "#b3212c"
+MOST_NAMED = 20
+# More dots than this are embedded in an SVG as one picture.
+MOST_VECTOR_DOTS = 2000
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "shakeup",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "text.color": INK,
+    "axes.edgecolor": FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e8ebf2",
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "legend.frameon": False,
+}
+
+
+@dataclass(frozen=True)
+class Canvas:
+    inches: tuple[float, float]
+    font_size: float
+    name_length: int
+    ticks: int
+
+    def name(self, team: str) -> str:
+        plain = "".join(letter if letter.isprintable() else " " for letter in team)
+        return plain if len(plain) <= self.name_length else f"{plain[: self.name_length - 1]}…"
+
+
+WIDE = Canvas(inches=(12, 5.8), font_size=14, name_length=24, ticks=7)
+NARROW = Canvas(inches=(4.2, 5), font_size=10.5, name_length=13, ticks=4)
+
+
+def images(lesson: Lesson, facts: Facts) -> Iterator[tuple[str, bytes]]:
+    """The chart's files, each with its name: for a projector, and laid out again for a phone."""
+    for canvas, endings in ((WIDE, (".svg", ".png")), (NARROW, ("-narrow.svg",))):
+        style = {**STYLE, "font.size": canvas.font_size}
+        with matplotlib.rc_context(style), warnings.catch_warnings():
+            # The browser supplies an SVG's missing letters; the PNG shows a box for each.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = Figure(figsize=canvas.inches, layout="constrained")
+            CHARTS[lesson.name](figure.add_subplot(), facts, canvas)
+            drawn = [(lesson.name + ending, _saved(figure, ending[-3:])) for ending in endings]
+        yield from drawn
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=kind, dpi=160)
+    return file.getvalue()
+
+
+def _span(values: Sequence[float]) -> tuple[float, float]:
+    """Limits for an axis. They leave out wild values, which would squash all the others."""
+    low, high = np.quantile(values, 0.1, method="higher"), np.quantile(values, 0.9, method="lower")
+    reach = 5 * (high - low) if high > low and len(values) > 5 else np.inf
+    kept = [value for value in values if low - reach <= value <= high + reach]
+    margin = 0.07 * (max(kept) - min(kept)) or 0.05 * abs(kept[0]) or 0.05
+    return min(kept) - margin, max(kept) + margin
+
+
+def _note_outside(axes: Axes, points: Sequence[Sequence[float]], span: tuple[float, float]) -> None:
+    if outside := sum(min(point) < span[0] or max(point) > span[1] for point in points):
+        note = f"{counted(outside, 'far-off point')} not shown"
+        axes.set_title(note, loc="right", fontsize="small", color=MUTED)
+
+
+def _legend(axes: Axes) -> None:
+    axes.figure.legend(loc="outside upper center", ncols=2, columnspacing=1, handletextpad=0.4)
+
+
+def _dots(count: int, canvas: Canvas) -> dict[str, Any]:
+    return {
+        "s": canvas.font_size**2 * float(np.clip(4 / count**0.5, 0.06, 0.6)),
+        "alpha": 0.85 if count < 500 else 0.4,
+        "linewidths": 0,
+        "rasterized": count > MOST_VECTOR_DOTS,
+    }
+
+
+def _better(facts: Facts) -> str:
+    return f"{'higher' if facts.higher_is_better else 'lower'} is better"
+
+
+def _shake_up(axes: Axes, facts: Facts, canvas: Canvas) -> None:
+    teams = facts.teams
+    named = _notable(teams)
+    for team in teams:
+        gained = team.public_rank - team.private_rank
+        colour = ROSE if gained > 0 else FELL if gained else MUTED
+        ranks = [team.public_rank, team.private_rank]
+        if team in named:
+            axes.plot([0, 1], ranks, color=colour, linewidth=2.2, zorder=3)
+        else:
+            axes.plot([0, 1], ranks, color=FAINT, linewidth=0.7)
+    last = max(2, *(max(team.public_rank, team.private_rank) for team in teams))
+    line = max(last / MOST_NAMED, (last - 1) / (MOST_NAMED - 1))
+    lowest = float(last)
+    for side, colour in enumerate((PUBLIC, PRIVATE)):
+        ends = sorted(((t.public_rank, t.private_rank)[side], t.name) for t in named)
+        heights = _spaced([rank for rank, _ in ends], step=line, last=last)
+        lowest = max(lowest, heights[-1])
+        axes.scatter([side] * len(ends), [rank for rank, _ in ends], color=colour, zorder=4)
+        for (rank, name), height in zip(ends, heights, strict=True):
+            label = f"{rank}  {canvas.name(name)}" if side else f"{canvas.name(name)}  {rank}"
+            align = "left" if side else "right"
+            axes.text(1.05 if side else -0.05, height, label, ha=align, va="center", size="small")
+    axes.set(xlim=(-0.03, 1.03), ylim=(lowest + line, 1 - line), yticks=[])
+    axes.spines[:].set_visible(False)
+    axes.set_xticks([0, 1], ["Public", "Private"], weight="bold")
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    for tick, colour in zip(axes.get_xticklabels(), (PUBLIC, PRIVATE), strict=True):
+        tick.set(color=colour, fontweight="bold")
+
+
+def _notable(teams: list[Finisher]) -> list[Finisher]:
+    """All of a small class. Of a large one, the top of each board and the largest moves."""
+    if len(teams) <= MOST_NAMED:
+        return teams
+    by_public = sorted(teams, key=lambda team: team.public_rank)
+    by_move = sorted(teams, key=lambda team: team.public_rank - team.private_rank)
+    return list(dict.fromkeys([*teams[:3], *by_public[:3], *by_move[:2], *by_move[-2:]]))
+
+
+def _spaced(ranks: Sequence[int], *, step: float, last: int) -> list[float]:
+    """A height for each label, near its rank but clear of its neighbours."""
+    heights: list[float] = []
+    for place, rank in enumerate(ranks):
+        with_room_below = min(rank, last - step * (len(ranks) - 1 - place))
+        heights.append(max(with_room_below, heights[-1] + step if heights else 1))
+    return heights
+
+
+def _scores(axes: Axes, facts: Facts, canvas: Canvas) -> None:
+    points = [(sent.public, sent.private) for sent in facts.submissions]
+    span = _span([score for point in points for score in point])
+    axes.plot(span, span, color=MUTED, linestyle="--", linewidth=1)
+    for final, colour, label in ((False, "#8b93a7", "Other submissions"), (True, INK, "Finals")):
+        if group := [(s.public, s.private) for s in facts.submissions if s.final == final]:
+            x, y = np.transpose(group)
+            axes.scatter(x, y, color=colour, label=label, **_dots(len(group), canvas))
+    axes.set(xlim=span, ylim=span)
+    axes.set_xlabel(f"Public score ({_better(facts)})", color=PUBLIC)
+    axes.set_ylabel("Private score", color=PRIVATE)
+    axes.locator_params(nbins=canvas.ticks)
+    axes.grid()
+    _note_outside(axes, points, span)
+    _legend(axes)
+
+
+def _timeline(axes: Axes, facts: Facts, canvas: Canvas) -> None:
+    records, zone = facts.records, facts.closes_at.tzinfo
+    end = max(facts.closes_at, facts.submissions[-1].received_at)
+    times = dates.date2num([*(sent.received_at for sent in records), end])  # type: ignore[no-untyped-call]
+    points = [(sent.public, sent.private) for sent in records]
+    for values, colour, label, marker in zip(
+        np.transpose(points),
+        (PUBLIC, PRIVATE),
+        ("Best public", "Its private score"),
+        "os",
+        strict=True,
+    ):
+        marks: dict[str, Any] = {"marker": marker, "markevery": slice(len(records))}
+        axes.step(
+            times, [*values, values[-1]], where="post", c=colour, lw=2.5, label=label, **marks
+        )
+    span = _span([score for point in points for score in point])
+    margin = max(0.02 * (times[-1] - times[0]), 1 / (24 * 60))
+    axes.set(xlim=(times[0] - margin, times[-1] + margin), ylim=span)
+    axes.set(xlabel=f"Time ({zone})", ylabel=f"Score ({_better(facts)})")
+    locator = dates.AutoDateLocator(zone, minticks=2, maxticks=canvas.ticks + 2)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
+    axes.grid(axis="y")
+    _note_outside(axes, points, span)
+    _legend(axes)
+
+
+def _effort(axes: Axes, facts: Facts, canvas: Canvas) -> None:
+    entries = [team.entries for team in facts.teams]
+    gaps = [facts.gap(team.best_public) for team in facts.teams]
+    span = _span(gaps)
+    span = min(span[0], -0.1 * abs(span[1])), max(span[1], 0.1 * abs(span[0]))
+    axes.axhline(0, color=MUTED, linestyle="--", linewidth=1)
+    axes.scatter(entries, gaps, color=INK, **_dots(len(gaps), canvas))
+    shown = [point for point in zip(gaps, entries, facts.teams, strict=True) if point[0] <= span[1]]
+    gap, count, team = max(shown, key=lambda point: point[:2])
+    left = count > max(entries) / 2
+    axes.annotate(
+        canvas.name(team.name),
+        (count, gap),
+        xytext=(-9 if left else 9, 0),
+        textcoords="offset points",
+        ha="right" if left else "left",
+        va="center",
+        size="small",
+    )
+    axes.set(xlim=(0, max(entries) * 1.05 + 0.5), ylim=span)
+    axes.set(xlabel="Submissions", ylabel="Gap (above 0: flattered)")
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(canvas.ticks, integer=True))
+    axes.grid()
+    _note_outside(axes, [[gap] for gap in gaps], span)
+
+
+def _chance(axes: Axes, facts: Facts, canvas: Canvas) -> None:
+    mean = facts.chance.mean
+    if mean is None:
+        axes.text(0.5, 0.5, "Too few test rows", ha="center", color=MUTED)
+        axes.set_axis_off()
+        return
+    names = {team.id: canvas.name(team.name) for team in facts.teams}
+    teams = sorted(facts.chance.teams, key=lambda team: -team.own_gap.observed)
+    teams = teams if len(teams) > 1 else []
+    top = -max(1.4, len(teams) / 8)
+    _bars(axes, [top], [mean], width=canvas.font_size, labelled=True)
+    ticks = {top: "Class mean" if teams else names[facts.teams[0].id]}
+    if teams:
+        width = min(canvas.font_size, 190 / len(teams))
+        _bars(axes, range(1, len(teams) + 1), [team.own_gap for team in teams], width=width)
+        axes.axhline((top + 1) / 2, color=FAINT, linewidth=1)
+    if 0 < len(teams) <= MOST_NAMED:
+        ticks[(top + 1) / 2] = "Own gaps:"
+        ticks |= {row: names[int(team.team)] for row, team in enumerate(teams, start=1)}
+    elif teams:
+        ticks[len(teams) / 2] = f"Own gaps of\n{len(teams):,} teams"
+    axes.set_yticks(list(ticks), list(ticks.values()), size="small", color=INK)
+    axes.tick_params(axis="y", length=0)
+    axes.axvline(0, color=MUTED, linestyle="--", linewidth=1)
+    gaps = [mean, *(team.own_gap for team in teams)]
+    span = _span([end for gap in gaps for end in (gap.observed, gap.chance_low, gap.chance_high)])
+    axes.set(xlim=span, ylim=(len(teams) - top, 2 * top) if teams else (0, 2 * top))
+    axes.set_xlabel("Gap (above 0: flattered)")
+    axes.locator_params(axis="x", nbins=canvas.ticks)
+    _note_outside(axes, [[gap.observed] for gap in gaps], span)
+    _legend(axes)
+
+
+def _bars(
+    axes: Axes, rows: Sequence[float], gaps: Sequence[Gap], *, width: float, labelled: bool = False
+) -> None:
+    bar, dot = ("95% of chance gaps", "Real gap") if labelled else ("", "")
+    lows, highs = [gap.chance_low for gap in gaps], [gap.chance_high for gap in gaps]
+    axes.hlines(rows, lows, highs, color=FAINT, linewidth=max(width, 1), label=bar)
+    colours = [FELL if gap.flattered else INK for gap in gaps]
+    size = max(3.5, 0.7 * width) ** 2
+    axes.scatter([gap.observed for gap in gaps], rows, size, colours, lw=0, zorder=3, label=dot)
+
+
+CHARTS: dict[str, Callable[[Axes, Facts, Canvas], None]] = {
+    "shake-up": _shake_up,
+    "scores": _scores,
+    "timeline": _timeline,
+    "effort": _effort,
+    "chance": _chance,
+}

@@ -1,0 +1,95 @@
+"""One team's look back: its three kinds of score, and what its choice of finals cost."""
+
+from dataclasses import dataclass
+
+from competition import access, history
+from competition.access import Seat
+from competition.boards import Board, Part, Row
+from competition.history import Entry
+from competition.models import Result, Team
+from competition.rules import finals, schedule
+from competition.teaching import debriefs
+from competition.teaching.lessons import about
+from scoring.ranking import format_score, round_score
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A way to pick finals, and where it would have put the team, all others being unchanged."""
+
+    rule: str
+    submission_id: int
+    private_score: float
+    rank: int
+
+
+@dataclass(frozen=True)
+class Hindsight:
+    team_id: int
+    team: str
+    row: Row | None  # None for a team that does not rank
+    entries: list[Entry]  # the scored ones, oldest first
+    waiting: bool  # for some of their private scores
+    # The team's own choice first, the best possible last. Empty if it waits or does not rank.
+    choices: list[Choice]
+    cost: float | None
+    sentence: str
+
+
+def of(seat: Seat, team_id: int) -> Hindsight:
+    team = access.team(seat, team_id)
+    competition = seat.competition
+    debriefs.require_revealed(competition)
+    board = Board(seat, Part.PRIVATE)
+    row = board.row_of(team.pk)
+    everything = history.entries(competition, team.submissions.order_by("received_at", "pk"))
+    entries = [entry for entry in everything if entry.status == "scored"]
+    waiting = any(entry.private_score is None for entry in entries)
+    choices = [] if waiting or row is None else _choices(board, team, row, entries)
+    if not choices:
+        return Hindsight(team.pk, team.name, row, entries, waiting, [], None, "")
+    cost = round_score(abs(choices[0].private_score - choices[-1].private_score))
+    sentence = _verdict(own=choices[0], best=choices[-1], cost=cost)
+    return Hindsight(team.pk, team.name, row, entries, waiting, choices, cost, sentence)
+
+
+def _choices(board: Board, team: Team, row: Row, entries: list[Entry]) -> list[Choice]:
+    competition = board.competition
+    revision, slots = schedule.revision(competition), competition.max_finals
+    private = {e.id: e.private_score for e in entries if e.private_score is not None}
+    validated = {e.id: e.validation_score for e in entries if e.validation_score is not None}
+    candidates = finals.candidates(revision, Team.objects.filter(pk=team.pk)).get(team.pk, [])
+    by_public = [entry.submission_id for entry in candidates if entry.submission_id in private]
+    if row.submission_id not in by_public:
+        return []  # A repair is on its way to the private board.
+    by_validation = sorted(
+        (pk for pk in by_public if pk in validated), key=lambda pk: board.key(validated[pk])
+    )
+    rivals = Result.objects.filter(reveal__revision=revision).exclude(team=team)
+
+    def choice(rule: str, picked: list[int]) -> Choice:
+        best = min(picked, key=lambda pk: (board.key(private[pk]), pk != row.submission_id))
+        ahead = rivals.filter(sort_key__lt=board.key(private[best])).count()
+        return Choice(rule, best, private[best], ahead + 1)
+
+    rules = {
+        "The finals that counted": [row.submission_id],
+        "By public score": by_public[:slots],
+        "By validation score": by_validation[:slots],
+        "With hindsight": by_public,
+    }
+    return [choice(rule, picked) for rule, picked in rules.items() if picked]
+
+
+def _verdict(*, own: Choice, best: Choice, cost: float) -> str:
+    if not cost:
+        return "The choice of finals cost nothing: no other submission did better in private."
+    places = (
+        f"would have ranked {best.rank} instead of {own.rank}"
+        if best.rank < own.rank
+        else "would have had the same rank"
+    )
+    return (
+        f"The choice of finals cost {about(cost)}. Submission {best.submission_id} scored "
+        f"{format_score(best.private_score)} on the private rows, and {places}."
+    )

@@ -1,0 +1,142 @@
+"""The starter notebook of a competition. It is made from released facts, and holds no token."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.http import FileResponse
+from django.template.loader import render_to_string
+from nbformat import v4
+
+from competition import files
+from competition.access import Seat
+from competition.models import Competition, DataFile
+from competition.rules import downloads, schedule
+from scoring.metrics import Accepts
+from scoring.task import Task
+
+TEST, FOLDS = "test.csv", "folds.csv"
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+# Each built-in metric as scikit-learn spells it, for the truth `y` and the predictions `p`.
+FORMULAS = {
+    "accuracy": "metrics.accuracy_score(y, p)",
+    "balanced_accuracy": "metrics.balanced_accuracy_score(y, p)",
+    "f1": "metrics.f1_score(y, p, pos_label=POSITIVE[target], zero_division=0)",
+    "fbeta": "metrics.fbeta_score(y, p, beta={beta!r}, pos_label=POSITIVE[target], zero_division=0)",
+    "f1_micro": 'metrics.f1_score(y, p, average="micro")',
+    "f1_macro": 'metrics.f1_score(y, p, average="macro", zero_division=0)',
+    "f1_weighted": 'metrics.f1_score(y, p, average="weighted", zero_division=0)',
+    "mcc": "metrics.matthews_corrcoef(y, p)",
+    "cohen_kappa": "metrics.cohen_kappa_score(y, p)",
+    "quadratic_kappa": (
+        'metrics.cohen_kappa_score(y, p, weights="quadratic", labels=range(len(CLASSES[target])))'
+    ),
+    "roc_auc": "metrics.roc_auc_score(y == POSITIVE[target], p[:, POSITIVE[target]])",
+    "gini": "2 * metrics.roc_auc_score(y == POSITIVE[target], p[:, POSITIVE[target]]) - 1",
+    "average_precision": (
+        "metrics.average_precision_score(y == POSITIVE[target], p[:, POSITIVE[target]])"
+    ),
+    "brier": "np.mean(((y == POSITIVE[target]) - p[:, POSITIVE[target]]) ** 2)",
+    "log_loss": "metrics.log_loss(y, p, labels=range(len(CLASSES[target])))",
+    "rmse": "metrics.mean_squared_error(y, p) ** 0.5",
+    "mse": "metrics.mean_squared_error(y, p)",
+    "mae": "metrics.mean_absolute_error(y, p)",
+    "median_ae": "metrics.median_absolute_error(y, p)",
+    "rmsle": "metrics.mean_squared_log_error(y, p) ** 0.5",
+    "mape": "metrics.mean_absolute_percentage_error(y, p)",
+    "smape": "np.mean(2 * abs(y - p) / np.maximum(abs(y) + abs(p), 1e-300))",
+    "pinball": "metrics.mean_pinball_loss(y, p, alpha={quantile!r})",
+    "r2": "metrics.r2_score(y, p)",
+    "pearson": "np.corrcoef(y, p)[0, 1] if np.ptp(p) else 0.0",
+    "spearman": "pd.Series(y).corr(pd.Series(p), method='spearman') if np.ptp(p) else 0.0",
+}
+# What the models are compared by where the metric is a plug-in, and whether more is better.
+STAND_INS = {
+    Accepts.CLASS: ("accuracy", True),
+    Accepts.SCORE: ("roc_auc", True),
+    Accepts.PROBABILITY: ("log_loss", False),
+    Accepts.NUMBER: ("rmse", False),
+}
+
+
+def download(seat: Seat, *, server: str, now: datetime) -> FileResponse:
+    offered = {file.name: file for file in downloads.released(seat, now=now)}
+    source = render_to_string("debrief/starter.txt", _context(seat.competition, offered, server))
+    _, *parts = re.split(r"^# %% (markdown|code)\n", source, flags=re.MULTILINE)
+    cells = [
+        (v4.new_code_cell if kind == "code" else v4.new_markdown_cell)(text.strip(), id=f"c{place}")
+        for place, (kind, text) in enumerate(zip(parts[::2], parts[1::2], strict=True))
+    ]
+    text = v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}))
+    return FileResponse(
+        io.BytesIO(text.encode()),
+        as_attachment=True,
+        filename=downloads.NOTEBOOK,
+        content_type="application/x-ipynb+json",
+    )
+
+
+def _context(
+    competition: Competition, offered: Mapping[str, DataFile], server: str
+) -> dict[str, Any]:
+    task, plan = schedule.revision(competition).task, competition.split.plan
+    metric = task.metric
+    # Users' text reaches the notebook only through these, as Python literals on one line.
+    values = {
+        "title": competition.title,
+        "server": server,
+        "slug": competition.slug,
+        "id": task.id_column,
+        "targets": list(task.targets),
+        "classes": dict(zip(task.targets, map(list, task.classes), strict=True)),
+        "positive": {
+            target: names.index(name)
+            for target, names, name in zip(task.targets, task.classes, task.positives, strict=False)
+        },
+        "unused": [plan["by"]] if plan["method"] == "group" else [],
+        "expects": task.expects(),
+    }
+    context = {
+        "literal": {name: repr(value) for name, value in values.items()},
+        "metric": metric,
+        "obstacle": _obstacle(task, offered),
+    }
+    if context["obstacle"]:
+        return context
+    own = metric.name in FORMULAS
+    name, higher = (metric.name, metric.higher_is_better) if own else STAND_INS[metric.accepts]
+    return context | {
+        "formula": FORMULAS[name].format(beta=task.params.beta, quantile=task.params.quantile),
+        "stand_in": None if own else name,
+        "higher_is_better": higher,
+        "classifies": metric.accepts.has_classes,
+        "probabilities": metric.accepts in (Accepts.SCORE, Accepts.PROBABILITY),
+        "per_class": task.per_class,
+        "bounds": f"{metric.lowest!r}, {metric.highest!r}",
+        "in_time": plan["method"] == "time",
+    }
+
+
+def _obstacle(task: Task, offered: Mapping[str, DataFile]) -> str | None:
+    """Why the notebook can fit no model here, as a clause."""
+    if task.metric.accepts.is_list:
+        return "this competition asks for a list of items in each row"
+    needed = {downloads.TRAIN: task.targets, TEST: (task.id_column,), FOLDS: ("fold",)}
+    for name, columns in needed.items():
+        if name not in offered:
+            return f"this competition has no `{name}`"
+        # The server's own files are always alike, but an organizer's are handed out as they came.
+        attached = offered[name].kind == DataFile.Kind.ATTACHED
+        if attached and (name == FOLDS or not set(columns) <= set(_header(offered[name]))):
+            return f"this competition’s `{name}` has a layout of its own"
+    return None
+
+
+def _header(file: DataFile) -> list[str]:
+    with files.store().open(file.path) as content:
+        start = content.read(csv.field_size_limit()).decode("utf-8-sig", errors="replace")
+    return next(csv.reader(start.splitlines()[:1]), [])
