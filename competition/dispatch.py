@@ -1,10 +1,13 @@
 """Handing work to the workers: commit a row, then send its id as a hint that it is there."""
 
 import logging
+import time
 from datetime import datetime, timedelta
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -16,7 +19,10 @@ logger = logging.getLogger(__name__)
 # Work that somebody is waiting for has its own workers, so that no long job holds it up.
 LIVE, BULK = "live", "bulk"
 LIVE_JOBS = (Job.Kind.CHECK, Job.Kind.REVEAL)
-FIRST_RESEND = timedelta(seconds=5)
+FIRST_RESEND = timedelta(seconds=settings.LEASE_SECONDS / 4)
+# A frozen broker costs each caller a second, so after a failure it is left alone for a while.
+BROKER_PAUSE_SECONDS = 4
+_broker = SimpleNamespace(avoided_until=0.0)
 
 
 def first_resend() -> datetime:
@@ -29,10 +35,13 @@ def send(work: Evaluation | Job) -> bool:
         task, queue = "run_job", LIVE if work.kind in LIVE_JOBS else BULK
     else:
         task, queue = "evaluate", LIVE
+    if time.monotonic() < _broker.avoided_until:
+        return False
     try:
         app.send_task(task, args=[work.pk], queue=queue)
     except Exception as error:
         logger.warning("The broker took no message (%s); the work is kept.", type(error).__name__)
+        _broker.avoided_until = time.monotonic() + BROKER_PAUSE_SECONDS
         return False
     return True
 

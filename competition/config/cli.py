@@ -21,4 +21,6 @@ def main() -> None:
         import competition.config.settings  # noqa: F401  (a bad value stops here, in one line)
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"Cannot use the data folder ({error}). SHAKEUP_DATA_DIR chooses another.")
     execute_from_command_line(["shakeup-server", *sys.argv[1:]])

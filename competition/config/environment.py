@@ -9,6 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
 PREFIX = "SHAKEUP_"
+SECRET_FILE = "secret-key"
 DEFAULTS = {
     "DATA_DIR": "shakeup-data",
     "PUBLIC_URL": "",
@@ -73,12 +74,14 @@ def refuse_typos() -> None:
 
 def stored_secret(folder: Path) -> str:
     """Return the folder's secret key, made on first use and readable by its owner alone."""
-    path = folder / "secret-key"
+    path = folder / SECRET_FILE
     if not path.exists():
         with FileLock(folder / "secret-key.lock"):
             if not path.exists():
                 draft = folder / "secret-key.new"
                 draft.touch(mode=0o600)
-                draft.write_text(secrets.token_urlsafe(50))
+                with draft.open("w") as file:
+                    print(secrets.token_urlsafe(50), file=file, flush=True)
+                    os.fsync(file.fileno())
                 draft.replace(path)
     return path.read_text().strip()

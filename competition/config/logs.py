@@ -1,10 +1,50 @@
-"""What is logged. Logs hold no token, label or private score."""
+"""What is logged. Logs hold no token, label or private score.
 
-LOGGING = {
+An exception's text may quote any of those, and an address may be a secret link. So a log has
+the kind and place of an exception, and the first part of an address.
+"""
+
+import logging
+import re
+import traceback
+from typing import Any
+
+ADDRESS = re.compile(r"(?<![\w/])(/(?:api/v1/)?[\w.-]*/).+", re.DOTALL)
+# These say why a database is out of reach, and quote no row.
+HARMLESS = ("django.db.utils.OperationalError", "django.db.utils.InterfaceError")
+
+
+def describe(error: BaseException) -> str:
+    kind = f"{type(error).__module__}.{type(error).__name__}".removeprefix("builtins.")
+    if isinstance(error, OSError) and error.strerror:
+        kind += f": {error.strerror}"
+    elif kind in HARMLESS:
+        kind += f": {str(error).partition(chr(10))[0]}"
+    described = "".join(traceback.format_tb(error.__traceback__)) + kind
+    return (
+        f"{describe(error.__cause__)}\nThat led to:\n{described}" if error.__cause__ else described
+    )
+
+
+class Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        message = record.getMessage()
+        error = record.exc_info[1] if record.exc_info else None
+        if record.name.startswith(("django", "waitress")):
+            message = ADDRESS.sub(r"\1…", message)
+        elif error and record.name.startswith("celery"):
+            message = message.replace(repr(error), type(error).__name__)
+        if match := getattr(getattr(record, "request", None), "resolver_match", None):
+            message += f" ({match.view_name})"
+        line = f"{self.formatTime(record)} {record.levelname} {record.name}: {message}"
+        return f"{line}\n{describe(error)}" if error else line
+
+
+LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"discreet": {"()": Formatter}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},

@@ -27,6 +27,9 @@ if sys.argv[1:2] in (["split"], ["score"], ["help"], ["--help"]):
 else:
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
     SECRET_KEY = env.text("SECRET_KEY") or env.stored_secret(DATA_DIR)
+    if len(SECRET_KEY) < 32:
+        # The link that creates the administrator is made from it.
+        raise ImproperlyConfigured("SHAKEUP_SECRET_KEY must have at least 32 random characters.")
 
 # Limits
 
@@ -163,6 +166,8 @@ if _database["ENGINE"].endswith("sqlite3"):
             "PRAGMA journal_size_limit=67108864"
         ),
     }
+else:
+    _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database}
 
 REDIS_URL = os.environ.get("REDIS_URL", "")

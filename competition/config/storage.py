@@ -13,6 +13,8 @@ from django.core.files.storage import FileSystemStorage
 class DurableStorage(FileSystemStorage):
     """A saved file is whole and on the disk when `save` returns, and has no URL."""
 
+    DRAFT = ".writing-"
+
     def __init__(self, location: Path) -> None:
         super().__init__(location=location, allow_overwrite=True)
 
@@ -20,7 +22,7 @@ class DurableStorage(FileSystemStorage):
         target = Path(self.path(name))
         new_folders = [folder for folder in target.parents if not folder.exists()]
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        handle, draft = tempfile.mkstemp(dir=target.parent, prefix=".writing-")
+        handle, draft = tempfile.mkstemp(dir=target.parent, prefix=self.DRAFT)
         try:
             with os.fdopen(handle, "wb") as out:
                 content.seek(0)

@@ -1,8 +1,28 @@
+from datetime import datetime, timedelta
+
+from django.conf import settings
 from django.db import models
 
 
-class Heartbeat(models.Model):
-    """When a worker or the sweeper was last known to run."""
+class HeartbeatQuerySet(models.QuerySet["Heartbeat"]):
+    def alive(self, *, now: datetime) -> "HeartbeatQuerySet":
+        return self.filter(seen_at__gt=now - timedelta(seconds=settings.LEASE_SECONDS))
 
-    name = models.CharField(max_length=200, unique=True)
+
+class Heartbeat(models.Model):
+    """When one of the server's processes was last known to run."""
+
+    class Role(models.TextChoices):
+        WEB = "web", "Web server"
+        LIVE = "live", "Scoring workers"
+        BULK = "bulk", "Workers for long jobs"
+        SWEEPER = "sweeper", "Sweeper"
+
+    role = models.CharField(max_length=10, choices=Role)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
     seen_at = models.DateTimeField()
+    # A web server has answered every upload that it received before this time.
+    answered_until = models.DateTimeField(null=True)
+
+    objects = HeartbeatQuerySet.as_manager()

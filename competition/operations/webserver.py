@@ -6,6 +6,7 @@ One thread reads all requests, so a stalled upload holds up nobody.
 import resource
 import socket
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,8 @@ from waitress.task import WSGITask
 
 from competition import receipt
 from competition.errors import Refused
+from competition.models import Heartbeat
+from competition.operations import heartbeats
 from competition.web import intake
 
 THREADS = 4
@@ -117,7 +120,15 @@ def run(listener: socket.socket) -> None:
         **proxy,
     )
     server.channel_class = Channel
+    heartbeats.start(Heartbeat.Role.WEB, answered_until=lambda: _answered_until(server))
     server.run()
+
+
+def _answered_until(server: Any) -> datetime:
+    now = timezone.now()
+    # Copies, since other threads change both.
+    held = [r for channel in server.active_channels.copy().values() for r in channel.requests[:]]
+    return min((r.received_at for r in held if not r.error and r.command == "POST"), default=now)
 
 
 def _raise_open_file_limit() -> int:

@@ -6,13 +6,11 @@ result only where `attempt` is still its own. The sweeper queues a row again whe
 
 import logging
 import threading
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
-from botocore.exceptions import BotoCoreError, ClientError
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
@@ -20,6 +18,7 @@ from django.utils import timezone
 
 from competition import dispatch
 from competition.models import Competition, Evaluation, Job, Phase, Status
+from competition.operations import outages
 from scoring.errors import InvalidFile
 
 logger = logging.getLogger(__name__)
@@ -29,7 +28,6 @@ GAVE_UP = {
     Evaluation: "The server could not score this file. It has not cost you an attempt.",
     Job: "The server could not finish this. The administrator's log has the cause.",
 }
-OUTAGES = (OSError, OperationalError, InterfaceError, BotoCoreError, ClientError)
 
 W = TypeVar("W", Evaluation, Job)
 
@@ -70,22 +68,14 @@ def run(work: W, do: Callable[[W], None]) -> None:
     except InvalidFile as error:
         _turn_down(work, Status.REJECTED, error.problems)
     except Exception as error:
-        _log(work, error)
-        if isinstance(error, OUTAGES) and not isinstance(error, FileNotFoundError):
+        logger.exception("%s %s was interrupted.", type(work).__name__, work.pk)
+        if outages.is_outage(error):
             # A full disk or an absent database is no reason to give up on an accepted file.
-            if not connection.is_usable():
+            if connection.connection and not connection.is_usable():
                 connection.close()
             requeue(work)
         else:
             count_death(work)
-
-
-def _log(work: W, error: Exception) -> None:
-    # An exception's text may quote a hidden label, so only its kind and place are logged.
-    cause = f" ({error.strerror})" if isinstance(error, OSError) and error.strerror else ""
-    place = "".join(traceback.format_tb(error.__traceback__))
-    kind = type(error).__name__
-    logger.error("%s %s met %s%s\n%s", type(work).__name__, work.pk, kind, cause, place)
 
 
 @contextmanager
@@ -120,6 +110,7 @@ def count_death(work: W) -> None:
     if work.deaths + 1 < MAX_DEATHS:
         requeue(work, deaths=F("deaths") + 1)
     else:
+        logger.error("%s %s failed %s times: given up.", type(work).__name__, work.pk, MAX_DEATHS)
         _turn_down(work, Status.FAILED, [GAVE_UP[type(work)]])
 
 

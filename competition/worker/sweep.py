@@ -1,5 +1,6 @@
 """The sweeper's round: what no message and no worker can be trusted to do. It needs no vault."""
 
+import logging
 from contextlib import nullcontext
 from datetime import datetime, timedelta
 
@@ -7,23 +8,41 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from competition import dispatch
-from competition.models import WAITING, Competition, Evaluation, Job, Phase, Status, Upload
+from competition.models import (
+    WAITING,
+    Competition,
+    Evaluation,
+    Heartbeat,
+    Job,
+    Phase,
+    Status,
+    Upload,
+)
 from competition.rules import schedule
 from competition.worker import leases
 
-LONGEST_RESEND = timedelta(seconds=30)
+logger = logging.getLogger(__name__)
+
+LONGEST_RESEND = 6 * dispatch.FIRST_RESEND
 FAILED_REVEAL_PAUSE = timedelta(minutes=1)
 UNUSED_UPLOAD_LIFETIME = timedelta(days=1)
+HEARTBEAT_LIFETIME = timedelta(days=1)
+STANDSTILL = timedelta(seconds=2)
 BATCH = 500
 
 
 def sweep(*, now: datetime) -> None:
     # A rescore does the evaluations of its own revision itself.
     evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
+    if _line_moves(evaluations, now=now):
+        # Their messages are probably in the line, and second ones would only lengthen it.
+        evaluations = evaluations.filter(status=Status.RUNNING)
     _recover(evaluations, now=now)
     _recover(Job.objects.all(), now=now)
     _start_reveals(now=now)
     _expire_uploads(now=now)
+    if stale := list(Heartbeat.objects.filter(seen_at__lt=now - HEARTBEAT_LIFETIME)):
+        Heartbeat.objects.filter(pk__in=[beat.pk for beat in stale]).delete()
 
 
 def resend_everything(*, now: datetime) -> None:
@@ -45,11 +64,19 @@ def hand_back(*, now: datetime) -> None:
         running.update(status=Status.QUEUED, due_at=now)
 
 
+def _line_moves(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
+    """Whether the one ahead of the oldest unfinished evaluation has only just been finished."""
+    oldest = min(evaluations.filter(due_at__isnull=False).values_list("pk", flat=True), default=0)
+    ahead = Evaluation.objects.filter(pk__lt=oldest).order_by("pk").last()
+    return bool(ahead and ahead.finished_at and ahead.finished_at > now - STANDSTILL)
+
+
 def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
     """Take back work whose lease has ended, and send again what may have lost its message."""
     sent = []
     for work in rows.filter(due_at__lte=now).order_by("due_at")[:BATCH]:
         if work.status == Status.RUNNING:
+            logger.warning("%s %s has lost its worker.", type(work).__name__, work.pk)
             leases.count_death(work)
         if not dispatch.send(work):
             break

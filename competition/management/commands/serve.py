@@ -9,9 +9,8 @@ from django.db import connection
 from django.utils import timezone
 
 from competition import dispatch
-from competition.actions import accounts
-from competition.management import folder, listening, schema
-from competition.operations import addresses, supervisor
+from competition.management import folder, greeting, listening, schema
+from competition.operations import addresses, heartbeats, supervisor
 from competition.operations.supervisor import Part
 from competition.worker import sweep
 
@@ -33,6 +32,7 @@ class Command(BaseCommand):
                 from competition.demo import add_demos
 
                 add_demos()
+            heartbeats.on_this_machine().delete()
             sweep.end_leases(now=timezone.now())
             names = addresses.names(listener)
             self._announce(settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}")
@@ -49,8 +49,6 @@ class Command(BaseCommand):
             sweep.hand_back(now=timezone.now())
 
     def _announce(self, address: str) -> None:
-        self.stdout.write(f"Shakeup is at {address}/ (Ctrl-C stops it).")
-        self.stdout.write(f"Its data is in {settings.DATA_DIR}")
-        if token := accounts.setup_token():
-            self.stdout.write(f"Create the administrator, once, at {address}/setup/{token}/")
+        self.stdout.write(greeting.lines(address))
+        self.stdout.write(f"The data is in {settings.DATA_DIR}. Ctrl-C stops the server.")
         self.stdout.flush()

@@ -5,7 +5,8 @@ from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 from django.utils import timezone
 
-from competition.operations import supervisor
+from competition.models import Heartbeat
+from competition.operations import heartbeats, supervisor
 from competition.worker import checkpoint, sweep
 
 logger = logging.getLogger(__name__)
@@ -18,11 +19,15 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         stopping = supervisor.stop_signal()
-        sweep.resend_everything(now=timezone.now())
+        heartbeats.start(Heartbeat.Role.SWEEPER)
+        starting = True
         while not stopping.is_set():
             try:
                 close_old_connections()
                 checkpoint.checkpoint()
+                if starting:
+                    sweep.resend_everything(now=timezone.now())
+                    starting = False
                 sweep.sweep(now=timezone.now())
             except Exception:
                 logger.exception("A sweep failed; the next one follows.")

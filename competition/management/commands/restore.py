@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils import timezone
+
+from competition.errors import Refused
+from competition.management import folder, schema
+from competition.operations import backups
+from competition.worker import sweep
+
+
+class Command(BaseCommand):
+    help = "Bring a backup back, into a server that is stopped and has no accounts."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("source", type=Path, metavar="FOLDER")
+
+    def handle(self, *, source: Path, **options: Any) -> None:
+        with folder.claimed():
+            schema.migrate()
+            try:
+                backups.restore(source.resolve())
+            except Refused as error:
+                raise CommandError(error.detail) from error
+            except OSError as error:
+                raise CommandError(f"The backup was not restored: {error}") from error
+            sweep.hand_back(now=timezone.now())
+        self.stdout.write(f"Restored {source}. Start the server.")

@@ -1,0 +1,10 @@
+"""What a server says as it starts."""
+
+from competition.actions import accounts
+
+
+def lines(address: str) -> str:
+    said = [f"Shakeup is at {address}/"]
+    if token := accounts.setup_token():
+        said.append(f"Create the administrator, once, at {address}/setup/{token}/")
+    return "\n".join(said)

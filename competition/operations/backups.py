@@ -1,0 +1,137 @@
+"""Backups. One is laid out like a data folder, with a list of its files' checksums."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.storage import storages
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.migrations.loader import MigrationLoader
+
+from competition import files
+from competition.config import environment
+from competition.config.storage import DurableStorage
+from competition.errors import Refused
+from competition.models import DataFile, Heartbeat, Reveal, Revision, Submission, Upload, User
+from competition.operations import rows
+
+DATABASE = "shakeup.sqlite3"
+CHECKSUMS = "SHA256SUMS"
+# The inbox comes before the vault, so that a table on its way between them is found in one.
+STORAGES = {"files": "default", "inbox": "inbox", "vault": "vault"}
+TRIES = 3
+
+
+def back_up(target: Path) -> list[str]:
+    """Copy a running server into a new folder. Return the files that the server itself has lost."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise Refused(f"{target} exists already. Name a new folder.")
+    if any(target.is_relative_to(settings.DATA_DIR / name) for name in (*STORAGES, "tmp")):
+        raise Refused("Name a folder outside the data folder.")
+    target.mkdir(parents=True, exist_ok=True)
+    try:
+        target.chmod(0o700)
+        lost = _fill(target)
+        if (settings.DATA_DIR / environment.SECRET_FILE).exists():
+            shutil.copy(settings.DATA_DIR / environment.SECRET_FILE, target)
+        # Written last: without it, a folder is no backup.
+        listed = [f"{_sha256(target / name)}  {name}\n" for name in _names(target)]
+        (target / CHECKSUMS).write_text("".join(listed))
+    except BaseException:
+        shutil.rmtree(target, ignore_errors=True)
+        raise
+    return lost
+
+
+def _fill(target: Path) -> list[str]:
+    """Files are stored before their rows and never change, so they are copied after the rows.
+
+    One that was deleted in between shows as missing, and its row is gone from the next snapshot.
+    """
+    missing_before: set[str] = set()
+    for _ in range(TRIES):
+        rows.snapshot(target / DATABASE)
+        for folder, alias in STORAGES.items():
+            _copy_new_files(alias, target / folder)
+        with rows.opened(target / DATABASE):
+            missing = {name for name in _needed() if not (target / name).exists()}
+        if missing <= missing_before:
+            return sorted(missing)
+        missing_before = missing
+    raise Refused("Files kept being deleted during the backup. Try again.")
+
+
+def _copy_new_files(alias: str, folder: Path) -> None:
+    storage, copies = storages[alias], DurableStorage(folder)
+    for name in files.walk(storage, ""):
+        if not Path(name).name.startswith(DurableStorage.DRAFT) and not copies.exists(name):
+            with suppress(FileNotFoundError), storage.open(name) as stored:
+                copies.save(name, stored)
+
+
+def _needed() -> Iterator[str]:
+    for model, field, place in (
+        (Submission, "path", "files/{}"),
+        (DataFile, "path", "files/{}"),
+        (Reveal, "solution_path", "files/{}"),
+        (Upload, "path", "inbox/{}"),
+        (Revision, "folder", "vault/{}/solution.csv"),
+    ):
+        names = model._base_manager.using(rows.FILE).values_list(field, flat=True)
+        yield from map(place.format, names.iterator())
+
+
+def _names(folder: Path) -> list[str]:
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def restore(source: Path) -> None:
+    """Fill an empty server. The rows come last and at once, so a failed try can be repeated."""
+    if User.objects.exists():
+        raise Refused(
+            "This server has accounts already, and nothing was changed. "
+            "Restore into a new data folder or an empty database."
+        )
+    names = _verified(source)
+    with tempfile.TemporaryDirectory() as scratch:
+        database = Path(shutil.copyfile(source / DATABASE, Path(scratch, DATABASE)))
+        with rows.opened(database):
+            _require_known_version()
+            for name in names:
+                folder, _, inner = name.partition("/")
+                if folder in STORAGES:
+                    files.put(storages[STORAGES[folder]], inner, source / name)
+            if environment.SECRET_FILE in names:
+                shutil.copy(source / environment.SECRET_FILE, settings.DATA_DIR)
+            Heartbeat.objects.using(rows.FILE).all().delete()
+            rows.replace(source=rows.FILE, target=DEFAULT_DB_ALIAS)
+
+
+def _verified(source: Path) -> list[str]:
+    if not (source / CHECKSUMS).is_file():
+        raise Refused(f"{source} is no finished backup: it has no {CHECKSUMS}.")
+    names = []
+    for line in (source / CHECKSUMS).read_text().splitlines():
+        digest, _, name = line.partition("  ")
+        if not (source / name).is_file() or _sha256(source / name) != digest:
+            raise Refused(f"The backup is damaged: {name} is missing or has changed.")
+        names.append(name)
+    if DATABASE not in names:
+        raise Refused(f"The backup is damaged: {CHECKSUMS} is cut short.")
+    return names
+
+
+def _require_known_version() -> None:
+    loader = MigrationLoader(connections[rows.FILE])
+    unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys()
+    if any(app == "competition" for app, _ in unknown):
+        raise Refused("A newer version of Shakeup made this backup. Upgrade, then restore it.")

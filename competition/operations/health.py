@@ -1,0 +1,109 @@
+"""How the server is doing, for the status page and for monitoring."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Count, Min, Q, QuerySet
+
+from competition import dispatch
+from competition.models import Evaluation, Heartbeat, Job, Status
+
+FAILURES_FOR = timedelta(days=7)
+FAILURES_LISTED = 20
+LONG_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str
+    waiting: int
+    running: int
+    oldest_seconds: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    at: datetime
+    competition: str | None
+    what: str
+
+
+@dataclass(frozen=True)
+class Health:
+    live: Queue
+    bulk: Queue
+    processes: dict[Heartbeat.Role, int]
+    failed: int
+    failures: list[Failure]
+    disk_free: int
+    disk_total: int
+
+    @property
+    def troubles(self) -> list[str]:
+        found = [
+            f"{role.label}: not running." for role, count in self.processes.items() if not count
+        ]
+        if self.live.oldest_seconds > LONG_WAIT_SECONDS:
+            found.append(f"Scoring is {self.live.oldest_seconds:,} seconds behind.")
+        if self.disk_free < settings.MAX_TABLE_BYTES:
+            found.append("The disk is nearly full. Once it is, uploads are refused.")
+        return found
+
+
+def read(*, now: datetime) -> Health:
+    jobs = Job.objects.filter(due_at__isnull=False)
+    evaluations = Evaluation.objects.filter(due_at__isnull=False)
+    live = Q(kind__in=dispatch.LIVE_JOBS)
+    alive = Counter(Heartbeat.objects.alive(now=now).values_list("role", flat=True))
+    failed = Q(status=Status.FAILED, finished_at__gt=now - FAILURES_FOR)
+    # Where files are on a volume of their own, that is the one that fills.
+    files = settings.DATA_DIR / "files"
+    disk = shutil.disk_usage(files if files.exists() else settings.DATA_DIR)
+    return Health(
+        live=_queue(dispatch.LIVE, evaluations, jobs.filter(live), now=now),
+        bulk=_queue(dispatch.BULK, jobs.exclude(live), now=now),
+        processes={role: alive[role] for role in Heartbeat.Role},
+        failed=Evaluation.objects.filter(failed).count() + Job.objects.filter(failed).count(),
+        failures=_latest(failed),
+        disk_free=disk.free,
+        disk_total=disk.total,
+    )
+
+
+def _queue(name: str, *unfinished: QuerySet[Evaluation] | QuerySet[Job], now: datetime) -> Queue:
+    queued = Q(status=Status.QUEUED)
+    totals = [
+        rows.aggregate(
+            waiting=Count("pk", filter=queued),
+            running=Count("pk", filter=~queued),
+            oldest=Min("created_at"),
+        )
+        for rows in unfinished
+    ]
+    oldest = min(total["oldest"] or now for total in totals)
+    return Queue(
+        name=name,
+        waiting=sum(total["waiting"] for total in totals),
+        running=sum(total["running"] for total in totals),
+        oldest_seconds=max(0, int((now - oldest).total_seconds())),
+    )
+
+
+def _latest(failed: Q) -> list[Failure]:
+    evaluations = Evaluation.objects.filter(failed).order_by("-finished_at")[:FAILURES_LISTED]
+    jobs = Job.objects.filter(failed).order_by("-finished_at")[:FAILURES_LISTED]
+    found = [
+        Failure(at, slug, f"Evaluation {pk}, of submission {submission}")
+        for at, slug, pk, submission in evaluations.values_list(
+            "finished_at", "revision__competition__slug", "pk", "submission"
+        )
+        if at
+    ] + [
+        Failure(at, slug, f"Job {pk}: {Job.Kind(kind).label.lower()}")
+        for at, slug, pk, kind in jobs.values_list("finished_at", "competition__slug", "pk", "kind")
+        if at
+    ]
+    return sorted(found, key=lambda failure: failure.at, reverse=True)[:FAILURES_LISTED]

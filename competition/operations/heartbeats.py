@@ -1,0 +1,40 @@
+"""Each process says in the database that it runs."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from django.conf import settings
+from django.db import Error, close_old_connections
+from django.utils import timezone
+
+from competition.models import Heartbeat
+from competition.models.operations import HeartbeatQuerySet
+
+
+def on_this_machine() -> HeartbeatQuerySet:
+    return Heartbeat.objects.filter(host=socket.gethostname())
+
+
+def start(role: str, *, answered_until: Callable[[], datetime] | None = None) -> None:
+    """Keep beating until the process ends. A reveal waits for a web server's beat."""
+    pause = min(settings.LEASE_SECONDS / 4, 2 if answered_until else 5)
+
+    def beat() -> None:
+        own = {"role": role, "host": socket.gethostname(), "pid": os.getpid()}
+        while True:
+            news = {
+                "seen_at": timezone.now(),
+                "answered_until": answered_until and answered_until(),
+            }
+            with suppress(Error):
+                close_old_connections()
+                if not Heartbeat.objects.filter(**own).update(**news):
+                    Heartbeat.objects.create(**own, **news)
+            time.sleep(pause)
+
+    threading.Thread(target=beat, daemon=True).start()
