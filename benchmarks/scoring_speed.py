@@ -137,9 +137,11 @@ def write_bombs(path: Path) -> Iterator[tuple[str, bool]]:
     # Gzip members can be joined, and the size at the end then tells only of the last one.
     path.write_bytes(gzip.compress(rows * 16) * 320)
     yield "gzip of 5 GB that understates its size", True
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        with archive.open("bomb.csv", "w", force_zip64=True) as member:
-            member.writelines([rows] * 2100)
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("bomb.csv", "w", force_zip64=True) as member,
+    ):
+        member.writelines([rows] * 2100)
     yield "zip of 2.1 GB", True
     with xlsxwriter.Workbook(str(path)) as book:
         book.add_worksheet().write_column(0, 0, ["x" * 32_000] * 100_000)

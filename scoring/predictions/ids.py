@@ -30,8 +30,9 @@ class Ids:
             return False
         row = 0
         for chunk in column.chunks:
-            released = characters(self.texts.slice(row, len(chunk)))
-            if not all(map(np.array_equal, characters(chunk), released)):
+            text, bounds = characters(chunk)
+            released, released_bounds = characters(self.texts.slice(row, len(chunk)))
+            if not (np.array_equal(text, released) and np.array_equal(bounds, released_bounds)):
                 return False
             row += len(chunk)
         return True

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, Literal, cast
+from typing import IO, Literal
 
 from isal import igzip
 
@@ -80,7 +80,7 @@ def _gunzipped(stream: IO[bytes], limits: Limits) -> IO[bytes]:
     stated_size = int.from_bytes(stream.read(4), "little")
     stream.seek(0)
     # Several times faster than zlib, which takes over two seconds to reach the limit for a table.
-    content = igzip.IGzipFile(fileobj=stream, mode="rb")
+    content: IO[bytes] = igzip.open(stream)  # type: ignore[no-untyped-call]
     # The stated size saves counting, but it wraps at 4 GB and is arbitrary in a file cut off.
     if _QUICK_TO_COUNT < limits.bytes < stated_size <= packed_size * _DEFLATE_BEST_RATIO:
         raise InvalidFile(
@@ -93,7 +93,7 @@ def _gunzipped(stream: IO[bytes], limits: Limits) -> IO[bytes]:
             total += len(block)
             limits.check_bytes(total)
         content.seek(0)
-    return cast(IO[bytes], content)
+    return content
 
 
 def _checked_zip(stream: IO[bytes], limits: Limits) -> zipfile.ZipFile:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from scoring.cells import NUMBER, matches, missing
+from scoring.cells import NUMBER, flags, matches, missing
 from scoring.messages import cells_on_lines, quoted
 from scoring.tables.table import Table
 
@@ -26,6 +27,7 @@ class _Marks:
     sure_point: bool
     doubtful_commas: NDArray[np.intp]
     doubtful_points: NDArray[np.intp]
+    """Both are empty once the column has a sure use of that mark."""
     grouped: bool
     integers: bool
 
@@ -34,16 +36,18 @@ def with_decimal_points(table: Table, *, skip: Collection[str] = ()) -> Table:
     """Write the numeric columns with points, and add a problem for each that reads two ways."""
     if table.separator in (None, ","):
         return table
-    cells, problems = table.cells, table.problems
+    names, columns, problems = table.cells.column_names, table.cells.columns, table.problems
+    # Letting go of the old cells frees each column as it is replaced.
+    table = replace(table, cells=None)
     numeric = {
         place: marks
-        for place, name in enumerate(cells.column_names)
-        if name not in skip and (marks := _marks(cells.column(place)))
+        for place, name in enumerate(names)
+        if name not in skip and (marks := _marks(columns[place]))
     }
     commas = any(marks.sure_comma for marks in numeric.values())
     points = any(marks.sure_point for marks in numeric.values())
     for place, marks in numeric.items():
-        name, column = cells.field(place).name, cells.column(place)
+        name, column = names[place], columns[place]
         doubtful = _doubtful(marks, table.separator == ";", commas=commas, points=points)
         if len(doubtful):
             problems += (
@@ -54,13 +58,16 @@ def with_decimal_points(table: Table, *, skip: Collection[str] = ()) -> Table:
         if marks.sure_comma or len(marks.doubtful_commas):
             if marks.grouped:
                 column = pc.replace_substring_regex(column, _GROUP_MARK, "")
-            cells = cells.set_column(place, name, pc.replace_substring(column, ",", "."))
-    return replace(table, cells=cells, problems=problems)
+            columns[place] = pc.replace_substring(column, ",", ".")
+    return replace(table, cells=pa.table(columns, names=names), problems=problems)
 
 
 def _marks(column: Any) -> _Marks | None:
-    comma, plain = matches(column, _COMMA), matches(column, NUMBER)
-    point = plain & matches(column, r"\.")
+    comma = matches(column, _COMMA)
+    plain, point = np.zeros_like(comma), np.zeros_like(comma)
+    rest = column.filter(~comma)
+    plain[~comma] = matches(rest, NUMBER)
+    point[~comma] = plain[~comma] & flags(pc.match_substring(rest, "."))
     if not comma.any() and not point.any():
         return None
     # A few words such as “unknown” leave a column numeric; a date or a list of numbers does not.
@@ -71,14 +78,15 @@ def _marks(column: Any) -> _Marks | None:
         return None
     either = matches(column, _EITHER)
     sure_point = bool((point & ~either).any())
+    sure_comma = bool((comma & ~either).any())
     grouped = bool(comma.any() and matches(column, _GROUPED).any())
     if grouped and sure_point:
         return None
     return _Marks(
-        sure_comma=bool((comma & ~either).any()),
+        sure_comma=sure_comma,
         sure_point=sure_point,
-        doubtful_commas=np.flatnonzero(comma & either),
-        doubtful_points=np.flatnonzero(point & either),
+        doubtful_commas=np.flatnonzero(comma & (not sure_comma)),
+        doubtful_points=np.flatnonzero(point & (not sure_point)),
         grouped=grouped,
         integers=bool((plain & ~point).any()),
     )
@@ -86,12 +94,12 @@ def _marks(column: Any) -> _Marks | None:
 
 def _doubtful(marks: _Marks, semicolons: bool, *, commas: bool, points: bool) -> NDArray[np.intp]:
     """The rows that neither their column nor the rest of the file settles."""
-    if len(marks.doubtful_commas) and not marks.sure_comma:
+    if len(marks.doubtful_commas):
         # Programs write semicolons because the comma is their decimal mark.
         by_convention = semicolons and not marks.integers and not len(marks.doubtful_points)
         if points or not (commas or by_convention):
             return marks.doubtful_commas
-    unsettled = len(marks.doubtful_points) and not marks.sure_point and not marks.grouped
+    unsettled = len(marks.doubtful_points) and not marks.grouped
     if unsettled and (commas or (semicolons and not points)):
         return marks.doubtful_points
     return marks.doubtful_points[:0]

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Iterator
 from typing import IO
 
 import charset_normalizer
@@ -26,10 +27,8 @@ ROW_TOO_LONG = (
 
 def read_text(stream: IO[bytes], limits: Limits) -> tuple[bytearray, bool]:
     """The text, and whether it is only the start of the file, as a preview asks."""
-    blocks, cut = _read_blocks(stream, limits)
-    telling = [block for block in blocks[1:] if not block.isascii()][: _SAMPLE // _BLOCK]
     match = charset_normalizer.from_bytes(
-        b"".join(blocks[:1] + telling),
+        _sample(stream, limits),
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         # Ids and codes look like noise to a judge of prose, so next to nothing is judged.
         steps=1,
@@ -43,10 +42,11 @@ def read_text(stream: IO[bytes], limits: Limits) -> tuple[bytearray, bool]:
         codecs.getincrementaldecoder(match.encoding)(), translate=True
     )
     text = bytearray()
-    blocks.reverse()
     try:
-        while blocks:
-            text += decoder.decode(blocks.pop(), final=not blocks).encode()
+        for block in _blocks(stream, limits):
+            text += decoder.decode(block).encode()
+        cut = bool(stream.read(1))
+        text += decoder.decode(b"", final=not cut).encode()
     except UnicodeError:
         raise InvalidFile("The file mixes text encodings. Save it again as UTF-8.") from None
     if (place := text.find(b"\0")) >= 0:
@@ -62,23 +62,26 @@ def read_text(stream: IO[bytes], limits: Limits) -> tuple[bytearray, bool]:
     return text, cut
 
 
-def _read_blocks(stream: IO[bytes], limits: Limits) -> tuple[list[bytes], bool]:
-    blocks: list[bytes] = []
-    rest = b""
+def _blocks(stream: IO[bytes], limits: Limits) -> Iterator[bytes]:
+    stream.seek(0)
     total = since_line_end = 0
-    while fresh := stream.read(_BLOCK):
-        total += len(fresh)
+    while (limits.first is None or total < _PREVIEW) and (block := stream.read(_BLOCK)):
+        total += len(block)
         limits.check_bytes(total)
-        since_line_end = 0 if b"\n" in fresh or b"\r" in fresh else since_line_end + len(fresh)
+        since_line_end = 0 if b"\n" in block or b"\r" in block else since_line_end + len(block)
         if since_line_end >= MAX_ROW_BYTES:
             raise InvalidFile(f"A line of the file {ROW_TOO_LONG}")
-        block = rest + fresh
-        safe = _SAFE_CUT.match(block, max(0, len(block) - 2**14) & ~1)
-        end = safe.end() if safe else 0
-        rest = block[end:]
-        blocks += [block[:end]] if end else []
-        if len(rest) > MAX_ROW_BYTES:
-            raise InvalidFile(f"A line of the file {ROW_TOO_LONG}")
-        if limits.first is not None and total >= _PREVIEW:
-            return blocks, True
-    return [*blocks[:-1], b"".join(blocks[-1:]) + rest], False
+        yield block
+
+
+def _sample(stream: IO[bytes], limits: Limits) -> bytes:
+    """The parts that tell the encoding: the start, and the first stretches that are not ASCII."""
+    sample = rest = b""
+    for block in _blocks(stream, limits):
+        if len(sample) < _SAMPLE:
+            rest += block
+            if safe := _SAFE_CUT.match(rest, max(0, len(rest) - 2**14) & ~1):
+                part, rest = rest[: safe.end()], rest[safe.end() :]
+                sample += part if not sample or not part.isascii() else b""
+    ended = len(sample) < _SAMPLE and not stream.read(1)
+    return sample + rest if ended else sample

@@ -5,6 +5,7 @@ others, because it can tell on which line each row starts.
 """
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -49,7 +50,11 @@ class _Records:
 
     def _lines(self) -> Iterator[str]:
         text = self.text
+        empty_rows = re.compile(rb"[ \t\n%s]*\n" % self.separator.encode())
         while self.offset < len(text):
+            if self.offset == self.start and (empty := empty_rows.match(text, self.offset)):
+                self.line = self.first_line = self.line + text.count(b"\n", *empty.span())
+                self.offset = self.start = empty.end()
             begin = self.offset
             self.offset = text.find(b"\n", begin) + 1 or len(text)
             self.line += 1
@@ -84,7 +89,6 @@ def read_delimited(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> 
     if cut and limits.first is None:
         # A large file with too many columns is refused before the rest of it is read.
         _best_head(text, limits, expect)
-        stream.seek(0)
         text, cut = read_text(stream, limits)
     _strip_end(text)
     line_count = text.count(b"\n") + 1
@@ -99,8 +103,8 @@ def read_delimited(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> 
         limits.check_bytes(2 * text.count(head.separator.encode()))
     # Arrow would keep the quotation marks of a cell that starts with a space.
     if limits.first is None and (b'"' not in text or b' "' not in text):
-        columns = _parse_regular(memoryview(text)[offset:], head.separator, len(header))
-        if columns and len(columns[0]) == rows:
+        columns = _parse_regular(memoryview(text)[offset:], head.separator, len(header), rows)
+        if columns:
             return Grid(header, columns, range(line, line + rows), head.separator)
     records = _Records(text, head.separator, offset=offset, line=line, cut=cut)
     return _parse_irregular(records, header, limits)
@@ -168,7 +172,8 @@ def _full_header(head: _Head, place: int, *, quoted_start: bool) -> list[str]:
     return header
 
 
-def _parse_regular(body: memoryview, separator: str, width: int) -> list[Any] | None:
+def _parse_regular(body: memoryview, separator: str, width: int, rows: int) -> list[Any] | None:
+    """The columns, if the text is exactly that many rows of that many cells."""
     names = [str(place) for place in range(width)]
     try:
         table = arrow_csv.read_csv(
@@ -181,7 +186,7 @@ def _parse_regular(body: memoryview, separator: str, width: int) -> list[Any] | 
         )
     except pa.ArrowInvalid:
         return None
-    return list(table.columns)
+    return list(table.columns) if table.num_rows == rows else None
 
 
 def _parse_irregular(records: _Records, header: list[str], limits: Limits) -> Grid:

@@ -16,7 +16,8 @@ from scoring.tables.header import column_names
 from scoring.tables.table import Table
 
 EMPTY = "The file is empty. It needs a header with the column names, and rows below it."
-_BATCH_CELLS = 500_000
+_BATCH_CELLS = 200_000
+_FEWEST_BATCH_ROWS = 100
 
 Record = tuple[int, list[str]]
 """A row's line and its cells."""
@@ -48,7 +49,7 @@ def gather(records: Iterable[Record], width: int) -> tuple[list[Any], NDArray[np
     for line, row in records:
         cells += row
         lines.append(line)
-        if len(cells) >= _BATCH_CELLS:
+        if len(cells) >= _BATCH_CELLS and len(lines) >= _FEWEST_BATCH_ROWS:
             flush()
     flush()
     return [pa.chunked_array(column) for column in chunks], np.concatenate(line_chunks)
@@ -63,8 +64,11 @@ def tidy(grid: Grid) -> Table:
     filled = np.zeros(len(lines), dtype=np.bool_)
     kept = []
     for place, name in enumerate(grid.header):
-        columns[place] = pc.utf8_trim_whitespace(columns[place])
-        has_text = pc.binary_length(columns[place]).to_numpy() > 0
+        trimmed = pc.utf8_trim_whitespace(columns[place])
+        lengths = pc.binary_length(trimmed)
+        if not lengths.equals(pc.binary_length(columns[place])):
+            columns[place] = trimmed
+        has_text = lengths.to_numpy() > 0
         filled |= has_text
         if name or has_text.any():
             kept.append(place)

@@ -19,7 +19,7 @@ _LONGEST_NAME = 1_000
 
 
 def folded(name: str) -> str:
-    """A column's name without what varies: case, spacing, the `# ` of NumPy, the `.0` of a float."""
+    """A column's name without its case, its spacing, NumPy's `# ` or a float's `.0`."""
     name = unicodedata.normalize("NFC", name[:_LONGEST_NAME]).removeprefix("# ")
     name = re.sub(r"[\s_\ufeff\u200b]+", "", name).casefold()
     return re.sub(r"^(-?\d+)\.0+$", r"\1", name)
