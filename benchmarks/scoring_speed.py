@@ -64,19 +64,26 @@ def usual_score(solution: Path, submission: Path, metric: str) -> float:
     return float(function(public["y"], public["y_said"]))
 
 
-def best_times(*runs: Callable[[], object], repeats: int) -> list[float]:
-    """The runs take turns, so that a busy spell of the machine slows them all."""
-    best = [np.inf] * len(runs)
+def best_times(*runs: Callable[[], object], repeats: int) -> Any:
+    """The runs' elapsed seconds, and their processor seconds, which a busy machine distorts less.
+
+    The runs take turns, so that a busy spell slows them all.
+    """
+    best = np.full((2, len(runs)), np.inf)
     for _, (place, run) in product(range(repeats), enumerate(runs)):
-        start = time.perf_counter()
+        start = np.array([time.perf_counter(), time.process_time()])
         run()
-        best[place] = min(best[place], time.perf_counter() - start)
+        spent = [time.perf_counter(), time.process_time()] - start
+        best[:, place] = np.minimum(best[:, place], spent)
     return best
 
 
 def speed(folder: Path, rows: int, repeats: int) -> None:
-    print("| Metric | Ids | Order | Usual, ms | Ours, ms | Faster | Target | Ours / bare parse |")
-    print("|---|---|---|---|---|---|---|---|")
+    print(
+        "| Metric | Ids | Order | Usual, ms | Ours, ms | Faster | Target "
+        "| Faster in processor time | Ours / bare parse |"
+    )
+    print("|---" * 9 + "|")
     solution = folder / "solution.csv"
     for metric, ids in product(METRICS, ("integer", "text")):
         write_case(folder, metric, ids, rows)
@@ -86,12 +93,13 @@ def speed(folder: Path, rows: int, repeats: int) -> None:
             runs = partial(usual_score, solution, file, metric), partial(key.score, file)
             if abs(runs[0]() - runs[1]()) > 1e-9:
                 raise SystemExit(f"The two scorers disagree on {metric}.")
-            usual, ours, bare = best_times(
+            (usual, ours, bare), processor = best_times(
                 *runs, partial(arrow_csv.read_csv, file), repeats=repeats
             )
             print(
                 f"| {metric} | {ids} | {order} | {usual * 1000:.0f} | {ours * 1000:.0f} "
-                f"| {usual / ours:.1f}x | {target}x | {ours / bare:.1f} |"
+                f"| {usual / ours:.1f}x | {target}x | {processor[0] / processor[1]:.1f}x "
+                f"| {ours / bare:.1f} |"
             )
 
 
@@ -108,24 +116,26 @@ def peak_memory() -> float:
     )
 
 
-def scoring_cost(folder: Path, metric: str, repeats: int) -> tuple[float, float]:
-    """Seconds to score, and the memory that loading the key and scoring add to the imports."""
+def scoring_cost(folder: Path, metric: str, repeats: int) -> tuple[float, float, float]:
+    """Both times to score, and the memory that loading the key and scoring add to the imports."""
     before = peak_memory()
     key = scoring.load_solution(folder / "solution.csv", metric)
-    (seconds,) = best_times(partial(key.score, folder / "shuffled.csv"), repeats=3 * repeats)
-    return seconds, peak_memory() - before
+    (seconds,), (processor,) = best_times(
+        partial(key.score, folder / "shuffled.csv"), repeats=3 * repeats
+    )
+    return seconds, processor, peak_memory() - before
 
 
 def growth(folder: Path, rows: int, repeats: int) -> None:
-    print(f"| Shuffled, {rows // 10:,} to {rows:,} rows | Ids | Time (13x) | Memory (10x) |")
-    print("|---|---|---|---|")
+    print(f"| Shuffled, {rows // 10:,} to {rows:,} rows | Ids | Time | Processor | Memory |")
+    print("|---|---|---|---|---|")
     for metric, ids in product(METRICS, ("integer", "text")):
         costs = []
         for count in (rows // 10, rows):
             write_case(folder, metric, ids, count)
             costs.append(in_fresh_process(scoring_cost, folder, metric, repeats))
-        seconds, memory = np.divide(costs[1], costs[0])
-        print(f"| {metric} | {ids} | {seconds:.1f}x | {memory:.1f}x ({costs[1][1]:.0f} MB) |")
+        ratios = " | ".join(f"{ratio:.1f}x" for ratio in np.divide(costs[1], costs[0]))
+        print(f"| {metric} | {ids} | {ratios} ({costs[1][2]:.0f} MB) |")
 
 
 def write_bombs(path: Path) -> Iterator[tuple[str, bool]]:

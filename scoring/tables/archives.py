@@ -17,6 +17,7 @@ from scoring.tables.table import Limits
 Format = Literal["text", "parquet", "xlsx"]
 
 FORMATS = "Save it as CSV, TSV, Parquet or xlsx, plain, gzipped or zipped."
+_PARQUET = b"PAR1\x15"
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OTHER_FORMATS = {
@@ -47,7 +48,7 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
         for layer in range(_MOST_LAYERS + 1):
             start = stream.read(8)
             stream.seek(0)
-            if not start.startswith((_GZIP, *_ZIP, b"PAR1")):
+            if not start.startswith((_GZIP, *_ZIP, _PARQUET)):
                 _refuse_other_formats(start)
                 yield "text", stream
                 return
@@ -55,7 +56,7 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
                 # These formats are read from the end, which a packed stream does slowly.
                 stream = io.BytesIO(stream.read(limits.bytes + 1))
                 limits.check_bytes(len(stream.getvalue()))
-            if start.startswith(b"PAR1"):
+            if start.startswith(_PARQUET):
                 yield "parquet", stream
                 return
             if start.startswith(_GZIP):

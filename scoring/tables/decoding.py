@@ -76,7 +76,7 @@ def _blocks(stream: IO[bytes], limits: Limits) -> Iterator[bytes]:
 
 def _sample(stream: IO[bytes], limits: Limits) -> bytes:
     """The parts that tell the encoding: the start, and the first stretches that are not ASCII."""
-    sample = rest = b""
+    sample, rest = bytearray(), bytearray()
     for block in _blocks(stream, limits):
         if len(sample) < _SAMPLE:
             rest += block
@@ -84,4 +84,4 @@ def _sample(stream: IO[bytes], limits: Limits) -> bytes:
                 part, rest = rest[: safe.end()], rest[safe.end() :]
                 sample += part if not sample or not part.isascii() else b""
     ended = len(sample) < _SAMPLE and not stream.read(1)
-    return sample + rest if ended else sample
+    return bytes(sample + rest if ended else sample)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from scoring.cells import NUMBER
 from scoring.tables.table import folded
@@ -72,10 +73,16 @@ def _is_complete(row: Sequence[str], width: int) -> bool:
     return _named(row) >= width
 
 
-def looks_like_data(names: Sequence[str]) -> bool:
-    """Whether a header is all numbers, other than the 0, 1, 2 of a frame without names."""
-    counting = list(names) == [str(place) for place in range(len(names))]
-    return all(map(is_number, names)) and not counting
+def looks_like_data(cells: Any) -> bool:
+    """Whether a table's header is really its first row: numbers, and words that recur below."""
+    names = cells.column_names
+    words = [place for place, name in enumerate(names) if not is_number(name)]
+    if not words:
+        # A frame without names is saved with 0, 1, 2 as its header.
+        return bool(names != [str(place) for place in range(len(names))])
+    return len(words) < len(names) and any(
+        names[place] in cells.column(place)[:HEAD_ROWS].to_pylist() for place in words
+    )
 
 
 def column_names(header: Sequence[str]) -> list[str]:

@@ -63,7 +63,7 @@ def _grid(path: Path, limits: Limits, expect: Sequence[str]) -> Grid:
 def _sound(table: Table) -> Table:
     names = table.cells.column_names
     problems = list(table.problems)
-    if looks_like_data(names):
+    if looks_like_data(table.cells):
         problems.insert(0, "The file has no header. Add a first line with the column names.")
     elif repeated := [name for name, count in Counter(names).items() if count > 1]:
         problems.append(f"Several columns are named {some(repeated)}. Give each its own name.")

@@ -57,6 +57,7 @@ def test_lines_count_titles_empty_rows_and_cells_of_several_lines(tmp_path):
         ("id,tags\n1,a;b\n2,c;d\n", ["id", "tags"]),
         ("height, cm;mass, kg\n1,5;2,5\n", ["height, cm", "mass, kg"]),
         ("Exported,today\na,b,c\n1,2,3\n4,5,6\n", ["a", "b", "c"]),
+        ("PAR1,2020\nx,2\n", ["PAR1", "2020"]),
         ("a\n1\n2\n", ["a"]),
     ],
 )
@@ -79,6 +80,7 @@ def test_a_column_is_found_in_any_case_unless_two_could_be_meant(tmp_path):
         ("\n \n,,\n", "empty"),
         ("a,b\n", "no rows"),
         ("1,0.5\n2,0.7\n", "no header"),
+        ("5.1,small\n7.2,large\n4.9,small\n", "no header"),
         ("a,a\n1,2\n", "Several columns are named “a”"),
         ("a,b\n1,2\na,b\n3,4\n", "header is repeated on line 3"),
         ("a,b\n1,2\n3\n4,5\n6,7,8\n9,9\n", "2 rows: lines 3 and 5"),
