@@ -599,6 +599,7 @@ class Migration(migrations.Migration):
                 ("disqualified", models.BooleanField(default=False)),
                 ("granted", models.PositiveIntegerField(default=0)),
                 ("extended_until", models.DateTimeField(null=True)),
+                ("merged_on", models.DateField(null=True)),
                 (
                     "carried",
                     models.ManyToManyField(related_name="carried_by", to="competition.submission"),
