@@ -1,7 +1,9 @@
 import os
 import shutil
+from datetime import UTC, datetime
 
 import pytest
+import time_machine
 from django.core.cache import cache
 from playwright.sync_api import sync_playwright
 
@@ -27,7 +29,7 @@ def _empty_cache():
 
 
 @pytest.fixture
-def contest(db):
+def contest(db, noon):
     """An open competition by accuracy, with 40 public and 40 private rows."""
     return Contest()
 
@@ -48,3 +50,10 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def noon():
+    """Start at noon UTC, so that a test which counts a day's attempts never meets midnight."""
+    with time_machine.travel(datetime(2031, 3, 20, 12, tzinfo=UTC)):
+        yield

@@ -13,7 +13,7 @@ from django.test import Client
 from django.utils import timezone
 
 from competition import access, boards, files, history
-from competition.actions import accounts, drafts, joining, running, submissions
+from competition.actions import accounts, drafts, joining, running, submissions, teams
 from competition.models import Competition, Evaluation, Job, Status, Submission, User
 from competition.rules import schedule
 from competition.worker import jobs, score, sweep
@@ -124,6 +124,11 @@ class Contest:
             joining.join(person(name), self.slug, code=self.competition.join_code, team_name=name)
         return self.seat(names[-1])
 
+    def merge(self, host, guest):
+        now = timezone.now()
+        invitation = teams.invite(self.seat(host), self.seat(guest).team.name, now=now)
+        teams.accept(self.seat(guest), invitation.pk, now=now)
+
     def released(self, name):
         with files.store().open(self.competition.files.get(name=name).path) as file:
             return pd.read_csv(io.BytesIO(file.read()))
@@ -169,3 +174,8 @@ class Contest:
         self.close()
         with time_machine.travel(timezone.now() + schedule.REVEAL_GRACE):
             work(skip=() if debrief else SKIPPED_BY_DEFAULT)
+
+
+def later(**delta):
+    """A context in which that much time has passed."""
+    return time_machine.travel(timezone.now() + timedelta(**delta))

@@ -68,6 +68,8 @@ def rename_team(seat: Seat, team_id: int, *, team_name: str, reason: str) -> Non
     old = team.name
     teams.set_name(seat.competition, team, team_name)
     audit.record(seat, f"Renamed “{old}” to “{team.name}”.", reason=_reason(reason))
+    if seat.competition.revealed_at:
+        dispatch.start(Job.Kind.DEBRIEF, seat.competition)  # Its charts hold the name.
 
 
 @transaction.atomic

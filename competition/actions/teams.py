@@ -128,6 +128,7 @@ def accept(seat: Seat, invitation_id: int, *, now: datetime) -> Team:
         raise NotFound("That invitation is no longer open.")
     host = locks.team(invitation.host_id)
     _require_mergeable(seat.competition, host, seat.team, now=now)
+    host.merged_on = schedule.day(seat.competition, now)
     merge(seat.competition, host=host, guest=seat.team)
     return host
 
@@ -150,6 +151,8 @@ def leave(seat: Seat, *, now: datetime) -> Team:
     if not has_teammates(place):
         raise Conflict("You are the only member of your team.")
     team = create(seat.competition)
+    team.merged_on = seat.team.merged_on
+    team.save(update_fields=["merged_on"])
     move(seat.competition, place, to=team)
     return team
 

@@ -26,6 +26,8 @@ class Team(models.Model):
     disqualified = models.BooleanField(default=False)
     granted = models.PositiveIntegerField(default=0)
     extended_until = models.DateTimeField(null=True)
+    # The day of its last merge, in the competition's zone: see `rules.attempts`.
+    merged_on = models.DateField(null=True)
     # Other teams' submissions whose scores a member saw there. They use this team's attempts too.
     carried = models.ManyToManyField("competition.Submission", related_name="carried_by")
 

@@ -41,18 +41,31 @@ def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts
     today = schedule.day(competition, now)
     used = len(charged(competition, team, since=schedule.start_of(competition, today)))
     extra = counted(competition).filter(team=team, extra=True).count() if team.granted else 0
+    daily_left = competition.daily_limit - used
+    if team.merged_on == today:
+        # What two teams spent on earlier days may leave less than today's limit.
+        spent = charged(competition, team, since=_opening(competition))
+        daily_left = min(daily_left, _allowance(competition, now=now) - len(spent))
     return Attempts(
         used_today=used,
-        daily_left=max(0, competition.daily_limit - used),
+        daily_left=max(0, daily_left),
         granted_left=max(0, team.granted - extra),
         resets_at=schedule.start_of(competition, today + timedelta(days=1)),
     )
 
 
+def _opening(competition: Competition) -> datetime:
+    return competition.opens_at or competition.created_at
+
+
+def _allowance(competition: Competition, *, now: datetime) -> int:
+    """The daily attempts that one team has had, from the opening to the end of today."""
+    days = schedule.day(competition, now) - schedule.day(competition, _opening(competition))
+    return (days.days + 1) * competition.daily_limit
+
+
 def excess_if_merged(competition: Competition, *teams: Team, now: datetime) -> int:
     """How many more submissions these teams have made than one team could have by now."""
-    opened = competition.opens_at or competition.created_at
-    days = (schedule.day(competition, now) - schedule.day(competition, opened)).days + 1
-    used = [charged(competition, team, since=opened) for team in teams]
-    allowed = max(days * competition.daily_limit, *map(len, used))
+    used = [charged(competition, team, since=_opening(competition)) for team in teams]
+    allowed = max(_allowance(competition, now=now), *map(len, used))
     return max(0, len(set().union(*used)) - allowed)

@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-import time_machine
 from django.utils import timezone
 from sklearn.metrics import accuracy_score, log_loss, mean_absolute_error, roc_auc_score
 
@@ -12,13 +11,9 @@ from competition.models import Job, PrivateScore, Result, Reveal
 from competition.rules import downloads, schedule
 from competition.worker import jobs, sweep, vault
 from scoring.ranking import round_score
-from tests.world import Contest, work
+from tests.world import Contest, later, work
 
 pytestmark = pytest.mark.django_db
-
-
-def later(**delta):
-    return time_machine.travel(timezone.now() + timedelta(**delta))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,49 @@
+import pytest
+from django.core.files.storage import storages
+
+from competition import files
+from competition.actions import deletion
+from competition.errors import Conflict, Refused
+from competition.models import Competition, Submission, User
+from tests.world import Contest, person, work
+
+
+def test_a_competition_goes_with_all_its_files_after_confirmation(contest):
+    other = Contest("other")
+    contest.join("student")
+    contest.submit("student")
+    contest.reveal()
+    folder = contest.competition.folder
+    with pytest.raises(Refused, match="to confirm"):
+        deletion.delete_competition(contest.staff, confirm="yes")
+
+    deletion.delete_competition(contest.staff, confirm=contest.slug)
+    work()
+
+    assert list(Competition.objects.all()) == [other.competition]
+    assert [list(files.walk(storages[name], folder)) for name in ("default", "vault")] == [[], []]
+    assert len(other.solution()) == 80
+
+
+def test_an_account_goes_with_its_own_work_and_a_team_keeps_shared_work(db):
+    contest = Contest(max_team_size=2)
+    contest.join("alone", "host", "guest")
+    contest.merge("host", "guest")
+    own = Submission.objects.get(pk=contest.submit("alone").id)
+    shared = contest.submit("guest", private_wrong=4)
+    contest.reveal()
+
+    for name in ("alone", "guest"):
+        deletion.delete_own_account(person(name), confirm=name)
+    work()
+
+    assert not User.objects.filter(username__in=["alone", "guest"]).exists()
+    assert not files.store().exists(own.path)
+    assert contest.entry(shared).author is None
+    assert contest.board("private") == [(1, "host", 0.9)]
+    assert contest.competition.events.exclude(correction="").count() == 1
+
+
+def test_the_only_organizer_cannot_leave_a_competition_behind(contest):
+    with pytest.raises(Conflict, match="only organizer"):
+        deletion.delete_own_account(person("organizer"), confirm="organizer")

@@ -1,0 +1,60 @@
+import pytest
+
+from competition import boards
+from competition.actions import repairs
+from competition.errors import Forbidden, Refused
+from tests.world import work
+
+
+@pytest.fixture
+def played(contest):
+    contest.join("first", "second")
+    contest.submit("first", public_wrong=8, private_wrong=8)
+    contest.best = contest.submit("first")
+    contest.submit("second", public_wrong=4, private_wrong=4)
+    return contest
+
+
+def disqualify(contest, name, disqualified=True, reason="Shared a file"):
+    team = contest.seat(name).team
+    repairs.set_disqualified(contest.staff, team.pk, disqualified=disqualified, reason=reason)
+    work()
+
+
+def corrections(contest):
+    return [c.text for c in boards.Board(contest.staff, boards.Part.PRIVATE).corrections()]
+
+
+def test_a_disqualified_team_leaves_the_board_until_it_is_reinstated(played):
+    disqualify(played, "first")
+    assert played.board() == [(1, "second", 0.9)]
+    with pytest.raises(Forbidden, match="disqualified"):
+        played.send("first")
+
+    disqualify(played, "first", disqualified=False)
+
+    assert played.board() == [(1, "first", 1), (2, "second", 0.9)]
+
+
+def test_a_repair_is_logged_with_its_reason_and_refused_without_one(played):
+    with pytest.raises(Refused, match="reason"):
+        disqualify(played, "first", reason=" ")
+    assert len(played.board()) == 2
+
+    disqualify(played, "first")
+
+    event = played.competition.events.latest("pk")
+    assert (event.actor.username, event.reason) == ("organizer", "Shared a file")
+
+
+def test_repairs_after_the_reveal_change_the_private_board_and_are_marked(played):
+    played.reveal()
+    assert corrections(played) == []
+
+    repairs.withdraw(played.staff, played.best.id, reason="Used the test labels")
+    work()
+    assert played.board("private") == [(1, "second", 0.9), (2, "first", 0.8)]
+    disqualify(played, "second")
+
+    assert played.board("private") == [(1, "first", 0.8)]
+    assert corrections(played) == ["A submission was withdrawn.", "A team was disqualified."]
