@@ -66,7 +66,7 @@ def chance_gaps(
     count of each class. In a split by time or group, a gap beyond chance may be a real difference
     between the parts.
     """
-    truth = _pooled(public_truth, private_truth)
+    truth = pooled(public_truth, private_truth)
     rows, size = np.concatenate([public_rows, private_rows]), len(public_rows)
     public = _deal(task, truth, size, deals or _EFFORT.draws(len(rows)), seed)
     private = 1 - public
@@ -100,7 +100,7 @@ def chance_gaps(
     return Gaps(results, _judge(gaps.mean(axis=0), slack.mean()), share, int(usable.sum()))
 
 
-def _pooled(first: Array, second: Array) -> Array:
+def pooled(first: Array, second: Array) -> Array:
     """Stack two truths. Lists may differ in width, and are padded with -1."""
     width = max(first.shape[1], second.shape[1])
     return np.vstack(

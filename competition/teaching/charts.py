@@ -52,7 +52,7 @@ class Canvas:
 
 
 WIDE = Canvas(inches=(12, 5.8), font_size=14, name_length=24, ticks=7)
-NARROW = Canvas(inches=(4.2, 5), font_size=10.5, name_length=13, ticks=4)
+NARROW = Canvas(inches=(3.6, 4.5), font_size=10, name_length=12, ticks=4)
 
 
 def images(lesson: Lesson, facts: Facts) -> Iterator[tuple[str, bytes]]:
@@ -74,10 +74,10 @@ def _saved(figure: Figure, kind: str) -> bytes:
     return file.getvalue()
 
 
-def _span(values: Sequence[float]) -> tuple[float, float]:
-    """Limits for an axis. They leave out wild values, which would squash all the others."""
+def _span(values: Sequence[float], *, wild: float = 30) -> tuple[float, float]:
+    """Limits for an axis, without values so many times the usual spread away from the others."""
     low, high = np.quantile(values, 0.1, method="higher"), np.quantile(values, 0.9, method="lower")
-    reach = 5 * (high - low) if high > low and len(values) > 5 else np.inf
+    reach = wild * (high - low) if high > low and len(values) > 5 else np.inf
     kept = [value for value in values if low - reach <= value <= high + reach]
     margin = 0.07 * (max(kept) - min(kept)) or 0.05 * abs(kept[0]) or 0.05
     return min(kept) - margin, max(kept) + margin
@@ -107,34 +107,44 @@ def _better(facts: Facts) -> str:
 
 
 def _shake_up(axes: Axes, facts: Facts, canvas: Canvas) -> None:
-    teams = facts.teams
-    named = _notable(teams)
-    for team in teams:
-        gained = team.public_rank - team.private_rank
-        colour = ROSE if gained > 0 else FELL if gained else MUTED
-        ranks = [team.public_rank, team.private_rank]
-        if team in named:
-            axes.plot([0, 1], ranks, color=colour, linewidth=2.2, zorder=3)
-        else:
-            axes.plot([0, 1], ranks, color=FAINT, linewidth=0.7)
-    last = max(2, *(max(team.public_rank, team.private_rank) for team in teams))
+    named = _notable(facts.teams)
+    last = len(facts.teams)
     line = max(last / MOST_NAMED, (last - 1) / (MOST_NAMED - 1))
-    lowest = float(last)
+    ends: dict[int, list[float]] = {team.id: [] for team in named}
     for side, colour in enumerate((PUBLIC, PRIVATE)):
-        ends = sorted(((t.public_rank, t.private_rank)[side], t.name) for t in named)
-        heights = _spaced([rank for rank, _ in ends], step=line, last=last)
-        lowest = max(lowest, heights[-1])
-        axes.scatter([side] * len(ends), [rank for rank, _ in ends], color=colour, zorder=4)
-        for (rank, name), height in zip(ends, heights, strict=True):
+        order = sorted(((t.public_rank, t.private_rank)[side], t.name, t.id) for t in named)
+        heights = _spaced([rank for rank, _, _ in order], step=line, last=last)
+        axes.scatter([side] * len(order), heights, color=colour, zorder=4, clip_on=False)
+        for (rank, name, team_id), height in zip(order, heights, strict=True):
+            ends[team_id].append(height)
             label = f"{rank}  {canvas.name(name)}" if side else f"{canvas.name(name)}  {rank}"
-            align = "left" if side else "right"
-            axes.text(1.05 if side else -0.05, height, label, ha=align, va="center", size="small")
-    axes.set(xlim=(-0.03, 1.03), ylim=(lowest + line, 1 - line), yticks=[])
+            _label(axes, label, (side, height), left=not side)
+    for team in facts.teams:
+        gained = team.public_rank - team.private_rank
+        if team.id in ends:
+            colour = ROSE if gained > 0 else FELL if gained else MUTED
+            axes.plot([0, 1], ends[team.id], color=colour, linewidth=2.2, zorder=3)
+        else:
+            axes.plot([0, 1], [team.public_rank, team.private_rank], color=FAINT, linewidth=0.7)
+    margin = max(line, 0.5)
+    axes.set(xlim=(0, 1), ylim=(last + margin, 1 - margin), yticks=[])
     axes.spines[:].set_visible(False)
-    axes.set_xticks([0, 1], ["Public", "Private"], weight="bold")
+    axes.set_xticks([0, 1], ["Public", "Private"])
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     for tick, colour in zip(axes.get_xticklabels(), (PUBLIC, PRIVATE), strict=True):
         tick.set(color=colour, fontweight="bold")
+
+
+def _label(axes: Axes, text: str, at: tuple[float, float], *, left: bool, lift: int = 0) -> None:
+    axes.annotate(
+        text,
+        at,
+        xytext=(-7 if left else 7, lift),
+        textcoords="offset points",
+        ha="right" if left else "left",
+        va="center",
+        size="small",
+    )
 
 
 def _notable(teams: list[Finisher]) -> list[Finisher]:
@@ -157,7 +167,7 @@ def _spaced(ranks: Sequence[int], *, step: float, last: int) -> list[float]:
 
 def _scores(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     points = [(sent.public, sent.private) for sent in facts.submissions]
-    span = _span([score for point in points for score in point])
+    span = _span([score for point in points for score in point], wild=5)
     axes.plot(span, span, color=MUTED, linestyle="--", linewidth=1)
     for final, colour, label in ((False, "#8b93a7", "Other submissions"), (True, INK, "Finals")):
         if group := [(s.public, s.private) for s in facts.submissions if s.final == final]:
@@ -209,16 +219,7 @@ def _effort(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     axes.scatter(entries, gaps, color=INK, **_dots(len(gaps), canvas))
     shown = [point for point in zip(gaps, entries, facts.teams, strict=True) if point[0] <= span[1]]
     gap, count, team = max(shown, key=lambda point: point[:2])
-    left = count > max(entries) / 2
-    axes.annotate(
-        canvas.name(team.name),
-        (count, gap),
-        xytext=(-9 if left else 9, 0),
-        textcoords="offset points",
-        ha="right" if left else "left",
-        va="center",
-        size="small",
-    )
+    _label(axes, canvas.name(team.name), (count, gap), left=count > max(entries) / 2, lift=9)
     axes.set(xlim=(0, max(entries) * 1.05 + 0.5), ylim=span)
     axes.set(xlabel="Submissions", ylabel="Gap (above 0: flattered)")
     axes.xaxis.set_major_locator(ticker.MaxNLocator(canvas.ticks, integer=True))
@@ -236,10 +237,12 @@ def _chance(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     teams = sorted(facts.chance.teams, key=lambda team: -team.own_gap.observed)
     teams = teams if len(teams) > 1 else []
     top = -max(1.4, len(teams) / 8)
-    _bars(axes, [top], [mean], width=canvas.font_size, labelled=True)
+    _bars(axes, [top], [mean], width=canvas.font_size)
+    axes.hlines([], [], [], color=FAINT, linewidth=canvas.font_size, label="95% by chance")
+    axes.scatter([], [], color=INK, label="Real gap")
     ticks = {top: "Class mean" if teams else names[facts.teams[0].id]}
     if teams:
-        width = min(canvas.font_size, 190 / len(teams))
+        width = min(canvas.font_size, 28 * canvas.inches[1] / len(teams))
         _bars(axes, range(1, len(teams) + 1), [team.own_gap for team in teams], width=width)
         axes.axhline((top + 1) / 2, color=FAINT, linewidth=1)
     if 0 < len(teams) <= MOST_NAMED:
@@ -259,15 +262,12 @@ def _chance(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     _legend(axes)
 
 
-def _bars(
-    axes: Axes, rows: Sequence[float], gaps: Sequence[Gap], *, width: float, labelled: bool = False
-) -> None:
-    bar, dot = ("95% of chance gaps", "Real gap") if labelled else ("", "")
+def _bars(axes: Axes, rows: Sequence[float], gaps: Sequence[Gap], *, width: float) -> None:
     lows, highs = [gap.chance_low for gap in gaps], [gap.chance_high for gap in gaps]
-    axes.hlines(rows, lows, highs, color=FAINT, linewidth=max(width, 1), label=bar)
+    axes.hlines(rows, lows, highs, color=FAINT, linewidth=max(width, 1))
     colours = [FELL if gap.flattered else INK for gap in gaps]
     size = max(3.5, 0.7 * width) ** 2
-    axes.scatter([gap.observed for gap in gaps], rows, size, colours, lw=0, zorder=3, label=dot)
+    axes.scatter([gap.observed for gap in gaps], rows, size, colours, lw=0, zorder=3)
 
 
 CHARTS: dict[str, Callable[[Axes, Facts, Canvas], None]] = {

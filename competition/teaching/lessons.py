@@ -46,7 +46,7 @@ def shake_up(facts: Facts) -> Lesson:
         "shake-up",
         "The shake-up",
         _moves(facts.teams),
-        "Each line is a team, from its public rank to its private rank.",
+        "Each line is a team, from its public rank to its private rank: green rose, red fell.",
         ("team", "public_rank", "private_rank", "places_gained"),
         [
             (team.name, team.public_rank, team.private_rank, team.public_rank - team.private_rank)
@@ -193,8 +193,9 @@ def chance(facts: Facts) -> Lesson:
         rows.insert(0, ("class mean", "", *cells(facts.chance.mean), "", "", ""))
     reading = (
         "The test rows were dealt into two parts again and again, and a bar holds 95% of the gaps "
-        "that resulted. All teams share the same two samples, so their luck does not average out. "
-        "A team’s own gap is what remains once the class’s median gap is taken away."
+        "that resulted; a red dot lies above it. All teams share the same two samples, so their "
+        "luck does not average out. A team’s own gap is what remains once the class’s median gap "
+        "is taken away."
     )
     if not facts.dealt_at_random:
         reading += (

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+import nbformat
 from django.http import FileResponse
 from django.template.loader import render_to_string
-from nbformat import v4
 
 from competition import files
 from competition.access import Seat
@@ -26,7 +26,9 @@ FORMULAS = {
     "accuracy": "metrics.accuracy_score(y, p)",
     "balanced_accuracy": "metrics.balanced_accuracy_score(y, p)",
     "f1": "metrics.f1_score(y, p, pos_label=POSITIVE[target], zero_division=0)",
-    "fbeta": "metrics.fbeta_score(y, p, beta={beta!r}, pos_label=POSITIVE[target], zero_division=0)",
+    "fbeta": (
+        "metrics.fbeta_score(y, p, beta={beta!r}, pos_label=POSITIVE[target], zero_division=0)"
+    ),
     "f1_micro": 'metrics.f1_score(y, p, average="micro")',
     "f1_macro": 'metrics.f1_score(y, p, average="macro", zero_division=0)',
     "f1_weighted": 'metrics.f1_score(y, p, average="weighted", zero_division=0)',
@@ -67,8 +69,10 @@ def download(seat: Seat, *, server: str, now: datetime) -> FileResponse:
     offered = {file.name: file for file in downloads.released(seat, now=now)}
     source = render_to_string("debrief/starter.txt", _context(seat.competition, offered, server))
     _, *parts = re.split(r"^# %% (markdown|code)\n", source, flags=re.MULTILINE)
+    v4: Any = nbformat.v4  # It has no annotations.
+    new_cell = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
     cells = [
-        (v4.new_code_cell if kind == "code" else v4.new_markdown_cell)(text.strip(), id=f"c{place}")
+        new_cell[kind](text.strip(), id=f"cell-{place}")
         for place, (kind, text) in enumerate(zip(parts[::2], parts[1::2], strict=True))
     ]
     text = v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL}))

@@ -15,8 +15,7 @@ from competition.rules import finals, locks
 from competition.teaching import lessons
 from competition.teaching.facts import Facts, Finisher, Sent
 from competition.worker import leases, predictions, vault
-from scoring.gap import Gaps, chance_gaps
-from scoring.gap import _pooled as pooled
+from scoring.gap import Gaps, chance_gaps, pooled
 from scoring.metrics import Array
 from scoring.ranking import shared_ranks
 from scoring.similarity import Similarities, similar_teams

@@ -11,7 +11,7 @@ from django.utils import timezone
 from nbclient import NotebookClient
 from sklearn import metrics as sklearn_metrics
 
-from competition import files
+from competition import boards, files
 from competition.actions import drafts, running
 from competition.teaching import notebook
 from scoring import metrics
@@ -23,7 +23,7 @@ from tests.world import Contest, browser, person, table, upload, work
 AWKWARD = "a\"b'''c\\ {{ x }} %s"
 
 
-def messy(rows=150):
+def messy(rows=300):
     """Words for classes, gaps, categories, prose and dates."""
     data = table(rows)
     return data.assign(
@@ -126,8 +126,9 @@ def test_it_beats_the_constant_on_an_untidy_table(run, metric, target, plan):
 
     assert names["TITLE"] == title
     assert names["best"] != "Constant"
-    constant = names["results"].loc["Constant", "cross-validation"]
-    assert abs(entry.public_score - entry.validation_score) < abs(entry.public_score - constant)
+    board = boards.Board(contest.staff, boards.Part.PUBLIC)
+    (constant,) = board.baselines()
+    assert board.key(entry.public_score) < board.key(constant.score)
 
 
 def drafted(data, plan, **options):
@@ -143,13 +144,12 @@ def drafted(data, plan, **options):
     return contest
 
 
-def test_several_targets_and_no_feature(run):
+def test_several_targets_get_a_model_each(run):
     plan = Plan(targets=("size", "answer"), metric="accuracy", folds=2)
-    data = messy()[["size", "answer"]].assign(id=range(150))
 
-    entry, _, _ = run(drafted(data, plan))
+    entry, _, _ = run(drafted(messy(), plan))
 
-    assert 0.3 < entry.validation_score < 0.7
+    assert min(entry.validation_score, entry.public_score) > 0.85
 
 
 @pytest.mark.parametrize("train", ["plain", "semicolons", None])
