@@ -93,11 +93,11 @@ def _renamed_teams(plan: Changes) -> set[str]:
 
 
 def _store(competition: Competition, plan: Changes) -> None:
-    new, old = [], []
+    new: list[RosterEntry] = []
+    old: list[RosterEntry] = []
     for change in plan.added + plan.changed + plan.restored:
-        entry = change.entry or RosterEntry(competition=competition)
-        # `plan` goes on to tell what has changed, so its entries stay as they were.
-        entry = copy(entry)
+        # A copy, since `plan` goes on to tell what has changed.
+        entry = copy(change.entry) if change.entry else RosterEntry(competition=competition)
         if entry.email and class_list.key(entry.email) != class_list.key(change.values["email"]):
             # The link may have gone to a stranger.
             entry.token, entry.mailed_at = new_token(), None

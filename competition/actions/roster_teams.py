@@ -30,6 +30,8 @@ def align(
         members[place.team].append(place)
     whole, alone = {}, []
     for team, group in members.items():
+        if team.disqualified and not team.roster_name:
+            continue  # Joining would either disqualify their new teammates or lift the penalty.
         leaving = [place for place in group if _belongs_elsewhere(place, wanted)]
         name = _common_name(group, wanted)
         if leaving and name and (not team.roster_name or team.roster_name.casefold() in renamed):

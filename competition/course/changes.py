@@ -131,8 +131,9 @@ def _keys(values: Mapping[str, str]) -> Iterator[Hashable]:
     yield from ((field, key(values[field])) for field in IDENTIFIERS if values.get(field))
 
 
-def _without_zeros(values: Mapping[str, str]) -> Hashable:
-    number = values.get("student_id", "").lstrip("0")
+def _roughly(values: Mapping[str, str]) -> Hashable:
+    """The name, and the id without the zeros and marks that a spreadsheet takes or adds."""
+    number = re.sub(r"\W", "", values.get("student_id", "")).lstrip("0")
     return (number, _words(values.get("name", ""))) if number else None
 
 
@@ -141,13 +142,13 @@ def _match(entries: Sequence[RosterEntry], students: Sequence[Listed]) -> dict[i
     index: dict[Hashable, set[RosterEntry]] = defaultdict(set)
     for entry in entries:
         values = values_of(entry)
-        for known_by in filter(None, [*_keys(values), _without_zeros(values)]):
+        for known_by in filter(None, [*_keys(values), _roughly(values)]):
             index[known_by].add(entry)
     lines: dict[RosterEntry, int] = {}
     problems = []
     for student in students:
         found = {entry for known_by in _keys(student.values) for entry in index[known_by]}
-        found = found or index[_without_zeros(student.values)]
+        found = found or index[_roughly(student.values)]
         found = {entry for entry in found if not entry.dropped} or found
         if len(found) > 1:
             names = some(sorted(entry.name for entry in found))

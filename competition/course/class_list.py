@@ -29,6 +29,7 @@ LABELS = {
 }
 TEST_STUDENT = ("Student, Test", "Test Student")
 STAFF_ROLE = re.compile(r"teach|instructor|lecturer|manager|designer|observer|\bta\b", re.I)
+SUMMARY = re.compile(r"((grand|overall) )?(totals?|sum|average|mean):?", re.I)
 NO_VALUE = ("-", "–", "n/a", "#n/a")
 
 
@@ -102,9 +103,10 @@ def _values(given: Mapping[str, str]) -> dict[str, str]:
         whole = None in (first, last) and set((first or last or "").split()) <= set(name.split())
         values["name"] = name if whole else " ".join(filter(None, parts)) or name
     for field in ("student_id", "canvas_id", "team"):
-        # A data frame writes 12.0 for 12 as soon as the column has a gap.
-        if re.fullmatch(r"\d+\.0", values.get(field, "")):
-            values[field] = values[field].removesuffix(".0")
+        # A data frame writes 1234.0 as soon as a column has a gap, and a spreadsheet 1,234.
+        number = unicodedata.normalize("NFKC", values.get(field, ""))
+        if re.fullmatch(r"(\d+|\d{1,3}(,\d{3})+)(\.0)?", number):
+            values[field] = number.removesuffix(".0").replace(",", "")
     if address := re.fullmatch(r"mailto:(.*)|.*<(.*)>", values.get("email", "")):
         values["email"] = address[1] or address[2] or ""
     if given.get("email") == given.get("login") and "@" not in given.get("email", "@"):
@@ -113,7 +115,10 @@ def _values(given: Mapping[str, str]) -> dict[str, str]:
 
 
 def _is_no_student(given: Mapping[str, str], *, canvas: bool) -> bool:
-    if canvas and not given.get("student_id") and _values(given).get("name") in TEST_STUDENT:
+    name = _values(given).get("name", "")
+    if canvas and name in TEST_STUDENT and not given.get("student_id"):
+        return True
+    if SUMMARY.fullmatch(name) and "@" not in given.get("email", ""):
         return True
     role = given.get("role", "")
     return bool(STAFF_ROLE.search(role)) and "student" not in role.casefold()

@@ -76,8 +76,9 @@ def metric_of(competition: Competition) -> str:
 
 def is_stale(competition: Competition) -> bool:
     """Whether the saved scheme's two scores were meant for another metric."""
-    grading = competition.grading
-    return grading.get("kind") == Kind.LINEAR and grading["metric"] != metric_of(competition)
+    if competition.revision is None or competition.grading.get("kind") != Kind.LINEAR:
+        return False
+    return bool(competition.grading["metric"] != metric_of(competition))
 
 
 def saved(competition: Competition) -> Scheme | None:

@@ -45,10 +45,12 @@ def sign_in(provider, configure, monkeypatch):
     def sign_in(address, *, verified=True, client=None, query=""):
         """Return the browser, and the page that it ends on."""
         client = client or browser()
+        client.defaults["HTTP_HOST"] = "localhost"  # The provider takes no “testserver”.
         claims = {"email": address} | ({} if verified is None else {"email_verified": verified})
         requests.put(f"{provider}/users/someone", json=claims, timeout=10).raise_for_status()
         there = client.post(LOGIN + query).url
         answer = requests.post(there, {"sub": "someone"}, allow_redirects=False, timeout=10)
+        assert answer.is_redirect, (there, answer.text)
         back = urlsplit(answer.headers["Location"])
         return client, client.get(f"{back.path}?{back.query}", follow=True)
 

@@ -104,6 +104,13 @@ def test_a_workbook(tmp_path):
     assert [(v["student_id"], v["team"]) for v in found] == [("007", "1"), ("20261234567", "1")]
 
 
+def test_what_a_spreadsheet_adds_is_taken_off(read):
+    given = read('Name,ID\na,"20,261,231"\nb,２０２６\nc,20-261\nTotal,20263257\n')
+
+    assert [v["student_id"] for v in values(given)] == ["20261231", "2026", "20-261"]
+    assert given.notes == ["“Total” on line 5 is no student, and is left out."]
+
+
 def test_teams_that_differ_in_case_or_as_floats_are_one(read):
     given = read("Name,ID,Team\na,1,Red\nb,2,RED\nc,3,4.0\nd,4,4\n")
 

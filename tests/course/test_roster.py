@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from competition import boards
-from competition.actions import deletion, enrolment, joining, teams
+from competition.actions import deletion, enrolment, joining, repairs, teams
 from competition.course import invitations
 from competition.errors import Conflict, Forbidden, NotFound, Refused
 from competition.models import User
@@ -282,6 +282,16 @@ def test_a_student_who_moves_alone_leaves_the_work_and_gains_no_attempt(contest,
 
     assert [team_of(contest, n).submissions.count() for n in (1, 2)] == [0, 1]
     assert attempts.attempts(contest.competition, team_of(contest, 1), now=timezone.now()).left == 4
+
+
+def test_a_disqualified_student_does_not_take_a_new_team_down(contest):
+    early = contest.join("student2").team
+    repairs.set_disqualified(contest.staff, early.pk, disqualified=True, reason="Copied.")
+    apply(contest, class_list(1, 2, teams="AA"))
+
+    claim(contest, 1, 2)
+
+    assert statuses(contest) == {"student1": "no submission", "student2": "disqualified"}
 
 
 def test_a_list_without_a_team_column_leaves_the_teams_alone(contest):
