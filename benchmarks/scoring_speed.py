@@ -172,14 +172,14 @@ def write_bombs(path: Path) -> Iterator[tuple[str, bool]]:
     yield "a million items in each list", False
 
 
-def refusal_cost(path: Path, as_table: bool) -> tuple[float, float]:
+def refusal_cost(path: Path, as_table: bool) -> tuple[float, float, float]:
     task = scoring.Task("map_at_k", "id", ("y",), ((),), scoring.Params())
     checker = scoring.Checker(task, pa.array([str(n) for n in range(1000)]))
-    start = time.perf_counter()
+    start, processor = time.perf_counter(), time.process_time()
     try:
         scoring.read_table(path) if as_table else checker.read(path)
     except scoring.InvalidFile:
-        return time.perf_counter() - start, peak_memory()
+        return time.perf_counter() - start, time.process_time() - processor, peak_memory()
     raise RuntimeError("A bomb was accepted.")
 
 
@@ -190,8 +190,8 @@ def refusals(folder: Path, rows: int, repeats: int) -> None:
     for name, too_large_a_table in write_bombs(path):
         cells = ["", ""]
         for as_table in (False, True)[: 1 + too_large_a_table]:
-            seconds, memory = min(in_fresh_process(refusal_cost, path, as_table) for _ in range(2))
-            cells[as_table] = f"{seconds:.2f} s, {memory:.0f} MB"
+            costs = [in_fresh_process(refusal_cost, path, as_table) for _ in range(2)]
+            cells[as_table] = "{:.2f} s (processor {:.2f} s), {:.0f} MB".format(*min(costs))
         print(f"| {name} | {' | '.join(cells)} |")
 
 

@@ -30,9 +30,10 @@ def item_counts(column: Any) -> NDArray[np.int64]:
         data, bounds = characters(chunk)
         # The space, and tab to carriage return: what Arrow splits on.
         spaces = (data == 32) | ((data >= 9) & (data <= 13))
-        gaps = np.flatnonzero(spaces[1:] > spaces[:-1])
-        inside = np.diff(np.searchsorted(gaps, bounds))
-        counts[row : row + len(chunk)] = inside + (np.diff(bounds) > 0)
+        gap_starts = np.append(spaces[1:] > spaces[:-1], [False, False])
+        filled = np.diff(bounds) > 0
+        inside = np.add.reduceat(gap_starts, bounds[:-1], dtype=np.int32)
+        counts[row : row + len(chunk)] = (inside + 1) * filled
         row += len(chunk)
     return counts
 

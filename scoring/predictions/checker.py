@@ -46,7 +46,7 @@ class Checker:
             column, predicted = plain
             if self._ids.in_order(column):
                 return predicted
-            if self._ids.each_once(places := self._ids.exact(column)):
+            if (places := self._ids.shuffled(column)) is not None:
                 return _released_order(predicted, places)
         limits = Limits(
             max_bytes,

@@ -134,6 +134,14 @@ def test_a_faulty_file_is_rejected_with_the_cause(tmp_path, metric, content, cau
     assert cause in refusal(checker(metric).read, save(tmp_path, content))
 
 
+@pytest.mark.parametrize("third", ["020", "0x14", "21", "-9", "99", "10"])
+def test_shuffled_integer_ids_must_be_the_released_ones(tmp_path, third):
+    read = checker(ids=["10", "20", "30"]).read
+
+    assert read(save(tmp_path, "id,y\n30,3\n10,1\n20,2\n")).tolist() == [[1], [2], [3]]
+    assert "“20”" in refusal(read, save(tmp_path, f"id,y\n30,3\n10,1\n{third},2\n"))
+
+
 def test_a_faultless_file_is_held_to_the_limit_too(tmp_path):
     path = save(tmp_path, "id,y\n1,1\n2,1\n3,1\n")
 
