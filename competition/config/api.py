@@ -1,3 +1,34 @@
 """Settings of the REST API."""
 
-REST_FRAMEWORK: dict[str, object] = {}
+REST_FRAMEWORK: dict[str, object] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["competition.api.protocol.Bearer"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": [
+        "competition.api.protocol.JSONParser",
+        "rest_framework.parsers.MultiPartParser",
+        "rest_framework.parsers.FormParser",
+    ],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "competition.api.protocol.Negotiation",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "competition.api.protocol.answer_error",
+    # A message may quote a lone surrogate, which only an escape can carry.
+    "UNICODE_JSON": False,
+}
+
+SPECTACULAR_SETTINGS: dict[str, object] = {
+    "TITLE": "Shakeup",
+    "VERSION": "1",
+    "DESCRIPTION": (
+        "Create a token on your account page, and send it as `Authorization: Bearer TOKEN`. "
+        "Bodies may be JSON or forms; files go as multipart. "
+        "A time without an offset is read in the competition's time zone."
+    ),
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SORT_OPERATIONS": False,
+    "POSTPROCESSING_HOOKS": [],
+}

@@ -1,0 +1,77 @@
+"""The released files, and the organizer's attachments."""
+
+from django.http import FileResponse
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from competition import responses
+from competition.actions import attachments
+from competition.api.base import FILE, SeatView, nothing, operation, route
+from competition.api.fields import Input, Output, Several, Upload
+from competition.models import DataFile, Role
+from competition.rules import downloads
+
+
+class ReleasedFile(Output):
+    name = serializers.CharField()
+    kind = serializers.ChoiceField(DataFile.Kind.values, help_text="The archive holds the others.")
+    size = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+
+
+class Attachments(Input):
+    files = Several(child=Upload(), allow_empty=False)
+
+
+class Attached(Output):
+    results = ReleasedFile(many=True)
+
+
+class FilesView(SeatView):
+    role = Role.PARTICIPANT
+
+    @operation("competitions.files", "The released files", lists=ReleasedFile)
+    def get(self, request: Request, slug: str) -> Response:
+        return self.page(downloads.released(self.seat, now=self.now), ReleasedFile)
+
+
+class FileView(SeatView):
+    role = Role.PARTICIPANT
+
+    @operation(
+        "competitions.download",
+        "A released file or, for staff after the reveal, solution.csv",
+        gives=FILE,
+    )
+    def get(self, request: Request, slug: str, name: str) -> FileResponse:
+        found = downloads.find(self.seat, name, now=self.now)
+        return responses.download(found.path, name=found.name)
+
+
+class AttachmentsView(SeatView):
+    @operation(
+        "hosting.attach",
+        "Release further files (organizer)",
+        takes=Attachments,
+        gives=Attached,
+        status=201,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        added = attachments.attach(self.seat, self.read(Attachments)["files"])
+        return self.give(Attached, {"results": added}, 201)
+
+
+class AttachmentView(SeatView):
+    @operation("hosting.detach", "Remove an attached file (organizer)")
+    def delete(self, request: Request, slug: str, name: str) -> Response:
+        attachments.detach(self.seat, name)
+        return nothing()
+
+
+urlpatterns = [
+    route("files/", FilesView, "files"),
+    route("files/<str:name>", FileView, "file"),
+    route("attachments/", AttachmentsView, "attachments"),
+    route("attachments/<str:name>", AttachmentView, "attachment"),
+]

@@ -1,0 +1,127 @@
+"""Choosing a metric and a split."""
+
+import re
+from dataclasses import fields, replace
+from typing import Any
+
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from competition.actions import drafts, inputs
+from competition.api import descriptions
+from competition.api.base import SeatView, View, operation, route
+from competition.api.descriptions import texts
+from competition.api.fields import Input, Number, Output, Several, Switch, Text
+from competition.models import Job, Role
+from scoring import metrics
+from scoring.metrics import Params
+from scoring.splitting import Plan
+from scoring.splitting.plan import METHODS
+
+
+class Shares(Several):
+    child = Number()
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        values = data if isinstance(data, list) else [data]
+        if len(values) == 1 and isinstance(values[0], str):
+            values = re.split(r"[/,]", values[0])
+        return super().to_internal_value(values)
+
+
+class MetricChoice(Input):
+    metric = serializers.CharField(required=False, help_text="A name from `metrics/`.")
+    positive = Text(allow_null=True, help_text="The positive class.")
+    beta = Number(required=False)
+    k = serializers.IntegerField(required=False)
+    quantile = Number(required=False)
+
+
+class PlanChoice(MetricChoice):
+    target = Several(child=serializers.CharField(), required=False, allow_empty=False)
+    id_column = Text(allow_null=True)
+    keep_ids = Switch()
+    shares = Shares(required=False, help_text="Train, public and private, as in 60/20/20.")
+    method = serializers.ChoiceField(METHODS, required=False)
+    by = Text(allow_null=True, help_text="The group or time column.")
+    drop = Several(child=serializers.CharField(), required=False, help_text="Not to be released.")
+    repeats_together = Switch()
+    folds = serializers.IntegerField(required=False)
+
+
+def _take(chosen: dict[str, Any], kind: type[Plan | Params]) -> dict[str, Any]:
+    taken = {field.name: chosen.pop(field.name) for field in fields(kind) if field.name in chosen}
+    return {name: None if value == "" else value for name, value in taken.items()}
+
+
+def take_params(chosen: dict[str, Any], current: Params) -> Params:
+    """Move a metric's parameters out of a request's fields."""
+    return replace(current, **_take(chosen, Params))
+
+
+def take_plan(chosen: dict[str, Any], current: Plan | None = None) -> Plan:
+    """Move a plan out of a request's fields. What they leave out stays as it is in `current`."""
+    if "target" in chosen:
+        chosen["targets"] = tuple(dict.fromkeys(chosen.pop("target")))
+    params = take_params(chosen, current.params if current else Params())
+    given = {**_take(chosen, Plan), "params": params}
+    with inputs.refusing():
+        return replace(current, **given) if current else Plan(**given)
+
+
+class Split(Output):
+    plan = serializers.DictField()
+    ready = serializers.BooleanField()
+    columns = texts()
+    report = serializers.DictField(help_text="Totals of each part, and the leak check's findings.")
+    work = descriptions.Work(allow_null=True)
+
+
+class SplitView(SeatView):
+    role = Role.ASSISTANT
+
+    @operation("hosting.split", "The split's plan, totals and leak check (staff)", gives=Split)
+    def get(self, request: Request, slug: str) -> Response:
+        return self._show(200)
+
+    @operation(
+        "hosting.split_again",
+        "Split a draft again, with these changes to its plan (organizer)",
+        takes=PlanChoice,
+        gives=Split,
+        status=202,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        split = self.seat.competition.split
+        drafts.split_again(self.seat, take_plan(self.read(PlanChoice), Plan.from_json(split.plan)))
+        split.refresh_from_db()
+        return self._show(202)
+
+    def _show(self, status: int) -> Response:
+        split = self.seat.competition.split
+        shown = {name: getattr(split, name) for name in ("plan", "ready", "columns", "report")}
+        work = descriptions.latest(self.seat, Job.Kind.PREPARE)
+        return self.give(Split, {**shown, "work": work}, status)
+
+
+class Metric(Output):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    explanation = serializers.CharField()
+    higher_is_better = serializers.BooleanField()
+    accepts = serializers.CharField()
+    params = texts()
+
+
+class MetricsView(View):
+    @operation("hosting.metrics", "The metrics that this server has", lists=Metric)
+    def get(self, request: Request) -> Response:
+        return self.page(metrics.available(), Metric)
+
+
+urlpatterns = [
+    path("metrics/", MetricsView.as_view(), name="metrics"),
+    route("split/", SplitView, "split"),
+]

@@ -1,0 +1,158 @@
+"""Staff's view of the teams, the repairs, and their log."""
+
+from django.db.models import Count, Prefetch, QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from competition import models
+from competition.actions import repairs
+from competition.api import descriptions, plans
+from competition.api.base import SeatView, operation, route
+from competition.api.descriptions import Work
+from competition.api.fields import Moment, Output, Reason, Upload
+from competition.errors import NotFound
+from competition.models import Job, Membership, Role
+from competition.rules import schedule
+
+
+class TeamMember(Output):
+    user_id = serializers.IntegerField()
+    username = serializers.CharField(source="user.username")
+    active = serializers.BooleanField()
+
+
+class Team(Output):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    members = TeamMember(many=True, source="memberships")
+    submissions = serializers.IntegerField(source="submitted")
+    granted = serializers.IntegerField()
+    extended_until = serializers.DateTimeField(allow_null=True)
+    disqualified = serializers.BooleanField()
+
+
+class Grant(Reason):
+    attempts = serializers.IntegerField()
+
+
+class Extension(Reason):
+    until = Moment(allow_null=True, help_text="Null ends the extension.")
+
+
+class Renaming(Reason):
+    team_name = serializers.CharField()
+
+
+class StaffView(SeatView):
+    role = Role.ASSISTANT
+
+    def teams(self) -> QuerySet[models.Team]:
+        members = Membership.objects.select_related("user").order_by("pk")
+        return (
+            self.seat.competition.teams.filter(is_staff=False)
+            .annotate(submitted=Count("submissions"))
+            .prefetch_related(Prefetch("memberships", members))
+            .order_by("pk")
+        )
+
+    def show(self, team_id: int) -> Response:
+        return self.give(Team, self.teams().get(pk=team_id))
+
+
+class TeamsView(StaffView):
+    @operation("repairs.teams", "Every team and who is in it (staff)", lists=Team)
+    def get(self, request: Request, slug: str) -> Response:
+        return self.page(self.teams(), Team)
+
+
+class GrantView(StaffView):
+    @operation("repairs.grant", "Grant extra attempts (staff)", takes=Grant, gives=Team)
+    def post(self, request: Request, slug: str, team_id: int) -> Response:
+        repairs.grant_attempts(self.seat, team_id, **self.read(Grant))
+        return self.show(team_id)
+
+
+class ExtendView(StaffView):
+    @operation("repairs.extend", "Extend a team's deadline (staff)", takes=Extension, gives=Team)
+    def post(self, request: Request, slug: str, team_id: int) -> Response:
+        repairs.extend_deadline(self.seat, team_id, now=self.now, **self.read(Extension))
+        return self.show(team_id)
+
+
+class RenameView(StaffView):
+    @operation("repairs.rename", "Rename a team (staff)", takes=Renaming, gives=Team)
+    def post(self, request: Request, slug: str, team_id: int) -> Response:
+        repairs.rename_team(self.seat, team_id, **self.read(Renaming))
+        return self.show(team_id)
+
+
+class DisqualifyView(StaffView):
+    @operation("repairs.disqualify", "Disqualify a team (organizer)", takes=Reason, gives=Team)
+    def post(self, request: Request, slug: str, team_id: int) -> Response:
+        repairs.set_disqualified(self.seat, team_id, disqualified=True, **self.read(Reason))
+        return self.show(team_id)
+
+
+class ReinstateView(StaffView):
+    @operation("repairs.reinstate", "Reinstate a team (organizer)", takes=Reason, gives=Team)
+    def post(self, request: Request, slug: str, team_id: int) -> Response:
+        repairs.set_disqualified(self.seat, team_id, disqualified=False, **self.read(Reason))
+        return self.show(team_id)
+
+
+class Rescore(Reason, plans.MetricChoice):
+    labels = Upload(required=False, help_text="The table again, or test ids with their labels.")
+
+
+class RescoreView(SeatView):
+    @operation("repairs.rescored", "The latest rescore and its progress (organizer)", gives=Work)
+    def get(self, request: Request, slug: str) -> Response:
+        if job := descriptions.latest(self.seat, Job.Kind.RESCORE):
+            return self.give(Work, job)
+        raise NotFound("This competition has not been rescored.")
+
+    @operation(
+        "repairs.rescore",
+        "Score everything again, by another metric or corrected labels (organizer)",
+        takes=Rescore,
+        gives=Work,
+        status=202,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        chosen, task = self.read(Rescore), schedule.revision(self.seat.competition).task
+        job = repairs.rescore(
+            self.seat,
+            metric=chosen.get("metric", task.metric_name),
+            params=plans.take_params(chosen, task.params),
+            labels=chosen.get("labels"),
+            reason=chosen["reason"],
+        )
+        return self.give(Work, job, 202)
+
+
+class Event(Output):
+    id = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+    actor = serializers.CharField(source="actor.username", allow_null=True)
+    text = serializers.CharField()
+    reason = serializers.CharField()
+
+
+class LogView(StaffView):
+    @operation("repairs.log", "The audit log, newest first (staff)", lists=Event)
+    def get(self, request: Request, slug: str) -> Response:
+        events = self.seat.competition.events.select_related("actor").order_by("-pk")
+        return self.page(events, Event)
+
+
+urlpatterns = [
+    route("teams/", TeamsView, "teams"),
+    route("teams/<int:team_id>/grant/", GrantView, "grant"),
+    route("teams/<int:team_id>/extend/", ExtendView, "extend"),
+    route("teams/<int:team_id>/rename/", RenameView, "rename"),
+    route("teams/<int:team_id>/disqualify/", DisqualifyView, "disqualify"),
+    route("teams/<int:team_id>/reinstate/", ReinstateView, "reinstate"),
+    route("rescore/", RescoreView, "rescore"),
+    route("log/", LogView, "log"),
+]

@@ -1,0 +1,109 @@
+"""Who is on the staff, and the links that staff hand over."""
+
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from competition import links, models
+from competition.actions import passwords, staff
+from competition.api import descriptions
+from competition.api.base import SeatView, View, nothing, operation, route
+from competition.api.descriptions import Competition
+from competition.api.fields import Input, Link, Output
+from competition.models import Membership, Role
+
+
+class WithRole(Output):
+    role = serializers.SerializerMethodField()
+
+    def get_role(self, holder: Membership | models.StaffInvitation) -> str:
+        return Role(holder.role).name.lower()
+
+
+class StaffMember(WithRole):
+    user_id = serializers.IntegerField()
+    username = serializers.CharField(source="user.username")
+
+
+class StaffInvitation(WithRole):
+    id = serializers.IntegerField()
+    token = serializers.CharField()
+    link = serializers.SerializerMethodField()
+    created_at = serializers.DateTimeField()
+
+    def get_link(self, invitation: models.StaffInvitation) -> str:
+        return links.absolute(self.context["view"].request, "join_staff", invitation.token)
+
+
+class Appointment(Input):
+    role = serializers.ChoiceField(["assistant", "organizer"])
+
+
+class Acceptance(Input):
+    token = serializers.CharField(help_text="The last part of the invitation's link.")
+
+
+class MembersView(SeatView):
+    @operation("staff.list", "The staff (organizer)", lists=StaffMember)
+    def get(self, request: Request, slug: str) -> Response:
+        places = self.seat.competition.memberships.filter(role__gte=Role.ASSISTANT)
+        return self.page(places.select_related("user").order_by("-role", "pk"), StaffMember)
+
+
+class MemberView(SeatView):
+    @operation("staff.remove", "Remove somebody from the staff (organizer)")
+    def delete(self, request: Request, slug: str, user_id: int) -> Response:
+        staff.remove(self.seat, user_id)
+        return nothing()
+
+
+class InvitationsView(SeatView):
+    @operation("staff.invitations", "Open invitations (organizer)", lists=StaffInvitation)
+    def get(self, request: Request, slug: str) -> Response:
+        found = staff.open_invitations(now=self.now).filter(competition=self.seat.competition)
+        return self.page(found, StaffInvitation)
+
+    @operation(
+        "staff.invite",
+        "Make a single-use invitation (organizer)",
+        takes=Appointment,
+        gives=StaffInvitation,
+        status=201,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        role = Role[self.read(Appointment)["role"].upper()]
+        return self.give(StaffInvitation, staff.invite(self.seat, role), 201)
+
+
+class InvitationView(SeatView):
+    @operation("staff.revoke", "Revoke an invitation (organizer)")
+    def delete(self, request: Request, slug: str, invitation_id: int) -> Response:
+        staff.revoke_invitation(self.seat, invitation_id)
+        return nothing()
+
+
+class AcceptView(View):
+    @operation("staff.accept", "Accept an invitation", takes=Acceptance, gives=Competition)
+    def post(self, request: Request) -> Response:
+        seat = staff.accept(self.user, now=self.now, **self.read(Acceptance))
+        return self.give(Competition, descriptions.competition(seat, now=self.now))
+
+
+class ResetLinkView(SeatView):
+    role = Role.ASSISTANT
+
+    @operation("staff.reset_link", "A password-reset link for a student (staff)", gives=Link)
+    def post(self, request: Request, slug: str, user_id: int) -> Response:
+        token = passwords.token_from_staff(self.seat, user_id)
+        return self.give(Link, {"link": links.absolute(request, "reset_password", token)})
+
+
+urlpatterns = [
+    route("staff/", MembersView, "staff"),
+    route("staff/<int:user_id>/", MemberView, "staff_member"),
+    route("staff/invitations/", InvitationsView, "staff_invitations"),
+    route("staff/invitations/<int:invitation_id>/", InvitationView, "staff_invitation"),
+    path("staff/accept/", AcceptView.as_view(), name="accept_staff_invitation"),
+    route("participants/<int:user_id>/reset-link/", ResetLinkView, "reset_link"),
+]
