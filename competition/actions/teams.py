@@ -97,7 +97,7 @@ def _require_mergeable(competition: Competition, *both: Team, now: datetime) -> 
         raise Conflict(f"The largest team allowed here is {competition.max_team_size}.")
     if excess := attempts.excess_if_merged(competition, *both, now=now):
         raise Conflict(
-            f"Together you have made {excess} more submissions than one team could have by now. "
+            f"Together you have made more submissions than one team could have: {excess} too many. "
             f"Each new day allows {competition.daily_limit} more: hold back, then merge."
         )
 

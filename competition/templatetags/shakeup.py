@@ -1,5 +1,6 @@
 """Filters and tags that every template has."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from django import template
@@ -9,11 +10,12 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from competition.access import Seat
+from competition.boards import Baseline, Row
 from competition.models import Competition
 from competition.rules import schedule
 from competition.web import header, markup
 from scoring.metrics.class_names import in_order
-from scoring.ranking import format_score
+from scoring.ranking import DIGITS, format_score
 
 register = template.Library()
 register.filter("markdown", markup.to_html)
@@ -25,9 +27,23 @@ def score(value: float | None) -> str:
 
 
 @register.filter
-def roughly(value: float) -> str:
-    """An estimate, to two significant digits."""
-    return format_score(float(f"{value:.2g}"))
+def roughly(value: float | None, digits: int = 2) -> str:
+    """An estimate, to a few significant digits."""
+    return score(None if value is None else float(f"{value:.{digits}g}"))
+
+
+@register.simple_tag
+def decimals_of(lines: Iterable[Baseline | Row]) -> int:
+    return max((len(format_score(line.score).partition(".")[2]) for line in lines), default=0)
+
+
+@register.filter
+def padded(value: float, decimals: int) -> str:
+    """A score with the zeros that line up its column, but no more digits than a score has."""
+    text, full = format_score(value), f"{value:#.{DIGITS}g}"
+    if "e" in text or "e" in full:
+        return text
+    return f"{value:.{min(decimals, len(full.partition('.')[2]))}f}"
 
 
 @register.filter

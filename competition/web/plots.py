@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 Point = tuple[float, float]
-# The margins leave room for the labels.
-LEFT, RIGHT, TOP, BOTTOM = 2, 98, 12, 84
+LEFT, RIGHT, TOP, BOTTOM = 2, 98, 10, 92
 
 
 @dataclass(frozen=True)

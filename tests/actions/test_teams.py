@@ -48,7 +48,7 @@ def test_teams_that_outspent_one_team_merge_only_when_the_days_allow(contest):
     for name in "aaabb":
         contest.send(name)
 
-    with pytest.raises(Conflict, match="2 more submissions"):
+    with pytest.raises(Conflict, match="2 too many"):
         contest.merge("a", "b")
     with later(days=1):
         contest.merge("a", "b")

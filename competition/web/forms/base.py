@@ -16,9 +16,6 @@ class Moment(forms.DateTimeField):
     """A date and time of day, in the current time zone."""
 
     widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
-    default_error_messages = {
-        "ambiguous_timezone": "The clocks change then, so that time is skipped or comes twice.",
-    }
 
 
 class Upload(forms.FileField):

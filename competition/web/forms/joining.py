@@ -29,4 +29,8 @@ class JoinForm(forms.Form):
 
 
 class TeamNameForm(forms.Form):
-    team_name = forms.CharField(max_length=NAME_LENGTH)
+    team_name = forms.CharField(label="Your team's name", max_length=NAME_LENGTH)
+
+
+class TeamInvitationForm(forms.Form):
+    team_name = forms.CharField(label="The other team's name", max_length=NAME_LENGTH)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 
-from django.db.models import Count, Prefetch, Q
+from django.db.models import Count, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django_htmx.http import HttpResponseClientRefresh
@@ -21,15 +21,19 @@ from competition.web.forms.staff import ExtensionForm, GrantForm, RenameForm
 from competition.web.pages import blaming, done, paged, posted, posted_to, route, searched, show
 
 
+def _members(seat: Seat) -> QuerySet[Membership]:
+    entry = seat.competition.roster.filter(user=OuterRef("user"))
+    members = seat.competition.memberships.select_related("user").order_by("pk")
+    return members.annotate(roster_name=entry.values("name"))
+
+
 def teams(request: HttpRequest, seat: Seat) -> HttpResponse:
     text = searched(request)
-    behind = seat.competition.memberships.filter(user__username__icontains=text).values("team")
-    listed = seat.competition.roster.filter(name__icontains=text).values("user")
-    on_roster = seat.competition.memberships.filter(user__in=listed).values("team")
-    members = Membership.objects.select_related("user").order_by("pk")
+    members = _members(seat)
+    behind = members.filter(Q(user__username__icontains=text) | Q(roster_name__icontains=text))
     found = (
         seat.competition.teams.filter(is_staff=False)
-        .filter(Q(name__icontains=text) | Q(pk__in=behind) | Q(pk__in=on_roster))
+        .filter(Q(name__icontains=text) | Q(pk__in=behind.values("team")))
         .annotate(submitted=Count("submissions"))
         .prefetch_related(Prefetch("memberships", members))
         .order_by("name", "pk")
@@ -62,7 +66,7 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
         seat,
         "manage/team.html",
         team=subject,
-        members=subject.memberships.select_related("user").order_by("pk"),
+        members=_members(seat).filter(team=subject),
         attempts=attempts.attempts(seat.competition, subject, now=now),
         page=page,
         entries=history.entries(seat.competition, page),

@@ -32,6 +32,7 @@ def _history(request: HttpRequest, seat: Seat) -> dict[str, Any]:
     page = paged(request, own, 20)
     recent = history.entries(competition, own[:PLOTTED])
     waiting = [entry for entry in recent if entry.waiting]
+    deciding = boards.Part.PRIVATE if competition.revealed_at else boards.Part.PUBLIC
     context = {
         "page": page,
         "entries": history.entries(competition, page),
@@ -39,7 +40,7 @@ def _history(request: HttpRequest, seat: Seat) -> dict[str, Any]:
         "delayed": any(now - entry.received_at > DELAYED_AFTER for entry in waiting),
         "is_open": schedule.is_open_for(competition, team, now=now) and not seat.is_staff,
         "attempts": attempts.attempts(competition, team, now=now),
-        "own": boards.Board(seat, boards.Part.PUBLIC).row_of(team.pk),
+        "own": boards.Board(seat, deciding).row_of(team.pk),
     }
     if competition.revision and not seat.is_staff:
         ranked = finals.ranked_teams(competition.pk).filter(pk=team.pk)

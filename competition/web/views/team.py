@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 from competition.access import Seat
 from competition.actions import teams
 from competition.models import Role
-from competition.web.forms.joining import TeamNameForm
+from competition.web.forms.joining import TeamInvitationForm, TeamNameForm
 from competition.web.pages import blaming, done, posted_to, route, show
 
 
@@ -18,7 +18,7 @@ def team(request: HttpRequest, seat: Seat) -> HttpResponse:
         with blaming(rename):
             teams.rename(seat, rename.cleaned_data["team_name"])
             return done(request, "Your team is renamed.", "team", slug)
-    invite = TeamNameForm(**posted_to(request, "invite"))
+    invite = TeamInvitationForm(**posted_to(request, "invite"))
     if invite.is_valid():
         with blaming(invite):
             guest = teams.invite(seat, invite.cleaned_data["team_name"], now=now).guest

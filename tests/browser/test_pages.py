@@ -1,0 +1,137 @@
+"""Every page, full and empty, on a wide light screen and on a dark phone."""
+
+import os
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.conf import settings
+from django.utils import timezone
+
+from competition.actions import accounts, drafts, passwords, repairs, running, staff, teams
+from competition.models import Role
+from tests.browser.tabs import DESKTOP, PHONE, flaws, tab
+from tests.world import Contest, browser, person, table, upload, work
+
+OVERVIEW = """## The task
+
+Predict `label`, which costs $5 or $10. The score is $\\frac{1}{n}\\sum_i [y_i = \\hat y_i]$.
+
+| Column | Meaning |
+|---|---|
+| `x` | A measurement |
+
+```python
+model = fit(train, depth=3)  # a comment that is long enough to scroll on a small screen
+print("done")
+```
+"""
+TEAMS = (
+    "student1",
+    "student2",
+    "student3",
+    "A_team_with_a_very_long_name_and_no_place_to_break_it",
+)
+COMPETITION_PAGES = ("", "data/", "leaderboard/", "submissions/", "team/", "rules/")
+STAFF_PAGES = (
+    *("", "students/", "roster/", "teams/", "submissions/", "gradebook/", "settings/", "staff/"),
+    *("rescore/", "log/", "delete/"),
+)
+
+
+def played(slug, **settings):
+    contest = Contest(slug, title="Customer churn", overview=OVERVIEW, daily_limit=9, **settings)
+    contest.join(*TEAMS)
+    for place, name in enumerate(TEAMS):
+        for step in range(3):
+            contest.submit(
+                name,
+                public_wrong=12 + place - 3 * step,
+                private_wrong=12 - 2 * place + step,
+                validation_score=0.72 + step / 50,
+                description="Trees of depth 3",
+            )
+    contest.submit("student1", "id,label\n1,maybe\n")
+    return contest
+
+
+def tour():
+    """Build every state, and return the addresses that each person opens."""
+    now = timezone.now()
+    setup = accounts.setup_token()
+    yield None, [f"/setup/{setup}/"]
+    admin = accounts.create_administrator(setup, username="organizer", password="a long phrase")
+    live = played("live", max_team_size=2, time_zone="Europe/Paris", is_public=True)
+    running.announce(live.staff, "The deadline stays as it is.")
+    team = live.seat("student1").team
+    repairs.grant_attempts(live.staff, team.pk, attempts=2, reason="A lost evening")
+    teams.invite(live.seat("student2"), "student1", now=now)
+    over = played("over")
+    over.reveal(debrief=True)
+    Contest("empty", opens_at=now + timedelta(days=1)).join("student1")
+    Contest("draft", data=table().assign(copy=lambda rows: rows.label), launch=False)
+    Contest("invalid", data=table().assign(label=1), metric="roc_auc", launch=False)
+    work()
+    waiting = live.send("student1")
+    helper = staff.invite(live.staff, Role.ASSISTANT).token
+    reset = passwords.token_from_operator(person("student1"))
+    join = f"/join/{live.competition.join_code}/"
+    yield (
+        None,
+        ["/", "/join/", join, "/accounts/login/", "/accounts/password/reset/", f"/reset/{reset}/"],
+    )
+    yield person("newcomer"), ["/", join, f"/staff/{helper}/", "/c/over/"]
+    yield (
+        person("student1"),
+        [
+            *("/", "/account/", "/account/delete/", "/accounts/2fa/", "/accounts/password/change/"),
+            *(f"/c/live/{page}" for page in COMPETITION_PAGES),
+            *(f"/c/empty/{page}" for page in ("", "data/", "leaderboard/", "submissions/")),
+            *(f"/c/over/{page}" for page in ("leaderboard/private/", "submissions/", "debrief/")),
+        ],
+    )
+    table_id = drafts.upload_table(admin, upload(table(), "churn.csv")).pk
+    yield (
+        admin,
+        [
+            *(
+                "/",
+                "/new/",
+                f"/new/{table_id}/",
+                "/admin/",
+                "/admin/competitions/",
+                "/admin/status/",
+            ),
+            *("/c/draft/manage/", "/c/draft/manage/split/", "/c/invalid/manage/"),
+            *(f"/c/live/manage/{page}" for page in STAFF_PAGES),
+            f"/c/live/manage/teams/{team.pk}/",
+            f"/c/live/manage/submissions/{waiting.pk}/",
+            *("/c/live/submissions/", "/c/live/projector/", "/c/over/projector/"),
+            *(f"/c/over/manage/{page}" for page in ("", "copy/", "similar/")),
+        ],
+    )
+
+
+@pytest.mark.django_db(transaction=True)
+def test_every_page_fits_the_screen_and_passes_axe(chromium, live_server):
+    """With SCREENSHOTS set to a folder, it also leaves a picture of each page there."""
+    found = {}
+    for user, addresses in tour():
+        with tab(chromium, live_server.url) as page:
+            if user:
+                name = settings.SESSION_COOKIE_NAME
+                session = {"name": name, "value": browser(user).cookies[name].value}
+                page.context.add_cookies([{**session, "url": live_server.url}])
+            for address in addresses:
+                status = page.goto(address).status
+                page.wait_for_selector(".htmx-request", state="detached")
+                assert status == (404 if address == "/c/over/" else 200), address
+                for viewport, scheme in ((DESKTOP, "light"), (PHONE, "dark")):
+                    page.set_viewport_size(viewport)
+                    page.emulate_media(color_scheme=scheme)
+                    found[f"{user} {address} {scheme}"] = flaws(page)
+                    if folder := os.environ.get("SCREENSHOTS"):
+                        shot = f"{user}{address.replace('/', '-')[:40]}{scheme}.png"
+                        page.screenshot(path=Path(folder, shot), full_page=True)
+
+    assert {place: listed for place, listed in found.items() if listed} == {}
