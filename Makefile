@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint screenshots
+
+# For example: make run OPTIONS="--host 0.0.0.0 --port 8080"
+run: .venv/installed
+	$(BIN)/shakeup-server serve --demo $(OPTIONS)
+
+test: .venv/installed-for-tests
+	$(BIN)/pytest -n 2 --dist loadgroup $(OPTIONS)
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+screenshots: .venv/installed-for-tests
+	$(BIN)/python -m docs.screenshots
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Shakeup needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	touch $@
+
+.venv/installed-for-tests: .venv/installed client/pyproject.toml
+	$(BIN)/pip install --quiet -e ".[test,lint]" -e "./client[kaggle]"
+	touch $@

@@ -1,0 +1,36 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from competition.management import metric_options
+from scoring import InvalidFile, load_solution
+from scoring.ranking import round_score
+
+
+class Command(BaseCommand):
+    help = "Score a submission against a solution file, as the boards would. It needs no server."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("submission", type=Path)
+        parser.add_argument("--solution", type=Path, required=True)
+        metric_options.add(parser)
+        parser.add_argument("--target", action="append", help="by default, all other columns")
+
+    def handle(self, *, submission: Path, solution: Path, **options: Any) -> None:
+        try:
+            key = load_solution(
+                solution,
+                options["metric"],
+                id_column=options["id_column"],
+                targets=options["target"],
+                **metric_options.params(options),
+            )
+            predicted = key.checker.read(submission, max_bytes=settings.MAX_SUBMISSION_BYTES)
+            scores = {part: key.part(part).score(predicted) for part in ("public", "private")}
+        except (InvalidFile, OSError) as error:
+            raise CommandError(error) from error
+        self.stdout.write(json.dumps({part: round_score(x) for part, x in scores.items()}))

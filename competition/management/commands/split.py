@@ -1,0 +1,78 @@
+import secrets
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from competition.management import metric_options
+from scoring import splitting
+from scoring.errors import InvalidFile
+from scoring.metrics import Params
+from scoring.splitting import Plan
+
+HIDDEN = ("solution.csv", "origin.csv")
+
+
+class Command(BaseCommand):
+    help = "Split a labelled table into released files and solution.csv. It needs no server."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("table", type=Path)
+        parser.add_argument("--target", action="append", required=True, help="repeat for several")
+        parser.add_argument("--out", type=Path, required=True)
+        metric_options.add(parser)
+        parser.add_argument("--keep-ids", action="store_true")
+        parser.add_argument(
+            "--shares",
+            type=float,
+            nargs=3,
+            default=Plan.shares,
+            metavar=("TRAIN", "PUBLIC", "PRIVATE"),
+        )
+        parser.add_argument("--method", choices=splitting.METHODS, default=Plan.method)
+        parser.add_argument("--by", help="the group or time column")
+        parser.add_argument("--drop", action="append", default=[], help="a column not to release")
+        parser.add_argument("--repeats-together", action="store_true")
+        parser.add_argument("--folds", type=int, default=Plan.folds)
+        parser.add_argument("--seed", type=int, help="repeats a split; keep it secret")
+
+    def handle(self, *, table: Path, out: Path, seed: int | None, **options: Any) -> None:
+        for name in (*splitting.RELEASED, *HIDDEN):
+            # It may be the table itself, or the only key to files that students already have.
+            if (out / name).exists():
+                raise CommandError(f"{out / name} exists. Remove it, or choose another --out.")
+        same_name = ("metric", "id_column", "keep_ids", "shares", "method", "by", "drop", "folds")
+        try:
+            plan = Plan(
+                targets=options["target"],
+                params=Params(**metric_options.params(options)),
+                repeats_together=options["repeats_together"],
+                **{name: options[name] for name in same_name},
+            )
+            made = splitting.split(
+                table,
+                plan,
+                out=out,
+                seed=secrets.randbits(128) if seed is None else abs(seed),
+                max_bytes=settings.MAX_TABLE_BYTES,
+                progress=self._show_progress,
+            )
+        except (InvalidFile, OSError) as error:
+            raise CommandError(error) from error
+        self._describe(made)
+
+    def _show_progress(self, share: float) -> None:
+        if self.stderr.isatty():
+            self.stderr.write(f"\r{share:4.0%}", style_func=str, ending="\n" if share == 1 else "")
+
+    def _describe(self, made: splitting.Split) -> None:
+        report = made.report
+        parts = ", ".join(f"{part.rows:,} {part.name}" for part in report.parts)
+        self.stdout.write(f"Rows: {parts}; {report.left_out:,} left out for a missing target.")
+        for sentence in made.task.stated_params():
+            self.stdout.write(sentence)
+        for finding in report.findings:
+            self.stdout.write(f"Leak check: {finding.text} {finding.remedy}")
+        self.stdout.write(f"Release {', '.join(splitting.RELEASED)}. Keep {' and '.join(HIDDEN)}.")
