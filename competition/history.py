@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from competition.access import Seat
 from competition.errors import Conflict
 from competition.models import Competition, Evaluation, PrivateScore, Role, Status, Submission
+from competition.prepared import prepared
 from competition.rules import finals
 
 STATUS_NAMES = {Status.RUNNING: "scoring", Status.DONE: "scored"}
@@ -59,9 +60,11 @@ def entries(competition: Competition, submissions: Iterable[Submission]) -> list
     revision = competition.revision
     if revision is None:
         return []
-    found = Evaluation.objects.filter(submission__in=ids, revision=revision).select_related(
-        "submission__team", "submission__author"
-    )
+    found: Iterable[Evaluation]
+    if len(ids) == 1:
+        found = _evaluation(revision_id=revision.pk, submission_id=ids[0])
+    else:
+        found = _evaluations(revision.pk).filter(submission__in=ids)
     evaluations = {evaluation.submission_id: evaluation for evaluation in found}
     private = {}
     if competition.revealed_at:
@@ -77,6 +80,16 @@ def entries(competition: Competition, submissions: Iterable[Submission]) -> list
         for pk in ids
         if pk in evaluations
     ]
+
+
+def _evaluations(revision_id: int) -> QuerySet[Evaluation]:
+    found = Evaluation.objects.filter(revision=revision_id)
+    return found.select_related("submission__team", "submission__author")
+
+
+@prepared
+def _evaluation(*, revision_id: int, submission_id: int) -> QuerySet[Evaluation]:
+    return _evaluations(revision_id).filter(submission=submission_id)
 
 
 def entry(competition: Competition, submission: Submission) -> Entry:

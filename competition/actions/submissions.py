@@ -1,7 +1,7 @@
 """Submitting, checking a file, selecting finals and withdrawing."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,6 +15,7 @@ from competition.access import Seat
 from competition.actions import inputs
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
 from competition.models import Job, Phase, Role, Status, Submission, Team
+from competition.prepared import prepared
 from competition.rules import attempts, downloads, finals, locks, schedule, standings
 from competition.rules.schedule import State
 
@@ -68,14 +69,20 @@ def submit(
 def _first_of(repeat: Submission) -> Submission | None:
     if not repeat.idempotency_key:
         return None
-    first = Submission.objects.filter(
-        author=repeat.author,
-        idempotency_key=repeat.idempotency_key,
-        competition=repeat.competition,
-    ).first()
-    if first and first.sha256 != repeat.sha256:
-        raise Conflict("This Idempotency-Key was used for another file.")
-    return first
+    for first in _with_key(
+        competition_id=repeat.competition_id, author_id=repeat.author_id, key=repeat.idempotency_key
+    ):
+        if first.sha256 != repeat.sha256:
+            raise Conflict("This Idempotency-Key was used for another file.")
+        return first
+    return None
+
+
+@prepared
+def _with_key(*, competition_id: int, author_id: int | None, key: str) -> QuerySet[Submission]:
+    return Submission.objects.filter(
+        author=author_id, idempotency_key=key, competition=competition_id
+    )
 
 
 def _accept(seat: Seat, submission: Submission) -> None:
@@ -101,10 +108,8 @@ def require_may_submit(seat: Seat, *, now: datetime) -> bool:
         raise Forbidden("Your team is disqualified. Ask your instructor.")
     if not competition.revealed_at:
         _require_open(seat, now=now)
-    rejected = team.submissions.filter(
-        evaluations__revision=competition.revision_id, evaluations__status=Status.REJECTED
-    )
-    _require_rate(rejected, "received_at", settings.REJECTED_PER_HOUR, "rejected files", seat, now)
+    rejected = _rejections(team_id=team.pk, revision_id=competition.revision_id, since=now - HOUR)
+    _require_rate(rejected, settings.REJECTED_PER_HOUR, "rejected files", seat)
     left = attempts.attempts(competition, team, now=now)
     if not left.left:
         raise OverLimit(
@@ -126,11 +131,20 @@ def _require_open(seat: Seat, *, now: datetime) -> None:
     raise Forbidden(f"The competition closed on {deadline}.")
 
 
-def _require_rate(
-    rows: QuerySet[Any], time_field: str, limit: int, what: str, seat: Seat, now: datetime
-) -> None:
-    recent = rows.filter(**{f"{time_field}__gt": now - HOUR}).order_by(f"-{time_field}")
-    for oldest in recent.values_list(time_field, flat=True)[limit - 1 : limit]:
+@prepared
+def _rejections(
+    *, team_id: int, revision_id: int | None, since: datetime
+) -> QuerySet[Submission, datetime]:
+    return Submission.objects.filter(
+        team=team_id,
+        received_at__gt=since,
+        evaluations__revision=revision_id,
+        evaluations__status=Status.REJECTED,
+    ).values_list("received_at", flat=True)
+
+
+def _require_rate(in_last_hour: Iterable[datetime], limit: int, what: str, seat: Seat) -> None:
+    for oldest in sorted(in_last_hour, reverse=True)[limit - 1 : limit]:
         again = schedule.written(seat.competition, oldest + HOUR)
         raise OverLimit(
             f"That makes {limit} {what} within an hour. Try again after {again}.",
@@ -147,7 +161,8 @@ def check(seat: Seat, file: "File[Any]", *, now: datetime) -> Job:
     with files.kept_if_committed(files.store(), path, file), transaction.atomic():
         locks.team(seat.team.pk)
         earlier = Job.objects.filter(kind=Job.Kind.CHECK, requested_by=seat.user)
-        _require_rate(earlier, "created_at", settings.CHECKS_PER_HOUR, "checks", seat, now)
+        recent = earlier.filter(created_at__gt=now - HOUR).values_list("created_at", flat=True)
+        _require_rate(recent, settings.CHECKS_PER_HOUR, "checks", seat)
         return dispatch.start(Job.Kind.CHECK, seat.competition, by=seat.user, path=path)
 
 

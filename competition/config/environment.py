@@ -56,6 +56,14 @@ def choice(name: str, *allowed: str) -> str:
     return text(name)
 
 
+def url(variable: str, *schemes: str) -> str:
+    """An address under its customary name, which has no prefix."""
+    value = os.environ.get(variable, "")
+    if value and value.partition("://")[0] not in schemes:
+        raise ImproperlyConfigured(f"{variable} must begin with {schemes[0]}://.")
+    return value
+
+
 def required(name: str, *, because: str) -> str:
     if not text(name):
         raise ImproperlyConfigured(f"Set {PREFIX}{name}: {PREFIX}{because} needs it.")

@@ -1,6 +1,5 @@
 """Django settings. What an operator can change comes from the environment."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -148,7 +147,7 @@ CACHES = {
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 _database: dict[str, Any]
-if os.environ.get("DATABASE_URL"):
+if env.url("DATABASE_URL", "postgres", "postgresql", "sqlite"):
     _database = dict(dj_database_url.config(conn_max_age=None, conn_health_checks=True))
 else:
     _database = {
@@ -170,7 +169,7 @@ else:
     _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
 DATABASES = {"default": _database}
 
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = env.url("REDIS_URL", "redis", "rediss")
 BROKER_DIR = DATA_DIR / "broker"
 
 

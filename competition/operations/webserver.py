@@ -29,6 +29,8 @@ OPEN_FILES = 10_000
 
 
 class Parser(HTTPRequestParser):
+    path: str
+    headers: dict[str, str]
     refusal: Refused | None = None
 
     def received(self, data: bytes) -> int:
@@ -62,7 +64,7 @@ class Parser(HTTPRequestParser):
 
 
 class Task(WSGITask):
-    request: Parser
+    request: Any
     channel: "Channel"
 
     def execute(self) -> None:
@@ -80,6 +82,7 @@ class Channel(HTTPChannel):
 
     parser_class = Parser
     task_class = Task
+    socket: socket.socket
     unread = False
     draining = False
 

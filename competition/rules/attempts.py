@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 
 from competition.models import WAITING, Competition, Status, Submission, Team
+from competition.prepared import prepared
 from competition.rules import schedule
 
 COUNTED = (*WAITING, Status.DONE)
@@ -25,16 +26,27 @@ class Attempts:
 
 def counted(competition: Competition) -> QuerySet[Submission]:
     """The submissions that use an attempt. Narrow it to a team or to the competition."""
+    return _counted(competition.revision_id)
+
+
+def _counted(revision_id: int | None) -> QuerySet[Submission]:
     return Submission.objects.filter(
-        evaluations__revision=competition.revision_id, evaluations__status__in=COUNTED
+        evaluations__revision=revision_id, evaluations__status__in=COUNTED
     )
 
 
 def charged(competition: Competition, team: Team, *, since: datetime) -> set[int]:
     """The submissions that used the team's daily attempts, in it or in a team that members left."""
-    daily = counted(competition).filter(extra=False, received_at__gte=since)
-    own = daily.filter(team=team).values_list("pk", flat=True)
-    return set(own.union(daily.filter(carried_by=team).values_list("pk", flat=True)))
+    return set(_charged(revision_id=competition.revision_id, team_id=team.pk, since=since))
+
+
+@prepared
+def _charged(
+    *, revision_id: int | None, team_id: int, since: datetime
+) -> QuerySet[Submission, int]:
+    daily = _counted(revision_id).filter(extra=False, received_at__gte=since)
+    own = daily.filter(team=team_id).values_list("pk", flat=True)
+    return own.union(daily.filter(carried_by=team_id).values_list("pk", flat=True))
 
 
 def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts:

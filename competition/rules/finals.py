@@ -1,13 +1,14 @@
 """Which of a team's submissions can rank, which is its best, and which count at the close."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from competition.models import Competition, Evaluation, Membership, Revision, Status, Team
+from competition.prepared import prepared
 from scoring.ranking import sort_key
 
 
@@ -37,8 +38,23 @@ def candidates(revision: Revision, teams: QuerySet[Team]) -> dict[int, list[Cand
 
     Those whose score the Ladder withheld have none of their own, and come last, newest first.
     """
-    rows = Evaluation.objects.filter(
-        revision=revision,
+    return _by_team(revision, _scored(revision.pk, teams))
+
+
+def candidates_of(revision: Revision, team_id: int) -> dict[int, list[Candidate]]:
+    """The same for one team, if it ranks."""
+    own = _own(competition_id=revision.competition_id, revision_id=revision.pk, team_id=team_id)
+    return _by_team(revision, own)
+
+
+@prepared
+def _own(*, competition_id: int, revision_id: int, team_id: int) -> QuerySet[Evaluation, Any]:
+    return _scored(revision_id, ranked_teams(competition_id).filter(pk=team_id))
+
+
+def _scored(revision_id: int, teams: QuerySet[Team]) -> QuerySet[Evaluation, Any]:
+    return Evaluation.objects.filter(
+        revision=revision_id,
         status=Status.DONE,
         submission__team__in=teams,
         submission__late=False,
@@ -51,6 +67,9 @@ def candidates(revision: Revision, teams: QuerySet[Team]) -> dict[int, list[Cand
         "public_score",
         "withheld",
     )
+
+
+def _by_team(revision: Revision, rows: Iterable[Any]) -> dict[int, list[Candidate]]:
     higher_is_better = revision.task.metric.higher_is_better
 
     def order(entry: Candidate) -> tuple[bool, float, datetime, int]:

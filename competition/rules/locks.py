@@ -6,10 +6,13 @@ there a transaction already excludes every other writer.
 
 from dataclasses import replace
 
+from django.db.models import QuerySet
+
 from competition import access
 from competition.access import Seat
 from competition.errors import Conflict, NotFound
 from competition.models import Competition, Team
+from competition.prepared import prepared
 
 
 def competition(competition_id: int) -> Competition:
@@ -23,8 +26,12 @@ def competition(competition_id: int) -> Competition:
 
 def teams(*team_ids: int) -> dict[int, Team]:
     """Lock those of the teams that still exist, and return them as they are now."""
-    found = Team.objects.select_for_update(no_key=True).filter(pk__in=team_ids).order_by("pk")
-    return {team.pk: team for team in found}
+    return {team.pk: team for pk in sorted(set(team_ids)) for team in _locked_team(pk=pk)}
+
+
+@prepared
+def _locked_team(*, pk: int) -> QuerySet[Team]:
+    return Team.objects.select_for_update(no_key=True).filter(pk=pk)
 
 
 def team(team_id: int) -> Team:

@@ -6,7 +6,16 @@ from enum import StrEnum
 from django.db.models import Max
 
 from competition.errors import Conflict
-from competition.models import WAITING, Competition, Evaluation, Job, Phase, Revision, Team
+from competition.models import (
+    WAITING,
+    Competition,
+    Evaluation,
+    Heartbeat,
+    Job,
+    Phase,
+    Revision,
+    Team,
+)
 
 # An upload received just in time may need a moment to be committed.
 REVEAL_GRACE = timedelta(seconds=2)
@@ -77,6 +86,11 @@ def is_scoring(competition: Competition) -> bool:
     ).exists()
 
 
+def _is_receiving(*, until: datetime, now: datetime) -> bool:
+    """Whether a busy web server may still hold an upload that reached it before `until`."""
+    return Heartbeat.objects.alive(now=now).filter(answered_until__lt=until).exists()
+
+
 def reveal_waits_for(competition: Competition, *, now: datetime) -> str | None:
     """Why the private board cannot be published yet, or None if it can."""
     if state(competition, now=now) != State.CLOSED:
@@ -86,7 +100,7 @@ def reveal_waits_for(competition: Competition, *, now: datetime) -> str | None:
         return f"an extended deadline, which ends on {written(competition, last)}"
     if competition.hold_reveal:
         return "the organizer to reveal it"
-    if now < last + REVEAL_GRACE or is_scoring(competition):
+    if now < last + REVEAL_GRACE or _is_receiving(until=last, now=now) or is_scoring(competition):
         return "the last submissions to be scored"
     if competition.jobs.filter(kind=Job.Kind.RESCORE, status__in=WAITING).exists():
         return "a rescore to finish"

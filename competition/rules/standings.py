@@ -10,10 +10,12 @@ from scoring.ranking import sort_key
 
 def refresh(revision: Revision, team_id: int | None = None) -> None:
     """Put the best submission of one locked team, or of every team, on the public board."""
-    teams = finals.ranked_teams(revision.competition_id)
-    old = Standing.objects.filter(revision=revision)
-    if team_id is not None:
-        teams, old = teams.filter(pk=team_id), old.filter(team=team_id)
+    if team_id is None:
+        old = Standing.objects.filter(revision=revision)
+        candidates = finals.candidates(revision, finals.ranked_teams(revision.competition_id))
+    else:
+        old = Standing.objects.filter(revision=revision, team=team_id)
+        candidates = finals.candidates_of(revision, team_id)
     higher_is_better = revision.task.metric.higher_is_better
     new = [
         Standing(
@@ -25,7 +27,7 @@ def refresh(revision: Revision, team_id: int | None = None) -> None:
             received_at=entries[0].received_at,
             entries=len(entries),
         )
-        for entries in finals.candidates(revision, teams).values()
+        for entries in candidates.values()
     ]
     old.delete()
     Standing.objects.bulk_create(new)

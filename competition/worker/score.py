@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 
 from competition import dispatch
 from competition.models import WAITING, Evaluation, Reveal, Status, Submission
+from competition.prepared import prepared
 from competition.rules import locks, standings
 from competition.worker import leases, predictions, private, vault
 from scoring.ladder import clear_improvement
@@ -15,10 +16,15 @@ from scoring.ranking import round_score
 RECEIPT = ("submission__received_at", "submission")
 
 
+@prepared
+def _queued(*, pk: int) -> QuerySet[Evaluation]:
+    queued = Evaluation.objects.filter(pk=pk, status=Status.QUEUED)
+    return queued.select_related("submission__team", "revision__competition")
+
+
 def evaluate(evaluation_id: int) -> None:
     """Score it, unless that has been done or, under the Ladder, it is not yet its turn."""
-    found = Evaluation.objects.select_related("submission__team", "revision__competition")
-    evaluation = found.filter(pk=evaluation_id, status=Status.QUEUED).first()
+    evaluation = next(iter(_queued(pk=evaluation_id)), None)
     if evaluation is None:
         return
     if not _climbs(evaluation):

@@ -1,0 +1,107 @@
+"""A board of 10,000 teams against one of 100: `python -m benchmarks.big_board`.
+
+Each team has 50 scored submissions, and each board a database of its own. Pages are fetched through
+Django's test client by the last team, for whom ranks are dearest to count. No cache is used.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from datetime import timedelta
+
+import django
+import numpy as np
+
+from tests.live import Server
+from tests.services import Postgres
+
+EACH = 50
+
+
+def fill(contest, teams):
+    from django.db import connection, transaction
+
+    from competition.models import Evaluation, Membership, Submission, Team, User
+    from competition.rules import standings
+
+    competition, rng = contest.competition, np.random.default_rng(0)
+    with transaction.atomic():
+        for number in range(teams):
+            user = User.objects.create(username=f"student{number}")
+            team = Team.objects.create(competition=competition, name=f"Team {number}")
+            Membership.objects.create(competition=competition, user=user, team=team)
+            own = {"competition": competition, "team": team, "author": user, "size": 1}
+            moments = (competition.created_at + timedelta(seconds=n) for n in range(EACH))
+            sent = Submission.objects.bulk_create(Submission(received_at=m, **own) for m in moments)
+            scored = {"revision_id": competition.revision_id, "status": "done"}
+            Evaluation.objects.bulk_create(
+                Evaluation(submission=entry, public_score=round(score, 6), **scored)
+                for entry, score in zip(sent, rng.random(EACH), strict=True)
+            )
+        standings.refresh(competition.revision)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")  # As its own upkeep would have by now.
+
+
+def measure(teams):
+    """Print the median time of each page, in milliseconds."""
+    django.setup()
+    from django.core.cache import cache
+
+    from competition.management import folder, schema
+    from competition.models import User
+    from competition.worker import checkpoint
+    from tests import world
+
+    with folder.claimed():
+        schema.migrate()
+        contest = world.Contest()
+        fill(contest, teams)
+        checkpoint.checkpoint()
+        last = User.objects.get(memberships__team__name=contest.board()[-1][1])
+        browser, api, end = world.browser(last), world.api(last), teams // 50
+        times = {}
+        for name, client, path in (
+            ("first page", browser, "/c/contest/leaderboard/"),
+            ("last page", browser, f"/c/contest/leaderboard/?page={end}"),
+            ("poll", browser, "/c/contest/leaderboard/rows/"),
+            ("API", api, "/api/v1/competitions/contest/leaderboard/public/"),
+        ):
+            taken = []
+            for _ in range(60):
+                cache.clear()
+                start = time.perf_counter()
+                assert client.get(path, headers={"Host": "localhost"}).status_code == 200
+                taken.append(time.perf_counter() - start)
+            times[name] = np.median(taken) * 1000
+    print(json.dumps(times))
+
+
+def in_own_process(teams, database):
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"DJANGO_SETTINGS_MODULE": "competition.config.settings", "DATABASE_URL": database}
+        program = f"from benchmarks.big_board import measure; measure({teams})"
+        env = Server(folder, env=env).env
+        return json.loads(subprocess.check_output([sys.executable, "-c", program], env=env))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--postgres", action="store_true")
+    with ExitStack() as stack:
+        postgres = parser.parse_args().postgres and stack.enter_context(Postgres())
+        small, large = (
+            in_own_process(teams, postgres.new_database() if postgres else "")
+            for teams in (100, 10_000)
+        )
+    for name in small:
+        ratio = large[name] / small[name]
+        print(f"{name}: {small[name]:.1f} ms and {large[name]:.1f} ms, a ratio of {ratio:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+# Shakeup on PostgreSQL and Redis. Settings and secrets go in .env: see docs/deployment.md.
+name: shakeup
+
+x-service: &service
+  restart: unless-stopped
+  logging:
+    driver: local  # Rotates its files.
+
+x-shakeup: &shakeup
+  <<: *service
+  build: .
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  env_file:
+    - {path: .env, required: false}
+  environment:
+    SHAKEUP_DATA_DIR: /data
+    SHAKEUP_SECRET_KEY: ${SHAKEUP_SECRET_KEY:?Put a random one in .env, as docs/deployment.md shows.}
+    DATABASE_URL: postgres://shakeup:${POSTGRES_PASSWORD:?Put a random one in .env, as docs/deployment.md shows.}@postgres:5432/shakeup
+    REDIS_URL: redis://redis:6379/0
+  depends_on:
+    setup: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+x-worker: &worker
+  <<: *shakeup
+  env_file:
+    - {path: .env, required: false}
+    # With S3, the keys that open the vault's bucket.
+    - {path: .env.workers, required: false}
+  volumes:
+    - files:/data/files
+    - inbox:/data/inbox
+    - vault:/data/vault
+
+x-health: &health
+  interval: 1m
+  timeout: 20s
+  start_period: 30s
+
+services:
+  setup:
+    <<: *shakeup
+    command: [shakeup-server, setup]
+    restart: "no"
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  web:
+    <<: *shakeup
+    command: [shakeup-server, web, --host, 0.0.0.0, --port, "8000"]
+    ports: ["127.0.0.1:8000:8000"]
+    volumes:
+      - files:/data/files
+      - inbox:/data/inbox
+    healthcheck:
+      <<: *health
+      test: [CMD, shakeup-server, alive, web]
+
+  worker:
+    <<: *worker
+    command: [shakeup-server, worker, live]
+    healthcheck:
+      <<: *health
+      test: [CMD, shakeup-server, alive, live]
+
+  bulk:
+    <<: *worker
+    command: [shakeup-server, worker, bulk]
+    healthcheck:
+      <<: *health
+      test: [CMD, shakeup-server, alive, bulk]
+
+  sweeper:
+    <<: *shakeup
+    command: [shakeup-server, sweeper]
+    healthcheck:
+      <<: *health
+      test: [CMD, shakeup-server, alive, sweeper]
+
+  # `docker compose run tools backup /backups/NAME`, and the other commands.
+  tools:
+    <<: *worker
+    profiles: [tools]
+    entrypoint: [shakeup-server]
+    restart: "no"
+    volumes:
+      - files:/data/files
+      - inbox:/data/inbox
+      - vault:/data/vault
+      - ./backups:/backups
+
+  postgres:
+    <<: *service
+    image: postgres:15
+    environment:
+      POSTGRES_USER: shakeup
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Put a random one in .env, as docs/deployment.md shows.}
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, which the server that first makes the database does not listen on.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, shakeup]
+      interval: 5s
+      start_period: 1m
+
+  # It carries only hints, so it keeps nothing: the database says what is left to do.
+  redis:
+    <<: *service
+    image: redis:7
+    command: [redis-server, --save, "", --appendonly, "no"]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+  caddy:
+    <<: *service
+    image: caddy:2
+    profiles: [https]
+    environment:
+      SHAKEUP_PUBLIC_URL: ${SHAKEUP_PUBLIC_URL:-}
+      UPSTREAM: web:8000
+    ports: ["80:80", "443:443"]
+    volumes:
+      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+    depends_on: [web]
+
+volumes:
+  database:
+  files:
+  inbox:
+  vault:
+  certificates:

@@ -1,0 +1,46 @@
+"""The write-ahead log of a real SQLite file, under the server's own settings."""
+
+from tests.live import Server
+
+PROGRAM = """
+import os, sqlite3
+from django.db import connection
+from competition.worker import checkpoint
+
+name = str(connection.settings_dict["NAME"])
+connection.cursor().execute("CREATE TABLE filler (content)")
+
+def write(megabytes):
+    for _ in range(megabytes * 4):
+        connection.cursor().execute("INSERT INTO filler VALUES (zeroblob(250000))")
+
+def sizes():
+    print(os.stat(name).st_size // 10**6, os.stat(name + "-wal").st_size // 10**6)
+
+write(6)
+sizes()
+for _ in range(5):
+    checkpoint.checkpoint()
+    write(2)
+sizes()
+
+connect = sqlite3.connect
+def try_to_write_then_connect(*arguments):
+    try:
+        connect(name, timeout=0).execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        print(error)
+    return connect(*arguments)
+sqlite3.connect = try_to_write_then_connect
+checkpoint.checkpoint()
+"""
+
+
+def test_only_the_sweeper_checkpoints_and_nobody_can_commit_meanwhile(tmp_path):
+    said = Server(tmp_path).run("shell", "--no-imports", "-c", PROGRAM).splitlines()
+
+    # By itself SQLite would have begun to checkpoint at 4 MB.
+    assert said[0] == "0 6"
+    # The log is used again from its start, so it does not grow.
+    assert said[1] == "14 6"
+    assert said[2] == "database is locked"

@@ -1,0 +1,168 @@
+"""`serve` and its web server, as real processes."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import psutil
+import pytest
+import requests
+
+from tests.live import Server, wait_for
+from tests.operations.forms import OneMachine, is_gone
+from tests.operations.load import Class
+
+pytestmark = pytest.mark.xdist_group("serve")
+MEGABYTE = 2**20
+SETTINGS = {"SHAKEUP_MAX_SUBMISSION_MB": "1", "SHAKEUP_MAX_TABLE_MB": "3"}
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    server = OneMachine(tmp_path_factory.mktemp("serve"), env=SETTINGS)
+    for left_behind in ("broker/1_a.live.msg", "tmp/labels"):
+        (server.data_dir / left_behind).parent.mkdir(parents=True)
+        (server.data_dir / left_behind).touch()
+    with server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def people(served):
+    return served.people(2, organizer=True)
+
+
+def connect(server):
+    return socket.create_connection(("127.0.0.1", server.port), timeout=60)
+
+
+def announce(server, path, size, *headers):
+    """Send the head of an upload and none of its body, and return the answer."""
+    lines = [f"POST {path} HTTP/1.1", "Host: localhost", f"Content-Length: {size}", *headers]
+    with connect(server) as connection:
+        connection.sendall("\r\n".join([*lines, "", ""]).encode())
+        head, _, body = connection.makefile("rb").read().decode().partition("\r\n\r\n")
+    return int(head.split()[1]), body
+
+
+def refusal(server, *options):
+    command = [*server.command, "serve", *options]
+    done = subprocess.run(command, env=server.env, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    return done.stderr
+
+
+def test_it_says_where_it_is_and_the_link_works(served):
+    assert f"Shakeup is at {served.url}/" in served.log
+    assert str(served.data_dir) in served.log
+    assert requests.get(served.setup_link).status_code == 200
+
+
+def test_it_starts_without_old_messages_and_keeps_temporary_files_private(served):
+    assert not (served.data_dir / "broker/1_a.live.msg").exists()
+    assert not (served.data_dir / "tmp/labels").exists()
+    assert (served.data_dir / "tmp").stat().st_mode & 0o777 == 0o700
+    assert served.part("bulk").environ()["TMPDIR"] == str(served.data_dir / "tmp")
+
+
+def test_a_taken_folder_or_port_is_named(served, tmp_path):
+    assert f"Another server is running on {served.data_dir}" in refusal(served, "--port=0")
+    assert f"Port {served.port} is taken" in refusal(Server(tmp_path), f"--port={served.port}")
+
+
+@pytest.mark.parametrize(
+    ("path", "header", "megabytes"),
+    [
+        ("/api/v1/competitions/a/submissions/", "Authorization: Bearer any", 1),
+        ("/api/v1/competitions/", "Authorization: Bearer any", 3),
+        ("/api/v1/competitions/", "Expect: 100-continue", 1),
+        ("/c/a/manage/rescore/", "Cookie: sessionid=any", 3),
+        ("/new/", "Cookie: sessionid=any", 3),
+        ("/new/", "Cookie: other=any", 1),
+    ],
+)
+def test_a_body_past_its_limit_is_refused_before_it_is_sent(served, path, header, megabytes):
+    status, body = announce(served, path, (megabytes + 1) * MEGABYTE, header)
+
+    assert status == 413
+    assert f"the {megabytes} MB" in (json.loads(body)["detail"] if "api" in path else body)
+
+
+def test_a_client_that_sends_it_all_first_still_gets_the_refusal(served, people):
+    whole = people[0].send("any", b"x" * 30 * MEGABYTE)
+    chunks = (b"x" * MEGABYTE for _ in range(30))
+    chunked = people[0].call("POST", "competitions/any/submissions/", data=chunks)
+
+    assert (whole.status_code, chunked.status_code) == (413, 413)
+
+
+def test_a_thousand_clients_at_once_are_answered_beside_stalled_uploads(served):
+    stalled = [connect(served) for _ in range(40)]
+    for connection in stalled:
+        connection.sendall(b"POST /new/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+    _, hard = psutil.Process().rlimit(psutil.RLIMIT_NOFILE)
+    psutil.Process().rlimit(psutil.RLIMIT_NOFILE, (hard, hard))
+    clients = [connect(served) for _ in range(1000)]
+    for connection in clients:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+
+    answers = {connection.recv(15) for connection in clients}
+
+    for connection in stalled + clients:
+        connection.close()
+    assert answers == {b"HTTP/1.1 200 OK"}
+
+
+def test_an_upload_that_waits_for_a_thread_past_the_close_counts(served, people):
+    organizer, student = people
+    course = Class(organizer, [student])
+    # Each thread of the web server is held by a download that never ends.
+    stored = next(served.data_dir.glob("files/*/splits/*/train.csv"))
+    stored.unlink()
+    os.mkfifo(stored)
+    closes_at = datetime.now(UTC) + timedelta(seconds=2)
+    organizer.call("PATCH", f"{course.path}/", json={"closes_at": closes_at.isoformat()})
+
+    with ThreadPoolExecutor(5) as pool:
+        for _ in range(4):
+            pool.submit(organizer.call, "GET", f"{course.path}/files/train.csv")
+        time.sleep(0.3)
+        forged = {"shakeup.received_at": "2000-01-01", "Shakeup-Received-At": "2000-01-01"}
+        sent_at, upload = datetime.now(UTC), pool.submit(course.send, student, 3, headers=forged)
+        time.sleep((closes_at - sent_at).total_seconds() + 4)  # The reveal would be due by now.
+        assert not upload.done()
+        os.close(os.open(stored, os.O_WRONLY))
+
+    assert sent_at < datetime.fromisoformat(upload.result().json()["received_at"]) < closes_at
+    organizer.wait_for_state(course.slug, "revealed")
+    assert [row["team"] for row in course.board("private")] == [student.name]
+
+
+def test_a_proxy_is_not_believed_unless_there_is_one(served):
+    claims = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "elsewhere.example"}
+
+    answer = requests.get(f"{served.url}/api/v1/schema/", headers=claims)
+
+    assert "elsewhere.example" not in answer.text
+    assert requests.get(served.url, headers={"Host": "elsewhere.example"}).status_code == 400
+
+
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 0), (signal.SIGKILL, -9)])
+def test_nothing_outlives_it(served, sent, code):
+    if served.process.poll() is not None:
+        served.start()
+    wait_for(lambda: served.part("live").children(), "the workers")
+    everything = served.processes()
+
+    os.killpg(served.process.pid, sent)
+
+    assert served.process.wait(30) == code
+    wait_for(lambda: all(map(is_gone, everything)), "all to end", timeout=10)
+    socket.create_server(("127.0.0.1", served.port)).close()
+    assert "KeyboardInterrupt" not in served.log

@@ -1,0 +1,102 @@
+"""Settings and deployment files, checked by the programs that read them."""
+
+import json
+import re
+import socket
+import subprocess
+
+import pytest
+import requests
+
+from competition.config import environment
+from competition.operations import addresses
+from tests.live import ROOT, Server, wait_for
+from tests.operations.forms import compose_file
+
+HTTPS = {"SHAKEUP_PUBLIC_URL": "https://contest.example.edu"}
+SECRETS = {"POSTGRES_PASSWORD": "for-the-database", "SHAKEUP_SECRET_KEY": "for-the-server"}
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "said"),
+    [
+        ("SHAKEUP_WORKER", "2", "Did you mean SHAKEUP_WORKERS?"),
+        ("SHAKEUP_WORKERS", "many", "must be a whole number"),
+        ("SHAKEUP_PUBLIC_URL", "contest.example.edu", "must look like"),
+        ("SHAKEUP_SECRET_KEY", "secret", "at least 32"),
+        ("SHAKEUP_S3_BUCKET", "files", "Set SHAKEUP_S3_VAULT_BUCKET"),
+        ("SHAKEUP_DATA_DIR", f"{__file__}/data", "Cannot use the data folder"),
+        ("DATABASE_URL", "mysql://name:hunter2@127.0.0.1/shakeup", "postgres://"),
+        ("REDIS_URL", "127.0.0.1:6379", "redis://"),
+    ],
+)
+def test_a_mistaken_setting_stops_the_server_in_one_line(tmp_path, variable, value, said):
+    server = Server(tmp_path, env={variable: value})
+
+    done = subprocess.run(
+        [*server.command, "check"], env=server.env, capture_output=True, text=True
+    )
+
+    assert done.returncode == 1
+    [line] = done.stderr.splitlines()
+    assert said in line
+
+
+def test_every_setting_is_documented_with_its_default():
+    table = re.findall(
+        r"^\| `SHAKEUP_(\w+)` \| `?(.*?)`? ?\|", (ROOT / "docs/settings.md").read_text(), re.M
+    )
+
+    assert dict(table) == environment.DEFAULTS
+
+
+def test_the_deployment_checks_are_clean_under_https(tmp_path):
+    said = Server(tmp_path, env=HTTPS).run("check", "--deploy", "--fail-level=WARNING")
+
+    assert "no issues (0 silenced)" in said
+
+
+def test_behind_a_proxy_its_headers_decide_the_scheme(tmp_path):
+    server = Server(tmp_path, env=HTTPS)
+    server.run("setup")
+    command = [*server.command, "web", f"--port={server.port}"]
+
+    forwarded = {"X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.1"}
+
+    with subprocess.Popen(command, env=server.env) as web:
+        try:
+            wait_for(lambda: requests.get(f"{server.url}/healthz").ok)
+            plain = requests.get(f"{server.url}/", allow_redirects=False)
+            proxied = requests.get(f"{server.url}/accounts/login/", headers=forwarded)
+        finally:
+            web.terminate()
+
+    assert plain.headers["Location"].startswith("https://")
+    assert proxied.status_code == 200
+    assert "Secure" in proxied.headers["Set-Cookie"]
+    assert "Strict-Transport-Security" in proxied.headers
+    assert web.returncode == 0
+
+
+def test_a_server_on_every_address_knows_the_machines_names():
+    with socket.socket() as everywhere, socket.create_server(("127.0.0.1", 0)) as loopback:
+        # A socket that is not bound has the address 0.0.0.0, and listens to nobody.
+        assert {socket.gethostname(), "127.0.0.1"} <= set(addresses.names(everywhere))
+        assert addresses.names(loopback) == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize("missing", SECRETS)
+def test_the_compose_file_has_no_default_secret(tmp_path, missing):
+    done = compose_file(tmp_path, {name: SECRETS[name] for name in SECRETS.keys() - {missing}})
+
+    assert done.returncode
+    assert missing in done.stderr
+
+
+def test_the_compose_file_opens_no_port_but_the_proxys(tmp_path):
+    services = json.loads(compose_file(tmp_path, SECRETS).stdout)["services"]
+
+    ports = [(name, port) for name in services for port in services[name].get("ports", [])]
+
+    assert {name for name, port in ports if port.get("host_ip") != "127.0.0.1"} == {"caddy"}
+    assert services["caddy"]["profiles"] == ["https"]
