@@ -97,12 +97,12 @@ def test_every_choice_of_the_plan_arrives_and_survives_a_new_split(organizer):
     assert [part["rows"] for part in organizer.get("split/")["report"]["parts"]] == [100, 40, 60]
     assert organizer.get("")["task"]["params"] == {"positive": "0", "beta": 2}
 
-    plan = organizer.post("split/", {"shares": [80, 10, 10]}, expect=202)["plan"]
+    plan = organizer.post("split/", {"shares": [40, 30, 30]}, expect=202)["plan"]
     world.work()
 
     assert (plan["by"], plan["folds"], plan["keep_ids"]) == ("x", 3, True)
     header, *rows = organizer.get("files/train.csv").splitlines()
-    assert (header, len(rows)) == (b"row,x,label", 160)
+    assert (header, len(rows)) == (b"row,x,label", 80)
 
 
 def test_several_targets(organizer):

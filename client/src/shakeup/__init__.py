@@ -1,0 +1,17 @@
+"""The client of a Shakeup competition server."""
+
+from shakeup.client import Client
+from shakeup.errors import Refused, Rejected, ShakeupError, Unreachable
+from shakeup.results import Competition, Row, Submission, Table
+
+__all__ = [
+    "Client",
+    "Competition",
+    "Refused",
+    "Rejected",
+    "Row",
+    "ShakeupError",
+    "Submission",
+    "Table",
+    "Unreachable",
+]

@@ -1,0 +1,3 @@
+from shakeup.cli import main
+
+main(prog_name="shakeup")

@@ -1,0 +1,215 @@
+"""The `shakeup` command. Results go to standard output, progress and errors to standard error."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shakeup import definition, launcher, logins
+from shakeup.client import GRADEBOOKS, Client
+from shakeup.errors import ShakeupError
+from shakeup.results import Record, Table
+
+PATH = click.Path(path_type=Path)
+
+
+@dataclass(frozen=True)
+class Said:
+    """A result in words, and the same for --json."""
+
+    text: str
+    raw: object
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@click.group()
+@click.version_option(package_name="shakeup")
+def main() -> None:
+    """Take part in a Shakeup competition, or run one.
+
+    Start with `shakeup login URL`, or set SHAKEUP_URL and SHAKEUP_TOKEN.
+    """
+
+
+def command(name: str) -> Callable[[Callable[..., Any]], click.Command]:
+    """A command that prints what its function returns, and exits with 1 on any refusal."""
+
+    def register(function: Callable[..., Any]) -> click.Command:
+        @wraps(function)
+        def run(as_json: bool, **arguments: Any) -> None:
+            try:
+                result = function(**arguments)
+            except (ShakeupError, OSError) as error:
+                if as_json:
+                    click.echo(json.dumps(getattr(error, "body", {"detail": str(error)}), indent=2))
+                raise click.ClickException(str(error)) from None
+            click.echo(json.dumps(result, indent=2, default=lambda r: r.raw) if as_json else result)
+
+        return main.command(name)(
+            click.option("--json", "as_json", is_flag=True, help="Print JSON.")(run)
+        )
+
+    return register
+
+
+def _client() -> Client:
+    return Client(progress=sys.stderr.isatty())
+
+
+@command("login")
+@click.argument("url")
+@click.option("--token", help="Without it, you are asked for the token.")
+def login(url: str, token: str | None) -> Said:
+    """Save a token for the server at URL."""
+    url = logins.server(url)
+    token = token or click.prompt(f"Token (from {url}/account/)", hide_input=True, err=True)
+    found = logins.find(url, token)
+    username = Client(found.url, found.token).username()
+    logins.save(found)
+    text = f"Logged in to {url} as {username}."
+    if os.environ.get("SHAKEUP_URL") or os.environ.get("SHAKEUP_TOKEN"):
+        text += " SHAKEUP_URL and SHAKEUP_TOKEN come first for as long as they are set."
+    return Said(text, {"url": url, "username": username})
+
+
+@command("list")
+def competitions() -> Table[Any]:
+    """List your competitions, and the public ones."""
+    return _client().competitions()
+
+
+@command("join")
+@click.argument("slug")
+@click.argument("code", default="")
+@click.option("--team", default="", help="Your team's name on the boards.")
+def join(slug: str, code: str, team: str) -> Said:
+    """Accept a competition's rules, and join it."""
+    joined = _client().join(slug, code, team_name=team)
+    return Said(f"You are in {joined.slug}, as “{joined.team}”.", joined)
+
+
+@command("download")
+@click.argument("slug")
+@click.argument("names", nargs=-1)
+@click.option("--to", type=PATH, help="The folder. By default it is named SLUG.")
+def download(slug: str, names: tuple[str, ...], to: Path | None) -> Said:
+    """Download all the data, or the named files."""
+    paths = [str(path) for path in _client().download(slug, to, names=names)]
+    return Said("\n".join(paths), paths)
+
+
+@command("check")
+@click.argument("slug")
+@click.argument("file", type=PATH)
+def check(slug: str, file: Path) -> Said:
+    """Check a file, without a score or an attempt."""
+    _client().check(slug, file)
+    return Said("This file can be scored. It is not submitted.", {"status": "done", "problems": []})
+
+
+@command("submit")
+@click.argument("slug")
+@click.argument("file", type=PATH)
+@click.option("-m", "--description", default="", help="A note for your history.")
+@click.option("--validation-score", type=float, help="The score that you expect.")
+@click.option("--baseline", default="", help="For staff: the name of a line on the boards.")
+@click.option("--wait/--no-wait", default=True, help="Wait for the score, as by default.")
+def submit(slug: str, file: Path, **options: Any) -> Record:
+    """Submit a file, and print its score or its problems."""
+    return _client().submit(slug, file, **options)
+
+
+@command("submissions")
+@click.argument("slug")
+def submissions(slug: str) -> Table[Any]:
+    """List your team's submissions."""
+    return _client().submissions(slug)
+
+
+@command("select")
+@click.argument("slug")
+@click.argument("ids", nargs=-1, type=int)
+@click.option("--clear", is_flag=True, help="Select none, so that the best public scores count.")
+def select(slug: str, ids: tuple[int, ...], clear: bool) -> Table[Any]:
+    """Select your finals, and list what now counts."""
+    if bool(ids) == clear:
+        raise click.UsageError("Give either the ids of submissions or --clear.")
+    return _client().select(slug, ids)
+
+
+@command("board")
+@click.argument("slug")
+@click.option("--private", is_flag=True, help="The private board, after the reveal.")
+def board(slug: str, private: bool) -> Table[Any]:
+    """Print the board."""
+    return _client().board(slug, private=private)
+
+
+@command("create")
+@click.argument("file", type=PATH)
+def create(file: Path) -> Said:
+    """Staff: create a draft from a TOML file."""
+    draft = _client().create(**definition.read(file))
+    report = draft.raw["split"]["report"]
+    lines = [
+        f"Created the draft {draft.slug}.",
+        *(f"{part['name']}: {part['rows']:,} rows" for part in report["parts"]),
+        f"Left out for a missing target: {report['left_out']:,} rows",
+        *(f"Warning: {found['text']} {found['remedy']}" for found in report["findings"]),
+    ]
+    return Said("\n".join(lines), draft)
+
+
+@command("launch")
+@click.argument("slug")
+def launch(slug: str) -> Said:
+    """Staff: launch a draft."""
+    launched = _client().launch(slug)
+    return Said(f"{slug} is {launched.state}. Its join code is {launched.join_code}.", launched)
+
+
+@command("roster")
+@click.argument("slug")
+@click.argument("file", type=PATH)
+@click.option("--dry-run", is_flag=True, help="Only show what would change.")
+@click.option("--allow-drops", is_flag=True, help="Go on even if most of the class is dropped.")
+def roster(slug: str, file: Path, **options: bool) -> Said:
+    """Staff: upload the class list."""
+    changes = _client().roster(slug, file, **options)
+    lines = [changes["summary"], *changes["notes"]]
+    if not changes["applied"]:
+        lines.append("Nothing has been changed.")
+    return Said("\n".join(lines), changes)
+
+
+@command("gradebook")
+@click.argument("slug")
+@click.option("--kind", type=click.Choice(list(GRADEBOOKS)), default="csv", show_default=True)
+@click.option("--to", type=PATH, help="The file to write.")
+def gradebook(slug: str, kind: str, to: Path | None) -> Said:
+    """Staff: download the gradebook."""
+    path = str(_client().gradebook(slug, to, kind=kind))
+    return Said(path, {"path": path})
+
+
+@main.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def kaggle(arguments: tuple[str, ...]) -> None:
+    """Launch the official Kaggle client against this server.
+
+    For example: shakeup kaggle competitions submit SLUG -f FILE -m TEXT
+    """
+    try:
+        launcher.run(logins.find(), arguments)
+    except ShakeupError as error:
+        raise click.ClickException(str(error)) from None

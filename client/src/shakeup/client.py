@@ -1,0 +1,198 @@
+"""One method for each thing that a person does."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import Any, Protocol, Union
+from urllib.parse import quote
+
+from shakeup import logins
+from shakeup.connection import Connection, Part
+from shakeup.errors import Rejected, ShakeupError, Unreachable
+from shakeup.results import Competition, Row, Submission, Table
+
+
+class Frame(Protocol):
+    """A pandas or polars data frame."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+Place = Union[str, "os.PathLike[str]"]
+Predictions = Union[Place, Frame]
+
+GRADEBOOKS = {
+    "csv": "gradebook.csv",
+    "xlsx": "gradebook.xlsx",
+    "canvas": "gradebook-canvas.csv",
+    "moodle": "gradebook-moodle.csv",
+}
+
+
+class Client:
+    """Without arguments, it uses SHAKEUP_URL and SHAKEUP_TOKEN, or else the saved login."""
+
+    def __init__(
+        self, url: str | None = None, token: str | None = None, *, progress: bool = True
+    ) -> None:
+        self._server = Connection(logins.find(url, token), progress=progress)
+
+    def __repr__(self) -> str:
+        return f"Client({self._server.url!r})"
+
+    def username(self) -> str:
+        return str(self._server.get("me/")["username"])
+
+    def competitions(self) -> Table[Competition]:
+        found = map(Competition.read, self._server.results("competitions/"))
+        return Table(found, empty="You have not joined a competition.")
+
+    def join(self, slug: str, code: str = "", *, team_name: str = "") -> Competition:
+        """Joining accepts the competition's rules."""
+        body = {"code": code, "team_name": team_name}
+        joined = self._server.send("POST", _at(slug, "join/"), repeatable=True, json=body)
+        return Competition.read(joined)
+
+    def download(
+        self, slug: str, folder: Place | None = None, *, names: Sequence[str] = ()
+    ) -> list[Path]:
+        """Save the released files, or just the named ones, in a folder named after the slug."""
+        if not names:
+            listed = self._server.results(_at(slug, "files/"))
+            names = [file["name"] for file in listed if file["kind"] != "archive"]
+        target = Path(slug if folder is None else folder).expanduser()
+        return [
+            self._server.download(_at(slug, f"files/{quote(name, '')}"), target / Path(name).name)
+            for name in names
+        ]
+
+    def check(self, slug: str, data: Predictions) -> None:
+        """Raise `Rejected` if the file would be. It gives no score and uses no attempt."""
+        parts = [_predictions(data)]
+        asked = self._server.send("POST", _at(slug, "checks/"), repeatable=True, parts=parts)
+        done = self._server.wait(f"checks/{asked['id']}/", "status", ("queued", "running"))
+        if done["status"] != "done":
+            raise Rejected("This file would not be scored.", done)
+
+    def submit(
+        self,
+        slug: str,
+        data: Predictions,
+        *,
+        description: str = "",
+        validation_score: float | None = None,
+        baseline: str = "",
+        wait: bool = True,
+    ) -> Submission:
+        """Submit a file or a data frame, and wait for its score. A bad one raises `Rejected`."""
+        form = {"description": description, "baseline": baseline}
+        if validation_score is not None:
+            form["validation_score"] = repr(float(validation_score))
+        try:
+            sent = self._server.send(
+                "POST",
+                _at(slug, "submissions/"),
+                repeatable=True,
+                headers={"Idempotency-Key": str(uuid.uuid4())},
+                data=form,
+                parts=[_predictions(data)],
+            )
+        except Unreachable as error:
+            advice = "Look at your submissions before you send it again: it may have arrived."
+            raise Unreachable(f"{error}\n{advice}") from None
+        return self._outcome(slug, sent["id"]) if wait else Submission.read(sent)
+
+    def _outcome(self, slug: str, number: int) -> Submission:
+        try:
+            entry = self._server.wait(f"submissions/{number}/", "status", ("queued", "scoring"))
+        except ShakeupError as error:
+            advice = f"Submission {number} has arrived and will be scored. Do not send it again."
+            raise ShakeupError(f"{error}\n{advice}", {"id": number}) from None
+        if entry["status"] != "scored":
+            raise Rejected(f"Submission {number} was not scored, and used no attempt.", entry)
+        with suppress(ShakeupError):  # The score is worth having without these.
+            entry["attempts_left"] = self._server.get(_at(slug, "attempts/"))["left"]
+            own = self._server.get(_at(slug, "leaderboard/public/"), page_size=1)["own"]
+            entry["rank"] = own["rank"] if own and not entry["late"] else None
+        return Submission.read(entry)
+
+    def submissions(self, slug: str) -> Table[Submission]:
+        """Your team's or, for staff, everybody's. The newest come first."""
+        found = map(Submission.read, self._server.results(_at(slug, "submissions/")))
+        return Table(found, empty="No submissions yet.")
+
+    def select(self, slug: str, ids: Iterable[int]) -> Table[Submission]:
+        """Select these as finals, in place of any before, and return the ones that now count."""
+        body = {"submissions": [int(number) for number in ids]}
+        finals = self._server.send("PUT", _at(slug, "finals/"), repeatable=True, json=body)
+        return Table(map(Submission.read, finals["results"]), empty="Nothing counts yet.")
+
+    def board(self, slug: str, *, private: bool = False) -> Table[Row]:
+        path = _at(slug, "leaderboard/private/" if private else "leaderboard/public/")
+        return Table(map(Row.read, self._server.results(path)), empty="No team has a score yet.")
+
+    def create(self, data: Place, *, files: Sequence[Place] = (), **settings: Any) -> Competition:
+        """Create a draft from a table, and wait for its split. `settings` are the API's fields."""
+        form = {name: _field(value) for name, value in settings.items()}
+        parts = [_file("data", data), *(_file("files", file) for file in files)]
+        slug = self._server.send("POST", "competitions/", data=form, parts=parts)["slug"]
+        draft = self._server.wait(_at(slug), "state", ("preparing",))
+        if draft["state"] == "invalid":
+            page = f"{self._server.url}/c/{slug}/manage/"
+            raise Rejected(f"The table could not be split. Fix or delete it at {page}", draft)
+        return Competition.read({**draft, "split": self._server.get(_at(slug, "split/"))})
+
+    def launch(self, slug: str) -> Competition:
+        return Competition.read(self._server.send("POST", _at(slug, "launch/")))
+
+    def roster(
+        self, slug: str, file: Place, *, dry_run: bool = False, allow_drops: bool = False
+    ) -> dict[str, Any]:
+        """Upload a class list, and return what it changes."""
+        form, parts = {"dry_run": dry_run, "allow_drops": allow_drops}, [_file("file", file)]
+        return dict(self._server.send("POST", _at(slug, "roster/"), data=form, parts=parts))
+
+    def gradebook(self, slug: str, target: Place | None = None, *, kind: str = "csv") -> Path:
+        """`kind` is csv, xlsx, canvas or moodle."""
+        if kind not in GRADEBOOKS:
+            raise ShakeupError(f"A gradebook's kind is one of: {', '.join(GRADEBOOKS)}.")
+        path = Path(target or f"{slug}-{GRADEBOOKS[kind]}").expanduser()
+        return self._server.download(_at(slug, GRADEBOOKS[kind]), path)
+
+
+def _at(slug: str, tail: str = "") -> str:
+    return f"competitions/{quote(slug, '')}/{tail}"
+
+
+def _field(value: object) -> object:
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _file(field: str, place: Place) -> Part:
+    path = Path(place).expanduser()
+    if not path.is_file():
+        raise ShakeupError(f"There is no file {path.absolute()}.")
+    return field, path.name, path
+
+
+def _predictions(data: Any) -> Part:
+    if isinstance(data, (str, os.PathLike)):
+        return _file("file", data)
+    # Types are asked, since a pandas frame has an attribute for each of its columns.
+    if hasattr(type(data), "write_csv"):
+        text = data.write_csv()
+    elif hasattr(type(data), "to_csv"):
+        # A named index holds the ids, unless a column does too.
+        columns = getattr(data, "columns", ())
+        text = data.to_csv(index=any(name not in (None, *columns) for name in data.index.names))
+    else:
+        raise ShakeupError(
+            f"Give a path, or a pandas or polars frame with the ids, not {type(data).__name__}."
+        )
+    return "file", "submission.csv", text.encode()
