@@ -21,6 +21,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv
 import requests
+from django.conf import settings
 
 from tests.live import Server
 
@@ -148,6 +149,7 @@ def main():
         os.environ.clear()
         os.environ.update(server.env, DJANGO_SETTINGS_MODULE="competition.config.settings")
         django.setup()
+        settings.BROKER_DIR.mkdir(exist_ok=True)
         seat = populate(options)
         with server:
             time.sleep(10)  # The workers start after the web server does.

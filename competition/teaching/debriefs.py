@@ -96,11 +96,14 @@ def overview(seat: Seat) -> Overview:
     return Overview(now, teams, submissions, [Chart(**chart) for chart in charts])
 
 
+def _ready(competition: Competition, *keys: str) -> tuple[Any, ...]:
+    if stored := _stored(competition, *keys):
+        return stored
+    raise Conflict("The debrief is not ready yet.")
+
+
 def download(seat: Seat, name: str) -> FileResponse:
-    stored = _stored(seat.competition, "folder", "charts")
-    if stored is None:
-        raise Conflict("The debrief is not ready yet.")
-    folder, charts = stored
+    folder, charts = _ready(seat.competition, "folder", "charts")
     if name not in {chart["name"] + ending for chart in charts for ending in ENDINGS}:
         raise NotFound("The debrief has no such file.")
     response = responses.download(f"{folder}/{name}", name=f"{seat.competition.slug}-{name}")
@@ -112,9 +115,9 @@ def download(seat: Seat, name: str) -> FileResponse:
 
 
 def similar(seat: Seat) -> list[Likeness]:
-    """Pairs, the most unusual first, then files that many teams sent. Empty until it is ready."""
+    """Pairs, the most unusual first, then files that many teams sent."""
     seat.require(Role.ASSISTANT)
-    (found,) = _stored(seat.competition, "similar") or ({"pairs": [], "shared": []},)
+    (found,) = _ready(seat.competition, "similar")
     groups = [
         ([pair["first"], pair["second"]], "identical" if pair["identical"] else "close", pair)
         for pair in found["pairs"]

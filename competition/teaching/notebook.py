@@ -80,7 +80,7 @@ def download(seat: Seat, *, server: str, now: datetime) -> FileResponse:
         io.BytesIO(text.encode()),
         as_attachment=True,
         filename=downloads.NOTEBOOK,
-        content_type="application/x-ipynb+json",
+        content_type="application/octet-stream",
     )
 
 

@@ -1,5 +1,4 @@
 import json
-import sys
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -60,9 +59,7 @@ def run(db, tmp_path, monkeypatch):
             sent.append(contest.submit("student", frame, **options))
 
         client = SimpleNamespace(download=download, submit=submit)
-        module = SimpleNamespace(Client=lambda *args, **options: client, __spec__=True)
-        monkeypatch.setitem(sys.modules, "shakeup", module)
-        monkeypatch.setenv("SHAKEUP_TOKEN", "unused")
+        monkeypatch.setattr("shakeup.Client", lambda server: client)
         monkeypatch.chdir(tmp_path)
         contest.join("student")
         names, book = {}, cells(contest)
@@ -203,7 +200,7 @@ def test_it_is_for_those_who_may_download_the_data(db):
 def test_it_runs_against_a_live_server(server, tmp_path, monkeypatch, metric, target, good):
     (organizer,), (student,) = server.people(1, organizer=True), server.people(1)
     data = messy(500)[["x", "colour", target]]
-    competition = organizer.launch(data, target=target, metric=metric, title=AWKWARD)
+    competition = organizer.launch(data, target=target, metric=metric, title=AWKWARD, folds=3)
     student.join(competition)
     path = f"competitions/{competition['slug']}"
     book = nbformat.reads(student.call("GET", f"{path}/starter.ipynb").text, as_version=4)

@@ -67,7 +67,7 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
 
 def similar(request: HttpRequest, seat: Seat) -> HttpResponse:
     now = debriefs.progress(seat.competition)
-    page = paged(request, debriefs.similar(seat))
+    page = paged(request, debriefs.similar(seat) if now.state == debriefs.State.READY else [])
     return show(request, seat, "debrief/similar.html", page=page, progress=now)
 
 
