@@ -1,3 +1,250 @@
-from django.urls import URLPattern, URLResolver
+"""The roster, invitations, the gradebook and the archives."""
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from django.http import HttpResponse, StreamingHttpResponse
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from competition import links
+from competition.actions import enrolment, grading, roster
+from competition.api import descriptions
+from competition.api.base import FILE, LARGEST_ID, SeatView, View, nothing, operation, route
+from competition.api.descriptions import Competition
+from competition.api.fields import Input, Link, Number, Output, Switch, Text, Upload
+from competition.course import archives, exports, gradebook, invitations, students
+from competition.course.schemes import Kind, Scheme
+from competition.course.students import Progress
+from competition.models import Role
+
+
+class RosterUpload(Input):
+    file = Upload(help_text="The whole class: a Canvas or Moodle export, or any sheet.")
+    dry_run = Switch(default=False, help_text="Only show what would change.")
+    allow_drops = Switch(help_text="Needed to drop most of the class.")
+    roster_only = Switch(help_text="The first roster turns it on.")
+    teams_fixed = Switch(help_text="The first team column turns it on.")
+
+
+class RosterChange(Output):
+    name = serializers.CharField(source="values.name")
+    email = serializers.CharField(source="values.email")
+    student_id = serializers.CharField(source="values.student_id")
+    section = serializers.CharField(source="values.section")
+    team = serializers.CharField(source="values.team")
+    changes = serializers.ListField(source="differences", child=serializers.CharField())
+
+
+class RosterChanges(Output):
+    applied = serializers.BooleanField()
+    summary = serializers.CharField(source="plan.summary")
+    notes = serializers.ListField(source="plan.notes", child=serializers.CharField())
+    columns = serializers.DictField(source="plan.columns", child=serializers.CharField())
+    added = RosterChange(source="plan.added", many=True)
+    changed = RosterChange(source="plan.changed", many=True)
+    restored = RosterChange(source="plan.restored", many=True)
+    dropped = RosterChange(source="plan.dropped", many=True)
+    unchanged = serializers.IntegerField()
+    drops_most = serializers.BooleanField(source="plan.drops_most")
+
+
+class RosterStudent(Output):
+    entry_id = serializers.IntegerField(allow_null=True, help_text="Null if not on the roster.")
+    name = serializers.CharField()
+    email = serializers.CharField()
+    student_id = serializers.CharField()
+    section = serializers.CharField()
+    roster_team = serializers.CharField()
+    mailed_at = serializers.DateTimeField(allow_null=True)
+    user_id = serializers.IntegerField(allow_null=True)
+    username = serializers.CharField()
+    team_id = serializers.IntegerField(allow_null=True)
+    team = serializers.CharField()
+    status = serializers.ChoiceField([str(kind) for kind in Progress])
+    submissions = serializers.IntegerField()
+
+
+class Reissue(Input):
+    release = Switch(help_text="Shut out the account that has taken this student's place.")
+
+
+class AccountMatch(Input):
+    user_id = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+
+
+class Mailing(Input):
+    again = Switch(help_text="Also to those who were mailed before and have not joined.")
+
+
+class Mailed(Output):
+    count = serializers.IntegerField()
+
+
+class Claim(Input):
+    token = serializers.SlugField(help_text="The last part of the invitation's link.")
+    team_name = Text()
+
+
+class GradingScheme(Input):
+    kind = serializers.ChoiceField([str(kind) for kind in Kind])
+    points = Number(help_text="For each baseline beaten, or at `full_score`.")
+    base_points = Number(required=False, help_text="Added for any score at all.")
+    zero_score = Number(required=False, allow_null=True)
+    full_score = Number(required=False, allow_null=True)
+
+
+class GradingChoice(GradingScheme):
+    dry_run = Switch(default=False, help_text="Only show the points.")
+
+
+class StudentPoints(Output):
+    entry_id = serializers.IntegerField(source="student.entry_id", allow_null=True)
+    user_id = serializers.IntegerField(source="student.user_id", allow_null=True)
+    name = serializers.CharField(source="student.name")
+    status = serializers.CharField()
+    baselines_beaten = serializers.IntegerField(source="beaten", allow_null=True)
+    points = serializers.FloatField(allow_null=True)
+
+
+class Grading(Output):
+    scheme = GradingScheme(allow_null=True)
+    board = serializers.CharField(source="part", help_text="Which board the points come from.")
+    provisional = serializers.CharField(allow_null=True, help_text="Why they are not final.")
+    points_possible = serializers.FloatField(source="possible", allow_null=True)
+    results = StudentPoints(source="grades", many=True)
+
+
+class RosterView(SeatView):
+    role = Role.ASSISTANT
+
+    @operation(
+        "course.students", "The roster, and who else has joined (staff)", lists=RosterStudent
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        return self.page(students.of(self.seat), RosterStudent)
+
+    @operation(
+        "course.upload_roster",
+        "Apply or preview a class list (organizer)",
+        takes=RosterUpload,
+        gives=RosterChanges,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        self.seat.require(Role.ORGANIZER)
+        asked = self.read(RosterUpload)
+        given, dry_run = roster.read(self.seat, asked.pop("file")), asked.pop("dry_run")
+        if dry_run:
+            plan = roster.preview(self.seat, given)
+        else:
+            plan = roster.apply(self.seat, given, **asked)
+        shown = {"applied": not dry_run, "plan": plan, "unchanged": len(plan.unchanged)}
+        return self.give(RosterChanges, shown)
+
+
+class ReissueView(SeatView):
+    @operation("course.reissue", "Replace a student's link (organizer)", takes=Reissue, gives=Link)
+    def post(self, request: Request, slug: str, entry_id: int) -> Response:
+        entry = enrolment.reissue(self.seat, entry_id, **self.read(Reissue))
+        return self.give(Link, {"link": invitations.link(entry, base_url=links.base_url(request))})
+
+
+class MatchView(SeatView):
+    @operation(
+        "course.match", "Say which account is this student's (organizer)", takes=AccountMatch
+    )
+    def post(self, request: Request, slug: str, entry_id: int) -> Response:
+        enrolment.assign(self.seat, entry_id, **self.read(AccountMatch))
+        return nothing()
+
+
+class MailMergeView(SeatView):
+    @operation("course.invitations", "Links of those who have not joined (organizer)", gives=FILE)
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        return invitations.mail_merge(self.seat, base_url=links.base_url(request)).response()
+
+
+class MailView(SeatView):
+    @operation(
+        "course.mail", "Mail the invitations (organizer)", takes=Mailing, gives=Mailed, status=202
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        count = enrolment.mail_invitations(self.seat, **self.read(Mailing))
+        return self.give(Mailed, {"count": count}, 202)
+
+
+class ClaimView(View):
+    @operation("course.accept", "Join with a personal link", takes=Claim, gives=Competition)
+    def post(self, request: Request) -> Response:
+        seat = enrolment.claim(self.user, **self.read(Claim))
+        return self.give(Competition, descriptions.competition(seat, now=self.now))
+
+
+class GradingView(SeatView):
+    role = Role.ASSISTANT
+
+    @operation("course.grading", "The grading scheme and its points (staff)", gives=Grading)
+    def get(self, request: Request, slug: str) -> Response:
+        return self.give(Grading, gradebook.of(self.seat))
+
+    @operation(
+        "course.set_grading",
+        "Save a grading scheme (organizer), or preview one (staff)",
+        takes=GradingChoice,
+        gives=Grading,
+    )
+    def put(self, request: Request, slug: str) -> Response:
+        asked = self.read(GradingChoice)
+        dry_run = asked.pop("dry_run")
+        scheme = Scheme(kind=Kind(asked.pop("kind")), **asked)
+        if not dry_run:
+            grading.save_scheme(self.seat, scheme)
+        return self.give(Grading, gradebook.of(self.seat, trying=scheme))
+
+
+def _export_view(name: str, *, verb: str, summary: str) -> type[SeatView]:
+    class ExportView(SeatView):
+        role = Role.ASSISTANT
+
+        @operation(f"course.{verb}", f"{summary} (staff)", gives=FILE)
+        def get(self, request: Request, slug: str) -> HttpResponse:
+            return exports.export(self.seat, name).response()
+
+    return ExportView
+
+
+class ArchiveView(SeatView):
+    role = Role.ASSISTANT
+
+    @operation("course.archive", "Every submitted file, with a manifest (staff)", gives=FILE)
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        return archives.of_competition(self.seat).response()
+
+
+class OwnDataView(View):
+    @operation("account.export", "Your own data and submissions, as a zip", gives=FILE)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        return archives.of_account(self.user).response()
+
+
+EXPORTS = (
+    (exports.WHOLE_CSV, "gradebook", "The gradebook as CSV"),
+    (exports.WHOLE_XLSX, "gradebook_xlsx", "The gradebook as a workbook"),
+    (exports.CANVAS, "gradebook_canvas", "The final points, for Canvas"),
+    (exports.MOODLE, "gradebook_moodle", "The final points, for Moodle"),
+)
+
+urlpatterns = [
+    route("roster/", RosterView, "roster"),
+    route("roster/<int:entry_id>/reissue/", ReissueView, "reissue_invitation"),
+    route("roster/<int:entry_id>/match/", MatchView, "match_student"),
+    route("invitations.csv", MailMergeView, "mail_merge"),
+    route("invitations/mail/", MailView, "mail_invitations"),
+    path("roster/accept/", ClaimView.as_view(), name="accept_roster_invitation"),
+    route("grading/", GradingView, "grading"),
+    *(
+        route(name, _export_view(name, verb=verb, summary=text), verb)
+        for name, verb, text in EXPORTS
+    ),
+    route("submissions.zip", ArchiveView, "submissions_archive"),
+    path("account/export.zip", OwnDataView.as_view(), name="export_account"),
+]

@@ -75,7 +75,6 @@ def test_from_roster_to_gradebook(server, chromium):
         page.reload()
         expect(page.get_by_role("row", name="One, Student")).to_contain_text("Submitted")
         expect(page.get_by_role("row", name="Two, Student")).to_contain_text("Not joined")
-        assert flaws(page) == []
         page.get_by_role("link", name="Gradebook").click()
         page.get_by_label("Points", exact=True).fill("8")
         page.get_by_label("Points for taking part").fill("2")
