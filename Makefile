@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint screenshots
+.PHONY: run test test-postgres lint screenshots
 
 # For example: make run OPTIONS="--host 0.0.0.0 --port 8080"
 run: .venv/installed
@@ -9,6 +9,9 @@ run: .venv/installed
 
 test: .venv/installed-for-tests
 	$(BIN)/pytest -n 2 --dist loadgroup $(OPTIONS)
+
+test-postgres: .venv/installed-for-tests
+	$(BIN)/python -m tests.on_postgres -n 2 --database-only $(OPTIONS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

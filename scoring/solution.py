@@ -79,10 +79,11 @@ def load_solution(
     quantile: float = Params.quantile,
     id_column: str | None = None,
     targets: Sequence[str] | None = None,
+    train: FilePath | None = None,
 ) -> Key:
     """Read a solution. By default the id is the column `id` or the first, and the rest are targets.
 
-    The classes are those that the solution holds.
+    The classes are those that the solution holds, and those of the `train` table if one is given.
     """
     targets = [targets] if isinstance(targets, str) else list(targets or ())
     table = read_table(path, expect=[USAGE, *targets, *([id_column] if id_column else [])])
@@ -91,6 +92,8 @@ def load_solution(
     require_distinct(table, id_column)
     params = Params(positive=positive, beta=beta, k=k, quantile=quantile)
     task = task_for(table, metric=metric, id_column=id_column, targets=targets, params=params)
+    if train is not None and task.metric.accepts.has_classes:
+        task = _with_classes_of(read_table(train, expect=targets), task, table)
     parts, problems = {}, []
     for name in ("public", "private"):
         try:
@@ -100,6 +103,22 @@ def load_solution(
     if problems:
         raise InvalidFile(*problems)
     return Key(Checker(task, table.cells[id_column]), parts)
+
+
+def _with_classes_of(train: Table, task: Task, solution: Table) -> Task:
+    """A rare class may stand in train alone, and predicting it is no fault."""
+    names = [name for target in task.targets if (name := train.find(target))]
+    if len(names) < len(task.targets):
+        return task
+    seen = train.cells.select(names).rename_columns(list(task.targets))
+    both = Table(pa.concat_tables([solution.cells.select(task.targets), seen]))
+    return task_for(
+        both,
+        metric=task.metric_name,
+        id_column=task.id_column,
+        targets=task.targets,
+        params=task.params,
+    )
 
 
 def _require_part(name: str) -> None:

@@ -13,6 +13,22 @@ from tests.world import Contest
 pytest_plugins = ["tests.services"]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database-only", action="store_true", help="only tests that use the tests' own database"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        items[:] = [
+            item
+            for item in items
+            if ("db" in item.fixturenames or item.get_closest_marker("django_db"))
+            and "chromium" not in item.fixturenames
+        ]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """With NO_SKIPS set, as in CI, a test that would be skipped fails."""

@@ -1,5 +1,5 @@
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.cache import patch_cache_control
 from django.utils.deprecation import MiddlewareMixin
@@ -8,9 +8,19 @@ from django_htmx.http import HttpResponseClientRefresh
 from competition.errors import Refused, SignInRequired
 from competition.web import errors
 
+LARGEST_ID = 2**63 - 1
+
 
 class PageMiddleware(MiddlewareMixin):
     """Turns a refusal into a page, and keeps pages out of shared caches."""
+
+    def process_view(
+        self, request: HttpRequest, view: object, args: object, kwargs: dict[str, object]
+    ) -> HttpResponse | None:
+        # No database can be asked for these.
+        if any(v > LARGEST_ID if isinstance(v, int) else "\0" in str(v) for v in kwargs.values()):
+            raise Http404
+        return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, SignInRequired):

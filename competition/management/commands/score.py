@@ -21,12 +21,14 @@ class Command(BaseCommand):
         parser.add_argument("--target", action="append", help="by default, all other columns")
 
     def handle(self, *, submission: Path, solution: Path, **options: Any) -> None:
+        train = solution.with_name("train.csv")
         try:
             key = load_solution(
                 solution,
                 options["metric"],
                 id_column=options["id_column"],
                 targets=options["target"],
+                train=train if train.exists() else None,
                 **metric_options.params(options),
             )
             predicted = key.checker.read(submission, max_bytes=settings.MAX_SUBMISSION_BYTES)
