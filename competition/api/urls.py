@@ -15,6 +15,7 @@ SUBJECTS = (
     "course",
     "debrief",
     "accounts",
+    "kaggle.urls",
 )
 
 _docs = login_not_required(TemplateView.as_view(template_name="api/docs.html"))

@@ -1,0 +1,1 @@
+"""The protocol of the official Kaggle client, over the same actions and reads."""

@@ -1,0 +1,108 @@
+import secrets
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from shakeup import logins
+
+from tests import world
+
+DEFINITION = """\
+slug = "{slug}"
+title = "Week 5"
+data = "table.csv"
+target = "label"
+metric = "accuracy"
+shares = [50, 25, 25]
+drop = ["amount", "row"]
+closes_at = 2099-07-01T18:00:00
+time_zone = "Europe/Paris"
+ladder = false
+hold_reveal = true
+overview_file = "overview.md"
+files = ["overview.md"]
+"""
+
+
+def test_a_student_from_login_to_finals(course, run, monkeypatch):
+    student, slug = course.student, course.slug
+    monkeypatch.delenv("SHAKEUP_URL")
+    monkeypatch.delenv("SHAKEUP_TOKEN")
+    assert "shakeup login" in run("list", status=1)
+    assert "wrong or revoked" in run("login", student.url, "--token", "shk_wrong", status=1)
+    assert not logins.path().exists()
+    assert student.name in run("login", f"{student.url}/c/{slug}/", input=f"{student.token}\n")
+    assert student.name in run("join", slug, course.code)
+    assert slug in run("list")
+    assert f"{slug}/train.csv" in run("download", slug).splitlines()
+    assert "can be scored" in run("check", slug, f"{slug}/sample_submission.csv")
+    sample = run("submit", slug, f"{slug}/sample_submission.csv", "--json")
+    course.perfect().to_csv("mine.csv", index=False)
+
+    said = run("submit", slug, "mine.csv", "-m", "Second")
+
+    assert "public score of 1.0. Your team's rank: 1. Attempts left: 1." in said
+    assert "Second" in run("submissions", slug)
+    finals = run("select", slug, sample["id"], "--json")
+    assert [final["id"] for final in finals if final["selected"]] == [sample["id"]]
+    assert "--clear" in run("select", slug, status=2)
+    assert not any(final["selected"] for final in run("select", slug, "--clear", "--json"))
+    assert run("board", slug).splitlines()[2].split() == ["1", student.name, "1.0", "2"]
+    assert "Nobody has a preview" in run("board", slug, "--private", status=1)
+
+
+def test_refusals_give_the_reason_and_a_failing_status(course, run):
+    slug = course.slug
+    course.perfect()[1:].to_csv("short.csv", index=False)
+    problems = run("check", slug, "short.csv", "--json", status=1)["problems"]
+    assert problems[0] in run("submit", slug, "short.csv", status=1)
+    assert "There is no file" in run("submit", slug, "absent.csv", status=1)
+
+    course.perfect().to_csv("mine.csv", index=False)
+    for _ in range(3):
+        run("submit", slug, "mine.csv", "--no-wait")
+    assert run("submit", slug, "mine.csv", "--json", status=1)["time_zone"] == "UTC"
+
+
+@pytest.fixture
+def definition(people, monkeypatch):
+    monkeypatch.setenv("SHAKEUP_URL", people[0].url)
+    monkeypatch.setenv("SHAKEUP_TOKEN", people[0].token)
+    folder = Path(f"week-{secrets.token_hex(4)}")
+    folder.mkdir()
+    world.table().to_csv(folder / "table.csv", index=False)
+    (folder / "overview.md").write_text("# Café\n", encoding="utf-8-sig")
+    (folder / "it.toml").write_text(DEFINITION.format(slug=folder), "utf-8-sig", newline="\r\n")
+    return folder / "it.toml"
+
+
+def test_a_course_lives_in_files(definition, people, run):
+    slug = definition.parent.name
+    assert "train: 100 rows" in run("create", definition).lower()
+    launched = run("launch", slug, "--json")
+    assert launched["closes_at"] == "2099-07-01T18:00:00+02:00"
+    assert (launched["overview"], launched["ladder"]) == ("# Café", False)
+    assert list(people[0].download(slug, "train.csv")) == ["id", "x", "label"]
+
+    Path("class.csv").write_text("Name,Email\nStudent One,student1@example.edu\n")
+    assert "Nothing has been changed" in run("roster", slug, "class.csv", "--dry-run")
+    assert run("roster", slug, "class.csv", "--json")["applied"]
+    assert "student1@example.edu" in pd.read_csv(run("gradebook", slug).strip()).values
+    run("gradebook", slug, "--kind", "canvas", "--to", "canvas.csv", status=1)
+    assert not list(Path().glob("canvas*"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("ladder =", "laddr =", "laddr: There is no such field"),
+        ("ladder = false", "ladder = no", "not valid TOML"),
+        ("ladder = false", "ladder = {on = true}", "must be a value"),
+        ("T18:00:00", "", "time of day"),
+        ('"table.csv"', '"tabel.csv"', "There is no file"),
+        ('"label"', '"grade"', "could not be split"),
+    ],
+)
+def test_a_faulty_definition_names_its_fault(definition, run, old, new, said):
+    definition.write_text(definition.read_text("utf-8-sig").replace(old, new))
+    assert said in run("create", definition, status=1)
