@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
+from django.utils.datastructures import MultiValueDict
 from rest_framework import serializers
 from rest_framework.fields import empty
 
@@ -17,7 +18,7 @@ class Output(serializers.Serializer[Any]):
 
 
 class Input(serializers.Serializer[Any]):
-    """Refuses a field that it does not know, so that a misspelt setting is never ignored."""
+    """Refuses an unknown or a repeated field, so that nothing that was sent is ignored."""
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, Mapping):
@@ -25,6 +26,9 @@ class Input(serializers.Serializer[Any]):
         if unknown := [name for name in data if name not in self.fields]:
             message = f"There is no such field. This call takes: {', '.join(self.fields)}."
             raise serializers.ValidationError({unknown[0]: [message]})
+        for name, values in data.lists() if isinstance(data, MultiValueDict) else ():
+            if len(values) > 1 and not isinstance(self.fields[name], serializers.ListField):
+                raise serializers.ValidationError({name: ["Send this field once."]})
         zone = data.get("time_zone")
         zone = zone.strip() if isinstance(zone, str) else None
         with timezone.override(zone if zone in time_zones() else timezone.get_current_timezone()):

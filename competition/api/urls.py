@@ -1,5 +1,5 @@
 from django.contrib.auth.decorators import login_not_required
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView
 
@@ -19,7 +19,7 @@ SUBJECTS = (
 )
 
 _docs = login_not_required(TemplateView.as_view(template_name="api/docs.html"))
-_calls = [
+_calls: list[URLPattern | URLResolver] = [
     *(path("", include(f"competition.api.{name}")) for name in SUBJECTS),
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", _docs, name="docs"),

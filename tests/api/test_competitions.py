@@ -155,6 +155,18 @@ def test_a_refused_creation_leaves_no_labels_behind(organizer, fields, said):
     assert set(files.walk(files.inbox(), "")) == before
 
 
+@pytest.mark.parametrize(
+    "value", ["\0", "9" * 400, "nan", "0001-01-01T00:00", "9999-12-31T23:59"], ids=range(5)
+)
+def test_an_awkward_value_does_not_break_a_creation(organizer, value):
+    settings = ("slug", "title", "opens_at", "closes_at", "team_deadline", "daily_limit")
+    for name in (*settings, "max_finals", "time_zone", "shares", "folds", "beta", "by"):
+        fields = {"time_zone": "America/Chicago", "metric": "fbeta", name: value}
+        is_a_name = (name, value) == ("slug", "nan") or (name == "title" and 1 < len(value) < 120)
+        if not is_a_name:
+            assert create(organizer, expect=400, **fields)["detail"]
+
+
 def test_only_organizers_create():
     create(Calls("student1"), expect=403)
 
