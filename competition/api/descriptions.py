@@ -4,6 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
 from rest_framework import serializers
 
 from competition.access import Seat
@@ -52,6 +53,10 @@ class Competition(Output):
     team_deadline = serializers.DateTimeField(allow_null=True)
     teams_fixed = serializers.BooleanField()
     simulated = serializers.BooleanField()
+
+    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
+        with timezone.override(instance["time_zone"]):
+            return super().to_representation(instance)
 
 
 def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def test_a_table_goes_from_upload_to_reveal(organizer):
 
 
 def test_a_time_without_an_offset_is_in_the_competitions_zone(organizer):
-    create(organizer, time_zone="Europe/Paris")
+    assert create(organizer, time_zone="Europe/Paris")["closes_at"] == "2031-07-01T18:00:00+02:00"
     assert Competition.objects.get().closes_at == datetime(2031, 7, 1, 16, tzinfo=UTC)
 
     changed = organizer.send("PATCH", "", {"closes_at": "2031-12-01 18:00"})
