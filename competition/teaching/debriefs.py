@@ -9,7 +9,7 @@ from django.http import FileResponse
 from competition import responses
 from competition.access import Seat
 from competition.errors import Conflict, Forbidden, NotFound
-from competition.models import Competition, Debrief, Job, Role, Status
+from competition.models import WAITING, Competition, Debrief, Job, Role
 
 # The last one is laid out for a phone.
 ENDINGS = (".svg", ".png", ".csv", "-narrow.svg")
@@ -74,11 +74,12 @@ def _stored(competition: Competition, *keys: str) -> tuple[Any, ...] | None:
 
 
 def progress(competition: Competition) -> Progress:
+    # Jobs are read first: one that ends in between has stored its debrief.
+    jobs = competition.jobs.filter(kind__in=(Job.Kind.REVEAL, *STAGES), status__in=WAITING)
+    latest = jobs.order_by("pk").last()
     if _stored(competition, "teams"):
         return Progress(State.READY, 1)
-    jobs = competition.jobs.filter(kind__in=(Job.Kind.REVEAL, *STAGES))
-    latest = jobs.order_by("pk").last()
-    if latest is None or latest.status in (Status.FAILED, Status.REJECTED):
+    if latest is None:
         return Progress(State.FAILED, 0)
     start, end = STAGES.get(latest.kind, (0, 0))
     return Progress(State.WAITING, round(start + (end - start) * latest.progress, 2))
