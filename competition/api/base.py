@@ -14,6 +14,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path
 from django.utils import timezone
+from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -160,3 +161,8 @@ def operation(
         parameters=[*headers, *([query] if query else [])],
         responses={(status if gives else 204, media): gives, "4XX": Error},
     )
+
+
+def undescribed() -> list[type]:
+    """The classes whose docstrings are not for the schema, where subclasses would inherit them."""
+    return [*get_lib_doc_excludes(), View, SeatView, Input]  # type: ignore[no-untyped-call]

@@ -30,5 +30,6 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
     "SERVE_AUTHENTICATION": [],
     "COMPONENT_SPLIT_REQUEST": True,
     "SORT_OPERATIONS": False,
+    "GET_LIB_DOC_EXCLUDES": "competition.api.base.undescribed",
     "POSTPROCESSING_HOOKS": [],
 }
