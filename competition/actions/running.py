@@ -8,7 +8,7 @@ from django.db import transaction
 
 from competition import audit, dispatch
 from competition.access import Seat
-from competition.actions import inputs
+from competition.actions import inputs, roster_teams
 from competition.errors import Conflict, NotFound, Refused
 from competition.models import Announcement, Competition, Job, Phase, Role
 from competition.models.fields import new_join_code
@@ -75,6 +75,8 @@ def edit(seat: Seat, *, now: datetime, **choices: Unpack[Settings]) -> Competiti
         competition.opens_at = max(now, competition.opens_at or now)
     validate(competition, changed=changed, now=now)
     competition.save()
+    if changed.get("teams_fixed") and not competition.revealed_at:
+        roster_teams.align(locks.everything(competition.pk))
     if changed:
         told = ", ".join(_change(competition, name, value) for name, value in changed.items())
         audit.record(seat, f"Changed {told}.")

@@ -1,0 +1,36 @@
+from collections import defaultdict
+
+from django.utils import timezone
+
+from competition.actions import running
+from tests.routes.table import EVERYBODY, WHO, allowed
+from tests.routes.walk import Scene, routes
+from tests.world import later, work
+
+
+def test_the_table_lists_exactly_the_routes_that_exist():
+    assert {name.partition(".")[0] for name in WHO} == {r.name for r in routes() if not r.borrowed}
+
+
+def test_each_route_admits_its_roles_and_no_other(db, noon):
+    scene = Scene()
+    scene.play()
+    answers = list(scene.walk().items())
+    scene.contest.close()
+    running.release_reveal(scene.contest.staff, now=timezone.now())
+    with later(seconds=3):
+        work(skip=())
+        answers += scene.walk().items()
+
+    admitted = defaultdict(set)
+    for (route, method, address, role), answer in answers:
+        assert answer.status < 500, (method, address, role)
+        if not route.borrowed and answer.status != 405:
+            key = route.name, method if route.name.startswith("api:") else "any"
+            admitted[key].update([] if answer.refused else [role])
+    wrong = {
+        key: {role for role in EVERYBODY if (role in roles) != (role in allowed(*key))}
+        for key, roles in admitted.items()
+        if roles != allowed(*key)
+    }
+    assert not wrong, str(wrong)
