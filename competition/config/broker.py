@@ -1,24 +1,57 @@
-"""kombu's file transport, with messages that appear whole or not at all."""
+"""kombu's file transport, made safe against killed processes and quick under a backlog."""
 
 import uuid
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from queue import Empty
 from time import time_ns
 from typing import Any
 
 from kombu.transport import filesystem
-from kombu.utils.json import dumps
+from kombu.utils.json import dumps, loads
 
 
 class Channel(filesystem.Channel):
+    """A queue is a folder, and a message is a file that appears whole or not at all."""
+
+    @cached_property
+    def _listed(self) -> defaultdict[str, list[Path]]:
+        return defaultdict(list)
+
     def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
-        # A worker that reads a half-written message crashes. It ignores names without a queue.
-        draft = Path(self.data_folder_out, f"{time_ns()}_{uuid.uuid4().hex}")
+        draft = Path(self.data_folder_out, queue, f"{time_ns()}_{uuid.uuid4().hex}")
+        draft.parent.mkdir(exist_ok=True)
         try:
             draft.write_text(dumps(payload))
-            draft.rename(f"{draft}.{queue}.msg")
+            draft.rename(draft.with_suffix(".msg"))
         finally:
             draft.unlink(missing_ok=True)
+
+    def _get(self, queue: str) -> Any:
+        listed = self._listed[queue]
+        if not listed:
+            listed += sorted(Path(self.data_folder_in, queue).glob("*.msg"), reverse=True)
+        while listed:
+            message = listed.pop()
+            # Of several workers, the one that deletes the file has the message.
+            with suppress(FileNotFoundError):
+                text = message.read_text()
+                message.unlink()
+                return loads(text)
+        raise Empty
 
 
 class Transport(filesystem.Transport):
     Channel = Channel
+    # Otherwise Celery's children share one lock, and killing the one that holds it stops them all.
+    implements = filesystem.Transport.implements.extend(asynchronous=True)
+
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        loop.call_repeatedly(self.polling_interval, self._deliver_all)
+
+    def _deliver_all(self) -> None:
+        with suppress(Empty):
+            while True:
+                self.cycle.get(self._deliver)

@@ -34,7 +34,7 @@ BATCH = 500
 def sweep(*, now: datetime) -> None:
     # A rescore does the evaluations of its own revision itself.
     evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
-    if _line_moves(evaluations, now=now):
+    if _line_moves(evaluations, now=now) or _all_busy(now=now):
         # Their messages are probably in the line, and second ones would only lengthen it.
         evaluations = evaluations.filter(status=Status.RUNNING)
     _recover(evaluations, now=now)
@@ -69,6 +69,13 @@ def _line_moves(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
     oldest = min(evaluations.filter(due_at__isnull=False).values_list("pk", flat=True), default=0)
     ahead = Evaluation.objects.filter(pk__lt=oldest).order_by("pk").last()
     return bool(ahead and ahead.finished_at and ahead.finished_at > now - STANDSTILL)
+
+
+def _all_busy(*, now: datetime) -> bool:
+    running = Q(due_at__isnull=False, status=Status.RUNNING)
+    jobs = Job.objects.filter(running, kind__in=dispatch.LIVE_JOBS)
+    busy = Evaluation.objects.filter(running).count() + jobs.count()
+    return 0 < Heartbeat.objects.alive(now=now).filter(role=dispatch.LIVE).count() <= busy
 
 
 def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:

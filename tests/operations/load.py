@@ -83,7 +83,7 @@ class Load(Class):
     def __exit__(self, *error):
         self.stopping.set()
         for thread in self.threads:
-            thread.join(90)
+            thread.join(30)
 
     def _upload(self, student):
         rng = np.random.default_rng(self.students.index(student))

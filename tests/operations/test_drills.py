@@ -15,34 +15,41 @@ from tests.operations.load import TABLE, Class, Load
 pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="needs Linux's limits on other processes")
 
 
-class Drills:
-    @pytest.fixture(scope="class")
-    def server(self, tmp_path_factory):
-        folder = tmp_path_factory.mktemp(self.form)
-        env = {"SHAKEUP_LEASE_SECONDS": "2", **tripwire.install(folder / "plug-in")}
-        with FORMS[self.form](folder, env=env) as running:
-            yield running
+@pytest.fixture(scope="class")
+def server(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.cls.form)
+    env = {"SHAKEUP_LEASE_SECONDS": "2", **tripwire.install(folder / "plug-in")}
+    with FORMS[request.cls.form](folder, env=env) as running:
+        yield running
 
-    @pytest.fixture(scope="class")
-    def people(self, server):
-        return server.people(5, organizer=True)
 
-    @pytest.fixture(scope="class")
-    def load(self, people):
-        with Load(people[0], people[1:3], pause=0.2) as submitting:
-            yield submitting
-        submitting.audit()
+@pytest.fixture(scope="class")
+def people(server):
+    return server.people(5, organizer=True)
 
-    @pytest.fixture(scope="class")
-    def wired(self, people):
-        return Class(people[0], people[1:], metric="tripwire")
 
-    def kill_the_caught(self, server, load, *, meanwhile=lambda: None):
-        held = psutil.Process(wait_for(lambda: tripwire.caught(server), "the tripwire"))
+@pytest.fixture(scope="class")
+def load(people):
+    with Load(people[0], people[1:3], pause=0.2) as submitting:
+        yield submitting
+    submitting.audit()
+
+
+@pytest.fixture(scope="class")
+def wired(people):
+    return Class(people[0], people[1:], metric="tripwire")
+
+
+def kill_the_caught(server, load, *, meanwhile=lambda: None):
+    held = psutil.Process(wait_for(lambda: tripwire.caught(server), "the tripwire"))
+    try:
         load.recovers()  # Live scoring goes on, whatever one worker is busy with.
         meanwhile()
+    finally:
         kill([held])
 
+
+class Drills:
     def test_a_file_that_kills_its_worker_fails_alone_and_costs_no_attempt(self, people, load):
         course = Class(people[0], people[1:2], metric="tripwire", daily_limit=1)
 
@@ -58,10 +65,21 @@ class Drills:
         def is_scoring():
             assert student.get(f"submissions/{pk}/")["status"] == "scoring"
 
-        self.kill_the_caught(server, load, meanwhile=is_scoring)
+        kill_the_caught(server, load, meanwhile=is_scoring)
 
         assert student.outcome(pk)["public_score"] == pytest.approx(6.5, abs=0.2)
         assert [row["entries"] for row in wired.board()] == [1]
+
+    def test_a_killed_split_is_made_again(self, server, load, people):
+        def is_preparing():
+            assert people[0].get("competitions/split/")["state"] == "preparing"
+
+        tripwire.arm(server, at="split")
+        with ThreadPoolExecutor() as pool:
+            launched = pool.submit(Class, people[0], [], metric="tripwire", slug="split")
+            kill_the_caught(server, load, meanwhile=is_preparing)
+
+        assert len(launched.result().sample) == len(TABLE) * 0.4
 
     def test_a_killed_reveal_shows_nothing_until_it_shows_all(self, server, load, wired):
         for constant, student in enumerate(wired.students, start=3):
@@ -74,31 +92,25 @@ class Drills:
             assert private.status_code == 403
             assert {entry["private_score"] for entry in wired.entries().values()} == {None}
 
-        self.kill_the_caught(server, load, meanwhile=is_sealed)
+        kill_the_caught(server, load, meanwhile=is_sealed)
 
         wired.organizer.wait_for_state(wired.slug, "revealed")
         assert [row["team"] for row in wired.board("private")] == [s.name for s in wired.students]
 
-    def test_a_killed_split_is_made_again(self, server, load, people):
-        tripwire.arm(server)
-        with ThreadPoolExecutor() as pool:
-            launched = pool.submit(Class, people[0], [], metric="tripwire")
-            self.kill_the_caught(server, load)
-
-        assert len(launched.result().sample) == len(TABLE) * 0.4
-
     def test_a_killed_rescore_changes_no_row_until_it_changes_all(self, server, load, people):
         course = Class(people[0], people[1:], metric="rmse")
-        for constant, student in enumerate(course.students, start=2):
+        for constant, student in enumerate(course.students, start=12):
             course.submit(student, constant)
         before = course.board()
-        tripwire.arm(server, at=4)
-        course.organizer.post(f"{course.path}/rescore/", data={"metric": "tripwire"})
+        tripwire.arm(server, at=14)
+        course.organizer.post(
+            f"{course.path}/rescore/", data={"metric": "tripwire", "reason": "A drill."}
+        )
 
         def is_unchanged():
             assert course.board() == before
 
-        self.kill_the_caught(server, load, meanwhile=is_unchanged)
+        kill_the_caught(server, load, meanwhile=is_unchanged)
 
         after = wait_for(lambda: (board := course.board()) != before and board, "the new board")
         steps = [row["score"] - after[0]["score"] for row in after]
@@ -178,7 +190,9 @@ class TestCompose(Drills):
         host, *guests = people[1:]
         course = Class(people[0], people[1:], daily_limit=2, max_team_size=4)
         for guest in guests:
-            invitation = host.post(f"{course.path}/team/invitations/", data={"name": guest.name})
+            invitation = host.post(
+                f"{course.path}/team/invitations/", data={"team_name": guest.name}
+            )
             guest.post(f"{course.path}/team/invitations/{invitation['id']}/accept/")
         course.submit(host, 1)
 

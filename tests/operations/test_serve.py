@@ -25,7 +25,7 @@ SETTINGS = {"SHAKEUP_MAX_SUBMISSION_MB": "1", "SHAKEUP_MAX_TABLE_MB": "3"}
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     server = OneMachine(tmp_path_factory.mktemp("serve"), env=SETTINGS)
-    for left_behind in ("broker/1_a.live.msg", "tmp/labels"):
+    for left_behind in ("broker/live/1_a.msg", "tmp/labels"):
         (server.data_dir / left_behind).parent.mkdir(parents=True)
         (server.data_dir / left_behind).touch()
     with server:
@@ -65,7 +65,7 @@ def test_it_says_where_it_is_and_the_link_works(served):
 
 
 def test_it_starts_without_old_messages_and_keeps_temporary_files_private(served):
-    assert not (served.data_dir / "broker/1_a.live.msg").exists()
+    assert not (served.data_dir / "broker/live/1_a.msg").exists()
     assert not (served.data_dir / "tmp/labels").exists()
     assert (served.data_dir / "tmp").stat().st_mode & 0o777 == 0o700
     assert served.part("bulk").environ()["TMPDIR"] == str(served.data_dir / "tmp")

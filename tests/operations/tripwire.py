@@ -11,19 +11,29 @@ from scoring.metrics import Accepts, Metric
 POISON = 666
 
 
+def _pass(place):
+    wire = Path(os.environ["TRIPWIRE"])
+    with suppress(FileNotFoundError):
+        if wire.read_text() == place:
+            wire.rename(wire.with_name(f"caught-{os.getpid()}"))
+            time.sleep(600)
+
+
 def _mean_absolute_error(truth, predicted, params):
     if predicted[0] == POISON:
         os.kill(os.getpid(), signal.SIGKILL)
-    wire = Path(os.environ["TRIPWIRE"])
-    with suppress(FileNotFoundError):
-        if wire.read_text() in ("", f"{predicted[0]:g}"):
-            wire.rename(wire.with_name(f"caught-{os.getpid()}"))
-            time.sleep(600)
+    _pass(f"{predicted[0]:g}")
     return abs(truth - predicted).mean()
 
 
 METRIC = Metric(
-    "tripwire", "Tripwire", "The mean error.", False, Accepts.NUMBER, score=_mean_absolute_error
+    "tripwire",
+    "Tripwire",
+    "The mean error.",
+    False,
+    Accepts.NUMBER,
+    score=_mean_absolute_error,
+    undefined=lambda truth: _pass("split"),
 )
 
 
@@ -37,8 +47,8 @@ def install(folder):
     return {"PYTHONPATH": str(folder), "TRIPWIRE": str(folder / "wire")}
 
 
-def arm(server, *, at=""):
-    """Catch the next worker that scores anything, or that scores the constant prediction `at`."""
+def arm(server, *, at):
+    """Catch the next worker that is at a "split", or that scores the constant prediction `at`."""
     wire = Path(server.env["TRIPWIRE"])
     wire.with_name("draft").write_text(str(at))
     wire.with_name("draft").rename(wire)
