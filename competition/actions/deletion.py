@@ -73,6 +73,8 @@ def _give_up(place: Membership) -> None:
             correction="A team left the boards." if ranked else "",
         )
     standings.team_changed(competition, team.pk)
-    if not team.is_staff and not others.exists():
+    # Those who left it earlier have a share in its submissions, and are charged for them.
+    shared = others.exists() or team.submissions.filter(carried_by__isnull=False).exists()
+    if not team.is_staff and not shared:
         dispatch.purge(*team.submissions.values_list("path", flat=True))
         team.delete()

@@ -41,7 +41,7 @@ def _tie(competition: Competition, entry: RosterEntry, user_id: int) -> None:
     entry.save(update_fields=["user", "spent_token", "token"])
 
 
-def _settle(competition: Competition, user_id: int) -> None:
+def _settle(competition: Competition, user_id: int, *, by_student: bool) -> None:
     """If the account joined earlier, give it the place that its entry says."""
     place = competition.memberships.filter(user=user_id).select_related("user").first()
     if place is None:
@@ -52,7 +52,7 @@ def _settle(competition: Competition, user_id: int) -> None:
         place.active = True
         place.save(update_fields=["active"])
         standings.team_changed(competition, place.team_id)
-    moved = roster_teams.align(competition, only=place.team_id)
+    moved = roster_teams.align(competition, only=place.team_id, by_student=by_student)
     if competition.revealed_at and (returns or moved):
         seat = Seat(competition, place.user, place)
         audit.record(seat, "Took their place on the roster.", correction=CORRECTION)
@@ -65,7 +65,7 @@ def claim(user: User, token: str, *, team_name: str = "") -> Seat:
     entry = invitations.behind(token, user)
     if entry.user_id is None:
         _tie(competition, entry, user.pk)
-        _settle(competition, user.pk)
+        _settle(competition, user.pk, by_student=True)
     return joining.admit(user, competition, team_name=team_name)
 
 
@@ -82,7 +82,7 @@ def match_address(user: User, address: str) -> None:
             entry = free_entries(address).filter(pk=found.pk).first()
             if entry and not why_not(user.pk, entry):
                 _tie(competition, entry, user.pk)
-                _settle(competition, user.pk)
+                _settle(competition, user.pk, by_student=True)
 
 
 def match_campus_accounts(competition: Competition) -> None:
@@ -106,7 +106,7 @@ def assign(seat: Seat, entry_id: int, *, user_id: int) -> RosterEntry:
     if entry.user_id or entry.dropped:
         raise Conflict(f"{entry.name} {'is dropped' if entry.dropped else 'has an account'}.")
     _tie(competition, entry, user_id)
-    _settle(competition, user_id)
+    _settle(competition, user_id, by_student=False)
     audit.record(seat, f"Recorded that the account {place.user.username} is {entry.name}.")
     return entry
 

@@ -8,12 +8,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from competition import access
+from competition import access, audit
 from competition.access import Seat, Viewer
 from competition.actions import teams
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit
 from competition.models import Competition, Membership, Phase, User
-from competition.rules import locks
+from competition.rules import locks, standings
 
 GUESS_WINDOW = timedelta(minutes=1)
 # Only wrong codes count. An address gets many, since a lecture hall may share one.
@@ -85,4 +85,9 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
     else:
         team = teams.create(competition, team_name)
     place = Membership.objects.create(competition=competition, user=user, team=team)
-    return Seat(competition, user, place)
+    seat = Seat(competition, user, place)
+    # A roster's team whose students were all dropped comes back to the boards with this one.
+    if not teams.has_teammates(place) and locks.team(team.pk).submissions.exists():
+        standings.team_changed(competition, team.pk)
+        audit.record(seat, f"Joined “{team.name}”.", correction="A team returned to the boards.")
+    return seat

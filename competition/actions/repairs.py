@@ -13,7 +13,7 @@ from competition import access, audit, dispatch, files
 from competition.access import Seat
 from competition.actions import inputs, submissions, teams
 from competition.errors import Conflict, NotFound, Refused
-from competition.models import WAITING, Job, Phase, Role, Team
+from competition.models import WAITING, Job, Phase, Role, Status, Submission, Team
 from competition.rules import locks, schedule, standings
 from scoring import metrics
 from scoring.metrics import Params
@@ -85,23 +85,53 @@ def set_disqualified(seat: Seat, team_id: int, *, disqualified: bool, reason: st
     standings.team_changed(seat.competition, team.pk)
 
 
-@transaction.atomic
-def withdraw(seat: Seat, submission_id: int, *, reason: str) -> None:
+def _lock_submission(seat: Seat, submission_id: int) -> tuple[Seat, Submission, Team]:
     seat.require(Role.ASSISTANT)
     seat = locks.own_competition(seat)
     submission = seat.competition.submissions.filter(pk=submission_id).first()
     if submission is None:
         raise NotFound("There is no such submission.")
     if submission.withdrawn:
-        raise Conflict("That submission is already withdrawn.")
-    team = locks.team(submission.team_id)
+        raise Conflict("That submission is withdrawn.")
+    return seat, submission, locks.team(submission.team_id)
+
+
+@transaction.atomic
+def withdraw(seat: Seat, submission_id: int, *, reason: str) -> None:
+    seat, submission, team = _lock_submission(seat, submission_id)
+    kind = "baseline" if submission.baseline else "submission"
+    matters = submission.baseline or not (submission.late or team.is_staff)
     audit.record(
         seat,
-        f"Withdrew submission {submission.pk} of “{team.name}”.",
+        f"Withdrew {kind} {submission.pk} of “{team.name}”.",
         reason=_reason(reason),
-        correction="" if submission.late else "A submission was withdrawn.",
+        correction=f"A {kind} was withdrawn." if matters else "",
     )
     submissions.mark_withdrawn(seat, submission)
+    if not team.is_staff:
+        standings.replay_ladder(seat.competition, team.pk)
+
+
+@transaction.atomic
+def score_again(seat: Seat, submission_id: int, *, reason: str) -> None:
+    """Queue a submission that the server failed on. It keeps its time of receipt."""
+    seat, submission, team = _lock_submission(seat, submission_id)
+    failed = submission.evaluations.filter(
+        revision=seat.competition.revision_id, status=Status.FAILED
+    ).first()
+    if failed is None:
+        raise Conflict("Only a submission that has failed can be scored again.")
+    failed.status, failed.deaths, failed.problems = Status.QUEUED, 0, []
+    failed.due_at = dispatch.first_resend()
+    failed.save()
+    dispatch.send_on_commit(failed)
+    audit.record(
+        seat,
+        f"Had submission {submission.pk} of “{team.name}” scored again.",
+        reason=_reason(reason),
+        correction="" if submission.late else "A submission that had failed was scored again.",
+    )
+    standings.team_changed(seat.competition, team.pk)
     if not team.is_staff:
         standings.replay_ladder(seat.competition, team.pk)
 

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
+from django.utils import timezone
+
 from competition.actions import teams
 from competition.errors import Refused
 from competition.models import Competition, Membership, Role, Team
@@ -11,13 +13,20 @@ from competition.rules import locks
 
 
 def align(
-    competition: Competition, *, renamed: Collection[str] = (), only: int | None = None
+    competition: Competition,
+    *,
+    renamed: Collection[str] = (),
+    only: int | None = None,
+    by_student: bool = False,
 ) -> bool:
     """Align every team of a locked competition, or `only` one. Return whether anybody moved.
 
     A team that goes somewhere as a whole takes its submissions along. A student who goes alone
     leaves them with the team. `renamed` holds the roster's former names, case-folded, of the
     teams whose students all stay together, including those who have not joined yet.
+
+    A student could time a merge to gain attempts, or to pick a score after the close. So
+    `by_student` leaves such a merge to the organizer's next upload.
     """
     if not competition.teams_fixed:
         return False
@@ -38,6 +47,8 @@ def align(
             whole[team] = name
         else:
             alone += leaving
+    if by_student:
+        whole = {t: name for t, name in whole.items() if _buys_nothing(competition, t, name)}
     # First free all the names, since two teams may have swapped theirs.
     competition.teams.filter(pk__in=[team.pk for team in whole]).update(roster_name="")
     merged = [_carry_over(competition, team, name) for team, name in whole.items()]
@@ -56,12 +67,17 @@ def _common_name(group: Sequence[Membership], wanted: Mapping[int, str]) -> str:
     return names[0] if len({name.casefold() for name in names}) == 1 else ""
 
 
+def _buys_nothing(competition: Competition, team: Team, name: str) -> bool:
+    hosts = competition.teams.filter(roster_name__iexact=name)
+    return all(teams.merge_buys_nothing(competition, h, team, now=timezone.now()) for h in hosts)
+
+
 def _carry_over(competition: Competition, team: Team, name: str) -> bool:
     """Make the team the one that the roster calls so. Return whether that took a merger."""
     if competition.teams.filter(roster_name__iexact=name).exists():
         host = teams.for_roster(competition, name)
         locked = locks.teams(host.pk, team.pk)
-        teams.merge(competition, host=locked[host.pk], guest=locked[team.pk])
+        teams.merge(competition, host=locked[host.pk], guest=locked[team.pk], now=timezone.now())
         return True
     competition.teams.filter(pk=team.pk).update(roster_name=name)
     if team.name == team.roster_name and not competition.revealed_at:

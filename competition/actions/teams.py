@@ -71,9 +71,21 @@ def rename(seat: Seat, name: str) -> Team:
     return team
 
 
+def _final_from(competition: Competition) -> datetime:
+    return min(competition.closes_at, competition.team_deadline or competition.closes_at)
+
+
+def merge_buys_nothing(competition: Competition, *both: Team, now: datetime) -> bool:
+    """Whether students may bring about this merge themselves, where the roster asks for it."""
+    if not all(team.submissions.filter(late=False).exists() for team in both):
+        return True
+    in_time = now < _final_from(competition)
+    return in_time and not attempts.excess_if_merged(competition, *both, now=now)
+
+
 def why_fixed(competition: Competition, team: Team, *, now: datetime) -> str | None:
     """Why this team cannot merge or split now, or None if it can."""
-    until = min(competition.closes_at, competition.team_deadline or competition.closes_at)
+    until = _final_from(competition)
     if team.is_staff:
         return "Staff are not part of any competing team."
     if competition.teams_fixed:
@@ -81,7 +93,7 @@ def why_fixed(competition: Competition, team: Team, *, now: datetime) -> str | N
     if now >= until:
         return f"Teams have been final since {schedule.written(competition, until)}."
     if team.disqualified:
-        return f"“{team.name}” is disqualified."
+        return "Your team is disqualified."
     return None
 
 
@@ -90,11 +102,13 @@ def _require_changeable(competition: Competition, team: Team, *, now: datetime) 
         raise Forbidden(reason)
 
 
-def _require_mergeable(competition: Competition, *both: Team, now: datetime) -> None:
-    for team in both:
-        _require_changeable(competition, team, now=now)
+def _require_mergeable(seat: Seat, other: Team, *, now: datetime) -> None:
+    competition, both = seat.competition, (seat.team, other)
+    _require_changeable(competition, seat.team, now=now)
     if Membership.objects.filter(team__in=both, active=True).count() > competition.max_team_size:
         raise Conflict(f"The largest team allowed here is {competition.max_team_size}.")
+    if why_fixed(competition, other, now=now):
+        raise Conflict("That team is not open to a merge.")
     if excess := attempts.excess_if_merged(competition, *both, now=now):
         raise Conflict(
             f"Together you have made more submissions than one team could have: {excess} too many. "
@@ -114,7 +128,7 @@ def invite(seat: Seat, team_name: str, *, now: datetime) -> TeamInvitation:
     guest = _named(seat.competition, team_name)
     if guest is None or guest.is_staff or guest == seat.team:
         raise Refused("No other team has that name.", field="team_name")
-    _require_mergeable(seat.competition, seat.team, guest, now=now)
+    _require_mergeable(seat, guest, now=now)
     invitation, _ = TeamInvitation.objects.get_or_create(host=seat.team, guest=guest)
     return invitation
 
@@ -127,9 +141,8 @@ def accept(seat: Seat, invitation_id: int, *, now: datetime) -> Team:
     if invitation is None:
         raise NotFound("That invitation is no longer open.")
     host = locks.team(invitation.host_id)
-    _require_mergeable(seat.competition, host, seat.team, now=now)
-    host.merged_on = schedule.day(seat.competition, now)
-    merge(seat.competition, host=host, guest=seat.team)
+    _require_mergeable(seat, host, now=now)
+    merge(seat.competition, host=host, guest=seat.team, now=now)
     return host
 
 
@@ -171,11 +184,12 @@ def move(competition: Competition, place: Membership, *, to: Team) -> None:
         standings.team_changed(competition, team.pk)
 
 
-def merge(competition: Competition, *, host: Team, guest: Team) -> None:
+def merge(competition: Competition, *, host: Team, guest: Team, now: datetime) -> None:
     """Make two locked teams one, under the host's name and with both histories."""
     moved = guest.submissions.update(team=host)
     guest.memberships.update(team=host)
     host.carried.add(*guest.carried.all())
+    host.merged_on = schedule.day(competition, now)
     host.granted += guest.granted
     host.disqualified |= guest.disqualified
     extensions = filter(None, [host.extended_until, guest.extended_until])

@@ -1,5 +1,6 @@
 """A competition as the API shows it."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
@@ -10,6 +11,7 @@ from rest_framework import serializers
 from competition.access import Seat
 from competition.actions import running
 from competition.api.fields import Output
+from competition.errors import Conflict
 from competition.models import Job, Status
 from competition.rules import schedule
 
@@ -70,8 +72,9 @@ def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
     }
     if seat.is_staff:
         described["join_code"] = subject.join_code
-    if subject.revision:
-        task = subject.revision.task
+    # Neither unsplit data nor a missing plug-in keeps a competition off a list.
+    with suppress(Conflict):
+        task = schedule.revision(subject).task
         params = {**asdict(task.params), "positive": next(iter(task.positives), None)}
         described["metric"] = task.metric_name
         described["task"] = {

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from competition import models
 from competition.actions import repairs
 from competition.api import descriptions, plans
-from competition.api.base import SeatView, operation, route
+from competition.api.base import SeatView, nothing, operation, route
 from competition.api.descriptions import Work
 from competition.api.fields import Moment, Output, Reason, Upload
 from competition.errors import NotFound
@@ -101,6 +101,13 @@ class ReinstateView(StaffView):
         return self.show(team_id)
 
 
+class ScoreAgainView(StaffView):
+    @operation("repairs.score_again", "Queue a failed submission again (staff)", takes=Reason)
+    def post(self, request: Request, slug: str, submission_id: int) -> Response:
+        repairs.score_again(self.seat, submission_id, **self.read(Reason))
+        return nothing()
+
+
 class Rescore(Reason, plans.MetricChoice):
     labels = Upload(required=False, help_text="The table again, or test ids with their labels.")
 
@@ -153,6 +160,7 @@ urlpatterns = [
     route("teams/<int:team_id>/rename/", RenameView, "rename"),
     route("teams/<int:team_id>/disqualify/", DisqualifyView, "disqualify"),
     route("teams/<int:team_id>/reinstate/", ReinstateView, "reinstate"),
+    route("submissions/<int:submission_id>/score-again/", ScoreAgainView, "score_again"),
     route("rescore/", RescoreView, "rescore"),
     route("log/", LogView, "log"),
 ]

@@ -5,8 +5,11 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from competition.errors import Conflict
 from competition.models.accounts import User
 from competition.models.fields import StorableJSON, new_folder, new_join_code, validate_time_zone
+from scoring import metrics
+from scoring.errors import InvalidFile
 from scoring.task import Task
 
 
@@ -92,7 +95,15 @@ class Revision(models.Model):
 
     @cached_property
     def task(self) -> Task:
-        return Task.from_json(self.task_json)
+        task = Task.from_json(self.task_json)
+        try:
+            metrics.get(task.metric_name)
+        except InvalidFile:
+            raise Conflict(
+                f"This competition's metric, {task.metric_name}, came from a plug-in that the "
+                "server no longer has. Ask the administrator to install it again."
+            ) from None
+        return task
 
 
 class DataFile(models.Model):

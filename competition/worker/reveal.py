@@ -18,7 +18,7 @@ from competition.models import (
     Status,
     Submission,
 )
-from competition.rules import finals, locks, schedule
+from competition.rules import finals, locks, schedule, standings
 from competition.worker import leases, private, vault
 from scoring.ranking import shared_ranks, sort_key
 
@@ -66,6 +66,7 @@ class Publication:
         chosen, missing = self._needed(competition)
         if missing:
             return False
+        standings.refresh(self.revision)
         reveal, _ = Reveal.objects.get_or_create(
             revision=self.revision, defaults={"solution_path": self.solution_path}
         )

@@ -1,9 +1,10 @@
 import pytest
 from django.core.files.storage import storages
+from django.utils import timezone
 
 from competition import files
-from competition.actions import deletion
-from competition.errors import Conflict, Refused
+from competition.actions import deletion, teams
+from competition.errors import Conflict, OverLimit, Refused
 from competition.models import Competition, Submission, User
 from tests.world import Contest, person, work
 
@@ -47,3 +48,16 @@ def test_an_account_goes_with_its_own_work_and_a_team_keeps_shared_work(db):
 def test_the_only_organizer_cannot_leave_a_competition_behind(contest):
     with pytest.raises(Conflict, match="only organizer"):
         deletion.delete_own_account(person("organizer"), confirm="organizer")
+
+
+def test_deleting_an_account_refunds_nothing_to_a_former_teammate(db, noon):
+    contest = Contest(max_team_size=2, daily_limit=1)
+    contest.join("stays", "leaves")
+    contest.merge("stays", "leaves")
+    contest.submit("leaves")
+    teams.leave(contest.seat("leaves"), now=timezone.now())
+
+    deletion.delete_own_account(person("stays"), confirm="stays")
+
+    with pytest.raises(OverLimit):
+        contest.send("leaves")

@@ -1,9 +1,9 @@
 import pytest
 
 from competition import access
-from competition.actions import joining, running
+from competition.actions import enrolment, joining, roster, running
 from competition.errors import Forbidden, NotFound, OverLimit
-from tests.world import Contest, later, person
+from tests.world import Contest, later, person, upload
 
 pytestmark = pytest.mark.django_db
 
@@ -57,3 +57,43 @@ def test_guessing_stops_the_guesser_and_not_the_lecture_hall(contest):
     assert joining.by_code(code, user=None, address="hall") == contest.competition
     with later(minutes=2):
         assert joining.by_code(code, user=person("guesser")) == contest.competition
+
+
+def upload_roster(contest, *names):
+    rows = "".join(f"{name},{name}@example.edu,Red\n" for name in names)
+    roster.apply(contest.staff, roster.read(contest.staff, upload(f"Name,Email,Team\n{rows}")))
+
+
+def claim(contest, name):
+    enrolment.claim(person(name), contest.competition.roster.get(name=name).token)
+
+
+def test_a_team_whose_students_were_dropped_ranks_again_when_another_joins_it(contest):
+    upload_roster(contest, "one", "two")
+    claim(contest, "one")
+    contest.submit("one")
+    upload_roster(contest, "two")
+    assert contest.board() == []
+
+    claim(contest, "two")
+
+    assert contest.board() == [(1, "Red", 1)]
+
+
+@pytest.mark.parametrize(
+    ("each", "revealed", "merges"), [(1, 0, True), (3, 0, False), (1, 1, False)]
+)
+def test_opening_a_link_late_buys_no_attempts_and_no_better_rank(contest, each, revealed, merges):
+    contest.join("early")
+    upload_roster(contest, "early", "listed")
+    claim(contest, "listed")
+    for name in ("early", "listed") * each:
+        contest.submit(name)
+    if revealed:
+        contest.reveal()
+
+    claim(contest, "early")
+
+    assert (contest.seat("early").team == contest.seat("listed").team) == merges
+    upload_roster(contest, "early", "listed")
+    assert contest.seat("early").team.submissions.count() == 2 * each

@@ -1,9 +1,9 @@
 import pytest
 
-from competition import boards
+from competition import boards, files
 from competition.actions import repairs
-from competition.errors import Forbidden, Refused
-from tests.world import work
+from competition.errors import Conflict, Forbidden, Refused
+from tests.world import Contest, upload, work
 
 
 @pytest.fixture
@@ -58,3 +58,35 @@ def test_repairs_after_the_reveal_change_the_private_board_and_are_marked(played
 
     assert played.board("private") == [(1, "first", 0.8)]
     assert corrections(played) == ["A submission was withdrawn.", "A team was disqualified."]
+
+
+def test_a_submission_that_the_server_failed_on_can_still_rank_after_the_reveal(played):
+    played.join("unlucky")
+    sent = played.send("unlucky", private_wrong=2)
+    with files.store().open(sent.path) as file:
+        content = upload(file.read())
+    files.store().delete(sent.path)
+    played.reveal()
+    assert played.entry(sent).status == "failed"
+    files.store().save(sent.path, content)
+
+    repairs.score_again(played.staff, sent.pk, reason="The disk is back")
+    work()
+
+    assert played.board("private")[1] == (2, "unlucky", 0.95)
+    assert corrections(played) == ["A submission that had failed was scored again."]
+    with pytest.raises(Conflict):
+        repairs.score_again(played.staff, sent.pk, reason="Twice")
+
+
+def test_a_failed_replay_of_the_ladder_holds_up_no_reveal(db):
+    contest = Contest(ladder=True)
+    contest.join("unlucky", "other")
+    first, second = (contest.send("unlucky", public_wrong=wrong) for wrong in (12, 2))
+    contest.submit("other")
+    files.store().delete(first.path)
+
+    repairs.withdraw(contest.staff, second.pk, reason="x")
+    contest.reveal()
+
+    assert contest.board() == contest.board("private") == [(1, "other", 1)]

@@ -126,6 +126,14 @@ def test_a_disqualified_team_cannot_slip_away(contest):
         teams.leave(contest.seat("b"), now=timezone.now())
 
 
+def test_an_invitation_does_not_tell_who_is_disqualified(contest):
+    team = contest.seat("a").team
+    repairs.set_disqualified(contest.staff, team.pk, disqualified=True, reason="x")
+
+    with pytest.raises(Conflict, match="not open to a merge"):
+        contest.merge("b", "a")
+
+
 def test_a_merge_clears_selections_that_no_longer_fit():
     contest = Contest(max_team_size=2, max_finals=1)
     contest.join("a", "b")

@@ -66,7 +66,7 @@ _TABLE = [
         api:announcements.POST api:announcement api:split api:reset_link api:teams api:grant
         api:extend api:rename api:log api:roster api:grading api:gradebook api:gradebook_xlsx
         api:gradebook_canvas api:gradebook_moodle api:submissions_archive api:similar
-        api:retry_debrief""",
+        api:retry_debrief api:score_again""",
     ),
     (
         {ORGANIZER},

@@ -4,7 +4,7 @@ import pytest
 
 from competition.templatetags.shakeup import padded
 from competition.web.views import boards
-from tests.world import Contest, browser, later
+from tests.world import Contest, api, browser, later
 
 ROWS = "/c/contest/leaderboard/rows/"
 
@@ -63,3 +63,16 @@ def test_the_jump_leads_to_the_page_with_ones_own_team(db):
 )
 def test_scores_line_up_without_gaining_digits(score, shown):
     assert padded(score, 5) == shown
+
+
+def test_a_missing_plug_in_is_named_and_breaks_no_list(contest):
+    revision = contest.competition.revision
+    revision.task_json["metric_name"] = "gone"
+    revision.save()
+    organizer = contest.staff.user
+
+    response = browser(organizer).get("/c/contest/leaderboard/")
+
+    assert (response.status_code, "gone, came from a plug-in" in response.text) == (409, True)
+    assert browser(organizer).get("/").status_code == 200
+    assert api(organizer).get("/api/v1/competitions/").json()["results"][0]["task"] is None

@@ -88,10 +88,11 @@ def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResp
     if subject is None:
         raise NotFound("There is no such submission.")
     form = ReasonForm(**posted(request))
+    repair = repairs.score_again if "again" in request.POST else repairs.withdraw
     if form.is_valid():
         with blaming(form):
-            repairs.withdraw(seat, submission_id, **form.cleaned_data)
-            return done(request, "Withdrawn.", "all_submissions", seat.competition.slug)
+            repair(seat, submission_id, **form.cleaned_data)
+            return done(request, "Done, and logged.", "all_submissions", seat.competition.slug)
     entry = history.entry(seat.competition, subject)
     return show(request, seat, "manage/submission.html", entry=entry, form=form)
 
