@@ -109,6 +109,7 @@ MIDDLEWARE = [
     "competition.web.middleware.PageMiddleware",
     "competition.web.intake.middleware",
 ]
+SESSION_ENGINE = "competition.config.sessions"
 ROOT_URLCONF = "competition.config.urls"
 CSRF_FAILURE_VIEW = "competition.web.errors.stale_form"
 TEMPLATES = [

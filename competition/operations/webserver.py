@@ -3,6 +3,7 @@
 One thread reads all requests, so a stalled upload holds up nobody.
 """
 
+import gc
 import resource
 import socket
 from contextlib import suppress
@@ -25,6 +26,7 @@ from competition.operations import heartbeats
 from competition.web import intake
 
 THREADS = 4
+SHORT_BYTES = 64 * 1024
 OPEN_FILES = 10_000
 
 
@@ -89,6 +91,12 @@ class Channel(HTTPChannel):
     def received(self, data: bytes) -> bool:
         return self.draining or super().received(data)
 
+    def writable(self) -> bool:
+        # A thread sends a short answer itself. Offering to help would spin until it has.
+        if self.requests and not self.will_close and self.total_outbufs_len < SHORT_BYTES:
+            return False
+        return super().writable()
+
     def handle_close(self) -> None:
         if not (self.unread and self.will_close):
             super().handle_close()
@@ -102,6 +110,7 @@ def run(listener: socket.socket) -> None:
     """Answer requests until SystemExit or KeyboardInterrupt."""
     application = get_wsgi_application()
     reverse("home")  # Imports every view before the first request comes.
+    gc.freeze()  # What is loaded by now stays, so the collector need not pause to search it.
     proxy: dict[str, Any] = {}
     if settings.PROXIES:
         proxy = {
