@@ -24,6 +24,7 @@ screenshots: .venv/installed-for-tests
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Shakeup needs Python 3.11 or later: make PYTHON=python3.11")'
+	@echo "Installing into .venv. The first time takes a minute or two."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	touch $@

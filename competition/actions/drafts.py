@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain, count
 from typing import Any, Unpack
 
 from django.conf import settings
 from django.core.files.base import File
 from django.db import IntegrityError, transaction
+from django.utils.text import slugify
 
 from competition import access, audit, dispatch, files
 from competition.access import Seat, Viewer
@@ -55,7 +57,7 @@ def upload_table(by: Viewer, table: "File[Any]") -> Upload:
 def own_upload(by: Viewer, upload_id: int) -> Upload:
     if found := access.organizer(by).uploads.filter(pk=upload_id).first():
         return found
-    raise NotFound("That upload is no longer here. Upload the table again.")
+    raise NotFound("That upload has been made into a competition, or has expired.")
 
 
 def preview(upload: Upload) -> tables.Table:
@@ -67,6 +69,13 @@ def preview(upload: Upload) -> tables.Table:
 def discard(upload: Upload) -> None:
     upload.delete()
     files.inbox().delete(upload.path)
+
+
+def free_slug(title: str) -> str:
+    """A short name that follows from the title, and that no competition has."""
+    stem = slugify(title)[:45].strip("-") or "competition"
+    names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(name for name in names if not Competition.objects.filter(slug=name).exists())
 
 
 def create(

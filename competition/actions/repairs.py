@@ -143,7 +143,7 @@ def rescore(
     seat.require(Role.ORGANIZER)
     reason = _reason(reason)
     with inputs.refusing("metric"):
-        metrics.get(metric)
+        title = metrics.get(metric).title
     path = None
     keeping: AbstractContextManager[None] = nullcontext()
     if labels is not None:
@@ -158,7 +158,7 @@ def rescore(
         if competition.jobs.filter(kind=Job.Kind.RESCORE, status__in=WAITING).exists():
             raise Conflict("A rescore is under way. Wait for it to finish.")
         with_labels = ", with corrected labels" if path else ""
-        audit.record(seat, f"Started a rescore by {metric}{with_labels}.", reason=reason)
+        audit.record(seat, f"Started a rescore by {title}{with_labels}.", reason=reason)
         return dispatch.start(
             Job.Kind.RESCORE,
             competition,

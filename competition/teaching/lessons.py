@@ -60,7 +60,7 @@ def _moves(teams: Sequence[Finisher]) -> str:
         return f"{_named(teams)} was the only team, so there was no rank to gain or lose."
     moved = sum(team.public_rank != team.private_rank for team in teams)
     if not moved:
-        return f"All {len(teams):,} teams kept their rank: the private rows confirmed the order."
+        return "No team changed rank: the private rows gave the same order as the public ones."
     leaders = [team for team in teams if team.public_rank == 1]
     best, worst = leaders[0].private_rank, leaders[-1].private_rank
     place = f"at rank {best}" if best == worst else f"between ranks {best} and {worst}"
@@ -211,6 +211,8 @@ def _luck(facts: Facts) -> str:
     mean, share = facts.chance.mean, facts.chance.chance_share
     if mean is None or share is None:
         return "There are too few test rows to say how large a gap chance gives."
+    if mean.chance_low == mean.chance_high == mean.observed == 0:
+        return "The scores are the same however the test rows are dealt, so there is no gap."
     alone = len(facts.teams) == 1
     verdict = "within"
     if mean.flattered:
@@ -224,12 +226,12 @@ def _luck(facts: Facts) -> str:
     )
     if alone:
         return text
-    if share < 1:
-        text += f" Chance gaps are about {share:.0%} as large as the real ones."
-    else:
-        text += " Chance gaps are at least as large as the real ones."
+    size = f"about {share:.0%} of the size of" if share < 1 else "as large as"
+    text += f" Luck alone would give teams gaps {size} those that they had."
     beyond = sum(team.own_gap.flattered for team in facts.chance.teams)
+    if not beyond:
+        return f"{text} No team stands out from the class as flattered."
     return (
-        f"{text} Shared luck aside, {beyond or 'none'} of {len(facts.teams):,} teams "
-        f"{'were' if beyond > 1 else 'was'} flattered beyond chance; one in forty would be by luck."
+        f"{text} {beyond:,} of {len(facts.teams):,} teams {'stand' if beyond > 1 else 'stands'} "
+        "out from the class as flattered, as one honest team in forty would."
     )

@@ -43,7 +43,8 @@ def padded(value: float, decimals: int) -> str:
     text, full = format_score(value), f"{value:#.{DIGITS}g}"
     if "e" in text or "e" in full:
         return text
-    return f"{value:.{min(decimals, len(full.partition('.')[2]))}f}"
+    least, most = (len(written.partition(".")[2]) for written in (text, full))
+    return f"{value:.{max(least, min(decimals, most))}f}"
 
 
 @register.filter

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.urls import reverse
 
 from competition.access import Seat
+from competition.actions import teams
 from competition.rules import schedule
 from competition.rules.schedule import State
 
@@ -54,6 +55,9 @@ def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
         return None if state == State.CLOSED else step("Join", "join_public")
     if not seat.is_staff:
         is_open = schedule.is_open_for(competition, seat.team, now=now)
+        invited = competition.max_team_size > 1 and seat.team.invitations_received.exists()
+        if invited and not teams.why_fixed(competition, seat.team, now=now):
+            return step("Answer a team invitation", "team")
         return step("Submit predictions", "submissions") if is_open else None
     if state == State.CLOSED and competition.hold_reveal:
         return step("Go to the reveal", "projector")

@@ -22,7 +22,7 @@ from tests.world import work
 
 @pytest.fixture
 def repeatable(monkeypatch, noon):
-    """Call it to start the same ids and "random" tokens again, so that answers match to the byte."""
+    """Call it to start the same ids and tokens again, so that answers match to the byte."""
     disk = shutil.disk_usage("/")
     monkeypatch.setattr(shutil, "disk_usage", lambda path: disk)
 

@@ -66,5 +66,5 @@ def test_the_mean_gap_is_placed_against_chance(observed, word):
     sentence = lessons.chance(facts(CLASS, chance=Gaps(teams, gap, 0.4, 1000))).sentence
 
     assert f"{word} what chance alone gives (−0.1 to +0.1)" in sentence
-    assert "about 40% as large" in sentence
-    assert ("3 of 3 teams were" if word == "above" else "none of 3 teams was") in sentence
+    assert "about 40% of the size" in sentence
+    assert ("3 of 3 teams stand" if word == "above" else "No team stands") in sentence

@@ -59,7 +59,13 @@ def test_the_jump_leads_to_the_page_with_ones_own_team(db):
 
 @pytest.mark.parametrize(
     ("score", "shown"),
-    [(0.8, "0.80000"), (12.3457, "12.3457"), (123456, "123456"), (1e-7, "1e-07")],
+    [
+        (0.8, "0.80000"),
+        (12.3457, "12.3457"),
+        (123456, "123456"),
+        (0.0123456, "0.0123456"),
+        (1e-7, "1e-07"),
+    ],
 )
 def test_scores_line_up_without_gaining_digits(score, shown):
     assert padded(score, 5) == shown

@@ -104,3 +104,10 @@ def test_one_click_leaves_out_a_column_that_gives_the_target_away(organizer):
     work()
 
     assert "verdict" not in contest.released("test.csv")
+
+
+@pytest.mark.parametrize(("title", "slug"), [("Contest", "contest-2"), ("競技", "competition")])
+def test_a_short_name_that_is_left_empty_is_never_a_reason_to_stop(organizer, title, slug):
+    Contest("contest")
+
+    assert create(organizer, table(), title=title).url == f"/c/{slug}/manage/"

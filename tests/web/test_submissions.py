@@ -46,3 +46,12 @@ def test_an_upload_comes_back_only_as_a_download(contest):
     assert response["Content-Type"] == "application/octet-stream"
     assert response["Content-Disposition"] == 'attachment; filename="page.html"'
     assert response["X-Content-Type-Options"] == "nosniff"
+
+
+def test_a_file_from_a_page_left_open_past_the_reveal_is_said_not_to_rank(contest):
+    client = browser(contest.join("student").user)
+    contest.reveal()
+
+    entry = contest.submit("student")
+
+    assert f"#{entry.id} does not rank" in client.get(f"{PAGE}{entry.id}/").text

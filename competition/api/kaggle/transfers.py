@@ -101,6 +101,8 @@ class Submit(Rpc):
         description = self.call["submissionDescription"]
         sent = staging.submit(seat, facts["key"], description=description, now=self.now)
         message = f"Successfully submitted to {seat.competition.title}"
+        if sent.late:
+            message += ". It is over, so this is for practice and does not rank."
         return Response({"message": message, "ref": sent.pk})
 
 

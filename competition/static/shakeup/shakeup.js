@@ -70,11 +70,19 @@ on("accepted", "form", (form) => {
   all(form, ".dropzone input").forEach(showChosen);
 });
 
+// The answer to an upload may lie below the fold, and its button has just lost the focus.
+on("htmx:afterSettle", "#sent", (answer, { detail }) => {
+  if (detail.requestConfig.verb !== "post") return;
+  answer.focus({ preventScroll: true });
+  answer.scrollIntoView({ block: "center" });
+});
+
 // Buttons
 
 on("submit", "form[data-confirm]", (form, event) => {
   if (!confirm(form.dataset.confirm)) event.preventDefault();
 });
+document.querySelector("[aria-invalid=true]")?.focus();
 on("click", "[data-back]", () => history.back());
 on("click", "[data-fullscreen]", () => document.documentElement.requestFullscreen?.());
 on("click", "[data-copy]", async (button) => {
@@ -133,7 +141,9 @@ const loaded = Date.now();
 function countDown() {
   const passed = Math.round((Date.now() - loaded) / 1000);
   for (const clock of all(document, "[data-left]")) {
-    clock.textContent = timeLeft(clock.dataset.left - passed);
+    const seconds = clock.dataset.left - passed;
+    clock.textContent = timeLeft(seconds);
+    clock.previousElementSibling.hidden = seconds <= 0; // The state that it names has ended.
   }
 }
 

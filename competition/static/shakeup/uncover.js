@@ -10,7 +10,7 @@ function uncoverDownTo(teams) {
     last.classList.replace("covered", "uncovered");
   }
   if (last) {
-    last.scrollIntoView({ block: "center" });
+    last.scrollIntoView({ block: "nearest" });
     document.getElementById("uncovered").textContent = last.innerText;
   }
   for (const button of document.querySelectorAll("[data-uncover]")) {
@@ -31,4 +31,4 @@ document.addEventListener("keydown", (event) => {
   next();
 });
 uncoverDownTo(teamsLeft());
-covered.at(-1)?.scrollIntoView({ block: "center" });
+covered.at(-1)?.scrollIntoView({ block: "nearest" });

@@ -6,9 +6,8 @@ from typing import Any, cast
 
 from django import forms
 from django.utils import timezone
-from django.utils.text import slugify
 
-from competition.actions import running
+from competition.actions import drafts, running
 from competition.models import Competition
 from competition.models.fields import time_zones
 from competition.web.forms.base import Moment
@@ -88,4 +87,6 @@ class NewCompetitionForm(SettingsForm):
     )
 
     def clean_slug(self) -> str:
-        return str(self.cleaned_data["slug"] or slugify(self.cleaned_data.get("title", ""))[:50])
+        return str(
+            self.cleaned_data["slug"] or drafts.free_slug(self.cleaned_data.get("title", ""))
+        )

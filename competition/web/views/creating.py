@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import PurePath
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -63,7 +62,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     plan = PlanForm(columns, ready=ready, initial=initial, **posted(request))
     form = NewCompetitionForm(
         Competition(
-            title=PurePath(table.name).name.split(".")[0].replace("_", " ").capitalize(),
+            title="" if ready else table.name.split(".")[0].replace("_", " ").capitalize(),
             closes_at=(now + timedelta(days=14)).replace(hour=23, minute=59),
         ),
         only=(*ASKED, *SWITCHES),

@@ -107,7 +107,8 @@ def outcome(request: HttpRequest, seat: Seat, submission_id: int) -> HttpRespons
     if entry.waiting and request.method == "GET":
         context = {"delayed": timezone.now() - entry.received_at > DELAYED_AFTER}
     else:
-        context = _history(request, seat)
+        twins = submission.team.submissions.filter(sha256=submission.sha256, pk__lt=submission.pk)
+        context = {**_history(request, seat), "twin": twins.order_by("pk").first()}
     return show(request, seat, "competition/outcome.html", entry=entry, **context)
 
 
