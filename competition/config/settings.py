@@ -167,7 +167,13 @@ if _database["ENGINE"].endswith("sqlite3"):
         ),
     }
 else:
-    _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
+    _database["OPTIONS"] = {
+        "connect_timeout": 5,
+        # Planning these queries takes PostgreSQL longer than running them, so it keeps the plans.
+        "server_side_binding": True,
+        "prepare_threshold": 2,
+        **_database.get("OPTIONS", {}),
+    }
 DATABASES = {"default": _database}
 
 REDIS_URL = env.url("REDIS_URL", "redis", "rediss")

@@ -12,6 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.template.loader import get_template
 from django.urls import reverse
 from django.utils import timezone
 from waitress.channel import HTTPChannel
@@ -109,7 +110,9 @@ class Channel(HTTPChannel):
 def run(listener: socket.socket) -> None:
     """Answer requests until SystemExit or KeyboardInterrupt."""
     application = get_wsgi_application()
-    reverse("home")  # Imports every view before the first request comes.
+    # Load every view and the template engine now, so that no crowd waits for that after a restart.
+    reverse("home")
+    get_template("base.html")
     gc.freeze()  # What is loaded by now stays, so the collector need not pause to search it.
     proxy: dict[str, Any] = {}
     if settings.PROXIES:

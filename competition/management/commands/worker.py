@@ -20,8 +20,8 @@ class Command(BaseCommand):
         parser.add_argument("queue", choices=[dispatch.LIVE, dispatch.BULK])
 
     def handle(self, *, queue: str, **options: Any) -> None:
-        if queue == dispatch.BULK:
-            os.nice(10)
+        # Uploads come before scores, and scores before long jobs.
+        os.nice(15 if queue == dispatch.BULK else 5)
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Celery's advice to root names an option that this command does not have.
         warnings.simplefilter("ignore", SecurityWarning)
