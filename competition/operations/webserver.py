@@ -12,6 +12,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 from django.template.loader import get_template
 from django.urls import reverse
 from django.utils import timezone
@@ -26,7 +27,8 @@ from competition.models import Heartbeat
 from competition.operations import heartbeats
 from competition.web import intake
 
-THREADS = 4
+# On PostgreSQL a thread spends more of its time waiting.
+THREADS = {"sqlite": 4, "postgresql": 8}
 SHORT_BYTES = 64 * 1024
 OPEN_FILES = 10_000
 
@@ -125,7 +127,7 @@ def run(listener: socket.socket) -> None:
         application,
         sockets=[listener],
         backlog=OPEN_FILES,
-        threads=THREADS,
+        threads=THREADS[connection.vendor],
         # A connection may also hold a file: its upload or its download.
         connection_limit=_raise_open_file_limit() // 2 - 50,
         asyncore_use_poll=True,
