@@ -3,7 +3,6 @@
 import uuid
 from collections import defaultdict
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from queue import Empty
 from time import time_ns
@@ -16,11 +15,12 @@ from kombu.utils.json import dumps, loads
 class Channel(filesystem.Channel):
     """A queue is a folder, and a message is a file that appears whole or not at all."""
 
-    @cached_property
-    def _listed(self) -> defaultdict[str, list[Path]]:
-        return defaultdict(list)
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        Path(self.data_folder_out).mkdir(mode=0o700, exist_ok=True)
+        self._listed: defaultdict[str, list[Path]] = defaultdict(list)
 
-    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out, queue, f"{time_ns()}_{uuid.uuid4().hex}")
         draft.parent.mkdir(exist_ok=True)
         try:
@@ -29,7 +29,7 @@ class Channel(filesystem.Channel):
         finally:
             draft.unlink(missing_ok=True)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         listed = self._listed[queue]
         if not listed:
             listed += sorted(Path(self.data_folder_in, queue).glob("*.msg"), reverse=True)
@@ -45,6 +45,7 @@ class Channel(filesystem.Channel):
 
 class Transport(filesystem.Transport):
     Channel = Channel
+    cycle: Any
     # Otherwise Celery's children share one lock, and killing the one that holds it stops them all.
     implements = filesystem.Transport.implements.extend(asynchronous=True)
 

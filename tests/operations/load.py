@@ -16,13 +16,14 @@ from tests.live import wait_for
 # Labels are within 0 and 1, and so the mean error of a constant above 1 is that constant less
 # one and the same number. Each file's score can be told from the file.
 TABLE = pd.DataFrame(np.random.default_rng(0).random((200, 2)).round(3), columns=["x", "label"])
+WAITING = ("queued", "scoring")
 
 
 def every(caller, path):
     """All pages of a list."""
     found = []
     for page in itertools.count(1):
-        answer = caller.get(path, params={"page": page})
+        answer = caller.get(path, params={"page": page, "page_size": 1000})
         found += answer["results"]
         if not answer["next"]:
             return found
@@ -63,7 +64,6 @@ class Load(Class):
         super().__init__(organizer, students)
         self.pause = pause
         self.acknowledged = {}
-        self.checked = set()
         self.refusals = []
         self.faults = []
         for student in students:
@@ -123,25 +123,25 @@ class Load(Class):
                 self.faults.append(f"A board in pieces: {response.text}")
 
     def recovers(self):
-        """Wait until uploads are acknowledged again, and all of them so far have their score."""
+        """Wait until uploads are acknowledged and scored again."""
         count = len(self.acknowledged)
         wait_for(lambda: len(self.acknowledged) > count + len(self.students), "new uploads")
-        self._await_scores(dict(self.acknowledged))
-
-    def _await_scores(self, promised):
-        unchecked = promised.keys() - self.checked
-        for pk in sorted(unchecked):
-            student, constant = promised[pk]
-            entry = wait_for(lambda s=student, pk=pk: _finished(s, pk), f"submission {pk}")
-            assert entry["status"] == "scored", entry
-            assert entry["public_score"] == pytest.approx(constant - self.offset, abs=0.002)
-        self.checked |= unchecked
+        latest = max(self.acknowledged.copy())
+        assert wait_for(lambda: _finished(self.organizer, latest), "a score")["status"] == "scored"
         assert not self.faults
 
     def audit(self):
         """Once stopped: each acknowledged upload is there once, and the board is their sum."""
-        self._await_scores(self.acknowledged)
-        assert self.entries().keys() == self.acknowledged.keys()
+
+        def all_finished():
+            entries = self.entries()
+            return all(e["status"] not in WAITING for e in entries.values()) and entries
+
+        entries = wait_for(all_finished, "every score")
+        assert not self.faults
+        assert entries.keys() == self.acknowledged.keys()
+        for pk, (_, constant) in self.acknowledged.items():
+            assert entries[pk]["public_score"] == pytest.approx(constant - self.offset, abs=0.002)
         sent = Counter(student.name for student, _ in self.acknowledged.values())
         board = self.board()
         assert {row["team"]: row["entries"] for row in board} == sent
@@ -150,9 +150,9 @@ class Load(Class):
             assert row["score"] == pytest.approx(best - self.offset, abs=0.002)
 
 
-def _finished(student, pk):
-    response = student.call("GET", f"submissions/{pk}/")
+def _finished(caller, pk):
+    response = caller.call("GET", f"submissions/{pk}/")
     if response.status_code == 503:
         return None
     assert response.ok, response.text
-    return response.json()["status"] not in ("queued", "scoring") and response.json()
+    return response.json()["status"] not in WAITING and response.json()

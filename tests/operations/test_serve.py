@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -9,7 +10,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
-import psutil
 import pytest
 import requests
 
@@ -106,8 +106,8 @@ def test_a_thousand_clients_at_once_are_answered_beside_stalled_uploads(served):
     stalled = [connect(served) for _ in range(40)]
     for connection in stalled:
         connection.sendall(b"POST /new/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
-    _, hard = psutil.Process().rlimit(psutil.RLIMIT_NOFILE)
-    psutil.Process().rlimit(psutil.RLIMIT_NOFILE, (hard, hard))
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
     clients = [connect(served) for _ in range(1000)]
     for connection in clients:
         connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
@@ -123,7 +123,7 @@ def test_an_upload_that_waits_for_a_thread_past_the_close_counts(served, people)
     organizer, student = people
     course = Class(organizer, [student])
     # Each thread of the web server is held by a download that never ends.
-    stored = next(served.data_dir.glob("files/*/splits/*/train.csv"))
+    stored = max(served.data_dir.glob("files/*/splits/*/train.csv"), key=os.path.getmtime)
     stored.unlink()
     os.mkfifo(stored)
     closes_at = datetime.now(UTC) + timedelta(seconds=2)
@@ -144,12 +144,14 @@ def test_an_upload_that_waits_for_a_thread_past_the_close_counts(served, people)
     assert [row["team"] for row in course.board("private")] == [student.name]
 
 
-def test_a_proxy_is_not_believed_unless_there_is_one(served):
+def test_a_proxy_is_not_believed_unless_there_is_one(served, people):
     claims = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "elsewhere.example"}
+    course = Class(people[0], people[1:])
+    course.send(people[1], 1)
 
-    answer = requests.get(f"{served.url}/api/v1/schema/", headers=claims)
+    page = people[0].get(f"{course.path}/submissions/?page_size=1", headers=claims)
 
-    assert "elsewhere.example" not in answer.text
+    assert page["next"].startswith(f"{served.url}/")
     assert requests.get(served.url, headers={"Host": "elsewhere.example"}).status_code == 400
 
 
