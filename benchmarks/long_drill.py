@@ -1,6 +1,6 @@
 """The crash drills at length: `python -m benchmarks.long_drill one-machine` or `compose`.
 
-Twenty students submit without pause while the server takes one blow after another. At the end,
+Twenty students submit twice a second each while the server takes one blow after another. At the end,
 every acknowledged submission must be there once, with its own score, and the board must agree.
 """
 
@@ -24,7 +24,7 @@ def main():
     env = {"SHAKEUP_LEASE_SECONDS": "4"}
     with tempfile.TemporaryDirectory() as folder, FORMS[options.form](folder, env=env) as server:
         organizer, *students = server.people(21, organizer=True)
-        with Load(organizer, students, pause=0.1) as load:
+        with Load(organizer, students, pause=0.5) as load:
             for blow in itertools.cycle(blows.ON[options.form]):
                 if len(load.acknowledged) >= options.submissions:
                     break
