@@ -1,6 +1,6 @@
 """The crash drills at length: `python -m benchmarks.long_drill one-machine` or `compose`.
 
-Twenty students submit twice a second each while the server takes one blow after another. At the end,
+Twenty students submit twice a second while the server takes one blow after another. At the end,
 every acknowledged submission must be there once, with its own score, and the board must agree.
 """
 
