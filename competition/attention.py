@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from competition import dispatch
 from competition.access import Seat
 from competition.models import Job, Role, Status
 from competition.rules import schedule
@@ -60,7 +61,7 @@ def _failures(seat: Seat) -> Iterator[Matter]:
     if count := failed.count():
         yield Matter(f"Submissions that the server could not score: {count}.", "all_submissions")
     for kind, (name, route) in JOB_NAMES.items():
-        last = competition.jobs.filter(kind=kind).order_by("pk").last()
+        last = dispatch.latest(competition, kind)
         if last and last.status in (Status.REJECTED, Status.FAILED):
             open_to_viewer = seat.is_organizer or route != "rescore"
             yield Matter(f"{name} did not go through.", route if open_to_viewer else "manage")

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from competition.config.celery import app
-from competition.models import Competition, Evaluation, Job, Status, Submission, User
+from competition.models import WAITING, Competition, Evaluation, Job, Status, Submission, User
 
 logger = logging.getLogger(__name__)
 
@@ -82,3 +82,11 @@ def purge(*paths: str) -> None:
     """Have a worker delete files or folders, wherever they are stored."""
     if paths:
         start(Job.Kind.PURGE, None, paths=list(paths))
+
+
+def latest(competition: Competition, kind: Job.Kind) -> Job | None:
+    return competition.jobs.filter(kind=kind).order_by("pk").last()
+
+
+def under_way(competition: Competition, *kinds: Job.Kind) -> bool:
+    return competition.jobs.filter(kind__in=kinds, status__in=WAITING).exists()

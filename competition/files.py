@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -86,8 +86,9 @@ def walk(storage: Storage, folder: str) -> Iterator[str]:
 def remove(storage: Storage, name: str) -> None:
     """Delete a file, or a folder with all that it holds."""
     if isinstance(storage, FileSystemStorage):
-        if Path(storage.path(name)).is_dir():
-            shutil.rmtree(storage.path(name))
+        while Path(storage.path(name)).is_dir():
+            with suppress(FileNotFoundError):  # Another purge is at work in the same folder.
+                shutil.rmtree(storage.path(name))
     else:
         for inner in list(walk(storage, name)):
             storage.delete(inner)

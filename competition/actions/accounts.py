@@ -5,6 +5,7 @@ import secrets
 
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from competition import access
@@ -12,6 +13,7 @@ from competition.access import Viewer
 from competition.actions import inputs
 from competition.errors import Conflict, NotFound, Refused
 from competition.models import ApiToken, User
+from competition.prepared import prepared
 
 MAX_TOKENS = 50
 
@@ -98,4 +100,9 @@ def revoke_token(user: User, token_id: int) -> None:
 
 
 def token_owner(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+    return next(iter(_owners(digest=_digest(secret))), None)
+
+
+@prepared
+def _owners(*, digest: str) -> QuerySet[User]:
+    return User.objects.filter(tokens__digest=digest, is_active=True)

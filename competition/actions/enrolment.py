@@ -13,7 +13,7 @@ from competition.actions import joining, roster_teams
 from competition.course import campus, invitations
 from competition.course.class_list import key
 from competition.errors import Conflict, NotFound
-from competition.models import WAITING, Competition, Job, Phase, Role, RosterEntry, User
+from competition.models import Competition, Job, Phase, Role, RosterEntry, User
 from competition.models.fields import new_token
 from competition.rules import locks, standings
 
@@ -147,7 +147,7 @@ def mail_invitations(seat: Seat, *, again: bool = False) -> int:
         raise Conflict("This server sends no mail. Download the invitations for a mail merge.")
     if competition.phase != Phase.LAUNCHED:
         raise Conflict("The links work from the launch on. Launch first, then mail them.")
-    if competition.jobs.filter(kind=Job.Kind.INVITE, status__in=WAITING).exists():
+    if dispatch.under_way(competition, Job.Kind.INVITE):
         raise Conflict("The invitations are being sent right now.")
     if again:
         invitations.waiting(competition).update(mailed_at=None)

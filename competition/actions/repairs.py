@@ -13,7 +13,7 @@ from competition import access, audit, dispatch, files
 from competition.access import Seat
 from competition.actions import inputs, submissions, teams
 from competition.errors import Conflict, NotFound, Refused
-from competition.models import WAITING, Job, Phase, Role, Status, Submission, Team
+from competition.models import Job, Phase, Role, Status, Submission, Team
 from competition.rules import locks, schedule, standings
 from scoring import metrics
 from scoring.metrics import Params
@@ -155,7 +155,7 @@ def rescore(
         competition = seat.competition
         if competition.phase != Phase.LAUNCHED:
             raise Conflict("Before the launch, change the split instead.")
-        if competition.jobs.filter(kind=Job.Kind.RESCORE, status__in=WAITING).exists():
+        if dispatch.under_way(competition, Job.Kind.RESCORE):
             raise Conflict("A rescore is under way. Wait for it to finish.")
         with_labels = ", with corrected labels" if path else ""
         audit.record(seat, f"Started a rescore by {title}{with_labels}.", reason=reason)

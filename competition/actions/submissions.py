@@ -10,7 +10,7 @@ from django.core.files.base import File
 from django.db import transaction
 from django.db.models import Max, QuerySet
 
-from competition import access, dispatch, files
+from competition import access, audit, dispatch, files
 from competition.access import Seat
 from competition.actions import inputs
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
@@ -94,6 +94,9 @@ def _accept(seat: Seat, submission: Submission) -> None:
         submission.received_at = max(submission.received_at, last or submission.received_at)
     submission.save()
     dispatch.evaluate(submission, revision_id=schedule.revision(seat.competition).pk)
+    if submission.baseline:  # Points may rest on it.
+        text = f"Added the baseline “{submission.baseline}”."
+        audit.record(seat, text, correction="A baseline was added.")
 
 
 def require_may_submit(seat: Seat, *, now: datetime) -> bool:
@@ -173,15 +176,18 @@ def select_finals(seat: Seat, submission_ids: Collection[int], *, now: datetime)
     seat = locks.own_team(seat)
     _require_open(seat, now=now)
     competition, wanted = seat.competition, set(submission_ids)
-    if len(wanted) > competition.max_finals:
-        raise Refused(f"Select at most {competition.max_finals}.", field="submissions")
+    selected = seat.team.submissions.filter(selected=True)
+    # A team can always unselect, also where the number of finals has been lowered since.
+    if len(wanted) > competition.max_finals and not wanted < {entry.pk for entry in selected}:
+        message = f"Select at most {competition.max_finals}. Unselect one to make room."
+        raise Refused(message, field="submissions")
     own = Team.objects.filter(pk=seat.team.pk)
     eligible = finals.candidates(schedule.revision(competition), own).get(seat.team.pk, [])
     if seat.is_staff or not wanted <= {entry.submission_id for entry in eligible}:
         raise Refused(
             "Only your team's scored submissions that can rank can be finals.", field="submissions"
         )
-    seat.team.submissions.filter(selected=True).update(selected=False)
+    selected.update(selected=False)
     seat.team.submissions.filter(pk__in=wanted).update(selected=True)
 
 
@@ -191,13 +197,12 @@ def withdraw(seat: Seat, submission_id: int, *, now: datetime) -> None:
     seat.require(Role.PARTICIPANT)
     seat = locks.own_team(seat)
     _, submission = access.submission(seat.user, submission_id)
-    if submission.team_id != seat.team.pk:
-        raise Forbidden("Withdrawing another team's submission takes a reason.", field="reason")
-    if not seat.is_staff:
-        _require_open(seat, now=now)
-        if seat.competition.ladder:
-            # Withdrawing the standing submission would uncover the scores held against it.
-            raise Forbidden("Under the Ladder only staff can withdraw a submission.")
+    if seat.is_staff:
+        raise Forbidden("Staff give a reason for a withdrawal.", field="reason")
+    _require_open(seat, now=now)
+    if seat.competition.ladder:
+        # Withdrawing the standing submission would uncover the scores held against it.
+        raise Forbidden("Under the Ladder only staff can withdraw a submission.")
     mark_withdrawn(seat, submission)
 
 

@@ -28,11 +28,11 @@ from competition.access import Seat
 from competition.api.fields import Error, Input, Output
 from competition.errors import NotFound
 from competition.models import Role, User
+from competition.models.fields import LARGEST_ID
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Shape = type[serializers.Serializer[Any]]
 
-LARGEST_ID = 2**63 - 1
 FILE = OpenApiTypes.BINARY
 
 

@@ -9,13 +9,14 @@ from rest_framework.response import Response
 from competition import links
 from competition.actions import enrolment, grading, roster
 from competition.api import descriptions
-from competition.api.base import FILE, LARGEST_ID, SeatView, View, nothing, operation, route
+from competition.api.base import FILE, SeatView, View, nothing, operation, route
 from competition.api.descriptions import Competition
 from competition.api.fields import Input, Link, Number, Output, Switch, Text, Upload
 from competition.course import archives, exports, gradebook, invitations, students
 from competition.course.schemes import Kind, Scheme
 from competition.course.students import Progress
 from competition.models import Role
+from competition.models.fields import LARGEST_ID
 
 
 class RosterUpload(Input):

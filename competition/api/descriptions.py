@@ -12,7 +12,7 @@ from competition.access import Seat
 from competition.actions import running
 from competition.api.fields import Output
 from competition.errors import Conflict
-from competition.models import Job, Status
+from competition.models import Status
 from competition.rules import schedule
 
 
@@ -95,7 +95,3 @@ class Work(Output):
     status = serializers.ChoiceField(Status.values)
     progress = serializers.FloatField(help_text="From 0 to 1.")
     problems = texts()
-
-
-def latest(seat: Seat, kind: Job.Kind) -> Job | None:
-    return seat.competition.jobs.filter(kind=kind).order_by("pk").last()

@@ -9,6 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from competition import dispatch
 from competition.actions import drafts, inputs
 from competition.api import descriptions
 from competition.api.base import SeatView, View, operation, route
@@ -102,7 +103,7 @@ class SplitView(SeatView):
     def _show(self, status: int) -> Response:
         split = self.seat.competition.split
         shown = {name: getattr(split, name) for name in ("plan", "ready", "columns", "report")}
-        work = descriptions.latest(self.seat, Job.Kind.PREPARE)
+        work = dispatch.latest(self.seat.competition, Job.Kind.PREPARE)
         return self.give(Split, {**shown, "work": work}, status)
 
 

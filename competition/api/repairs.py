@@ -5,9 +5,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from competition import models
+from competition import dispatch, models
 from competition.actions import repairs
-from competition.api import descriptions, plans
+from competition.api import plans
 from competition.api.base import SeatView, nothing, operation, route
 from competition.api.descriptions import Work
 from competition.api.fields import Moment, Output, Reason, Upload
@@ -115,7 +115,7 @@ class Rescore(Reason, plans.MetricChoice):
 class RescoreView(SeatView):
     @operation("repairs.rescored", "The latest rescore and its progress (organizer)", gives=Work)
     def get(self, request: Request, slug: str) -> Response:
-        if job := descriptions.latest(self.seat, Job.Kind.RESCORE):
+        if job := dispatch.latest(self.seat.competition, Job.Kind.RESCORE):
             return self.give(Work, job)
         raise NotFound("This competition has not been rescored.")
 

@@ -14,10 +14,11 @@ from rest_framework.response import Response
 
 from competition import access, history, responses
 from competition.actions import repairs, submissions
-from competition.api.base import FILE, LARGEST_ID, Paging, SeatView, View, operation, route
+from competition.api.base import FILE, Paging, SeatView, View, operation, route
 from competition.api.descriptions import Work, texts
 from competition.api.fields import Input, Number, Output, Several, Text, Upload
 from competition.models import Role
+from competition.models.fields import LARGEST_ID
 from competition.rules import attempts, finals, schedule
 
 IDEMPOTENCY_KEY = OpenApiParameter(
@@ -121,7 +122,7 @@ class SubmittedFileView(View):
 
 
 class Withdrawal(Input):
-    reason = Text(max_length=2000, help_text="Staff give one for another team's submission.")
+    reason = Text(max_length=2000, help_text="Staff must give one.")
 
 
 class WithdrawView(View):

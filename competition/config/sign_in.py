@@ -4,7 +4,7 @@ from competition.config import environment as _env
 from competition.config.campus import *  # noqa: F403
 
 AUTH_USER_MODEL = "competition.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTHENTICATION_BACKENDS = ["competition.config.authentication.Backend"]
 # Argon2 takes a fraction of PBKDF2's time, which counts when a lecture hall signs in at once.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
 AUTH_PASSWORD_VALIDATORS = [

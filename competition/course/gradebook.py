@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from competition import dispatch
 from competition.access import Seat
 from competition.boards import Baseline, Board, Part, Row
 from competition.course import schemes, students
 from competition.course.schemes import Scheme
 from competition.course.students import Progress, Student
-from competition.models import WAITING, Competition, Job, Status
+from competition.models import Competition, Job, Status
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,10 @@ def of(seat: Seat, *, trying: Scheme | None = None) -> Gradebook:
 def _why_provisional(competition: Competition) -> str | None:
     if not competition.revealed_at:
         return "The points follow the public board until the reveal."
-    publications = competition.jobs.filter(kind=Job.Kind.REVEAL)
-    if publications.order_by("-pk").values_list("status", flat=True).first() == Status.FAILED:
+    publication = dispatch.latest(competition, Job.Kind.REVEAL)
+    if publication and publication.status == Status.FAILED:
         return "The private board could not be brought up to date after a repair."
-    repairs = (Job.Kind.REVEAL, Job.Kind.RESCORE)
-    if competition.jobs.filter(kind__in=repairs, status__in=WAITING).exists():
+    if dispatch.under_way(competition, Job.Kind.REVEAL, Job.Kind.RESCORE):
         return "The private board is being brought up to date after a repair."
     return None
 

@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
+from competition import dispatch
 from competition.access import Seat, Viewer
 from competition.course import sheets
 from competition.course.sheets import Sheet
@@ -21,7 +22,7 @@ def unmailed(competition: Competition) -> QuerySet[RosterEntry]:
 
 
 def last_mailing(competition: Competition) -> Job | None:
-    return competition.jobs.filter(kind=Job.Kind.INVITE).order_by("pk").last()
+    return dispatch.latest(competition, Job.Kind.INVITE)
 
 
 def link(entry: RosterEntry, *, base_url: str) -> str:

@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from django.db.models import Max
 
+from competition import dispatch
 from competition.errors import Conflict
 from competition.models import (
-    WAITING,
     Competition,
     Evaluation,
     Heartbeat,
@@ -102,6 +102,6 @@ def reveal_waits_for(competition: Competition, *, now: datetime) -> str | None:
         return "the organizer to reveal it"
     if now < last + REVEAL_GRACE or _is_receiving(until=last, now=now) or is_scoring(competition):
         return "the last submissions to be scored"
-    if competition.jobs.filter(kind=Job.Kind.RESCORE, status__in=WAITING).exists():
+    if dispatch.under_way(competition, Job.Kind.RESCORE):
         return "a rescore to finish"
     return None

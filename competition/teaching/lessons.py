@@ -6,6 +6,7 @@ from statistics import median
 
 from competition.teaching.facts import Facts, Finisher
 from scoring.gap import Gap
+from scoring.messages import counted
 from scoring.ranking import format_score, round_score
 
 
@@ -30,10 +31,6 @@ def about(value: float) -> str:
 
 def signed(value: float) -> str:
     return about(value).replace("-", "−", 1) if value < 0 else f"+{about(value)}" if value else "0"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _named(teams: Sequence[Finisher]) -> str:

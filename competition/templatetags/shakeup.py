@@ -29,7 +29,10 @@ def score(value: float | None) -> str:
 @register.filter
 def roughly(value: float | None, digits: int = 2) -> str:
     """An estimate, to a few significant digits."""
-    return score(None if value is None else float(f"{value:.{digits}g}"))
+    if value is None:
+        return score(None)
+    text = f"{value:#.{digits}g}"
+    return score(float(text)) if "e" in text else text.removesuffix(".")
 
 
 @register.simple_tag

@@ -6,9 +6,8 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRefresh
 
 from competition.errors import Refused, SignInRequired
+from competition.models.fields import LARGEST_ID
 from competition.web import errors
-
-LARGEST_ID = 2**63 - 1
 
 
 class PageMiddleware(MiddlewareMixin):

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet
 
 from competition import dispatch
 from competition.models import (
@@ -34,7 +34,7 @@ BATCH = 500
 def sweep(*, now: datetime) -> None:
     # A rescore does the evaluations of its own revision itself.
     evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
-    if _line_moves(evaluations, now=now) or _all_busy(now=now):
+    if _line_moves(evaluations, now=now) or _all_busy(evaluations, now=now):
         # Their messages are probably in the line, and second ones would only lengthen it.
         evaluations = evaluations.filter(status=Status.RUNNING)
     _recover(evaluations, now=now)
@@ -71,10 +71,10 @@ def _line_moves(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
     return bool(ahead and ahead.finished_at and ahead.finished_at > now - STANDSTILL)
 
 
-def _all_busy(*, now: datetime) -> bool:
-    running = Q(due_at__isnull=False, status=Status.RUNNING)
+def _all_busy(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
+    running = Q(due_at__gt=now, status=Status.RUNNING)
     jobs = Job.objects.filter(running, kind__in=dispatch.LIVE_JOBS)
-    busy = Evaluation.objects.filter(running).count() + jobs.count()
+    busy = evaluations.filter(running).count() + jobs.count()
     return 0 < Heartbeat.objects.alive(now=now).filter(role=dispatch.LIVE).count() <= busy
 
 
@@ -96,14 +96,18 @@ def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
 
 
 def _start_reveals(*, now: datetime) -> None:
-    closed = Competition.objects.filter(
-        phase=Phase.LAUNCHED, closes_at__lte=now, revealed_at=None, hold_reveal=False
+    """Start those that are due, and try again to publish a repair where that has failed."""
+    last = Job.objects.filter(competition=OuterRef("pk"), kind=Job.Kind.REVEAL).order_by("-pk")
+    closed = Competition.objects.filter(phase=Phase.LAUNCHED, closes_at__lte=now, hold_reveal=False)
+    unpublished = closed.alias(outcome=last.values("status")[:1]).filter(
+        Q(revealed_at=None) | Q(outcome=Status.FAILED)
     )
     just_failed = Q(status=Status.FAILED, finished_at__gt=now - FAILED_REVEAL_PAUSE)
-    for competition in closed:
+    for competition in unpublished:
         reveals = competition.jobs.filter(kind=Job.Kind.REVEAL)
-        busy = reveals.filter(Q(status__in=WAITING) | just_failed).exists()
-        if not busy and schedule.reveal_waits_for(competition, now=now) is None:
+        if reveals.filter(Q(status__in=WAITING) | just_failed).exists():
+            continue
+        if competition.revealed_at or schedule.reveal_waits_for(competition, now=now) is None:
             dispatch.start(Job.Kind.REVEAL, competition)
 
 

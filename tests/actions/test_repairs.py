@@ -1,9 +1,11 @@
 import pytest
+from django.utils import timezone
 
 from competition import boards, files
-from competition.actions import repairs
+from competition.actions import repairs, submissions
 from competition.errors import Conflict, Forbidden, Refused
-from tests.world import Contest, upload, work
+from competition.worker.reveal import Publication
+from tests.world import Contest, later, upload, work
 
 
 @pytest.fixture
@@ -90,3 +92,27 @@ def test_a_failed_replay_of_the_ladder_holds_up_no_reveal(db):
     contest.reveal()
 
     assert contest.board() == contest.board("private") == [(1, "other", 1)]
+
+
+def test_a_change_of_baselines_after_the_reveal_is_logged_and_marked(played):
+    played.reveal()
+
+    added = played.submit("organizer", baseline="Late bar")
+    with pytest.raises(Forbidden, match="reason"):
+        submissions.withdraw(played.staff, added.id, now=timezone.now())
+    repairs.withdraw(played.staff, added.id, reason="Too easy")
+
+    assert corrections(played) == ["A baseline was added.", "A baseline was withdrawn."]
+
+
+def test_a_repair_whose_publication_failed_is_published_later(played, monkeypatch):
+    played.reveal()
+    with monkeypatch.context() as broken:
+        broken.delattr(Publication, "publish")
+        disqualify(played, "first")
+    assert len(played.board("private")) == 2
+
+    with later(minutes=2):
+        work()
+
+    assert played.board("private") == [(1, "second", 0.9)]

@@ -5,7 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from competition import files
-from competition.actions import repairs, submissions
+from competition.actions import repairs, running, submissions
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit, Refused, TooLarge
 from competition.models import Submission
 from competition.rules import attempts
@@ -199,3 +199,15 @@ def test_only_staff_name_baselines(contest):
 
     with pytest.raises(Forbidden):
         contest.send("student", baseline="Mine")
+
+
+def test_a_team_can_unselect_after_the_number_of_finals_was_lowered():
+    contest = Contest(max_finals=3)
+    seat = contest.join("student")
+    sent = [contest.submit("student", public_wrong=wrong) for wrong in (1, 2, 3)]
+    submissions.select_finals(seat, [entry.id for entry in sent], now=timezone.now())
+    running.edit(contest.staff, max_finals=1, now=timezone.now())
+
+    submissions.select_finals(seat, [entry.id for entry in sent[1:]], now=timezone.now())
+
+    assert [contest.entry(entry).counts for entry in sent] == [False, True, False]

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from competition import attention, boards, links
+from competition import attention, boards, dispatch, links
 from competition.access import Seat
 from competition.actions import attachments, deletion, drafts, running
 from competition.errors import Refused
@@ -58,7 +58,7 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
         join_link=links.absolute(request, "join", competition.join_code),
         join_page=links.absolute(request, "enter_code"),
         waits_for=schedule.reveal_waits_for(competition, now=now),
-        last_reveal=competition.jobs.filter(kind=Job.Kind.REVEAL).order_by("pk").last(),
+        last_reveal=dispatch.latest(competition, Job.Kind.REVEAL),
         students=competition.memberships.filter(role=Role.PARTICIPANT, active=True).count(),
         teams=len(board),
         submissions=competition.submissions.filter(team__is_staff=False).count(),
@@ -69,7 +69,7 @@ def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
     """What a waiting summary polls for. A change of state reloads it."""
     if request.GET.get("state") != schedule.state(seat.competition, now=timezone.now()):
         return HttpResponseClientRefresh()
-    job = seat.competition.jobs.filter(kind=Job.Kind.PREPARE).order_by("pk").last()
+    job = dispatch.latest(seat.competition, Job.Kind.PREPARE)
     return show(request, seat, "manage/progress.html", job=job)
 
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django_htmx.http import HttpResponseClientRefresh
 
-from competition import access, history
+from competition import access, dispatch, history
 from competition.access import Seat
 from competition.actions import repairs
 from competition.errors import NotFound
@@ -98,7 +98,7 @@ def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResp
 
 
 def rescore(request: HttpRequest, seat: Seat) -> HttpResponse:
-    job = seat.competition.jobs.filter(kind=Job.Kind.RESCORE).order_by("pk").last()
+    job = dispatch.latest(seat.competition, Job.Kind.RESCORE)
     running = job is not None and job.status in WAITING
     if "HX-Request" in request.headers:
         if not running:

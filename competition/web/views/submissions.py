@@ -104,6 +104,7 @@ def outcome(request: HttpRequest, seat: Seat, submission_id: int) -> HttpRespons
     """How one submission has fared. The rest of the page follows once that is known."""
     seat, submission = access.submission(request.user, submission_id)
     entry = history.entry(seat.competition, submission)
+    context: dict[str, Any]
     if entry.waiting and request.method == "GET":
         context = {"delayed": timezone.now() - entry.received_at > DELAYED_AFTER}
     else:

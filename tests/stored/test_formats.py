@@ -1,0 +1,57 @@
+"""What a released version stored opens whole in this one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import requests
+from django.core.management import call_command
+
+from tests.live import Caller, Server
+from tests.stored.make import PASSWORD
+
+FOLDERS = sorted(Path(__file__).parent.glob("*.tar.xz"))
+
+
+def holds(now, then):
+    """Later versions may answer with more fields, and with another address in a link."""
+    if isinstance(then, dict):
+        return all(holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then or str(then).startswith("http://testserver/")
+
+
+def signs_in(url):
+    with requests.Session() as session:
+        session.get(f"{url}/accounts/login/")
+        form = {"login": "organizer", "password": PASSWORD}
+        form["csrfmiddlewaretoken"] = session.cookies["csrftoken"]
+        session.post(f"{url}/accounts/login/", form)
+        return session.get(f"{url}/account/", allow_redirects=False).status_code == 200
+
+
+@pytest.mark.parametrize("archive", FOLDERS, ids=lambda path: path.name)
+def test_a_released_data_folder_opens_and_goes_on(archive, tmp_path):
+    shutil.unpack_archive(archive, tmp_path / "data")
+    manifest = json.loads((tmp_path / "data/manifest.json").read_text())
+
+    with Server(tmp_path) as server:
+        organizer = Caller(server.url, "organizer", manifest["token"])
+        for call, then in manifest["answers"].items():
+            assert holds(organizer.get(f"competitions/{call}"), then), call
+        assert signs_in(server.url)
+        assert len(organizer.download("done", "solution.csv")) == 80
+        assert organizer.outcome(manifest["waiting"])["public_score"] == 0.95
+
+        organizer.post("competitions/running/close/")
+        organizer.wait_for_state("running", "revealed")
+        (row,) = organizer.get("competitions/running/leaderboard/private/")["results"]
+
+    assert (row["team"], row["score"]) == ("student1", 0.9)
+
+
+def test_the_models_need_no_migration_that_is_not_written(db):
+    assert FOLDERS
+    call_command("makemigrations", "--check", "--dry-run", verbosity=0)
