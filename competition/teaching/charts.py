@@ -13,8 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from competition.teaching.facts import Facts, Finisher
-from competition.teaching.lessons import Lesson, counted
+from competition.teaching.lessons import Lesson
 from scoring.gap import Gap
+from scoring.messages import counted
 
 PUBLIC, PRIVATE = "#3949c8", "#c77400"
 INK, MUTED, FAINT, ROSE, FELL = "#191d2b", "#575f74", "#c3c9d8", "#116b3c", "#b3212c"

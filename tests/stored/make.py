@@ -52,7 +52,7 @@ def populate():
     accounts.set_password(person("organizer"), PASSWORD)
     client = api(person("organizer"))
     return {
-        "token": client.headers["Authorization"].split()[1],
+        "token": accounts.create_token(person("organizer"), name="Kept")[1],
         "waiting": waiting.pk,
         "answers": {call: client.get(f"/api/v1/competitions/{call}").json() for call in CALLS},
     }
