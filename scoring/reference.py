@@ -43,8 +43,23 @@ def network(problem: Problem, rng: np.random.Generator) -> Array:
 
 
 def forest(problem: Problem, rng: np.random.Generator) -> Array:
-    """Trees that take the best of a few random cuts at each node."""
-    return np.asarray(sum(_tree(problem, rng) for _ in range(_TREES)) / _TREES)
+    """Trees that take the best of a few random cuts at each node.
+
+    All trees grow together, one level at a time, and pass the new rows down with the old.
+    `node` has an entry for each row in each tree, and no two trees share a node.
+    """
+    features = np.vstack([problem.features, problem.new])
+    targets = problem.targets
+    node = np.tile(np.arange(_TREES), len(features))
+    for _ in range(_DEPTH):
+        # A tree judges cuts on one random blend of the targets, so many outputs cost no more.
+        blend = targets @ rng.normal(size=(targets.shape[1], _TREES))
+        right = _best_cuts(features, node, blend.ravel(), rng)
+        node = np.unique(2 * node + right, return_inverse=True)[1]
+    old, new = np.split(node.reshape(-1, _TREES), [len(targets)])
+    sizes = np.bincount(old.ravel())
+    means = (np.bincount(old.ravel(), target.repeat(_TREES)) / sizes for target in targets.T)
+    return np.column_stack([mean[new].mean(axis=1) for mean in means])
 
 
 MODELS = (linear, network, forest)
@@ -79,30 +94,15 @@ def _logistic(values: Array) -> Array:
     return np.asarray((1 + np.tanh(values / 2)) / 2)
 
 
-def _tree(problem: Problem, rng: np.random.Generator) -> Array:
-    """Grow one level at a time, passing the new rows down with the old."""
-    features = np.vstack([problem.features, problem.new])
-    targets, old = problem.targets, len(problem.targets)
-    node = np.zeros(len(features), dtype=np.intp)
-    for _ in range(_DEPTH):
-        # Cuts are judged on one random blend of the targets, so many outputs cost no more.
-        blend = targets @ rng.normal(size=targets.shape[1])
-        right = _best_cuts(features, node, blend, rng)
-        node = np.unique(2 * node + right, return_inverse=True)[1]
-    sums = np.zeros((node.max() + 1, targets.shape[1]))
-    np.add.at(sums, node[:old], targets)
-    return np.asarray((sums / np.bincount(node[:old])[:, None])[node[old:]])
-
-
 def _best_cuts(features: Array, node: Array, target: Array, rng: np.random.Generator) -> Array:
-    """Which rows go right. The rows that have a target come first."""
-    old, rows = len(target), np.arange(len(features))
+    """Which entries go right. Those that have a target come first."""
+    old, rows = len(target), np.arange(len(node)) // _TREES
     sizes, totals = np.bincount(node[:old]), np.bincount(node[:old], target)
     members, starts = np.argsort(node[:old]), np.cumsum(sizes) - sizes
-    best, right = np.zeros(len(sizes)), np.zeros(len(features), dtype=bool)
+    best, right = np.zeros(len(sizes)), np.zeros(len(node), dtype=bool)
     for _ in range(_CUTS):
         column = rng.integers(features.shape[1], size=len(sizes))
-        cut = features[members[starts + rng.integers(sizes)], column]
+        cut = features[rows[members[starts + rng.integers(sizes)]], column]
         above = features[rows, column[node]] > cut[node]
         count = np.bincount(node[:old], above[:old])
         excess = np.bincount(node[:old], target * above[:old]) - totals * count / sizes

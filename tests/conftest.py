@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from datetime import UTC, datetime
@@ -27,6 +28,10 @@ def pytest_collection_modifyitems(config, items):
             if ("db" in item.fixturenames or item.get_closest_marker("django_db"))
             and "chromium" not in item.fixturenames
         ]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The imported libraries stay, so the collector need not search them again.
 
 
 @pytest.hookimpl(wrapper=True)

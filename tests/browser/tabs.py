@@ -41,10 +41,11 @@ def drop(page, name, text):
 
 def flaws(page):
     """What is wrong with the page as it stands: serious axe findings, and sideways scrolling."""
-    options = {"resultTypes": ["violations"], "preload": False}
+    options = {"reporter": "no-passes", "preload": False}
+    axe = Axe("") if page.evaluate("'axe' in window") else Axe()
     found = [
         f"{violation['id']}: {violation['nodes'][0]['html'][:120]}"
-        for violation in Axe().run(page, options=options).response["violations"]
+        for violation in axe.run(page, options=options).response["violations"]
         if violation["impact"] in ("serious", "critical")
     ]
     if page.evaluate("document.documentElement.scrollWidth > window.innerWidth"):
