@@ -10,10 +10,12 @@ run: .venv/installed
 	$(BIN)/shakeup-server serve --demo $(OPTIONS)
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest -n 2 --dist loadgroup $(OPTIONS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not compose" $(OPTIONS)
+	@echo "The drills of the Docker Compose form are in: make test-postgres"
 
 test-postgres: .venv/installed-for-tests
 	$(BIN)/python -m tests.on_postgres -n 2 --database-only $(OPTIONS)
+	$(BIN)/pytest -n 2 --dist loadgroup -m compose
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

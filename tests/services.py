@@ -119,6 +119,10 @@ class Postgres(Service):
 
 
 class Redis(Service):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
     def command(self):
         address = ["--bind", "127.0.0.1", "--port", str(self.port)]
         return [program("redis-server"), *address, "--save", ""]

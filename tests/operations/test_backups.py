@@ -1,4 +1,4 @@
-"""One backup's journey: from SQLite on a disk to PostgreSQL with S3, and back again."""
+"""A backup of a busy server, restored on SQLite and on PostgreSQL with S3."""
 
 import shutil
 import subprocess
@@ -75,6 +75,16 @@ def assert_whole(original, restored, *, like):
     assert new["id"] == max(entry["id"] for entry in listed)
 
 
+def test_a_backup_comes_back_whole_and_overwrites_nothing(original, server, tmp_path):
+    restored = Server(tmp_path)
+    restored.run("restore", original.folder)
+
+    assert "has accounts already" in refusal(restored, "restore", original.folder)
+    with restored:
+        assert_whole(original, restored, like=server)
+
+
+@pytest.mark.compose
 def test_a_backup_goes_to_postgresql_and_s3_and_back(original, server, s3, tmp_path):
     env = s3.settings() | s3.keys("web")
     large = Compose(tmp_path / "large", env=env, for_workers=s3.keys("workers"))
@@ -94,7 +104,6 @@ def test_a_backup_goes_to_postgresql_and_s3_and_back(original, server, s3, tmp_p
 
     small = Server(tmp_path / "small")
     small.run("restore", tmp_path / "second")
-    assert "has accounts already" in refusal(small, "restore", original.folder)
     with small:
         assert_whole(original, small, like=server)
 

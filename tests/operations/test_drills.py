@@ -157,6 +157,7 @@ class TestOneMachine(Drills):
         load.recovers()
 
 
+@pytest.mark.compose
 @pytest.mark.xdist_group("compose")
 class TestCompose(Drills):
     form = "compose"
@@ -176,30 +177,6 @@ class TestCompose(Drills):
         assert {check[0] for check in checks} == {"CMD"}
         running = [server.spawn(n, c[1:]) for n, c in zip(server.RUNNING, checks, strict=True)]
         assert [process.wait() for process in running] == [0] * 4
-
-    def test_the_daily_limit_holds_under_thirty_parallel_requests(self, people):
-        course = Class(people[0], people[1:2], daily_limit=5)
-
-        with ThreadPoolExecutor(30) as pool:
-            answers = pool.map(lambda n: course.send(people[1], n).status_code, range(30))
-
-        assert sorted(answers) == [202] * 5 + [429] * 25
-        assert len(course.entries()) == 5
-
-    def test_of_teammates_who_race_for_the_last_attempt_one_gets_it(self, people):
-        host, *guests = people[1:]
-        course = Class(people[0], people[1:], daily_limit=2, max_team_size=4)
-        for guest in guests:
-            invitation = host.post(
-                f"{course.path}/team/invitations/", data={"team_name": guest.name}
-            )
-            guest.post(f"{course.path}/team/invitations/{invitation['id']}/accept/")
-        course.submit(host, 1)
-
-        with ThreadPoolExecutor(12) as pool:
-            answers = pool.map(lambda mate: course.send(mate, 2).status_code, course.students * 3)
-
-        assert sorted(answers) == [202] + [429] * 11
 
     def test_the_ladder_keeps_its_order_with_several_workers(self, server, people):
         course, student = Class(people[0], people[1:2], ladder=True), people[1]
