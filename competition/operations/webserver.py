@@ -12,7 +12,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from django.db import connection
 from django.template.loader import get_template
 from django.urls import reverse
 from django.utils import timezone
@@ -27,8 +26,8 @@ from competition.models import Heartbeat
 from competition.operations import heartbeats
 from competition.web import intake
 
-# On PostgreSQL a thread spends more of its time waiting.
-THREADS = {"sqlite": 4, "postgresql": 8}
+# More would spend their time in taking Python's lock from each other.
+THREADS = 4
 SHORT_BYTES = 64 * 1024
 OPEN_FILES = 10_000
 
@@ -127,11 +126,13 @@ def run(listener: socket.socket) -> None:
         application,
         sockets=[listener],
         backlog=OPEN_FILES,
-        threads=THREADS[connection.vendor],
+        threads=THREADS,
         # A connection may also hold a file: its upload or its download.
         connection_limit=_raise_open_file_limit() // 2 - 50,
         asyncore_use_poll=True,
         recv_bytes=256 * 1024,
+        # An archive that is fetched slowly waits in a temporary file, and not in a thread.
+        outbuf_high_watermark=2**30,
         max_request_body_size=2**63,  # The parser has a limit for each route.
         ident="Shakeup",
         **proxy,

@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import requests
 
+from competition.operations.webserver import THREADS
 from tests.live import Server, wait_for
 from tests.operations.forms import OneMachine, is_gone
 from tests.operations.load import Class
@@ -119,6 +120,17 @@ def test_a_thousand_clients_at_once_are_answered_beside_stalled_uploads(served):
     assert answers == {b"HTTP/1.1 200 OK"}
 
 
+def test_stalled_downloads_of_an_archive_hold_up_nobody(served, people):
+    course = Class(people[0], [])
+    for _ in range(24):
+        assert people[0].send(course.slug, os.urandom(MEGABYTE)).status_code == 202
+
+    stalled = [people[0].call("GET", "account/export.zip", stream=True) for _ in range(THREADS)]
+
+    assert requests.get(f"{served.url}/healthz", timeout=30).ok
+    assert min(len(download.content) for download in stalled) > 24 * MEGABYTE
+
+
 def test_an_upload_that_waits_for_a_thread_past_the_close_counts(served, people):
     organizer, student = people
     course = Class(organizer, [student])
@@ -129,8 +141,8 @@ def test_an_upload_that_waits_for_a_thread_past_the_close_counts(served, people)
     closes_at = datetime.now(UTC) + timedelta(seconds=2)
     organizer.call("PATCH", f"{course.path}/", json={"closes_at": closes_at.isoformat()})
 
-    with ThreadPoolExecutor(5) as pool:
-        for _ in range(4):
+    with ThreadPoolExecutor(THREADS + 1) as pool:
+        for _ in range(THREADS):
             pool.submit(organizer.call, "GET", f"{course.path}/files/train.csv")
         time.sleep(0.3)
         forged = {"shakeup.received_at": "2000-01-01", "Shakeup-Received-At": "2000-01-01"}
