@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from scoring.cells import positions
 from scoring.errors import InvalidFile
 from scoring.labels import Reader, encode_truth, task_for
 from scoring.metrics import Array, Params
@@ -19,7 +18,13 @@ from scoring.tables.table import folded
 from scoring.task import Task
 
 USAGE = "Usage"
-_USAGES = ("public", "private", "ignored")
+_USAGES = {
+    "public": "Public",
+    "publictest": "Public",
+    "private": "Private",
+    "privatetest": "Private",
+    "ignored": "Ignored",
+}
 
 
 @dataclass(frozen=True)
@@ -62,11 +67,22 @@ class Key:
         return self.part(part).score(self.checker.read(submission_path, max_bytes=max_bytes))
 
 
+def usages(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Public, Private or Ignored for each cell, however it is spelt, and null for anything else."""
+    said = pc.index_in(pc.utf8_lower(column), value_set=pa.array(list(_USAGES)))
+    return pa.array(list(_USAGES.values())).take(said)
+
+
+def is_solution(table: Table) -> bool:
+    name = table.find(USAGE)
+    return name is not None and usages(table.cells[name]).null_count == 0
+
+
 def load_part(solution_path: FilePath, task: Task, part: str) -> Part:
     """One part of a solution. The other rows are dropped before a label is looked at."""
     _require_part(part)
     table = read_table(solution_path, expect=(task.id_column, *task.targets, USAGE))
-    return _part(table, task, _usage(table) == _USAGES.index(part), quote=False)
+    return _part(table, task, _rows(_usage(table), part), quote=False)
 
 
 def load_solution(
@@ -97,7 +113,7 @@ def load_solution(
     parts, problems = {}, []
     for name in ("public", "private"):
         try:
-            parts[name] = _part(table, task, usage == _USAGES.index(name), quote=True)
+            parts[name] = _part(table, task, _rows(usage, name), quote=True)
         except InvalidFile as error:
             problems += error.problems
     if problems:
@@ -126,14 +142,18 @@ def _require_part(name: str) -> None:
         raise ValueError(f'The part is "public" or "private", not {name!r}.')
 
 
-def _usage(table: Table) -> NDArray[np.int64]:
+def _usage(table: Table) -> pa.ChunkedArray:
     (name,) = table.require(USAGE)
     column = table.cells[name]
-    usage = positions(pc.ascii_lower(column), pa.array(_USAGES))
-    reader = Reader(table.line)
-    reader.note(name, column, usage < 0, "that cannot be used", "Write Public, Private or Ignored.")
+    usage = usages(column)
+    reader, unknown = Reader(table.line), np.asarray(pc.is_null(usage))
+    reader.note(name, column, unknown, "that cannot be used", "Write Public, Private or Ignored.")
     reader.finish()
     return usage
+
+
+def _rows(usage: pa.ChunkedArray, part: str) -> NDArray[np.intp]:
+    return np.flatnonzero(pc.equal(usage, _USAGES[part]))
 
 
 def _roles(table: Table, id_column: str | None, targets: list[str]) -> tuple[str, list[str]]:
@@ -151,8 +171,7 @@ def _roles(table: Table, id_column: str | None, targets: list[str]) -> tuple[str
     return id_column, targets
 
 
-def _part(table: Table, task: Task, among: NDArray[np.bool_], *, quote: bool) -> Part:
-    rows = np.flatnonzero(among)
+def _part(table: Table, task: Task, rows: NDArray[np.intp], *, quote: bool) -> Part:
     cells = table.cells.select(table.require(*task.targets)).take(rows)
     line = (lambda row: table.line(int(rows[row]))) if quote else None
     truth = encode_truth(task, cells.rename_columns(list(task.targets)), line=line)

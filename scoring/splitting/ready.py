@@ -13,7 +13,7 @@ from scoring import audit
 from scoring.errors import InvalidFile
 from scoring.labels import encode_truth, task_for
 from scoring.metrics import Accepts, Array
-from scoring.solution import USAGE
+from scoring.solution import USAGE, usages
 from scoring.splitting import files, ids, report
 from scoring.splitting.inspection import Hidden, read_released
 from scoring.splitting.layout import lay_out
@@ -23,13 +23,6 @@ from scoring.summary import summarize
 from scoring.tables import MAX_TABLE_BYTES, Table, read_table
 from scoring.task import Task
 
-USAGES = {
-    "public": "Public",
-    "publictest": "Public",
-    "private": "Private",
-    "privatetest": "Private",
-    "ignored": "Ignored",
-}
 # A Usage that cycles with a period up to this counts as given away by the order.
 LONGEST_CYCLE = 10
 
@@ -101,8 +94,7 @@ def _read_solution(table: Table, plan: Plan) -> Hidden:
     targets = targets or [name for name in named if name != id_column]
     if not id_column or not targets:
         raise InvalidFile(f"The solution file needs an id column, a target column and “{USAGE}”.")
-    said = pc.index_in(pc.utf8_lower(cells[usage_column]), value_set=pa.array(list(USAGES)))
-    usage = pa.array(list(USAGES.values())).take(said)
+    usage = usages(cells[usage_column])
     scored = np.asarray(pc.not_equal(usage, "Ignored").fill_null(False))
     problems = ids.id_problems(table, id_column)
     if (unknown := np.asarray(pc.is_null(usage))).any():

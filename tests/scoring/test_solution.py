@@ -69,3 +69,11 @@ def test_a_part_on_which_the_metric_has_no_value_says_so(tmp_path):
 )
 def test_a_faulty_solution_is_refused_with_the_cause(tmp_path, content, cause):
     assert cause in refusal(load_solution, save(tmp_path, content), "mae")
+
+
+def test_kaggles_older_names_of_the_parts_are_understood(tmp_path):
+    older = SOLUTION.replace("Public", "PublicTest").replace("private", "PrivateTest")
+    key = load_solution(save(tmp_path, older), metric="mae")
+    submission = save(tmp_path, SUBMISSION, "submission")
+
+    assert (key.score(submission), key.score(submission, part="private")) == (3, 1)

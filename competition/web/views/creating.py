@@ -16,9 +16,8 @@ from competition.models import Competition
 from competition.web.forms.plans import FilesForm, PlanForm, TableForm
 from competition.web.forms.settings import NewCompetitionForm
 from competition.web.pages import blaming, done, posted
-from scoring.splitting.ready import USAGES
+from scoring.solution import USAGE, is_solution
 from scoring.suggest import suggest
-from scoring.tables import Table
 
 ASKED = ("title", "opens_at", "closes_at", "time_zone", "daily_limit", "max_team_size")
 SWITCHES = ("hold_reveal", "ladder", "is_public")
@@ -41,17 +40,12 @@ def upload(request: HttpRequest) -> HttpResponse:
     return render(request, "manage/upload.html", context)
 
 
-def _is_solution(sample: Table) -> bool:
-    usage = sample.find("Usage")
-    return bool(usage) and all(cell.lower() in USAGES for cell in sample.cells[usage].to_pylist())
-
-
 def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     table = drafts.own_upload(request.user, upload_id)
     sample = drafts.preview(table)
-    ready, now = _is_solution(sample), timezone.now()
+    ready, now = is_solution(sample), timezone.now()
     if ready:
-        sample = replace(sample, cells=sample.cells.drop_columns(sample.find("Usage")))
+        sample = replace(sample, cells=sample.cells.drop_columns(sample.find(USAGE)))
     guess = suggest(sample)
     columns = sample.cells.column_names
     initial = {
