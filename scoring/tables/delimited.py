@@ -6,7 +6,9 @@ others, because it can tell on which line each row starts.
 
 import csv
 import re
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import IO, Any
@@ -186,7 +188,18 @@ def _parse_regular(body: memoryview, separator: str, width: int, rows: int) -> l
         )
     except pa.ArrowInvalid:
         return None
+    finally:
+        _take_back(body)
     return list(table.columns) if table.num_rows == rows else None
+
+
+def _take_back(lent: memoryview) -> None:
+    """Wait for Arrow's threads to let go: one that does so as Python exits aborts the process."""
+    for _ in range(1000):
+        with suppress(BufferError):
+            lent.release()
+            return
+        time.sleep(0.001)
 
 
 def _parse_irregular(records: _Records, header: list[str], limits: Limits) -> Grid:

@@ -89,7 +89,10 @@ class _Source:
         if any(part.num_values > max(_BATCH_VALUES, 1000 * metadata.num_rows) for part in parts):
             raise InvalidFile("The lists in the file's cells are far too long. Shorten them.")
         compact = self.text_paths - {part.path_in_schema for part in delta}
-        self.file = pq.ParquetFile(stream, metadata=metadata, read_dictionary=list(compact))
+        # No thread of Arrow's may hold the stream: letting go as Python exits aborts the process.
+        self.file = pq.ParquetFile(
+            stream, metadata=metadata, read_dictionary=list(compact), pre_buffer=False
+        )
 
     def batches(self, columns: list[str] | None = None) -> Iterator[Any]:
         rows = 0

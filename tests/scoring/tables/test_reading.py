@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scoring import InvalidFile
-from scoring.tables import preview, read_table, write_csv
+from scoring.tables import delimited, preview, read_table, write_csv
 from tests.scoring.saving import FORMS, SAMPLE, refusal, save
 
 CELLS = {"id": ["1", "2", "3"], "kind": ["café", "None", "NA"], "y": ["0.5", "-1.25", "0.001"]}
@@ -155,3 +155,11 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, form, data):
     rest = content[place + len(damage) :] if damage else b""
 
     read_or_refuse(save(tmp_path_factory.getbasetemp(), content[:place] + damage + rest))
+
+
+def test_no_thread_keeps_the_text_once_it_is_parsed():
+    text = bytearray()
+    for rows in range(1, 1000):
+        text += b"1,2\n"  # Raises BufferError while the text is lent.
+
+        assert len(delimited._parse_regular(memoryview(text), ",", 2, rows)[0]) == rows
