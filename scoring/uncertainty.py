@@ -40,7 +40,7 @@ class TeamInterval:
     rank: int
     rank_best: int  # the smaller number
     rank_worst: int
-    like_winner: bool  # cannot be told from the winner; true of the winner, and iff rank_best is 1
+    like_winner: bool  # cannot be told from the winner; true of the winner
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,9 @@ def board_intervals(
     for place, (team, rank) in enumerate(zip(teams, shared_ranks(list(merits)), strict=True)):
         entry = entries[team]
         low, high = sorted(round_score(direction(task) * end) for end in (entry.low, entry.high))
-        best, worst = _rank_interval(place, merits, draws)
+        best, worst, like_winner = _standing(place, merits, draws)
         score = direction(task) * entry.merit + 0.0
-        board.append(TeamInterval(team, score, low, high, rank, best, worst, best == 1))
+        board.append(TeamInterval(team, score, low, high, rank, best, worst, like_winner))
     return Uncertainty(board, rows, draws.shape[1])
 
 
@@ -172,11 +172,11 @@ def _score_with(mistakes: Array, task: Task, truth: Array, predicted: Array) -> 
     return float(task.resampled(truth, predicted, counts).mean())
 
 
-def _rank_interval(place: int, merits: Array, draws: Array) -> tuple[int, int]:
-    """Count the teams clearly ahead and clearly behind; `merits` are sorted, best first.
+def _standing(place: int, merits: Array, draws: Array) -> tuple[int, int, bool]:
+    """The best and worst rank, and whether it is like the winner; `merits` are sorted, best first.
 
-    The first and the last team were picked for their luck, so a difference from either must pass
-    the largest that chance gives among all the teams.
+    Of many rivals one is always lucky, so only a difference that passes the largest that chance
+    gives among all the teams rules out the first place, or the last.
     """
     differences = draws - draws[place]
     errors, leads = spread(differences), merits - merits[place]
@@ -186,9 +186,9 @@ def _rank_interval(place: int, merits: Array, draws: Array) -> tuple[int, int]:
     chance /= np.where(errors > 0, errors, 1)[:, None]
     ahead = max(Z, np.quantile(chance.max(axis=0), 1 - TAIL))
     behind = max(Z, np.quantile(-chance.min(axis=0), 1 - TAIL))
-    like_first = (leads <= ahead * errors)[merits == merits[0]].any()
-    like_last = (-leads <= behind * errors)[merits == merits[-1]].any()
-    best = 1 if like_first else 1 + int((leads > Z * errors).sum())
-    clearly_worse = 0 if like_last else int((-leads > Z * errors).sum())
+    in_reach = leads <= ahead * errors
+    clearly_better = 0 if in_reach.all() else int((leads > Z * errors).sum())
+    clearly_worse = 0 if (-leads <= behind * errors).all() else int((-leads > Z * errors).sum())
     rank = 1 + int((leads > 0).sum())
-    return best, max(rank, len(merits) - clearly_worse - twins)
+    worst = max(rank, len(merits) - clearly_worse - twins)
+    return 1 + clearly_better, worst, bool(in_reach[merits == merits[0]].any())

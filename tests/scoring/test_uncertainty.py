@@ -92,6 +92,17 @@ def test_the_luckiest_of_many_equals_is_not_called_better():
     assert np.mean(marked) > 0.95
 
 
+def test_an_erratic_last_team_does_not_make_every_rank_plausible():
+    task, truth, (good, weak) = simulated("rmse", 300, [0.2, 4])
+    erratic = good.copy()
+    erratic[0] += 1000
+    first, second, last = board(task, truth, [good, weak, erratic]).teams
+
+    assert (first.rank_best, first.rank_worst) == (1, 2)
+    assert (second.rank_best, second.rank_worst) == (2, 3)
+    assert last.team == 2
+
+
 def test_predictions_are_not_kept():
     task, truth, (predicted,) = simulated("roc_auc", 50, [1])
     loaded = []
