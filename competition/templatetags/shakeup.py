@@ -56,15 +56,14 @@ def by_label(counts: dict[str, int]) -> list[tuple[str, int]]:
     return [(label, counts[label]) for label in in_order(counts)]
 
 
-def _time(moment: datetime, zone: str, text: str) -> SafeString:
-    """The page's script adds the viewer's own time where their zone differs."""
-    tag = '<time datetime="{}" data-zone="{}">{}</time>'
-    return format_html(tag, moment.isoformat(timespec="seconds"), zone, text)
+def _time(local: datetime, text: str) -> SafeString:
+    """The page's script adds the viewer's own time where their clock differs from `local`."""
+    return format_html('<time datetime="{}">{}</time>', local.isoformat(timespec="seconds"), text)
 
 
 @register.filter
 def when(moment: datetime, competition: Competition) -> SafeString:
-    return _time(moment, competition.time_zone, schedule.written(competition, moment))
+    return _time(moment.astimezone(competition.zone), schedule.written(competition, moment))
 
 
 @register.filter
@@ -72,7 +71,7 @@ def briefly(moment: datetime, competition: Competition | None = None) -> SafeStr
     """A time for a table's cell. Outside a competition it is in UTC."""
     local = moment.astimezone(competition.zone if competition else timezone.get_default_timezone())
     zone = f"{local:%Z}" if f"{local:%Z}".isalpha() else f"UTC{local:%Z}"
-    return _time(moment, str(local.tzinfo), f"{local.day} {local:%b, %H:%M} {zone}")
+    return _time(local, f"{local.day} {local:%b, %H:%M} {zone}")
 
 
 @register.simple_tag

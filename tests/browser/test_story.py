@@ -77,6 +77,8 @@ def test_from_the_setup_link_to_the_private_board(chromium, tmp_path):
         link, screens = launch(teacher, server, data)
         assert len(screens) <= 5
         assert student.goto(server.setup_link).status == 404
+        teacher.wait_for_load_state()
+        expect(teacher.locator(".facts time")).to_have_text(re.compile("23:59 Europe/Paris$"))
         follow(teacher, "Project the board")
 
         join(student, link)

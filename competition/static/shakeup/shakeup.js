@@ -113,13 +113,13 @@ const ownClock = new Intl.DateTimeFormat("en-GB", {
 });
 
 function addOwnTimes() {
-  for (const time of all(document, "time[data-zone]:not(:has(small))")) {
+  for (const time of all(document, "time:not(:has(small))")) {
     const moment = new Date(time.dateTime);
     const wallClockThere = new Date(time.dateTime.slice(0, 19));
     if (moment.getTime() === wallClockThere.getTime()) continue;
     const own = document.createElement("small");
-    own.textContent = ` (${ownClock.format(moment)} for you)`;
-    time.append(own);
+    own.textContent = `(${ownClock.format(moment)} for you)`;
+    time.append(" ", own);
   }
 }
 
