@@ -32,6 +32,7 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_collection_finish():
     gc.freeze()  # The imported libraries stay, so the collector need not search them again.
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

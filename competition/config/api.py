@@ -26,8 +26,6 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
         "A time without an offset is read in the competition's time zone."
     ),
     "SCHEMA_PATH_PREFIX": "/api/v1",
-    "SERVE_INCLUDE_SCHEMA": False,
-    "SERVE_AUTHENTICATION": [],
     "COMPONENT_SPLIT_REQUEST": True,
     "SORT_OPERATIONS": False,
     "GET_LIB_DOC_EXCLUDES": "competition.api.base.undescribed",

@@ -1,5 +1,7 @@
 """The entry point of `shakeup-server`."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -16,6 +18,7 @@ def main() -> None:
     # Parallelism comes from processes; BLAS threads on top of them only compete.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    atexit.register(gc.freeze)  # Searching for garbage on the way out only delays the exit.
     try:
         environment.refuse_typos()
         import competition.config.settings  # noqa: F401  (a bad value stops here, in one line)

@@ -9,7 +9,7 @@ from sklearn.metrics import accuracy_score
 
 from scoring.ranking import round_score
 from tests.browser.tabs import PHONE, drop, tab
-from tests.live import Caller, Server
+from tests.live import Caller
 from tests.world import table
 
 PASSWORD = "a long enough phrase"
@@ -67,10 +67,9 @@ def join(page, link):
     press(page, "Join")
 
 
-def test_from_the_setup_link_to_the_private_board(chromium, tmp_path):
+def test_from_the_setup_link_to_the_private_board(chromium, server):
     data = table()
     with (
-        Server(tmp_path) as server,
         tab(chromium, server.url, timezone_id="Europe/Paris") as teacher,
         tab(chromium, server.url, viewport=PHONE, timezone_id="Asia/Tokyo") as student,
     ):
