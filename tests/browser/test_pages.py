@@ -9,7 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from competition.actions import accounts, drafts, passwords, repairs, running, staff, teams
-from competition.models import Role
+from competition.models import Job, Role
 from tests.browser.tabs import DESKTOP, PHONE, flaws, tab
 from tests.world import Contest, browser, person, table, upload, work
 
@@ -68,6 +68,9 @@ def tour():
     teams.invite(live.seat("student2"), "student1", now=now)
     over = played("over")
     over.reveal(debrief=True)
+    for slug in ("failed", "waiting"):
+        Contest(slug).reveal()
+    Job.objects.filter(competition__slug="failed", kind=Job.Kind.DEBRIEF).update(status="failed")
     Contest("empty", opens_at=now + timedelta(days=1)).join("student1")
     Contest("draft", data=table().assign(copy=lambda rows: rows.label), launch=False)
     Contest("invalid", data=table().assign(label=1), metric="roc_auc", launch=False)
@@ -88,6 +91,7 @@ def tour():
             *(f"/c/live/{page}" for page in COMPETITION_PAGES),
             *(f"/c/empty/{page}" for page in ("", "data/", "leaderboard/", "submissions/")),
             *(f"/c/over/{page}" for page in ("leaderboard/private/", "submissions/", "debrief/")),
+            f"/c/over/debrief/teams/{over.seat('student1').team.pk}/",
         ],
     )
     table_id = drafts.upload_table(admin, upload(table(), "churn.csv")).pk
@@ -108,6 +112,7 @@ def tour():
             f"/c/live/manage/submissions/{waiting.pk}/",
             *("/c/live/submissions/", "/c/live/projector/", "/c/over/projector/"),
             *(f"/c/over/manage/{page}" for page in ("", "copy/", "similar/")),
+            *("/c/waiting/debrief/", "/c/failed/debrief/"),
         ],
     )
 
