@@ -106,7 +106,7 @@ def board_intervals(
     for place, (team, rank) in enumerate(zip(teams, shared_ranks(list(merits)), strict=True)):
         entry = entries[team]
         low, high = sorted(round_score(direction(task) * end) for end in (entry.low, entry.high))
-        best, worst, like_winner = _standing(place, merits, draws)
+        best, worst, like_winner = _ranks(place, merits, draws)
         score = direction(task) * entry.merit + 0.0
         board.append(TeamInterval(team, score, low, high, rank, best, worst, like_winner))
     return Uncertainty(board, rows, draws.shape[1])
@@ -172,7 +172,7 @@ def _score_with(mistakes: Array, task: Task, truth: Array, predicted: Array) -> 
     return float(task.resampled(truth, predicted, counts).mean())
 
 
-def _standing(place: int, merits: Array, draws: Array) -> tuple[int, int, bool]:
+def _ranks(place: int, merits: Array, draws: Array) -> tuple[int, int, bool]:
     """The best and worst rank, and whether it is like the winner; `merits` are sorted, best first.
 
     Of many rivals one is always lucky, so only a difference that passes the largest that chance

@@ -38,6 +38,11 @@ def wait_for(condition, what="a condition", timeout=90):
     raise AssertionError(f"Gave up waiting for {what}.")
 
 
+def post_form(session, url, **fields):
+    session.get(url)
+    return session.post(url, data={"csrfmiddlewaretoken": session.cookies["csrftoken"], **fields})
+
+
 class Server:
     """`shakeup-server serve` on its own data folder. `env` holds further variables."""
 

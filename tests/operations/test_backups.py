@@ -7,17 +7,12 @@ import pytest
 import requests
 from botocore.exceptions import ClientError
 
-from tests.live import Caller, Server
+from tests.live import Caller, Server, post_form
 from tests.operations.forms import Compose
 from tests.operations.load import Class, Load
 
 pytestmark = pytest.mark.xdist_group("backups")
 PASSWORD = "a long walk by the sea"
-
-
-def post_form(session, url, **fields):
-    session.get(url)
-    return session.post(url, data={"csrfmiddlewaretoken": session.cookies["csrftoken"], **fields})
 
 
 @pytest.fixture(scope="module")

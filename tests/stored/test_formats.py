@@ -8,7 +8,7 @@ import pytest
 import requests
 from django.core.management import call_command
 
-from tests.live import Caller, Server
+from tests.live import Caller, Server, post_form
 from tests.stored.make import PASSWORD
 
 FOLDERS = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -25,10 +25,7 @@ def holds(now, then):
 
 def signs_in(url):
     with requests.Session() as session:
-        session.get(f"{url}/accounts/login/")
-        form = {"login": "organizer", "password": PASSWORD}
-        form["csrfmiddlewaretoken"] = session.cookies["csrftoken"]
-        session.post(f"{url}/accounts/login/", form)
+        post_form(session, f"{url}/accounts/login/", login="organizer", password=PASSWORD)
         return session.get(f"{url}/account/", allow_redirects=False).status_code == 200
 
 
