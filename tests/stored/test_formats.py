@@ -3,14 +3,17 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import requests
 from django.core.management import call_command
 
 from tests.live import Caller, Server, post_form, wait_for
-from tests.stored.make import PASSWORD
+from tests.lti.platform import Platform, member
+from tests.stored.make import PASSWORD, PLATFORM, move_platform
 
+pytestmark = pytest.mark.xdist_group("stored")
 FOLDERS = sorted(Path(__file__).parent.glob("*.tar.xz"))
 # An upgrade makes the debrief again, with today's intervals and words.
 REMADE = {"score_low", "score_high", "rank_low", "rank_high", "near_winner", "sentence", "reading"}
@@ -31,32 +34,72 @@ def signs_in(url):
         return session.get(f"{url}/account/", allow_redirects=False).status_code == 200
 
 
-@pytest.mark.parametrize("archive", FOLDERS, ids=lambda path: path.name)
-def test_a_released_data_folder_opens_and_goes_on(archive, tmp_path):
-    shutil.unpack_archive(archive, tmp_path / "data")
-    manifest = json.loads((tmp_path / "data/manifest.json").read_text())
+@pytest.fixture(scope="module", params=FOLDERS, ids=lambda path: path.name)
+def upgraded(request, tmp_path_factory):
+    """A server on a released folder. What it first answers is asked before any test changes it."""
+    folder = tmp_path_factory.mktemp("stored")
+    shutil.unpack_archive(request.param, folder / "data")
+    manifest = json.loads((folder / "data/manifest.json").read_text())
+    with Platform() as platform:
+        if columns := manifest.get("columns"):
+            move_platform(folder / "data/shakeup.sqlite3", PLATFORM, platform.url)
+            platform.items = json.loads(json.dumps(columns).replace(PLATFORM, platform.url))
+        server = Server(folder)
+        platform.tool = server.url
+        platform.members = [member(number) for number in (21, 22, 23)]
+        with server:
+            organizer = Caller(server.url, "organizer", manifest["token"])
+            first = {call: organizer.get(f"competitions/{call}") for call in manifest["answers"]}
+            yield SimpleNamespace(
+                url=server.url, organizer=organizer, platform=platform, first=first, then=manifest
+            )
 
-    with Server(tmp_path) as server:
-        organizer = Caller(server.url, "organizer", manifest["token"])
-        for call, then in manifest["answers"].items():
-            assert holds(organizer.get(f"competitions/{call}"), then), call
-        assert signs_in(server.url)
-        chart = "competitions/done/debrief/files/shake-up.svg"
-        wait_for(lambda: "1st · " in organizer.call("GET", chart).content.decode(), "the debrief")
-        assert len(organizer.download("done", "solution.csv")) == 80
-        assert organizer.outcome(manifest["waiting"])["public_score"] == 0.95
 
-        next_term = {"slug": "next", "title": "Next", "closes_at": "2199-01-01T00:00Z"}
-        organizer.post("competitions/done/copy/", data=next_term)
-        assert organizer.wait_for_state("next", "draft", "invalid")["problems"] == []
-        trains = [set(organizer.download(slug, "train.csv").row) for slug in ("done", "next")]
-        assert trains[0] == trains[1]
+def test_it_answers_as_it_did(upgraded):
+    for call, then in upgraded.then["answers"].items():
+        assert holds(upgraded.first[call], then), call
+    assert signs_in(upgraded.url)
+    chart = "competitions/done/debrief/files/shake-up.svg"
+    wait_for(
+        lambda: "1st · " in upgraded.organizer.call("GET", chart).content.decode(), "the debrief"
+    )
+    assert len(upgraded.organizer.download("done", "solution.csv")) == 80
 
-        organizer.post("competitions/running/close/")
-        organizer.wait_for_state("running", "revealed")
-        (row,) = organizer.get("competitions/running/leaderboard/private/")["results"]
 
+def test_a_copy_keeps_its_train_rows(upgraded):
+    organizer = upgraded.organizer
+    next_term = {"slug": "next", "title": "Next", "closes_at": "2199-01-01T00:00Z"}
+    organizer.post("competitions/done/copy/", data=next_term)
+
+    assert organizer.wait_for_state("next", "draft", "invalid")["problems"] == []
+    trains = [set(organizer.download(slug, "train.csv").row) for slug in ("done", "next")]
+    assert trains[0] == trains[1]
+
+
+def test_running_competitions_end_as_they_would_have(upgraded):
+    organizer, then = upgraded.organizer, upgraded.then
+    slugs = ["running", *then.get("going_on", [])]
+    if not shutil.which("bwrap") and "programs" in slugs:
+        pytest.skip("needs bubblewrap")
+    assert organizer.outcome(then["waiting"])["public_score"] == 0.95
+    for slug in slugs:
+        organizer.post(f"competitions/{slug}/close/")
+    for slug in slugs:
+        organizer.wait_for_state(slug, "revealed")
+
+    (row,) = organizer.get("competitions/running/leaderboard/private/")["results"]
     assert (row["team"], row["score"]) == ("student1", 0.9)
+    for call, answer in then.get("revealed", {}).items():
+        assert holds(organizer.get(f"competitions/{call}")["results"], answer["results"]), call
+
+
+@pytest.mark.parametrize("upgraded", FOLDERS[1:], indirect=True, ids=lambda path: path.name)
+def test_points_still_reach_the_linked_column(upgraded):
+    students = upgraded.organizer.get("competitions/linked/grading/")["results"]
+    override = {"entry_id": students[1]["entry_id"], "points": 7, "reason": "An appeal"}
+    upgraded.organizer.post("competitions/linked/grading/overrides/", data=override)
+
+    assert wait_for(lambda: upgraded.platform.grades("linked"), "the points") == {"s22": 7}
 
 
 def test_the_models_need_no_migration_that_is_not_written(db):
