@@ -4,18 +4,18 @@ import multiprocessing
 import os
 import shutil
 import socket
+import struct
 import sys
 import tempfile
-import zipfile
+import venv
 from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
-import nbformat
 import psutil
 import pytest
 
-from competition.worker.runner import probe, sandbox, walls
+from competition.worker.runner import probe, sandbox, syscalls, walls
 from competition.worker.runner.sandbox import MEGABYTE, Failure
 from tests.live import wait_for
 
@@ -26,7 +26,7 @@ WRITES = "open('submission.csv', 'w').write('done')"
 forking = multiprocessing.get_context("fork")
 
 
-def run(folder, source, *, name="program.py", python=sys.executable, **limits):
+def run(folder, source, *, name="program.py", python=sys.executable, slug="contest", **limits):
     program, inputs = folder / name, folder / "input"
     if source is not None:
         program.write_text(dedent(source))
@@ -39,6 +39,7 @@ def run(folder, source, *, name="program.py", python=sys.executable, **limits):
         inputs=inputs,
         result=folder / "result",
         limits=replace(LIMITS, **limits),
+        slug=slug,
     )
 
 
@@ -56,7 +57,8 @@ def test_a_program_reaches_nothing_outside(tmp_path, monkeypatch):
                 lambda: open("/dev/new", "w"),
                 lambda: os.kill({os.getpid()}, 0),
                 lambda: os.setuid(0),
-                lambda: os.memfd_create("uncounted"),
+                lambda: open("../input/new", "w"),
+                lambda: open("/kaggle/input/contest/test.csv", "w"),
             ):
                 try:
                     print("reached", attempt())
@@ -64,6 +66,7 @@ def test_a_program_reaches_nothing_outside(tmp_path, monkeypatch):
                     pass
             assert os.statvfs(os.__file__).f_flag & os.ST_RDONLY
             assert ctypes.CDLL(None).unshare(0x10000000) == -1  # a user namespace of its own
+            assert ctypes.CDLL(None).memfd_create(b"uncounted", 0) == -1
             assert "swordfish" not in str(os.environ) + open("/proc/1/environ").read()
             assert len(os.listdir("/proc/self/fd")) == 4
             {WRITES}
@@ -130,18 +133,25 @@ def test_no_process_outlives_its_run_or_its_worker(tmp_path, killed):
     wait_for(lambda: not sleepers(seconds), timeout=10)
 
 
-def test_a_notebook_and_a_zipped_folder_are_run(tmp_path):
-    cells = ["%matplotlib inline\n!pip install x", "print(7\n% 4)", WRITES]
-    cells.append("from __future__ import annotations")
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as packed:
-        packed.writestr("model/main.py", f"print(open('weights/w').read()); {WRITES}")
-        packed.writestr("model/weights/w", "0.5")
-        packed.writestr("model/input/test.csv", "a local copy")
+def test_the_probe_needs_no_memfd_create_in_python_and_still_finds_a_gap(monkeypatch):
+    without = "import os; vars(os).pop('memfd_create', None)"
+    monkeypatch.setattr(probe, "PROGRAM", without + probe.PROGRAM)
+    assert probe.problem(sys.executable, secret=[]) == ""
 
-    assert run(tmp_path, nbformat.writes(notebook), name="a.ipynb") == sandbox.Outcome(None, "3\n")
-    assert run(tmp_path, None, name="a.zip") == sandbox.Outcome(None, "0.5\n")
-    assert "no readable .zip" in run(tmp_path, "text", name="b.zip").output
+    allows_all = struct.pack("HBBI", *syscalls.ALLOW)
+    monkeypatch.setattr(syscalls, "compiled", lambda: allows_all)
+    assert "could reach uncounted memory" in probe.problem(sys.executable, secret=[])
+
+
+def test_a_fault_of_the_python_is_not_blamed_on_bubblewrap(tmp_path, monkeypatch):
+    venv.create(tmp_path / "bare", symlinks=True)
+    bare = str(tmp_path / "bare/bin/python")
+    assert f"`{bare} -m pip install ipython`" in probe.problem(bare, secret=[])
+
+    monkeypatch.setattr(probe, "PROGRAM", "import absent")
+    problem = probe.problem(sys.executable, secret=[])
+    assert "No module named 'absent'" in problem
+    assert "bubblewrap" not in problem
 
 
 def test_the_probe_names_what_is_wrong(monkeypatch):
@@ -165,7 +175,9 @@ def test_the_walls_hold_for_a_server_that_is_not_root():
     python = "/usr/bin/python3" if os.geteuid() == 0 else sys.executable
     if not Path(python).exists():
         pytest.skip("needs a Python that every user can read")
-    launcher = walls.LAUNCHER.read_text()
+    own = {
+        name: walls.LAUNCHER.with_name(name).read_text() for name in ("launcher.py", walls.CELLS)
+    }
 
     def as_ordinary_user():
         if os.geteuid() == 0:
@@ -175,8 +187,9 @@ def test_the_walls_hold_for_a_server_that_is_not_root():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             walls.LAUNCHER = folder / "launcher.py"  # The checkout may be root's alone.
-            walls.LAUNCHER.write_text(launcher)
-            assert probe.problem(python, secret=[]) == ""
+            for name, text in own.items():
+                (folder / name).write_text(text)
+            assert probe._breaches(walls.interpreter(python)) == ""
             greedy = FORKS.format(count=4, each=40 * MEGABYTE)
             assert run(folder, greedy, python=python).failure == Failure.MEMORY
 

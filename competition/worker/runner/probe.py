@@ -12,7 +12,7 @@ from competition.worker.runner import sandbox, syscalls, walls
 
 ELSEWHERE = "Run `shakeup-server worker runs` on a Linux machine, as docs/programs.md shows."
 PROGRAM = """
-import os, socket
+import ctypes, os, socket
 
 def works(attempt):
     try:
@@ -27,7 +27,7 @@ breaches = {{
     "other processes": sum(name.isdecimal() for name in os.listdir("/proc")) > 2,
     "its inputs, to write": not os.statvfs("input").f_flag & os.ST_RDONLY,
     "privileges": "CapEff:\\t0000000000000000" not in open("/proc/self/status").read(),
-    "uncounted memory": works(lambda: os.memfd_create("probe")),
+    "uncounted memory": ctypes.CDLL(None).syscall({memfd_create}, b"probe", 0) >= 0,
 }}
 open("submission.csv", "w").write(", ".join(name for name in breaches if breaches[name]))
 """
@@ -50,7 +50,7 @@ def problem(python: str, *, secret: Sequence[Path]) -> str:
             if folder.resolve().is_relative_to(shown.resolve()):
                 return f"The data folder lies in {shown}, which programs can read. Move it."
     try:
-        return _breaches(interpreter)
+        return _breaches(interpreter) or _lacks_ipython(interpreter)
     except (sandbox.NotStarted, OSError) as error:
         return (
             f"The sandbox does not start ({str(error)[:300]}). It needs bubblewrap 0.8 or later, "
@@ -59,15 +59,30 @@ def problem(python: str, *, secret: Sequence[Path]) -> str:
         )
 
 
+def _lacks_ipython(interpreter: walls.Interpreter) -> str:
+    if "ipython" in map(str.lower, interpreter.packages):
+        return ""
+    return (
+        "The programs' Python lacks IPython, which runs notebooks. "
+        f"Run `{interpreter.path} -m pip install ipython`, then restart."
+    )
+
+
 def _breaches(interpreter: walls.Interpreter) -> str:
     with TemporaryDirectory() as scratch, socket.create_server(("127.0.0.1", 0)) as listener:
         program, inputs, result = (Path(scratch, name) for name in ("probe.py", "input", "result"))
         inputs.mkdir()
-        program.write_text(PROGRAM.format(port=listener.getsockname()[1], outside=scratch))
+        # By its number, since not every build of Python has `os.memfd_create`.
+        call = syscalls.DENIED["memfd_create"][syscalls.MACHINES.index(platform.machine())]
+        port = listener.getsockname()[1]
+        program.write_text(PROGRAM.format(port=port, outside=scratch, memfd_create=call))
         for path in (program, inputs):
             path.chmod(0o755)
         outcome = sandbox.run(interpreter, program, inputs=inputs, result=result, limits=LIMITS)
         if outcome.failure:
-            raise sandbox.NotStarted(f"its probe {outcome.failure.value}: {outcome.output[-200:]}")
+            return (
+                f"The sandbox starts, but a test program under {interpreter.path} "
+                f"{outcome.failure.value}: {outcome.output[-200:].strip()}"
+            )
         reached = result.read_text()
     return reached and f"A program could reach {reached}. {ELSEWHERE}"

@@ -1,5 +1,6 @@
 """A program's way: the trial on rows held out of train, then the run on the hidden rows."""
 
+import logging
 import os
 import shutil
 import socket
@@ -25,6 +26,8 @@ from competition.worker.runner import inputs, probe, sandbox, walls
 from competition.worker.runner.sandbox import Failure
 from scoring import load_checker
 from scoring.tables.errors import InvalidFile
+
+logger = logging.getLogger(__name__)
 
 FIRST_STEP_SECONDS = 1.0
 
@@ -69,6 +72,9 @@ def run(job: Job) -> None:
         except sandbox.NotStarted:
             if not prove_walls():
                 raise
+            leases.requeue(job)
+        except sandbox.Starved:
+            logger.warning("The machine is too busy for job %s, which will run again.", job.pk)
             leases.requeue(job)
 
 
@@ -116,11 +122,12 @@ def _predictions_are_back(job: Job) -> None:
 def _run_hidden(competition: Competition, program: Path) -> Failure | None:
     inputs.turn_to_hidden(schedule.revision(competition), program.with_name("input"))
     started = time.monotonic()
-    # The rest is dropped even after the reveal: a copy for next term has the same test rows.
-    failure = _execute(competition, program).failure
-    spent = time.monotonic() - started
-    time.sleep(seeming_seconds(spent, limit=competition.run_seconds) - spent)
-    return failure
+    try:
+        # The rest is dropped even after the reveal: a copy for next term has the same test rows.
+        return _execute(competition, program).failure
+    finally:
+        spent = time.monotonic() - started
+        time.sleep(seeming_seconds(spent, limit=competition.run_seconds) - spent)
 
 
 def seeming_seconds(spent: float, *, limit: int) -> float:
@@ -128,8 +135,9 @@ def seeming_seconds(spent: float, *, limit: int) -> float:
     step = FIRST_STEP_SECONDS
     while step < spent:
         step *= 2
-    last = limit + 5 * FIRST_STEP_SECONDS
-    return min(step, last) if spent <= last else step
+    # A run that ends at one of its two limits need not hold the worker for twice as long.
+    ends = (factor * limit + 5 * FIRST_STEP_SECONDS for factor in (1, sandbox.CLOCK_FACTOR))
+    return min([step, *(end for end in ends if spent <= end)])
 
 
 def _execute(competition: Competition, program: Path) -> sandbox.Outcome:
@@ -142,7 +150,9 @@ def _execute(competition: Competition, program: Path) -> sandbox.Outcome:
         result_bytes=settings.MAX_SUBMISSION_BYTES,
     )
     python = walls.interpreter(settings.RUNNER_PYTHON)
-    outcome = sandbox.run(python, program, inputs=folder, result=result, limits=limits)
+    outcome = sandbox.run(
+        python, program, inputs=folder, result=result, limits=limits, slug=competition.slug
+    )
     try:
         if not outcome.failure:
             checker.read(result, max_bytes=limits.result_bytes)

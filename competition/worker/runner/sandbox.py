@@ -1,6 +1,7 @@
 """One run of one program inside the walls, watched until its last process has ended."""
 
 import os
+import random
 import select
 import shutil
 import socket
@@ -8,18 +9,23 @@ import stat
 import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from competition.worker.runner import syscalls, usage, walls
+from scoring.tables.messages import some
 
 MEGABYTE = 2**20
 RESULT = "submission.csv"
 WATCH_SECONDS = 0.05
 START_SECONDS = 60
+# The cap by the clock, as a multiple of the limit on processor time.
+CLOCK_FACTOR = 3
+# A run is starved once it has waited for a processor this many times its limit, and a minute.
+WAIT_FACTOR, WAIT_SECONDS = 10, 60
 # Of a longer output, this much of the start and of the end is kept.
 KEPT_BYTES = 32 * 1024
 
@@ -41,9 +47,13 @@ class NotStarted(Exception):
     """The walls could not be put up, so the program was not run."""
 
 
+class Starved(Exception):
+    """The machine was too busy to give the program its processor time."""
+
+
 @dataclass(frozen=True)
 class Limits:
-    seconds: float
+    seconds: float  # Of processor time, for all processes together.
     memory_bytes: int
     result_bytes: int
     disk_bytes: int = 1024 * MEGABYTE
@@ -55,7 +65,7 @@ class Limits:
 class Outcome:
     failure: Failure | None
     output: str
-    # What a checker has since said of the result.
+    # What is wrong with the result. Like the output, it is the program's to choose.
     complaints: Sequence[str] = ()
 
 
@@ -79,12 +89,21 @@ class _Output:
 
 
 def run(
-    python: walls.Interpreter, program: Path, *, inputs: Path, result: Path, limits: Limits
+    python: walls.Interpreter,
+    program: Path,
+    *,
+    inputs: Path,
+    result: Path,
+    limits: Limits,
+    slug: str = "data",
 ) -> Outcome:
-    """Unless the outcome is a failure, `result` is then a copy of what the program wrote."""
+    """Unless the outcome is a failure, `result` is then a copy of what the program wrote.
+
+    `slug` names the inputs' folder in /kaggle/input.
+    """
     with ExitStack() as stack:
         ours, theirs = map(stack.enter_context, socket.socketpair())
-        process = stack.enter_context(_start(python, program, inputs, limits, theirs))
+        process = stack.enter_context(_start(python, program, inputs, slug, limits, theirs))
         stack.callback(process.kill)
         theirs.close()
         assert process.stdout
@@ -98,20 +117,27 @@ def run(
             output.read(wait=0)
             raise NotStarted(str(output).strip())
         proc, *folders = handed
-        failure = _watch(process, output, proc, folders, limits)
-        # The kernel ends every process of the namespace with bubblewrap's first.
-        process.kill()
-        while output.read(wait=WATCH_SECONDS) or usage.threads(proc)[1:]:
-            pass
+        try:
+            failure = _watch(process, output, proc, folders, limits)
+        finally:
+            # The kernel ends every process of the namespace with bubblewrap's first.
+            process.kill()
+            while output.read(wait=WATCH_SECONDS) or usage.threads(proc)[1:]:
+                pass
         if not failure and process.wait():
             failure = Failure.DISK if usage.disk(folders) >= limits.disk_bytes else Failure.ERROR
         if not failure and not _copy_result(folders[0], result, limits.result_bytes):
-            failure = Failure.NO_RESULT
+            return Outcome(Failure.NO_RESULT, str(output), _other_tables(folders[0]))
         return Outcome(failure, str(output))
 
 
 def _start(
-    python: walls.Interpreter, program: Path, inputs: Path, limits: Limits, channel: socket.socket
+    python: walls.Interpreter,
+    program: Path,
+    inputs: Path,
+    slug: str,
+    limits: Limits,
+    channel: socket.socket,
 ) -> "subprocess.Popen[bytes]":
     with TemporaryFile(buffering=0) as rules:
         rules.write(syscalls.compiled())
@@ -120,6 +146,7 @@ def _start(
             python,
             program=program,
             inputs=inputs,
+            slug=slug,
             disk_bytes=limits.disk_bytes,
             seccomp=rules.fileno(),
         )
@@ -144,16 +171,18 @@ def _watch(
 ) -> Failure | None:
     """Wait until the program ends, or until it passes a limit."""
     look_at = time.monotonic()
-    end = look_at + limits.seconds
+    times = usage.Times(proc, now=look_at)
     while process.poll() is None:
-        if not output.read(wait=WATCH_SECONDS):
+        if not output.read(wait=max(0, look_at - time.monotonic())):
             time.sleep(WATCH_SECONDS / 10)
         if output.size > limits.output_bytes:
             return Failure.OUTPUT
         if (now := time.monotonic()) < look_at:
             continue
-        look_at, processes = now + WATCH_SECONDS, usage.threads(proc)
-        if now > end:
+        # At uneven times, so that a program's rhythm of work and sleep cannot match the looks.
+        look_at, processes = now + WATCH_SECONDS * random.uniform(0.5, 1.5), usage.threads(proc)
+        times.look(processes, now=now)
+        if times.processor > limits.seconds or times.clock > CLOCK_FACTOR * limits.seconds:
             return Failure.TIME
         if sum(map(len, processes)) > limits.tasks:
             return Failure.PROCESSES
@@ -161,7 +190,19 @@ def _watch(
             return Failure.MEMORY
         if usage.disk(folders) > limits.disk_bytes:
             return Failure.DISK
+        if times.waited > WAIT_FACTOR * limits.seconds + WAIT_SECONDS:
+            raise Starved
     return None
+
+
+def _other_tables(work: int) -> list[str]:
+    """Names the CSV files that a program has left, since one may be its result."""
+    with suppress(OSError):
+        names = [os.fsencode(name).decode(errors="replace") for name in os.listdir(work)]
+        tables = sorted(name for name in names if name.lower().endswith(".csv"))
+        if tables and RESULT not in tables:
+            return [f"Its folder holds {some(tables)}. Write the predictions to {RESULT}."]
+    return []
 
 
 def _copy_result(work: int, target: Path, limit: int) -> bool:

@@ -10,6 +10,62 @@ RESIDENT = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap|VmPTE):\s+(\d+)", re.MULTIL
 PROPORTIONAL = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)", re.MULTILINE)
 # What the kernel keeps for a file, be it empty.
 INODE_BYTES = 1024
+TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
+# Places in a `stat` file of /proc, counted from the state. See proc_pid_stat(5).
+STATE, OWN_TICKS, CHILDRENS_TICKS, STARTED_AT = 0, slice(11, 13), slice(13, 15), 19
+RUNNABLE, DEAD = b"R", b"X"
+
+
+class Times:
+    """How a run has spent its time, in seconds, as of the latest look."""
+
+    def __init__(self, proc: int, *, now: float) -> None:
+        self.processor = 0.0
+        self._proc, self._looked_at = proc, now
+        self._elapsed = self._runnable = 0.0
+        self._own_ticks: dict[str, int] = {}
+        self._seen_ticks = 0
+
+    @property
+    def waited(self) -> float:
+        """For a processor. A run that crowds out its own threads uses one, and so does not wait."""
+        return max(0.0, self._runnable - self.processor)
+
+    @property
+    def clock(self) -> float:
+        """Without the waits for a processor."""
+        return self._elapsed - self.waited
+
+    def look(self, processes: list[list[str]], *, now: float) -> None:
+        passed, self._looked_at = now - self._looked_at, now
+        self._elapsed += passed
+        stats = (_stat(self._proc, thread) for own in processes for thread in own)
+        if any(fields and fields[STATE] == RUNNABLE for fields in stats):
+            self._runnable += passed
+        self._count_ticks()
+
+    def _count_ticks(self) -> None:
+        """The kernel adds an ended process's time to that of the parent that waits for it.
+
+        A parent can decline to wait, so the time seen in each process is summed as well.
+        """
+        with_children, own_ticks = 0, {}
+        # Parents come first, so that a child that ends meanwhile is not counted twice.
+        for process in _processes(self._proc):
+            if (fields := _stat(self._proc, process)) and fields[STATE] != DEAD:
+                key, own = f"{process} {fields[STARTED_AT]!r}", sum(map(int, fields[OWN_TICKS]))
+                self._seen_ticks += own - self._own_ticks.get(key, 0)
+                own_ticks[key] = own
+                with_children += own + sum(map(int, fields[CHILDRENS_TICKS]))
+        self._own_ticks = own_ticks
+        self.processor = max(self.processor, max(with_children, self._seen_ticks) / TICKS_A_SECOND)
+
+
+def _stat(proc: int, folder: str) -> list[bytes]:
+    """The fields after the command's name. Empty for a process or thread that has just ended."""
+    with suppress(OSError), open(f"{folder}/stat", "rb", opener=partial(os.open, dir_fd=proc)) as f:
+        return f.read().rpartition(b")")[2].split()
+    return []
 
 
 def disk(folders: Sequence[int]) -> int:
@@ -19,10 +75,14 @@ def disk(folders: Sequence[int]) -> int:
     )
 
 
+def _processes(proc: int) -> list[str]:
+    return sorted(filter(str.isdecimal, os.listdir(proc)), key=int)
+
+
 def threads(proc: int) -> list[list[str]]:
     """Each process's threads, as folders of the sandbox's own /proc."""
     found = []
-    for process in filter(str.isdecimal, os.listdir(proc)):
+    for process in _processes(proc):
         with suppress(OSError):  # It has just ended.
             folder = os.open(f"{process}/task", os.O_RDONLY, dir_fd=proc)
             try:

@@ -8,9 +8,11 @@ from functools import cache
 from pathlib import Path
 
 NOBODY = "65534"
-WORK = "/work"
+# The working folder is Kaggle's, so that notebooks written there find their files.
+WORK, KAGGLE_INPUT = "/kaggle/working", "/kaggle/input"
 WRITABLE = (WORK, "/tmp", "/dev/shm")
 LAUNCHER = Path(__file__).with_name("launcher.py")
+CELLS = "cells.py"
 # Of /, /usr and the interpreter's prefixes only these are shown, as settings may lie beside them.
 PARTS = ("bin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")
 LOADER_FILES = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts")
@@ -56,13 +58,13 @@ def interpreter(python: str) -> Interpreter:
 
 
 def command(
-    python: Interpreter, *, program: Path, inputs: Path, disk_bytes: int, seccomp: int
+    python: Interpreter, *, program: Path, inputs: Path, slug: str, disk_bytes: int, seccomp: int
 ) -> list[str]:
     """Starts the launcher. The program and the inputs must be readable by every user."""
     inside = f"/sandbox/program{program.suffix}"
     binds = {str(path): str(path) for path in python.shown}
-    binds |= {"/sandbox/launcher.py": str(LAUNCHER), inside: str(program)}
-    binds |= {f"{WORK}/input": str(inputs)}
+    binds |= {f"/sandbox/{own.name}": str(own) for own in (LAUNCHER, LAUNCHER.with_name(CELLS))}
+    binds |= {inside: str(program), f"{WORK}/input": str(inputs)}
     # When the machine runs out of memory, the kernel ends a program before any server process.
     words = ["choom", "-n", "1000", "--"]
     if os.geteuid() == 0:
@@ -78,10 +80,21 @@ def command(
         words += ["--size", str(disk_bytes), "--tmpfs", folder]
     for target, source in binds.items():
         words += ["--ro-bind", source, target]
+    for link, target in _kaggle_links(inputs, slug).items():
+        words += ["--symlink", target, link]
     for folder in ("/proc", "/dev", "/"):
         words += ["--remount-ro", folder]
     words += ["--chdir", WORK, "--", python.path, "-I", "-S", "/sandbox/launcher.py"]
     return [*words, python.path, inside]
+
+
+def _kaggle_links(inputs: Path, slug: str) -> dict[str, str]:
+    """The inputs at each of the three places where Kaggle has kept a competition's files."""
+    links = {slug: f"{WORK}/input"}
+    links |= {path.name: f"{WORK}/input/{path.name}" for path in inputs.iterdir()}
+    if "competitions" not in links:
+        links[f"competitions/{slug}"] = f"{WORK}/input"
+    return {f"{KAGGLE_INPUT}/{name}": to for name, to in links.items()} | {"/kaggle/temp": "/tmp"}
 
 
 def _as_nobody(sources: list[str]) -> list[str]:
