@@ -4,14 +4,18 @@ from datetime import datetime
 
 
 class Refused(Exception):
-    """The request is wrong in itself. `field` names the input to blame, if there is one."""
+    """The request is wrong in itself. `field` names the input to blame, if there is one.
+
+    `for_scripts` says what to send instead, in the API's names. Pages leave it out.
+    """
 
     status = 400
 
-    def __init__(self, detail: str, *, field: str | None = None) -> None:
+    def __init__(self, detail: str, *, field: str | None = None, for_scripts: str = "") -> None:
         super().__init__(detail)
         self.detail = detail
         self.field = field
+        self.for_scripts = for_scripts
 
 
 class SignInRequired(Refused):

@@ -152,7 +152,7 @@ def _new_task(old: Task, metric: Metric, params: Params) -> Task:
 
 def _cannot_read(metric: Metric, reason: str) -> InvalidFile:
     return InvalidFile(
-        f"{metric.name} cannot score the files already submitted: {reason}. "
+        f"“{metric.title}” cannot score the files already submitted: {reason}. "
         "Choose a metric that takes the same predictions, or start a new competition."
     )
 

@@ -36,9 +36,9 @@ def require_no_surprise(reading: mark_sheet.Reading, *, overwrite: bool) -> None
     unseen = [change.team for change in reading.changes if change.unseen]
     if unseen and not overwrite:
         raise Conflict(
-            f"Marks have changed since this sheet was downloaded, for {some(unseen)}. "
-            "See them with `dry_run`, and send `overwrite` to replace them.",
+            f"Marks have changed since this sheet was downloaded, for {some(unseen)}.",
             field="overwrite",
+            for_scripts="See them with `dry_run`, and send `overwrite` to replace them.",
         )
     if reading.doubts and not all(change.new.comment.isascii() for change in reading.changes):
         raise Refused(f"{' '.join(reading.doubts)} If it is right, name cp1252.", field="encoding")

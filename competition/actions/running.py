@@ -98,7 +98,7 @@ def launch(
     competition.opens_at = max(now, competition.opens_at or now)
     competition.save(update_fields=["phase", "opens_at"])
     for found in findings.blocking(competition):
-        audit.record(seat, f"Accepted the finding {found.kind}: {found.text}")
+        audit.record(seat, f"Accepted the finding: {found.text}")
     audit.record(seat, "Launched the competition.")
 
 

@@ -84,10 +84,11 @@ def answer_error(error: Exception, context: Mapping[str, Any]) -> Response | Non
 
 
 def _refusal(error: Refused) -> Response:
-    body: dict[str, object] = {"detail": error.detail}
+    detail = f"{error.detail} {error.for_scripts}".strip()
+    body: dict[str, object] = {"detail": detail}
     headers = {}
     if error.field:
-        body["fields"] = {error.field: [error.detail]}
+        body["fields"] = {error.field: [detail]}
     if isinstance(error, OverLimit):
         zone = timezone.get_current_timezone()
         body |= {"resets_at": error.resets_at.astimezone(zone).isoformat(), "time_zone": str(zone)}

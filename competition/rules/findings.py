@@ -20,5 +20,7 @@ def require_accepted(competition: Competition, accept: Collection[str]) -> None:
         told = " ".join(f"{found.text} {found.remedy}" for found in standing)
         kinds = ", ".join(dict.fromkeys(found.kind for found in standing))
         raise Conflict(
-            f"It is not launched. {told} To launch all the same, accept: {kinds}.", field="accept"
+            f"It is not launched. {told}",
+            field="accept",
+            for_scripts=f"To launch all the same, accept: {kinds}.",
         )

@@ -72,8 +72,8 @@ def _several_classes(truth: Array) -> str | None:
     if (truth[:, 1:] < 0).all():
         return None
     return (
-        "a row has several true items, and it needs one class (map_at_k allows several; if a "
-        "class has spaces in its name, write them as _)"
+        "a row has several true items, and it needs one class (“Mean average precision at k” "
+        "allows several; if a class has spaces in its name, write them as _)"
     )
 
 

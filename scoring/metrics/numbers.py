@@ -103,7 +103,7 @@ def _no_spread(truth: Array) -> str | None:
 def _has_zero(truth: Array) -> str | None:
     if truth.all():
         return None
-    return "a value is 0, and no error is a percentage of 0 (smape and mae allow it)"
+    return "a value is 0, and no error is a percentage of 0 (“Mean absolute error” allows it)"
 
 
 def _middle_of_densest_half(truth: Array, params: Params) -> float:

@@ -107,6 +107,6 @@ def _bring_to_train(parts: Array, classes: Array, rng: np.random.Generator) -> N
 def _too_many_classes() -> InvalidFile:
     return InvalidFile(
         "The target has so many classes that train cannot hold an example of each. If it is a "
-        "quantity, choose a metric for numbers, such as rmse. Otherwise merge or remove the rare "
-        "classes, or give train a larger share."
+        "quantity, choose a metric for numbers. Otherwise merge or remove the rare classes, or "
+        "give train a larger share."
     )

@@ -19,7 +19,7 @@ RELEASED = ("train.csv", "test.csv", "sample_submission.csv", "folds.csv")
 def require_defined(task: Task, truths: Mapping[str, Array], remedy: str) -> None:
     """Refuse test parts on which no submission could get a score."""
     problems = [
-        f"{task.metric_name} cannot be computed on the {name} part: {reason}. {remedy}"
+        f"“{task.metric.title}” cannot be computed on the {name} part: {reason}. {remedy}"
         for name, truth in truths.items()
         if (reason := task.undefined(truth))
     ]

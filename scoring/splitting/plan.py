@@ -114,7 +114,7 @@ class Plan:
     terms: tuple[Term, ...] = _option(
         str,
         (),
-        "Terms of the metric combined",
+        "Terms of the combined score",
         help='JSON, as in [{"metric": "r2", "columns": ["a"], "weight": 0.5, "floor": 0}].',
         only_for=Accepts.COMBINED,
     )
@@ -199,9 +199,9 @@ class Plan:
     def _misplaced(self, metric: str, accepts: Accepts) -> Iterator[str]:
         for name, kind in (("query", Accepts.RANKING), ("terms", Accepts.COMBINED)):
             if accepts is kind and not getattr(self, name):
-                yield f"{metric} needs its {name}: fill in “{OPTIONS[name].label}”."
+                yield f"“{metric}” needs its {name}: fill in “{OPTIONS[name].label}”."
             elif accepts is not kind and getattr(self, name):
-                yield f"{metric} has no {name}. Leave that out, or choose another metric."
+                yield f"“{metric}” has no {name}. Leave that out, or choose another metric."
 
     def _problems(self) -> Iterator[str]:
         try:
@@ -211,7 +211,7 @@ class Plan:
         else:
             yield from self.params.problems(metric.parameters)
             kind = kind_of(self.metric)
-            yield from self._misplaced(metric.name, metric.accepts)
+            yield from self._misplaced(metric.title, metric.accepts)
             if self.method == "stratified" and not (kind.has_classes or kind.numeric):
                 yield (f"{kind.answer} cannot be stratified. Split at random, by group or by time.")
         if len(self.shares) != 3 or not all(share > 0 for share in self.shares):

@@ -47,8 +47,9 @@ def for_release(task: Task, truths: Truths) -> Task:
             if (rare := _rare(seen, hidden).sum()) >= max(_FEWEST_RARE, len(seen) / 2):
                 raise InvalidFile(
                     f"{quoted(target)} looks like free text: {rare:,} of its values stand only in "
-                    f"one or two hidden rows. {task.metric_name} would have to list these answers "
-                    "as classes. Choose accuracy, or release a train table that has every class."
+                    f"one or two hidden rows. “{task.metric.title}” would have to list these "
+                    "answers as classes. Choose “Accuracy”, or release a train table that has "
+                    "every class."
                 )
     return settled(task, truths)
 
@@ -88,7 +89,8 @@ def _require_one_reading(task: Task, truths: Truths) -> None:
         raise InvalidFile(
             f"Each {part} row is positive in exactly one target column, as if the columns were "
             "the classes, but some other rows are positive in none or several. Correct those "
-            "rows. If a row can have several labels, choose brier or roc_auc."
+            "rows. If a row can have several labels, choose “Brier score” or “Area under the "
+            "ROC curve”."
         )
 
 

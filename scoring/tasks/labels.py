@@ -22,9 +22,9 @@ from scoring.tasks.weights import read_weights, with_weights
 
 _BLIND_TO_RUNS = (Accepts.CLASS, Accepts.LABEL_SET, Accepts.RANKED_LIST, Accepts.TEXT)
 _SHAPES = {
-    "dice": ("masks, as starts and lengths", "dice or iou"),
-    "iou": ("masks, as alternating lengths", "dice or iou, and set runs to alternating"),
-    "map_boxes": ("boxes", "map_boxes"),
+    "dice": ("masks, as starts and lengths", "a metric for masks"),
+    "iou": ("masks, as alternating lengths", "a metric for masks, written as “alternating”"),
+    "map_boxes": ("boxes", "a metric for boxes"),
 }
 
 

@@ -247,5 +247,5 @@ def _fault(name: str, part: KeyPart) -> str | None:
     if not len(part.rows):
         return f"The solution has no {name} rows. Mark some as {name.title()} under {USAGE}."
     if reason := part.task.undefined(part.truth):
-        return f"{part.task.metric_name} has no value on the {name} rows: {reason}."
+        return f"“{part.task.metric.title}” has no value on the {name} rows: {reason}."
     return None

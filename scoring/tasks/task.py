@@ -263,11 +263,11 @@ def make_task(
 
 
 def _role_problems(task: Task) -> Iterator[str]:
-    name, accepts = task.metric_name, task.metric.accepts
+    name, accepts = f"“{task.metric.title}”", task.metric.accepts
     if task.query and accepts is not Accepts.RANKING:
-        yield f"{name} does not rank rows by query. Choose ndcg_by_query, or name no query column."
+        yield f"{name} does not rank rows by query. Choose a metric that does, or name no query."
     if (task.terms or task.offset) and accepts is not Accepts.COMBINED:
-        yield f"{name} has no terms and no offset. Choose the metric combined."
+        yield f"{name} has no terms and no offset. Choose “Combined score”."
     if task.weight and not task.kind.weighable:
         yield f"Row weights have no meaning for {name}. Name no weights, or choose another metric."
     if task.lines and len(task.columns) > 1:

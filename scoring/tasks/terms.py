@@ -71,11 +71,11 @@ def _term(data: Any) -> Term:
     metric, weight, floor = metrics.get(name), rest.pop("weight", 1), rest.pop("floor", None)
     if not (is_factor(weight) and weight and (floor is None or is_factor(floor))):
         raise InvalidFile(
-            f"The weight of the term {metric.name} must be a number other than 0, and its floor "
-            f"a number or nothing. Neither may exceed {LARGEST_FACTOR:g}."
+            f"The weight of the term “{metric.title}” must be a number other than 0, and its "
+            f"floor a number or nothing. Neither may exceed {LARGEST_FACTOR:g}."
         )
     if unknown := set(rest) - set(metric.params):
-        raise InvalidFile(f"The term {metric.name} has no field “{min(map(str, unknown))}”.")
+        raise InvalidFile(f"The term “{metric.title}” has no field “{min(map(str, unknown))}”.")
     if problems := list(Params(**rest).problems(metric.parameters)):
         raise InvalidFile(*problems)
     params = Params(**rest).settled(tuple(p for p in metric.parameters if p.name in rest))

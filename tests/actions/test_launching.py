@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from competition.actions import repairs, running
 from competition.errors import Conflict
@@ -26,7 +27,7 @@ def test_a_leak_holds_up_the_launch_until_its_kind_is_accepted(leaky):
     assert leaky.competition.phase == "draft"
 
     assert organizer.post(call, {"accept": "target_leak"}).json()["state"] == "open"
-    assert leaky.competition.events.filter(text__contains="finding target_leak").exists()
+    assert leaky.competition.events.filter(text__contains="Accepted the finding: ").exists()
 
 
 def test_a_refused_launch_keeps_the_text_and_the_remedy_clears_the_way(leaky):
@@ -67,3 +68,14 @@ def test_a_reveal_stays_held_while_an_extension_runs():
     team.competition.teams.filter(pk=team.pk).update(disqualified=True)
     running.release_reveal(contest.staff, now=timezone.now())
     assert not contest.competition.hold_reveal
+
+
+def test_the_pages_do_not_show_the_name_that_a_script_accepts_a_finding_by(leaky):
+    organizer = browser(person("organizer"))
+
+    refused = Tab(organizer, PAGE).send("overview", launch="")
+    Tab(organizer, PAGE).send("overview", accept="target_leak", launch="")
+
+    for page, told in ((refused, "not launched"), (organizer.get(f"{PAGE}log/"), "Accepted")):
+        assert told in page.text
+        assert "target_leak" not in strip_tags(page.text)

@@ -92,8 +92,8 @@ def test_the_page_says_what_a_cell_holds(task, words):
 @pytest.mark.parametrize(
     ("metric", "classes", "options", "message"),
     [
-        ("f1", ["abc"], {}, "needs two classes.*f1_macro"),
-        ("roc_auc", ["abc"], {}, "needs two classes.*log_loss"),
+        ("f1", ["abc"], {}, "needs two classes.*Macro F1"),
+        ("roc_auc", ["abc"], {}, "needs two classes.*Log loss"),
         ("accuracy", ["a"], {}, "only one class"),
         ("f1", ["ab"], {"positive": "c"}, "Choose “a” or “b”"),
         ("log_loss", ["abc", "ab"], {}, "With several targets"),

@@ -50,9 +50,9 @@ class Examples:
         parts = folders.part_folders(paths)
         if parts and not self.plan.part_folders:
             raise InvalidFile(
-                f"The zip has the folders {some_paths(sorted(parts))}. Say what they mean, in "
-                "part_folders: “keep” releases the train files and deals the test files into "
-                "public and private, and “pool” splits all files afresh."
+                f"The zip has the folders {some_paths(sorted(parts))}. Say what the train and "
+                "test folders mean: “keep” releases the train files and deals the test files "
+                "into public and private, and “pool” splits all files afresh."
             )
         if self.plan.part_folders != "keep":
             return None

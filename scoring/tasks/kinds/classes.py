@@ -200,11 +200,13 @@ def _classes(name: str, column: Any, metric: Metric) -> tuple[str, ...]:
     has = f"The column {quoted(name)} has {len(classes):,} different values"
     if are_measurements(numbers(classes)):
         raise InvalidFile(
-            f"{has} that look like measurements, but {metric.name} needs classes. "
-            "Choose a metric for numbers, such as rmse."
+            f"{has} that look like measurements, but “{metric.title}” needs classes. "
+            "Choose a metric for numbers."
         )
     if metric.per_class and len(classes) > _MOST_CLASS_COLUMNS:
-        raise InvalidFile(f"{has}, and {metric.name} needs a column for each. Choose accuracy.")
+        raise InvalidFile(
+            f"{has}, and “{metric.title}” needs a column for each. Choose “Accuracy”."
+        )
     return tuple(classes.to_pylist())
 
 
@@ -235,14 +237,14 @@ def _class_problems(
             )
     elif metric.per_class:
         if not alone:
-            yield f"With several targets, {metric.name} needs two classes in each, but {has}."
+            yield f"With several targets, “{metric.title}” needs two classes in each, but {has}."
     elif "positive" in metric.params:
-        others = "f1_macro or accuracy" if metric.accepts is Accepts.CLASS else "log_loss"
-        yield f"{metric.name} needs two classes, but {has}. For more classes, choose {others}."
+        others = "“Macro F1 score”" if metric.accepts is Accepts.CLASS else "“Log loss”"
+        yield f"“{metric.title}” needs two classes, but {has}. For more classes, choose {others}."
     elif metric.ordinal and not all_numbers(names):
         yield (
-            f"{metric.name} needs to know the order of the classes, and those of “{target}” are "
-            "not all numbers. Number them in order (1, 2, 3), or choose cohen_kappa."
+            f"“{metric.title}” needs to know the order of the classes, and those of “{target}” "
+            "are not all numbers. Number them in order (1, 2, 3), or choose “Cohen’s kappa”."
         )
 
 

@@ -98,7 +98,8 @@ class Combined(Kind):
             for task in tasks:
                 yield from task.kind.problems()
                 if task.per_class:
-                    yield f"As a term, {task.metric_name} needs two classes, but “{name}” has more."
+                    title = task.metric.title
+                    yield f"As a term, “{title}” needs two classes, but “{name}” has more."
 
     def cell(self) -> str:
         by_cell: dict[str, list[str]] = {}

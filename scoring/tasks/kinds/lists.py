@@ -40,14 +40,14 @@ class LabelSets(Kind):
         all_numeric = np.isfinite(values).all()
         if all_numeric and are_measurements(values):
             raise InvalidFile(
-                f"The column {quoted(name)} looks like measurements, but {metric.name} needs "
-                "lists of items. Choose a metric for numbers, such as rmse."
+                f"The column {quoted(name)} looks like measurements, but “{metric.title}” needs "
+                "lists of items. Choose a metric for numbers."
             )
         # Under top_k_accuracy a few numbers, one to a row, are the classes.
         graded = cls.ranked and metric.name != "top_k_accuracy"
         if all_numeric and graded and _are_grades(column, separators, len(values)):
             raise InvalidFile(
-                f"The column {quoted(name)} looks like grades of relevance, but {metric.name} "
+                f"The column {quoted(name)} looks like grades of relevance, but “{metric.title}” "
                 "needs the right items of each row, such as: d12 d7. Choose another metric. If "
                 "these numbers are the items, give them names, such as c0 and c1."
             )

@@ -29,7 +29,7 @@ class Rankings(NumberCells):
         if len(self.task.targets) > 1:
             yield "A ranking has one target column: the grade of each row."
         if not self.task.query:
-            yield f"{self.metric.name} needs the query column, which says which rows compete."
+            yield f"“{self.metric.title}” needs the query column, which says which rows compete."
 
     def cell(self) -> str:
         names = dict.fromkeys([self.task.query, *self.task.id_columns])

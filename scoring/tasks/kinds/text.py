@@ -36,8 +36,9 @@ class Text(RawText):
             measured = np.isfinite(values).all() and are_measurements(values)
             if measured and metric.name not in ("levenshtein", "cer"):
                 raise InvalidFile(
-                    f"The column {quoted(name)} looks like measurements, but {metric.name} needs "
-                    "text. Choose a metric for numbers, such as rmse, or cer to compare digits."
+                    f"The column {quoted(name)} looks like measurements, but “{metric.title}” "
+                    "needs text. Choose a metric for numbers, or “Character error rate” to "
+                    "compare digits."
                 )
         return {}
 
@@ -66,7 +67,7 @@ class Text(RawText):
         judged = pa.array(texts[:: max(1, len(texts) // _ROWS_JUDGED)], pa.string())
         unspaced = matches(judged, f"{UNSPACED}{{6}}").mean() > 0.5
         if unspaced and metric.spaced:
-            return "the texts have no spaces between their words (cer, chrf and rouge_l need none)"
+            return "the texts have no spaces between their words (chrF and ROUGE-L need none)"
         if metric.name != "bleu":
             return None
         if unspaced and params.tokenizer not in ("zh", "char"):
@@ -75,7 +76,7 @@ class Text(RawText):
                 "Chinese, or else to char"
             )
         if not any(len(bleu_words(text, params)) >= BLEU_ORDER for text in texts):
-            return "no text has four words, so even the true ones would score 0 (chrf suits them)"
+            return "no text has four words, so even the true ones would score 0 (chrF suits them)"
         return None
 
 
@@ -90,9 +91,9 @@ class Tags(Text):
         for name, column in zip(cells.column_names, cells.columns, strict=True):
             if len(column) and not matches(column, r"\s").any():
                 raise InvalidFile(
-                    f"The column {quoted(name)} has one tag in each row, but {metric.name} needs "
-                    f"a whole sentence’s, such as: {cls.example}. Give each sentence one row, or "
-                    "choose a metric for classes."
+                    f"The column {quoted(name)} has one tag in each row, but “{metric.title}” "
+                    f"needs a whole sentence’s, such as: {cls.example}. Give each sentence one "
+                    "row, or choose a metric for classes."
                 )
         return {}
 

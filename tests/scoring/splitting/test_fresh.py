@@ -165,7 +165,7 @@ def test_the_sample_is_the_best_constant_and_can_be_scored(tmp_path, metric, lab
 def test_a_part_on_which_the_metric_is_undefined_is_refused(tmp_path):
     table = honest().assign(y=[1, 0] * 200 + [0] * 200, t=range(600))
 
-    with pytest.raises(InvalidFile, match="roc_auc cannot be computed on the private part"):
+    with pytest.raises(InvalidFile, match="ROC curve” cannot be computed on the private part"):
         make(tmp_path, table, metric="roc_auc", method="time", by="t")
 
 

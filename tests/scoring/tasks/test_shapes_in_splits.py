@@ -88,5 +88,5 @@ def test_a_copy_with_other_confidences_is_found():
 
 @pytest.mark.parametrize("metric", ["accuracy", "f1_samples", "cer"])
 def test_masks_are_not_taken_for_classes_lists_or_text(metric):
-    with pytest.raises(InvalidFile, match="Choose dice or iou"):
+    with pytest.raises(InvalidFile, match="Choose a metric for masks"):
         task_of([f"{n} 3 {n + 9} 4 {n + 30} 1" for n in range(1, 12)], metric)
