@@ -11,6 +11,7 @@ from competition.models.competitions import (
     Split,
 )
 from competition.models.courses import Course, Role, StaffMember
+from competition.models.environments import Environment
 from competition.models.grading import Mark, Override, PointsChange, TeamSnapshot
 from competition.models.hand_ins import HandIn
 from competition.models.losses import LostFile
@@ -31,6 +32,7 @@ __all__ = [
     "Course",
     "DataFile",
     "Debrief",
+    "Environment",
     "Evaluation",
     "HandIn",
     "Heartbeat",

@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from competition.errors import Conflict
-from competition.models import hand_in_names
+from competition.models import hand_in_names, package_list
 from competition.models.accounts import User
 from competition.models.courses import Course
 from competition.models.fields import (
@@ -130,6 +130,18 @@ class Competition(models.Model):
     run_memory_mb = setting(
         models.PositiveIntegerField(default=2048, validators=_from_one_to(1_000_000)),
         "Memory for a program, in MB",
+    )
+    packages = setting(
+        models.TextField(
+            blank=True,
+            default=package_list.DEFAULT,
+            max_length=10_000,
+            validators=[package_list.validate],
+        ),
+        "Packages for programs",
+        "Names, with versions if you like: xgboost, lightgbm==4.6.0. "
+        "NumPy, pandas, pyarrow, IPython and scoring are always there.",
+        fixed=Fixed.AT_LAUNCH,
     )
     daily_limit = setting(
         models.PositiveIntegerField(default=5, validators=_from_one_to(100_000)),

@@ -38,6 +38,8 @@ class Runner(models.Model):
     problem = models.TextField(blank=True)
     python = models.CharField(max_length=40, blank=True)
     packages = models.JSONField(default=dict)
+    # Whether it builds each competition's packages. Not if SHAKEUP_RUNNER_PYTHON names a Python.
+    builds = models.BooleanField(default=False)
 
     @property
     def listed(self) -> list[str]:

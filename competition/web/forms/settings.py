@@ -17,6 +17,8 @@ from competition.rules import programs, settings
 from competition.web.forms.base import Editing, Moment
 from competition.web.forms.course import organized_courses
 
+PROGRAMS = ("takes", "run_seconds", "run_memory_mb", "packages")
+
 
 def _field(setting: Setting) -> forms.Field:
     stored = setting.field
@@ -60,7 +62,7 @@ class _Settings(forms.Form):
         self.order_fields([setting.name for setting in SETTINGS])
 
     def _offer_programs(self, competition: Competition) -> None:
-        for name in self.fields.keys() & {"takes", "run_seconds", "run_memory_mb"}:
+        for name in self.fields.keys() & set(PROGRAMS):
             if name != "takes" and "takes" not in self.fields and not competition.takes_programs:
                 del self.fields[name]
             elif self.is_bound and self.add_prefix(name) not in self.data:
@@ -69,8 +71,8 @@ class _Settings(forms.Form):
             return
         if reason := programs.unavailable():
             self.fields["takes"].disabled, self.fields["takes"].help_text = True, reason
-            self.fields.pop("run_seconds", None)
-            self.fields.pop("run_memory_mb", None)
+            for name in PROGRAMS[1:]:
+                self.fields.pop(name, None)
 
     def full_clean(self) -> None:
         zone = self.data.get("time_zone")
