@@ -1,19 +1,19 @@
 """Bringing the database up to date."""
 
 from django.conf import settings
-from django.core.management import CommandError, call_command
-from django.db import connection
+from django.core.management import CommandError
+from django.db import DEFAULT_DB_ALIAS, connection
 from filelock import FileLock
 
 from competition.models import User
 from competition.models.encryption import WrongKey
-from competition.operations import keys
+from competition.operations import keys, upgrades
 
 
 def migrate(*, any_key: bool = False) -> None:
     """Apply migrations, one command at a time, and stop if the secret key does not fit."""
     with FileLock(settings.DATA_DIR / "migrate.lock"):
-        call_command("migrate", verbosity=0, skip_checks=True)
+        upgrades.upgrade(DEFAULT_DB_ALIAS)
     try:
         keys.require_right_key()
     except WrongKey as error:

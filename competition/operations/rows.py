@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import Model
+
+from competition.operations import upgrades
 
 FILE = "file"
 BATCH = 2000
@@ -23,7 +24,7 @@ def opened(path: Path) -> Iterator[None]:
     described = {DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
     connections.settings[FILE] = connections.configure_settings(described)[DEFAULT_DB_ALIAS]
     try:
-        call_command("migrate", database=FILE, verbosity=0, skip_checks=True)
+        upgrades.upgrade(FILE)
         yield
     finally:
         connections[FILE].close()
