@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
@@ -13,8 +13,10 @@ import pytest
 import requests
 from aiosmtpd.controller import Controller
 from allauth.account.models import EmailAddress
+from botocore.exceptions import ClientError
 from django.core.files.base import ContentFile
 
+from competition.infra import outages
 from competition.infra.storage_s3 import BucketStorage
 from competition.models import User
 from tests.live import ROOT, Server, free_port, wait_for
@@ -113,19 +115,65 @@ class PlainBucket(BaseHTTPRequestHandler):
         self.end_headers()
 
 
+@contextmanager
+def served(handler):
+    with HTTPServer(("127.0.0.1", 0), handler) as bucket:
+        threading.Thread(target=bucket.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{bucket.server_port}"
+        keys = {"region_name": "us-east-1", "access_key": "web", "secret_key": "secret"}
+        try:
+            yield bucket, BucketStorage(bucket_name="files", endpoint_url=address, **keys)
+        finally:
+            bucket.shutdown()
+
+
 def test_another_makers_storage_gets_no_checksum_that_it_would_refuse():
-    with HTTPServer(("127.0.0.1", 0), PlainBucket) as bucket:
-        threading.Thread(target=bucket.handle_request, daemon=True).start()
-        storage = BucketStorage(
-            bucket_name="files",
-            endpoint_url=f"http://127.0.0.1:{bucket.server_port}",
-            region_name="us-east-1",
-            access_key="web",
-            secret_key="secret",
-        )
+    with served(PlainBucket) as (bucket, storage):
         storage.save("train.csv", ContentFile(b"id,label\n"))
 
     assert bucket.body == b"id,label\n"
+
+
+class UnlistedBucket(BaseHTTPRequestHandler):
+    """Amazon's answers to a key without s3:ListBucket, which has only the server's `rights`."""
+
+    def do_HEAD(self):
+        objects, status = self.server.objects, 200
+        if self.command not in self.server.rights:
+            status = 403
+        elif self.command == "PUT":
+            objects.add(self.path)
+        elif self.command == "DELETE":
+            objects.discard(self.path)
+        elif self.path not in objects:
+            status = 403
+        self.send_response(status)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    do_PUT = do_DELETE = do_HEAD
+
+
+def test_a_missing_object_is_no_outage_where_the_bucket_cannot_be_listed():
+    with served(UnlistedBucket) as (bucket, storage):
+        bucket.objects, bucket.rights = {"/files/kept"}, {"HEAD", "PUT", "DELETE"}
+
+        assert (storage.exists("kept"), storage.exists("gone")) == (True, False)
+        with pytest.raises(FileNotFoundError):
+            storage.open("gone")
+
+    assert bucket.objects == {"/files/kept"}
+
+
+@pytest.mark.parametrize("rights", [set(), {"PUT", "DELETE"}], ids=["expired", "cannot read"])
+def test_a_key_that_reads_nothing_loses_no_file(rights):
+    with served(UnlistedBucket) as (bucket, storage):
+        bucket.objects, bucket.rights = {"/files/kept"}, rights
+
+        with pytest.raises(ClientError) as raised:
+            storage.open("kept")
+
+    assert outages.is_outage(raised.value)
 
 
 class SpamFilter:
