@@ -78,10 +78,12 @@ services:
       <<: *health
       test: [CMD, shakeup-server, alive, bulk]
 
-  # Students' programs: `docker compose --profile programs up`. See docs/programs.md.
+  # Students' programs: see docs/programs.md. It has no profile, because `down` and `up` pass over
+  # the services of a profile that is not named, and an upgrade would leave the old one running.
   runner:
     <<: *worker
-    profiles: [programs]
+    deploy:
+      replicas: ${RUNNER_SERVICES:-0}
     command: [shakeup-server, worker, runs]
     # Docker's defaults forbid the namespaces that bubblewrap builds its own walls from.
     security_opt:

@@ -27,6 +27,22 @@ def install(folder):
     return folder / "venv/bin/shakeup-server"
 
 
+def test_the_install_takes_an_earlier_wheel_where_the_newest_release_has_none(tmp_path):
+    with zipfile.ZipFile(tmp_path / "cipher-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(
+            "cipher-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: cipher\nVersion: 1"
+        )
+        wheel.writestr("cipher-1.dist-info/WHEEL", "Wheel-Version: 1.0")
+    (tmp_path / "cipher-2.tar.gz").write_text("It cannot be built here.")
+    wanted = tmp_path / "requirements.txt"
+    wanted.write_text((ROOT / "requirements.txt").read_text().replace("-e .", "cipher"))
+
+    pip = [sys.executable, "-m", "pip", "install", "--dry-run", "--no-index"]
+    said = subprocess.check_output([*pip, "--find-links", tmp_path, "-r", wanted], text=True)
+
+    assert "Would install cipher-1" in said
+
+
 def test_the_installed_wheel_serves_the_demo_outside_the_checkout(tmp_path):
     server = Server(tmp_path / "run", command=[install(tmp_path)])
     where = "import competition, scoring; print(competition.__file__, scoring.__file__)"

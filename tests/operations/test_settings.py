@@ -134,6 +134,14 @@ def test_the_compose_file_opens_no_port_but_the_proxys(tmp_path):
     assert services["caddy"]["profiles"] == ["https"]
 
 
+@pytest.mark.parametrize(("asked", "runners"), [({}, 0), ({"RUNNER_SERVICES": "2"}, 2)])
+def test_a_plain_compose_upgrade_reaches_every_running_service_of_ours(tmp_path, asked, runners):
+    services = json.loads(compose_file(tmp_path, SECRETS | asked).stdout)["services"]
+
+    assert {name for name in services if "profiles" in services[name]} == {"caddy", "tools"}
+    assert services["runner"]["deploy"]["replicas"] == runners
+
+
 def test_compose_takes_several_web_services(tmp_path):
     several = {"WEB_SERVICES": "3", "WEB_PORTS": "8000-8002"}
 
