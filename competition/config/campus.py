@@ -9,7 +9,9 @@ _env = _environment.read()
 SOCIALACCOUNT_ADAPTER = "competition.web.campus.CampusAdapter"
 # Local addresses are unverified, so an address never opens an existing account.
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = False
-SOCIALACCOUNT_PROVIDERS: dict[str, _Any] = {}
+SOCIALACCOUNT_PROVIDERS: dict[str, _Any] = {
+    "openid_connect": {"provider_class": "competition.web.campus.CampusProvider"}
+}
 
 if _env.oidc_issuer:
     _campus = {
@@ -19,4 +21,4 @@ if _env.oidc_issuer:
         "secret": _env.oidc_client_secret,
         "settings": {"server_url": _env.oidc_issuer.rstrip("/"), "oauth_pkce_enabled": True},
     }
-    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [_campus]}
+    SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"] = [_campus]

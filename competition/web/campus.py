@@ -1,10 +1,12 @@
 """How campus sign-in meets the roster: only through an address that the provider has verified."""
 
+import hashlib
 import logging
 from typing import Any
 
 import requests
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from django.http import HttpRequest
 
 from competition.actions import enrolment
@@ -70,6 +72,16 @@ def _fault(address: str, response: requests.Response) -> str | None:
 def _match(user: User, sociallogin: Any) -> None:
     if address := campus.verified_address(sociallogin.account.extra_data):
         enrolment.match_address(user, address)
+
+
+class CampusProvider(OpenIDConnectProvider):  # type: ignore[misc]
+    # Where its routes are.
+    package = "allauth.socialaccount.providers.openid_connect"
+
+    def extract_uid(self, data: Any) -> str:
+        """A subject is unique only within its issuer, and the operator may change the issuer."""
+        issuer = data.get("id_token", {}).get("iss", "")
+        return hashlib.sha256(f"{issuer} {super().extract_uid(data)}".encode()).hexdigest()
 
 
 class CampusAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]

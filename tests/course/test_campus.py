@@ -1,18 +1,21 @@
 """Campus sign-in against a real OpenID Connect provider on this machine."""
 
 import runpy
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import oidc_provider_mock
 import pytest
 import requests
 from allauth.account.models import EmailAddress
+from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 
 from competition.config import campus
 from competition.models import User
 from tests.course.classes import apply, class_list, enrol, entry, statuses
-from tests.live import free_port
+from tests.live import ROOT, free_port
 from tests.world import browser, person
 
 LOGIN = "/accounts/oidc/campus/login/"
@@ -42,12 +45,14 @@ def sign_in(provider, configure, monkeypatch):
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
     configure(provider)
 
-    def sign_in(address, *, verified=True, claim="email_verified", client=None, query=""):
+    def sign_in(
+        address, *, verified=True, claim="email_verified", client=None, query="", at=provider
+    ):
         """Return the browser, and the page that it ends on."""
         client = client or browser()
         client.defaults["HTTP_HOST"] = "localhost"  # The provider takes no “testserver”.
         claims = {"email": address} | ({} if verified is None else {claim: verified})
-        requests.put(f"{provider}/users/someone", json=claims, timeout=10).raise_for_status()
+        requests.put(f"{at}/users/someone", json=claims, timeout=10).raise_for_status()
         there = client.post(LOGIN + query).url
         answer = requests.post(there, {"sub": "someone"}, allow_redirects=False, timeout=10)
         assert answer.is_redirect, (there, answer.text)
@@ -130,6 +135,27 @@ def test_connecting_the_campus_to_an_account_takes_the_entry(contest, sign_in):
     assert "has opened this account" in page.text
     assert entry(contest, 1).user == person("early")
     assert sign_in("student1@example.edu")[1].wsgi_request.user == person("early")
+
+
+def test_the_same_subject_of_another_issuer_is_another_person(contest, sign_in, configure):
+    apply(contest, class_list(1, 2))
+    sign_in("student1@example.edu")
+
+    with oidc_provider_mock.run_server_in_thread() as server:
+        configure(other := f"http://localhost:{server.server_port}")
+        _, page = sign_in("student2@example.edu", at=other)
+
+    assert entry(contest, 1).user != page.wsgi_request.user == entry(contest, 2).user
+
+
+def test_a_login_that_0_2_0_stored_still_opens_its_account(contest, provider, sign_in):
+    answer = {"id_token": {"iss": provider, "sub": "someone"}, "userinfo": {"sub": "someone"}}
+    person("early").socialaccount_set.create(provider="campus", uid="someone", extra_data=answer)
+    (path,) = (ROOT / "competition/migrations").glob("*_campus_issuers.py")
+
+    runpy.run_path(path)["tie_logins_to_issuers"](apps, SimpleNamespace(connection=connection))
+
+    assert sign_in("early@example.edu")[1].wsgi_request.user == person("early")
 
 
 def test_an_invitation_leads_through_the_campus_to_the_rules(contest, sign_in):
