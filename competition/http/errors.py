@@ -57,9 +57,13 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
         refresh = HttpResponseClientRefresh()
         refresh.status_code = 403
         return refresh
-    source = request.headers.get("Referer", "")
-    is_ours = url_has_allowed_host_and_scheme(source, request.get_host())
-    return page(request, 403, OUT_OF_DATE, heading="Not received", afresh=source if is_ours else "")
+    return page(request, 403, OUT_OF_DATE, heading="Not received", afresh=source(request))
+
+
+def source(request: HttpRequest) -> str:
+    """The page that sent the request, if it is one of ours."""
+    address = request.headers.get("Referer", "")
+    return address if url_has_allowed_host_and_scheme(address, request.get_host()) else ""
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

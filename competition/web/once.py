@@ -1,7 +1,10 @@
-"""A form that is sent twice is carried out once, and gets its first answer again.
+"""A form that is sent twice is carried out once, and no old answer is ever shown again.
 
 Django masks the CSRF token afresh for every page. So the same token with the same content is a
 double tap, a reload, Back or a lost answer, while a page that is opened anew starts anew.
+
+A repeat that arrives while the first request is under way shares its answer, which is as fresh as
+its own would be. A later one is led to a page that is made now.
 """
 
 import base64
@@ -15,12 +18,16 @@ from datetime import timedelta
 
 from cryptography.fernet import Fernet
 from django.conf import settings
-from django.db import IntegrityError, transaction
-from django.http import HttpRequest
+from django.contrib import messages
+from django.contrib.messages.storage.cookie import CookieStorage
+from django.db import IntegrityError, connection, transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
+from competition.http import errors
 from competition.infra import files
 from competition.models import SentForm
 
@@ -30,12 +37,14 @@ LIFETIME = timedelta(days=1)
 # After this long, the process that had the first request is taken to have died.
 PATIENCE = timedelta(seconds=20)
 
-_refused: ContextVar[bool] = ContextVar("refused")
+ALREADY_SENT = "That had been sent before, so it was not done again. This page is up to date."
+
+_repeatable: ContextVar[bool] = ContextVar("repeatable")
 
 
-def note_refusal() -> None:
-    """The form at hand has done nothing, so sending it again is a new try."""
-    _refused.set(True)
+def allow_repeat() -> None:
+    """The form at hand is carried out anew if it comes again: it was refused, or that is safe."""
+    _repeatable.set(True)
 
 
 def middleware(respond: Respond) -> Respond:
@@ -56,21 +65,62 @@ def _is_from_a_page(request: HttpRequest) -> bool:
 def _once(request: HttpRequest, respond: Respond) -> HttpResponseBase:
     digest = _digest(request)
     # An answer may hold a token or a session, so only the same request can open it.
-    row = SentForm.objects.filter(key=digest[:32].hex())
-    cipher = Fernet(base64.urlsafe_b64encode(digest[32:]))
-    if stored := _first_answer(digest[:32].hex()):
+    key, cipher = digest[:32].hex(), Fernet(base64.urlsafe_b64encode(digest[32:]))
+    stored, waited = _first_answer(key)
+    if stored:
         browsers, first = pickle.loads(zlib.decompress(cipher.decrypt(stored)))
-        return first if _browser(request.COOKIES) in browsers else respond(request)
-    _refused.set(False)
-    response = respond(request)
-    if _refused.get() or response.status_code >= 400 or response.streaming:
-        row.delete()
-    else:
+        if _browser(request.COOKIES) not in browsers:
+            return respond(request)
+        return first if waited else _afresh(request, first)
+    response, is_done = _carry_out(request, respond)
+    row = SentForm.objects.filter(key=key)
+    if is_done:
         afterwards = {name: cookie.value for name, cookie in response.cookies.items()}
         browsers = [_browser(request.COOKIES), _browser({**request.COOKIES, **afterwards})]
         row.update(
             answer=cipher.encrypt(zlib.compress(pickle.dumps((browsers, response)))).decode()
         )
+    else:
+        row.delete()
+    return response
+
+
+def _carry_out(request: HttpRequest, respond: Respond) -> tuple[HttpResponseBase, bool]:
+    """The answer, and whether something was done that must not be done again."""
+    verbs = set()
+
+    def note(execute: Callable[..., object], sql: str, *rest: object) -> object:
+        verbs.add(sql.lstrip()[:6].upper())
+        return execute(sql, *rest)
+
+    _repeatable.set(False)
+    with connection.execute_wrapper(note):
+        response = respond(request)
+    # A preview, or a form with its errors, stores nothing and leads nowhere.
+    acted = bool(verbs & {"INSERT", "UPDATE", "DELETE"} or _onward(response))
+    failed = response.status_code >= 400
+    return response, acted and not (_repeatable.get() or failed or response.streaming)
+
+
+def _onward(response: HttpResponseBase) -> str:
+    return response.get("Location") or response.get("HX-Redirect") or ""
+
+
+def _afresh(request: HttpRequest, first: HttpResponseBase) -> HttpResponseBase:
+    """Lead to where the first answer led or, if it was a page itself, to the form's page."""
+    if own_address := first.get("Content-Location"):
+        return HttpResponseRedirect(own_address, status=303)
+    response: HttpResponse
+    if request.htmx:  # type: ignore[attr-defined]
+        onward = _onward(first)
+        response = HttpResponseClientRedirect(onward) if onward else HttpResponseClientRefresh()
+    else:
+        response = HttpResponseRedirect(_onward(first) or errors.source(request) or request.path)
+    # If the first answer was lost, so was its sign-in. Its messages may no longer be true.
+    response.cookies = first.cookies
+    notices = CookieStorage(request)
+    notices.add(messages.WARNING, ALREADY_SENT)
+    notices.update(response)
     return response
 
 
@@ -90,13 +140,18 @@ def _browser(cookies: Mapping[str, str]) -> list[str]:
     return [cookies.get(name, "") for name in names]
 
 
-def _first_answer(key: str) -> str | None:
-    """Wait for the request that came first, or return None if this one is to be carried out."""
+def _first_answer(key: str) -> tuple[str, bool]:
+    """The answer to the request that came first, and whether it had to be waited for.
+
+    It is empty if this request is the one to be carried out.
+    """
+    waited = False
     while True:
         now = timezone.now()
         if sent := SentForm.objects.filter(key=key, at__gte=now - LIFETIME).first():
             if sent.answer or sent.at < now - PATIENCE:
-                return sent.answer or None
+                return sent.answer, waited
+            waited = True
             time.sleep(0.05)
             continue
         try:
@@ -105,4 +160,4 @@ def _first_answer(key: str) -> str | None:
                 SentForm.objects.create(key=key, at=now)
         except IntegrityError:
             continue
-        return None
+        return "", waited

@@ -108,7 +108,7 @@ def blaming(form: BaseForm) -> Iterator[None]:
     try:
         yield
     except Refused as refusal:
-        once.note_refusal()
+        once.allow_repeat()
         form.add_error(refusal.field if refusal.field in form.fields else None, refusal.detail)
 
 

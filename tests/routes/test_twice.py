@@ -7,13 +7,15 @@ from bs4 import BeautifulSoup
 from django.apps import apps
 from django.db import transaction
 from django.urls import resolve
+from django.utils import timezone
 
-from competition.actions import repairs
-from competition.models import SentForm
+from competition.actions import accounts, repairs, running
+from competition.models import Job, SentForm
+from competition.web import once
 from tests.routes import table as who
 from tests.routes.walk import Scene, routes
 from tests.web.tabs import Tab, values
-from tests.world import browser, person, upload
+from tests.world import browser, person, upload, work
 
 PASSWORD = "a long enough phrase"
 SENDERS = (who.ANONYMOUS, who.OUTSIDER, who.PARTICIPANT, who.ORGANIZER, who.ADMINISTRATOR)
@@ -52,8 +54,11 @@ def send_twice(client, target, fields, files):
             outcomes.append((answer.status_code, answer.get("Location"), stored()))
         transaction.set_rollback(True)
     client.cookies = cookies
-    assert outcomes[0] == outcomes[1], target
-    return outcomes[0][2] != before
+    (status, onward, first), (status_again, onward_again, second) = outcomes
+    assert first == second, target
+    assert status_again in (status, 302), target
+    assert onward in (None, onward_again), target
+    return first != before
 
 
 def test_every_form_is_carried_out_once(db, noon):
@@ -76,18 +81,76 @@ def test_every_form_is_carried_out_once(db, noon):
     assert changed >= set(EXPECTED.split())
 
 
-def test_a_reload_shows_the_same_token_to_its_owner_alone(db):
+def test_a_revoked_token_is_not_handed_out_again(db):
     owner = person("owner")
     tab = Tab(browser(owner), "/account/")
-    first, again = (tab.send("name", name="Laptop").text for _ in range(2))
-    assert first == again
-    assert "shk_" in first
+    assert "shk_" in tab.send("name", name="Laptop").text
     assert "shk_" not in SentForm.objects.get().answer
+    accounts.revoke_all_tokens(owner)
 
+    again = tab.client.get(tab.send("name", name="Laptop").url)
+
+    assert once.ALREADY_SENT in again.text
+    assert "shk_" not in again.text
+    assert not owner.tokens.exists()
+
+
+def test_a_repeat_that_comes_while_the_first_is_under_way_shares_its_answer(db, monkeypatch):
+    tab = Tab(browser(person("owner")), "/account/")
+    first = tab.send("name", name="Laptop")
+    answer = SentForm.objects.get().answer
+    SentForm.objects.update(answer="")
+    monkeypatch.setattr(once.time, "sleep", lambda _: SentForm.objects.update(answer=answer))
+
+    assert tab.send("name", name="Laptop").text == first.text
+
+    SentForm.objects.update(answer="")
     tab.client.logout()
-
     assert "shk_" not in tab.send("name", name="Laptop").text
-    assert owner.tokens.count() == 1
+    assert person("owner").tokens.count() == 1
+
+
+def test_a_repeat_does_not_say_that_what_has_changed_since_is_saved(contest):
+    tab = Tab(browser(person("organizer")), "/c/contest/manage/settings/")
+    assert "Saved." in tab.client.get(tab.send("title", title="First").url).text
+    running.edit(contest.staff, now=timezone.now(), title="Second")
+
+    again = tab.client.get(tab.send("title", title="First").url)
+
+    assert once.ALREADY_SENT in again.text
+    assert "Saved." not in again.text
+    assert contest.competition.title == "Second"
+
+
+def test_a_sign_in_whose_answer_was_lost_holds_when_it_is_sent_again(db):
+    tab = Tab(browser(), f"/setup/{accounts.setup_token()}/")
+    before = copy.deepcopy(tab.client.cookies)
+    tab.send("username", username="ann", password=PASSWORD)
+    tab.client.cookies = before
+
+    tab.send("username", username="ann", password=PASSWORD)
+
+    assert tab.client.get("/account/").status_code == 200
+
+
+def test_a_form_with_an_error_shows_it_again(contest):
+    tab = Tab(browser(person("organizer")), "/c/contest/manage/settings/")
+
+    for _ in range(2):
+        assert "Nothing is saved" in tab.send("title", daily_limit="many").text
+
+
+def test_a_check_that_is_sent_again_shows_how_it_stands_now(contest):
+    client = browser(contest.join("ann").user)
+    tab = Tab(client, "/c/contest/submissions/")
+    client.defaults["HTTP_HX_REQUEST"] = "true"
+    tab.send("file", check="", file=upload("id,label\n"))
+    work()
+
+    again = client.get(tab.send("file", check="", file=upload("id,label\n")).url)
+
+    assert "notice error" in again.text
+    assert Job.objects.filter(kind=Job.Kind.CHECK).count() == 1
 
 
 def test_a_refused_form_can_be_sent_again(contest):

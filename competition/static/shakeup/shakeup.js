@@ -103,6 +103,15 @@ on("htmx:afterSettle", "#sent", (answer, { detail }) => {
 on("submit", "form[data-confirm]", (form, event) => {
   if (!confirm(form.dataset.confirm)) event.preventDefault();
 });
+// A second click would make the browser drop the first answer, which may be shown only once.
+const DOUBLE_CLICK_MS = 1000;
+const pressedAt = new WeakMap();
+on("submit", "form[method=post]", (form, event) => {
+  if (event.defaultPrevented) return;
+  const button = event.submitter ?? form;
+  if (event.timeStamp - pressedAt.get(button) < DOUBLE_CLICK_MS) event.preventDefault();
+  else pressedAt.set(button, event.timeStamp);
+});
 document.querySelector("[aria-invalid=true]")?.focus();
 on("click", "[data-back]", () => history.back());
 on("click", "[data-fullscreen]", () => document.documentElement.requestFullscreen?.());

@@ -68,7 +68,7 @@ def grades(request: HttpRequest, seat: Seat) -> HttpResponse:
                 return done(request, "The scheme is saved.", "gradebook", competition.slug)
             book = gradebook.read(seat, trying=scheme)
         except Refused as refusal:
-            once.note_refusal()
+            once.allow_repeat()
             editor.blame(refusal)
     previewing, book = book is not None, book or gradebook.read(seat)
     return show(

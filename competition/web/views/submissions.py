@@ -20,9 +20,9 @@ from competition.infra import links
 from competition.models import Role
 from competition.reads import boards, history, progress
 from competition.rules import programs, schedule
-from competition.web import header, plots
+from competition.web import header, once, plots
 from competition.web.forms.submissions import SubmissionForm
-from competition.web.pages import PageRequest, blaming, done, paged, posted, route, show
+from competition.web.pages import PageRequest, blaming, done, paged, posted, route, show, url
 
 PLOTTED = 100
 
@@ -89,11 +89,16 @@ def submit(request: PageRequest, seat: Seat) -> HttpResponse:
                 check = submissions.check(seat, form.cleaned_data["file"], now=now)
             else:
                 sent = submissions.submit(seat, now=now, **form.submission())
+                if form.cleaned_data["key"]:
+                    once.allow_repeat()  # The key finds the same submission again.
                 if request.htmx:
                     return trigger_client_event(outcome(request, seat, sent.pk), "accepted")
                 return done(request, "", "submissions", seat.competition.slug)
     if request.htmx:
-        return show(request, seat, "competition/sent.html", form=form, check=check)
+        answer = show(request, seat, "competition/sent.html", form=form, check=check)
+        if check:
+            answer["Content-Location"] = url(seat, "checked", check.pk)
+        return answer
     return show(
         request,
         seat,
@@ -141,6 +146,7 @@ def checked(request: HttpRequest, seat: Seat, check_id: int) -> HttpResponse:
 def toggle_final(request: PageRequest, seat: Seat, submission_id: int) -> HttpResponse:
     selected = "select" in request.POST
     submissions.set_final(seat, submission_id, selected=selected, now=timezone.now())
+    once.allow_repeat()
     return _changed(request, seat)
 
 
