@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from scoring.leaks.findings import Finding
 from scoring.leaks.order import holds_file_names
 from scoring.leaks.sample import FEW_CLASSES
 from scoring.leaks.sentinels import sentinels
 from scoring.metrics import Array
+from scoring.tables.cells import matches
 from scoring.tables.messages import quoted, some
 from scoring.tables.repeats import distinct_cells, equal_rows, record_codes, value_codes
 from scoring.tasks.disclosure import free_text_targets
@@ -22,7 +22,7 @@ from scoring.tasks.task import Task
 
 SMALL_TEST = 100
 SMALL_CLASS = 10
-LONG_TEXT = 40  # characters
+MOST_COPIES = 5
 _IMAGE = re.compile(r"(?i)(image|img|file|frame|photo|picture|scan|name|path)[ ._]?(id|name|path)?")
 
 
@@ -38,10 +38,10 @@ def repeated_rows(features: pa.Table, in_train: Array, remedy: str) -> list[Find
     repeats = count(None)
     if not repeats:
         return []
-    if len(compared) == 1:  # Shuffled, a lone column repeats as often, but for luck.
-        if not _repeats_long_texts(compared[0], in_train):
-            return []
-    elif repeats <= 2 * (chance := count(np.random.default_rng(0))) + 3 * np.sqrt(chance):
+    # Shuffled, a lone column repeats as often, and so does a text beside a few categories.
+    chance = count(np.random.default_rng(0)) if len(compared) > 1 else repeats
+    copied_texts = repeats >= max(5, (~in_train).sum() / 100) and any(map(_is_free_text, compared))
+    if not copied_texts and repeats <= 2 * chance + 3 * np.sqrt(chance):
         return []
     verb = "stands" if repeats == 1 else "stand"
     but = f" but {some(ignored)}" if ignored else ""
@@ -52,19 +52,20 @@ def repeated_rows(features: pa.Table, in_train: Array, remedy: str) -> list[Find
     return [Finding("repeated_rows", text, remedy)]
 
 
-def _repeats_long_texts(column: pa.Array, in_train: Array) -> bool:
-    """Short texts, and the names of categories, come again of themselves."""
+def _is_free_text(column: pa.Array) -> bool:
+    """Numbers, dates and the names of categories come again of themselves."""
     texts, codes = distinct_cells(column)
-    long = pc.utf8_length(texts).to_numpy()[codes] >= LONG_TEXT
-    known = np.isin(codes[~in_train], codes[in_train & long])
-    return bool(len(texts) > len(codes) / 2 and known.sum() >= max(5, len(known) / 100))
+    # A few texts, such as “Thanks”, may fill many rows. Of a category, the typical one does.
+    are_rare = len(texts) > FEW_CLASSES and np.median(np.bincount(codes)) <= MOST_COPIES
+    return bool(are_rare and matches(texts, r"\pL").mean() > 0.5)
 
 
 def repeated_images(task: Task, cells: pa.Table, in_train: Array, *, by_id: bool) -> list[Finding]:
     """One image's masks or boxes on several rows. With `by_id`, other ids name no image."""
     if not isinstance(task.kind, Shapes):
         return []
-    features = cells.drop_columns([task.id_column, *task.hidden_columns])
+    others = (task.id_column, *task.hidden_columns)
+    features = cells.select([name for name in cells.column_names if name not in others])
     for name, column in zip(features.column_names, features.columns, strict=True):
         named = _IMAGE.fullmatch(name) or (is_id_name(name) and not by_id)
         if not (named or holds_file_names(column)):

@@ -33,11 +33,11 @@ def states_answer(texts: pa.Array, answer: Answer) -> bool:
     _, firsts, codes = np.unique(answer.codes, return_index=True, return_inverse=True)
     if not 2 <= len(firsts) <= MOST_CLASSES:
         return False
-    texts, names = _spaced(texts), _spaced(answer.cells.take(firsts)).to_pylist()
+    texts, names = spaced(texts), spaced(answer.cells.take(firsts)).to_pylist()
     return _word_for_each_class(texts, codes) or _names_class(texts, codes, names)
 
 
-def _spaced(texts: pa.Array) -> pa.Array:
+def spaced(texts: pa.Array) -> pa.Array:
     """Each text's words in lower case, with one space before and after each."""
     apart = pc.replace_substring_regex(pc.utf8_lower(whole(texts)), _STANDS_ALONE, r" \1 ")
     padded = pc.binary_join_element_wise("", apart.cast(pa.string()), "", " ")
@@ -65,7 +65,8 @@ def _word_for_each_class(texts: pa.Array, codes: Array) -> bool:
     term, code = np.divmod(pairs, len(sizes))
     outside = np.bincount(terms)[term] - inside
     errors = sizes.copy()
-    np.minimum.at(errors, code, sizes[code] - inside + outside)
+    again = inside > 1  # A word that stands in one row alone marks nothing.
+    np.minimum.at(errors, code[again], (sizes[code] - inside + outside)[again])
     return bool(errors.sum() - errors.max() <= ERRORS_LEFT * minority)
 
 

@@ -27,6 +27,10 @@ from scoring.tasks.task import Task
 @dataclass(frozen=True)
 class Earlier:
     cells: pa.Table
+    shown: tuple[str, ...] = ()
+    """The source's columns that earlier classes have had for the test rows."""
+    tags_shown: bool = False
+    """Whether they have had the test files with their tags."""
 
     @classmethod
     def from_key(

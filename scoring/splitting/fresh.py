@@ -26,6 +26,7 @@ from scoring.splitting.roles import Roles, assign_roles, read_source
 from scoring.splitting.together import Together
 from scoring.tables import MAX_TABLE_BYTES, Table, write_csv
 from scoring.tables.errors import InvalidFile
+from scoring.tables.messages import some
 from scoring.tasks.disclosure import for_release
 from scoring.tasks.id_names import is_id_name
 from scoring.tasks.labels import labelled, scored_truth, task_for
@@ -120,6 +121,7 @@ def _split(
     deal = _deal(table, plan, tested, np.random.default_rng(seed), examples)
     plan, task, trained = deal.roles.plan, deal.task, len(deal.folds)
     cuts = _cuts(deal, table)
+    old_leaks = _leaks_shown_earlier(deal, table, earlier.shown) if earlier else []
     wanted = {*deal.roles.features, *task.hidden_columns, deal.roles.source_id}
     columns = {name: table.cells[name] for name in table.cells.column_names if name in wanted}
     del table
@@ -131,16 +133,18 @@ def _split(
     source_ids = columns.pop(deal.roles.source_id, None)
     row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)
     cells = pa.table({task.id_column: row_ids, **columns})
-    findings = _findings(deal, cells)
+    findings = [*old_leaks, *_findings(deal, cells)]
     if earlier or tested is None:  # A zip's own train folder sets its share.
         findings += _train_kept(deal) if earlier else _uneven_shares(deal)
     previews = []
     if examples:
-        findings += examples.findings(task, cells, deal.source_rows)
+        tagged = bool(earlier and earlier.tags_shown)
+        findings += examples.findings(task, cells, deal.source_rows, tags_were_released=tagged)
         cells = examples.release(cells, deal.source_rows, trained, out)
         previews = examples.previews(task, cells[:trained], deal.source_rows, out)
     by_id = plan.keep_ids or bool(examples)
-    findings += repeated_images(task, cells, deal.parts == TRAIN, by_id=by_id)
+    if images := repeated_images(task, cells, deal.parts == TRAIN, by_id=by_id):
+        findings = [*(found for found in findings if found.kind != "repeated_rows"), *images]
     progress(0.55)
     _write(deal, cells, source_ids, out)
     made = report.describe(
@@ -179,7 +183,7 @@ def _deal(
     )
     truth = task.labels(scored)
     layout = lay_out(table, among, plan, task, truth, roles.features)
-    layout = examples.identical_together(layout, among, task) if examples else layout
+    layout = examples.copies_together(layout, among, task) if examples else layout
     _require_units(layout, plan)
     if tested is None:
         parts = layout.parts(plan.shares, rng)
@@ -241,6 +245,26 @@ def _findings(deal: _Deal, cells: pa.Table) -> list[Finding]:
         features = cells.select(deal.roles.features)
         findings += repeated_rows(features, deal.parts == TRAIN, "Keep repeated rows together.")
     return [*findings, *label_findings(task, deal.truths()), *deal.roles.findings]
+
+
+def _leaks_shown_earlier(deal: _Deal, table: Table, shown: tuple[str, ...]) -> list[Finding]:
+    """A copy gains nothing by leaving out a column that an earlier class has had."""
+    task, checked = deal.task, [*deal.roles.features, *deal.task.targets]
+    gone = [n for n in table.cells.column_names if n in shown and n not in checked]
+    if not gone:
+        return []
+    cells = table.cells.select([*gone, *checked]).take(deal.source_rows)
+    names = [name for name in filter(is_id_name, gone) if ids.identifies(cells[name][:SAMPLE_ROWS])]
+    groups = None if deal.roles.plan.method == "time" else deal.units
+    return [
+        Finding(
+            "target_released",
+            f"{found.text} An earlier class has had {some(left_out)} for these test rows.",
+            "Start a new competition, from rows that no class has had.",
+        )
+        for found in column_leaks(task, cells, ids=names, strata=deal.strata, groups=groups)
+        if (left_out := [name for name in gone if name in (found.column, found.other_column)])
+    ]
 
 
 def _train_kept(deal: _Deal) -> list[Finding]:

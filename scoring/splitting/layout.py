@@ -115,7 +115,8 @@ def lay_out(
     if task.query and (query := table.find(task.query)):
         layout = layout.tied(_groups(table, query, among), time_of=np.maximum)
     # Rows with different times are different events, and equal times already stay together.
-    if plan.repeats_together and method != "time":
+    # Rows that name files are repeats by those files.
+    if plan.repeats_together and method != "time" and not plan.file_column:
         compared = table.cells.select(features)
         compared = compared if among.all() else compared.filter(among)
         repeats = equal_rows(compared.drop_columns(record_codes(compared)).columns, len(truth))

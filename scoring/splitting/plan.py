@@ -84,6 +84,13 @@ class Plan:
         choices=("keep", "pool"),
         for_ready=False,
     )
+    strip_tags: bool = _option(
+        bool,
+        False,
+        "Remove the files' tags",
+        help="EXIF, XMP, ID3, comments and the like. Pictures and sound stay as they are.",
+        for_ready=False,
+    )
     runs: str = _option(
         str,
         "pairs",

@@ -15,13 +15,14 @@ from scoring.leaks.findings import Finding
 from scoring.leaks.gate import Hidden
 from scoring.leaks.misreading import encoding_findings
 from scoring.leaks.order import id_leak, names_predict, order_predicts
-from scoring.leaks.parts import label_findings, repeated_rows
+from scoring.leaks.parts import label_findings, repeated_images, repeated_rows
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.metrics import Array
 from scoring.splitting import files, ids, report
 from scoring.splitting.earlier import Earlier
 from scoring.splitting.layout import lay_out
 from scoring.splitting.plan import Plan
+from scoring.splitting.ready_files import file_findings, naming_columns
 from scoring.splitting.ready_groups import groups_in, solution_groups
 from scoring.splitting.ready_order import order_for_lines, order_ranks
 from scoring.splitting.released import Released
@@ -29,6 +30,7 @@ from scoring.splitting.roles import read_source
 from scoring.splitting.together import Together
 from scoring.tables import MAX_TABLE_BYTES, Table
 from scoring.tables.amounts import with_plain_numbers
+from scoring.tables.cells import positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tables.reading import sound
@@ -83,8 +85,16 @@ def adopt(
         train_groups = groups_in(train, plan, among)
     task = for_release(task, truths)
     findings = [*_test_findings(task, hidden, offered), *label_findings(task, truths)]
+    test = _scored_test_rows(task, hidden, offered)
     if examples is not None and offered.test is not None:
         findings += _repeats(task, examples, offered.test.cells)
+    findings += _repeated_images(task, examples, test)
+    findings += file_findings(
+        released,
+        test_names=naming_columns(test, task.id_column),
+        train_names=() if examples is None else naming_columns(examples, task.id_column),
+        answers={} if task.query else _answers(task, hidden.cells.filter(hidden.scored)),
+    )
     findings += encoding_findings(table, hidden=task.targets, file="the solution file")
     for name, released_table in {"the train file": train, "the test file": offered.test}.items():
         if released_table is not None:
@@ -247,15 +257,15 @@ def _test_findings(task: Task, hidden: Hidden, offered: Released) -> Iterator[Fi
     ]:
         remedy = "Give the rows random ids, in all your files, and upload them again."
         yield replace(id_leak(task, task.id_column, " and ".join(told)), remedy=remedy)
-    if (test := offered.test) is None or (positions := offered.pair(test)) is None:
+    if (test := offered.test) is None or (paired := offered.pair(test)) is None:
         if task.lines:  # The solution's order is then that of the test data.
             yield from _order_findings(task, scored)
         return
-    rows = np.flatnonzero(hidden.scored[positions])
-    rows = rows[np.sort(np.unique(positions[rows], return_index=True)[1])]
+    rows = np.flatnonzero(hidden.scored[paired])
+    rows = rows[np.sort(np.unique(paired[rows], return_index=True)[1])]
     if not len(rows):
         return
-    secret = hidden.cells.take(positions[rows])
+    secret = hidden.cells.take(paired[rows])
     yield from _order_findings(task, secret)
     shown = {name: test.cells[name].take(rows) for name in _features(task, test.cells)}
     sample = pa.table(shown | {target: secret[target] for target in task.targets})
@@ -272,6 +282,26 @@ def _order_findings(task: Task, secret: pa.Table) -> Iterator[Finding]:
     if told:
         text = f"The order of the rows in the test file predicts {' and '.join(told)}."
         yield Finding("order_leak", text, "Shuffle its rows, and upload it again.")
+
+
+def _scored_test_rows(task: Task, hidden: Hidden, offered: Released) -> pa.Table:
+    """The scored rows of the solution: their id, their labels, and any released features."""
+    cells = hidden.cells.select([task.id_column, *task.targets])
+    if (test := offered.test) is not None and (paired := offered.pair(test)) is not None:
+        own = positions(pa.array(np.arange(len(cells))), pa.array(paired))
+        for name in _features(task, test.cells):
+            column = test.cells[name].take(pa.array(own, mask=own < 0))
+            cells = cells.append_column(name, column.fill_null(""))
+    return cells.filter(hidden.scored)
+
+
+def _repeated_images(task: Task, train: pa.Table | None, test: pa.Table) -> list[Finding]:
+    tables = [test] if train is None else [train, test]
+    shared = [name for name in test.column_names if name in tables[0].column_names]
+    both = pa.concat_tables(table.select(shared) for table in tables)
+    found = repeated_images(task, both, np.arange(len(both)) < len(both) - len(test), by_id=True)
+    remedy = "Give each image one row, in train or in the test set, and upload the files again."
+    return [replace(finding, remedy=remedy) for finding in found]
 
 
 def _repeats(task: Task, train: pa.Table, test: pa.Table) -> list[Finding]:

@@ -42,4 +42,4 @@ def ask_about_files(
         field.show_hidden_initial = form.fields["metric"].show_hidden_initial
     form.fields |= changed
     asked = {"file_column": not from_folders, "part_folders": "part_folders" in changed}
-    return [form[name] for name in asked if asked[name]]
+    return [*(form[name] for name in asked if asked[name]), form["strip_tags"]]

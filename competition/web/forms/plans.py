@@ -21,7 +21,7 @@ from scoring.tasks.kinds import kind_of
 
 PLACED = (
     *("method", "by", "id_column", "folds", "missing", "encoding", "weight", "terms", "offset"),
-    *("file_column", "part_folders"),
+    *("file_column", "part_folders", "strip_tags"),
 )
 PRESETS = ("60/20/20", "70/15/15", "80/10/10")
 METHODS = {

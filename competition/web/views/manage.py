@@ -123,6 +123,8 @@ def remedy(request: HttpRequest, seat: Seat) -> HttpResponse:
         plan = replace(plan, drop=tuple(dict.fromkeys([*plan.drop, *columns])))
     elif "fresh_ids" in request.POST:
         plan = replace(plan, keep_ids=False)
+    elif "strip_tags" in request.POST:
+        plan = replace(plan, strip_tags=True)
     else:
         plan = replace(plan, repeats_together=True)
     drafts.split_again(seat, plan)

@@ -6,11 +6,12 @@ import struct
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from scoring.leaks import tags
 from scoring.tables import FilePath
 from scoring.tables.decoding import encoding_named
 from scoring.tables.errors import InvalidFile, refusing_damage
@@ -47,7 +48,7 @@ def leaves(path: str) -> bool:
     return bool(_ABSOLUTE.match(path)) or "/../" in f"/{path}/"
 
 
-def _is_file(path: str) -> bool:
+def is_file(path: str) -> bool:
     """Whether this is neither a folder nor litter."""
     return not path.endswith("/") and (not _LITTER.search(f"/{path}") or leaves(path))
 
@@ -78,7 +79,7 @@ def holds_examples(path: FilePath) -> bool:
             names = [plain(name) for name in packed.namelist()]
     except InvalidFile:
         return False  # The reader of tables says what is wrong with it.
-    files = list(filter(_is_file, names))
+    files = list(filter(is_file, names))
     folders = {name.rpartition("/")[0] for name in files}
     others = [name for name in files if not is_table(name)]
     several = len(others) >= FEWEST_FILES or (len(folders) > 1 and len(files) > FEWEST_FILES)
@@ -93,7 +94,7 @@ class Archive:
             raise InvalidFile(f"The zip is over the limit of {size(max_bytes)}. Use fewer files.")
         self._zip, self.guessed_encoding = _opened(Path(path), encoding)
         named = ((plain(member.filename), member) for member in self._zip.infolist())
-        kept = [(name, member) for name, member in named if _is_file(name)]
+        kept = [(name, member) for name, member in named if is_file(name)]
         kept.sort(key=lambda pair: pair[0])
         self.paths = [name for name, _ in kept]
         self.members = [member for _, member in kept]
@@ -113,6 +114,18 @@ class Archive:
         with refusing_damage(damaged), self._zip.open(self.members[number]) as content:
             while piece := content.read(block):
                 yield piece
+
+    def read(self, number: int) -> bytes:
+        """A file's bytes, or the start of one that is too large to hold."""
+        return next(self.blocks(number, tags.MOST_BYTES), b"")
+
+    def as_released(self, number: int, *, strip_tags: bool) -> tuple[int, Iterable[bytes]]:
+        """A file's size and bytes. One that is too large to hold keeps its tags."""
+        stated = self.members[number].file_size
+        if not strip_tags or stated > tags.MOST_BYTES:
+            return stated, self.blocks(number)
+        content = tags.without_tags(self.read(number))
+        return len(content), [content]
 
     def _problems(self, room: int) -> Iterator[str]:
         if len(self.paths) > MOST_FILES:

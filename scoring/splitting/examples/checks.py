@@ -1,6 +1,7 @@
 """The leak check of the files themselves. It names no file, for that would show a label."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -8,6 +9,8 @@ import pyarrow.compute as pc
 
 from scoring.leaks.findings import Finding
 from scoring.leaks.sample import Answer, sample_rows
+from scoring.leaks.tags import read_tags
+from scoring.leaks.tags.telling import FILES_READ, telling_tags
 from scoring.leaks.values import gives_away
 from scoring.metrics import Accepts, Array
 from scoring.metrics.masks import pixel_counts
@@ -23,17 +26,35 @@ _ROWS_READ, _PICTURES_OPENED = 200, 8
 
 
 def outward_leaks(
-    archive: Archive, files: Array, contents: Array, labels: pa.Table, task: Task
+    archive: Archive,
+    files: Array,
+    contents: Array,
+    labels: pa.Table,
+    task: Task,
+    *,
+    strip_tags: bool,
+    tags_were_released: bool,
 ) -> Iterator[Finding]:
-    """Whether a file's size or extension tells its label. Identical files count once."""
+    """Whether a file's tags, size or extension tell its label. Identical files count once."""
+
+    @cache
+    def outside(number: int) -> tuple[str, dict[str, str]]:
+        length, blocks = archive.as_released(number, strip_tags=strip_tags)
+        is_stripped = strip_tags and not tags_were_released
+        return str(length), read_tags(
+            next(iter(blocks), b"") if is_stripped else archive.read(number)
+        )
+
     once = np.unique(contents, return_index=True)[1]
     for target in task.targets:
         strata = value_codes(labels[target].take(once)) * task.kind.has_classes
-        rows = once[sample_rows(strata)]
+        rows = once[sample_rows(strata)[:FILES_READ]]
         answer = Answer.from_column(target, labels[target].take(rows), numeric=task.kind.numeric)
         extensions = [extension(archive.paths[number]) for number in files[rows]]
-        sizes = [str(archive.members[number].file_size) for number in files[rows]]
-        if _extensions_tell(extensions, answer):
+        sizes, tags = zip(*map(outside, files[rows].tolist()), strict=True)
+        if which := telling_tags(tags, answer):
+            yield _tag_leak(target, which, stripped=strip_tags, released=tags_were_released)
+        elif _extensions_tell(extensions, answer):
             yield Finding(
                 "target_leak",
                 f"A file's extension gives “{target}” away. Teams can read answers from the names.",
@@ -46,6 +67,17 @@ def outward_leaks(
                 "Save all files with the same dimensions, length and quality, and start again "
                 "with the new zip.",
             )
+
+
+def _tag_leak(target: str, which: str, *, stripped: bool, released: bool) -> Finding:
+    text = f"Teams can read “{target}” from the files' {which}."
+    if released:
+        text += " An earlier class has downloaded the test files with their tags."
+        return Finding("target_released", text, "Start a new competition, from other files.")
+    if stripped:
+        remedy = "The server cannot remove that from these files. Do so, and start again."
+        return Finding("tag_leak", text, remedy)
+    return Finding("tag_leak", text, "Remove the files' tags. Pictures and sound stay as they are.")
 
 
 def _extensions_tell(extensions: Sequence[str], answer: Answer) -> bool:
@@ -120,6 +152,6 @@ def left_out(paths: list[str]) -> Iterator[Finding]:
     if paths:
         yield Finding(
             "files_left_out",
-            f"Not released, for want of a label: {some_paths(paths)}.",
+            f"Left out, because they are not labelled examples: {some_paths(paths)}.",
             "If teams need such a file, attach it.",
         )

@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from scoring.leaks.findings import Finding
 from scoring.metrics import Array
-from scoring.splitting.examples import checks, folders, identical, packing, previews
+from scoring.splitting.examples import checks, folders, identical, packing, previews, versions
 from scoring.splitting.examples.archive import Archive, some_paths
 from scoring.splitting.examples.catalogue import FILE, PROBED_ROWS, catalogue
+from scoring.splitting.grouping import merged
 from scoring.splitting.layout import Layout, column_units
 from scoring.splitting.plan import Plan
 from scoring.splitting.report import Preview
@@ -40,7 +41,10 @@ class Examples:
         found = self._files >= 0
         self._contents = np.full(len(found), -1)
         self._contents[found] = identical.contents(
-            archive, self._files[found], lambda done: progress(LISTED + done * (COMPARED - LISTED))
+            archive,
+            self._files[found],
+            lambda done: progress(LISTED + done * (COMPARED - LISTED)),
+            strip_tags=plan.strip_tags,
         )
 
     def _in_test_folders(self) -> Array | None:
@@ -66,8 +70,21 @@ class Examples:
             )
         return np.isin(self._files, [number for name in held_out for number in parts[name]])
 
-    def identical_together(self, layout: Layout, among: Array, task: Task) -> Layout:
-        codes = self._contents[among]
+    def _versions(self, among: Array) -> Array:
+        """A code for each row, the same for identical files and for versions of one picture."""
+        files = self._files[among]
+        _, firsts, contents = np.unique(self._contents[among], True, True)
+        looks = versions.by_look(
+            files[firsts], self._archive.read, thorough=self.plan.repeats_together
+        )
+        paths = [self._archive.paths[number] for number in files.tolist()]
+        classes = (
+            self.table.cells[self.plan.targets[0]].filter(among) if self._from_folders else None
+        )
+        return merged(looks[contents], versions.by_name(paths, classes and classes.to_pylist()))
+
+    def copies_together(self, layout: Layout, among: Array, task: Task) -> Layout:
+        codes = self._versions(among)
         if len(np.unique(codes)) < 3:
             raise InvalidFile("A split needs at least 3 labelled files that are not identical.")
         if task.query:
@@ -80,7 +97,9 @@ class Examples:
         # Under a time split, a file is known from the first time at which it appears.
         return layout.tied(codes) if len(np.unique(codes)) < len(codes) else layout
 
-    def findings(self, task: Task, cells: pa.Table, rows: Array) -> list[Finding]:
+    def findings(
+        self, task: Task, cells: pa.Table, rows: Array, *, tags_were_released: bool
+    ) -> list[Finding]:
         files, contents = self._files[rows], self._contents[rows]
         checks.require_joined_boxes(files, cells, task)
         # Rows that ask different questions about one file may well have different answers.
@@ -91,7 +110,15 @@ class Examples:
         conflicts = checks.conflicting_labels(contents[once], labels.take(once), task)
         return [
             *doubts,
-            *checks.outward_leaks(self._archive, files, contents, labels, task),
+            *checks.outward_leaks(
+                self._archive,
+                files,
+                contents,
+                labels,
+                task,
+                strip_tags=self.plan.strip_tags,
+                tags_were_released=tags_were_released,
+            ),
             *checks.masks_as_examples(self._archive, files, labels, task),
             *(() if task.query else conflicts),
             *checks.left_out(self._unused),
@@ -122,7 +149,9 @@ class Examples:
         out.mkdir(parents=True, exist_ok=True)
         try:
             for part, zip_name in zip(names.values(), packing.ZIPS, strict=True):
-                packing.pack(self._archive, part, out / zip_name, advance)
+                packing.pack(
+                    self._archive, part, out / zip_name, advance, strip_tags=self.plan.strip_tags
+                )
         except InvalidFile:
             for zip_name in packing.ZIPS:
                 (out / zip_name).unlink(missing_ok=True)

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
+from scoring.splitting.examples.kinds import examples_among
+
 _TRAIN, _VALIDATION, _TEST = "train", "val|valid|validation|dev", "test|eval|evaluation|pred"
-_NOTE = re.compile(r"(?i)(^|/)(read_?me|licen[cs]e)(\.(md|txt|rst|pdf))?$")
 
 Paths = Mapping[int, str]
 """Some of the files, by their numbers."""
@@ -21,6 +22,14 @@ def is_test(folder: str) -> bool:
 
 def is_validation(folder: str) -> bool:
     return _says(_VALIDATION, folder) and not _says(_TRAIN, folder)
+
+
+def in_train(path: str) -> bool:
+    return any(_says(_TRAIN, name) and not _says(_TEST, name) for name in path.split("/")[:-1])
+
+
+def in_test(path: str) -> bool:
+    return any(map(is_test, path.split("/")[:-1]))
 
 
 def _by_folder(paths: Paths) -> dict[str, dict[int, str]]:
@@ -47,7 +56,7 @@ def part_folders(paths: Paths) -> dict[str, dict[int, str]]:
 
 def classes(paths: Paths) -> dict[int, str]:
     """The class of each file that has one."""
-    paths = {number: path for number, path in paths.items() if not _NOTE.search(path)}
+    paths = examples_among(paths)
     parts = [_by_folder(inside) for inside in part_folders(paths).values() or [paths]]
     # A lone folder, such as test/unknown, is no class unless another part has it among others.
     known = {name for folders in parts if len(folders) > 1 for name in folders}

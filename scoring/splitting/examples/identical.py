@@ -10,21 +10,23 @@ from scoring.metrics import Array
 from scoring.splitting.examples.archive import Archive
 
 
-def contents(archive: Archive, files: Array, progress: Callable[[float], None]) -> Array:
-    """A code for each of these files, the same for the same bytes.
+def contents(
+    archive: Archive, files: Array, progress: Callable[[float], None], *, strip_tags: bool
+) -> Array:
+    """A code for each of these files, the same for those that are released with the same bytes.
 
-    Only files that agree in the size and checksum which the zip states are read.
+    While tags stay, only files that agree in the size and checksum which the zip states are read.
     """
     distinct, rows = np.unique(files, return_inverse=True)
     members = (archive.members[number] for number in distinct)
     stated = np.array([(member.file_size, member.CRC) for member in members]).reshape(-1, 2)
     _, alike, counts = np.unique(stated, axis=0, return_inverse=True, return_counts=True)
-    suspects = np.flatnonzero(counts[alike.ravel()] > 1)
+    suspects = np.flatnonzero((counts[alike.ravel()] > 1) | strip_tags)
     codes, first = np.arange(len(distinct)), dict[bytes, int]()
     for done, place in enumerate(suspects.tolist()):
         progress(done / len(suspects))
         digest = hashlib.sha256()
-        for block in archive.blocks(distinct[place]):
+        for block in archive.as_released(distinct[place], strip_tags=strip_tags)[1]:
             digest.update(block)
         codes[place] = first.setdefault(digest.digest(), place)
     return codes[rows]

@@ -19,7 +19,12 @@ def extension(path: str) -> str:
 
 
 def pack(
-    archive: Archive, names: Mapping[int, str], out: Path, advance: Callable[[], None]
+    archive: Archive,
+    names: Mapping[int, str],
+    out: Path,
+    advance: Callable[[], None],
+    *,
+    strip_tags: bool,
 ) -> None:
     """Write these files under their new names, in this order. `advance` is told of each."""
     # Pictures and sound are compressed already, and packing them again takes most of the time.
@@ -27,8 +32,8 @@ def pack(
         for number, name in names.items():
             member = zipfile.ZipInfo(name)  # Dated 1 January 1980.
             member.external_attr = 0o100644 << 16
-            member.file_size = archive.members[number].file_size
+            member.file_size, blocks = archive.as_released(number, strip_tags=strip_tags)
             with packed.open(member, "w") as copy:
-                for block in archive.blocks(number):
+                for block in blocks:
                     copy.write(block)
             advance()

@@ -22,7 +22,7 @@ MOST_PICTURE_BYTES = 20 * 2**20
 SOUND_BYTES = 2**20
 TEXT_LENGTH = 240
 LABEL_LENGTH = 80
-_PICTURES = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM")
+PICTURES = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM")
 _SOUNDS = {
     "wav": rb"RIFF....WAVE",
     "flac": rb"fLaC",
@@ -79,7 +79,7 @@ def _picture(
     if archive.members[number].file_size > MOST_PICTURE_BYTES:
         raise InvalidFile("The file is too large to be shown.")
     content = io.BytesIO(b"".join(archive.blocks(number)))
-    with refusing_damage(), Image.open(content, formats=_PICTURES) as opened:
+    with refusing_damage(), Image.open(content, formats=PICTURES) as opened:
         opened.draft(None, at_least)
         if opened.width * opened.height > MOST_PIXELS:
             raise InvalidFile("The picture is too large to be shown.")

@@ -255,7 +255,7 @@ def test_a_damaged_file_is_named_and_leaves_no_half_zip(made, tmp_path):
     with pytest.raises(InvalidFile, match=r"“red/red_0\.jpg” in the zip is damaged"):
         made(bytes(content))
 
-    assert not list((tmp_path / "out").iterdir())
+    assert not list(tmp_path.glob("out/*"))
 
 
 def test_previews_show_train_files_that_are_safe_and_small(made):

@@ -1,0 +1,47 @@
+"""Whether the tags of some files tell their labels."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.leaks.sample import Answer
+from scoring.leaks.values import gives_away
+from scoring.leaks.words import spaced
+from scoring.tables.messages import some
+
+FILES_READ = 2000
+_MOST_TAGS = 100
+_SIGMAS = 4.5
+_SHIFTS = 10
+
+
+def telling_tags(tags: Sequence[Mapping[str, str]], answer: Answer) -> str | None:
+    """Which tags give the answer away, in words, if any do. The files are in random order.
+
+    Each tag is judged as a column of a table is, and then all of a file's tags together.
+    """
+    names = Counter(name for own in tags for name in own).most_common(_MOST_TAGS)
+    columns = {name: [own.get(name, "") for own in tags] for name, _ in names}
+    if found := [name for name, cells in columns.items() if _tells(cells, answer)]:
+        return f"{'tag' if len(found) == 1 else 'tags'} {some(found)}"
+    together = [" ".join(own.values()) for own in tags]
+    return "tags" if len(columns) > 1 and _tells(together, answer) else None
+
+
+def _tells(cells: list[str], answer: Answer) -> bool:
+    column = pa.array(cells, pa.string())
+    return bool(gives_away(column, answer)) or _quotes_answer(column, answer)
+
+
+def _quotes_answer(column: pa.Array, answer: Answer) -> bool:
+    """Unlike a feature, a tag has no reason to name its own label more often than another's."""
+    texts, labels = spaced(column).to_pylist(), spaced(answer.cells).to_pylist()
+
+    def quoting(shift: int) -> int:
+        pairs = zip(texts, labels[shift:] + labels[:shift], strict=True)
+        return sum(label != " " and label in text for text, label in pairs)
+
+    chance = np.mean([quoting(shift) for shift in range(1, _SHIFTS + 1)])
+    return bool(quoting(0) - chance > _SIGMAS * np.sqrt(chance + 1))
