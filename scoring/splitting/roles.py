@@ -118,7 +118,7 @@ def _problems(plan: Plan, features: tuple[str, ...]) -> Iterator[str]:
             "No column is left to predict from, once the target and the ids are set aside. "
             "If the ids name files, such as images, keep the ids."
         )
-    if not features and plan.repeats_together:
+    if not features and plan.repeats_together and not plan.file_column:
         yield "Repeated rows cannot be kept together, as there are no features to compare."
 
 
