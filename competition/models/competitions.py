@@ -210,6 +210,10 @@ class Split(models.Model):
     source_sha256 = models.CharField(max_length=64)
     source_bytes = models.PositiveBigIntegerField(default=0)
     columns = models.JSONField(default=list, encoder=StorableJSON)
+    # The same for an original and all its copies, and empty without any: see `rules.copies`.
+    line = models.CharField(max_length=24, blank=True, db_index=True)
+    # What the deleted competitions of the line had given their classes.
+    disclosed_by_deleted = models.JSONField(default=list, encoder=StorableJSON)
     # Empty until a split has been made. Read it as `totals`.
     report = models.JSONField(default=dict, encoder=StorableJSON)
 
