@@ -72,6 +72,7 @@ def test_each_cell_draws_a_new_figure_whatever_window_it_asks_for(tmp_path):
         ("%%capture\nhalf()", "ZeroDivisionError"),
         ("x = (", "SyntaxError"),
         ("import absent", "The Data tab lists the packages"),
+        ("open('train.csv')", "The competition's files are in input/"),
     ],
 )
 def test_an_error_ends_the_run_and_names_its_cell(tmp_path, cell, error):

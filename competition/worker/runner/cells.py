@@ -20,6 +20,10 @@ from traitlets.config import Config
 INSTALLING_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv")
 # People switch a cell off by handing it to a command that does nothing but fail.
 SWITCHED_OFF = ["%%script", "false"]
+ADVICE: dict[type, str] = {
+    ModuleNotFoundError: "Nothing can be installed here. The Data tab lists the packages.",
+    FileNotFoundError: "The competition's files are in input/, such as input/train.csv.",
+}
 CONFIG = {
     "InteractiveShell": {"colors": "nocolor", "display_page": True},
     "HistoryManager": {"enabled": False},
@@ -112,9 +116,7 @@ def main(path: Path) -> None:
         if shell.error and not cell.may_fail:
             first_line = cell.source.strip().splitlines()[0]
             said = f"\nThe run stopped in cell In[{number}], which begins: {first_line:.100}"
-            if isinstance(shell.error, ModuleNotFoundError):
-                said += "\nNothing can be installed here. The Data tab lists the packages."
-            sys.exit(said)
+            sys.exit(f"{said}\n{ADVICE.get(type(shell.error), '')}".rstrip())
 
 
 if __name__ == "__main__":
