@@ -10,6 +10,7 @@ from competition.errors import Conflict
 from competition.models import Competition, Membership, Team
 from competition.rules import roster, schedule
 from competition.rules.regrouping.plan import Wishes
+from competition.rules.sorting import alphabetical
 from scoring.tables.messages import some
 
 LARGEST_TEAM = 100
@@ -34,7 +35,9 @@ def align(competition: Competition) -> None:
     listed = competition.roster.filter(dropped=False)
     planned = Regrouping(competition, roster.teams_by_account(competition), teams_fixed=True)
     if affected := {loss.user_id for loss in planned.losses()}:
-        names = sorted(listed.filter(user__in=affected).values_list("name", flat=True))
+        names = sorted(
+            listed.filter(user__in=affected).values_list("name", flat=True), key=alphabetical
+        )
         raise Conflict(
             f"The roster's teams would change what counts for {some(names) or 'some students'}. "
             "Upload the roster again and let it set the teams: its preview shows each change.",

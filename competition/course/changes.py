@@ -10,6 +10,7 @@ from competition.course import class_list
 from competition.course.class_list import LABELS, ClassList, Listed, identity
 from competition.course.columns import IDENTIFIERS
 from competition.models import Competition, Course, RosterEntry
+from competition.rules.sorting import alphabetical
 from scoring.tables.messages import counted, quoted, some
 
 # So few students may well leave at once, however small the class.
@@ -205,7 +206,7 @@ def match(entries: Sequence[RosterEntry], students: Sequence[Listed]) -> dict[in
         found = found or index[_roughly(student.values)]
         found = {entry for entry in found if not entry.dropped} or found
         if len(found) > 1:
-            names = some(sorted(entry.name for entry in found))
+            names = some(sorted((entry.name for entry in found), key=alphabetical))
             problems.append(f"Line {student.line} mixes the ids or addresses of {names}.")
         elif found:
             (entry,) = found

@@ -11,6 +11,7 @@ from competition.course.grading.regrouped import Regrouping
 from competition.models import Competition, Course, User
 from competition.rules import roster, schedule, team_names
 from competition.rules.regrouping.plan import Plan
+from competition.rules.sorting import alphabetical
 from scoring.tables.messages import some
 
 
@@ -111,7 +112,7 @@ def _named(
         StudentLoss(values[user]["name"], values[user].get("student_id", ""), texts)
         for user, texts in changes.items()
     ]
-    return sorted(named, key=lambda loss: (loss.name.casefold(), loss.student_id))
+    return sorted(named, key=lambda loss: (alphabetical(loss.name), loss.student_id))
 
 
 def _left_alone(competitions: Sequence[Competition], changes: Changes) -> Iterator[str]:
@@ -130,7 +131,7 @@ def _kept_apart(teams: Plan, listed: Mapping[int, Change]) -> list[str]:
         for member in group.members
         if member.belongings.apart and member.user_id in listed
     ]
-    names = sorted(values["name"] for values in apart if team_names.tidy(values["team"]))
+    names = sorted((one["name"] for one in apart if team_names.tidy(one["team"])), key=alphabetical)
     if not names:
         return []
     return [

@@ -8,11 +8,12 @@ from competition.course import sheets
 from competition.course.sheets import Sheet
 from competition.errors import Conflict, Forbidden, NotFound, SignInRequired
 from competition.models import Course, Job, KeptLink, Membership, Phase, Role, RosterEntry
+from competition.rules.sorting import alphabetical
 
 
 def waiting(course: Course) -> QuerySet[RosterEntry]:
     """The students who have yet to use their link. In a lone competition, that is to join it."""
-    listed = course.roster.filter(dropped=False, kept_grades=None).order_by("name", "pk")
+    listed = course.roster.filter(dropped=False, kept_grades=None).order_by("pk")
     if not course.hidden:
         return listed.filter(user=None)
     joined = Membership.objects.filter(competition__course=course).values("user")
@@ -49,7 +50,7 @@ def mail_merge(seat: AnySeat, *, base_url: str) -> Sheet:
     header = ["name", "email", "student_id", "section", "team", "link", "login"]
     rows = [
         [e.name, e.email, e.student_id, e.section, e.team_name, link(e, base_url=base_url), e.login]
-        for e in waiting(seat.course)
+        for e in sorted(waiting(seat.course), key=lambda e: alphabetical(e.name))
     ]
     return sheets.as_csv(f"{seat.subject.slug}-invitations.csv", [header, *rows])
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from competition.access import AnySeat, Seat
 from competition.course.grading.changes import keys
@@ -19,7 +19,9 @@ from competition.models import (
     Submission,
     User,
 )
+from competition.reads.uncounted import Uncounted, why_uncounted
 from competition.rules import attempts, roster
+from competition.rules.sorting import alphabetical
 
 
 class Progress(StrEnum):
@@ -55,6 +57,8 @@ class Student(NamedTuple):
     own_submissions: int = 0
     # What is kept of a student who deleted their account after the reveal.
     kept: Mapping[str, Any] | None = None
+    # Why they have no submission although they sent files.
+    uncounted: Uncounted | None = None
 
     @property
     def is_graded(self) -> bool:
@@ -86,6 +90,13 @@ def in_class(seat: AnySeat) -> list[Student]:
     return everybody(seat.competition) if isinstance(seat, Seat) else _in_course(seat.course)
 
 
+def needs_roster(seat: AnySeat) -> bool:
+    """Whether a join code is refused here, as it is in a copy of what had a roster."""
+    if isinstance(seat, Seat):
+        return seat.competition.roster_only
+    return seat.course.roster_only or seat.course.competitions.filter(roster_only=True).exists()
+
+
 def everybody(competition: Competition, *, only: User | None = None) -> list[Student]:
     """The same, for a caller that shows them to nobody, or `only` one's own line to them."""
     entries, members = competition.roster.all(), competition.memberships.all()
@@ -99,12 +110,16 @@ def everybody(competition: Competition, *, only: User | None = None) -> list[Stu
     places = {place.user_id: place for place in map(_Place._make, rows)}
     senders = list(sent.values_list("team", "author"))
     by_team, by_user = Counter(s[0] for s in senders), Counter(s[1] for s in senders)
+    others = competition.submissions.filter(team__in=members.values("team"))
+    reasons = why_uncounted(others, by="team")
     teams = roster.kept_teams(competition)
     grades = dict(competition.kept_grades.values_list("entry", "grade"))
     pairs = [(listed, places.pop(listed.user_id or 0, None)) for listed in _listed(entries, teams)]
     pairs += [(Student(), place) for place in places.values() if place.role == Role.PARTICIPANT]
     return by_name(
-        _with_kept(_placed(listed, place, by_team, by_user), grades.get(listed.entry_id or 0))
+        _with_kept(
+            _placed(listed, place, by_team, by_user, reasons), grades.get(listed.entry_id or 0)
+        )
         for listed, place in pairs
     )
 
@@ -122,7 +137,11 @@ def _listed(entries: QuerySet[RosterEntry], kept_teams: Mapping[int, str]) -> li
 
 
 def _placed(
-    listed: Student, place: _Place | None, by_team: Counter[int], by_user: Counter[int]
+    listed: Student,
+    place: _Place | None,
+    by_team: Counter[int],
+    by_user: Counter[int],
+    reasons: Mapping[int, Uncounted],
 ) -> Student:
     if place is None:
         return listed._replace(user_id=None)
@@ -143,6 +162,7 @@ def _placed(
         status=status,
         submissions=by_team[place.team_id],
         own_submissions=by_user[place.user_id],
+        uncounted=reasons.get(place.team_id) if status == Progress.NO_SUBMISSION else None,
     )
 
 
@@ -159,6 +179,7 @@ def _with_kept(student: Student, kept: Mapping[str, Any] | None) -> Student:
         submissions=kept["submissions"],
         own_submissions=kept["own_submissions"],
         kept=kept,
+        uncounted=None,
     )
 
 
@@ -168,7 +189,13 @@ def _in_course(course: Course) -> list[Student]:
     active = set(places.filter(active=True).values_list("user", flat=True))
     staff = set(course.staff.values_list("user", flat=True))
     sent = Submission.objects.filter(competition__course=course, team__is_staff=False)
-    counts = Counter(dict(sent.values_list("author").annotate(Count("pk"))))
+    counted = sent.filter(
+        late=False,
+        evaluations__revision=F("competition__revision"),
+        evaluations__status__in=attempts.COUNTED,
+    )
+    counts = Counter(dict(counted.values_list("author").annotate(Count("pk"))))
+    reasons = why_uncounted(sent, by="author")
     known = Q(pk__in=places.values("user")) | Q(pk__in=course.roster.values("user"))
     usernames = dict(User.objects.filter(known).values_list("pk", "username"))
     people = _listed(course.roster.all(), {})
@@ -189,13 +216,16 @@ def _in_course(course: Course) -> list[Student]:
             status=status,
             submissions=count,
             own_submissions=count,
+            uncounted=reasons.get(user) if status == Progress.NO_SUBMISSION else None,
         )
 
     return by_name(with_account(one, one.user_id) if one.user_id else one for one in people)
 
 
 def by_name(students: Iterable[Student]) -> list[Student]:
-    return sorted(students, key=lambda s: (s.entry_id is None, s.name.casefold(), s.entry_id or 0))
+    return sorted(
+        students, key=lambda s: (s.entry_id is None, alphabetical(s.name), s.entry_id or 0)
+    )
 
 
 def kept_grades(competition: Competition) -> list[Mapping[str, Any]]:

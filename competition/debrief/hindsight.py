@@ -93,10 +93,11 @@ def _no_price(board: Board, own: Choice, entries: list[Entry]) -> str:
     others = "submission" if len(keys) == len(entries) else "readable submission"
     if keys[best] >= board.key(own.private_score):
         return f"The choice of finals cost nothing: no other {others} did better in private."
-    late = any(entry.late for entry in entries if entry.id == best)
+    [entry] = [entry for entry in entries if entry.id == best]
+    fate = "sent for practice" if entry.is_practice else "late" if entry.late else "withdrawn"
     return (
         f"The choice of finals cost nothing. Submission {best} did better in private, but it was "
-        f"{'late' if late else 'withdrawn'}, so it could not be a final."
+        f"{fate}, so it could not be a final."
     )
 
 

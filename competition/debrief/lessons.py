@@ -68,18 +68,20 @@ def _moves(teams: Sequence[Finisher]) -> str:
     text = f"{moved:,} of {counted(len(teams), 'team')} changed rank."
     # A leader is missing where the files of its finals are lost.
     if leaders := [team for team in teams if team.public_rank == 1]:
-        place = _ranks({team.private_rank for team in leaders})
+        place = _ranks([team.private_rank for team in leaders])
         text += f" {_named(leaders)} led the public board and finished at {place}."
     winners = [team for team in teams if team.private_rank == 1]
     if risers := [team for team in winners if team.public_rank > 1]:
-        start = _ranks({team.public_rank for team in risers})
+        risers.sort(key=lambda team: team.public_rank)
+        start = _ranks([team.public_rank for team in risers])
         end = "a tie for first" if len(winners) > 1 else "the top"
         text += f" {_named(risers)} rose from {start} to {end}."
     return text
 
 
-def _ranks(ranks: set[int]) -> str:
-    if len(ranks) == 1:
+def _ranks(ranks: Sequence[int]) -> str:
+    """Of teams that are named in this order, best first."""
+    if min(ranks) == max(ranks):
         return f"rank {min(ranks)}"
     return f"ranks {'between ' if len(ranks) > 2 else ''}{min(ranks)} and {max(ranks)}"
 

@@ -217,6 +217,11 @@ class Board:
         found = [Baseline(*line) for line in lines]
         return sorted(found, key=lambda line: (self.key(line.score), line.submission_id))
 
+    def merged(self, rows: list[Row], baselines: list[Baseline]) -> list[Baseline | Row]:
+        """A team that only equals a baseline has not beaten it, so the baseline comes first."""
+        lines: list[Baseline | Row] = [*baselines, *rows]
+        return sorted(lines, key=lambda line: self.key(line.score))
+
     def corrections(self) -> list[Correction]:
         """What has changed since the reveal."""
         if not schedule.is_revealed(self.competition):
@@ -239,11 +244,11 @@ class Board:
 @dataclass(frozen=True)
 class Top:
     part: Part
-    rows: list[Row]
+    lines: list[Baseline | Row]
     teams: int
 
 
 def top(seat: Seat) -> Top:
-    """The first three of the board that decides."""
+    """The first three teams and baselines of the board that decides."""
     board = Board(seat, deciding_part(seat.competition))
-    return Top(board.part, board[:3], len(board))
+    return Top(board.part, board.merged(board[:3], board.baselines()[:3]), len(board))

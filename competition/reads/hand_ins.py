@@ -11,6 +11,7 @@ from competition.access import Seat
 from competition.errors import NotFound
 from competition.models import Competition, HandIn, Role, Team, hand_in_names
 from competition.rules import hand_ins
+from competition.rules.sorting import alphabetical
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def of_class(seat: Seat, *, now: datetime) -> list[Due]:
     sent = _receipts(competition, competition.hand_ins.all())
     live = set(competition.memberships.filter(active=True).values_list("team", flat=True))
     teams = [t for t in competition.teams.filter(is_staff=False) if t.pk in live or t.pk in sent]
-    teams.sort(key=lambda team: (team.name.casefold(), team.pk))
+    teams.sort(key=lambda team: (alphabetical(team.name), team.pk))
     return [_due(competition, team, sent[team.pk], now=now) for team in teams]
 
 

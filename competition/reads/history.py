@@ -53,6 +53,11 @@ class Entry:
     def waiting(self) -> bool:
         return self.status in ("queued", "running", "scoring")
 
+    @property
+    def is_practice(self) -> bool:
+        """Sent when not even a late file was taken."""
+        return self.late and not self.in_late_window
+
 
 def visible(seat: Seat, *, team_id: int | None = None, search: str = "") -> QuerySet[Submission]:
     """The team's submissions, newest first. For staff, everybody's.

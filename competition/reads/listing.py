@@ -15,12 +15,17 @@ class Listing(Generic[Line]):
 
     rows: QuerySet[Any]
     describe: Callable[[Any], Line]
+    # The rows' ids, for an order that the database cannot give.
+    order: list[int] | None = None
 
     def __len__(self) -> int:
         return self.rows.count()
 
     def __getitem__(self, span: slice) -> list[Line]:
-        return [self.describe(row) for row in self.rows[span]]
+        if self.order is None:
+            return [self.describe(row) for row in self.rows[span]]
+        found = self.rows.in_bulk(self.order[span])
+        return [self.describe(found[pk]) for pk in self.order[span] if pk in found]
 
     def __iter__(self) -> Iterator[Line]:
         return iter(self[:])

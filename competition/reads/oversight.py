@@ -9,6 +9,7 @@ from competition import access, models
 from competition.access import Seat
 from competition.models import AuditEvent, Membership, Role
 from competition.reads.listing import Listing
+from competition.rules.sorting import alphabetical
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def _member(place: Membership) -> Member:
     return Member(place.user_id, username, name, Role(place.role), place.active)
 
 
-def _described(seat: Seat, found: QuerySet[models.Team]) -> Listing[Team]:
+def _described(
+    seat: Seat, found: QuerySet[models.Team], order: list[int] | None = None
+) -> Listing[Team]:
     seat.require(Role.ASSISTANT)
     members = Prefetch("memberships", _places(seat))
     return Listing(
@@ -70,6 +73,7 @@ def _described(seat: Seat, found: QuerySet[models.Team]) -> Listing[Team]:
             disqualified=row.disqualified,
             is_staff=row.is_staff,
         ),
+        order,
     )
 
 
@@ -80,7 +84,10 @@ def teams(seat: Seat, *, search: str = "", by_name: bool = False) -> Listing[Tea
         named = Q(user__username__icontains=search) | Q(roster_name__icontains=search)
         theirs = _places(seat).filter(named).values("team")
         found = found.filter(Q(name__icontains=search) | Q(pk__in=theirs))
-    return _described(seat, found.order_by("name" if by_name else "pk", "pk"))
+    if not by_name:
+        return _described(seat, found.order_by("pk"))
+    names = dict(found.values_list("pk", "name"))
+    return _described(seat, found, sorted(names, key=lambda pk: alphabetical(names[pk])))
 
 
 def team(seat: Seat, team_id: int) -> Team:

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from competition import access
 from competition.access import Viewer
 from competition.models import Competition, Phase, Role, User
 from competition.reads.listing import Listing
+from competition.rules.sorting import alphabetical
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,19 @@ def everybody(viewer: Viewer, *, search: str = "", by_role: bool = False) -> Lis
     """Oldest first. `search` is part of a username."""
     access.administrator(viewer)
     found = User.objects.filter(is_active=True, username__icontains=search)
-    order = ("-is_superuser", "-is_organizer", "username") if by_role else ("pk",)
     return Listing(
-        found.order_by(*order),
+        found.order_by("pk"),
         lambda user: Person(user.pk, user.username, user.is_organizer, user.is_superuser),
+        _by_role_and_name(found) if by_role else None,
     )
+
+
+def _by_role_and_name(users: QuerySet[User]) -> list[int]:
+    rows = users.values_list("pk", "is_superuser", "is_organizer", "username")
+    keys = {
+        pk: (not admin, not organizer, alphabetical(name)) for pk, admin, organizer, name in rows
+    }
+    return sorted(keys, key=keys.__getitem__)
 
 
 def all_competitions(viewer: Viewer) -> Listing[Hosted]:

@@ -65,9 +65,7 @@ def render(
     number: int = 1,
     projected: bool = False,
 ) -> Table:
-    # A team that only equals a baseline has not beaten it, so the baseline comes first.
-    lines: list[Baseline | Row] = [*baselines, *rows]
-    lines.sort(key=lambda line: board.key(line.score))
+    lines = board.merged(rows, baselines)
     notes = board.notes()
     cells = partial(
         _cells,

@@ -93,7 +93,7 @@ def play(contest, rng, teams):
         submit(team, "ranks")
     submit(teams[0], "withdrawn")
     contest.reveal()
-    submit(teams[-1], "late")
+    submit(teams[-1], "sent for practice")
     return sent
 
 

@@ -12,6 +12,7 @@ from competition.course.grading.assessing import Rule
 from competition.errors import NotFound
 from competition.models import Competition, Phase, Role
 from competition.models.lti import CourseLink, Delivery, LineItem
+from competition.rules.sorting import alphabetical
 
 # Enough for any points, and too few for what subtracting floats leaves over.
 DIGITS = 8
@@ -157,4 +158,7 @@ def deliveries(seat: AnySeat, competition: Competition, checkpoint: int) -> list
     )
     found = rows.select_related("entry").defer("entry__token", "entry__spent_token")
     order = [Delivery.State.FAILED, Delivery.State.WAITING, Delivery.State.SENT]
-    return sorted(found, key=lambda row: (order.index(Delivery.State(row.state)), row.entry.name))
+    return sorted(
+        found,
+        key=lambda row: (order.index(Delivery.State(row.state)), alphabetical(row.entry.name)),
+    )

@@ -30,11 +30,11 @@ class Summary:
 class Straggler:
     student: Student
     # In each competition that has opened.
-    progress: list[Progress]
+    progress: list[Student]
 
     @property
     def missed(self) -> int:
-        return sum(one in NOT_STARTED for one in self.progress)
+        return sum(one.status in NOT_STARTED for one in self.progress)
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,7 @@ def read(seat: CourseSeat, *, now: datetime) -> Overview:
         for one in opened
     ]
     everybody = [
-        Straggler(
-            student, [one[key].status if key in one else Progress.NOT_JOINED for one in classes]
-        )
+        Straggler(student, [one.get(key, Student()) for one in classes])
         for key, student in lines.once_each(classes).items()
     ]
     started = {

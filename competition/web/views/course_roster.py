@@ -19,6 +19,7 @@ from competition.errors import Conflict
 from competition.http import generated
 from competition.infra import links
 from competition.models import WAITING, Role, RosterEntry, User
+from competition.reads.uncounted import Uncounted
 from competition.web.adapters import sign_up_first
 from competition.web.forms import course as forms
 from competition.web.forms.class_lists import (
@@ -38,7 +39,10 @@ from scoring.tables.messages import counted
 def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     everybody = students.in_class(seat)
     has_roster = any(student.entry_id for student in everybody)
-    groups = {str(kind): [s for s in everybody if s.status == kind] for kind in Progress}
+    groups = {
+        str(kind): [s for s in everybody if (s.uncounted or s.status) == kind]
+        for kind in (*Progress, *Uncounted)
+    }
     groups["not on the roster"] = students.unlisted(everybody) if has_roster else []
     chosen, text = request.GET.get("show", ""), searched(request)
     found = [s for s in groups.get(chosen, everybody) if students.matches(s, text)]
@@ -52,6 +56,7 @@ def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
         groups=[(name, len(group)) for name, group in groups.items() if group],
         chosen=chosen if chosen in groups else "",
         has_roster=has_roster,
+        roster_only=students.needs_roster(seat),
         unlisted=len(groups["not on the roster"]),
         waiting=invitations.waiting(seat.course).count(),
         links_work=invitations.links_work(seat.course),

@@ -1,0 +1,17 @@
+"""The order of names. Databases differ in theirs, so none is asked to sort a name."""
+
+import unicodedata
+from functools import lru_cache
+
+# Latin letters that Unicode does not take apart into a plain letter and a mark.
+_PLAIN = str.maketrans(
+    {"æ": "ae", "ð": "d", "đ": "d", "ħ": "h", "ı": "i", "ł": "l", "ø": "o", "œ": "oe", "þ": "th"}
+)
+
+
+@lru_cache(maxsize=2**14)
+def alphabetical(name: str) -> tuple[str, str]:
+    """A sort key in which accents, case and apostrophes only break ties."""
+    letters = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN)
+    kept = (one for one in letters if one.isalnum() or one in " ,")
+    return "".join(kept), name
