@@ -8,6 +8,7 @@ from scoring.metrics import Accepts, Metric, Params
 from scoring.tables import Table, read_table
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.checker import Checker, load_checker
+from scoring.tasks.questions import OpenQuestion
 from scoring.tasks.solution import Key, KeyPart, load_solution
 from scoring.tasks.task import Task
 
@@ -18,6 +19,7 @@ __all__ = [
     "Key",
     "KeyPart",
     "Metric",
+    "OpenQuestion",
     "Params",
     "Table",
     "Task",

@@ -93,7 +93,13 @@ def _overlaps(first: Array, second: Array) -> Array:
     ends = [boxes["corner"] + boxes["size"] for boxes in (first, second)]
     sides = np.maximum(np.minimum(ends[0][:, None], ends[1]) - low, 0)
     shared = sides[..., 0] * sides[..., 1]
-    return ratio(shared, first["size"].prod(axis=1)[:, None] + second["size"].prod(axis=1) - shared)
+    either = first["size"].prod(axis=1)[:, None] + second["size"].prod(axis=1) - shared
+    overlaps = ratio(shared, either)
+    # A box without area overlaps only its equal.
+    for place in np.flatnonzero(~second["size"].all(axis=1)):
+        same = [(first[part] == second[part][place]).all(axis=1) for part in ("corner", "size")]
+        overlaps[:, place] = same[0] & same[1]
+    return overlaps
 
 
 def _mean_average_precision(truth: Array, found: Array, params: Params, sample: Sample) -> Array:
@@ -159,8 +165,8 @@ METRICS = (
                 str,
                 None,
                 "How boxes are written",
-                "xywh, the default: a corner, width and height. xyxy: two corners. cxcywh: the "
-                "centre, width and height.",
+                "xywh: a corner, width and height, as in COCO. xyxy: two corners, as in VOC. "
+                "cxcywh: the centre, width and height, as in YOLO.",
                 choices=tuple(BOX_FORMATS),
             ),
             Parameter("box_classes", bool, False, "Each box starts with its class"),

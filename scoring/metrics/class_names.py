@@ -27,16 +27,28 @@ def in_order(classes: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(names, key=float) if all_numbers(names) else names)
 
 
-def default_positive(classes: Sequence[str]) -> str:
-    """Of two ordered classes: the larger number, the one that says yes, else the later one."""
+def named_positive(classes: Sequence[str]) -> str | None:
+    """Of two ordered classes: the larger number, or the one that says yes. Else None."""
     if all_numbers(classes):
         return classes[-1]
     first, last = (name.strip().casefold() for name in classes)
-    opening = re.split(r"[\s_-]", last)[0]
-    denies_first = any(opening == word or last == word + first for word in _NEGATIONS)
-    if last not in _YES and (first in _YES or denies_first or (last in _NO and first not in _NO)):
+    if last not in _YES and _says_yes(first, rival=last):
         return classes[0]
-    return classes[-1]
+    return classes[-1] if _says_yes(last, rival=first) else None
+
+
+def _says_yes(name: str, *, rival: str) -> bool:
+    opening = re.split(r"[\s_-]", rival)[0]
+    is_denied = any(opening == word or rival == word + name for word in _NEGATIONS)
+    return name in _YES or is_denied or (rival in _NO and name not in _NO)
+
+
+def typed_for_each(typed: str | None, classes: Sequence[Sequence[str]]) -> list[str]:
+    """The parameter `positive` for each target: one name for all, or one each between commas."""
+    parts = [part.strip() for part in (typed or "").split(",")]
+    if len(parts) == len(classes) > 1 and not find_class(typed or "", classes[0]):
+        return parts
+    return [typed or ""] * len(classes)
 
 
 def find_class(typed: str, classes: Sequence[str]) -> str | None:

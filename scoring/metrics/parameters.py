@@ -58,7 +58,9 @@ class Parameter:
         )
 
 
-POSITIVE = Parameter("positive", str, None, "Positive class", "Leave it empty for 1, true or yes.")
+POSITIVE = Parameter(
+    "positive", str, None, "Positive class", "Leave it empty for 1, true, yes or a rare class."
+)
 BETA = Parameter("beta", float, 1.0, "Beta", sentence="Beta is {}.", above=0, at_most=100)
 K = Parameter(
     "k",

@@ -7,11 +7,15 @@ from typing import Any, Self
 
 from scoring import metrics
 from scoring.metrics import Accepts, Parameter, Params
+from scoring.tables.cells import MISSING
 from scoring.tables.decoding import WESTERN, encoding_named
 from scoring.tables.errors import InvalidFile
 from scoring.tables.table import folded
 from scoring.tasks.kinds import kind_of
-from scoring.tasks.kinds.masks import RUNS
+from scoring.tasks.kinds.masks import PIXEL_ORDERS, RUNS
+from scoring.tasks.positives import spelt_out
+from scoring.tasks.questions import Choice, Question
+from scoring.tasks.task import Task
 from scoring.tasks.terms import Term, columns_of, read_terms
 
 METHODS = ("auto", "random", "stratified", "group", "time")
@@ -100,6 +104,21 @@ class Plan:
         choices=RUNS,
         only_for=Accepts.MASK,
     )
+    pixel_order: str | None = _option(
+        str,
+        None,
+        "How pixels are numbered",
+        help="column: top to bottom first, as on Kaggle. row: left to right first. other: as the "
+        "overview says. Teams are told.",
+        choices=tuple(PIXEL_ORDERS),
+        only_for=Accepts.MASK,
+    )
+    any_form: bool = _option(
+        bool,
+        False,
+        "Accept masks and boxes in any form",
+        help="Otherwise a file is refused whose classes, unit or image size are unlike train’s.",
+    )
     query: str | None = _option(
         str,
         None,
@@ -150,9 +169,28 @@ class Plan:
 
     def task_fields(self) -> dict[str, Any]:
         """What `task_for` takes from a plan whose columns are spelt as the table spells them."""
-        names = ("metric", "params", "missing", "runs", "query", "weight", "lines", "terms")
+        names = ["metric", "params", "missing", "runs", "query", "weight", "lines", "terms"]
         key = self.id_columns if len(self.id_columns) > 1 else ()
-        return {name: getattr(self, name) for name in (*names, "offset")} | {"key": key}
+        names += ["offset", "pixel_order", "any_form"]
+        return {name: getattr(self, name) for name in names} | {"key": key}
+
+    def answered(self, question: Question, choice: Choice) -> Self:
+        answer = {question.field: choice.value}
+        if question.field in OPTIONS:
+            return replace(self, **answer)
+        return replace(self, params=self.params.changed(**answer))
+
+    def repeating(self, task: Task, *, left_out: int) -> Self:
+        """The plan that makes this task again, with its metric and with nothing left to ask."""
+        task = spelt_out(task)
+        plan = replace(self, metric=task.metric_name, params=task.params, terms=task.terms)
+        if task.metric.accepts is Accepts.BOXES and not task.params.box_format:
+            plan = replace(plan, params=task.params.changed(box_format="xywh"))
+        # A class such as “?” stays one, and rows that were left out stay so.
+        has_such_class = any(set(names) & set(MISSING) for names in task.classes)
+        if self.missing is None and (has_such_class or (left_out and not task.kind.numeric)):
+            plan = replace(plan, missing=task.missing)
+        return plan
 
     @property
     def missing_spellings(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Adopts a split that the organizer has made: a solution file, and files to release."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,8 @@ from scoring.tasks.id_names import require_plain_id
 from scoring.tasks.keys import find_key, key_name, keyed
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import labelled, require_whole_queries, scored_truth, task_for
+from scoring.tasks.missing_targets import require_clear
+from scoring.tasks.questions import OpenQuestion
 from scoring.tasks.solution import USAGE, usages
 from scoring.tasks.task import Task
 
@@ -164,6 +167,8 @@ def _read_solution(table: Table, plan: Plan) -> Hidden:
     if (unknown := np.asarray(pc.is_null(usage))).any():
         where = table.cells_on_lines(unknown, usage_column)
         problems.append(f"“{usage_column}” must be Public, Private or Ignored, not {where}.")
+    if plan.missing is None:
+        require_clear(kind_of(plan.metric), cells.select(targets).filter(scored))
     if (unlabelled := scored & ~labelled(table, targets, plan.missing_spellings)).any():
         where = table.on_lines(unlabelled)
         problems.append(f"The target is missing on {where}. Fill it in, or mark the row Ignored.")
@@ -191,11 +196,15 @@ def _task(solution: Table, hidden: Hidden, train: Table | None, plan: Plan) -> T
     both = pa.concat_tables(table.cells.select(hidden.targets) for table in (solution, train))
     try:
         return task_of(Table(both))
+    except OpenQuestion:
+        raise
     except InvalidFile:
         # Only a single file's problems have the right line numbers.
-        task_of(solution)
+        with suppress(OpenQuestion):
+            task_of(solution)
         try:
-            task_of(train)
+            with suppress(OpenQuestion):
+                task_of(train)
         except InvalidFile as error:
             raise InvalidFile("The train file cannot be used.", *error.problems) from None
         raise

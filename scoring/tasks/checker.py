@@ -52,6 +52,13 @@ class Checker:
 
     def read(self, path: FilePath, *, max_bytes: int = MAX_SUBMISSION_BYTES) -> Array:
         """The predictions in released order, or InvalidFile with all the file's problems."""
+        predicted = self.read_accepted(path, max_bytes=max_bytes)
+        if self.task.train_form and (problems := list(self.task.train_form.problems(predicted))):
+            raise InvalidFile(*problems)
+        return predicted
+
+    def read_accepted(self, path: FilePath, *, max_bytes: int = MAX_SUBMISSION_BYTES) -> Array:
+        """`read` for a file that has had its score, and whose form is not judged again."""
         if self.task.lines:
             cells = read_lines(Path(path), self.task, self.ids, max_bytes)
             if cells is not None:

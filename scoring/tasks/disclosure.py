@@ -15,6 +15,7 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted
 from scoring.tasks.kinds.classes import Classes
 from scoring.tasks.labels import is_one_hot
+from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.task import Task
 
 # A class that train lacks, and that so few hidden rows have, is as good as those rows' answer.
@@ -27,7 +28,9 @@ Truths = Mapping[str, Array]
 
 
 def settled(task: Task, truths: Truths) -> Task:
-    """The task with the classes withheld that would tell answers."""
+    """The task with train's form, and with the classes withheld that would tell answers."""
+    if not _hidden_form_problems(with_form := _with_train_form(task, truths), truths):
+        task = with_form
     _require_one_reading(task, truths)
     _require_open_classes(task, truths)
     if not can_withhold(task):
@@ -51,7 +54,33 @@ def for_release(task: Task, truths: Truths) -> Task:
                     "answers as classes. Choose “Accuracy”, or release a train table that has "
                     "every class."
                 )
+    task.kind.require_told()
+    _require_one_form(task, truths)
     return settled(task, truths)
+
+
+def _with_train_form(task: Task, truths: Truths) -> Task:
+    if task.any_form or "train" not in truths:
+        return task
+    return replace(task, train_form=task.kind.form_of(truths["train"]))
+
+
+def _hidden_form_problems(task: Task, truths: Truths) -> list[str]:
+    """Why a file of the right answers would be refused."""
+    if task.train_form is None:
+        return []
+    return list(task.train_form.problems(np.vstack([truths["public"], truths["private"]])))
+
+
+def _require_one_form(task: Task, truths: Truths) -> None:
+    """Hidden rows alone must not switch off the check of a file's form, so the organizer does."""
+    if problems := _hidden_form_problems(_with_train_form(task, truths), truths):
+        text = (
+            "The hidden labels differ in form from those of train, so a perfect submission would "
+            f"be told: “{problems[0]}” Correct the labels, unless they are meant to differ."
+        )
+        choice = Choice(True, "They are meant to: accept files of any form")
+        raise OpenQuestion(Question("any_form", text, (choice,)))
 
 
 def settled_by_totals(task: Task, balances: Mapping[str, Mapping[str, int]]) -> Task:

@@ -25,6 +25,7 @@ from scoring.tables.cells import KEEP_EMPTY, MISSING
 from scoring.tasks.reader import Reader
 
 if TYPE_CHECKING:
+    from scoring.tasks.forms import Form
     from scoring.tasks.task import Task
 
 # The share of rows that differ, or the mean absolute difference of values or of percentile ranks.
@@ -90,8 +91,16 @@ class Kind(ABC):
             return cls.missing
         return (*named, KEEP_EMPTY) if KEEP_EMPTY in {*cls.missing} - {*named} else tuple(named)
 
-    def require_fit(self, truth: Array) -> None:  # noqa: B027
-        """InvalidFile if all the labels, seen together, leave in doubt how they are meant."""
+    def with_conventions(self, truth: Array) -> "Task":
+        """The task with what all the labels together settle. OpenQuestion for what they do not."""
+        return self.task
+
+    def require_told(self) -> None:  # noqa: B027
+        """OpenQuestion for a convention that teams must be told, though scoring needs none."""
+
+    def form_of(self, truth: Array) -> "Form | None":
+        """A summary of train's labels, by which the checker knows a file in another form."""
+        return None
 
     def problems(self) -> Iterator[str]:
         """Why the task's metric, targets, classes and parameters do not fit together."""

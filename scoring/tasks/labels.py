@@ -15,6 +15,8 @@ from scoring.tasks.guess_shapes import surely_shapes
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.kinds.combined import Combined
 from scoring.tasks.kinds.rankings import read_queries
+from scoring.tasks.missing_targets import require_clear
+from scoring.tasks.positives import with_positives
 from scoring.tasks.reader import Reader
 from scoring.tasks.task import Task, make_task
 from scoring.tasks.terms import Term
@@ -48,16 +50,18 @@ def task_for(
 ) -> Task:
     """The task of predicting these columns, judged by the rows in which no target is missing.
 
-    Further keywords are fields of the task.
+    OpenQuestion for a convention that they leave open. Further keywords are fields of the task.
     """
     chosen, names = metrics.get(metric), table.require(*targets)
+    if missing is None:
+        require_clear(kind_of(metric), table.cells.select(names))
     spellings = kind_of(metric).missing_spellings(missing)
     rows = np.flatnonzero(labelled(table, names, spellings))
     cells = table.cells.select(names).take(rows)
     if chosen.accepts in _BLIND_TO_RUNS and names and (fitting := surely_shapes(cells[0])):
         raise InvalidFile(
-            f"“{names[0]}” holds {_SHAPES[fitting][0]}, which {chosen.name} would take for mere "
-            f"words. Choose {_SHAPES[fitting][1]}."
+            f"“{names[0]}” holds {_SHAPES[fitting][0]}, which “{chosen.title}” would take for "
+            f"mere words. Choose {_SHAPES[fitting][1]}."
         )
     found = kind_of(metric).survey(chosen, cells)
     classes = found.pop("classes", ())
@@ -71,7 +75,7 @@ def task_for(
     )
     task = replace(task, missing=spellings, **found)
     truth = task.kind.truth_of(cells, lambda row: table.line(int(rows[row])))
-    task.kind.require_fit(truth)
+    task = with_positives(task.kind.with_conventions(truth), truth)
     could_be_one_hot = len(names) > 1 and bool(task.positives)
     return replace(task, one_hot=could_be_one_hot and is_one_hot(task, truth))
 

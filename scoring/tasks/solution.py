@@ -1,6 +1,7 @@
 """The answer key: ids, labels, and a Usage column that says Public, Private or Ignored."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
@@ -15,6 +16,8 @@ from scoring import metrics
 from scoring.metrics import Array, Params
 from scoring.tables import MAX_SUBMISSION_BYTES, FilePath, Table, read_table
 from scoring.tables.amounts import with_plain_numbers
+from scoring.tables.cells import flags
+from scoring.tables.cells import missing as is_missing
 from scoring.tables.errors import InvalidFile
 from scoring.tables.reading import sound
 from scoring.tables.table import folded
@@ -30,7 +33,9 @@ from scoring.tasks.labels import (
     scored_truth,
     task_for,
 )
+from scoring.tasks.questions import OpenQuestion
 from scoring.tasks.reader import Reader
+from scoring.tasks.shapes import Shapes
 from scoring.tasks.task import Task
 from scoring.tasks.terms import columns_of, read_terms
 
@@ -119,6 +124,7 @@ def load_solution(
     missing: Sequence[str] | None = None,
     encoding: str | None = None,
     runs: str = "pairs",
+    pixel_order: str | None = None,
     query: str | None = None,
     weight: str | None = None,
     lines: bool = False,
@@ -131,11 +137,12 @@ def load_solution(
     The classes are those that the solution holds, and those of the `train` table if one is given.
     `missing` replaces the usual spellings of a missing target. `encoding` is that of both
     tables, where it is not Unicode. The keywords from `runs` to `offset` are those of a `Plan`.
-    Further ones are the metric's parameters.
+    Further ones are the metric's parameters. OpenQuestion names one that the labels leave open.
     """
     if unknown := set(parameters) - set(metrics.all_parameters()):
         raise TypeError(f"No metric has the parameter {min(unknown)!r}.")
     targets = [targets] if isinstance(targets, str) else list(targets or ())
+    missing = [missing] if isinstance(missing, str) else missing
     terms = read_terms(terms)
     targets = targets or list(columns_of(terms))
     named = [id_column] if isinstance(id_column, str) else list(id_column or ())
@@ -156,8 +163,9 @@ def load_solution(
         id_column=id_column,
         targets=targets,
         params=Params(**parameters),
-        missing=[missing] if isinstance(missing, str) else missing,
+        missing=missing,
         runs=runs,
+        pixel_order=pixel_order,
         key=tuple(key),
         query=query,
         weight=weight,
@@ -165,13 +173,19 @@ def load_solution(
         terms=terms,
         offset=float(offset),
     )
-    task, truths = task_of(table), {}
-    if train is not None and any(task.classes):
+    spellings = kind.missing_spellings(missing)
+    has_classes = kind.has_classes or any(kind_of(term.metric).has_classes for term in terms)
+    labels, seen = _without_placeholders(table, targets, usage), None
+    if train is not None and (has_classes or issubclass(kind, Shapes)):
+        seen = _train_labels(train, targets, spellings, encoding, lists=kind.as_written)
+    if seen is None:
+        task, truths = task_of(labels), {}
+    else:
+        with suppress(OpenQuestion):  # Only a single file's problems have the right line numbers.
+            task_of(labels)
         # A rare class may stand in train alone, and predicting it is no fault.
-        seen = _train_labels(read_table(train, expect=targets, encoding=encoding), task)
-        if seen is not None:
-            task = task_of(Table(pa.concat_tables([table.cells.select(targets), seen])))
-            truths["train"] = task.kind.truth_of(seen)
+        task = task_of(Table(pa.concat_tables([labels.cells, seen])))
+        truths = {"train": task.kind.truth_of(seen)}
     parts = _parts(table, task, usage)
     require_whole_queries(task, parts["public"].truth, parts["private"].truth)
     truths |= {name: task.labels(part.truth) for name, part in parts.items()}
@@ -180,12 +194,21 @@ def load_solution(
     return Key(Checker(task, table.cells[id_column]), parts)
 
 
-def _train_labels(train: Table, task: Task) -> pa.Table | None:
-    names = [name for target in task.targets if (name := train.find(target))]
-    if len(names) < len(task.targets):
+def _without_placeholders(table: Table, targets: list[str], usage: pa.ChunkedArray) -> Table:
+    """The targets, where NA and its like are empty in the rows that are Ignored."""
+    ignored, columns = flags(pc.equal(usage, "Ignored")), table.cells.select(targets).columns
+    emptied = [pc.if_else(ignored & is_missing(column), "", column) for column in columns]
+    return replace(table, cells=pa.table(emptied, names=targets))
+
+
+def _train_labels(
+    path: FilePath, targets: list[str], missing: Sequence[str], encoding: str | None, *, lists: bool
+) -> pa.Table | None:
+    train = read_table(path, expect=targets, encoding=encoding, lists=lists)
+    names = [name for target in targets if (name := train.find(target))]
+    if len(names) < len(targets):
         return None
-    cells = train.cells.select(names).filter(labelled(train, names, task.missing))
-    return cells.rename_columns(list(task.targets))
+    return train.cells.select(names).filter(labelled(train, names, missing)).rename_columns(targets)
 
 
 def _parts(table: Table, task: Task, usage: pa.ChunkedArray) -> dict[str, KeyPart]:

@@ -11,10 +11,11 @@ from pydantic import TypeAdapter
 
 from scoring import metrics
 from scoring.metrics import Accepts, Array, Metric, Params
-from scoring.metrics.class_names import default_positive, find_class, in_order
+from scoring.metrics.class_names import find_class, in_order, named_positive, typed_for_each
 from scoring.tables import Table
 from scoring.tables.cells import MISSING
 from scoring.tables.errors import InvalidFile
+from scoring.tasks.forms import Form
 from scoring.tasks.kind import Kind
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.terms import Term
@@ -61,6 +62,12 @@ class Task:
     """Whether a file may also hold one prediction a line, in released order."""
     terms: tuple[Term, ...] = ()
     offset: float = 0.0
+    pixel_order: str | None = None
+    """How a mask's pixels are numbered, which teams are told. No score is computed from it."""
+    train_form: Form | None = None
+    """What train shows of the form of the labels. A file in another form is refused."""
+    any_form: bool = False
+    """Whether the organizer has said that the hidden labels may have another form than train's."""
 
     @property
     def metric(self) -> Metric:
@@ -126,10 +133,11 @@ class Task:
         """Each target's positive class, or () where there is none."""
         if "positive" not in self.metric.params or self.per_class:
             return ()
-        typed = self.params.positive
+        typed = typed_for_each(self.params.positive, self.classes)
+        # The order of the names decides only in a task that 0.2.0 or earlier has stored.
         return tuple(
-            (typed and find_class(typed, names)) or default_positive(names)
-            for names in self.classes
+            (name and find_class(name, names)) or named_positive(names) or names[-1]
+            for name, names in zip(typed, self.classes, strict=True)
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -258,8 +266,9 @@ def make_task(
         raise InvalidFile(*problems)
     if "positive" not in metric.params:
         return task
-    positive = task.positives[0] if len(set(task.positives)) == 1 else task.params.positive or None
-    return replace(task, params=task.params.changed(positive=None if task.per_class else positive))
+    is_settled = task.positives and (used.positive or all(map(named_positive, ordered)))
+    positive = task.positives[0] if is_settled and len(set(task.positives)) == 1 else used.positive
+    return replace(task, params=used.changed(positive=None if task.per_class else positive or None))
 
 
 def _role_problems(task: Task) -> Iterator[str]:

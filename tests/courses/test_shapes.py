@@ -25,7 +25,9 @@ def test_npfl138_takes_masks_one_a_line():
     names = [f"r{n}" for n in rng.permutation(60)]
     data = pd.DataFrame({"photo": names, "light": rng.random(60)})
     data["mask"] = [runs_of(mask, "alternating") if mask.any() else "" for mask in true]
-    course = Course(data, ladder="on", metric="iou", lines="on", pixels=224 * 224)
+    course = Course(
+        data, ladder="on", metric="iou", lines="on", pixels=224 * 224, pixel_order="row"
+    )
 
     assert course.guess == ["iou"]
     assert len(course.released("train.csv")) + len(course.solution()) == 60
@@ -43,7 +45,7 @@ def test_detection_takes_a_prediction_string():
     rng = np.random.default_rng(0)
     true, said = detections(rng, 3)
     data = pd.DataFrame({"light": rng.random(40), "PredictionString": written(true)})
-    course = Course(data, ladder="on", iou_thresholds="0.5")
+    course = Course(data, ladder="on", iou_thresholds="0.5", box_format="xywh")
 
     assert course.guess == ["map_boxes"]
     test = course.released("test.csv")
@@ -58,7 +60,7 @@ def test_detection_takes_a_prediction_string():
 
 def test_masks_are_corrected_and_rescored():
     data = pd.DataFrame({"light": np.random.default_rng(0).random(30), "mask": "1 4"})
-    course = Course(data, ladder="on", metric="dice")
+    course = Course(data, ladder="on", metric="dice", pixel_order="row")
     key = course.solution().drop(columns="Usage")
     assert course.hand_in(key.assign(mask="1 2")) == pytest.approx(2 / 3, abs=1e-6)
 

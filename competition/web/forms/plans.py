@@ -61,7 +61,7 @@ def _field(declared: Parameter, columns: Sequence[str] | None = None) -> forms.F
     choices = [(name, name) for name in declared.choices or columns or ()]
     if isinstance(declared, Option) and declared.several and declared.name != "id_column":
         return forms.MultipleChoiceField(choices=choices, widget=ColumnBoxes, **shown)
-    blank = "Default" if declared.choices else "None"
+    blank = "None" if not declared.choices else "Default" if declared.default else "Not chosen"
     return forms.ChoiceField(choices=[("", blank), *choices], widget=ColumnSelect, **shown)
 
 

@@ -4,6 +4,8 @@ Any class may be predicted: to refuse the unknown ones would tell which the hidd
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +14,24 @@ import pyarrow.compute as pc
 from scoring.metrics import Accepts, Array
 from scoring.metrics.boxes import BOX, BOX_FORMATS
 from scoring.tables.cells import canonical, flags, hashes, matches, numbers, whole
-from scoring.tables.errors import InvalidFile
+from scoring.tables.messages import quoted
+from scoring.tasks.forms import BoxForm
 from scoring.tasks.kind import Kind, commonest
+from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Fault, Shapes, Words, as_bytes, cells_with
+
+if TYPE_CHECKING:
+    from scoring.tasks.task import Task
 
 MAX_BOXES = 1_000
 _FARTHEST = 1e12
+# A format is ruled out if this share of the boxes would be backwards, or reach below 0.
+_RULES_OUT = 0.25
+_MEANINGS = {
+    "xywh": "the top left corner, the width and the height",
+    "xyxy": "the top left and the bottom right corner",
+    "cxcywh": "the centre, the width and the height",
+}
 
 
 class Boxes(Shapes):
@@ -31,19 +45,29 @@ class Boxes(Shapes):
         if len(self.task.targets) > 1:
             yield "Boxes have one target column. Put all of an image’s boxes in one cell."
 
-    def require_fit(self, truth: Array) -> None:
+    def with_conventions(self, truth: Array) -> "Task":
+        """Only a corner with a size can be told from the numbers, by ruling the others out."""
+        if self.task.params.box_format or not any(truth.flat):
+            return self.task
         boxes = np.frombuffer(b"".join(truth.flat), BOX)
-        could_be_corners = (boxes["size"] > boxes["corner"]).all() and boxes["corner"].any()
-        if could_be_corners and self.task.params.box_format is None:
-            raise InvalidFile(
-                "The boxes could be two corners, or a corner with a width and a height. Say how "
-                "boxes are written: set box_format to xyxy or to xywh."
-            )
+        first, second = boxes["corner"], boxes["size"]
+        backwards = (second < first).any(axis=1).mean()
+        cut_as_centres = (first < second / 2).any(axis=1).mean() - (first < 0).any(axis=1).mean()
+        if min(backwards, cut_as_centres) > _RULES_OUT:
+            return replace(self.task, params=self.task.params.changed(box_format="xywh"))
+        possible = [name for name in _MEANINGS if name != "xyxy" or backwards <= _RULES_OUT]
+        choices = tuple(Choice(name, _MEANINGS[name].capitalize()) for name in possible)
+        text = f"What are the four numbers of a box in {quoted(self.columns[0])}?"
+        raise OpenQuestion(Question("box_format", text, choices))
+
+    def form_of(self, truth: Array) -> BoxForm | None:
+        return BoxForm.of(truth, box_format=self._format, has_classes=self.task.params.box_classes)
 
     def cell(self) -> str:
         return (
             f"up to {MAX_BOXES:,} boxes, each as “{' '.join(self._fields(labels=False))}” with a "
-            "confidence from 0 to 1, all separated by spaces; an empty cell has no box"
+            f"confidence from 0 to 1 and then {_MEANINGS[self._format]}, in the unit of the "
+            "labels and all separated by spaces; an empty cell has no box"
         )
 
     def most_words(self, *, labels: bool) -> int:
@@ -53,7 +77,10 @@ class Boxes(Shapes):
         fields, params = self._fields(labels=labels), self.task.params
         form = f"Write each box as “{' '.join(fields)}”, with only spaces between."
         if labels:
-            form += " If the boxes are written in another way, set box_classes and box_format."
+            form += (
+                " If they are written in another way, change “How boxes are written” or “Each box "
+                "starts with its class”."
+            )
         uneven = words.counts % len(fields) > 0
         words = words.only(~uneven)
         counts, values = words.counts // len(fields), numbers(words.texts).reshape(-1, len(fields))
@@ -68,13 +95,11 @@ class Boxes(Shapes):
         first, second = values[:, -4:-2], values[:, -2:]
         boxes["size"] = second - first if self._format == "xyxy" else second
         boxes["corner"] = first - second / 2 if self._format == "cxcywh" else first
-        # A detector may clip a box to nothing, but a true one without area could never be found.
-        flat = (boxes["size"] <= 0 if labels else boxes["size"] < 0).any(axis=1)
         bad = {
             "with something else where a number belongs": unread,
             "with a fraction where a class belongs": fraction,
             "with a confidence outside 0 to 1": np.abs(boxes["confidence"] - 0.5) > 0.5,
-            f"with a width or height {'of 0 or less' if labels else 'below 0'}": flat,
+            "with a width or height below 0": (boxes["size"] < 0).any(axis=1),
         }
         faults = {(f"whose values do not come in groups of {len(fields)}", form): uneven}
         faults |= {(what, form): cells_with(found, counts) for what, found in bad.items()}
@@ -109,7 +134,7 @@ class Boxes(Shapes):
 
     @property
     def _format(self) -> str:
-        return self.task.params.box_format or "xywh"
+        return self.task.params.box_format or "xywh"  # As 0.2.0 read it, where none was named.
 
     def _fields(self, *, labels: bool) -> list[str]:
         before = ["class"] * self.task.params.box_classes + ["confidence"] * (not labels)

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from scoring.metrics import Accepts, Array, Metric, Params
-from scoring.metrics.class_names import all_numbers, find_class
+from scoring.metrics import Accepts, Array, Metric
+from scoring.metrics.class_names import all_numbers, find_class, typed_for_each
 from scoring.tables import Table
 from scoring.tables.cells import hashes, numbers, positions
 from scoring.tables.errors import InvalidFile
@@ -41,9 +41,10 @@ class ClassTarget(Kind):
 
     def problems(self) -> Iterator[str]:
         task = self.task
-        for target, names in zip(task.targets, task.classes, strict=True):
+        typed = typed_for_each(task.params.positive, task.classes)
+        for target, names, positive in zip(task.targets, task.classes, typed, strict=True):
             alone = len(task.targets) == 1
-            yield from _class_problems(self.metric, target, names, task.params, alone=alone)
+            yield from _class_problems(self.metric, target, names, positive, alone=alone)
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
         return _read_classes(reader, self.task.targets[place], column, self.task.classes[place])
@@ -224,15 +225,15 @@ def _without_gaps(codes: Array, *, known: int) -> Array:
 
 
 def _class_problems(
-    metric: Metric, target: str, names: Sequence[str], params: Params, *, alone: bool
+    metric: Metric, target: str, names: Sequence[str], positive: str, *, alone: bool
 ) -> Iterator[str]:
     has = f"“{target}” has {len(names):,}: {_listed(names)}"
     if len(names) < 2:
         yield f"“{target}” has {'only one' if names else 'no'} class: there is nothing to predict."
     elif len(names) == 2:
-        if params.positive and find_class(params.positive, names) is None:
+        if positive and find_class(positive, names) is None:
             yield (
-                f"The positive class “{params.positive}” is not a class of “{target}”. "
+                f"The positive class “{positive}” is not a class of “{target}”. "
                 f"Choose {_listed(names)}."
             )
     elif metric.per_class:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from scoring import metrics
 from scoring.metrics import Accepts, Array, Metric
-from scoring.metrics.class_names import all_numbers, in_order
+from scoring.metrics.class_names import all_numbers, in_order, typed_for_each
 from scoring.tables import Table
 from scoring.tasks.kind import Kind, Learning
 from scoring.tasks.kinds import kind_of
@@ -191,9 +191,12 @@ class Combined(Kind):
         for term in whole.terms:
             params = term.params.settled(metrics.get(term.metric).parameters)
             alone = replace(whole, metric_name=term.metric, params=params, terms=(), weight=None)
-            for place in map(whole.targets.index, term.columns):
+            places = list(map(whole.targets.index, term.columns))
+            typed = typed_for_each(params.positive, [whole.classes[place] for place in places])
+            for place, positive in zip(places, typed, strict=True):
                 one = slice(place, place + 1)
                 task = replace(alone, targets=whole.targets[one], classes=whole.classes[one])
+                task = replace(task, params=params.changed(positive=positive or None))
                 pieces.append(_Piece(term, place, task))
         return pieces
 

@@ -11,10 +11,17 @@ from scoring.metrics import Accepts, Array, Metric
 from scoring.metrics.masks import MAX_PIXELS, pixel_counts
 from scoring.tables.cells import matches
 from scoring.tables.errors import InvalidFile
+from scoring.tasks.forms import MaskForm
 from scoring.tasks.kind import Kind
+from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Fault, Shapes, Words, as_bytes, cells_with
 
 RUNS = ("pairs", "alternating")
+PIXEL_ORDERS = {
+    "column": "by column: top to bottom, then left to right",
+    "row": "by row: left to right, then top to bottom",
+    "other": "as the overview says",
+}
 MAX_RUNS = 100_000
 _SURELY_PAIRS = 5
 _ROWS_TRIED, _SHARES_TRIED = 500, (0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
@@ -44,7 +51,22 @@ class Masks(Shapes):
 
     def problems(self) -> Iterator[str]:
         if self.task.runs not in RUNS:
-            yield f"Set runs to {' or '.join(RUNS)}."
+            yield f"Masks are written as {' or '.join(RUNS)}."
+        if self.task.pixel_order not in (None, *PIXEL_ORDERS):
+            yield f"The order of pixels must be one of: {', '.join(PIXEL_ORDERS)}."
+
+    def require_told(self) -> None:
+        """Runs are the same numbers in either order, so only the organizer knows."""
+        if self.task.pixel_order is None:
+            choices = (Choice(name, how.capitalize()) for name, how in PIXEL_ORDERS.items())
+            text = (
+                "How are the pixels of a mask numbered? Kaggle’s masks usually go by column, and "
+                "NumPy’s flatten() goes by row. Teams are told the answer."
+            )
+            raise OpenQuestion(Question("pixel_order", text, tuple(choices)))
+
+    def form_of(self, truth: Array) -> MaskForm | None:
+        return MaskForm.of(truth)
 
     def cell(self) -> str:
         form = (
@@ -53,6 +75,8 @@ class Masks(Shapes):
             if self.task.runs == "pairs"
             else "the lengths of background and mask in turn, background first, like 0 3 6 5 2"
         )
+        if order := self.task.pixel_order:
+            form += f"; pixels are numbered {PIXEL_ORDERS[order]}"
         return f"a mask of at most {MAX_RUNS:,} runs: {form}; an empty cell is an empty mask"
 
     def most_words(self, *, labels: bool) -> int:
@@ -64,7 +88,7 @@ class Masks(Shapes):
         form = _PAIRS if in_pairs else _ALTERNATING
         if labels:
             other = "alternating" if in_pairs else "pairs"
-            form += f" If the masks are written in the other way, set runs to {other}."
+            form += f" If they are written in the other way, say that they are “{other}”."
         fix = f"Write only digits and spaces: no minus, point, comma or bracket. {_EMPTY}"
         faults = {("with more than whole numbers", fix): cells_with(values < 0, words.counts)}
         values, runs = values.clip(0, MAX_PIXELS + 1), words.counts // 2

@@ -1,6 +1,6 @@
 import pytest
 
-from scoring.metrics.class_names import default_positive, find_class, in_order
+from scoring.metrics.class_names import find_class, in_order, named_positive
 
 
 @pytest.mark.parametrize(
@@ -23,16 +23,15 @@ from scoring.metrics.class_names import default_positive, find_class, in_order
         ("unpaid", "paid"),
         ("normal", "abnormal"),
         ("None", "Apnea"),
-        ("ham", "spam"),
-        ("benign", "malignant"),
-        ("<=50K", ">50K"),
-        ("female", "male"),
-        ("F", "M"),
-        ("east", "north"),
     ],
 )
-def test_the_default_positive_class(negative, positive):
-    assert default_positive(in_order([positive, negative])) == positive
+def test_the_names_say_which_class_is_positive(negative, positive):
+    assert named_positive(in_order([positive, negative])) == positive
+
+
+@pytest.mark.parametrize("classes", [("fraud", "legit"), ("ham", "spam"), ("east", "north")])
+def test_the_alphabet_says_nothing(classes):
+    assert named_positive(classes) is None
 
 
 def test_classes_sort_by_value_only_if_all_are_numbers():

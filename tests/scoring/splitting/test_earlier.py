@@ -39,7 +39,7 @@ def test_train_stays_and_the_test_rows_are_dealt_again(tmp_path, choices):
 
 def test_a_mask_that_was_corrected_to_empty_stays_so_in_a_copy_of_the_copy(tmp_path):
     table = TABLE.assign(y="1 5")
-    first = make(tmp_path, table, metric="dice")
+    first = make(tmp_path, table, metric="dice", pixel_order="row")
     solution = save(first["solution"].assign(y=""), tmp_path / "corrected.csv")
 
     earlier = Earlier.from_key(

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from scoring.leaks.findings import BLOCKING
+from scoring.metrics import Params
 from scoring.splitting import Plan, split
 from scoring.tables.errors import InvalidFile
 from tests.zips import zipped
@@ -24,6 +25,7 @@ def png(pixels):
 IMAGES = {f"a/{n}.png": png(np.random.default_rng(n).integers(1, 255, 256)) for n in ROWS}
 MASKS = {f"b/{n}.png": png(np.arange(256) <= n) for n in ROWS}
 RUNS = [f"1 {n + 1}" for n in ROWS]
+CONVENTIONS = {"pixel_order": "row", "params": Params(box_format="xywh")}
 
 
 @pytest.fixture
@@ -31,7 +33,7 @@ def made(tmp_path):
     def made(columns, metric, files=None, seed=1, **plan):
         """Split a table whose target is `y`; give the kinds of its findings."""
         table = {"rows.csv": pd.DataFrame(columns).to_csv(index=False).encode()} if columns else {}
-        source, plan = tmp_path / "source", Plan(("y",), metric, **plan)
+        source, plan = tmp_path / "source", Plan(("y",), metric, **CONVENTIONS, **plan)
         source.write_bytes(zipped(files | table) if files else table["rows.csv"])
         report = split(source, plan, out=tmp_path / str(seed), seed=seed).report
         return {finding.kind for finding in report.findings} - {"small_test", "files_left_out"}
@@ -73,7 +75,7 @@ def test_the_gallery_of_masks_has_no_runs_for_captions(tmp_path):
     source = tmp_path / "source"
     source.write_bytes(zipped(IMAGES | {"rows.csv": table.to_csv(index=False).encode()}))
 
-    report = split(source, Plan(("y",), "dice"), out=tmp_path / "out", seed=1).report
+    report = split(source, Plan(("y",), "dice", **CONVENTIONS), out=tmp_path / "out", seed=1).report
 
     assert {preview.label for preview in report.previews} == {"With masks", "Without masks"}
 
@@ -133,7 +135,7 @@ def test_folders_of_images_and_masks_do_not_pass_for_classes(made, table, metric
     ("cells", "message"),
     [
         ([f"{n} 5 {'3 3 ' * (n % 2)}{95 - n - 6 * (n % 2)}" for n in ROWS], "alternating"),
-        ([" ".join([f"cat {n} 2 30 4"] * (1 + n % 3)) for n in ROWS], "Choose map_boxes"),
+        ([" ".join([f"cat {n} 2 30 4"] * (1 + n % 3)) for n in ROWS], "Choose a metric for boxes"),
     ],
 )
 @pytest.mark.parametrize("metric", ["accuracy", "f1_samples"])

@@ -179,7 +179,13 @@ def test_a_few_rows_with_a_mask_each_are_no_leak(tmp_path):
     masks = [f"{rng.integers(100, 999)} {rng.integers(50, 90)}" for _ in range(30)]
 
     assert (
-        split_table(tmp_path, {"image": [f"{n}.png" for n in range(30)], "y": masks}, "dice") == []
+        split_table(
+            tmp_path,
+            {"image": [f"{n}.png" for n in range(30)], "y": masks},
+            "dice",
+            pixel_order="row",
+        )
+        == []
     )
 
 
@@ -195,11 +201,13 @@ TEST = {f"test/{name}.jpg": scene(n) for n, name in enumerate(KEY.id)}
 TRAIN = {f"train/{['cat', 'owl'][n % 2]}/p{n}.jpg": scene(100 + n) for n in range(30)}
 
 
-def adopted(tmp_path, files, key=KEY, metric="accuracy"):
+def adopted(tmp_path, files, key=KEY, metric="accuracy", **plan):
     for name, content in {"key.csv": key.to_csv(index=False).encode(), **files}.items():
         (tmp_path / name).write_bytes(content)
     released = {name: tmp_path / name for name in files}
-    return adopt(tmp_path / "key.csv", released, Plan(("y",), metric), out=tmp_path / "out").report
+    return adopt(
+        tmp_path / "key.csv", released, Plan(("y",), metric, **plan), out=tmp_path / "out"
+    ).report
 
 
 def tarred(files):
@@ -263,7 +271,11 @@ def test_a_ready_split_with_one_image_in_train_and_test_holds_the_launch(tmp_pat
     key = rows[60:][["id", "y"]].assign(Usage=KEY.Usage.to_numpy())
 
     report = adopted(
-        tmp_path, {n: t.to_csv(index=False).encode() for n, t in files.items()}, key, "dice"
+        tmp_path,
+        {n: t.to_csv(index=False).encode() for n, t in files.items()},
+        key,
+        "dice",
+        pixel_order="row",
     )
 
     assert blocking(report) == ["repeated_images"]

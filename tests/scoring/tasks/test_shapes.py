@@ -138,7 +138,9 @@ def test_a_resample_of_boxes_scores_as_its_images_drawn_so_often(scored):
     rng = np.random.default_rng(0)
     true, said = detections(rng, 3)
     said = [[[box[0], rng.random(), *box[2:]] for box in boxes] for boxes in said]
-    part, predicted = scored(written(true), written(said), "map_boxes", box_classes=True)
+    part, predicted = scored(
+        written(true), written(said), "map_boxes", box_classes=True, box_format="xywh"
+    )
     counts = np.array([rng.integers(3, size=40), np.arange(40) < 3, [not boxes for boxes in true]])
     drawn = [np.arange(40).repeat(times) for times in counts[:2]]
     expected = [by_coco([true[n] for n in rows], [said[n] for n in rows]) for rows in drawn]
@@ -172,10 +174,10 @@ def test_faulty_boxes_are_named_by_their_line(scored, cell, words):
     [
         (["cat", "dog"], "dice", {}, "whole numbers"),
         (["3", "4"], "iou", {"runs": "alternating"}, "every mask is empty"),
-        (["5 2 3", "1 2 7"], "iou", {}, "set runs to alternating"),
+        (["5 2 3", "1 2 7"], "iou", {}, "that they are “alternating”"),
         (["1 3", "NA"], "iou", {}, "Leave the cell empty"),
         (["1.5", "2"], "map_boxes", {}, "groups of 4"),
-        (["cat 9 9 2 2"], "map_boxes", {}, "box_classes"),
+        (["cat 9 9 2 2"], "map_boxes", {}, "starts with its class"),
         (["", ""], "map_boxes", {"box_classes": True}, "no image has a box"),
         (["9 9 2 2"], "map_boxes", {"iou_thresholds": "50"}, "IoU thresholds must"),
         (["9 9 2 2"], "map_boxes", {"iou_thresholds": "0.5:0.52"}, "IoU thresholds must"),

@@ -67,13 +67,6 @@ def test_an_empty_mask_stays_a_label_when_missing_ones_are_named():
     assert labelled(table, ["y"], task.missing).tolist() == [True, True, False, False]
 
 
-def test_boxes_that_could_be_corners_need_their_format_named():
-    corners = ["10 20 30 40", "5 5 9 9"]
-    with pytest.raises(InvalidFile, match="xyxy or to xywh"):
-        task_of(corners)
-    assert "xmax" in task_of(corners, box_format="xyxy").expects()
-
-
 def test_a_copy_with_other_confidences_is_found():
     task = task_of(LABELS)
 

@@ -1,0 +1,105 @@
+"""The classes, the unit and the format of predicted boxes, compared with train's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.metrics import Array
+from scoring.metrics.boxes import BOX, BOX_FORMATS
+from scoring.tables.cells import hashes
+
+# With fewer different boxes, a file is a placeholder and shows no form.
+_FEWEST_BOXES = 3
+_ROWS_JUDGED = 2_000
+_MOST_CLASSES = 2_000
+# Fractions of an image stay below this, even where a detector does not clip them.
+_FRACTION = 2
+_USUAL_QUANTILE = 0.95
+# A box is too large if it ends or measures this many times beyond the usual.
+_PAST_THE_END, _OVERSIZE = 1.1, 2
+_MANY_TOO_LARGE = 0.25
+
+
+@dataclass(frozen=True)
+class BoxForm:
+    box_format: str
+    classes: tuple[int, ...]
+    """Their codes in `BOX`; () where boxes have no class, or very many."""
+    size: tuple[float, ...]
+    """The width and the height that few boxes exceed."""
+    end: tuple[float, ...]
+    """The same for the highest x and y."""
+
+    @classmethod
+    def of(cls, truth: Array, *, box_format: str, has_classes: bool) -> Self | None:
+        boxes = np.frombuffer(b"".join(truth.flat), BOX)
+        if len(boxes) < _FEWEST_BOXES:
+            return None
+        classes = np.unique(boxes["label"]).tolist() if has_classes else []
+        size, end = (
+            tuple(np.quantile(values, _USUAL_QUANTILE, axis=0, method="higher").tolist())
+            for values in (boxes["size"], boxes["corner"] + boxes["size"])
+        )
+        return cls(box_format, tuple(classes) if len(classes) <= _MOST_CLASSES else (), size, end)
+
+    def problems(self, predicted: Array) -> Iterator[str]:
+        rows = predicted[:: len(predicted) // _ROWS_JUDGED + 1]
+        boxes = np.frombuffer(b"".join(rows.flat), BOX)
+        if self.classes and len(boxes):
+            labels = (np.frombuffer(cell, BOX)["label"].tolist() for cell in predicted.flat)
+            yield from self._class_problems(set().union(*labels))
+        corner, size = boxes["corner"], boxes["size"]
+        if len(np.unique(np.hstack([corner, size])[:10_000], axis=0)) < _FEWEST_BOXES:
+            return
+        yield from self._unit_problems(corner, size)
+        if self._are_corners(corner, size):
+            yield (
+                "The boxes look like two corners: read as sizes, their last two numbers make them "
+                f"much larger than those of train. Write “{BOX_FORMATS[self.box_format]}”."
+            )
+
+    def _class_problems(self, said: set[int]) -> Iterator[str]:
+        known = set(self.classes)
+        codes = hashes(pa.array(map(str, range(_MOST_CLASSES)))).tolist()
+        numbers = {code: number for number, code in enumerate(codes)}
+        if not said & known:
+            how = "by their numbers" if known <= numbers.keys() else "in the same spelling"
+            yield f"No box has a class that train has. Write the classes as train does, {how}."
+        elif known | said <= numbers.keys():
+            true, own = ({numbers[code] for code in side} for side in (known, said))
+            if {min(true), min(own)} == {0, 1} and own == {n + min(own) - min(true) for n in true}:
+                yield (
+                    f"The classes run from {min(own)} to {max(own)}, and those of train from "
+                    f"{min(true)} to {max(true)}. Number them as train does."
+                )
+
+    def _unit_problems(self, corner: Array, size: Array) -> Iterator[str]:
+        reach = (corner + size).max(axis=1)
+        if reach.max() <= _FRACTION and min(self.size) > 2 * _FRACTION:
+            yield (
+                "The boxes look like fractions of the image, but those of train are in pixels. "
+                "Multiply them by the image’s width and height."
+            )
+        elif max(self.end) <= _FRACTION and np.median(size) > 2 * _FRACTION:
+            yield (
+                "The boxes look like pixels, but those of train are fractions of the image. "
+                "Divide them by the image’s width and height."
+            )
+
+    def _are_corners(self, corner: Array, size: Array) -> bool:
+        """Whether many are too large as they are read, and few would be as two corners.
+
+        Where two corners are asked for, sizes give negative widths, and the reader refuses them.
+        """
+        first = corner + size / 2 if self.box_format == "cxcywh" else corner
+        if self.box_format == "xyxy" or (size < first - 1e-6).any():
+            return False
+        as_read, as_corners = self._too_large(corner, size), self._too_large(first, size - first)
+        return as_read >= max(_FEWEST_BOXES, _MANY_TOO_LARGE * len(size), 3 * as_corners)
+
+    def _too_large(self, corner: Array, size: Array) -> int:
+        past = corner + size > _PAST_THE_END * np.array(self.end)
+        return int((past | (size > _OVERSIZE * np.array(self.size))).any(axis=1).sum())

@@ -1,0 +1,98 @@
+"""The order of pixels and the size of predicted masks, compared with train's.
+
+Runs do not say how large their image is. But a mask is much like itself moved by one line of
+pixels, which gives the length of a line: the width by row, and the height by column.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from scoring.metrics import Array
+from scoring.metrics.masks import pixel_counts
+
+_FEWEST_MASKS, _MASKS_JUDGED, _RUNS_JUDGED = 5, 200, 1_000
+_FEWEST_RUNS, _SHORTEST_LINE, _LINES_TRIED = 4, 8, 5
+# A mask has lines of some length if it shares this much with itself, moved by that length.
+_ALIKE = 0.6
+_NEARLY_ALL = 0.9
+_CLEARLY_MORE = 0.1
+_AREAS, _POINTS = 6, 8  # along each side: areas of the map, and points tried in an area
+# Correlations of a file's map with train's.
+_MATCHES, _DIFFERS = 0.9, 0.6
+
+
+@dataclass(frozen=True)
+class MaskForm:
+    line: int
+    """The pixels in a line of train's images."""
+    coverage: tuple[float, ...]
+    """How often masks cover each area of the first `line` lines."""
+
+    @classmethod
+    def of(cls, truth: Array) -> Self | None:
+        """None unless train's images have lines of one length."""
+        masks = _judged(truth)
+        if (line := _line(masks)) is None:
+            return None
+        return cls(line, tuple(_coverage(masks, line).round(4).ravel().tolist()))
+
+    def problems(self, predicted: Array) -> Iterator[str]:
+        masks = _judged(predicted)
+        if (line := _line(masks)) is None:
+            return
+        if np.median(_likeness(masks, line) - _likeness(masks, self.line)) > _CLEARLY_MORE:
+            yield (
+                f"The masks seem to have lines of {line:,} pixels, and those of train have "
+                f"{self.line:,}. Resize each mask to its image, and number its pixels in the "
+                "order that train uses: by row or by column."
+            )
+        elif line == self.line and self._are_transposed(masks):
+            yield (
+                "The masks lie where those of train would with rows and columns swapped. Number "
+                "the pixels in the other order: transpose each mask before you flatten it."
+            )
+
+    def _are_transposed(self, masks: list[Array]) -> bool:
+        own, usual = _coverage(masks, self.line), np.array(self.coverage)
+        if not (own.std() and usual.std()):
+            return False
+        as_read, transposed = np.corrcoef([usual, own.ravel(), own.T.ravel()])[0, 1:]
+        return bool(transposed >= _MATCHES and as_read <= _DIFFERS)
+
+
+def _judged(cells: Array) -> list[Array]:
+    """The edges of some different masks that span several lines."""
+    filled = [cell for cell in cells.flat if len(cell) >= 16 * _FEWEST_RUNS]
+    spread = dict.fromkeys(filled[:: len(filled) // _MASKS_JUDGED + 1])
+    return [np.frombuffer(cell, np.int64) for cell in spread]
+
+
+def _line(masks: list[Array]) -> int | None:
+    """The length of a line, if nearly all masks have the same. Specks and noise have none."""
+    if len(masks) < _FEWEST_MASKS:
+        return None
+    firsts = [edges[: 2 * _RUNS_JUDGED] for edges in masks]
+    steps = np.concatenate([edges[2:] - edges[:-2] for edges in firsts])
+    lengths, counts = np.unique(steps[steps >= _SHORTEST_LINE], return_counts=True)
+    tried = lengths[np.argsort(-counts, kind="stable")[:_LINES_TRIED]].tolist()
+    likeness = {length: _likeness(masks, length) for length in tried}
+    line = max(tried, key=lambda length: likeness[length].mean(), default=None)
+    return line if line and (likeness[line] >= _ALIKE).mean() >= _NEARLY_ALL else None
+
+
+def _likeness(masks: list[Array], shift: int) -> Array:
+    """For each mask, the share of its pixels that it still covers when it is moved by `shift`."""
+    firsts = [edges[: 2 * _RUNS_JUDGED] for edges in masks]
+    own, moved = (np.array([(e + by).tobytes() for e in firsts], object) for by in (0, shift))
+    pixels, _, shared = pixel_counts(own, moved).T
+    return np.asarray(shared / pixels)
+
+
+def _coverage(masks: list[Array], line: int) -> Array:
+    along = ((np.arange(_AREAS * _POINTS) + 0.5) * line / (_AREAS * _POINTS)).astype(np.int64)
+    points = along[:, None] * line + along
+    covered = np.mean([np.searchsorted(edges, points, side="right") % 2 for edges in masks], axis=0)
+    return np.asarray(covered.reshape(_AREAS, _POINTS, _AREAS, _POINTS).mean(axis=(1, 3)))

@@ -1,0 +1,60 @@
+"""Whether NA and its like stand for a missing target, or are a class such as North America."""
+
+import re
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.metrics.class_names import all_numbers, named_positive
+from scoring.tables.cells import MISSING, missing
+from scoring.tables.messages import counted, quoted, some
+from scoring.tasks.kind import Kind
+from scoring.tasks.questions import Choice, OpenQuestion, Question
+
+_COMMON_SHARE = 0.15
+_VALUES_JUDGED = 1_000
+
+
+def require_clear(kind: type[Kind], labels: pa.Table) -> None:
+    """OpenQuestion if one of the usual spellings of a missing target may well be a class."""
+    if kind.missing != MISSING or kind.answer == "Numbers":
+        return
+    found = {name: _spellings(labels[name]) for name in labels.column_names}
+    present = [spelling for spelling in MISSING if any(spelling in own for own in found.values())]
+    for name, counts in found.items():
+        if doubtful := _doubtful(labels[name], counts, lists=kind.as_written):
+            rows = counted(sum(counts[spelling] for spelling in doubtful), "row")
+            kept = [doubtful, *([one] for one in doubtful if len(doubtful) > 1)]
+            choices = [
+                Choice([one for one in present if one not in own], f"Keep {some(own)} as a class")
+                for own in kept
+            ]
+            choices.append(Choice(present, "Leave these rows out"))
+            text = f"{quoted(name)} is {some(doubtful)} in {rows}. Is that a class, or missing?"
+            raise OpenQuestion(Question("missing", text, tuple(choices)))
+
+
+def _spellings(column: pa.ChunkedArray) -> Counter[str]:
+    return Counter(column.filter(pc.is_in(column, pa.array(MISSING))).to_pylist())
+
+
+def _doubtful(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> list[str]:
+    """Among classes that are words: spellings that are common, or built like most classes."""
+    if not counts:
+        return []
+    cells = pc.unique(column.filter(~missing(column)))[:_VALUES_JUDGED].to_pylist()
+    classes = sorted({*re.findall(r"[^ |;,]+", " ".join(cells))} if lists else cells)
+    if all_numbers(classes) or (len(classes) == 2 and named_positive(classes)):
+        return []
+    builds = Counter(map(_build, classes))
+    return [
+        spelling
+        for spelling, count in sorted(counts.items())
+        if count >= _COMMON_SHARE * len(column) or builds[_build(spelling)] > len(classes) / 2
+    ]
+
+
+def _build(name: str) -> str:
+    """“AA” for NA and EU alike, and “.” for any mark."""
+    return "".join("A" if c.isupper() else "a" if c.isalnum() else "." for c in name)

@@ -1,0 +1,95 @@
+"""Which of two classes is the positive one, where their names do not say."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from scoring import metrics
+from scoring.metrics import Array
+from scoring.metrics.class_names import named_positive, typed_for_each
+from scoring.tables.messages import quoted
+from scoring.tasks.questions import Choice, OpenQuestion, Question
+from scoring.tasks.task import Task
+
+# A class with a larger share of the rows than this is not clearly the rarer.
+RARE_SHARE = 0.4
+
+# Given the places of the targets that have one pair of classes: the positive one, if it can tell.
+Rule = Callable[[list[int]], str | None]
+
+
+def with_positives(task: Task, truth: Array) -> Task:
+    """Where the names do not say, the rarer class. OpenQuestion if neither is clearly so."""
+
+    def rarer(places: list[int]) -> str | None:
+        counts = np.bincount(truth[:, places].astype(np.int64).ravel(), minlength=2)
+        is_clear = counts.min() < RARE_SHARE * counts.sum()
+        return task.classes[places[0]][counts.argmin()] if is_clear else None
+
+    return _settled(task, rarer)
+
+
+def require_named(task: Task) -> None:
+    """OpenQuestion unless the organizer or the names of the classes have said which it is."""
+    _settled(task, lambda places: None)
+
+
+def spelt_out(task: Task) -> Task:
+    """A stored task that names the classes which it has taken for positive by their order."""
+    return _settled(task, lambda places: task.classes[places[0]][-1])
+
+
+def _settled(task: Task, rule: Rule) -> Task:
+    if task.positives:
+        return _for_targets(task, None, task.targets, rule)
+    for number, term in enumerate(task.terms):
+        if "positive" in metrics.get(term.metric).params:
+            task = _for_targets(task, number, term.columns, rule)
+    return task
+
+
+def _for_targets(task: Task, term: int | None, targets: Sequence[str], rule: Rule) -> Task:
+    """Fill the parameter `positive` of the task, or of its term with this number."""
+    places = [task.targets.index(name) for name in targets]
+    pairs = [task.classes[place] for place in places]
+    params = task.params if term is None else task.terms[term].params
+    typed = typed_for_each(params.positive, pairs)
+    for pair in dict.fromkeys(pairs):
+        unnamed = [at for at, own in enumerate(pairs) if own == pair and not typed[at]]
+        if not unnamed or named_positive(pair):
+            continue
+        filled = partial(_filled, typed, unnamed)
+        if (positive := rule([places[at] for at in unnamed])) is None:
+            answers = {name: _naming(task, term, filled(name)) for name in pair}
+            raise OpenQuestion(_question(targets[unnamed[0]], answers))
+        typed = filled(positive)
+        task = _naming(task, term, typed)
+    return task
+
+
+def _filled(typed: list[str], places: list[int], name: str) -> list[str]:
+    return [name if at in places else own for at, own in enumerate(typed)]
+
+
+def _naming(task: Task, term: int | None, typed: list[str]) -> Task:
+    positive = typed[0] if len(set(typed)) == 1 else ",".join(typed)
+    if term is None:
+        return replace(task, params=task.params.changed(positive=positive))
+    terms = list(task.terms)
+    terms[term] = replace(terms[term], params=terms[term].params.changed(positive=positive))
+    return replace(task, terms=tuple(terms))
+
+
+def _question(target: str, answers: dict[str, Task]) -> Question:
+    choices = []
+    for name, task in answers.items():
+        field = "terms" if task.terms else "positive"
+        value = [term.to_json() for term in task.terms] or task.params.positive
+        choices.append(Choice(value, f"{quoted(name)} is positive"))
+    text = (
+        f"Which class of {quoted(target)} is the positive one, which teams are to detect or give "
+        "the probability of?"
+    )
+    return Question(field, text, tuple(choices))
