@@ -76,6 +76,7 @@ class Server:
         }
         # One web process starts sooner.
         own = {"SHAKEUP_DATA_DIR": str(self.data_dir), "SHAKEUP_WEB_PROCESSES": "1"}
+        own["SHAKEUP_RUNNER_PYTHON"] = sys.executable  # Programs need no installation.
         self.env = inherited | own | (env or {})
         self.process = None
 

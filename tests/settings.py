@@ -3,12 +3,14 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 
 for name in [name for name in os.environ if name.startswith("SHAKEUP_")]:
     del os.environ[name]
 os.environ["SHAKEUP_DATA_DIR"] = tempfile.mkdtemp(prefix="shakeup-tests-")
 atexit.register(shutil.rmtree, os.environ["SHAKEUP_DATA_DIR"], ignore_errors=True)
+os.environ["SHAKEUP_RUNNER_PYTHON"] = sys.executable  # So that programs need no installation.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ.pop("REDIS_URL", None)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")

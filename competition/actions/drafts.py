@@ -14,7 +14,7 @@ from django.utils.text import slugify
 
 from competition import access
 from competition.access import Seat, Viewer
-from competition.actions import attachments, audit, inputs, locks, roster_teams, running
+from competition.actions import attachments, audit, inputs, installing, locks, roster_teams, running
 from competition.course import schemes
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
@@ -29,10 +29,11 @@ from competition.models import (
     Team,
     Upload,
     User,
+    package_list,
     payloads,
 )
 from competition.models.settings import SETTINGS
-from competition.rules import programs, schedule
+from competition.rules import environments, programs, schedule
 from scoring import tables
 from scoring.splitting import Plan
 from scoring.splitting.examples import Outline, first_look
@@ -140,6 +141,7 @@ def _establish(
         raise Conflict("Another competition already has this short name.", field="slug") from None
     split.competition = competition
     split.save()
+    installing.follow_list(competition)
     for file in attached:
         file.competition = competition
     DataFile.objects.bulk_create(attached)
@@ -191,6 +193,8 @@ def copy(
     for name in ("late_until", "hand_in_until"):
         if then := getattr(source, name):
             kept[name] = closes_at + (then - source.closes_at)
+    if environments.keeps_server_python(source):
+        kept["packages"] = package_list.DEFAULT
     kept |= times
     kept |= {"grading": schemes.copied(source, closes_at=closes_at), "show_points": False}
     competition = Competition(slug=slug.lower(), **kept)

@@ -7,13 +7,13 @@ from django.db import transaction
 from django.db.models import TextField
 
 from competition.access import Seat
-from competition.actions import audit, inputs, locks, recovery, roster_teams, standings
+from competition.actions import audit, inputs, installing, locks, recovery, roster_teams, standings
 from competition.errors import Conflict, NotFound
 from competition.infra import dispatch
 from competition.models import Announcement, Competition, Job, Phase, Role
 from competition.models.fields import new_join_code
 from competition.models.settings import SETTINGS, Setting
-from competition.rules import downloads, findings, programs, schedule, settings
+from competition.rules import downloads, environments, findings, programs, schedule, settings
 from competition.rules.schedule import State
 
 
@@ -46,6 +46,10 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
     if "takes" in changed:  # It decides which files are released.
         programs.require_possible(competition)
         prepare_again(competition)
+    if "packages" in changed or (
+        "takes" in changed and not environments.keeps_server_python(competition)
+    ):
+        installing.follow_list(competition)
     if "closes_at" in changed:
         standings.deadline_moved(locks.everything(competition.pk))
     if changed.get("teams_fixed") and not schedule.is_revealed(competition):
@@ -93,6 +97,7 @@ def launch(
     if accept and reviewed not in (None, competition.revision_id):
         raise Conflict("The draft has been made again since you saw it. Review it, then launch.")
     downloads.require_no_obstacle(competition)
+    environments.require_installed(competition)
     findings.require_accepted(competition, accept)
     competition.phase = Phase.LAUNCHED
     competition.opens_at = max(now, competition.opens_at or now)

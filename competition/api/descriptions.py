@@ -13,7 +13,7 @@ from competition.api.fields import Moment, Number, Output, Switch, Text
 from competition.errors import Conflict
 from competition.models import Status
 from competition.models.settings import SETTINGS
-from competition.rules import schedule
+from competition.rules import environments, schedule
 
 
 def texts(**options: Any) -> serializers.ListField:
@@ -81,9 +81,10 @@ class Competition(Output):
 
 def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
     subject = seat.competition
-    names = ("slug", "problems", "revealed_at", "simulated", *(s.name for s in SETTINGS))
+    names = ("slug", "revealed_at", "simulated", *(s.name for s in SETTINGS))
     described = {
         **{name: getattr(subject, name) for name in names},
+        "problems": subject.problems or environments.draft_problems(subject),
         "state": schedule.state(subject, now=now),
         "course": None if subject.course.hidden else subject.course.slug,
         "role": seat.role.name.lower(),

@@ -8,6 +8,7 @@ SUBJECTS = (
     "teams",
     "hand_ins",
     "plans",
+    "packages",
     "staff",
     "repairs",
     "course",

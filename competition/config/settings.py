@@ -32,6 +32,7 @@ CHECKS_PER_HOUR = env.checks_per_hour
 WORKERS = env.workers
 RUNNERS = env.runners
 RUNNER_PYTHON = env.runner_python or sys.executable
+BUILDS_PACKAGES = not env.runner_python
 # One for each core. Four carry a class of a thousand, and each takes memory and connections.
 WEB_PROCESSES = env.web_processes or min(os.cpu_count() or 1, 4)
 LEASE_SECONDS = env.lease_seconds

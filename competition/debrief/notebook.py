@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 from competition.access import Seat
 from competition.infra import files
 from competition.models import Competition, DataFile
-from competition.rules import downloads, programs, schedule
+from competition.rules import downloads, environments, schedule
 from scoring import metrics
 from scoring.tasks.task import Task
 
@@ -120,7 +120,8 @@ def _context(
         "per_class": task.per_class,
         "one_hot": task.one_hot and task.multiclass and own,
         "bounds": f"{metric.lowest!r}, {metric.highest!r}",
-        "plain": competition.takes_programs and not programs.has_package("scikit-learn"),
+        "plain": competition.takes_programs
+        and not environments.has_package(competition, "scikit-learn"),
         "in_time": plan["method"] == "time",
         "media": _media(competition),
     }
@@ -139,8 +140,8 @@ def _obstacle(competition: Competition, task: Task, offered: Mapping[str, DataFi
         return f"this competition asks for {task.kind.noun}"
     if competition.takes_programs:
         needs = {"image": "pillow", "audio": "scipy"}.get(_media(competition) or "")
-        lacks = needs and not programs.has_package(needs)
-        return f"the server has no {needs} for programs" if lacks else None
+        lacks = needs and not environments.has_package(competition, needs)
+        return f"programs have no {needs} here" if lacks else None
     needed = {downloads.TRAIN: task.targets, TEST: task.id_columns, FOLDS: ("fold",)}
     for name, columns in needed.items():
         if name not in offered:

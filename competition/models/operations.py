@@ -41,10 +41,6 @@ class Runner(models.Model):
     # Whether it builds each competition's packages. Not if SHAKEUP_RUNNER_PYTHON names a Python.
     builds = models.BooleanField(default=False)
 
-    @property
-    def listed(self) -> list[str]:
-        return sorted(map(" ".join, self.packages.items()), key=str.lower)
-
 
 class ServiceFault(models.Model):
     """Why an outside service last failed. The row goes when the service works again."""

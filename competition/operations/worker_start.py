@@ -7,13 +7,17 @@ import os
 
 from celery.signals import worker_process_init
 
+from competition.infra import dispatch
 from competition.operations import heartbeats
+from competition.worker.runner import building
 
 QUEUE_VARIABLE = "SHAKEUP_THIS_WORKERS_QUEUE"
 
 
 # In the children: a process that forks must hold no connection to SQLite.
 @worker_process_init.connect
-def start_heartbeat(**_: object) -> None:
+def start_threads(**_: object) -> None:
     if queue := os.environ.get(QUEUE_VARIABLE):
         heartbeats.start(queue)
+    if queue == dispatch.RUNS:
+        building.start()

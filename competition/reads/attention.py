@@ -6,7 +6,7 @@ from datetime import datetime
 
 from competition.access import Seat
 from competition.infra import dispatch
-from competition.models import DataFile, Job, Role, Status
+from competition.models import DataFile, Job, Phase, Role, Status
 from competition.reads import hand_ins, losses
 from competition.rules import programs, schedule
 from competition.rules.schedule import State
@@ -37,7 +37,9 @@ def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
     state = schedule.state(competition, now=now)
     if reason := programs.stalled(competition, now=now):
         yield Matter(f"Submitted programs wait. {reason}", "manage")
-    if state == State.INVALID:
+    elif reason := programs.packages_failure(competition):
+        yield Matter(reason, "manage")
+    if competition.phase == Phase.INVALID:
         yield Matter("The table could not be split.", "manage")
     elif state == State.DRAFT:
         findings = len(competition.split.totals.findings)

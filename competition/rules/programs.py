@@ -1,13 +1,14 @@
 """Competitions that take programs: whether they can be run, and whose turn it is."""
 
 from collections import Counter
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePath
 
 from django.db.models import Max, QuerySet
 
 from competition.errors import Refused
-from competition.models import Competition, Heartbeat, Job, Status
+from competition.models import Competition, Environment, Heartbeat, Job, Status
 from competition.models.operations import Runner
 
 SUFFIXES = (".py", ".ipynb", ".zip")
@@ -22,9 +23,19 @@ def runner() -> Runner | None:
     return Runner.objects.order_by("problem", "-probed_at").first()
 
 
-def has_package(name: str) -> bool:
-    found = runner()
-    return bool(found and name in map(str.lower, found.packages))
+def environment(competition: Competition) -> Environment | None:
+    """The one that its programs run in. None if they use a Python of the server's."""
+    found = competition.takes_programs and runner()
+    builds = found and found.builds
+    return Environment.objects.filter(competition=competition).first() if builds else None
+
+
+def packages_failure(competition: Competition) -> str:
+    """For staff: why its packages could not be installed. Empty if nothing has failed."""
+    found = environment(competition)
+    if not (found and found.problems):
+        return ""
+    return f"The packages for programs could not be installed. {' '.join(found.problems)}"
 
 
 def unavailable() -> str:
@@ -39,7 +50,7 @@ def stalled(competition: Competition, *, now: datetime) -> str:
     if not (competition.takes_programs and waiting(competition).exists()):
         return ""
     is_served = Heartbeat.objects.alive(now=now).filter(role=Heartbeat.Role.RUNS).exists()
-    return unavailable() or ("" if is_served else NO_RUNNER)
+    return unavailable() or (packages_failure(competition) if is_served else NO_RUNNER)
 
 
 def require_possible(competition: Competition) -> None:
@@ -81,10 +92,14 @@ def queue(*, now: datetime) -> list[Job]:
     return sorted(turns, key=turns.__getitem__)
 
 
-def next_run(*, now: datetime) -> Job | None:
-    """A team has one run at a time: its trial could otherwise listen to its hidden run."""
+def next_run(*, now: datetime, without: Collection[int] = ()) -> Job | None:
+    """A team has one run at a time: its trial could otherwise listen to its hidden run.
+
+    The runs of the competitions in `without` are passed over.
+    """
     busy = set(unfinished().filter(status=Status.RUNNING).values_list("team", flat=True))
-    return next((job for job in queue(now=now) if job.team_id not in busy), None)
+    free = (job for job in queue(now=now) if job.team_id not in busy)
+    return next((job for job in free if job.competition_id not in without), None)
 
 
 def places(*, now: datetime) -> dict[int, int]:

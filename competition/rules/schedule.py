@@ -16,6 +16,7 @@ from competition.models import (
     Revision,
     Team,
 )
+from competition.rules import environments, programs
 
 # An upload received just in time may need a moment to be committed.
 REVEAL_GRACE = timedelta(seconds=2)
@@ -31,12 +32,22 @@ class State(StrEnum):
     REVEALED = "revealed"
 
 
+# A draft's split is made, so its packages decide.
+_OF_DRAFT = {
+    environments.Stage.INSTALLING: State.PREPARING,
+    environments.Stage.FAILED: State.INVALID,
+    environments.Stage.READY: State.DRAFT,
+}
+
+
 def is_revealed(competition: Competition) -> bool:
     """Whether the private board is out. Until then nothing private exists."""
     return competition.revealed_at is not None
 
 
 def state(competition: Competition, *, now: datetime) -> State:
+    if competition.phase == Phase.DRAFT:
+        return _OF_DRAFT[environments.stage(programs.environment(competition))]
     if competition.phase != Phase.LAUNCHED:
         return State(competition.phase)
     if is_revealed(competition):

@@ -88,7 +88,7 @@ def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
     if state == State.CLOSED and competition.hold_reveal:
         return step("Go to the reveal", "projector")
     for_staff = {
-        State.INVALID: step("Fix the split", "manage"),
+        State.INVALID: step("Fix the draft", "manage"),
         State.DRAFT: step("Review and launch", "manage"),
         State.SCHEDULED: step("Invite students", "manage"),
         State.OPEN: step("Project the board", "projector"),

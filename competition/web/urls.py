@@ -12,6 +12,7 @@ PAGES = (
     "team",
     "hand_ins",
     "manage",
+    "packages",
     "repairs",
     "staff",
     "moving",

@@ -108,7 +108,7 @@ def test_a_course_lives_in_files(definition, people, run):
         ("ladder = false", "ladder = {on = true}", "must be a value"),
         ("T18:00:00", "", "time of day"),
         ('"table.csv"', '"tabel.csv"', "There is no file"),
-        ('"label"', '"grade"', "could not be split"),
+        ('"label"', '"grade"', "could not be prepared"),
     ],
 )
 def test_a_faulty_definition_names_its_fault(definition, run, old, new, said):

@@ -41,7 +41,7 @@ _TABLE = [
         leaders projector submissions latest fill_snippets toggle_final team notebook
         debrief debrief_progress debrief_file
         api:competition api:submissions api:checks api:attempts api:finals api:announcements
-        api:files api:file api:public_board api:private_board api:team
+        api:packages api:files api:file api:public_board api:private_board api:team
         api:team_invitations api:debrief api:debrief_file api:notebook
         api:kaggle_ListDataFiles api:kaggle_DownloadDataFile api:kaggle_DownloadDataFiles
         api:kaggle_ListSubmissions api:kaggle_GetSubmissionLimits api:kaggle_StartSubmissionUpload
@@ -64,7 +64,7 @@ _TABLE = [
         """manage progress retract teams repair_team all_submissions repair_submission audit_log
         students student_reset gradebook export_gradebook submissions_archive
         similar retry_debrief grade api:mark
-        api:attachments
+        api:attachments packages_progress
         api:announcements.POST api:announcement api:split api:reset_link api:teams api:grant
         api:extend api:rename api:log api:roster api:grading api:gradebook api:gradebook_xlsx
         api:gradebook_canvas api:gradebook_moodle api:submissions_archive api:similar
@@ -79,7 +79,7 @@ _TABLE = [
         api:copy api:attachments.POST api:attachment api:split.POST api:staff api:staff_member
         api:staff_invitations api:staff_invitation api:disqualify api:reinstate api:rescore
         api:roster.POST api:grading.PUT api:reissue_invitation api:match_student api:mail_merge
-        api:put_back api:look_again api:mail_invitations""",
+        install_again api:packages.POST api:put_back api:look_again api:mail_invitations""",
     ),
     (SIGNED_IN, "api:courses"),
     ({ORGANIZER, COLLEAGUE, ADMINISTRATOR}, "new_course api:courses.POST"),

@@ -198,6 +198,23 @@ def create(file: Path) -> Said:
     return Said("\n".join(lines), draft)
 
 
+@command("packages")
+@click.argument("slug")
+@click.argument("names", nargs=-1)
+def packages(slug: str, names: tuple[str, ...]) -> Said:
+    """List what programs can import. Staff: NAMES replace a draft's list."""
+    found = _client().packages(slug, *names)
+    heading = f"# Python {found['python']}"
+    if not found["versions"]:
+        heading = "# No packages are installed for this competition."
+    elif not found["from_list"]:
+        heading += ", the server's. A list of packages has no effect."
+    pins = sorted(
+        (f"{name}=={version}" for name, version in found["versions"].items()), key=str.lower
+    )
+    return Said("\n".join([heading, *pins]), found)
+
+
 @command("launch")
 @click.argument("slug")
 @click.option("--accept", multiple=True, metavar="KIND", help="Launch in spite of such findings.")

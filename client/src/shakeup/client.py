@@ -169,15 +169,29 @@ class Client:
         return Table(map(Row.read, self._server.results(path)), empty="No team has a score yet.")
 
     def create(self, data: Place, *, files: Sequence[Place] = (), **settings: Any) -> Competition:
-        """Create a draft from a table, and wait for its split. `settings` are the API's fields."""
+        """Create a draft from a table, and wait for it. `settings` are the API's fields."""
+        if isinstance(settings.get("packages"), (list, tuple)):
+            settings["packages"] = "\n".join(map(str, settings["packages"]))
         form = {name: _field(value) for name, value in settings.items()}
         parts = [_file("data", data), *(_file("files", file) for file in files)]
         slug = self._server.send("POST", "competitions/", data=form, parts=parts)["slug"]
+        draft = self._prepared(slug)
+        return Competition.read({**draft, "split": self._server.get(_at(slug, "split/"))})
+
+    def _prepared(self, slug: str) -> Any:
         draft = self._server.wait(_at(slug), "state", ("preparing",))
         if draft["state"] == "invalid":
             page = f"{self._server.url}/c/{slug}/manage/"
-            raise Rejected(f"The table could not be split. Fix or delete it at {page}", draft)
-        return Competition.read({**draft, "split": self._server.get(_at(slug, "split/"))})
+            raise Rejected(f"The draft could not be prepared. Fix or delete it at {page}", draft)
+        return draft
+
+    def packages(self, slug: str, *names: str) -> dict[str, Any]:
+        """What programs can import. An organizer's `names` replace a draft's list first."""
+        if names:
+            self._server.send("PATCH", _at(slug), json={"packages": "\n".join(names)})
+            self._server.send("POST", _at(slug, "packages/"))  # The same list may have failed.
+            self._prepared(slug)
+        return dict(self._server.get(_at(slug, "packages/")))
 
     def launch(self, slug: str, *, accept: str | Sequence[str] = ()) -> Competition:
         """`accept` names the kinds of findings to launch in spite of."""

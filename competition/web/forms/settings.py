@@ -13,7 +13,7 @@ from competition.actions import drafts
 from competition.models import Competition, User
 from competition.models.fields import time_zones
 from competition.models.settings import SETTINGS, Setting
-from competition.rules import programs, settings
+from competition.rules import environments, programs, settings
 from competition.web.forms.base import Editing, Moment
 from competition.web.forms.course import organized_courses
 
@@ -67,6 +67,9 @@ class _Settings(forms.Form):
                 del self.fields[name]
             elif self.is_bound and self.add_prefix(name) not in self.data:
                 self.fields[name].disabled = True  # It keeps its value.
+        if packages := self.fields.get("packages"):
+            packages.widget.attrs |= {"rows": 2, "spellcheck": "false", "autocapitalize": "none"}
+            packages.help_text = environments.why_not_from_list(competition) or packages.help_text
         if "takes" not in self.fields or competition.takes_programs:
             return
         if reason := programs.unavailable():

@@ -15,7 +15,7 @@ from competition.errors import Refused
 from competition.models import Competition, Upload
 from competition.web.forms.examples import ask_about_files
 from competition.web.forms.plans import EncodingForm, FilesForm, PlanForm, TableForm
-from competition.web.forms.settings import NewCompetitionForm
+from competition.web.forms.settings import PROGRAMS, NewCompetitionForm
 from competition.web.pages import blaming, done, posted
 from scoring.leaks.misreading import encoding_findings
 from scoring.splitting.examples import Outline
@@ -27,7 +27,6 @@ from scoring.tasks.guess_shapes import written_as
 from scoring.tasks.solution import USAGE, is_solution
 
 ASKED = ("title", "opens_at", "closes_at", "time_zone", "daily_limit", "max_team_size")
-PROGRAMS = ("takes", "run_seconds", "run_memory_mb")
 SWITCHES = ("hold_reveal", "ladder", "is_public")
 ROWS_SHOWN = 5
 

@@ -83,9 +83,12 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
     """What a waiting summary polls for. A change of state reloads it."""
-    if request.GET.get("state") != schedule.state(seat.competition, now=timezone.now()):
+    launched = seat.competition.phase == Phase.LAUNCHED
+    state = schedule.state(seat.competition, now=timezone.now())
+    # A draft can be reviewed once it is split, while its packages still keep it preparing.
+    if request.GET.get("state") != (state if launched else seat.competition.phase):
         return HttpResponseClientRefresh()
-    if seat.competition.phase == Phase.LAUNCHED:
+    if launched:
         return show(request, seat, "manage/ending.html", ending=ending(seat, now=timezone.now()))
     job = dispatch.latest(seat.competition, Job.Kind.PREPARE)
     return show(request, seat, "manage/progress.html", job=job)

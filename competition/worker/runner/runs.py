@@ -22,7 +22,7 @@ from competition.models import Competition, Heartbeat, Job, Status, payloads
 from competition.models.operations import Runner
 from competition.rules import downloads, programs, schedule
 from competition.worker import leases, vault
-from competition.worker.runner import inputs, probe, sandbox, walls
+from competition.worker.runner import folders, inputs, probe, sandbox, walls
 from competition.worker.runner.sandbox import Failure
 from scoring import load_checker
 from scoring.tables.errors import InvalidFile
@@ -40,6 +40,7 @@ def prove_walls() -> str:
     if not problem:
         python = walls.interpreter(settings.RUNNER_PYTHON)
         report.python, report.packages = python.version, python.packages
+        report.builds = settings.BUILDS_PACKAGES
     alive = Heartbeat.objects.alive(now=now).filter(role=dispatch.RUNS).values("host")
     with transaction.atomic():
         Runner.objects.exclude(host__in=alive).delete()
@@ -50,7 +51,7 @@ def prove_walls() -> str:
 def take_turns() -> None:
     """Run programs until none waits. One that comes straight back is left to the sweeper."""
     last = None
-    while (job := programs.next_run(now=timezone.now())) and job != last:
+    while (job := folders.next_run(now=timezone.now())) and job != last:
         leases.run(job, run)
         last = job
 
@@ -72,6 +73,8 @@ def run(job: Job) -> None:
         except sandbox.NotStarted:
             if not prove_walls():
                 raise
+            leases.requeue(job)
+        except folders.Missing:
             leases.requeue(job)
         except sandbox.Starved:
             logger.warning("The machine is too busy for job %s, which will run again.", job.pk)
@@ -149,10 +152,10 @@ def _execute(competition: Competition, program: Path) -> sandbox.Outcome:
         memory_bytes=competition.run_memory_mb * settings.MEGABYTE,
         result_bytes=settings.MAX_SUBMISSION_BYTES,
     )
-    python = walls.interpreter(settings.RUNNER_PYTHON)
-    outcome = sandbox.run(
-        python, program, inputs=folder, result=result, limits=limits, slug=competition.slug
-    )
+    with folders.interpreter(competition) as python:
+        outcome = sandbox.run(
+            python, program, inputs=folder, result=result, limits=limits, slug=competition.slug
+        )
     try:
         if not outcome.failure:
             checker.read(result, max_bytes=limits.result_bytes)

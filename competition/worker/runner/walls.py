@@ -2,10 +2,14 @@
 
 import json
 import os
+import platform
 import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+
+import scoring
 
 NOBODY = "65534"
 # The working folder is Kaggle's, so that notebooks written there find their files.
@@ -13,6 +17,8 @@ WORK, KAGGLE_INPUT = "/kaggle/working", "/kaggle/input"
 WRITABLE = (WORK, "/tmp", "/dev/shm")
 LAUNCHER = Path(__file__).with_name("launcher.py")
 CELLS = "cells.py"
+# Where a program finds its competition's packages, and the server's own `scoring`.
+BUILT, LIBRARY = "/environment", "/sandbox/library"
 # Of /, /usr and the interpreter's prefixes only these are shown, as settings may lie beside them.
 PARTS = ("bin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")
 LOADER_FILES = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts")
@@ -21,6 +27,7 @@ ENVIRONMENT = {
     "USER": "nobody",
     "LANG": "C.UTF-8",
     "MPLBACKEND": "Agg",
+    "PYTHONPATH": LIBRARY,
     # Runs share the machine, and libraries would start a thread for each of its cores.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"),
 }
@@ -43,6 +50,8 @@ class Interpreter:
     version: str
     prefixes: list[str]
     packages: dict[str, str]
+    # The environment that is shown as BUILT, if the server has built one.
+    folder: Path | None = None
 
     @property
     def shown(self) -> list[Path]:
@@ -57,6 +66,12 @@ def interpreter(python: str) -> Interpreter:
     return Interpreter(*json.loads(asked.stdout))
 
 
+def built(folder: Path, versions: dict[str, str]) -> Interpreter:
+    """It is not asked to describe itself, which would run its packages' code out here."""
+    version = platform.python_version()
+    return Interpreter(f"{BUILT}/bin/python", version, [sys.base_prefix], versions, folder)
+
+
 def command(
     python: Interpreter, *, program: Path, inputs: Path, slug: str, disk_bytes: int, seccomp: int
 ) -> list[str]:
@@ -65,6 +80,9 @@ def command(
     binds = {str(path): str(path) for path in python.shown}
     binds |= {f"/sandbox/{own.name}": str(own) for own in (LAUNCHER, LAUNCHER.with_name(CELLS))}
     binds |= {inside: str(program), f"{WORK}/input": str(inputs)}
+    binds |= {f"{LIBRARY}/scoring": str(Path(scoring.__file__).parent)}
+    if python.folder:
+        binds |= {BUILT: str(python.folder)}
     # When the machine runs out of memory, the kernel ends a program before any server process.
     words = ["choom", "-n", "1000", "--"]
     if os.geteuid() == 0:
