@@ -18,7 +18,10 @@ _FEWEST_RUNS, _SHORTEST_LINE, _LINES_TRIED = 4, 8, 5
 # A mask has lines of some length if it shares this much with itself, moved by that length.
 _ALIKE = 0.6
 _NEARLY_ALL = 0.9
-_CLEARLY_MORE = 0.1
+# Slanted shapes make lines seem a little longer or shorter.
+_SLANT = 0.05
+# By this factor a mask must change more under one length of line than under another.
+_CLEARLY = 1.5
 _AREAS, _POINTS = 6, 8  # along each side: areas of the map, and points tried in an area
 # Correlations of a file's map with train's.
 _MATCHES, _DIFFERS = 0.9, 0.6
@@ -28,6 +31,8 @@ _MATCHES, _DIFFERS = 0.9, 0.6
 class MaskForm:
     line: int
     """The pixels in a line of train's images."""
+    aspect: float
+    """The longer side of the area that masks reach, over its shorter side."""
     coverage: tuple[float, ...]
     """How often masks cover each area of the first `line` lines."""
 
@@ -37,13 +42,13 @@ class MaskForm:
         masks = _judged(truth)
         if (line := _line(masks)) is None:
             return None
-        return cls(line, tuple(_coverage(masks, line).round(4).ravel().tolist()))
+        return cls(line, _aspect(masks, line), tuple(_coverage(masks, line).round(4).ravel().tolist()))
 
     def problems(self, predicted: Array) -> Iterator[str]:
         masks = _judged(predicted)
         if (line := _line(masks)) is None:
             return
-        if np.median(_likeness(masks, line) - _likeness(masks, self.line)) > _CLEARLY_MORE:
+        if self._are_of_another_image(masks, line):
             yield (
                 f"The masks seem to have lines of {line:,} pixels, and those of train have "
                 f"{self.line:,}. Resize each mask to its image, and number its pixels in the "
@@ -54,6 +59,13 @@ class MaskForm:
                 "The masks lie where those of train would with rows and columns swapped. Number "
                 "the pixels in the other order: transpose each mask before you flatten it."
             )
+
+    def _are_of_another_image(self, masks: list[Array], line: int) -> bool:
+        # A pattern that repeats, as of an untrained network, has a length that suits no image.
+        if abs(line - self.line) <= 2 + _SLANT * line or _aspect(masks, line) > 2 * self.aspect:
+            return False
+        own, trains = (np.median(1 - _likeness(masks, length)) for length in (line, self.line))
+        return bool(trains > _CLEARLY * own)
 
     def _are_transposed(self, masks: list[Array]) -> bool:
         own, usual = _coverage(masks, self.line), np.array(self.coverage)
@@ -81,6 +93,11 @@ def _line(masks: list[Array]) -> int | None:
     likeness = {length: _likeness(masks, length) for length in tried}
     line = max(tried, key=lambda length: likeness[length].mean(), default=None)
     return line if line and (likeness[line] >= _ALIKE).mean() >= _NEARLY_ALL else None
+
+
+def _aspect(masks: list[Array], line: int) -> float:
+    lines = max(int(edges[-1]) for edges in masks) / line
+    return max(lines / line, line / lines)
 
 
 def _likeness(masks: list[Array], shift: int) -> Array:
