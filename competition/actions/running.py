@@ -99,11 +99,11 @@ def launch(
     downloads.require_no_obstacle(competition)
     environments.require_installed(competition)
     findings.require_accepted(competition, accept)
+    for found in findings.blocking(competition):
+        audit.record(seat, f"Accepted the finding: {found.text}")
     competition.phase = Phase.LAUNCHED
     competition.opens_at = max(now, competition.opens_at or now)
     competition.save(update_fields=["phase", "opens_at"])
-    for found in findings.blocking(competition):
-        audit.record(seat, f"Accepted the finding: {found.text}")
     audit.record(seat, "Launched the competition.")
 
 

@@ -17,6 +17,7 @@ from competition.api.descriptions import texts
 from competition.api.fields import Input, Number, Output, Several, Switch, Text
 from competition.infra import dispatch
 from competition.models import Job, Role
+from competition.rules import findings
 from scoring import metrics
 from scoring.metrics import Parameter, Params
 from scoring.splitting import Plan
@@ -137,6 +138,9 @@ class SplitView(SeatView):
     def _show(self, status: int) -> Response:
         split = self.seat.competition.split
         shown = {name: getattr(split, name) for name in ("plan", "ready", "columns", "report")}
+        if split.report:
+            found = findings.of_draft(self.seat.competition)
+            shown["report"] = split.report | {"findings": list(map(vars, found))}
         work = dispatch.latest(self.seat.competition, Job.Kind.PREPARE)
         return self.give(Split, {**shown, "work": work}, status)
 

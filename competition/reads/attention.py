@@ -8,7 +8,7 @@ from competition.access import Seat
 from competition.infra import dispatch
 from competition.models import DataFile, Job, Phase, Role, Status
 from competition.reads import hand_ins, losses
-from competition.rules import programs, schedule
+from competition.rules import findings, programs, schedule
 from competition.rules.schedule import State
 
 JOB_NAMES = {
@@ -42,8 +42,8 @@ def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
     if competition.phase == Phase.INVALID:
         yield Matter("The table could not be split.", "manage")
     elif state == State.DRAFT:
-        findings = len(competition.split.totals.findings)
-        check = f" Findings of the leak check: {findings}." if findings else ""
+        found = len(findings.of_draft(competition))
+        check = f" Findings of the leak check: {found}." if found else ""
         yield Matter(f"The draft is ready to review.{check}", "manage")
     elif state == State.CLOSED and (extension := schedule.running_extension(competition, now=now)):
         yield Matter(f"It has closed, and the reveal waits for {extension}.", "manage")

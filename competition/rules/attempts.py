@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from competition.access import Seat
 from competition.errors import Conflict, Forbidden, OverLimit
 from competition.models import WAITING, Competition, Evaluation, Phase, Status, Submission, Team
-from competition.rules import places, schedule
+from competition.rules import copies, places, schedule
 
 COUNTED = (*WAITING, Status.DONE, Status.CRASHED)
 HOUR = timedelta(hours=1)
@@ -126,6 +126,8 @@ def require_may_submit(seat: Seat, left: Attempts, *, now: datetime) -> None:
     competition = seat.competition
     if competition.phase in (Phase.PREPARING, Phase.INVALID):
         raise Conflict("This competition's data is not ready yet.")
+    if refusal := copies.practice_refusal(competition, for_staff=seat.is_staff):
+        raise Forbidden(refusal)
     if seat.is_staff:
         return
     if seat.team.disqualified:

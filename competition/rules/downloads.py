@@ -11,7 +11,7 @@ from competition.access import Seat
 from competition.errors import Conflict, Forbidden, NotFound
 from competition.infra import files
 from competition.models import Competition, DataFile, Reveal, Role
-from competition.rules import programs, schedule
+from competition.rules import copies, programs, schedule
 from scoring.tables.messages import size
 
 ARCHIVE = "data.zip"
@@ -97,6 +97,7 @@ def find(seat: Seat, name: str, *, now: datetime) -> Download:
         return Download(name, f"{schedule.revision(seat.competition).released_folder}/{name}")
     if name == SOLUTION:
         seat.require(Role.ASSISTANT)
+        copies.require_solution_open(seat.competition)
         if reveal := Reveal.objects.filter(revision=seat.competition.revision_id).first():
             return Download(SOLUTION, reveal.solution_path)
         raise Forbidden("The solution is sealed until the reveal, for staff too.")

@@ -3,12 +3,14 @@
 from collections.abc import Collection
 
 from competition.errors import Conflict
-from competition.models import Competition
+from competition.models import Competition, Phase
+from competition.rules import copies
 from scoring.leaks.findings import BLOCKING, Finding
 
 
 def of_draft(competition: Competition) -> list[Finding]:
-    return competition.split.totals.findings
+    of_line = copies.findings(competition) if competition.phase == Phase.DRAFT else ()
+    return [*of_line, *competition.split.totals.findings]
 
 
 def blocking(competition: Competition) -> list[Finding]:

@@ -13,7 +13,7 @@ from competition.access import Seat
 from competition.course.term import lines
 from competition.models import Competition
 from competition.models.operations import Runner
-from competition.rules import programs, schedule
+from competition.rules import copies, programs, schedule
 from competition.web import board_table, header, markup, pages, ways_on
 from scoring.metrics.class_names import in_order
 from scoring.metrics.ranking import DIGITS, format_score
@@ -21,6 +21,7 @@ from scoring.metrics.ranking import DIGITS, format_score
 register = template.Library()
 register.filter("markdown", markup.to_html)
 register.filter(schedule.is_revealed)
+register.filter(copies.practice_refusal)
 register.simple_tag(board_table.decimals_of)
 register.simple_tag(lines.course_of)
 register.simple_tag(pages.url, name="seat_url")

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from competition.models import Competition
-from competition.rules import schedule
+from competition.rules import copies, schedule
 from competition.worker import vault
 from scoring.splitting import Finding
 from scoring.splitting.earlier import Earlier
@@ -43,7 +44,10 @@ def inherited(competition: Competition) -> Earlier | None:
     if not vault.holds(competition, vault.EARLIER):
         return None
     with vault.hidden(competition.folder, vault.EARLIER) as path:
-        return Earlier.read(path)
+        earlier = Earlier.read(path)
+    before = copies.disclosed_before(competition)
+    shown = tuple({name for one in before for name in one.shown})
+    return replace(earlier, shown=shown, tags_shown=any(one.tags_shown for one in before))
 
 
 def _test_was_released(competition: Competition) -> bool:

@@ -8,11 +8,12 @@ from competition.actions import locks, standings
 from competition.infra import dispatch
 from competition.models import WAITING, Evaluation, Job, Reveal, Status, Submission
 from competition.models.settings import SETTINGS
-from competition.rules import schedule
+from competition.rules import copies, schedule
 from competition.worker import leases, predictions, private, vault
 from scoring.ladder import clear_improvement
 from scoring.metrics import Array
 from scoring.metrics.ranking import round_score
+from scoring.tables.errors import InvalidFile
 
 RECEIPT = ("submission__received_at", "submission")
 # Django's cost grows with the columns, and most of these would be settings that scoring ignores.
@@ -102,6 +103,8 @@ def _score(evaluation: Evaluation) -> None:
         leases.finish(evaluation, Status(run.status), problems=run.problems)
         return
     if _is_current(evaluation):
+        if submission.late and (refusal := copies.practice_refusal(revision.competition)):
+            raise InvalidFile(refusal)  # It was still waiting when the copy was made.
         limit = settings.MAX_SUBMISSION_BYTES
         predicted = predictions.of_submission(revision, submission, max_bytes=limit)
     else:

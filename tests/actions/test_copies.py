@@ -3,15 +3,21 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
-from competition.actions import drafts, repairs, running
-from competition.errors import Conflict
+from competition.actions import deletion, drafts, repairs, running, staging, submissions
+from competition.errors import Conflict, Forbidden
+from competition.rules import findings
+from scoring.leaks.tags import read_tags
 from scoring.metrics import Params
 from scoring.splitting import Plan
-from tests.world import Contest, later, person, table, upload, work
+from tests.tagged import PICTURES
+from tests.world import Contest, api, browser, later, person, table, upload, work
+from tests.zips import unzipped, zipped
 
 pytestmark = pytest.mark.django_db
+CLOSED = "Practice is closed. A copy"
 
 
 def copy(contest, slug):
@@ -100,3 +106,161 @@ def test_a_copy_is_held_and_public_if_the_original_was(chosen):
         copy(contest, "next")
 
     assert (contest.competition.hold_reveal, contest.competition.is_public) == (chosen, chosen)
+
+
+def practise(contest, slug, name="ann"):
+    """The entry of a file sent to that competition, or the reason why it is refused."""
+    contest.slug = slug
+    try:
+        return contest.submit(name).status
+    except Forbidden as refusal:
+        return refusal.detail
+
+
+def revealed(**options):
+    contest = Contest(**options)
+    contest.join("ann")
+    contest.reveal()
+    return contest
+
+
+def run_through(contest, slug):
+    contest.slug = slug
+    running.launch(contest.staff, now=timezone.now())
+    contest.reveal()
+
+
+def delete(contest, slug):
+    contest.slug = slug
+    deletion.delete_competition(contest.staff, confirm=slug)
+    work()
+
+
+def test_practice_is_closed_on_every_way_in_until_the_copy_is_revealed():
+    contest = revealed()
+    queued, file = contest.send("ann"), contest.predictions()
+    now = timezone.now()
+    drafts.copy(contest.staff, slug="next", title="N", closes_at=now + timedelta(days=9), now=now)
+    work()
+    ann, organizer, root = api(person("ann")), api(person("organizer")), "/api/v1/competitions"
+
+    entry = contest.entry(queued)
+    assert (entry.status, entry.public_score, entry.private_score) == ("rejected", None, None)
+    sent = ann.post(f"{root}/contest/submissions/", {"file": upload(file)})
+    assert (sent.status_code, CLOSED in sent.text, "next" in sent.text) == (403, True, False)
+    page = browser(person("ann")).get("/c/contest/submissions/").text
+    assert (CLOSED in page, "is scored on both parts" in page) == (True, False)
+    with pytest.raises(Forbidden, match=CLOSED):  # Kaggle's client
+        staging.announce(contest.seat("ann"), size=9, now=now)
+    with pytest.raises(Forbidden, match=r"\(next\)"):
+        contest.send("organizer", baseline="Mine")
+    assert organizer.get(f"{root}/contest/files/solution.csv").status_code == 403
+    assert submissions.check(contest.seat("ann"), upload(file), now=now).status == "queued"
+
+    run_through(contest, "next")
+
+    assert practise(contest, "contest") == "scored"
+    assert organizer.get(f"{root}/contest/files/solution.csv").status_code == 200
+
+
+def test_practice_follows_the_whole_line_also_past_a_deleted_link():
+    contest = revealed()
+    Contest("stranger")  # The same table, split on its own.
+    copy(contest, "second")
+    run_through(contest, "second")
+    contest.join("ann")
+    copy(contest, "third")
+    delete(contest, "second")
+
+    assert CLOSED in practise(contest, "contest")
+
+    run_through(contest, "third")
+    contest.join("ann")
+    contest.slug = "contest"
+    copy(contest, "sibling")
+
+    assert CLOSED in practise(contest, "third")
+
+    delete(contest, "sibling")
+
+    assert practise(contest, "third") == practise(contest, "contest") == "scored"
+
+
+def test_a_rescore_keeps_earlier_practice_scores_while_a_copy_runs():
+    contest = revealed()
+    earlier = contest.submit("ann")
+    copy(contest, "next")
+    contest.slug = "contest"
+    flip(contest, 0)
+    work()
+
+    entry = contest.entry(earlier)
+    assert sorted([entry.public_score, entry.private_score]) == [0.975, 1]
+
+
+def held(contest):
+    return [found.kind for found in findings.blocking(contest.competition)]
+
+
+def change(contest, **plan):
+    drafts.split_again(
+        contest.staff, replace(Plan.from_json(contest.competition.split.plan), **plan)
+    )
+    work()
+    return held(contest)
+
+
+def test_a_former_feature_is_held_as_a_target_also_after_the_original_is_deleted():
+    contest = revealed(plan={"drop": ("amount",)})
+    copy(contest, "next")
+    delete(contest, "contest")
+    contest.slug = "next"
+
+    assert change(contest, targets=("x",), metric="rmse") == ["target_released"]
+    with pytest.raises(Conflict, match="earlier class could download “x”"):
+        running.launch(contest.staff, now=timezone.now())
+    told = api(person("organizer")).get("/api/v1/competitions/next/split/").json()
+    assert "target_released" in [found["kind"] for found in told["report"]["findings"]]
+    assert change(contest, targets=("amount",), drop=()) == []
+
+
+def test_a_sibling_holds_the_launch_while_it_runs_and_for_what_it_has_released():
+    contest = revealed(plan={"drop": ("amount",)})
+    copy(contest, "waiting")
+    contest.slug = "contest"
+    copy(contest, "other")
+    change(contest, targets=("amount",), metric="rmse", drop=())  # It releases the labels.
+    running.launch(contest.staff, now=timezone.now())
+    contest.slug = "waiting"
+
+    assert held(contest) == ["target_released", "test_in_use"]
+
+
+def test_leaving_out_a_leak_that_an_earlier_class_has_had_does_not_clear_it():
+    rows = table()
+    contest = revealed(data=rows.assign(hint=rows.label + 5), accept=["target_leak"])
+    copy(contest, "next")
+
+    assert change(contest, drop=("hint",)) == ["target_released"]
+
+
+def test_removing_tags_that_an_earlier_class_has_had_does_not_clear_them():
+    files = {f"{n % 2}/{n}.jpg": PICTURES["exif"](["cat", "owl"][n % 2], n) for n in range(40)}
+    contest = revealed(data=zipped(files), accept=["tag_leak"])
+    copy(contest, "next")
+
+    assert change(contest, strip_tags=True) == ["target_released"]
+
+
+def test_one_click_removes_the_tags():
+    files = {f"{n % 2}/{n}.jpg": PICTURES["exif"](["cat", "owl"][n % 2], n) for n in range(40)}
+    contest, organizer = Contest(data=zipped(files), launch=False), browser(person("organizer"))
+    assert held(contest) == ["tag_leak"]
+    assert 'name="strip_tags"' in organizer.get("/c/contest/manage/").text
+
+    organizer.post(reverse("remedy", args=["contest"]), {"strip_tags": ""})
+    work()
+
+    download = organizer.get(reverse("download", args=["contest", "test.zip"]))
+    released = unzipped(b"".join(download.streaming_content)).values()
+    assert (held(contest), len(released), any(map(read_tags, released))) == ([], 16, False)

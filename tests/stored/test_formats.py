@@ -63,7 +63,19 @@ def test_it_answers_as_it_did(upgraded):
     wait_for(
         lambda: "1st · " in upgraded.organizer.call("GET", chart).content.decode(), "the debrief"
     )
-    assert len(upgraded.organizer.download("done", "solution.csv")) == 80
+    if upgraded.organizer.get("competitions/done/attempts/")["blocked"] is None:  # It has no copy.
+        assert len(upgraded.organizer.download("done", "solution.csv")) == 80
+
+
+@pytest.mark.parametrize("upgraded", FOLDERS[1:], indirect=True, ids=lambda path: path.name)
+def test_a_stored_copy_closes_practice_on_its_original_and_seals_the_solution(upgraded):
+    organizer = upgraded.organizer
+    assert "(copied)" in organizer.get("competitions/done/attempts/")["blocked"]
+
+    organizer.call("DELETE", "competitions/copied/?confirm=copied")
+
+    assert organizer.get("competitions/done/attempts/")["blocked"] is None
+    assert len(organizer.download("done", "solution.csv")) == 80
 
 
 def test_a_copy_keeps_its_train_rows(upgraded):

@@ -19,7 +19,7 @@ from scoring.tables.errors import InvalidFile, refusing_damage
 _AUGMENTED = re.compile(r"([^/]+)\.rf\.[0-9A-Za-z]{20,}\.\w+$")
 _SIDE = 12
 # Two thumbnails show one picture if they differ by at most this share of their contrast.
-_CLOSE = 0.08
+_CLOSE = 0.1
 # More pictures than this that all look alike show one scene, as from a fixed camera.
 _MOST_COPIES = 10
 _FEWEST_OPENED = 1000
