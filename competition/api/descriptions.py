@@ -49,6 +49,8 @@ class Task(Output):
     query = serializers.CharField(allow_null=True)
     weight = serializers.CharField(allow_null=True)
     lines = serializers.BooleanField(help_text="Whether one prediction a line is accepted too.")
+    runs = serializers.CharField(help_text="For masks: pairs or alternating.")
+    pixel_order = serializers.CharField(allow_null=True, help_text="column, row or other.")
     terms = serializers.ListField(child=serializers.DictField())
     offset = serializers.FloatField()
     targets = texts()
@@ -100,6 +102,7 @@ def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
         described["task"] = {
             **{name: getattr(task, name) for name in ("id_column", "id_columns", "query")},
             **{name: getattr(task, name) for name in ("weight", "lines", "offset")},
+            **{name: getattr(task, name) for name in ("runs", "pixel_order")},
             "terms": [term.to_json() for term in task.terms],
             "targets": task.targets,
             "columns": task.columns,

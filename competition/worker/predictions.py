@@ -22,16 +22,19 @@ def _checker(folder: str, task: Task) -> Checker:
         return load_checker(sample, task)
 
 
-def read(revision: Revision, path: str, *, max_bytes: int, digest: str | None = None) -> Array:
+def read(
+    revision: Revision, path: str, *, max_bytes: int, digest: str | None = None, new: bool = True
+) -> Array:
     """The stored file's predictions in released order, or InvalidFile."""
     with files.local(files.store(), path, digest=digest) as local:
-        return _checker(revision.released_folder, revision.task).read(local, max_bytes=max_bytes)
+        checker = _checker(revision.released_folder, revision.task)
+        return (checker.read if new else checker.read_accepted)(local, max_bytes=max_bytes)
 
 
 def of_scored(revision: Revision, submission: Submission) -> Array:
-    """The predictions of a submission that has been scored. A limit lowered since is ignored."""
+    """The predictions of a submission that has been scored. Its size and form stay accepted."""
     limit = max(settings.MAX_TABLE_BYTES, settings.MAX_SUBMISSION_BYTES)
-    return of_submission(revision, submission, max_bytes=limit)
+    return of_submission(revision, submission, max_bytes=limit, new=False)
 
 
 def run_of(revision: Revision, submission: Submission) -> Job | None:
@@ -41,13 +44,17 @@ def run_of(revision: Revision, submission: Submission) -> Job | None:
     return Job.objects.filter(submission=submission).defer("output").first()
 
 
-def of_submission(revision: Revision, submission: Submission, *, max_bytes: int) -> Array:
+def of_submission(
+    revision: Revision, submission: Submission, *, max_bytes: int, new: bool = True
+) -> Array:
     if not run_of(revision, submission):
-        return read(revision, submission.path, max_bytes=max_bytes, digest=submission.sha256)
+        digest = submission.sha256
+        return read(revision, submission.path, max_bytes=max_bytes, digest=digest, new=new)
     # What a program wrote has the name of its own file, so that one purge removes both.
     with vault.opened(submission.path) as path:
+        checker = _checker(revision.released_folder, revision.task)
         try:
-            return _checker(revision.released_folder, revision.task).read(path, max_bytes=max_bytes)
+            return checker.read_accepted(path, max_bytes=max_bytes)
         except InvalidFile:  # The checker would quote what the program wrote.
             raise InvalidFile("The program's predictions do not suit the metric.") from None
 

@@ -39,7 +39,7 @@ def test_by_api_the_question_about_folders_is_answered_on_the_page():
     organizer = person("organizer", organizer=True)
     api(organizer).post("/api/v1/competitions/", {"data": data, "closes_at": closes, **fields})
     work()
-    assert "Say what they mean" in Competition.objects.get().problems[0]
+    assert "What do they mean?" in Competition.objects.get().problems[0]
 
     Tab(browser(organizer), "/c/d/manage/split/").send("part_folders", part_folders="keep")
     work()

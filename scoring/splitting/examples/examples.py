@@ -17,6 +17,7 @@ from scoring.splitting.plan import Plan
 from scoring.splitting.report import Preview
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.labels import labelled
+from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Shapes
 from scoring.tasks.task import Task
 
@@ -53,11 +54,12 @@ class Examples:
         paths = {number: self._archive.paths[number] for number in files.tolist()}
         parts = folders.part_folders(paths)
         if parts and not self.plan.part_folders:
-            raise InvalidFile(
-                f"The zip has the folders {some_paths(sorted(parts))}. Say what the train and "
-                "test folders mean: “keep” releases the train files and deals the test files "
-                "into public and private, and “pool” splits all files afresh."
+            text = f"The zip has the folders {some_paths(sorted(parts))}. What do they mean?"
+            choices = (
+                Choice("keep", "Release the train files, and deal only the test files"),
+                Choice("pool", "Split all files afresh"),
             )
+            raise OpenQuestion(Question("part_folders", text, choices))
         if self.plan.part_folders != "keep":
             return None
         held_out = list(filter(folders.is_test, parts)) or list(
