@@ -94,7 +94,7 @@ def _files(name: str, path: Path, stack: ExitStack) -> Iterator[_File]:
                 inside = f"{name}/{plain(entry.name)}"
                 yield _File(inside, entry.size, listing, partial(tar.extractfile, entry))
         else:
-            yield _File(name, path.stat().st_size, {}, partial(path.open, "rb"))
+            yield _File(name, path.stat().st_size, {}, lambda: path.open("rb"))
 
 
 def _rows_naming(files: Sequence[_File], columns: Sequence[pa.Array]) -> Array:

@@ -18,6 +18,7 @@ MOST_BYTES = 256 * 2**20
 """Of a larger file only the start is to be read, and it is not to be rewritten."""
 LONGEST = 10_000
 _EDGE = 4096
+_MOST_UNREADABLE = 100
 _TIFF = (b"II*\0", b"MM\0*")
 _SOUND = re.compile(rb"(?s)ID3[\2-\4]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]|fLaC|OggS|....ftypM4A")
 # The numbers of the TIFF fields that say how the pixels are stored and shown.
@@ -96,8 +97,13 @@ def _sound_fields(content: bytes) -> Fields:
 
 def _edges(content: bytes) -> Fields:
     if content.startswith(b"%PDF") or re.search(rb"[\0-\x08]", content[:_EDGE]):
-        edges = content[:_EDGE] + content[max(_EDGE, len(content) - _EDGE) :]
-        yield "header", b" ".join(re.findall(rb"[ -~]{3,}", edges))
+        yield "header", _words_in(content)
+
+
+def _words_in(data: bytes) -> bytes:
+    """The strings at both ends of binary data. A true one follows a length or a zero."""
+    ends = data[:_EDGE] + data[max(_EDGE, len(data) - _EDGE) :]
+    return b" ".join(re.findall(rb"[\0-\x1f]([ -~]{3,}+)(?![\x7f-\xff])", b"\0" + ends))
 
 
 def _collected(fields: Iterable[tuple[str, object]]) -> dict[str, str]:
@@ -112,6 +118,8 @@ def _text(value: object) -> str:
     if isinstance(value, list | tuple):
         return " ".join(map(_text, value))
     if isinstance(value, bytes):
+        if value[:_EDGE].decode(errors="replace").count("\ufffd") > _MOST_UNREADABLE:
+            value = _words_in(value)  # Such as a maker's note, or a thumbnail.
         # Windows writes UTF-16, in which every other byte of Latin letters is zero.
         wide = rb"(?<![ -~])(?:[ -~]\0){2,}[ -~]?"
         narrow = re.sub(wide, lambda run: run[0].replace(b"\0", b""), value[: 10 * LONGEST])

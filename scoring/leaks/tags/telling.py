@@ -11,7 +11,7 @@ from scoring.leaks.values import gives_away
 from scoring.leaks.words import spaced
 from scoring.tables.messages import some
 
-FILES_READ = 2000
+FILES_READ = 1000
 _MOST_TAGS = 100
 _SIGMAS = 4.5
 _SHIFTS = 10

@@ -50,6 +50,14 @@ def test_the_header_of_an_unknown_format_stands_in_for_its_tags():
     assert (read_tags(scan), without_tags(scan)) == ({"header": "DICM melanoma"}, scan)
 
 
+def test_a_keyword_is_found_amid_binary_data():
+    iptc = b"Photoshop 3.0\0\x1c\x02\x19\0\x03cat\x1c" + bytes(range(128, 256)) * 200
+    plain = picture((9, 9, 9), 0)
+    tagged = plain[:2] + b"\xff\xed" + (len(iptc) + 2).to_bytes(2) + iptc + plain[2:]
+
+    assert (read_tags(tagged), without_tags(tagged)) == ({"APP13": "Photoshop 3.0 cat"}, plain)
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("way", WRITERS)
 def test_a_file_that_is_cut_off_raises_nothing_and_never_grows_a_tag(way):
