@@ -138,8 +138,10 @@ def release_reveal(seat: Seat, *, now: datetime, without_programs: bool = False)
             return
     if (state := schedule.state(competition, now=now)) != State.CLOSED:
         raise Conflict(f"Only a closed competition can be revealed, and this one is {state}.")
-    if extension := schedule.running_extension(competition, now=now):
-        raise Conflict(f"The reveal stays held: it waits for {extension}. Reveal it after that.")
+    if schedule.running_extension(competition, now=now):
+        # The class may see this on the projector, so it names no team.
+        awaited = schedule.reveal_waits_for(competition, now=now)
+        raise Conflict(f"The reveal stays held: it waits for {awaited}. Reveal it after that.")
     if competition.hold_reveal:
         competition.hold_reveal = False
         competition.save(update_fields=["hold_reveal"])

@@ -1,14 +1,18 @@
 """What an organizer should look at."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from competition.access import Seat
 from competition.infra import dispatch
-from competition.models import DataFile, Job, Phase, Role, Status
+from competition.models import Competition, DataFile, Job, Membership, Phase, Role, Status
 from competition.reads import hand_ins, losses
-from competition.rules import findings, programs, schedule
+from competition.reads.uncounted import Uncounted, why_uncounted
+from competition.rules import attempts, findings, programs, schedule
 from competition.rules.schedule import State
 
 JOB_NAMES = {
@@ -56,8 +60,21 @@ def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
             yield Matter(f"On the roster but not joined: {absent}.", "students")
         elif not students.exists():
             yield Matter("Nobody has joined yet.", "manage")
-        if state == State.OPEN and (idle := students.filter(team__submissions=None).count()):
-            yield Matter(f"Joined but not submitted: {idle}.", "students")
+        if state == State.OPEN:
+            yield from _without_a_submission(competition, students)
+
+
+def _without_a_submission(
+    competition: Competition, students: QuerySet[Membership]
+) -> Iterator[Matter]:
+    counted = attempts.counted(competition).filter(competition=competition)
+    lacking = students.filter(team__disqualified=False).exclude(team__in=counted.values("team"))
+    reasons = why_uncounted(competition.submissions.all(), by="team")
+    found = Counter(map(reasons.get, lacking.values_list("team", flat=True)))
+    if idle := found[None]:
+        yield Matter(f"Joined but not submitted: {idle}.", "students")
+    if stuck := found[Uncounted.REJECTED]:
+        yield Matter(f"Students whose files were all rejected: {stuck}.", "students")
 
 
 def _of_hand_ins(seat: Seat, *, now: datetime) -> Iterator[Matter]:

@@ -112,6 +112,12 @@ def running_extension(competition: Competition, *, now: datetime) -> str | None:
     return f"{what}, which ends on {written(competition, end)}"
 
 
+def awaits_organizer(competition: Competition, *, now: datetime) -> bool:
+    """Whether the reveal is held, and an organizer can release it now."""
+    held = competition.hold_reveal and state(competition, now=now) == State.CLOSED
+    return held and now >= last_deadline(competition)
+
+
 def day(competition: Competition, moment: datetime) -> date:
     return moment.astimezone(competition.zone).date()
 

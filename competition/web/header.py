@@ -24,6 +24,7 @@ class Header:
     moment: datetime
     seconds_left: int
     step: Step | None
+    may_reveal: bool
 
 
 def describe(seat: Seat, *, now: datetime) -> Header:
@@ -31,7 +32,11 @@ def describe(seat: Seat, *, now: datetime) -> Header:
     running = state in (State.SCHEDULED, State.OPEN, State.CLOSED)
     seconds_left = max(0, int((moment - now).total_seconds())) if running else 0
     step = _next_step(seat, state, now=now)
-    return Header(state, label, moment, seconds_left, step)
+    return Header(state, label, moment, seconds_left, step, _may_reveal(seat, now=now))
+
+
+def _may_reveal(seat: Seat, *, now: datetime) -> bool:
+    return seat.is_organizer and schedule.awaits_organizer(seat.competition, now=now)
 
 
 def is_outdated(request: HttpRequest, seat: Seat, *, now: datetime) -> bool:
@@ -43,8 +48,8 @@ def stamp(seat: Seat, *, now: datetime) -> str:
     """What an open page sends along when it polls. When it changes, the page is loaded anew."""
     state, _, moment = _clock(seat, now=now)
     out = bool(seat.membership and seat.team.disqualified)
-    revision = seat.competition.revision_id
-    return f"{state}.{moment.timestamp():.0f}.{now < moment:d}.{out:d}.{revision}"
+    revision, may_reveal = seat.competition.revision_id, _may_reveal(seat, now=now)
+    return f"{state}.{moment.timestamp():.0f}.{now < moment:d}.{out:d}.{revision}.{may_reveal:d}"
 
 
 def _clock(seat: Seat, *, now: datetime) -> tuple[State, str, datetime]:
@@ -85,7 +90,7 @@ def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
             return step("Submit late", "submissions")
         what = "a program" if competition.takes_programs else "predictions"
         return step(f"Submit {what}", "submissions") if is_open else None
-    if state == State.CLOSED and competition.hold_reveal:
+    if _may_reveal(seat, now=now):
         return step("Go to the reveal", "projector")
     for_staff = {
         State.INVALID: step("Fix the draft", "manage"),

@@ -86,6 +86,18 @@ def test_a_broken_download_leaves_the_old_file(course):
     assert len(Path("test.csv").read_text().splitlines()) == 81
 
 
+def test_a_download_keeps_a_file_that_was_edited(course, capsys):
+    client, sample = shakeup.Client(), Path("sample_submission.csv")
+    for work in ("first", "second", None):
+        if work:
+            sample.write_text(work)
+        client.download(course.slug, ".", names=[sample.name])
+
+    assert sample.read_text().startswith("id,")
+    assert [file.read_text() for file in sorted(Path().glob("*.old*"))] == ["first", "second"]
+    assert "is now sample_submission.old2.csv" in capsys.readouterr().err
+
+
 def test_a_broken_download_goes_on_where_it_stopped(course):
     client = shakeup.Client()
     client.download(course.slug, "whole", names=["test.csv"])

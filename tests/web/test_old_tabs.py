@@ -1,6 +1,6 @@
 """A form changes only what its user changed."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from bs4 import BeautifulSoup
@@ -17,7 +17,21 @@ def tab(page=""):
     return Tab(browser(person("organizer")), f"/c/contest/manage/{page}")
 
 
-def test_a_new_time_zone_leaves_the_deadline_where_it_is(contest):
+def test_a_new_time_zone_saves_the_times_that_the_form_shows(contest):
+    now = timezone.now()
+    running.edit(contest.staff, now=now, late_until=now + timedelta(days=9))
+    before = tab("settings/")
+
+    before.send("title", time_zone="Asia/Tokyo")
+
+    after = tab("settings/")
+    for field in ("#id_closes_at", "#id_late_until"):
+        assert after.page.select_one(field)["value"] == before.page.select_one(field)["value"]
+    assert contest.competition.late_until == datetime(2031, 3, 29, 3, tzinfo=UTC)
+
+
+def test_a_new_time_zone_does_not_move_a_deadline_that_has_passed(contest):
+    contest.close()
     deadline = contest.competition.closes_at
 
     tab("settings/").send("title", time_zone="Asia/Tokyo")

@@ -221,7 +221,10 @@ def packages(slug: str, names: tuple[str, ...]) -> Said:
 def launch(slug: str, accept: tuple[str, ...]) -> Said:
     """Staff: launch a draft."""
     launched = _client().launch(slug, accept=accept)
-    return Said(f"{slug} is {launched.state}. Its join code is {launched.join_code}.", launched)
+    way_in = f"Its join code is {launched.join_code}."
+    if launched.raw.get("roster_only"):
+        way_in = "It admits only its roster, by their personal links."
+    return Said(f"{slug} is {launched.state}. {way_in}", launched)
 
 
 @command("roster")

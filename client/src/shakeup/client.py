@@ -65,24 +65,29 @@ class Client:
         self, slug: str, folder: Place | None = None, *, names: Sequence[str] = ()
     ) -> list[Path]:
         """Save the released files, or just the named ones, in a folder named after the slug."""
-        if not names:
-            listed = self._server.results(_at(slug, "files/"))
-            names = [file["name"] for file in listed if file["kind"] != "archive"]
+        names = names or self._released(slug)
         target = Path(slug if folder is None else folder).expanduser()
         return [
             self._server.download(_at(slug, f"files/{quote(name, '')}"), target / Path(name).name)
             for name in names
         ]
 
+    def _released(self, slug: str) -> list[str]:
+        listed = self._server.results(_at(slug, "files/"))
+        return [file["name"] for file in listed if file["kind"] != "archive"]
+
     def lay_out(self, slug: str, folder: Place = ".") -> Path:
         """Fill `input/` in the folder as a program finds it in its trial, and return its path."""
         if self._server.get(_at(slug)).get("takes") != "code":
             raise ShakeupError(f"{slug} takes no programs. Download its files instead.")
         inputs = Path(folder).expanduser() / "input"
-        self.download(slug, inputs)
-        with zipfile.ZipFile(inputs / "trial.zip") as trial:
+        [packed] = self.download(slug, inputs, names=["trial.zip"])
+        with zipfile.ZipFile(packed) as trial:
             trial.extractall(inputs)
-        (inputs / "trial.zip").unlink()
+            laid_out = {packed.name, *trial.namelist()}
+        packed.unlink()
+        if others := [name for name in self._released(slug) if name not in laid_out]:
+            self.download(slug, inputs, names=others)
         return inputs
 
     def check(self, slug: str, data: Predictions) -> str | None:

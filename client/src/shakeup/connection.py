@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import filecmp
 import io
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -26,6 +28,14 @@ RETRY_PAUSES = (0.25, 0.5, 1, 2, 4, 8)
 OUTAGES = (502, 503, 504)
 TIMEOUT = httpx.Timeout(300, connect=10)
 LONGEST_POLL_PAUSE = 2
+
+
+def _keep_if_different(old: Path, *, new: Path) -> None:
+    """It may hold somebody's work, such as predictions written into the sample."""
+    if old.is_file() and not filecmp.cmp(old, new, shallow=False):
+        names = (old.with_name(f"{old.stem}.old{number}{old.suffix}") for number in count(1))
+        kept = old.rename(next(name for name in names if not name.exists()))
+        sys.stderr.write(f"Your {old.name} differed from the server's, and is now {kept.name}.\n")
 
 
 class Connection:
@@ -103,6 +113,7 @@ class Connection:
                 with partial.open("ab" if have else "wb") as file, bar:
                     for chunk in response.iter_bytes():
                         bar.update(file.write(chunk))
+            _keep_if_different(target, new=partial)
             return partial.replace(target)
 
         try:

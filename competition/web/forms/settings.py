@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django import forms
 from django.core.validators import MinValueValidator
@@ -90,8 +91,26 @@ class _Settings(forms.Form):
 
 
 class SettingsForm(Editing, _Settings):
+    def __init__(self, competition: Competition, **options: Any) -> None:
+        super().__init__(competition, **options)
+        self.stored_zone = competition.zone
+        if zone := self.fields.get("time_zone"):
+            zone.help_text = (
+                "The times in this form that lie ahead are read in it. "
+                "Past times, extensions and checkpoints stay the same moments."
+            )
+
     def choices(self) -> dict[str, Any]:
-        return self._among(self.changed_data)
+        changed = self._among(self.changed_data)
+        if "time_zone" not in changed:
+            return changed
+        zone, now = ZoneInfo(changed["time_zone"]), timezone.now()
+        as_shown = {
+            name: moment.astimezone(self.stored_zone).replace(tzinfo=zone)
+            for name, moment in self.cleaned_data.items()
+            if isinstance(moment, datetime) and moment > now
+        }
+        return as_shown | changed
 
 
 class NewCompetitionForm(_Settings):

@@ -49,7 +49,7 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
                 accept=request.POST.getlist("accept"),
                 reviewed=int(reviewed) if reviewed.isdecimal() else None,
             )
-            return _back(request, seat, "Launched. Give your students the link below.")
+            return _back(request, seat, "Launched. How students join is shown below.")
     news = AnnouncementForm(**posted_to(request, "news"))
     if news.is_valid():
         with blaming(news):
