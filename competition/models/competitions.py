@@ -126,6 +126,7 @@ class Competition(models.Model):
     run_seconds = setting(
         models.PositiveIntegerField(default=300, validators=_from_one_to(6 * 3600)),
         "Seconds for a program",
+        "Processor time, so a busy server takes none of it.",
     )
     run_memory_mb = setting(
         models.PositiveIntegerField(default=2048, validators=_from_one_to(1_000_000)),

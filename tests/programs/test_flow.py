@@ -1,6 +1,7 @@
 """From a submitted program to the private board, with the real sandbox."""
 
 import io
+import json
 import shutil
 import zipfile
 from datetime import timedelta
@@ -16,7 +17,7 @@ from competition.models import Job, Split, Status
 from competition.models.operations import Runner
 from competition.rules import attempts, programs, schedule
 from competition.worker import leases, sweep, vault
-from competition.worker.runner import runs
+from competition.worker.runner import runs, sandbox
 from scoring.metrics import Params
 from tests.world import Contest, api, browser, later, person, upload, work
 
@@ -198,3 +199,36 @@ def test_without_walls_the_choice_is_refused_with_the_remedy(db):
     Runner.objects.update(problem="Install bubblewrap.")
     with pytest.raises(Conflict, match="Install bubblewrap"):
         running.launch(draft.staff, now=timezone.now())
+
+
+def test_the_rules_say_which_failures_are_free(code):
+    Contest("files").join("ann")
+    for_programs, for_files = (
+        browser(person("ann")).get(f"/c/{slug}/rules/").text for slug in ("contest", "files")
+    )
+
+    assert "fails on the hidden rows costs one" in for_programs
+    assert "A rejected file costs none" not in for_programs
+    assert "A rejected file costs none" in for_files
+
+
+def test_a_notebook_finds_its_competition_at_kaggles_path(code):
+    at_kaggle = PROGRAM.replace("input/test.csv", "/kaggle/input/contest/test.csv")
+    text = json.dumps({"cells": [{"cell_type": "code", "source": f"%%time\n{at_kaggle}"}]})
+    sent = submissions.submit(code.seat("ann"), upload(text, "a.ipynb"), now=timezone.now())
+    plain = send(code, "bob")
+    work()
+
+    assert code.entry(sent).public_score == code.entry(plain).public_score > 0.5
+
+
+def test_only_a_trial_names_the_file_that_was_written_instead(code):
+    misnames = "\nimport os\nif {}: os.rename('submission.csv', rows[0]['x'] + '.csv')"
+    tried = send(code, "ann", PROGRAM + misnames.format("True"))
+    hidden = send(code, "bob", PROGRAM + misnames.format("hidden"))
+    work()
+
+    assert ".csv”. Write the predictions to submission.csv" in code.entry(tried).problems[1]
+    assert code.entry(hidden).problems == [
+        f"On the hidden rows, the program {sandbox.Failure.NO_RESULT.value}."
+    ]
