@@ -67,6 +67,8 @@ def revise(
         if (rows < 0).all():
             raise InvalidFile("All of these rows are ignored in scoring, so nothing would change.")
         revised = _with_new_answers(revised, _targets(table, revised))
+        new_labels = _new_labels(solution, _targets(table, revised), rows)
+        revised = replace(revised, **revised.kind.fields_after(new_labels))
         solution, changed = _corrected(solution, table, rows, revised)
     truths = {
         part.lower(): scored_truth(revised, solution.filter(pc.equal(usage, part)))
@@ -109,6 +111,7 @@ def _read_labels(path: Path, task: Task, max_bytes: int, encoding: str | None) -
         expect=task.targets,
         encoding=encoding,
         max_bytes=max_bytes,
+        join=task.kind.join_lists,
     )
 
 
@@ -205,8 +208,9 @@ def _rows_by_position(table: Table, origin: Origin) -> Array:
     def unchanged(name: str, cells: pa.Array) -> bool:
         if (column := table.find(name)) is None:
             return False
-        now = canonical(table.cells[column].take(origin.rows))
-        return bool(pc.all(pc.equal(now, canonical(cells))).as_py())
+        # A split by 0.2.0 has a list's items with spaces between them.
+        spellings = (of.cells[column] for of in (table, table.with_lists_joined([column])))
+        return any(canonical(now.take(origin.rows)).equals(canonical(cells)) for now in spellings)
 
     long_enough = origin.rows.max() < len(table.cells)
     if long_enough and all(unchanged(*witness) for witness in origin.witnesses.items()):
@@ -220,6 +224,13 @@ def _rows_by_position(table: Table, origin: Origin) -> Array:
 def _targets(table: Table, task: Task) -> Table:
     cells = table.cells.select(table.require(*task.targets))
     return replace(table, cells=cells.rename_columns(list(task.targets)))
+
+
+def _new_labels(solution: pa.Table, targets: Table, rows: Array) -> pa.Table:
+    """The corrected test rows' targets, empty where they are spelt as before."""
+    given, before = targets.cells.take(rows[rows >= 0]), solution.filter(rows >= 0)
+    names = given.column_names
+    return pa.table({n: pc.if_else(pc.equal(given[n], before[n]), "", given[n]) for n in names})
 
 
 def _with_new_answers(task: Task, table: Table) -> Task:

@@ -107,6 +107,7 @@ def _sample(
         table = tables.read_table(path, max_bytes=max(size, tables.MAX_TABLE_BYTES))
     else:
         table = tables.preview(path, rows=_MOST_ROWS)
+    table = table.with_lists_joined(task.targets, task.kind.join_lists)
     names = [table.find(name) for name in task.scored_columns]
     if None in names or (groups and len(groups.labels) != len(table.cells)):
         return None

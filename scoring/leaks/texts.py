@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from scoring.leaks.sample import ERRORS_LEFT, FEWEST_ROWS, Answer
 from scoring.leaks.values import gaps
-from scoring.tasks.kinds.text import MAX_CHARACTERS
+from scoring.tasks.kinds.text import MAX_CHARACTERS, Text
 from scoring.tasks.task import Task
 
 _ROWS_JUDGED = 1_000
@@ -27,16 +27,22 @@ def copies_text(task: Task, column: pa.Array, answer: Answer) -> str | None:
     if len(set(texts)) < FEWEST_ROWS:
         return None
     enough = (1 - ERRORS_LEFT) * len(rows)
+    alone = Text(replace(task, targets=(answer.name,)))
     frames = Counter(
-        cell.replace(text, "", 1) for cell, text in zip(cells, texts, strict=True) if text in cell
+        frame
+        for cell, label in zip(cells, texts, strict=True)
+        for frame in {
+            cell.replace(text, "", 1) for text in (label, *alone.answers(label)) if text in cell
+        }
     )
     if max(frames.values(), default=0) >= enough:
         return f"holds a copy of “{answer.name}” in nearly every row that it fills"
     if not task.metric.rows or not task.metric.higher_is_better:
         return None
     # Such a metric may overlook case or punctuation, and so take an altered copy for the answer.
-    alone = replace(task, targets=(answer.name,)).kind
-    truth, said = (np.array(of, dtype=object)[:, None] for of in (texts, cells))
-    if np.sum(alone.row_values(truth, said) == alone.row_values(truth, truth)) >= enough:
+    truth = alone.truth_of(pa.table({answer.name: texts}))
+    said = np.array(cells, dtype=object)[:, None]
+    best = alone.row_values(truth, alone.flawless(truth))
+    if np.sum(alone.row_values(truth, said) == best) >= enough:
         return f"scores as well as “{answer.name}” itself in nearly every row that it fills"
     return None

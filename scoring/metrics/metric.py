@@ -84,6 +84,8 @@ class Metric:
     linearised: Callable[[Array, Array, Array], Array | None] | None = None
     # It takes for a word what stands between spaces.
     spaced: bool = False
+    # Its `count` also takes a tuple of texts for a true one: a row's several true answers.
+    several_answers: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):

@@ -1,7 +1,8 @@
 """Metrics for the order of the rows within each query.
 
 The truth has two columns: a number for the query, and the grade. Rows with equal predictions get
-the mean over all their orders, so neither a constant nor the order of a file gains anything.
+the mean over all their orders, so neither a constant nor the order of a file gains anything. A
+row whose prediction is UNLISTED was not retrieved, and earns nothing, as in trec_eval.
 """
 
 import sys
@@ -14,6 +15,7 @@ from scoring.metrics.metric import Accepts, Metric, Params
 from scoring.metrics.parameters import Parameter
 from scoring.metrics.samples import Array, Sample, ratio
 
+UNLISTED = -np.inf
 CUTOFF = Parameter(
     "k",
     int,
@@ -35,11 +37,15 @@ GAIN = Parameter(
 
 
 class _Ranked:
-    """The rows query by query, best first. A tie is a run of equal scores within a query."""
+    """The rows query by query, best first. A tie is a run of equal scores within a query.
+
+    An unlisted row has the grade 0 here.
+    """
 
     def __init__(self, queries: Array, grades: Array, scores: Array) -> None:
         order = np.lexsort((-scores, queries))
-        self.query, self.grades, scores = queries[order], grades[order], scores[order]
+        self.query, scores = queries[order], scores[order]
+        self.grades = np.where(scores == UNLISTED, 0, grades[order])
         opens = np.append(True, self.query[1:] != self.query[:-1])
         self.starts = np.flatnonzero(opens)
         self.rank = np.arange(len(order)) - self.starts[self.query] + 1
@@ -77,7 +83,7 @@ def _average_precision(queries: Array, grades: Array, scores: Array, params: Par
     found = ranked.before_tie(ranked.grades) + 1
     found += ranked.ahead_in_tie * ratio(relevant - 1, size - 1)
     precisions = relevant / size * found / ranked.rank
-    return ratio(ranked.by_query(precisions), ranked.by_query(ranked.grades))
+    return ratio(ranked.by_query(precisions), np.bincount(queries, grades > 0))
 
 
 def _reciprocal_rank(queries: Array, grades: Array, scores: Array, params: Params) -> Array:

@@ -1,16 +1,22 @@
-"""The metric for sentences whose words are tagged B-kind, I-kind or O."""
+"""The metric for sentences whose words are tagged in BIO, BIOES, BILOU or a scheme like them."""
 
 import numpy as np
 
 from scoring.metrics.metric import Accepts, Metric, Params
 from scoring.metrics.samples import Array, Sample, ratio
 
+# What a tag's first letter says: inside or middle, end or last, and single, unit or whole.
+_INSIDE, _LAST, _SINGLE = "IM", "EL", "SUW"
+PREFIXES = f"B{_INSIDE}{_LAST}{_SINGLE}"
+
 
 def _spans(tags: str) -> set[tuple[str, int, int]]:
-    """Each span's kind, start and end. As in CoNLL, an I that continues nothing starts a span."""
-    spans, kind, start = set(), None, 0
+    """Each span's kind, start and end. As in seqeval, a tag that continues nothing starts one."""
+    spans, kind, start, ended = set(), None, 0, False
     for place, tag in enumerate([*tags.split(), "O"]):
-        if tag[0] == "I" and tag[2:] == kind:
+        continues = tag[0] in _INSIDE + _LAST and tag[2:] == kind and not ended
+        ended = tag[0] in _LAST + _SINGLE
+        if continues:
             continue
         if kind is not None:
             spans.add((kind, start, place))

@@ -2,8 +2,11 @@
 
 import re
 import string
-from collections.abc import Callable
-from functools import cache, partial
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, partial, reduce
+from itertools import chain, compress
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,8 @@ from scoring.metrics.metric import Accepts, Metric, Params
 from scoring.metrics.ngrams import character_ngrams, word_ngrams
 from scoring.metrics.parameters import Parameter
 from scoring.metrics.samples import Array, Sample, ratio
+
+Count = Callable[[Array, Array, Params], Array]
 
 BLEU_ORDER = 4
 CHRF_ORDER, CHRF_BETA = 6, 2
@@ -36,6 +41,26 @@ _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
 
 
+def answers_of(true: str | tuple[str, ...]) -> tuple[str, ...]:
+    """A row's true answers. Only where there are several does the truth hold a tuple."""
+    return (true,) if isinstance(true, str) else true
+
+
+def _of_best_answer(count: Count, merit: Callable[[Array], Array]) -> Count:
+    """`count` for each row's answer with the highest merit, or the first of those."""
+
+    def counted(true: Array, said: Array, params: Params) -> Array:
+        answers = list(map(answers_of, true))
+        rows = np.repeat(np.arange(len(true)), list(map(len, answers)))
+        counts = count(np.array(list(chain.from_iterable(answers)), object), said[rows], params)
+        if len(rows) == len(true):
+            return counts
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+        return np.asarray(counts[np.lexsort((-merit(counts), rows))[firsts]])
+
+    return counted
+
+
 def _compared(measure: Callable[[Any, Any], int], true: Any, said: Any) -> Array:
     """For each pair: the true length, the said length and the measure."""
     return np.column_stack(
@@ -49,6 +74,11 @@ def _character_edits(true: Array, said: Array, params: Params) -> Array:
 
 def _word_edits(true: Array, said: Array, params: Params) -> Array:
     return _compared(Levenshtein.distance, *([text.split() for text in of] for of in (true, said)))
+
+
+def _nearness(counts: Array) -> Array:
+    """The fewer edits the nearer. Of answers that need equally many, the longer is nearer."""
+    return np.asarray(-counts[:, 2] - 1 / (2 + counts[:, 0]))
 
 
 def _error_rate(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
@@ -85,11 +115,22 @@ def _shared_distinct_words(true: Array, said: Array, params: Params) -> Array:
     return _compared(lambda first, second: len(first & second), *words)
 
 
-def _f1_scores(truth: Array, counts: Array, params: Params, *, both_empty: float) -> Array:
+def _as_squad(count: Count) -> Count:
+    """An answer such as “the”, of which nothing is left, counts only if the row has no other."""
+
+    def worded(true: str | tuple[str, ...]) -> str | tuple[str, ...]:
+        if isinstance(true, str):
+            return true
+        return tuple(compress(true, _answer_words(np.array(true, object)))) or true
+
+    return lambda true, said, params: count(np.fromiter(map(worded, true), object), said, params)
+
+
+def _f1_scores(counts: Array, *, both_empty: float) -> Array:
     return ratio(2 * counts[:, 2], counts[:, 0] + counts[:, 1], otherwise=both_empty)
 
 
-def _jaccard_scores(truth: Array, counts: Array, params: Params) -> Array:
+def _jaccard_scores(counts: Array) -> Array:
     return ratio(counts[:, 2], counts[:, 0] + counts[:, 1] - counts[:, 2], otherwise=1.0)
 
 
@@ -106,10 +147,33 @@ def bleu_words(text: str, params: Params) -> list[str]:
 
 
 def _bleu_counts(true: Array, said: Array, params: Params) -> Array:
-    words = [[bleu_words(text, params) for text in texts] for texts in (true, said)]
-    if sum(map(len, [*true, *said])) > _SHORT_TEXT * 2 * len(true):
+    texts = [*chain.from_iterable(map(answers_of, true)), *said]
+    answers = [[bleu_words(text, params) for text in answers_of(row)] for row in true]
+    words = [bleu_words(text, params) for text in said]
+    if sum(map(len, texts)) > _SHORT_TEXT * len(texts):
         _forget_texts(params.tokenizer)
-    return word_ngrams(*words, longest=BLEU_ORDER)
+    # BLEU takes its length from the answer that is nearest in length, or the shorter of two.
+    nearest = [
+        min(row, key=lambda answer: (abs(len(answer) - len(own)), len(answer)))
+        for row, own in zip(answers, words, strict=True)
+    ]
+    counts = word_ngrams(nearest, words, longest=BLEU_ORDER)
+    for place, (row, own) in enumerate(zip(answers, words, strict=True)):
+        if len(row) > 1:
+            counts[place, -BLEU_ORDER:] = _shared_with_any(row, own)
+    return counts
+
+
+def _shared_with_any(answers: Sequence[list[str]], said: list[str]) -> list[int]:
+    """For each length: the runs of words, each as often as any one answer has it."""
+
+    def runs(words: list[str], length: int) -> Counter[tuple[str, ...]]:
+        return Counter(zip(*(words[start:] for start in range(length)), strict=False))
+
+    return [
+        (reduce(or_, [runs(answer, length) for answer in answers]) & runs(said, length)).total()
+        for length in range(1, BLEU_ORDER + 1)
+    ]
 
 
 def _forget_texts(tokenizer: str) -> None:
@@ -146,15 +210,32 @@ def _chrf_counts(true: Array, said: Array, params: Params) -> Array:
 
 
 def _chrf(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
-    true, said, shared = _ngram_totals(counts, sample)
+    return _chrf_scores(np.hstack(_ngram_totals(counts, sample)))
+
+
+def _chrf_scores(counts: Array) -> Array:
+    true, said, shared = np.hsplit(counts, 3)
     orders = ((true > 0) & (said > 0)).sum(axis=1)
     precision, recall = (ratio(ratio(shared, of).sum(axis=1), orders) for of in (said, true))
     weight = CHRF_BETA**2
     return 100 * ratio((1 + weight) * precision * recall, weight * precision + recall)
 
 
-_error = partial(Metric, higher_is_better=False, accepts=Accepts.TEXT)
-_match = partial(Metric, higher_is_better=True, accepts=Accepts.TEXT)
+def _by_row(count: Count, scores: Callable[[Array], Array]) -> dict[str, Any]:
+    """The fields of a metric that is the mean of each row's best score."""
+    return {
+        "count": _of_best_answer(count, scores),
+        "rows": lambda truth, counts, params: scores(counts),
+    }
+
+
+def _squad_by_row(count: Count, scores: Callable[[Array], Array]) -> dict[str, Any]:
+    fields = _by_row(count, scores)
+    return {**fields, "count": _as_squad(fields["count"])}
+
+
+_error = partial(Metric, higher_is_better=False, accepts=Accepts.TEXT, several_answers=True)
+_match = partial(Metric, higher_is_better=True, accepts=Accepts.TEXT, several_answers=True)
 _AS_SQUAD = "Case, ASCII punctuation and the words a, an and the do not count."
 
 METRICS = (
@@ -164,7 +245,7 @@ METRICS = (
         "An F-score, from 0 to 100, of the runs of one to six characters that your texts share "
         "with the true ones, over all rows together. Missing text costs more than extra text. "
         "Case counts, and spaces do not.",
-        count=_chrf_counts,
+        count=_of_best_answer(_chrf_counts, _chrf_scores),
         formula=_chrf,
         weighable=False,
     ),
@@ -183,15 +264,14 @@ METRICS = (
         "ROUGE-L",
         "For each row, twice the most words that both texts have in the same order, divided by "
         "the words of both; then the mean, from 0 to 1. Case and punctuation do not count.",
-        count=_common_sequence,
-        rows=partial(_f1_scores, both_empty=0.0),
+        **_by_row(_common_sequence, partial(_f1_scores, both_empty=0.0)),
     ),
     _error(
         "levenshtein",
         "Mean edit distance",
         "How many characters must be added, removed or replaced to turn your text into the true "
         "one, on average. 0 is perfect. Case and spaces count.",
-        count=_character_edits,
+        count=_of_best_answer(_character_edits, _nearness),
         rows=lambda truth, counts, params: counts[:, 2],
     ),
     _error(
@@ -199,7 +279,7 @@ METRICS = (
         "Character error rate",
         "The characters that must be added, removed or replaced in all your texts, divided by the "
         "characters of the true ones. 0 is perfect, and it can pass 1. Case and spaces count.",
-        count=_character_edits,
+        count=_of_best_answer(_character_edits, _nearness),
         formula=_error_rate,
     ),
     _error(
@@ -207,7 +287,7 @@ METRICS = (
         "Word error rate",
         "The words that must be added, removed or replaced in all your texts, divided by the "
         "words of the true ones. 0 is perfect, and it can pass 1. Case and punctuation count.",
-        count=_word_edits,
+        count=_of_best_answer(_word_edits, _nearness),
         formula=_error_rate,
         spaced=True,
     ),
@@ -215,16 +295,14 @@ METRICS = (
         "exact_match",
         "Exact match",
         f"The share of rows in which your answer is the true one, from 0 to 1. {_AS_SQUAD}",
-        count=_equal_answers,
-        rows=lambda truth, counts, params: counts[:, 2],
+        **_squad_by_row(_equal_answers, lambda counts: counts[:, 2]),
     ),
     _match(
         "token_f1",
         "F1 score of words",
         "For each row, twice the words that your answer shares with the true one, divided by the "
         f"words of both; then the mean, from 0 to 1. {_AS_SQUAD}",
-        count=_shared_answer_words,
-        rows=partial(_f1_scores, both_empty=1.0),
+        **_squad_by_row(_shared_answer_words, partial(_f1_scores, both_empty=1.0)),
         spaced=True,
     ),
     _match(
@@ -232,8 +310,7 @@ METRICS = (
         "Jaccard index of words",
         "For each row, the different words in both texts, divided by those in either; then the "
         "mean, from 0 to 1. Case does not count, but punctuation is part of its word.",
-        count=_shared_distinct_words,
-        rows=_jaccard_scores,
+        **_by_row(_shared_distinct_words, _jaccard_scores),
         spaced=True,
     ),
 )

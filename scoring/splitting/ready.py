@@ -72,8 +72,9 @@ def adopt(
     hidden = _read_solution(table, plan)
     offered = Released(released, hidden, max_bytes=max_bytes)
     offered.require_no_answers()
-    train = offered.train
-    if train is not None and kind_of(plan.metric).numeric:
+    kind = kind_of(plan.metric)
+    train = offered.train and offered.train.with_lists_joined(hidden.targets, kind.join_labels)
+    if train is not None and kind.numeric:
         train = sound(with_plain_numbers(train, hidden.targets))
     task = _task(replace(table, cells=hidden.cells), hidden, train, plan)
     truths = _test_labels(task, table, hidden)

@@ -43,6 +43,7 @@ def read_source(
         expect=named_columns(plan) if expect is None else expect,
         encoding=plan.encoding,
         max_bytes=max_bytes,
+        join=kind.join_labels,
     )
     return keyed(table, find_key(table, plan.id_column, plan.query))
 

@@ -11,7 +11,7 @@ from scoring.splitting.ids import find_id, is_saved_index
 from scoring.tables import Table
 from scoring.tables.cells import matches, missing, only_numbers
 from scoring.tables.repeats import value_codes
-from scoring.tasks import item_lists
+from scoring.tasks import item_lists, wrappers
 from scoring.tasks.guess_shapes import metric_for_shapes
 from scoring.tasks.id_names import rival_ids
 from scoring.tasks.kinds.text import TAGS
@@ -34,7 +34,7 @@ class Suggestion:
 
 def suggest(table: Table, *, ready: bool = False) -> Suggestion:
     """Guess from a table's first rows. In a `ready` solution, a doubtful id is left open."""
-    cells = table.cells
+    cells = table.with_lists_joined(table.list_columns, item_lists.joined_labels).cells
     in_doubt = ready and rival_ids(cells.column_names)
     id_column = None if in_doubt else find_id(cells)
     candidates = [
@@ -48,8 +48,23 @@ def suggest(table: Table, *, ready: bool = False) -> Suggestion:
     return Suggestion(
         target=next(iter(named), None) or candidates[-1],
         id_column=id_column,
-        metrics={name: _metric_for(name, cells[name]) for name in cells.column_names},
+        metrics={
+            name: _metric_for_answers(name, table.cells[name]) or _metric_for(name, cells[name])
+            for name in cells.column_names
+        },
     )
+
+
+def _metric_for_answers(name: str, column: pa.Array) -> str | None:
+    """For lists of true answers. Unlike labels, these are named so, or seldom come again."""
+    if not column[0].as_py().startswith(("[", "{")) or not (lists := wrappers.lists_in(column)):
+        return None
+    if "answer" in name.lower() or wrappers.mostly(column, "answer_start"):
+        return "token_f1"
+    texts = pa.array([text for items in lists for text in set(items or ())], pa.string())
+    if wrappers.are_words(lists) or len(texts.unique()) < max(FEWEST_TEXTS, 0.8 * len(texts)):
+        return None
+    return "chrf" if _holds_sentences(texts) else "token_f1"
 
 
 def _metric_for(name: str, column: pa.Array) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,11 +12,11 @@ from isal import igzip
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import size, some
+from scoring.tables.other_forms import FORMATS, refuse_aligned_texts
 from scoring.tables.table import Limits
 
 Format = Literal["text", "parquet", "xlsx"]
 
-FORMATS = "Save it as CSV, TSV, JSON Lines, Parquet or xlsx, plain, gzipped or zipped."
 _PARQUET = b"PAR1\x15"
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -43,13 +42,6 @@ _OTHER_FORMATS = {
     b"X\n\0\0\0": "an R data file",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
-}
-_OTHER_TEXTS = {
-    rb"(?i)(\s|%.*\n)*+@relation\s": "an ARFF file",
-    rb"(?i)\s*<(!doctype html|html|table)[\s>]": "a web page",
-    rb"\s*<\?xml\s": "an XML document",
-    rb"[-+\d.,]+( qid:\d+)?( \d+:[-+\d.eE]+){2,} *\n[-+\d]": "a LIBSVM file",
-    rb"version https://git-lfs": "a Git LFS pointer to a file",
 }
 _MOST_LAYERS = 2
 _MOST_MEMBERS = 5_000
@@ -91,12 +83,6 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
 def _refuse_other_formats(start: bytes) -> None:
     for signature, what in _OTHER_FORMATS.items():
         if start.startswith(signature):
-            raise InvalidFile(f"The file is {what}, which cannot be read. {FORMATS}")
-
-
-def refuse_other_texts(text: bytes) -> None:
-    for pattern, what in _OTHER_TEXTS.items():
-        if re.match(pattern, text):
             raise InvalidFile(f"The file is {what}, which cannot be read. {FORMATS}")
 
 
@@ -145,6 +131,7 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if not members:
         raise InvalidFile("The zip is empty. Put the table in it.")
     if len(members) > 1:
+        refuse_aligned_texts([member.filename for member in members])
         found = some([member.filename for member in members])
         raise InvalidFile(f"The zip holds {len(members):,} files: {found}. Put only one in it.")
     return members[0]

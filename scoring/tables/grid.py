@@ -31,6 +31,7 @@ class Grid:
     separator: str | None = None
     problems: tuple[str, ...] = ()
     guessed_encoding: bool = False
+    list_columns: tuple[str, ...] = ()
 
 
 def gather(records: Iterable[Record], width: int) -> tuple[list[Any], NDArray[np.int64]]:
@@ -88,8 +89,15 @@ def tidy(grid: Grid) -> Table:
             columns[place] = column.filter(mask)
     names = column_names(header)
     unnamed = tuple(name for name, given in zip(names, header, strict=True) if not given)
-    cells = pa.table(columns, names=names)
-    return Table(cells, lines, unnamed, grid.separator, problems, grid.guessed_encoding)
+    return Table(
+        pa.table(columns, names=names),
+        lines,
+        unnamed,
+        grid.separator,
+        problems,
+        grid.guessed_encoding,
+        list_columns=grid.list_columns,
+    )
 
 
 def _header_rows(header: Sequence[str], columns: Sequence[Any]) -> NDArray[np.intp]:

@@ -2,21 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from scoring.tables.archives import FORMATS
 from scoring.tables.errors import InvalidFile
 from scoring.tables.grid import EMPTY, Grid, gather
+from scoring.tables.lists import DECODER, SQUAD_FIELDS, as_json, as_text
 from scoring.tables.messages import quoted
+from scoring.tables.other_forms import FORMATS, refuse_lone_object
 from scoring.tables.table import Limits
 
 _START = re.compile(rb'\s*(\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _BETWEEN = re.compile(r"[\s,\[\]]*")
-_WORDS = {None: "", True: "true", False: "false"}
-# Numbers keep their text, as in a CSV.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 
 
 def is_json(text: bytes) -> bool:
@@ -24,18 +22,22 @@ def is_json(text: bytes) -> bool:
         return False
     start = text[: 2**16].decode(errors="ignore").strip()
     try:
-        _, end = _DECODER.raw_decode(start)
+        _, end = DECODER.raw_decode(start)
     except json.JSONDecodeError:
         return True
     # What stands above the header of a CSV is a title.
     return start[end:].lstrip()[:1] in ("", "{", ",")
 
 
-def read_json(text: bytes, limits: Limits, *, cut: bool) -> Grid:
+def read_json(text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool) -> Grid:
     document = text.decode()
+    if len(first := list(islice(_objects(document, cut), 2))) == 1:
+        refuse_lone_object(first[0][1], expect)
     header: dict[str, None] = {}
+    lists: set[str] = set()
     for count, (_, row) in enumerate(islice(_objects(document, cut), limits.first), start=1):
         header.update(dict.fromkeys(row))
+        lists.update(name for name, value in row.items() if isinstance(value, list | dict))
         limits.check_rows(count)
         limits.check_columns(len(header))
         # A key that a row leaves out takes no room in the file.
@@ -43,10 +45,11 @@ def read_json(text: bytes, limits: Limits, *, cut: bool) -> Grid:
     if not header:
         raise InvalidFile(EMPTY)
     records = (
-        (line, [_cell(row.get(name), name, line) for name in header])
+        (line, [_cell(row.get(name), name, line, in_list=name in lists) for name in header])
         for line, row in islice(_objects(document, cut), limits.first)
     )
-    return Grid([name.strip() for name in header], *gather(records, len(header)))
+    names, listed = [name.strip() for name in header], tuple(name.strip() for name in lists)
+    return Grid(names, *gather(records, len(header)), list_columns=listed)
 
 
 def _objects(document: str, cut: bool) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -55,7 +58,7 @@ def _objects(document: str, cut: bool) -> Iterator[tuple[int, dict[str, Any]]]:
         line += document.count("\n", start, gap.end())
         start = gap.end()
         try:
-            row, end = _DECODER.raw_decode(document, start)
+            row, end = DECODER.raw_decode(document, start)
         except json.JSONDecodeError as error:
             if cut and error.pos == len(document):
                 return
@@ -68,11 +71,19 @@ def _objects(document: str, cut: bool) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, row
 
 
-def _cell(value: Any, name: str, line: int) -> str:
-    items = value if isinstance(value, list) else [value]
-    if any(isinstance(item, dict | list) for item in items):
+def _cell(value: Any, name: str, line: int, *, in_list: bool) -> str:
+    if value is None or not in_list:
+        return as_text(value)
+    if _has_object(value):
         raise InvalidFile(
             f"The file is JSON with nested values, in {quoted(name)} on line {line}. Write one "
             f"flat object for each row. Or: {FORMATS}"
         )
-    return " ".join(item if isinstance(item, str) else _WORDS[item] for item in items)
+    return as_json(value if isinstance(value, list | dict) else [value])
+
+
+def _has_object(value: Any) -> bool:
+    """Other than SQuAD's answers. The leak check could not see a label within one."""
+    if isinstance(value, dict):
+        return set(value) != SQUAD_FIELDS or _has_object([*value.values()])
+    return isinstance(value, list) and any(map(_has_object, value))

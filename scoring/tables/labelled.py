@@ -1,9 +1,11 @@
 """An organizer's table, read with what is known of its targets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from scoring.tables.amounts import with_plain_numbers
 from scoring.tables.decimals import with_decimal_points
+from scoring.tables.lists import with_spaces
 from scoring.tables.odd_rows import with_odd_rows_emptied
 from scoring.tables.reading import FilePath, read_table, sound
 from scoring.tables.table import Table
@@ -18,11 +20,16 @@ def read_labelled(
     expect: Sequence[str],
     encoding: str | None,
     max_bytes: int,
+    join: Callable[[Any], Any] = with_spaces,
 ) -> Table:
-    """Like `read_table`, with odd rows emptied, and targets that are `lists` or `numbers`."""
+    """Like `read_table`, with odd rows emptied, and targets that are `lists` or `numbers`.
+
+    `join` rewrites a target that was a list in JSON or Parquet.
+    """
 
     def as_written() -> Table:
         table = read_table(path, max_bytes=max_bytes, expect=expect, encoding=encoding, lists=True)
+        table = table.with_lists_joined(targets or table.list_columns, join)
         return with_odd_rows_emptied(table, targets)
 
     if lists and not targets:  # In a solution, whose target need not be named.

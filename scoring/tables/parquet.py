@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from scoring.tables.cells import number_text
 from scoring.tables.errors import InvalidFile
 from scoring.tables.grid import EMPTY, Grid
+from scoring.tables.lists import SQUAD_FIELDS, as_json
 from scoring.tables.messages import quoted
 from scoring.tables.table import MAX_ROW_BYTES, Limits
 
@@ -52,7 +53,8 @@ def read_parquet(stream: IO[bytes], limits: Limits) -> Grid:
             header.insert(0, str(index["name"]))
             ids = int(index["start"]) + int(index["step"]) * np.arange(rows)
             columns.insert(0, pa.chunked_array([pa.array(ids).cast(pa.string())]))
-    return Grid(header, columns, range(2, rows + 2))
+    lists = tuple(column.name.strip() for column in schema if pa.types.is_nested(column.type))
+    return Grid(header, columns, range(2, rows + 2), list_columns=lists)
 
 
 def without_midnight(column: Any) -> Any:
@@ -119,8 +121,11 @@ def _is_list(kind: Any) -> bool:
 
 def _check_type(name: str, kind: Any) -> None:
     if _is_list(kind):
-        kind = kind.value_type
-    if pa.types.is_nested(kind) or pa.types.is_fixed_size_binary(kind):
+        _check_type(name, kind.value_type)
+    elif pa.types.is_struct(kind) and {field.name for field in kind} == SQUAD_FIELDS:
+        for field in kind:
+            _check_type(name, field.type)
+    elif pa.types.is_nested(kind) or pa.types.is_fixed_size_binary(kind):
         raise InvalidFile(
             f"The column {quoted(name)} holds nested or binary values. "
             "Turn it into text or numbers, or leave it out."
@@ -129,7 +134,9 @@ def _check_type(name: str, kind: Any) -> None:
 
 def _text_size(values: Any) -> int:
     if _is_list(values.type):
-        values = values.flatten()
+        return _text_size(values.flatten())
+    if pa.types.is_struct(values.type):
+        return sum(map(_text_size, values.flatten()))
     if not pa.types.is_dictionary(values.type):
         return int(values.nbytes)
     lengths = pc.binary_length(values.dictionary).take(values.indices)
@@ -142,11 +149,8 @@ def _text(values: Any) -> Any:
     kind = values.type
     if pa.types.is_dictionary(kind):
         return _text(values.dictionary).take(values.indices)
-    if _is_list(kind):
-        lengths = pc.list_value_length(values).fill_null(0).to_numpy()
-        offsets = pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int32())
-        items = _text(values.flatten()).fill_null("")
-        return pc.binary_join(pa.ListArray.from_arrays(offsets, items), " ")
+    if pa.types.is_nested(kind):
+        return pc.if_else(values.is_null(), "", _json(values))
     if pa.types.is_floating(kind):
         values = values.cast(pa.float32()) if pa.types.is_float16(kind) else values
         return pc.if_else(pc.is_nan(values), "", number_text(values))
@@ -157,3 +161,29 @@ def _text(values: Any) -> Any:
         return pc.replace_substring_regex(text, r"\.0+($|[Z+-])", r"\1")
     text.validate(full=True)
     return text
+
+
+def _json(values: Any) -> Any:
+    """Each value as JSON text."""
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        text = _json(values.dictionary).take(values.indices)
+    elif _is_list(kind):
+        lengths = pc.list_value_length(values).fill_null(0).to_numpy()
+        offsets = pa.array(np.concatenate([[0], np.cumsum(lengths)]), pa.int32())
+        items = pc.binary_join(pa.ListArray.from_arrays(offsets, _json(values.flatten())), ", ")
+        text = pc.binary_join_element_wise("[", items, "]", "")
+    elif pa.types.is_struct(kind):
+        fields = [
+            pc.binary_join_element_wise(as_json(field.name), _json(column), ": ")
+            for field, column in zip(kind, values.flatten(), strict=True)
+        ]
+        text = pc.binary_join_element_wise("{", pc.binary_join_element_wise(*fields, ", "), "}", "")
+    elif pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        text = pc.replace_substring(_text(values), "inf", "Infinity")
+        text = pc.if_else(pc.equal(text, ""), "null", text)
+    elif pa.types.is_boolean(kind):
+        text = values.cast(pa.string())
+    else:
+        text = pa.array(map(as_json, _text(values).to_pylist()), pa.string())
+    return text.fill_null("null")

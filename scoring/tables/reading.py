@@ -6,7 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from scoring.tables.archives import FORMATS, refuse_other_texts, unpacked
+from scoring.tables.archives import unpacked
 from scoring.tables.decimals import with_decimal_points
 from scoring.tables.decoding import read_text
 from scoring.tables.delimited import read_delimited
@@ -15,6 +15,7 @@ from scoring.tables.grid import Grid, tidy
 from scoring.tables.header import headings_among_values, looks_like_data, only_categories
 from scoring.tables.json_rows import is_json, read_json
 from scoring.tables.messages import some
+from scoring.tables.other_forms import FORMATS, refuse_other_texts
 from scoring.tables.parquet import read_parquet
 from scoring.tables.table import MAX_TABLE_BYTES, Limits, Table
 from scoring.tables.workbook import read_workbook
@@ -74,7 +75,7 @@ def _grid(path: Path, limits: Limits, expect: Sequence[str], encoding: str | Non
         text = read_text(stream, limits, encoding)
     refuse_other_texts(text.utf8)
     if is_json(text.utf8):
-        grid = read_json(text.utf8, limits, cut=text.cut)
+        grid = read_json(text.utf8, limits, expect, cut=text.cut)
     else:
         grid = read_delimited(text.utf8, limits, expect, cut=text.cut)
     return replace(grid, guessed_encoding=text.guessed)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from scoring.tables import messages
 from scoring.tables.errors import InvalidFile
+from scoring.tables.lists import with_spaces
 from scoring.tables.messages import size, some
 
 MAX_TABLE_BYTES = 2 * 2**30
@@ -42,6 +44,21 @@ class Table:
     """Whether the text is not Unicode, and was taken for Windows-1252."""
     odd_rows: tuple[int, ...] = ()
     """The rows that were emptied, since they held types, units or totals."""
+    list_columns: tuple[str, ...] = ()
+    """The columns that were lists in JSON or Parquet. Their filled cells are JSON text."""
+
+    def with_lists_joined(
+        self, names: Iterable[str], join: Callable[[Any], Any] = with_spaces
+    ) -> "Table":
+        """The table with `join` applied to those of the named columns that are lists."""
+        if not self.list_columns:
+            return self
+        chosen, cells = {*map(self.find, names)} & {*map(self.find, self.list_columns)}, self.cells
+        for place, name in enumerate(cells.column_names):
+            if name in chosen:
+                cells = cells.set_column(place, name, join(cells.column(place)))
+        left = tuple(name for name in self.list_columns if self.find(name) not in chosen)
+        return replace(self, cells=cells, list_columns=left)
 
     def line(self, row: int) -> int:
         """The line of the user's file on which this row starts."""

@@ -106,6 +106,8 @@ class Checker:
         return predicted
 
     def _check(self, table: Table) -> Array:
+        table = table.with_lists_joined(self.task.id_columns)
+        table = table.with_lists_joined(table.list_columns, self._kind.join_lists)
         ordered = orders.is_order(table, self.task)
         found = _locate(table, self.task.id_columns if ordered else self._wanted)
         problems = list(self._header_problems(table, found))

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from scoring.tables.cells import characters, hashes, matches, whole
+from scoring.tables.lists import json_items
 
 MARKS = {"|": "bars (|)", ";": "semicolons", ",": "commas"}
 MAX_ITEMS = 1_000
@@ -31,6 +32,23 @@ def find_separators(column: Any) -> str:
         if marked.sum() > (spaced & ~marked).sum():
             return mark if spaced.any() else f"{mark} "
     return " "
+
+
+def joined(lists: Any, separator: str) -> pa.Array:
+    """Cells that were lists in JSON or Parquet, with the separator between their items."""
+    cells = (separator.join(filter(None, json_items(cell.as_py()))).strip() for cell in lists)
+    return pa.array(cells, pa.string())
+
+
+def joined_labels(lists: Any) -> pa.Array:
+    """`joined` so that `find_separators` finds the same items again."""
+    barred = joined(lists, "|")
+    if not matches(barred, r"[\s;,]").any():
+        return pc.replace_substring(barred, "|", " ")
+    if find_separators(barred) == "|":
+        return barred
+    # Most lists are one item of several words, which only a bar after it shows.
+    return pc.replace_substring_regex(barred, r"^[^|]+$", r"\0|")
 
 
 def separator_name(separators: str) -> str:

@@ -22,6 +22,7 @@ import pyarrow.compute as pc
 from scoring.metrics import Accepts, Array, Metric
 from scoring.tables import Table
 from scoring.tables.cells import KEEP_EMPTY, MISSING
+from scoring.tables.lists import with_spaces
 from scoring.tasks.reader import Reader
 
 if TYPE_CHECKING:
@@ -85,6 +86,11 @@ class Kind(ABC):
         return {}
 
     @classmethod
+    def join_labels(cls, column: Any) -> Any:
+        """Labels that were lists in JSON or Parquet, as `survey` and train.csv are to have them."""
+        return with_spaces(column)
+
+    @classmethod
     def missing_spellings(cls, named: Sequence[str] | None) -> tuple[str, ...]:
         """Those that the organizer `named`, or else the kind's own."""
         if named is None:
@@ -128,6 +134,10 @@ class Kind(ABC):
         return []
 
     # Reading
+
+    def join_lists(self, column: Any) -> Any:
+        """Predictions or further labels that were lists in JSON or Parquet, in this task's form."""
+        return with_spaces(column)
 
     def read_truth(self, reader: Reader, cells: pa.Table) -> Array:
         targets = enumerate(self.task.targets)
@@ -213,6 +223,10 @@ class Kind(ABC):
     def why_not_for(self, new: "Kind") -> str | None:
         """Why files that pass this task's check might fail that of `new`, as a clause."""
         return None
+
+    def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
+        """The fields of the task that change once a correction brings these labels."""
+        return {}
 
     def checked_labels(self, table: Table, filled: Array) -> pa.Table:
         """Corrected targets as a solution holds them; InvalidFile if a filled row is unfit."""

@@ -1,6 +1,8 @@
 """A submission of one prediction a line, with no header and no ids."""
 
 import re
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,7 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.json_rows import is_json
 from scoring.tables.messages import counted, some
 from scoring.tables.table import Limits, folded
+from scoring.tasks.wrappers import unquoted
 
 if TYPE_CHECKING:
     from scoring.tasks.task import Task
@@ -50,17 +53,28 @@ def read_lines(path: Path, task: "Task", ids: pa.Array, max_bytes: int) -> pa.Ch
             f"the columns {some([*task.id_columns, *task.columns], 10)}."
         )
     lines = text.decode().split("\n") + [""] * (len(ids) - max(filled, 1))
-    pairs = zip(lines, ids, strict=True)
-    if all(line.startswith((f"{own.as_py()},", f"{own.as_py()}\t")) for line, own in pairs):
+    if _start_with(lines, (own.as_py() for own in ids)):
         raise InvalidFile(
             "Each line starts with its row’s id. Remove the ids, or add a first line that names "
             f"{some([*task.id_columns, *task.columns], 10)}."
         )
+    if task.unwraps:
+        if any(_start_with(lines, count(first)) for first in (0, 1)):
+            raise InvalidFile(
+                "Each line starts with its number, like a saved index. Save the predictions "
+                "alone, with index=False (row.names = FALSE in R)."
+            )
+        lines = unquoted(lines)
     return pa.chunked_array([pc.utf8_trim_whitespace(pa.array(lines, pa.string()))])
 
 
 def write_lines(prediction: str, rows: int, path: Path) -> None:
     path.write_bytes(f"{' '.join(prediction.splitlines())}\n".encode() * rows)
+
+
+def _start_with(lines: list[str], firsts: Iterable[object]) -> bool:
+    pairs = zip(lines, firsts, strict=False)
+    return all(line.startswith((f"{first},", f"{first}\t")) for line, first in pairs)
 
 
 def _is_table(text: bytes, task: "Task", *, fits: bool) -> bool:

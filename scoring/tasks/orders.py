@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from scoring.metrics import Array
+from scoring.metrics.queries import UNLISTED
 from scoring.tables import Table
 from scoring.tables.cells import positions
 from scoring.tables.errors import InvalidFile
@@ -23,7 +24,7 @@ def is_order(table: Table, task: Task) -> bool:
 
 
 def as_scores(task: Task, ids: Any, places: Array | None) -> Array:
-    """Scores that put the rows at `places` (None: all) in that order, and tie the rest below."""
+    """Scores that put the rows at `places` (None: all) in that order, and mark the rest."""
     places = np.arange(len(ids)) if places is None else places
     if task.query in task.key:  # Otherwise the released ids do not tell the queries.
         queries = key_part(ids, task.key.index(task.query))
@@ -32,6 +33,6 @@ def as_scores(task: Task, ids: Any, places: Array | None) -> Array:
                 f"The file has no row for {len(lacking):,} of the test set’s queries: "
                 f"{some(lacking.to_pylist())}. List at least the best row of each."
             )
-    scores = np.zeros((len(ids), 1))
+    scores = np.full((len(ids), 1), 0.0 if task.unlisted_last else UNLISTED)
     scores[places, 0] = len(places) - np.arange(len(places))
     return scores

@@ -26,6 +26,7 @@ from scoring.tasks.disclosure import settled
 from scoring.tasks.id_names import require_plain_id
 from scoring.tasks.ids import require_distinct
 from scoring.tasks.keys import find_key, key_name, keyed
+from scoring.tasks.kind import Kind
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import (
     labelled,
@@ -111,6 +112,7 @@ def load_part(solution_path: FilePath, task: Task, part: str) -> KeyPart:
     """One part of a solution. The other rows are dropped before a label is looked at."""
     _require_part(part)
     table = read_table(solution_path, expect=(*task.solution_columns, USAGE))
+    table = table.with_lists_joined(task.targets, task.kind.join_lists)
     return _part(table, task, _rows(_usage(table), part), quote=False)
 
 
@@ -152,6 +154,7 @@ def load_solution(
     usage = _usage(table)
     query, weight = (name and table.require(name)[0] for name in (query, weight))
     named, targets = _roles(table, named, targets, others=[query, weight])
+    table = table.with_lists_joined(targets, kind.join_labels)
     key = find_key(table, named, query)
     table, id_column = keyed(table, key), key_name(key or named)
     require_distinct(table, id_column)
@@ -177,7 +180,7 @@ def load_solution(
     has_classes = kind.has_classes or any(kind_of(term.metric).has_classes for term in terms)
     labels, seen = _without_placeholders(table, targets, usage), None
     if train is not None and (has_classes or issubclass(kind, Shapes)):
-        seen = _train_labels(train, targets, spellings, encoding, lists=kind.as_written)
+        seen = _train_labels(train, targets, spellings, encoding, kind)
     if seen is None:
         task, truths = task_of(labels), {}
     else:
@@ -202,9 +205,14 @@ def _without_placeholders(table: Table, targets: list[str], usage: pa.ChunkedArr
 
 
 def _train_labels(
-    path: FilePath, targets: list[str], missing: Sequence[str], encoding: str | None, *, lists: bool
+    path: FilePath,
+    targets: list[str],
+    missing: Sequence[str],
+    encoding: str | None,
+    kind: type[Kind],
 ) -> pa.Table | None:
-    train = read_table(path, expect=targets, encoding=encoding, lists=lists)
+    train = read_table(path, expect=targets, encoding=encoding, lists=kind.as_written)
+    train = train.with_lists_joined(targets, kind.join_labels)
     names = [name for target in targets if (name := train.find(target))]
     if len(names) < len(targets):
         return None

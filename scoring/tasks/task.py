@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +29,8 @@ _READING_OF_0_1_0 = {
     ),
     "decimal_items": True,
 }
+# How a task that 0.2.0 or an earlier version stored reads predictions.
+_PREDICTIONS_OF_0_2_0 = {"unwraps": False, "unlisted_last": True}
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,12 @@ class Task:
     """Whether a file may also hold one prediction a line, in released order."""
     terms: tuple[Term, ...] = ()
     offset: float = 0.0
+    true_lists: Literal["answers", "words"] | None = None
+    """What a list in a text target holds: several true answers, or the words of one."""
+    unwraps: bool = True
+    """Whether a list or quotation marks around a prediction are read for what they hold."""
+    unlisted_last: bool = False
+    """Whether the rows that a ranking leaves out share the last places, and so earn something."""
     pixel_order: str | None = None
     """How a mask's pixels are numbered, which teams are told. No score is computed from it."""
     train_form: Form | None = None
@@ -147,6 +155,7 @@ class Task:
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> "Task":
         terms = [Term.from_json(term) for term in data.get("terms", ())]
+        data = {**_PREDICTIONS_OF_0_2_0, **data}
         return _JSON.validate_python({**_READING_OF_0_1_0, **data, "terms": terms})
 
     def stated_params(self) -> list[str]:

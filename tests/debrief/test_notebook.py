@@ -79,6 +79,17 @@ def run(db, tmp_path, monkeypatch):
     return run
 
 
+def test_it_learns_from_the_items_of_a_list(run):
+    data = table(300)
+    items = [["salt" if label else "egg", f"n{row}"] for row, label in enumerate(data.label)]
+    data = pd.DataFrame({"items": items, "label": data.label})
+    contest = Contest(data=data.to_json(orient="records"), accept=["target_leak"])
+
+    entry, _, _ = run(contest)
+
+    assert entry.public_score == 1
+
+
 def test_every_built_in_metric_but_the_lists_has_a_formula():
     plain = filter(is_drawn_here, metrics.available())
 

@@ -1,4 +1,4 @@
-"""A task that 0.1.0 stored reads its labels as it did then, also after a rescore."""
+"""A task that an earlier version stored scores as it did then, also after a rescore."""
 
 import json
 import math
@@ -44,6 +44,34 @@ CASES = {
         "id,a,b,c\n1,1,0,0\n",
         math.log(2),
     ),
+    "lists as one true text": (
+        {**stored("token_f1", ["y"], [[]]), "missing": []},
+        """id,y,Usage\n1,"['x', 'y']",Public\n2,z,Private\n""",
+        "id,y\n1,x\n2,z\n",
+        """id,y\n1,"['x', 'y']"\n""",
+        2 / 3,
+    ),
+    "a list in JSON as words": (
+        {**stored("wer", ["y"], [[]]), "missing": []},
+        "id,y,Usage\n1,a b c,Public\n2,z,Private\n",
+        '{"id": 1, "y": ["a b", "c"]}\n{"id": 2, "y": "z"}\n',
+        '{"id": 1, "y": ["a b", "c"]}\n',
+        0,
+    ),
+    "a wrapper as text": (
+        {**stored("levenshtein", ["y"], [[]]), "missing": []},
+        "id,y,Usage\n1,x,Public\n2,z,Private\n",
+        "id,y\n1,['x']\n2,['z']\n",
+        "id,y\n1,x\n",
+        4,
+    ),
+    "unlisted rows in the last places": (
+        {**stored("mrr_by_query", ["y"], [[]]), "query": "q"},
+        "id,q,y,Usage\n1,a,0,Public\n2,a,1,Public\n3,b,0,Private\n4,b,1,Private\n",
+        "id\n1\n3\n",
+        "id,y\n1,0\n",
+        1 / 2,
+    ),
 }
 
 
@@ -54,7 +82,7 @@ def test_scores_stay_before_and_after_a_rescore(tmp_path, case):
     task, out = Task.from_json(data), tmp_path / "out"
 
     def score(task, solution):
-        return load_part(solution, task, "public").score(load_checker(sent, task).read(sent))
+        return load_part(solution, task, "public").score(load_checker(solution, task).read(sent))
 
     files = {"corrections": same, "origin": None, "train": None, "out": out}
     again = revise(solution, task, metric=task.metric_name, params=Params(), **files)

@@ -78,10 +78,11 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
         sample = replace(sample, cells=sample.cells.drop_columns(sample.find(USAGE)))
     columns = sample.cells.column_names
     guess = _guesses(sample, outline, ready=ready)
+    labels = sample.with_lists_joined([guess.target]).cells[guess.target]
     initial = {
         "target": guess.target,
         "metric": guess.metrics[guess.target],
-        **written_as(guess.metrics[guess.target], sample.cells[guess.target]),
+        **written_as(guess.metrics[guess.target], labels),
         "id_column": guess.id_column,
         "encoding": encoding,
         "file_column": outline and outline.file_column,

@@ -78,6 +78,7 @@ def write_tables(competition: Competition, task: Task, out: Path) -> None:
     def read(name: str, path: Path, *columns: str) -> pa.Table:
         limit, encoding = settings.MAX_TABLE_BYTES, competition.split.plan.get("encoding")
         table = read_table(path, max_bytes=limit, expect=columns, encoding=encoding, lists=True)
+        table = table.with_lists_joined(task.targets, task.kind.join_lists)
         if absent := [column for column in columns if not table.find(column)]:
             raise InvalidFile(f"{name} lacks {some(absent)}, which a program's trial needs.")
         ours = {table.find(column): column for column in (*columns, *task.hidden_columns)}

@@ -21,6 +21,7 @@ from scoring.splitting.roles import read_source
 from scoring.tables import FilePath, Table
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import listed, quoted, some
+from scoring.tables.other_forms import refuse_aligned_texts, refuse_annotations
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import labelled
 from scoring.tasks.shapes import Shapes
@@ -152,7 +153,9 @@ def _of_folders(archive: Archive, plan: Plan) -> Catalogue:
 
 def _from_folders(archive: Archive, column: str, target: str) -> tuple[Table, Array]:
     classes = folders.classes(dict(enumerate(archive.paths)))
+    refuse_annotations(archive.paths, {*classes.values()})
     if not classes:
+        refuse_aligned_texts(archive.paths)
         raise InvalidFile(
             "The zip has neither a folder for each class, nor one table with a column of file "
             f"paths. It holds {some_paths(archive.paths)}."
@@ -178,7 +181,8 @@ def _own_table(
     if len(found) > 1:
         names = some_paths([archive.paths[number] for number, _, _ in found])
         raise InvalidFile(
-            f"Several tables in the zip name files: {names}. Keep one, with all labelled rows."
+            f"Several tables in the zip name files: {names}. Only one can be read. Put all "
+            "labelled rows into one at the top of the zip, with paths from there, like train/1.png."
         )
     if found and file_column:
         found[0][1].require(file_column)

@@ -53,6 +53,15 @@ class LabelSets(Kind):
             )
         return {"separators": separators}
 
+    @classmethod
+    def join_labels(cls, column: Any) -> Any:
+        return item_lists.joined_labels(column)
+
+    def join_lists(self, column: Any) -> Any:
+        if not self.task.unwraps:
+            return super().join_lists(column)
+        return item_lists.joined(column, self.task.separators[0])
+
     def problems(self) -> Iterator[str]:
         if len(self.task.targets) > 1:
             name = self.metric.name

@@ -29,6 +29,7 @@ _MOST_SAMPLE_RUNS = 1_000
 _EMPTY = "Leave the cell empty for an empty mask."
 _PAIRS = "Write a start and a length for each run, like 1 3 10 5."
 _ALTERNATING = "Write the lengths of background and mask in turn, like 0 3 6 5 2."
+_OUT_OF_ORDER = "with runs out of order", f"Sort them by their start. {_PAIRS}"
 
 
 class Masks(Shapes):
@@ -96,6 +97,9 @@ class Masks(Shapes):
             edges, found = _from_pairs(values, words.counts, form)
         else:
             edges, found = _from_lengths(values, words.counts, form, self._pixels)
+        if labels and in_pairs and len(found[_OUT_OF_ORDER]) > np.count_nonzero(runs) / 2:
+            fix = "If they are, say that they are “alternating”. Otherwise sort the runs by start."
+            found = {("that look like alternating lengths", fix): found[_OUT_OF_ORDER]}
         past = f"with a run past the last pixel, {size:,}", "Resize the mask to the image’s size."
         found[past] = cells_with(edges[1::2] > size, runs)
         return _joined(edges, runs), faults | found
@@ -173,7 +177,7 @@ def _from_pairs(values: Array, counts: Array, form: str) -> tuple[Array, dict[Fa
         ("with an odd count of numbers", form): np.flatnonzero(counts % 2),
         ("with a start of 0", f"Count pixels from 1. {form}"): cells_with(starts < 0, runs),
         ("with a length of 0", f"Leave such runs out. {_EMPTY}"): cells_with(lengths == 0, runs),
-        ("with runs out of order", f"Sort them by their start. {form}"): cells_with(back, runs),
+        _OUT_OF_ORDER: cells_with(back, runs),
         ("with runs that overlap", f"Name each pixel once. {form}"): cells_with(gaps < 0, runs),
     }
 

@@ -33,11 +33,12 @@ class Rankings(NumberCells):
 
     def cell(self) -> str:
         names = dict.fromkeys([self.task.query, *self.task.id_columns])
+        left_out = "share the last places" if self.task.unlisted_last else "earn nothing"
         return (
             f"a number that is higher the earlier its row should stand within its "
             f"“{self.task.query}”. Or leave that column out, and list each query’s rows best "
             f"first, with only the columns {' and '.join(f'“{name}”' for name in names)}; the rows "
-            "that you leave out share the last places"
+            f"that you leave out {left_out}"
         )
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:

@@ -1,4 +1,7 @@
-"""Free text, or a sentence's tags, in object arrays of strings."""
+"""Free text, or a sentence's tags, in object arrays of strings.
+
+A row with several true answers has a tuple of them in the truth.
+"""
 
 from typing import Any
 
@@ -7,20 +10,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.metrics import Accepts, Array, Metric
-from scoring.metrics.texts import BLEU_ORDER, UNSPACED, bleu_words
+from scoring.metrics.spans import PREFIXES
+from scoring.metrics.texts import BLEU_ORDER, UNSPACED, answers_of, bleu_words
 from scoring.tables.cells import matches, numbers
 from scoring.tables.errors import InvalidFile
+from scoring.tables.lists import with_spaces, written_items
 from scoring.tables.messages import quoted
-from scoring.tasks.kind import are_measurements, commonest
+from scoring.tasks import wrappers
+from scoring.tasks.kind import Kind, are_measurements, commonest
 from scoring.tasks.kinds.raw_text import RawText
 from scoring.tasks.reader import Reader
 
 # An edit distance costs the product of both lengths.
 MAX_CHARACTERS = 10_000
-_TAG = r"(O|[BI](-\S+)?)"
+MAX_ANSWERS = 1_000
+_TAG = rf"(O|[{PREFIXES}](-\S+)?)"
 TAGS = rf"^({_TAG}(\s+{_TAG})*)?$"
 _ROWS_JUDGED = 1_000
 _CONSTANTS_TRIED, _ROWS_TRIED = 20, 200
+_FOR_SHORT_ANSWERS, _BY_CHARACTER = ("exact_match", "token_f1"), ("levenshtein", "cer")
+# Which of a row's true answers counts, unless it is the one that gives the best score.
+_NEAREST = "the one that needs the fewest edits counts"
+_COUNTING = {
+    "bleu": "a run of words may stand in any of them",
+    **dict.fromkeys(["wer", *_BY_CHARACTER], _NEAREST),
+}
 
 
 class Text(RawText):
@@ -34,19 +48,97 @@ class Text(RawText):
         for name, column in zip(cells.column_names, cells.columns, strict=True):
             values = numbers(pc.unique(column[:_ROWS_JUDGED]))
             measured = np.isfinite(values).all() and are_measurements(values)
-            if measured and metric.name not in ("levenshtein", "cer"):
+            if measured and metric.name not in _BY_CHARACTER:
                 raise InvalidFile(
                     f"The column {quoted(name)} looks like measurements, but “{metric.title}” "
                     "needs text. Choose a metric for numbers, or “Character error rate” to "
                     "compare digits."
                 )
-        return {}
+            signed = np.isfinite(values).all() and matches(column, r"^-|\.\d*[1-9]").any()
+            if signed and metric.name in _FOR_SHORT_ANSWERS:
+                raise InvalidFile(
+                    f"The column {quoted(name)} holds numbers, and “{metric.title}” ignores signs "
+                    "and points: it would take -1.5 for 15. Choose “Accuracy”."
+                )
+        if true_lists := _true_lists(metric, cells):
+            return {"true_lists": true_lists}
+        return {"unwraps": not any(map(wrappers.look_wrapped, cells.columns))}
+
+    @classmethod
+    def join_labels(cls, column: Any) -> Any:
+        return column
+
+    def join_lists(self, column: Any) -> Any:
+        return column if self.task.unwraps else with_spaces(column)
+
+    def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
+        if self.task.true_lists or not self.task.unwraps:
+            return {}
+        # A correction may give just a few rows a further answer, and others a single new one.
+        lists = [pc.if_else(matches(new, r"^[\[{]"), new, "") for new in new_labels.columns]
+        cells = pa.table(lists, names=new_labels.column_names)
+        return {"true_lists": _true_lists(self.metric, cells)}
+
+    def why_not_for(self, new: Kind) -> str | None:
+        if self.task.true_lists == "answers" and not new.metric.several_answers:
+            return "rows have several true answers, and it takes only one"
+        return None
 
     def cell(self) -> str:
         return f"{super().cell()}, which may be empty"
 
+    def stated(self) -> list[str]:
+        stated = super().stated()
+        if self.task.true_lists == "words":
+            stated.append("A true text is the words of its list, with spaces between them.")
+        elif self.task.true_lists:
+            counting = _COUNTING.get(self.metric.name, "the one that suits yours best counts")
+            stated.append(
+                f"A row may have several true answers. Give just one: {counting}. Where a row’s "
+                "list of answers is empty, so is the true text."
+            )
+        return stated
+
+    def answers(self, cell: str) -> tuple[str, ...]:
+        """The different true answers in a label."""
+        if not self.task.true_lists or (items := written_items(cell)) is None:
+            return (cell,)
+        if self.task.true_lists == "words":
+            return (" ".join(items),)
+        return tuple(dict.fromkeys(items)) or ("",)
+
+    def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
+        if not self.task.true_lists:
+            return super().read_column(reader, place, column)
+        cells = column.to_pylist()
+        rows = list(map(self.answers, cells))
+        unread = [row == (cell,) for row, cell in zip(rows, cells, strict=True)]
+        faults = {
+            "with a list that cannot be read": matches(column, r"""^[\[{]\s*["'\[{]""") & unread,
+            f"with over {MAX_ANSWERS:,} answers": [len(row) > MAX_ANSWERS for row in rows],
+            f"with over {self.longest:,} characters in an answer": [
+                max(map(len, row)) > self.longest for row in rows
+            ],
+        }
+        fix = 'Write a few answers like this: ["Paris", "in Paris"].'
+        for what, bad in faults.items():
+            reader.note(self.columns[place], column, np.asarray(bad, bool), what, fix)
+        return np.fromiter((row if row[1:] else row[0] for row in rows), object, len(rows))
+
+    def read_column(self, reader: Reader, place: int, column: Any) -> Array:
+        if self.task.unwraps:
+            column = self._unwrapped(reader, self.columns[place], column)
+        return super().read_column(reader, place, column)
+
+    def flawless(self, truth: Array) -> Array:
+        return np.asarray(np.frompyfunc(lambda true: answers_of(true)[0], 1, 1)(truth))
+
+    def share_wrong(self, truth: Array, predicted: Array) -> float:
+        pairs = zip(truth.flat, predicted.flat, strict=True)
+        return float(np.mean([said not in answers_of(true) for true, said in pairs]))
+
     def undefined(self, truth: Array) -> str | None:
-        reasons = (self._misfit(texts) for texts in truth.T)
+        reasons = (self._misfit(texts) for texts in self.flawless(truth).T)
         return super().undefined(truth) or next(filter(None, reasons), None)
 
     def sample(self, train: pa.Table | None) -> list[str]:
@@ -54,12 +146,32 @@ class Text(RawText):
             return super().sample(train)
         truth = self.truth_of(train)
         # Whole rows of train are tried, the commonest first.
-        first = train[self.columns[0]]
+        texts = self.flawless(truth)
+        first = pa.array(texts[:, 0], pa.string())
         rows = pc.index_in(commonest(first)[0][:_CONSTANTS_TRIED], first).to_pylist()
+        if self.task.unwraps:
+            rows = [row for row in rows if all(map(wrappers.is_bare, texts[row]))]
+        if not rows:
+            return super().sample(None)
         tried = truth[:: max(1, len(truth) // _ROWS_TRIED)]
-        scores = [self.score(tried, np.tile(truth[row], (len(tried), 1))) for row in rows]
+        scores = [self.score(tried, np.tile(texts[row], (len(tried), 1))) for row in rows]
         best = (np.argmax if self.metric.higher_is_better else np.argmin)(scores)
-        return list(truth[rows[best]])
+        return list(texts[rows[best]])
+
+    def _unwrapped(self, reader: Reader, name: str, column: Any) -> Any:
+        """A list of one text, or of a text's words, is that text. Other wrappers are noted."""
+        for pattern, what in wrappers.WRAPPERS.items():
+            if wrappers.mostly(column, pattern):
+                fix = "Write each text alone, with nothing around it."
+                reader.note(name, column, matches(column, pattern), f"with {what}", fix)
+                return column
+        if not (lists := wrappers.lists_in(column)):
+            return column
+        if self.task.true_lists == "answers" or not wrappers.are_words(lists):
+            several = np.array([len(items or ()) > 1 for items in lists])
+            reader.note(name, column, several, "with a list of texts", "Give one text for a row.")
+        cells = zip(lists, column.to_pylist(), strict=True)
+        return pa.array([cell if items is None else " ".join(items) for items, cell in cells])
 
     def _misfit(self, texts: Array) -> str | None:
         """Why even a good prediction of these texts would score like a bad one."""
@@ -97,10 +209,21 @@ class Tags(Text):
                 )
         return {}
 
+    @classmethod
+    def join_labels(cls, column: Any) -> Any:
+        return with_spaces(column)
+
+    def join_lists(self, column: Any) -> Any:
+        return with_spaces(column)
+
+    def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
+        return self.read_column(reader, place, column)
+
     def cell(self) -> str:
         return (
             "a tag for each word, separated by spaces: B-kind starts a span, I-kind continues it "
-            "and O is outside; tags missing at the end count as O"
+            "and O is outside, or the same spans in BIOES or BILOU; tags missing at the end count "
+            "as O"
         )
 
     def sample(self, train: pa.Table | None) -> list[str]:
@@ -114,6 +237,30 @@ class Tags(Text):
 
     def _misfit(self, texts: Array) -> str | None:
         return None if any(set(text.split()) - {"O"} for text in texts) else "there is no span"
+
+
+def _true_lists(metric: Metric, cells: pa.Table) -> str | None:
+    """What the targets' lists hold, as `Task.true_lists`; None if they are no lists."""
+    for name, column in zip(cells.column_names, cells.columns, strict=True):
+        if not (lists := wrappers.lists_in(column)):
+            continue
+        several = any(len(items or ()) > 1 for items in lists)
+        for_answers = metric.name in _FOR_SHORT_ANSWERS or wrappers.mostly(column, "answer_start")
+        if several and not for_answers and wrappers.are_words(lists):
+            if metric.name in _BY_CHARACTER and matches(column, r"\pL").any():
+                raise InvalidFile(
+                    f"The column {quoted(name)} has lists of single words, which could be the "
+                    "words of one text or several true answers. Join a text’s words with spaces. "
+                    "For several answers, choose “Exact match”."
+                )
+            return "words"
+        if several and not metric.several_answers:
+            raise InvalidFile(
+                f"The column {quoted(name)} has several true answers in a row, but "
+                f"“{metric.title}” takes only one. Keep one, or choose another metric."
+            )
+        return "answers" if metric.several_answers else "words"
+    return None
 
 
 KINDS = (Text, Tags)

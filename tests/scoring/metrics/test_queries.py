@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import ndcg_score
 
+from scoring import load_solution
 from scoring.metrics import Params
 from scoring.tasks.task import make_task
+from tests.scoring.saving import save
 
 NAMES = ("ndcg_by_query", "map_by_query", "mrr_by_query")
 
@@ -43,6 +45,24 @@ def test_the_metrics_are_those_of_ir_measures(metric, measure):
     expected = ir_measures.parse_measure(measure).calc_aggregate(qrels, run)
 
     assert task(metric).score(truth, scores) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("listed", [1, 3])
+@pytest.mark.parametrize(
+    ("metric", "k", "measure"),
+    [*zip(NAMES, [None] * 3, ["nDCG", "AP", "RR"], strict=True), (NAMES[0], 2, "nDCG@2")],
+)
+def test_a_row_left_out_earns_nothing_as_in_trec_eval(tmp_path, metric, k, measure, listed):
+    rows = [(f"q{q:.0f}", f"d{n}", int(grade)) for n, (q, grade) in enumerate(case(1)[0])]
+    top = [row for n, row in enumerate(rows) if [r[0] for r in rows[:n]].count(row[0]) < listed]
+    qrels = [ir_measures.Qrel(*row) for row in rows]
+    run = [ir_measures.ScoredDoc(q, doc, -n) for n, (q, doc, _) in enumerate(top)]
+    key = "q,id,y,Usage\n" + "".join(f"{q},{doc},{grade},Public\n" for q, doc, grade in rows)
+    sent = save(tmp_path, "q,id\n" + "".join(f"{q},{doc}\n" for q, doc, _ in top))
+
+    score = load_solution(save(tmp_path, key, "key"), metric, query="q", k=k).score(sent)
+
+    assert score == pytest.approx(ir_measures.parse_measure(measure).calc_aggregate(qrels, run))
 
 
 @pytest.mark.parametrize("metric", NAMES)

@@ -4,6 +4,7 @@ import re
 import string
 import sys
 from collections import Counter
+from itertools import zip_longest
 
 import jiwer
 import numpy as np
@@ -17,7 +18,7 @@ from scoring.tasks.task import make_task
 
 WORDS = ["the", "The", "a", "cat", "cat,", "sat", "on", "mat.", "1.0", "007", "NA", '"no"', "it's"]
 FOREIGN = [*WORDS, "我们", "猫坐。", "Käse", "кот", "😀", "&amp;", "«oui»"]
-TAGS = ["O", "O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-A-B"]
+TAGS = ["O", "O", "B-PER", "I-PER", "B-LOC", "I-LOC", "B-A-B", "E-PER", "S-PER", "E-LOC"]
 
 
 def mean(function):
@@ -102,6 +103,82 @@ def test_equals_its_reference(name, monkeypatch):
         expected = REFERENCES[name](truth[:, 0].tolist(), predicted[:, 0].tolist())
 
         assert task.score(truth, predicted) == pytest.approx(expected, abs=1e-9), seed
+
+
+def nearest(words):
+    """The answer with the fewest edits by jiwer, and of those the longest."""
+
+    def distance(true, said):
+        found = (jiwer.process_words if words else jiwer.process_characters)(true, said)
+        return found.substitutions + found.deletions + found.insertions, -len(found.references[0])
+
+    def chosen(rows, said):
+        pairs = zip(rows, said, strict=True)
+        return [min(row, key=lambda true: distance(true, own)) for row, own in pairs], said
+
+    return chosen
+
+
+def best(function):
+    return mean(lambda row, said: max(function(true, said) for true in row))
+
+
+def as_squad(function):
+    return lambda rows, said: best(function)(
+        [[true for true in row if answer_words(true)] or [""] for row in rows], said
+    )
+
+
+def streams(rows):
+    return list(zip_longest(*rows))
+
+
+WITH_SEVERAL = {
+    "chrf": lambda rows, said: sacrebleu.corpus_chrf(said, streams(rows)).score,
+    "bleu": lambda rows, said: sacrebleu.corpus_bleu(said, streams(rows)).score,
+    "rouge_l": best(rouge_l),
+    "levenshtein": lambda rows, said: mean(edits)(*nearest(words=False)(rows, said)),
+    "cer": lambda rows, said: jiwer.cer(*nearest(words=False)(rows, said)),
+    "wer": lambda rows, said: jiwer.wer(*nearest(words=True)(rows, said)),
+    "exact_match": as_squad(lambda true, said: answer_words(true) == answer_words(said)),
+    "token_f1": as_squad(token_f1),
+    "word_jaccard": best(jaccard),
+}
+
+
+@pytest.mark.parametrize("name", [one.name for one in metrics.available() if one.several_answers])
+def test_several_true_answers_count_as_in_the_reference(name):
+    for seed in range(8):
+        task, truth, predicted = case(name, seed, rows=20)
+        rng, said = np.random.default_rng(seed), predicted[:, 0].tolist()
+        rows = [
+            (true, *(" ".join(rng.choice([*own.split(), "a"], size)) for size in sizes))
+            for true, own in zip(truth[:, 0], said, strict=True)
+            for sizes in [rng.integers(1, 9, rng.integers(4))]
+        ]
+        truth[:, 0] = np.fromiter((row if row[1:] else row[0] for row in rows), object)
+
+        assert task.score(truth, predicted) == pytest.approx(WITH_SEVERAL[name](rows, said)), seed
+
+
+@pytest.mark.parametrize(("scheme", "letters"), [("IOBES", "BIES"), ("BILOU", "BILU")])
+def test_other_schemes_of_tags_equal_strict_seqeval(scheme, letters):
+    from seqeval import scheme as schemes
+    from seqeval.metrics import f1_score
+
+    begin, inside, last, single = letters
+    pieces = ["O", f"{single}-X", f"{single}-Y", f"{begin}-X {last}-X"]
+    pieces += [f"{begin}-Y {inside}-Y {last}-Y"]
+    rng = np.random.default_rng(0)
+    true, said = ([*" ".join(rng.choice(pieces, 200)).split()] for _ in range(2))
+    true, said = (tags + ["O"] * (600 - len(tags)) for tags in (true, said))
+    expected = f1_score([true], [said], mode="strict", scheme=getattr(schemes, scheme))
+
+    assert 0 < score("span_f1", " ".join(true), " ".join(said)) == pytest.approx(expected)
+
+
+def test_the_same_spans_in_any_scheme_are_right():
+    assert score("span_f1", "S-X B-X M-X E-X W-Y", "B-X B-X I-X I-X U-Y") == 1
 
 
 @pytest.mark.parametrize("tokenizer", TOKENIZER.choices)

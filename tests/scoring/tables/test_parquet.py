@@ -35,8 +35,8 @@ def stored(folder, values, **options):
             pd.to_datetime(["2024-01-31 00:00", "2024-01-31 09:30"]),
             ["2024-01-31 00:00:00", "2024-01-31 09:30:00"],
         ),
-        ([[1, 2], [], None], ["1 2", "", ""]),
-        ([["a", "b"], ["c"], ["a"]], ["a b", "c", "a"]),
+        ([[1, 2], [], None], ["[1, 2]", "[]", ""]),
+        ([["a", "b"], ["c"], ["a"]], ['["a", "b"]', '["c"]', '["a"]']),
     ],
 )
 def test_values_become_the_text_a_person_expects(tmp_path, values, texts):

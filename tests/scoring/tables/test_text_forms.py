@@ -91,7 +91,7 @@ def test_json_values_read_as_a_csv_would_hold_them(tmp_path):
     content = '{"id": 12345678901234567890, "a": [1, "b"]}\n\n{"a": null, "b": true, "id": 1.10}\n'
 
     assert rows(tmp_path, content)[1:] == [
-        ["12345678901234567890", "1 b", ""],
+        ["12345678901234567890", '[1, "b"]', ""],
         ["1.10", "", "true"],
     ]
     assert read_table(save(tmp_path, content)).line(1) == 3

@@ -187,10 +187,9 @@ def test_a_ranking_is_a_score_for_each_row_or_the_order_of_the_rows(saved, key_f
 def test_an_order_may_end_after_each_querys_best_rows(saved, key_for, id_column):
     key = key_for("ndcg_by_query", id_column=id_column, targets="stars", query="user", k=3)
     best = DATA.sort_values("x", ascending=False).groupby("user").head
-    tied = DATA[KEY].assign(stars=DATA.index.isin(best(1).index) * 1)
 
     assert key.score(saved(best(3)[KEY])) == key.score(saved(DATA[KEY].assign(stars=DATA.x)))
-    assert key.score(saved(best(1)[KEY])) == key.score(saved(tied))
+    assert key.score(saved(best(1)[KEY])) < key.score(saved(best(2)[KEY]))
     for sent, message in [
         (best(1).query("user != 7")[KEY], "no row for 1 of the test set’s queries: “7”"),
         (pd.concat([best(2), best(1)])[KEY], "40 repeated ids"),

@@ -125,3 +125,8 @@ def test_the_form_guesses_text(tmp_path):
     guessed = suggest(read_table(tmp_path / "all.csv")).metrics
 
     assert list(guessed.values()) == ["chrf", "chrf", "cer", "span_f1", "accuracy"]
+
+
+def test_signed_numbers_are_not_compared_as_squad_does(tmp_path):
+    with pytest.raises(InvalidFile, match="ignores signs"):
+        made(tmp_path, "exact_match", x=SOURCE, y=["15", "-1.5", "3", "7"] * 50)

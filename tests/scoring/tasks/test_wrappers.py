@@ -1,0 +1,80 @@
+"""Predictions as programs leave them: in lists, objects or quotation marks."""
+
+import csv
+import json
+
+import pandas as pd
+import pytest
+
+from scoring import load_solution
+from tests.scoring.saving import refusal, save, text
+
+TEXTS = ["one, two", 'he said "no"', "plain words", "Käse à la carte"]
+
+
+def key(folder, texts=TEXTS, metric="cer"):
+    frame = pd.DataFrame({"id": list("abcd"), "y": texts, "Usage": ["Public"] * 3 + ["Private"]})
+    return load_solution(save(folder, text(frame), "key"), metric, lines=True)
+
+
+def lines(written):
+    return "".join(f"{written(one)}\n" for one in TEXTS)
+
+
+def table(written):
+    return pd.DataFrame({"id": list("abcd"), "y": list(map(written, TEXTS))})
+
+
+READ = {
+    "pandas": text(pd.Series(TEXTS), header=False),
+    "pandas with tabs": text(pd.Series(TEXTS), header=False, sep="\t"),
+    "all quoted": text(pd.Series(TEXTS), header=False, quoting=csv.QUOTE_ALL),
+    "json strings": lines(json.dumps),
+    "lists on lines": lines(lambda one: [one]),
+    "lists": text(table(lambda one: [one])),
+    "tuples": text(table(lambda one: (one,))),
+    "words": text(table(str.split)),
+    "words in json": table(str.split).to_json(orient="records"),
+}
+REFUSED = {
+    "an object": lines(lambda one: json.dumps({"text": one})),
+    "with an object": text(table(lambda one: [{"generated_text": one}])),
+    "a list of lists": text(table(lambda one: [[one]])),
+    "Python’s bytes": text(table(str.encode)),
+    "a list of texts": text(table(lambda one: [one, one])),
+    "a saved index": pd.Series(TEXTS).to_csv(header=False),
+    "backslashes": '"a\\tb"\n' * 4,
+}
+
+
+@pytest.mark.parametrize("form", READ)
+def test_a_wrapper_with_one_reading_is_taken_off(tmp_path, form):
+    loaded, sent = key(tmp_path), save(tmp_path, READ[form])
+
+    assert loaded.score(sent) == loaded.score(sent, "private") == 0
+
+
+@pytest.mark.parametrize("wrapper", REFUSED)
+def test_any_other_wrapper_is_named(tmp_path, wrapper):
+    assert wrapper in refusal(key(tmp_path).score, save(tmp_path, REFUSED[wrapper]))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Yes, now"', "he said, and left", "for good", "or not"],
+        ['"Yes"', "he said", "['a']", "{'b': 1}"],
+        ['"Yes"', '"No"', '"Why, then"', '"So"'],
+        ['{"a": 1}', '{"a": 2}', '{"b": [3]}', '{"c": 4}'],
+    ],
+    ids=["a quotation", "strays", "dialogue", "objects"],
+)
+def test_texts_that_only_look_wrapped_stay_as_written(tmp_path, texts):
+    assert key(tmp_path, texts).score(save(tmp_path, "\n".join(texts))) == 0
+
+
+def test_quoted_lines_of_labels(tmp_path):
+    labels = ["a,b", "b,c", "c", "a,c"]
+    sent = save(tmp_path, text(pd.Series(labels), header=False))
+
+    assert key(tmp_path, labels, "f1_samples").score(sent) == 1
