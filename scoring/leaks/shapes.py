@@ -1,4 +1,4 @@
-"""Masks or boxes in another dress: with confidences, in brackets, or one box or number a row."""
+"""Masks or boxes in another dress: with confidences, in brackets, or in another form of runs."""
 
 import re
 
@@ -10,6 +10,7 @@ from scoring.leaks.sample import ERRORS_LEFT
 from scoring.tables.cells import matches
 
 _SHAPE = r"^(\S+\s+)?(-?\d[\d.]*\s+){3,}"
+_RUNS = r"^\d{1,13}( +\d{1,13})+$"
 _NUMBER = re.compile(r"\d+\.?\d*")
 _ROWS_JUDGED, _CHARACTERS_JUDGED = 200, 2_000
 _FEWEST_ROWS = 10
@@ -17,11 +18,23 @@ _MOST_BY_CHANCE = 0.3
 
 
 def repeats_shapes(cells: pa.Array, labels: pa.Array) -> bool:
-    """Whether nearly every cell has all the numbers of its own label, or only numbers of it."""
+    """Whether nearly every cell shares its numbers, or as a mask its area, with its own label."""
     rows = np.flatnonzero(matches(labels, _SHAPE) & matches(cells, r"\d"))[:_ROWS_JUDGED]
     if len(rows) < _FEWEST_ROWS:
         return False
-    said, true = _numbers(cells.take(rows)), _numbers(labels.take(rows))
+    cells, labels = cells.take(rows), labels.take(rows)
+    if _are_nested(_numbers(cells), _numbers(labels)):
+        return True
+    are_runs = matches(cells, _RUNS).all() and matches(labels, _RUNS).all()
+    return bool(are_runs) and _are_nested(_areas(cells), _areas(labels))
+
+
+def _areas(masks: pa.Array) -> list[set[float]]:
+    """Every second number is a run's length, in either form of runs and either order of pixels."""
+    return [{float(sum(map(int, text.split()[1::2])))} for text in masks.to_pylist()]
+
+
+def _are_nested(said: list[set[float]], true: list[set[float]]) -> bool:
     by_chance = _share_nested(said, true[1:] + true[:1])
     return _share_nested(said, true) >= 1 - ERRORS_LEFT and by_chance <= _MOST_BY_CHANCE
 

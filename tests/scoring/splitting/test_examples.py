@@ -122,7 +122,7 @@ def test_train_and_test_folders_are_asked_about(made, table):
     files = class_folders(8, "d/train/") | class_folders(2, "d/val/", seed=2) | test
     files = with_table(files) if table else files
 
-    with pytest.raises(InvalidFile, match=r"“test”, “train” and “val”.*folders mean"):
+    with pytest.raises(InvalidFile, match=r"“test”, “train” and “val”. What do they mean"):
         made(files)
     kept, pooled = (made(files, part_folders=answer).rows for answer in ("keep", "pool"))
 

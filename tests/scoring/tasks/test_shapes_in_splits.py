@@ -12,6 +12,7 @@ from scoring.splitting.suggest import suggest
 from scoring.tables import Table
 from scoring.tasks.labels import labelled, task_for
 from scoring.tasks.reader import Reader
+from tests.scoring.tasks.test_shapes import runs_of
 
 RNG = np.random.default_rng(0)
 BOXES = RNG.integers(1, 500, (120, 4))
@@ -42,6 +43,18 @@ def test_boxes_in_another_dress_are_a_leak(tmp_path, dress):
     hidden = Hidden(key, "id", ["y"], np.ones(120, bool), lists=["y"])
     pd.DataFrame({"id": IDS, "other": cells}).to_csv(tmp_path / "a.csv", index=False)
     assert bool(refusals("a.csv", tmp_path / "a.csv", hidden)) == leaks
+
+
+@pytest.mark.parametrize("runs", ["pairs", "alternating"])
+def test_masks_in_another_order_or_form_are_a_leak(runs):
+    masks = np.random.default_rng(0).random((60, 30, 40)) < 0.3
+    labels, other = [runs_of(m, "pairs") for m in masks], [runs_of(m.T, runs) for m in masks]
+
+    def leaks(cells):
+        return column_leaks(task_of(labels, "dice"), pa.table({"x": cells, "y": labels}), ids=())
+
+    assert leaks(other)
+    assert not leaks(other[::-1])
 
 
 @pytest.mark.parametrize(
