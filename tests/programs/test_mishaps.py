@@ -1,6 +1,7 @@
 """A sandbox that breaks, and files that are lost, after the launch."""
 
 import shutil
+import venv
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from competition.models import Job
 from competition.reads import losses
 from competition.worker import jobs, leases, sweep
 from competition.worker.runner import probe, runs, sandbox
+from competition.worker.runner.probe import problem as real_problem
 from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send
 from tests.web.tabs import Tab
@@ -135,3 +137,20 @@ def test_no_program_is_run_on_a_damaged_input(code):
 
     (loss,) = losses.still_wanted(code.staff)
     assert (code.entry(sent).status, "Programs fail" in loss.effect) == ("failed", True)
+
+
+def test_without_ipython_programs_wait_and_staff_are_told(code, tmp_path, settings, monkeypatch):
+    venv.create(tmp_path / "bare", symlinks=True)
+    whole, settings.RUNNER_PYTHON = settings.RUNNER_PYTHON, str(tmp_path / "bare/bin/python")
+    monkeypatch.setattr(probe, "problem", real_problem)
+    runs.prove_walls()
+
+    sent = send(code, "ann")
+    runs.take_turns()
+    assert code.entry(sent).status == "queued"
+    assert "-m pip install ipython" in browser(person("organizer")).get("/c/contest/manage/").text
+
+    settings.RUNNER_PYTHON = whole
+    runs.take_turns()
+    work()
+    assert code.entry(sent).status == "scored"
