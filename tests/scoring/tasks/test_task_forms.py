@@ -195,7 +195,7 @@ def test_an_order_may_end_after_each_querys_best_rows(saved, key_for, id_column)
         (pd.concat([best(2), best(1)])[KEY], "40 repeated ids"),
         (best(1)[KEY].assign(book="other"), "40 ids that the test set does not"),
         (best(1)[["user"]], "no column named “book”"),
-        (tied[1:], "missing 1 of"),
+        (DATA[KEY].assign(stars=1)[1:], "missing 1 of"),
     ]:
         with pytest.raises(InvalidFile, match=message):
             key.score(saved(sent))
