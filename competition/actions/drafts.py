@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from itertools import chain, count
 from typing import Any
@@ -33,11 +32,10 @@ from competition.models import (
     payloads,
 )
 from competition.models.settings import SETTINGS
-from competition.rules import environments, programs, schedule
+from competition.rules import environments, programs, questions, schedule
 from scoring import tables
 from scoring.splitting import Plan
 from scoring.splitting.examples import Outline, first_look
-from scoring.tables.cells import MISSING
 
 STAFF_TEAM = "Staff"
 
@@ -167,6 +165,22 @@ def split_again(seat: Seat, plan: Plan) -> None:
 
 
 @transaction.atomic
+def answer(seat: Seat, *, job_id: str, choice: str) -> None:
+    """Split again, with the choice of this number as the answer to that job's question."""
+    seat.require(Role.ORGANIZER)
+    seat = locks.own_competition(seat)
+    asked = questions.open_question(seat.competition)
+    if asked is None or str(asked.job_id) != job_id:
+        raise Conflict("That question has been answered since, or the split has changed.")
+    choices = {str(number): one for number, one in enumerate(asked.question.choices)}
+    if choice not in choices:
+        raise Refused("Choose one of the answers.")
+    plan = Plan.from_json(seat.competition.split.plan)
+    split_again(seat, plan.answered(asked.question, choices[choice]))
+    audit.record(seat, f"{asked.question.text} Answered: {choices[choice].label}.")
+
+
+@transaction.atomic
 def copy(
     seat: Seat,
     *,
@@ -200,10 +214,7 @@ def copy(
     competition = Competition(slug=slug.lower(), **kept)
     running.validate(competition, changed=["closes_at"], now=now)
     task = schedule.revision(source).task
-    plan = replace(Plan.from_json(source.split.plan), metric=task.metric_name, params=task.params)
-    # A class such as “?” stays one, even where a new table would have it read as missing.
-    if plan.missing is None and any(set(names) & set(MISSING) for names in task.classes):
-        plan = replace(plan, missing=task.missing)
+    plan = Plan.from_json(source.split.plan).repeating(task, left_out=source.split.totals.left_out)
     split = Split(
         plan=plan.to_json(),
         ready=source.split.ready,

@@ -107,11 +107,23 @@ def take_plan(chosen: dict[str, Any], current: Plan | None = None) -> Plan:
         return replace(current, **current.unused_by(given.get("metric", current.metric)) | given)
 
 
+class Choice(Output):
+    value = serializers.JSONField()
+    label = serializers.CharField()
+
+
+class Question(Output):
+    field = serializers.CharField(help_text="Split again, with a choice's value in this field.")
+    text = serializers.CharField()
+    choices = Choice(many=True)
+
+
 class Split(Output):
     plan = serializers.DictField()
     ready = serializers.BooleanField()
     columns = texts()
     report = serializers.DictField(help_text="Totals of each part, and the leak check's findings.")
+    question = Question(allow_null=True, help_text="What the split waits for.")
     work = descriptions.Work(allow_null=True)
 
 
@@ -142,7 +154,8 @@ class SplitView(SeatView):
             found = findings.of_draft(self.seat.competition)
             shown["report"] = split.report | {"findings": list(map(vars, found))}
         work = dispatch.latest(self.seat.competition, Job.Kind.PREPARE)
-        return self.give(Split, {**shown, "work": work}, status)
+        shown |= {"work": work, "question": work and work.question}
+        return self.give(Split, shown, status)
 
 
 class Metric(Output):

@@ -17,6 +17,7 @@ from scoring import metrics
 from scoring.tasks.task import Task
 
 TEST, FOLDS = "test.csv", "folds.csv"
+NUMPY_ORDERS = {"row": "C", "column": "F"}
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 # Each built-in metric as scikit-learn spells it, for the truth `y` and the predictions `p`.
@@ -103,6 +104,8 @@ def _context(
         "literal": {name: repr(value) for name, value in values.items()},
         "metric": metric,
         "program": competition.takes_programs,
+        "masks": task.runs if task.pixel_order in NUMPY_ORDERS else None,
+        "pixel_order": NUMPY_ORDERS.get(task.pixel_order or ""),
         "obstacle": _obstacle(competition, task, offered),
     }
     if context["obstacle"]:

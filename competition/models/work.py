@@ -59,6 +59,8 @@ class Job(Work):
     requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     payload = models.JSONField(default=dict)
     progress = models.FloatField(default=0)
+    # What the organizer must answer before a rejected job can be done: a `Question`.
+    question = models.JSONField(null=True, encoder=StorableJSON)
     # Of a program: whose turn it takes, what it was submitted as, and the output that may be shown.
     team = models.ForeignKey("Team", models.SET_NULL, null=True, related_name="+")
     submission = models.OneToOneField("Submission", models.CASCADE, null=True, related_name="run")

@@ -12,7 +12,7 @@ from competition.infra import dispatch
 from competition.models import Competition, DataFile, Job, Membership, Phase, Role, Status
 from competition.reads import hand_ins, losses
 from competition.reads.uncounted import Uncounted, why_uncounted
-from competition.rules import attempts, findings, programs, schedule
+from competition.rules import attempts, findings, programs, questions, schedule
 from competition.rules.schedule import State
 
 JOB_NAMES = {
@@ -43,7 +43,9 @@ def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
         yield Matter(f"Submitted programs wait. {reason}", "manage")
     elif reason := programs.packages_failure(competition):
         yield Matter(reason, "manage")
-    if competition.phase == Phase.INVALID:
+    if questions.open_question(competition):
+        yield Matter("The split waits for an organizer's answer to a question.", "manage")
+    elif competition.phase == Phase.INVALID:
         yield Matter("The table could not be split.", "manage")
     elif state == State.DRAFT:
         found = len(findings.of_draft(competition))

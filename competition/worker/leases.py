@@ -9,6 +9,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ from competition.reads import losses
 from competition.rules import downloads
 from competition.worker import turns
 from scoring.tables.errors import InvalidFile
+from scoring.tasks.questions import OpenQuestion
 
 logger = logging.getLogger(__name__)
 
@@ -93,6 +95,8 @@ def _attempt(work: W, do: Callable[[W], None]) -> None:
             do(work)
     except LeaseLost:
         pass
+    except OpenQuestion as error:
+        _turn_down(work, Status.REJECTED, error.problems, question=asdict(error.question))
     except InvalidFile as error:
         _turn_down(work, Status.REJECTED, error.problems)
     except files.Lost as lost:
@@ -188,7 +192,7 @@ def count_death(work: W, *, problem: str = "") -> None:
         _turn_down(work, Status.FAILED, [problem or GAVE_UP[type(work)]])
 
 
-def _turn_down(work: W, status: Status, problems: Sequence[str]) -> None:
+def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) -> None:
     with suppress(LeaseLost), transaction.atomic():
         if isinstance(work, Job) and work.kind == Job.Kind.PREPARE:
             draft = Competition.objects.filter(pk=work.competition_id or 0)
@@ -197,7 +201,7 @@ def _turn_down(work: W, status: Status, problems: Sequence[str]) -> None:
             waiting = downloads.unchecked(work.subject)
             told = [downloads.UNCHECKED, *problems, downloads.ATTACH_AGAIN]
             waiting.update(status=DataFile.Status.REFUSED, problems=told)
-        finish(work, status, problems=problems)
+        finish(work, status, problems=problems, **result)
 
 
 def progress(job: Job) -> Callable[[float], None]:

@@ -173,13 +173,7 @@ class Task:
     def _stated_metric(self) -> list[str]:
         if self.one_hot and self.multiclass:
             return [f"The {len(self.targets)} target columns are the classes: each row has one."]
-        if len(set(self.positives)) == 1:
-            stated = [f"The positive class is “{self.positives[0]}”."]
-        else:
-            stated = [
-                f"The positive class of “{target}” is “{positive}”."
-                for target, positive in zip(self.targets, self.positives, strict=False)
-            ]
+        stated = self._stated_positives()
         stated += [
             parameter.stated(value)
             for parameter in self.metric.parameters
@@ -187,9 +181,26 @@ class Task:
         ]
         return stated + self.kind.stated()
 
+    def _stated_positives(self) -> list[str]:
+        if len(set(self.positives)) == 1:
+            return [f"The positive class is “{self.positives[0]}”."]
+        return [
+            f"The positive class of “{target}” is “{positive}”."
+            for target, positive in zip(self.targets, self.positives, strict=False)
+        ]
+
     def expects(self) -> str:
-        """One sentence on what a cell of a submission holds."""
-        return f"Each prediction is {self.kind.cell()}."
+        """What a cell of a submission holds, with every convention that teams need to know."""
+        told = [f"Each prediction is {self.kind.cell()}."]
+        if not (self.kind.from_probabilities and len(set(self.positives)) == 1):
+            told += self._stated_positives()  # Otherwise the cell has named it.
+        told += [
+            f"“{name}” is a class, and not a missing value: in pandas, read the files with "
+            "keep_default_na=False."
+            for name in MISSING
+            if any(name in names for names in self.shown_classes)
+        ]
+        return " ".join(told)
 
     def sample(self, train: pa.Table | None) -> pa.Table:
         """The kind's constant as a table of one row, by train's own weights if it has any."""

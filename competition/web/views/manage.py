@@ -16,7 +16,7 @@ from competition.infra import dispatch, links
 from competition.models import Competition, DataFile, Job, Phase, Role
 from competition.reads import announcements, attention, boards
 from competition.reads.summary import ending, turnout
-from competition.rules import downloads, findings, schedule
+from competition.rules import downloads, findings, questions, schedule
 from competition.web.forms.base import ConfirmForm
 from competition.web.forms.examples import ask_about_files
 from competition.web.forms.plans import FilesForm, SplitAgainForm
@@ -65,6 +65,7 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
         news=news,
         attach=FilesForm(),
         report=competition.split.totals,
+        asked=questions.open_question(competition),
         all_clear=ALL_CLEAR,
         blocking=findings.blocking(competition),
         findings=findings.of_draft(competition),
@@ -116,11 +117,14 @@ def split(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 @require_POST
 def remedy(request: HttpRequest, seat: Seat) -> HttpResponse:
-    """One click that answers a finding of the leak check."""
+    """One click that answers the split's question, or a finding of the leak check."""
     if seat.competition.phase == Phase.LAUNCHED:
         told = "It has been launched, so the split stays. Save any text that you had typed here."
         messages.warning(request, told)
         return done(request, "", "settings", seat.competition.slug)
+    if choice := request.POST.get("answer"):
+        drafts.answer(seat, job_id=request.POST.get("question", ""), choice=choice)
+        return _back(request, seat, "")
     plan = Plan.from_json(seat.competition.split.plan)
     if columns := request.POST.getlist("drop"):
         plan = replace(plan, drop=tuple(dict.fromkeys([*plan.drop, *columns])))

@@ -1,0 +1,24 @@
+"""The question that a draft's split waits for."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from competition.models import Competition, Job, Phase
+from scoring.tasks.questions import Question
+
+_QUESTION = TypeAdapter(Question)
+
+
+@dataclass(frozen=True)
+class Asked:
+    # The job that asked, by which an answer from an old tab is known.
+    job_id: int
+    question: Question
+
+
+def open_question(competition: Competition) -> Asked | None:
+    if competition.phase != Phase.INVALID:
+        return None
+    job = competition.jobs.filter(kind=Job.Kind.PREPARE).order_by("pk").last()
+    return Asked(job.pk, _QUESTION.validate_python(job.question)) if job and job.question else None
