@@ -118,7 +118,7 @@ def send(contest, program=PROGRAM):
 
 
 def stored():
-    return sorted(folders.parent().iterdir())
+    return sorted(path for path in folders.parent().iterdir() if path.is_dir())
 
 
 def test_a_draft_prepares_until_its_packages_are_installed_and_programs_then_have_them(
@@ -319,6 +319,8 @@ def test_a_change_of_list_stops_the_build_and_a_killed_one_leaves_nothing_finish
     def overtaken(self, *arguments, **options):
         found = fetch(self, *arguments, **options)
         edit(contest, packages="shrub")
+        build()  # A second process leaves the first to its work.
+        assert stored() == [self.scratch]
         return found
 
     with monkeypatch.context() as patch:

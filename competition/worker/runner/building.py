@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import Error, close_old_connections
 from django.db.models import QuerySet
 from django.utils import timezone
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from competition.infra import dispatch
 from competition.models import Environment, Phase
@@ -24,7 +24,7 @@ from competition.worker.runner import folders, imports, sandbox, walls, wheels
 
 logger = logging.getLogger(__name__)
 
-ROUND_SECONDS = 1
+ROUND_SECONDS = 2
 # After the launch nobody can change the list, so a failed build is repeated by itself.
 RETRY_PAUSE = timedelta(minutes=5)
 
@@ -39,19 +39,15 @@ def start() -> None:
 
 
 def _keep_building() -> None:
-    """Of a machine's processes one builds, and the others wait for its lock."""
     builder = Builder()
     while True:
         try:
-            folders.parent().mkdir(parents=True, exist_ok=True)
-            with FileLock(settings.DATA_DIR / "environments.lock", poll_interval=ROUND_SECONDS):
-                while True:
-                    close_old_connections()
-                    builder.take_turn(now=timezone.now())
-                    time.sleep(ROUND_SECONDS)
+            close_old_connections()
+            builder.take_turn(now=timezone.now())
         except Exception:
-            logger.exception("The programs' packages could not be looked after.")
+            logger.exception("The packages for programs could not be checked.")
             time.sleep(10 * ROUND_SECONDS)
+        time.sleep(ROUND_SECONDS)
 
 
 class Builder:
@@ -59,19 +55,23 @@ class Builder:
         self.retry_at: dict[int, datetime] = {}
 
     def take_turn(self, *, now: datetime) -> None:
-        """Remove what is not needed, and build one that is missing: one with programs first."""
+        """Of the processes that share a data folder, one builds at a time."""
         folders.parent().mkdir(parents=True, exist_ok=True)
+        with suppress(Timeout), FileLock(folders.parent() / "lock", blocking=False):
+            self._catch_up(now=now)
+
+    def _catch_up(self, *, now: datetime) -> None:
+        """Remove what is not needed, and build one that is missing: one with programs first."""
         wanted = list(environments.wanted(now=now).select_related("competition").order_by("pk"))
         folders.remove_unused({folders.place(one.versions) for one in wanted}, now=now)
-        missing = []
+        missing = [one for one in wanted if not folders.has(one.versions)]
         for environment in wanted:
-            if not folders.has(environment.versions):
-                missing += [environment] if self._is_due(environment, now=now) else []
-            elif environment.problems:  # Another machine has failed, but this one can run them.
+            # Another machine has failed to build it, but this one can run the programs.
+            if environment.problems and environment not in missing:
                 _row(environment).update(problems=[])
-        if missing:
+        if due := [one for one in missing if self._is_due(one, now=now)]:
             awaited = folders.unprepared()
-            self._attempt(min(missing, key=lambda one: one.competition_id not in awaited))
+            self._attempt(min(due, key=lambda one: one.competition_id not in awaited))
 
     def _is_due(self, environment: Environment, *, now: datetime) -> bool:
         is_new = environment.competition.phase != Phase.LAUNCHED and not environment.versions
