@@ -91,6 +91,11 @@ services:
       - seccomp=unconfined
       - apparmor=unconfined
       - systempaths=unconfined
+    volumes:
+      - files:/data/files
+      - inbox:/data/inbox
+      - vault:/data/vault
+      - environments:/data/environments
     healthcheck:
       <<: *health
       test: [CMD, shakeup-server, alive, runs]
@@ -157,5 +162,6 @@ volumes:
   files:
   inbox:
   vault:
+  environments:
   limits:
   certificates:

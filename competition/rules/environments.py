@@ -49,6 +49,8 @@ class Packages:
     # False if programs use a Python of the server's, so that the list has no effect.
     from_list: bool
     stage: Stage
+    # Those of `versions` that a student looks for first.
+    chief: list[str]
 
     @property
     def listed(self) -> list[str]:
@@ -78,11 +80,16 @@ def stage(environment: Environment | None) -> Stage:
 def packages(competition: Competition) -> Packages:
     runner, environment = programs.runner(), programs.environment(competition)
     servers = runner.packages if runner and competition.takes_programs else {}
+    versions = environment.versions if environment else servers
+    asked = [one.name for one in package_list.listed(competition.packages)] if environment else []
     return Packages(
         python=runner.python if runner else "",
-        versions=environment.versions if environment else servers,
+        versions=versions,
         from_list=environment is not None,
         stage=stage(environment),
+        chief=[name for name in dict.fromkeys([*asked, "numpy", "pandas"]) if name in versions][
+            :12
+        ],
     )
 
 

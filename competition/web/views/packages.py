@@ -11,7 +11,7 @@ from competition.web.pages import done, route, show
 
 def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
     """The draft's card polls for itself, so that text typed beside it stays."""
-    return show(request, seat, "manage/packages.html")
+    return show(request, seat, "manage/packages_progress.html")
 
 
 @require_POST
