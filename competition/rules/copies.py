@@ -84,7 +84,7 @@ def disclosures(competition: Competition) -> list[Disclosure]:
     shown = released if is_released else set()
     has_attached = competition.files.filter(kind=DataFile.Kind.ATTACHED).exists()
     secret = {*task.hidden_columns, *(set() if has_attached else set(split.columns) - shown)}
-    tags_shown = is_zip and is_released and not split.plan.get("strip_tags")
+    tags_shown = (is_zip or split.ready) and is_released and not split.plan.get("strip_tags")
     return [*remembered, Disclosure(sorted(shown), sorted(secret), tags_shown)]
 
 
@@ -92,6 +92,10 @@ def disclosed_before(competition: Competition) -> list[Disclosure]:
     """What the classes of its line have had, for a competition that has not been launched."""
     line = [competition, *others_in_line(competition)]
     return [disclosure for member in line for disclosure in disclosures(member)]
+
+
+def tags_were_shown(competition: Competition) -> bool:
+    return any(one.tags_shown for one in disclosed_before(competition))
 
 
 def findings(draft: Competition) -> Iterator[Finding]:

@@ -45,9 +45,8 @@ def inherited(competition: Competition) -> Earlier | None:
         return None
     with vault.hidden(competition.folder, vault.EARLIER) as path:
         earlier = Earlier.read(path)
-    before = copies.disclosed_before(competition)
-    shown = tuple({name for one in before for name in one.shown})
-    return replace(earlier, shown=shown, tags_shown=any(one.tags_shown for one in before))
+    shown = tuple({name for one in copies.disclosed_before(competition) for name in one.shown})
+    return replace(earlier, shown=shown, tags_shown=copies.tags_were_shown(competition))
 
 
 def _test_was_released(competition: Competition) -> bool:

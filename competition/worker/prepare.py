@@ -26,7 +26,7 @@ from competition.models import (
     payloads,
 )
 from competition.rules import downloads
-from competition.worker import archive, copies, gate, leases, vault
+from competition.worker import archive, copies, gate, leases, tags, vault
 from competition.worker.runner import inputs, ready
 from scoring import splitting
 from scoring.noise import noise_level
@@ -49,6 +49,7 @@ def prepare(job: Job) -> None:
         _copy_inputs(asked.copy_of, competition)
     if competition.split.ready:
         ready.place_test_table(job)
+        tags.strip_attached(job)
     attached = list(downloads.attached(competition))
     # An attempt has a folder and a seed of its own, so a stale one can overwrite nothing.
     folder = files.new_path(competition, "splits")

@@ -93,7 +93,6 @@ class Plan:
         False,
         "Remove the files' tags",
         help="EXIF, XMP, ID3, comments and the like. Pictures and sound stay as they are.",
-        for_ready=False,
     )
     runs: str = _option(
         str,

@@ -20,7 +20,7 @@ from scoring.leaks.findings import Finding
 from scoring.leaks.order import holds_file_names, order_predicts
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import MOST_BYTES, read_tags
-from scoring.leaks.tags.telling import FILES_READ, telling_tags
+from scoring.leaks.tags.telling import FILES_READ, tag_leak, telling_tags
 from scoring.metrics import Array
 from scoring.splitting.examples import folders, versions
 from scoring.splitting.examples.archive import is_file, is_table, plain
@@ -49,6 +49,8 @@ def file_findings(
     test_names: Sequence[pa.Array],
     train_names: Sequence[pa.Array],
     answers: Mapping[str, Answer],
+    stripped: bool = False,
+    tags_were_released: bool = False,
 ) -> list[Finding]:
     """`test_names` are columns that may name each scored row's file, in the order of `answers`."""
     with ExitStack() as stack:
@@ -67,7 +69,11 @@ def file_findings(
         in_train = (rows < 0) & (in_train | (~in_test & (_rows_naming(files, train_names) >= 0)))
         tested = [file for file, row in zip(files, rows, strict=True) if row >= 0]
         trained = [file for file, is_train in zip(files, in_train, strict=True) if is_train]
-        return [*_tag_leaks(tested, rows[rows >= 0], answers), *_repeats(tested, trained)]
+        leaks = [
+            tag_leak(what, which, stripped=stripped, released=tags_were_released)
+            for what, which in _tags_telling(tested, rows[rows >= 0], answers)
+        ]
+        return [*leaks[:1], *_repeats(tested, trained)]
 
 
 def naming_columns(cells: pa.Table, id_column: str) -> list[pa.Array]:
@@ -115,22 +121,21 @@ def _rows_naming(files: Sequence[_File], columns: Sequence[pa.Array]) -> Array:
     return np.array([row_of(file.path) for file in files])
 
 
-def _tag_leaks(files: list[_File], rows: Array, answers: Mapping[str, Answer]) -> Iterator[Finding]:
+def _tags_telling(
+    files: list[_File], rows: Array, answers: Mapping[str, Answer]
+) -> Iterator[tuple[str, str]]:
+    """Each answer that can be read from outside the files' contents, and from what."""
     once = np.sort(np.unique(rows, return_index=True)[1])
     drawn = once[sample_rows(np.zeros(len(once), np.int8))[:FILES_READ]]
     # In the archive's order, since a packed tar is slow to read backwards.
     read = {n: {**files[n].listing, **read_tags(files[n].read())} for n in sorted(drawn)}
+    paths = [file.path for file in files]
     for what, answer in answers.items() if files else ():
         if which := telling_tags([read[number] for number in drawn], answer.take(rows[drawn])):
-            yield Finding(
-                "tag_leak",
-                f"Teams can read {what} from the test files' {which}.",
-                "Remove that, and attach the files again. Or upload all files with their labels "
-                "as one zip, from which the server can remove it.",
-            )
-        elif order_predicts(answer.take(rows[once])):
-            text = f"The order of the test files in their archive predicts {what}."
-            yield Finding("order_leak", text, "Pack them in random order, and attach them again.")
+            yield what, which
+        # If the order of their names tells, that is a leak of the ids.
+        elif paths != sorted(paths) and order_predicts(answer.take(rows[once])):
+            yield what, "order in their archive"
 
 
 def _repeats(tested: list[_File], trained: list[_File]) -> Iterator[Finding]:

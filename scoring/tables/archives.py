@@ -56,7 +56,7 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
         stream: IO[bytes] = stack.enter_context(path.open("rb"))
         limits.check_bytes(os.fstat(stream.fileno()).st_size, unpacked=False)
         for layer in range(_MOST_LAYERS + 1):
-            start = stream.read(8)
+            start = stream.read(512)
             stream.seek(0)
             if not start.startswith((_GZIP, *_ZIP, _PARQUET)):
                 _refuse_other_formats(start)
@@ -81,6 +81,11 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
 
 
 def _refuse_other_formats(start: bytes) -> None:
+    if start.startswith((b"ustar\0", b"ustar  \0"), 257):
+        raise InvalidFile(
+            "The file is a tar archive, which cannot be read. Unpack it, and put its files into a "
+            "zip instead."
+        )
     for signature, what in _OTHER_FORMATS.items():
         if start.startswith(signature):
             raise InvalidFile(f"The file is {what}, which cannot be read. {FORMATS}")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
+from scoring.leaks.findings import Finding
 from scoring.leaks.sample import Answer
 from scoring.leaks.values import gives_away
 from scoring.leaks.words import spaced
@@ -28,6 +29,18 @@ def telling_tags(tags: Sequence[Mapping[str, str]], answer: Answer) -> str | Non
         return f"{'tag' if len(found) == 1 else 'tags'} {some(found)}"
     together = [" ".join(own.values()) for own in tags]
     return "tags" if len(columns) > 1 and _tells(together, answer) else None
+
+
+def tag_leak(what: str, which: str, *, stripped: bool, released: bool) -> Finding:
+    """`stripped`: their removal has been tried. `released`: an earlier class has had them."""
+    text = f"Teams can read {what} from the files' {which}."
+    if released:
+        text += " An earlier class has downloaded the test files as they are."
+        return Finding("target_released", text, "Start a new competition, from other files.")
+    if stripped:
+        remedy = "The server cannot remove that from these files. Do so, and upload them again."
+        return Finding("tag_leak", text, remedy)
+    return Finding("tag_leak", text, "Remove the files' tags. Pictures and sound stay as they are.")
 
 
 def _tells(cells: list[str], answer: Answer) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scoring.leaks.findings import Finding
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import read_tags
-from scoring.leaks.tags.telling import FILES_READ, telling_tags
+from scoring.leaks.tags.telling import FILES_READ, tag_leak, telling_tags
 from scoring.leaks.values import gives_away
 from scoring.metrics import Accepts, Array
 from scoring.metrics.masks import pixel_counts
@@ -53,7 +53,7 @@ def outward_leaks(
         extensions = [extension(archive.paths[number]) for number in files[rows]]
         sizes, tags = zip(*map(outside, files[rows].tolist()), strict=True)
         if which := telling_tags(tags, answer):
-            yield _tag_leak(target, which, stripped=strip_tags, released=tags_were_released)
+            yield tag_leak(f"“{target}”", which, stripped=strip_tags, released=tags_were_released)
         elif _extensions_tell(extensions, answer):
             yield Finding(
                 "target_leak",
@@ -67,17 +67,6 @@ def outward_leaks(
                 "Save all files with the same dimensions, length and quality, and start again "
                 "with the new zip.",
             )
-
-
-def _tag_leak(target: str, which: str, *, stripped: bool, released: bool) -> Finding:
-    text = f"Teams can read “{target}” from the files' {which}."
-    if released:
-        text += " An earlier class has downloaded the test files with their tags."
-        return Finding("target_released", text, "Start a new competition, from other files.")
-    if stripped:
-        remedy = "The server cannot remove that from these files. Do so, and start again."
-        return Finding("tag_leak", text, remedy)
-    return Finding("tag_leak", text, "Remove the files' tags. Pictures and sound stay as they are.")
 
 
 def _extensions_tell(extensions: Sequence[str], answer: Answer) -> bool:

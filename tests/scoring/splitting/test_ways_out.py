@@ -11,11 +11,12 @@ from PIL import Image
 
 from scoring.leaks.findings import BLOCKING
 from scoring.leaks.tags import read_tags, without_tags
+from scoring.leaks.tags.attached import write_without_tags
 from scoring.splitting import Plan, adopt, split
 from scoring.splitting.examples import versions
 from tests.scoring.splitting.test_examples import FILES, TRUTH, labels_of, made  # noqa: F401
 from tests.tagged import PICTURES, SOUNDS
-from tests.zips import COLOURS, picture, with_table, zipped
+from tests.zips import COLOURS, picture, unzipped, with_table, zipped
 
 # ruff: noqa: F811
 
@@ -241,11 +242,8 @@ def test_ready_test_pictures_that_are_also_in_train_hold_the_launch(tmp_path, pa
     assert (found.kind, "7 of the 60 test files" in found.text) == ("repeated_files", True)
 
 
-@pytest.mark.parametrize(
-    ("where", "kind"),
-    [("exif", "tag_leak"), ("time", "tag_leak"), ("comment", "tag_leak"), ("order", "order_leak")],
-)
-def test_what_a_ready_zip_says_of_its_members_holds_the_launch(tmp_path, where, kind):
+@pytest.mark.parametrize("where", ["exif", "time", "comment", "order"])
+def test_what_a_ready_zip_says_of_its_members_holds_the_launch(tmp_path, where):
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as packed:
         for row in (KEY.sort_values("y") if where == "order" else KEY).itertuples():
             hour = 1 + (where == "time" and row.y == "cat")
@@ -253,7 +251,25 @@ def test_what_a_ready_zip_says_of_its_members_holds_the_launch(tmp_path, where, 
             member.comment = row.y.encode() * (where == "comment")
             packed.writestr(member, PICTURES["exif"](row.y * (where == "exif"), row.Index))
 
-    assert blocking(adopted(tmp_path, {"test.zip": saved.getvalue()})) == [kind]
+    assert blocking(adopted(tmp_path, {"test.zip": saved.getvalue()})) == ["tag_leak"]
+
+    assert write_without_tags("a.zip", tmp_path / "test.zip", tmp_path / "plain", max_bytes=2**20)
+    plain = (tmp_path / "plain").read_bytes()
+    assert blocking(adopted(tmp_path, {"test.zip": plain})) == []
+    assert unzipped(plain) == {n: without_tags(c) for n, c in unzipped(saved.getvalue()).items()}
+
+
+def test_a_tar_is_written_again_without_tags_unless_it_is_too_large_or_cut_off(tmp_path):
+    files = {f"test/{n}.jpg": PICTURES["exif"]("cat", n) for n in (3, 1, 2)}
+    (source := tmp_path / "a.tgz").write_bytes(tarred(files))
+
+    assert write_without_tags("a.tgz", source, tmp_path / "plain", max_bytes=2**20)
+    with tarfile.open(tmp_path / "plain", "r:gz") as tar:
+        found = [(member.name, tar.extractfile(member).read()) for member in tar]
+    assert found == sorted((name, without_tags(content)) for name, content in files.items())
+    assert not write_without_tags("a.tgz", source, tmp_path / "plain", max_bytes=1000)
+    source.write_bytes(tarred(files)[:-500])
+    assert not write_without_tags("a.tgz", source, tmp_path / "plain", max_bytes=2**20)
 
 
 def test_a_ready_split_with_one_image_in_train_and_test_holds_the_launch(tmp_path):

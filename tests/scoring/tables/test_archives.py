@@ -1,8 +1,11 @@
 import gzip
+import io
+import tarfile
 import zipfile
 
 import pytest
 
+from scoring import InvalidFile
 from scoring.tables import preview, read_table
 from tests.scoring.saving import refusal, save, zipped
 
@@ -44,3 +47,15 @@ def test_the_limit_counts_unpacked_bytes(tmp_path, content, read):
 )
 def test_an_unusable_archive_or_shape_is_refused_with_the_cause(tmp_path, content, cause):
     assert cause in refusal(read_table, save(tmp_path, content()))
+
+
+@pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+def test_a_tar_of_pictures_is_told_to_be_a_zip(tmp_path, mode, form):
+    with tarfile.open(tmp_path / "pictures", mode, format=form) as tar:
+        member = tarfile.TarInfo("cat/1.jpg")
+        member.size = 4
+        tar.addfile(member, io.BytesIO(b"\xff\xd8\xff\x81"))
+
+    with pytest.raises(InvalidFile, match=r"a tar archive.*into a zip"):
+        preview(tmp_path / "pictures", max_bytes=2**20)
