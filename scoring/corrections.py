@@ -1,5 +1,6 @@
 """Corrects hidden labels, or changes the metric, so that submitted files can be scored again."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -99,6 +100,25 @@ def unfit_metrics(task: Task) -> list[str]:
         except InvalidFile:
             unfit.append(metric.name)
     return unfit
+
+
+def undefined_metrics(solution_path: Path | str, task: Task) -> list[str]:
+    """The other metrics that would have no value on the public labels.
+
+    The private ones are not looked at, so the answer says nothing about them.
+    """
+    solution = keyed(Table(read_written(solution_path)), task.key).cells
+    public = solution.filter(pc.equal(solution[USAGE], "Public"))
+    skipped, truths, undefined = {task.metric_name, *unfit_metrics(task)}, {}, []
+    for metric in (one for one in metrics.available() if one.name not in skipped):
+        new = _new_task(task, metric, Params())
+        with suppress(InvalidFile):
+            if metric.accepts not in truths:
+                truths[metric.accepts] = scored_truth(new, public)
+            if not new.undefined(truths[metric.accepts]):
+                continue
+        undefined.append(metric.name)
+    return undefined
 
 
 def _read_labels(path: Path, task: Task, max_bytes: int, encoding: str | None) -> Table:

@@ -237,6 +237,8 @@ class Revision(models.Model):
     released_folder = models.CharField(max_length=64)
     public_noise = models.FloatField(null=True)
     private_noise = models.FloatField(null=True)
+    # Those that have no value on the public labels, so that a rescore does not offer them.
+    undefined_metrics = models.JSONField(default=list)
 
     @cached_property
     def task(self) -> Task:

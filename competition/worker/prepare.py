@@ -29,6 +29,7 @@ from competition.rules import downloads
 from competition.worker import archive, copies, gate, leases, tags, vault
 from competition.worker.runner import inputs, ready
 from scoring import splitting
+from scoring.corrections import undefined_metrics
 from scoring.noise import noise_level
 from scoring.splitting import examples
 from scoring.splitting.released import Withheld
@@ -70,11 +71,13 @@ def prepare(job: Job) -> None:
             files.put(files.store(), f"{folder}/{name}", out / name)
         leases.progress(job)(STORED)
         baseline = _constant_baseline(competition, out / downloads.SAMPLE)
+        undefined = undefined_metrics(out / vault.SOLUTION, made.task)
     revision = Revision(
         competition=competition,
         task_json=made.task.to_json(),
         folder=folder,
         released_folder=folder,
+        undefined_metrics=undefined,
     )
     if competition.split.ready:  # Adopting it has checked them.
         verdicts: gate.Verdicts = {file: [] for file in attached}

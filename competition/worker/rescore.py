@@ -24,7 +24,7 @@ from competition.reads import losses
 from competition.rules import downloads, schedule
 from competition.worker import constant, leases, prepare, private, score, vault
 from competition.worker.reveal import Publication
-from scoring.corrections import revise
+from scoring.corrections import revise, undefined_metrics
 from scoring.tables.errors import InvalidFile
 
 CORRECTION_LENGTH = AuditEvent._meta.get_field("correction").max_length or 0
@@ -89,6 +89,7 @@ def _revise(job: Job, old: Revision) -> tuple[Revision, int, constant.Replacemen
             task_json=revised.task.to_json(),
             folder=folder,
             released_folder=old.released_folder,
+            undefined_metrics=undefined_metrics(out / vault.SOLUTION, revised.task),
         )
         if same_metric:  # The noise level comes from the train table, which no correction changes.
             new.public_noise, new.private_noise = old.public_noise, old.private_noise

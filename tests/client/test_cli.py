@@ -78,6 +78,13 @@ def definition(people, monkeypatch):
     return folder / "it.toml"
 
 
+def test_a_launch_for_the_roster_alone_offers_no_code(definition, run):
+    definition.write_text("roster_only = true\n" + definition.read_text("utf-8-sig"), "utf-8")
+    run("create", definition)
+
+    assert "admits only its roster" in run("launch", definition.parent.name)
+
+
 def test_a_course_lives_in_files(definition, people, run):
     slug = definition.parent.name
     assert "train: 100 rows" in run("create", definition).lower()

@@ -157,7 +157,7 @@ def test_a_ready_ranking_can_be_corrected_and_scored_by_another_metric(rng):
 
     assert course.competition.revision.task.metric_name == "mrr_by_query"
     assert course.board()[0][1:] == ("ada", 1)
-    assert "rmse" in json.loads(page.page.find(id="metric-misfits").text)[""]
+    assert not page.page.select("[name=metric] [value=rmse]")
     course.reveal()
     Tab(course.pages, "/c/course/manage/copy/").send("slug", slug="next")
     work()

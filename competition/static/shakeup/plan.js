@@ -16,7 +16,7 @@ const parameters = new Set(Object.values(facts).flatMap(({ params }) => Object.k
 
 // Other spellings of a missing target may leave fewer classes than were counted.
 const fits = ({ value }) =>
-  form.elements.missing?.value || !misfits[form.elements.target?.value ?? ""]?.includes(value);
+  form.elements.missing?.value || !misfits[form.elements.target?.value]?.includes(value);
 const offered = (answer) => allMetrics.filter((one) => facts[one.value].answer === answer && fits(one));
 
 // Chooses this metric, and lists only those for the same kind of answer that fit the target.

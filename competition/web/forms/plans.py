@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -106,7 +106,7 @@ class MetricForm(forms.Form):
     def __init__(
         self, *arguments: Any, misfits: Mapping[str, list[str]] | None = None, **options: Any
     ) -> None:
-        """`misfits` are the metrics not to offer for a column, or under "" for any."""
+        """`misfits` are the metrics not to offer for a column."""
         super().__init__(*arguments, **options)
         self.misfits = dict(misfits or {})
         self.fields |= {name: _field(one) for name, one in metrics.all_parameters().items()}
@@ -147,6 +147,11 @@ class RescoreForm(Editing, MetricForm, ReasonForm):
         required=False,
         help_text="Your whole table again, corrected; or test ids with their right labels.",
     )
+
+    def leave_out(self, refused: Collection[str]) -> None:
+        """Only from the list that is shown: whoever still sends one is told why it is refused."""
+        widget = self.fields["metric"].widget
+        widget.choices = [choice for choice in _metric_choices() if choice[0] not in refused]
 
 
 class PlanForm(MetricForm):

@@ -1,5 +1,6 @@
 """Two screens from a table to a draft."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -8,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path, reverse
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from competition import access
 from competition.actions import drafts
@@ -29,6 +31,10 @@ from scoring.tasks.solution import USAGE, is_solution
 ASKED = ("title", "opens_at", "closes_at", "time_zone", "daily_limit", "max_team_size")
 SWITCHES = ("hold_reveal", "ladder", "is_public")
 ROWS_SHOWN = 5
+FILE_ENDINGS = re.compile(
+    r"(\.(csv|tsv|tab|txt|dat|data|jsonl?|ndjson|parquet|pq|xlsx|zip|tar|t?gz|bz2|xz|zst))+$",
+    re.IGNORECASE,
+)
 
 
 def upload(request: HttpRequest) -> HttpResponse:
@@ -69,6 +75,10 @@ def _sample(table: Upload, reading: EncodingForm) -> tuple[Table, Outline | None
     return *drafts.preview(table, encoding=None), None
 
 
+def _title_from(file_name: str) -> str:
+    return capfirst(FILE_ENDINGS.sub("", file_name).replace("_", " ").strip())
+
+
 def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     table = drafts.own_upload(request.user, upload_id)
     reading = EncodingForm(request.GET, auto_id="reading_%s")
@@ -95,7 +105,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     )
     form = NewCompetitionForm(
         Competition(
-            title="" if ready else table.name.split(".")[0].replace("_", " ").capitalize(),
+            title="" if ready else _title_from(table.name),
             closes_at=(now + timedelta(days=14)).replace(hour=23, minute=59),
         ),
         only=(*ASKED, *SWITCHES, *PROGRAMS),

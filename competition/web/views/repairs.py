@@ -118,9 +118,11 @@ def rescore(request: PageRequest, seat: Seat) -> HttpResponse:
         if not running:
             return HttpResponseClientRefresh()
         return show(request, seat, "manage/progress.html", job=job)
-    task = schedule.revision(seat.competition).task
+    revision = schedule.revision(seat.competition)
+    task = revision.task
     initial = {"metric": task.metric_name, **task.params.to_json()}
-    form = RescoreForm(initial=initial, misfits={"": unfit_metrics(task)}, **posted(request))
+    form = RescoreForm(initial=initial, **posted(request))
+    form.leave_out([*unfit_metrics(task), *revision.undefined_metrics])
     if form.is_valid():
         with blaming(form):
             chosen = {name: form.cleaned_data[name] for name in ("metric", "labels", "reason")}
