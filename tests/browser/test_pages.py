@@ -95,6 +95,8 @@ def tour():
     Job.objects.filter(competition__slug="failed", kind=Job.Kind.DEBRIEF).update(status="failed")
     Contest("empty", opens_at=now + timedelta(days=1)).join("student1")
     Contest("draft", data=table().assign(copy=lambda rows: rows.label), launch=False)
+    pets = table().assign(label=["cat", "dog"] * 100)
+    Contest("asking", data=pets, metric="roc_auc", launch=False)
     Contest("invalid", data=table().assign(label=1), metric="roc_auc", launch=False)
     work()
     waiting = live.send("student1")
@@ -129,6 +131,7 @@ def tour():
                 "/admin/status/",
             ),
             *("/c/draft/manage/", "/c/draft/manage/split/", "/c/invalid/manage/"),
+            "/c/asking/manage/",
             *(f"/c/live/manage/{page}" for page in STAFF_PAGES),
             f"/c/live/manage/teams/{team.pk}/",
             f"/c/live/manage/hand-ins/{team.pk}/",
