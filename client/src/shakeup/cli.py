@@ -16,7 +16,7 @@ import click
 from shakeup import definition, launcher, logins
 from shakeup.client import GRADEBOOKS, Client
 from shakeup.errors import ShakeupError
-from shakeup.results import Record, Table
+from shakeup.results import Competition, Record, Table
 
 PATH = click.Path(path_type=Path)
 
@@ -188,9 +188,23 @@ def board(slug: str, private: bool) -> Table[Any]:
 def create(file: Path) -> Said:
     """Staff: create a draft from a TOML file."""
     draft = _client().create(**definition.read(file))
+    return _describe_draft(draft, f"Created the draft {draft.slug}.")
+
+
+@command("split")
+@click.argument("slug")
+@click.option("--strip-tags", is_flag=True, help="Remove the files' EXIF, ID3 and other tags.")
+@click.option("--repeats-together", is_flag=True, help="Keep repeated rows in one part.")
+def split(slug: str, **remedies: bool) -> Said:
+    """Staff: split a draft again, with the remedy for a finding."""
+    draft = _client().split(slug, **{name: True for name in remedies if remedies[name]})
+    return _describe_draft(draft, f"Split {slug} again.")
+
+
+def _describe_draft(draft: Competition, heading: str) -> Said:
     report = draft.raw["split"]["report"]
     lines = [
-        f"Created the draft {draft.slug}.",
+        heading,
         *(f"{part['name']}: {part['rows']:,} rows" for part in report["parts"]),
         f"Left out for a missing target: {report['left_out']:,} rows",
         *(f"Warning: {found['text']} {found['remedy']}" for found in report["findings"]),

@@ -180,6 +180,14 @@ class Client:
         form = {name: _field(value) for name, value in settings.items()}
         parts = [_file("data", data), *(_file("files", file) for file in files)]
         slug = self._server.send("POST", "competitions/", data=form, parts=parts)["slug"]
+        return self._with_split(slug)
+
+    def split(self, slug: str, **changes: Any) -> Competition:
+        """Split a draft again, with these changes to its plan, and wait for it."""
+        self._server.send("POST", _at(slug, "split/"), json=changes)
+        return self._with_split(slug)
+
+    def _with_split(self, slug: str) -> Competition:
         draft = self._prepared(slug)
         return Competition.read({**draft, "split": self._server.get(_at(slug, "split/"))})
 
