@@ -98,6 +98,8 @@ def adopt(
         test_names=naming_columns(test, task.id_column),
         train_names=() if examples is None else naming_columns(examples, task.id_column),
         answers={} if task.query else _answers(task, hidden.cells.filter(hidden.scored)),
+        stripped=plan.strip_tags,
+        tags_were_released=bool(earlier and earlier.tags_shown),
     )
     findings += encoding_findings(table, hidden=task.targets, file="the solution file")
     for name, released_table in {"the train file": train, "the test file": offered.test}.items():

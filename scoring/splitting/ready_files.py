@@ -49,8 +49,8 @@ def file_findings(
     test_names: Sequence[pa.Array],
     train_names: Sequence[pa.Array],
     answers: Mapping[str, Answer],
-    stripped: bool = False,
-    tags_were_released: bool = False,
+    stripped: bool,
+    tags_were_released: bool,
 ) -> list[Finding]:
     """`test_names` are columns that may name each scored row's file, in the order of `answers`."""
     with ExitStack() as stack:
