@@ -9,27 +9,11 @@ import pyarrow.compute as pc
 from scoring.leaks.findings import Finding
 from scoring.tables import Table
 from scoring.tables.cells import flags, matches
+from scoring.tables.garbled import DOUBTFUL_SHARE, GARBLED
 from scoring.tables.header import headings_among_values
 from scoring.tables.messages import on_lines, quoted, some
 
 _CELLS_JUDGED = 200  # of each column, among those that are not ASCII
-_DOUBTFUL_SHARE = 0.1
-_ACCENTED = "À-ÖØ-öø-ÿŠšŒœŽžŸ"
-_LETTER = f"A-Za-z{_ACCENTED}"
-_SIGN = "¢£¤¥¦§¨©¬¯±³¶¸¹¼½¾÷ƒ†‡ˆ‰˜"
-# What other encodings look like in Windows-1252, and Western languages do not.
-_GARBLED = re.compile(
-    "|".join(
-        [
-            f"[¡-ª¬-º¼-ÿ]{{4}}|[{_ACCENTED}][‹›][{_ACCENTED}]",
-            f"(?<![{_LETTER}])(?![þÞç])[{_ACCENTED}]{{2,}}(?![{_LETTER}])",
-            f"[{_ACCENTED}][{_SIGN}]|[{_SIGN}][{_ACCENTED}]|[ƒ‚][A-Z]|[ÂÃ][¡-¿]|â€",
-            f"[{_LETTER}][{_SIGN}¡¿][{_LETTER}]|[a-z]{{2}}[À-ÖØ-ÞŠŒŽŸ]",
-            "ø[áí]|[a-z]ì[a-z]|[ýþð][a-z]*[çü]|[çüÇÜ][a-z ]*[ýþð]",  # Czech and Turkish
-            r"[a-z]iæ\b|è[aeiouyáíýk]|È[aeiou]|ñ(sk|cz|\b)|œ[æclnw]",  # ć, č, ń and ś
-        ]
-    )
-)
 
 
 def encoding_findings(
@@ -46,9 +30,9 @@ def encoding_findings(
     doubtful = [
         (cell[max(0, found.start() - 15) :], may_show)
         for cell, may_show in judged
-        if (found := _GARBLED.search(cell))
+        if (found := GARBLED.search(cell))
     ]
-    if len(doubtful) <= _DOUBTFUL_SHARE * len(judged):
+    if len(doubtful) <= DOUBTFUL_SHARE * len(judged):
         return []
     shown = list(dict.fromkeys(cell for cell, may_show in doubtful if may_show))[:5]
     where = f": {some(shown)}" if shown else " in columns that are not released"

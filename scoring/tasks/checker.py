@@ -14,6 +14,7 @@ from scoring.tables import MAX_SUBMISSION_BYTES, FilePath, Table, read_table
 from scoring.tables.amounts import with_plain_numbers
 from scoring.tables.decimals import with_decimal_points
 from scoring.tables.errors import InvalidFile
+from scoring.tables.garbled import refuse_garbled
 from scoring.tables.header import is_number
 from scoring.tables.messages import counted, quoted, some
 from scoring.tables.reading import scan
@@ -53,6 +54,8 @@ class Checker:
     def read(self, path: FilePath, *, max_bytes: int = MAX_SUBMISSION_BYTES) -> Array:
         """The predictions in released order, or InvalidFile with all the file's problems."""
         predicted = self.read_accepted(path, max_bytes=max_bytes)
+        if self._kind.as_written or self.task.withheld:  # Any text passes for an answer.
+            refuse_garbled(Path(path), Limits(max_bytes))
         if self.task.train_form and (problems := list(self.task.train_form.problems(predicted))):
             raise InvalidFile(*problems)
         return predicted

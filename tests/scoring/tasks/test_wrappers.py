@@ -78,3 +78,13 @@ def test_quoted_lines_of_labels(tmp_path):
     sent = save(tmp_path, text(pd.Series(labels), header=False))
 
     assert key(tmp_path, labels, "f1_samples").score(sent) == 1
+
+
+def test_text_in_a_local_encoding_is_refused_unless_it_reads_well(tmp_path):
+    russian = ["кошка спит", "дом стоит", "идёт снег", "пора домой"]
+    western = save(tmp_path, lines(str).encode("cp1252"), "western")
+    eastern = save(tmp_path, "\n".join(russian).encode("cp1251"))
+
+    assert key(tmp_path).score(western, "private") == 0
+    assert "Save it as UTF-8" in refusal(key(tmp_path, russian).score, eastern)
+    assert key(tmp_path, russian).checker.read_accepted(eastern).shape == (4, 1)
