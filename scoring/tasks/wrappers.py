@@ -22,6 +22,7 @@ WRAPPERS = {
     r"""(?s)^b('.*'|".*")$""": "Python’s bytes",
 }
 _BRACKETED = r"(?s)^[\[({].*[\])}]$"
+_IN_QUOTES = r'(?s)^".*"$'
 _CSV_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -47,7 +48,7 @@ def are_words(lists: list[list[str] | None]) -> bool:
 
 def look_wrapped(labels: Any) -> bool:
     """Whether the true texts look like wrappers themselves, as in writing JSON or dialogue."""
-    return any(mostly(labels, pattern) for pattern in (*WRAPPERS, r'(?s)^".*"$'))
+    return any(mostly(labels, pattern) for pattern in (*WRAPPERS, _IN_QUOTES))
 
 
 def is_bare(text: str) -> bool:
@@ -59,12 +60,14 @@ def unquoted(lines: list[str]) -> list[str]:
     if not any(line.startswith('"') for line in lines):
         return lines
     readings = [texts for texts in (_as_csv(lines), _as_json(lines)) if texts is not None]
-    if readings and readings[0] != readings[-1]:
+    if readings and readings[0] == readings[-1]:
+        return readings[0]
+    if mostly(pa.array(lines), _IN_QUOTES):
         raise InvalidFile(
-            "Each line stands in quotation marks, and its backslashes could be text or JSON’s "
-            "escapes. Write the predictions alone, with no quotation marks around them."
+            "Most lines stand in quotation marks, and it is unclear which marks and backslashes "
+            "are text. Write the predictions alone, with no quotation marks around them."
         )
-    return readings[0] if readings else lines
+    return lines
 
 
 def _as_csv(lines: list[str]) -> list[str] | None:

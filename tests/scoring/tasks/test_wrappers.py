@@ -43,6 +43,7 @@ REFUSED = {
     "Python’s bytes": text(table(str.encode)),
     "a list of texts": text(table(lambda one: [one, one])),
     "a saved index": pd.Series(TEXTS).to_csv(header=False),
+    "quotation marks": '"a, b"\n"c, d"\n"e, f"\ng, h\n',
     "backslashes": '"a\\tb"\n' * 4,
 }
 
