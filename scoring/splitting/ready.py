@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,8 @@ def adopt(
     offered = Released(released, hidden, max_bytes=max_bytes)
     offered.require_no_answers()
     kind = kind_of(plan.metric)
-    train = offered.train and offered.train.with_lists_joined(hidden.targets, kind.join_labels)
+    join = partial(kind.join_labels, beside=hidden.cells[hidden.targets[0]])
+    train = offered.train and offered.train.with_lists_joined(hidden.targets, join)
     if train is not None and kind.numeric:
         train = sound(with_plain_numbers(train, hidden.targets))
     task = _task(replace(table, cells=hidden.cells), hidden, train, plan)

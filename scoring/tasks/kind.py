@@ -86,8 +86,11 @@ class Kind(ABC):
         return {}
 
     @classmethod
-    def join_labels(cls, column: Any) -> Any:
-        """Labels that were lists in JSON or Parquet, as `survey` and train.csv are to have them."""
+    def join_labels(cls, column: Any, beside: Any = None) -> Any:
+        """Labels that were lists in JSON or Parquet, as `survey` and train.csv are to have them.
+
+        `beside` are labels of another file, which are already joined and set the form.
+        """
         return with_spaces(column)
 
     @classmethod

@@ -54,8 +54,10 @@ class LabelSets(Kind):
         return {"separators": separators}
 
     @classmethod
-    def join_labels(cls, column: Any) -> Any:
-        return item_lists.joined_labels(column)
+    def join_labels(cls, column: Any, beside: Any = None) -> Any:
+        if beside is None:
+            return item_lists.joined_labels(column)
+        return item_lists.joined(column, item_lists.find_separators(beside)[0])
 
     def join_lists(self, column: Any) -> Any:
         if not self.task.unwraps:

@@ -65,7 +65,7 @@ class Text(RawText):
         return {"unwraps": not any(map(wrappers.look_wrapped, cells.columns))}
 
     @classmethod
-    def join_labels(cls, column: Any) -> Any:
+    def join_labels(cls, column: Any, beside: Any = None) -> Any:
         return column
 
     def join_lists(self, column: Any) -> Any:
@@ -210,7 +210,7 @@ class Tags(Text):
         return {}
 
     @classmethod
-    def join_labels(cls, column: Any) -> Any:
+    def join_labels(cls, column: Any, beside: Any = None) -> Any:
         return with_spaces(column)
 
     def join_lists(self, column: Any) -> Any:

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from scoring import load_checker
-from scoring.splitting import Plan, split
+from scoring.splitting import Plan, adopt, split
 from scoring.tasks.solution import load_part
 from tests.scoring.saving import save
 from tests.scoring.tasks.test_text import read
@@ -65,3 +65,24 @@ def test_a_list_of_labels_is_scored_by_its_items(tmp_path, written, metric, labe
 
     assert scored(right) == 1
     assert scored(right.assign(y=[wrong] * len(right))) == pytest.approx(score)
+
+
+@each_format
+@pytest.mark.parametrize("spaced", [0, 119], ids=["train", "solution"])
+def test_a_label_with_a_space_in_one_file_of_a_ready_split(tmp_path, written, spaced):
+    labels = [["a", "Film Noir" if row == spaced else "bc"[row % 2]] for row in range(120)]
+    rows = pd.DataFrame({"id": range(120), "x": [n * 7 % 120 for n in range(120)], "y": labels})
+    hidden = rows[80:].drop(columns="x").assign(Usage=["Public", "Private"] * 20)
+    released = {
+        "train.data": save(tmp_path, written(rows[:80]), "train"),
+        "test.csv": save(tmp_path, rows[80:].drop(columns="y").to_csv(index=False), "test"),
+    }
+    plan = Plan(("y",), "f1_samples")
+
+    task = adopt(save(tmp_path, written(hidden)), released, plan, out=tmp_path).task
+
+    checker = load_checker(tmp_path / "sample_submission.csv", task)
+    first = checker.read(save(tmp_path, written(hidden.assign(y=[["a"]] * 40))))
+    part = load_part(tmp_path / "solution.csv", task, "private")
+    assert part.score(first) == pytest.approx(2 / 3)
+    assert len(read(tmp_path / "folds.csv")) == 80
