@@ -18,7 +18,7 @@ _VALUES_JUDGED = 1_000
 
 def require_clear(kind: type[Kind], labels: pa.Table) -> None:
     """OpenQuestion if one of the usual spellings of a missing target may well be a class."""
-    if kind.missing != MISSING or kind.answer == "Numbers":
+    if kind.missing != MISSING or kind.numeric:
         return
     found = {name: _spellings(labels[name]) for name in labels.column_names}
     present = [spelling for spelling in MISSING if any(spelling in own for own in found.values())]

@@ -15,6 +15,8 @@ READING = (
     "encoding",
     "missing",
     "runs",
+    "pixel_order",
+    "any_form",
     "query",
     "weight",
     "lines",

@@ -48,12 +48,12 @@ class BoxForm:
     def problems(self, predicted: Array) -> Iterator[str]:
         rows = predicted[:: len(predicted) // _ROWS_JUDGED + 1]
         boxes = np.frombuffer(b"".join(rows.flat), BOX)
-        if self.classes and len(boxes):
-            labels = (np.frombuffer(cell, BOX)["label"].tolist() for cell in predicted.flat)
-            yield from self._class_problems(set().union(*labels))
         corner, size = boxes["corner"], boxes["size"]
         if len(np.unique(np.hstack([corner, size])[:10_000], axis=0)) < _FEWEST_BOXES:
             return
+        if self.classes:
+            labels = (np.frombuffer(cell, BOX)["label"].tolist() for cell in predicted.flat)
+            yield from self._class_problems(set().union(*labels))
         yield from self._unit_problems(corner, size)
         if self._are_corners(corner, size):
             yield (

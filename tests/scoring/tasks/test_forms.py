@@ -101,7 +101,7 @@ def test_weak_detectors_are_scored(tmp_path, largest):
     jitter, ones = rng.uniform(0, 9, (ROWS, 2)), np.ones((ROWS, 2))
     weak = {
         "nothing": [""] * ROWS,
-        "a placeholder": cells([1] * ROWS, 0 * ones, ones),
+        "a placeholder": cells([14] * ROWS, 0 * ones, ones),
         "one class": cells([2] * ROWS, CORNER, SIZE),
         "a class too many": cells(np.resize([0, 1, 2, 3], ROWS), CORNER, SIZE),
         "any numbers": cells(CLASSES, *rng.uniform(0, 640, (2, ROWS, 2))),
