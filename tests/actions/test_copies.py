@@ -1,13 +1,18 @@
 from dataclasses import replace
 from datetime import timedelta
+from importlib import import_module
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
 from competition.actions import deletion, drafts, repairs, running, staging, submissions
 from competition.errors import Conflict, Forbidden
+from competition.models import Split
 from competition.rules import findings
 from scoring.leaks.tags import read_tags
 from scoring.metrics import Params
@@ -26,6 +31,25 @@ def copy(contest, slug):
     drafts.copy(contest.staff, slug=slug, title=slug, closes_at=now + timedelta(days=9), now=now)
     work()
     contest.slug = slug
+
+
+def ready(contest, slug, rows, attached):
+    """Make a ready draft, which `contest` then stands for, and return its solution."""
+    usage, now = np.random.default_rng(0).choice(["Public", "Private"], len(rows)), timezone.now()
+    solution = rows[["id", "label"]].assign(Usage=usage)
+    drafts.create(
+        drafts.upload_table(person("organizer"), upload(solution)),
+        slug=slug,
+        plan=Plan(("label",), "accuracy"),
+        ready=True,
+        attached=[attached],
+        now=now,
+        title="Ready",
+        closes_at=now + timedelta(days=1),
+    )
+    work()
+    contest.slug = slug
+    return solution
 
 
 def flip(contest, place):
@@ -69,20 +93,7 @@ def test_train_stays_train_and_corrections_last_through_splits_and_copies():
 def test_a_ready_split_keeps_its_parts_and_its_corrections():
     contest, now = Contest(launch=False), timezone.now()
     rows = table().rename(columns={"row": "id"})
-    usage = np.random.default_rng(0).choice(["Public", "Private"], len(rows))
-    solution = rows[["id", "label"]].assign(Usage=usage)
-    contest.slug = "ready"
-    drafts.create(
-        drafts.upload_table(person("organizer"), upload(solution)),
-        slug="ready",
-        plan=Plan(("label",), "accuracy"),
-        ready=True,
-        attached=[upload(rows[["id", "x"]], "test.csv")],
-        now=now,
-        title="Ready",
-        closes_at=now + timedelta(days=1),
-    )
-    work()
+    solution = ready(contest, "ready", rows, upload(rows[["id", "x"]], "test.csv"))
     running.launch(contest.staff, now=now)
     flip(contest, 0)
     work()
@@ -264,3 +275,69 @@ def test_one_click_removes_the_tags():
     download = organizer.get(reverse("download", args=["contest", "test.zip"]))
     released = unzipped(b"".join(download.streaming_content)).values()
     assert (held(contest), len(released), any(map(read_tags, released))) == ([], 16, False)
+
+
+@pytest.mark.parametrize("launched", [False, True])
+def test_one_click_removes_the_tags_of_a_ready_split_unless_a_class_has_had_them(launched):
+    contest, now, rows = (
+        Contest(launch=False),
+        timezone.now(),
+        table(60).rename(columns={"row": "id"}),
+    )
+    files = {
+        f"test/{r.id}.jpg": PICTURES["exif"](["cat", "owl"][r.label], r.Index)
+        for r in rows.itertuples()
+    }
+    ready(contest, "ready", rows, upload(zipped(files), "test.zip"))
+    organizer = browser(person("organizer"))
+    assert held(contest) == ["tag_leak"]
+    assert 'name="strip_tags"' in organizer.get("/c/ready/manage/").text
+    if launched:
+        running.launch(contest.staff, now=now, accept=["tag_leak"])
+        contest.reveal()
+        copy(contest, "next")
+
+    organizer.post(reverse("remedy", args=[contest.slug]), {"strip_tags": ""})
+    work()
+
+    download = organizer.get(reverse("download", args=[contest.slug, "test.zip"]))
+    released = unzipped(b"".join(download.streaming_content))
+    assert (held(contest), set(released)) == (["target_released"] * launched, set(files))
+    assert any(map(read_tags, released.values())) == launched
+
+
+def test_the_upgrade_joins_stored_copies_also_where_the_link_between_them_is_gone():
+    contest = revealed()
+    copy(contest, "second")
+    run_through(contest, "second")
+    copy(contest, "third")
+    delete(contest, "second")
+    Contest("stranger")
+    Split.objects.update(line="", disclosed_by_deleted=[])  # As 0.2.0 stored them.
+
+    upgrade = import_module("competition.migrations.0009_stored_copies").Migration
+    upgrade.operations[0].code(apps, SimpleNamespace(connection=connection))
+
+    assert CLOSED in practise(contest, "contest")
+    contest.slug = "third"
+    assert held(contest) == []
+    delete(contest, "third")
+    assert practise(contest, "contest") == "scored"
+
+
+def test_a_solution_file_that_is_launched_again_counts_as_a_copy():
+    contest, now, rows = (
+        Contest(launch=False),
+        timezone.now(),
+        table().rename(columns={"row": "id"}),
+    )
+    for slug in ("again", "first"):
+        ready(contest, slug, rows, upload(rows[["id", "x"]], "test.csv"))
+    run_through(contest, "first")
+    contest.join("ann")
+    assert practise(contest, "first") == "scored"
+
+    contest.slug = "again"
+    running.launch(contest.staff, now=now)
+
+    assert CLOSED in practise(contest, "first")
