@@ -31,6 +31,7 @@ ALWAYS = (
 )
 # After the reveal, programs are still sent for practice.
 KEPT_FOR_PRACTICE = timedelta(days=30)
+CHIEF = 12
 
 
 class Stage(StrEnum):
@@ -82,14 +83,13 @@ def packages(competition: Competition) -> Packages:
     servers = runner.packages if runner and competition.takes_programs else {}
     versions = environment.versions if environment else servers
     asked = [one.name for one in package_list.listed(competition.packages)] if environment else []
+    chief = dict.fromkeys([*asked, "numpy", "pandas"])
     return Packages(
         python=runner.python if runner else "",
         versions=versions,
         from_list=environment is not None,
         stage=stage(environment),
-        chief=[name for name in dict.fromkeys([*asked, "numpy", "pandas"]) if name in versions][
-            :12
-        ],
+        chief=[name for name in chief if name in versions][:CHIEF],
     )
 
 
