@@ -17,7 +17,8 @@ from competition.actions import (
     staff,
     teams,
 )
-from competition.models import Job, Role
+from competition.models import Environment, Job, Role
+from competition.models.operations import Runner
 from tests.browser.steps import sign_in
 from tests.browser.tabs import DESKTOP, PHONE, flaws, tab
 from tests.browser.term_tour import term_tour
@@ -97,6 +98,9 @@ def tour():
     Contest("draft", data=table().assign(copy=lambda rows: rows.label), launch=False)
     pets = table().assign(label=["cat", "dog"] * 100)
     Contest("asking", data=pets, metric="roc_auc", launch=False)
+    Runner.objects.create(host="here", probed_at=now, builds=True)
+    Contest("programs", takes="code", launch=False)
+    Environment.objects.filter(competition__slug="programs").update(problems=["No wheel of x."])
     Contest("invalid", data=table().assign(label=1), metric="roc_auc", launch=False)
     work()
     waiting = live.send("student1")
@@ -132,6 +136,7 @@ def tour():
             ),
             *("/c/draft/manage/", "/c/draft/manage/split/", "/c/invalid/manage/"),
             "/c/asking/manage/",
+            "/c/programs/manage/",
             *(f"/c/live/manage/{page}" for page in STAFF_PAGES),
             f"/c/live/manage/teams/{team.pk}/",
             f"/c/live/manage/hand-ins/{team.pk}/",

@@ -85,6 +85,16 @@ def test_a_launch_for_the_roster_alone_offers_no_code(definition, run):
     assert "admits only its roster" in run("launch", definition.parent.name)
 
 
+def test_packages_come_from_the_file_or_the_command(definition, people, run):
+    slug = definition.parent.name
+    definition.write_text(definition.read_text("utf-8-sig") + 'packages = ["shap", "scipy<2"]')
+
+    assert run("create", definition, "--json")["packages"] == "shap\nscipy<2"
+    assert "No packages are installed" in run("packages", slug, "xgboost", "lightgbm==4.6.0")
+    assert people[0].get(f"competitions/{slug}/")["packages"] == "xgboost\nlightgbm==4.6.0"
+    assert "“./model” will not do" in run("packages", slug, "./model", status=1)
+
+
 def test_a_course_lives_in_files(definition, people, run):
     slug = definition.parent.name
     assert "train: 100 rows" in run("create", definition).lower()

@@ -78,6 +78,12 @@ def test_a_stored_copy_closes_practice_on_its_original_and_seals_the_solution(up
     assert len(organizer.download("done", "solution.csv")) == 80
 
 
+@pytest.mark.parametrize("upgraded", FOLDERS[1:], indirect=True, ids=lambda path: path.name)
+def test_stored_programs_get_no_list_of_packages_in_place_of_their_python(upgraded):
+    lists = [upgraded.organizer.get(f"competitions/{s}/")["packages"] for s in ("programs", "done")]
+    assert lists == ["", "scipy, scikit-learn, pillow, matplotlib"]
+
+
 def test_a_copy_keeps_its_train_rows(upgraded):
     organizer = upgraded.organizer
     next_term = {"slug": "next", "title": "Next", "closes_at": "2199-01-01T00:00Z"}
