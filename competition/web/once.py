@@ -96,8 +96,8 @@ def _carry_out(request: HttpRequest, respond: Respond) -> tuple[HttpResponseBase
     _repeatable.set(False)
     with connection.execute_wrapper(note):
         response = respond(request)
-    # A preview, or a form with its errors, stores nothing and leads nowhere.
-    acted = bool(verbs & {"INSERT", "UPDATE", "DELETE"} or _onward(response))
+    # A form with errors, or one that only leads to the sign-in, has stored nothing.
+    acted = bool(verbs & {"INSERT", "UPDATE", "DELETE"})
     failed = response.status_code >= 400
     return response, acted and not (_repeatable.get() or failed or response.streaming)
 

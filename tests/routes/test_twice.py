@@ -140,6 +140,16 @@ def test_a_form_with_an_error_shows_it_again(contest):
         assert "Nothing is saved" in tab.send("title", daily_limit="many").text
 
 
+def test_a_form_that_was_not_received_is_not_said_to_have_been_sent(db):
+    tab = Tab(browser(person("owner")), "/account/")
+    tab.client.logout()
+
+    for _ in range(2):
+        shown = tab.client.get(tab.send("name", name="Laptop").url).text
+        assert "was not received" in shown
+        assert once.ALREADY_SENT not in shown
+
+
 def test_a_check_that_is_sent_again_shows_how_it_stands_now(contest):
     client = browser(contest.join("ann").user)
     tab = Tab(client, "/c/contest/submissions/")
