@@ -109,7 +109,7 @@ def take_plan(chosen: dict[str, Any], current: Plan | None = None) -> Plan:
 
 class Choice(Output):
     value = serializers.JSONField()
-    label = serializers.CharField()
+    text = serializers.CharField(source="label")
 
 
 class Question(Output):
