@@ -6,6 +6,7 @@ from competition.access import AnySeat, Seat
 from competition.models import AuditEvent, Competition
 from competition.rules import schedule
 
+LAUNCHED = "Launched the competition."
 REVEAL_RELEASED = "Released the reveal."
 
 

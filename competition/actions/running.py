@@ -104,7 +104,7 @@ def launch(
     competition.phase = Phase.LAUNCHED
     competition.opens_at = max(now, competition.opens_at or now)
     competition.save(update_fields=["phase", "opens_at"])
-    audit.record(seat, "Launched the competition.")
+    audit.record(seat, audit.LAUNCHED)
 
 
 @transaction.atomic

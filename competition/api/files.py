@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from competition.actions import attachments
 from competition.api.base import FILE, SeatView, nothing, operation, route
-from competition.api.fields import Input, Output, SentFile, Several
+from competition.api.fields import Input, Output, Reason, SentFile, Several
 from competition.http import downloads as responses
 from competition.models import DataFile, Role
 from competition.rules import downloads
@@ -28,7 +28,18 @@ class Attachment(ReleasedFile):
     status = serializers.ChoiceField(
         DataFile.Status.values, help_text="Nobody can download a file until it is released."
     )
-    problems = serializers.ListField(child=serializers.CharField(), help_text="Why it is refused.")
+    problems = serializers.ListField(
+        child=serializers.CharField(), help_text="Why it is held or refused."
+    )
+    inventory = serializers.ListField(child=serializers.CharField(), help_text="What is in it.")
+    version = serializers.CharField(help_text="Changes with the file, the split and the labels.")
+
+
+class Vouching(Reason):
+    reviewed = serializers.CharField(
+        required=False,
+        help_text="The `version` that was looked at. Another one is answered with 409.",
+    )
 
 
 class Attached(Output):
@@ -85,9 +96,21 @@ class AttachmentView(SeatView):
         return nothing()
 
 
+class ReleaseView(SeatView):
+    @operation(
+        "hosting.release",
+        "Vouch for a held file, and so release it (organizer)",
+        takes=Vouching,
+        gives=Attachment,
+    )
+    def post(self, request: Request, slug: str, name: str) -> Response:
+        return self.give(Attachment, attachments.release(self.seat, name, **self.read(Vouching)))
+
+
 urlpatterns = [
     route("files/", FilesView, "files"),
     route("files/<str:name>", FileView, "file"),
     route("attachments/", AttachmentsView, "attachments"),
     route("attachments/<str:name>", AttachmentView, "attachment"),
+    route("attachments/<str:name>/release/", ReleaseView, "release_attachment"),
 ]

@@ -262,6 +262,7 @@ class DataFile(models.Model):
     class Status(models.TextChoices):
         CHECKING = "checking"
         RELEASED = "released"
+        HELD = "held"
         REFUSED = "refused"
 
     class Kind(models.TextChoices):
@@ -275,14 +276,22 @@ class DataFile(models.Model):
     path = models.CharField(max_length=200)
     size = models.PositiveBigIntegerField()
     status = models.CharField(max_length=10, choices=Status, default=Status.CHECKING)
-    # Why it is refused. For staff only.
+    # Why it is held or refused, and what is in it. For staff only.
     problems = models.JSONField(default=list, encoder=StorableJSON)
+    inventory = models.JSONField(default=list, encoder=StorableJSON)
+    # Whether a ready split has its test rows or test examples in it.
+    holds_test = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["competition", "name"], name="one_file_per_name")
         ]
+
+    @property
+    def version(self) -> str:
+        """Another for other bytes under this name, for a new split, and for new labels."""
+        return f"{self.pk}-{self.competition.revision_id}"
 
 
 class Announcement(models.Model):

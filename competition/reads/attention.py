@@ -12,7 +12,7 @@ from competition.infra import dispatch
 from competition.models import Competition, DataFile, Job, Membership, Phase, Role, Status
 from competition.reads import hand_ins, losses
 from competition.reads.uncounted import Uncounted, why_uncounted
-from competition.rules import attempts, findings, programs, questions, schedule
+from competition.rules import attempts, downloads, findings, programs, questions, schedule
 from competition.rules.schedule import State
 
 JOB_NAMES = {
@@ -46,7 +46,7 @@ def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
     if questions.open_question(competition):
         yield Matter("The split waits for an organizer's answer to a question.", "manage")
     elif competition.phase == Phase.INVALID:
-        yield Matter("The table could not be split.", "manage")
+        yield Matter(f"{downloads.why_invalid(competition)}.", "manage")
     elif state == State.DRAFT:
         found = len(findings.of_draft(competition))
         check = f" Findings of the leak check: {found}." if found else ""
@@ -90,6 +90,8 @@ def _failures(seat: Seat) -> Iterator[Matter]:
         yield Matter(f"Stored files that are missing or damaged: {len(lost)}.", "lost_files")
     if refused := competition.files.filter(status=DataFile.Status.REFUSED).count():
         yield Matter(f"Attached files that are refused: {refused}.", "manage")
+    if held := competition.files.filter(status=DataFile.Status.HELD).count():
+        yield Matter(f"Attached files that are held until you release them: {held}.", "manage")
     failed = competition.submissions.filter(
         evaluations__revision=competition.revision_id,
         evaluations__status=Status.FAILED,

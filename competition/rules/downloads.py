@@ -1,5 +1,6 @@
 """Which files a competition hands out, and to whom."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +11,7 @@ from django.db.models import Q, QuerySet
 from competition.access import Seat
 from competition.errors import Conflict, Forbidden, NotFound
 from competition.infra import files
-from competition.models import Competition, DataFile, Reveal, Role
+from competition.models import Competition, DataFile, Phase, Reveal, Role
 from competition.rules import copies, programs, schedule
 from scoring.tables.messages import size
 
@@ -46,7 +47,7 @@ def released(seat: Seat, *, now: datetime) -> QuerySet[DataFile]:
 
 
 def offered(competition: Competition) -> QuerySet[DataFile]:
-    """The server's own files, and the attached ones that a worker has checked against the key."""
+    """The server's own files, and the attached ones that are accounted or vouched for."""
     return competition.files.filter(status=DataFile.Status.RELEASED).order_by("pk")
 
 
@@ -61,10 +62,38 @@ def unchecked(competition: Competition) -> QuerySet[DataFile]:
     )
 
 
-def why_held(file: DataFile) -> str:
-    if file.status == DataFile.Status.REFUSED:
-        return f"{file.name} is refused: {' '.join(file.problems)}"
-    return f"{file.name} is being checked for the answers."
+def named(among: Iterable[DataFile], name: str) -> DataFile | None:
+    """The file of that name in any case, which on Windows and macOS is the same name."""
+    return next((file for file in among if file.name.casefold() == name.casefold()), None)
+
+
+def why_withheld(file: DataFile) -> str:
+    if file.status == DataFile.Status.CHECKING:
+        return f"{file.name} is being checked for the answers."
+    if file.status == DataFile.Status.HELD:
+        return f"{file.name} is held until an organizer releases it. {' '.join(file.problems)}"
+    return f"{file.name} is refused: {' '.join(file.problems)}"
+
+
+def must_stay(file: DataFile) -> bool:
+    """Whether this is a launched ready split's test data. What is refused or lost may go."""
+    competition = file.competition
+    return (
+        file.holds_test
+        and competition.phase == Phase.LAUNCHED
+        and file.status != DataFile.Status.REFUSED
+        and not competition.lost_files.filter(path=file.path).exists()
+    )
+
+
+def why_invalid(competition: Competition) -> str:
+    """The heading above the problems of a draft that could not be made."""
+    if not competition.split.ready:
+        return "The table could not be split"
+    refused = attached(competition).filter(status=DataFile.Status.REFUSED)
+    if any(set(file.problems) & set(competition.problems) for file in refused):
+        return "An attached file is refused"
+    return "The ready split cannot be used"
 
 
 def obstacles(competition: Competition) -> list[str]:
@@ -73,7 +102,7 @@ def obstacles(competition: Competition) -> list[str]:
     if competition.takes_programs and (reason := programs.unavailable()):
         found.append(reason)
     if competition.split.ready:
-        found += map(why_held, attached(competition).exclude(status=DataFile.Status.RELEASED))
+        found += map(why_withheld, attached(competition).exclude(status=DataFile.Status.RELEASED))
     with suppress(FileNotFoundError):  # A lost file is reported where it is needed.
         sample = files.store().size(f"{schedule.revision(competition).released_folder}/{SAMPLE}")
         if sample > settings.MAX_SUBMISSION_BYTES:
@@ -101,8 +130,8 @@ def find(seat: Seat, name: str, *, now: datetime) -> Download:
         if reveal := Reveal.objects.filter(revision=seat.competition.revision_id).first():
             return Download(SOLUTION, reveal.solution_path)
         raise Forbidden("The solution is sealed until the reveal, for staff too.")
-    if seat.is_staff and (held := attached(seat.competition).filter(name=name).first()):
-        raise Conflict(why_held(held))
+    if seat.is_staff and (withheld := attached(seat.competition).filter(name=name).first()):
+        raise Conflict(why_withheld(withheld))
     if name == ARCHIVE:
         raise NotFound("The zip of all files is being made. Try again shortly.")
     raise NotFound("There is no such file.")

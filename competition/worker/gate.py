@@ -1,5 +1,6 @@
 """The one way for an attached file to be released: it is checked against the answer key."""
 
+import zipfile
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
@@ -11,16 +12,16 @@ import pyarrow.compute as pc
 from django.conf import settings
 from django.db import transaction
 
-from competition.actions import data_files, locks
+from competition.actions import audit, data_files, locks
 from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job, Phase, Revision
 from competition.rules import downloads
 from competition.worker import leases, vault
-from competition.worker.runner import features
-from scoring.leaks.gate import Hidden, refusals
+from scoring.leaks.gate import Hidden, Verdict, judge
+from scoring.leaks.gate.members import Mark
+from scoring.leaks.gate.pairing import TRAIN
 from scoring.splitting import Report
-from scoring.splitting.examples import ZIPS
-from scoring.splitting.examples import gate as copies
+from scoring.splitting.examples import FILE, ZIPS
 from scoring.splitting.origin import Origin
 from scoring.splitting.released import Released
 from scoring.tables import Table, read_written
@@ -28,14 +29,13 @@ from scoring.tasks.keys import keyed
 from scoring.tasks.solution import USAGE
 from scoring.tasks.task import Task
 
-Verdicts = dict[DataFile, list[str]]
-"""Why each file is refused. One without a reason is released."""
+Verdicts = dict[DataFile, Verdict]
 
 LOST = "The stored file is missing. Remove it, and attach it again."
 
 
 def check_waiting(job: Job) -> None:
-    """Release or refuse each file that waits, then have the zip packed again."""
+    """Release, hold or refuse each file that waits, then have the zip packed again."""
     competition, revision = job.subject, job.subject.revision
     if revision is None or competition.phase not in (Phase.DRAFT, Phase.LAUNCHED):
         leases.finish(job)  # The next split checks all files.
@@ -56,29 +56,40 @@ def check(revision: Revision, report: Report, attached: Sequence[DataFile]) -> V
     if not attached:
         return {}
     with leases.our_own_files():
-        hidden, test_files = _hidden(revision, report), _test_files(revision)
+        hidden = _hidden(revision, report)
     verdicts = {}
     for file in attached:
         try:
             with files.local(files.store(), file.path) as path:
-                limit = settings.MAX_TABLE_BYTES
-                verdicts[file] = refusals(file.name, path, hidden, max_bytes=limit)
-                if test_files and not verdicts[file]:
-                    verdicts[file] = copies.refusals(file.name, path, test_files)
-                if revision.competition.takes_programs and not verdicts[file]:
-                    verdicts[file] = features.refusals(file.name, path, hidden)
+                verdicts[file] = judge(file.name, path, hidden, max_bytes=settings.MAX_TABLE_BYTES)
         except files.Lost:
-            verdicts[file] = [LOST]
+            verdicts[file] = Verdict("refused", [LOST])
     return verdicts
 
 
 def record(verdicts: Verdicts) -> None:
     """Call it with the competition locked."""
-    for file, problems in verdicts.items():
-        status = DataFile.Status.REFUSED if problems else DataFile.Status.RELEASED
-        DataFile.objects.filter(pk=file.pk).update(status=status, problems=problems)
-        if problems and file.status == DataFile.Status.RELEASED:
+    for file, verdict in verdicts.items():
+        stored = DataFile.objects.filter(pk=file.pk)
+        if verdict.status != "released" and stored.filter(status=DataFile.Status.RELEASED):
             data_files.withdraw_archive(file.competition)
+        stored.update(
+            status=verdict.status,
+            problems=list(verdict.reasons),
+            inventory=list(verdict.inventory),
+            holds_test=verdict.holds_test,
+        )
+
+
+def record_anew(competition: Competition, verdicts: Verdicts) -> None:
+    """For a new key. What was found or vouched for under an earlier one counts no longer."""
+    record(verdicts)
+    attached = downloads.attached(competition)
+    if set(attached) != set(verdicts):  # Files came or went meanwhile.
+        newer = attached.exclude(pk__in=[file.pk for file in verdicts])
+        newer.update(status=DataFile.Status.CHECKING, problems=[])
+        data_files.withdraw_archive(competition)
+        dispatch.start(Job.Kind.GATE, competition)
 
 
 def read_key(competition: Competition, task: Task, solution: Path) -> Hidden:
@@ -93,6 +104,7 @@ def read_key(competition: Competition, task: Task, solution: Path) -> Hidden:
         lists=task.targets if task.kind.as_written else (),
         key=task.key,
         weight=task.weight,
+        keeps_test=competition.takes_programs,
     )
 
 
@@ -115,17 +127,26 @@ def _hidden(revision: Revision, report: Report) -> Hidden:
         train=train,
         source_ids={origin.id_column: origin.ids} if origin.id_column else {},
         source_rows=(origin.rows, length),
+        examples=_examples(revision, test),
     )
 
 
-def _test_files(revision: Revision) -> set[copies.Mark]:
-    """The files in test.zip, where the server has made it."""
+def _examples(revision: Revision, test: pa.Table) -> dict[Mark, tuple[int, str]]:
+    """The files in train.zip and test.zip, where the server has made them."""
     split = revision.competition.split
     split.refresh_from_db(fields=["plan"])  # The split of a zip has just noted its file column.
-    if split.ready or not split.plan.get("file_column"):
-        return set()
-    with _of_test(revision, ZIPS[1]) as packed:
-        return copies.marks(packed)
+    if not split.plan.get("file_column"):
+        return {}
+    rows = {path: row for row, path in enumerate(test[FILE].to_pylist())}
+    found = {}
+    train_zip = files.local(files.store(), f"{revision.released_folder}/{ZIPS[0]}")
+    # A test file that also stands in train tells nothing, so train has the last word.
+    for opened in (_of_test(revision, ZIPS[1]), train_zip):
+        with opened as path, zipfile.ZipFile(path) as packed:
+            for member in filter(lambda member: member.file_size, packed.infolist()):
+                name = member.filename.rpartition("/")[2]
+                found[member.file_size, member.CRC] = (rows.get(member.filename, TRAIN), name)
+    return found
 
 
 def _of_test(revision: Revision, name: str) -> AbstractContextManager[Path]:
@@ -139,10 +160,10 @@ def _written(path: Path, task: Task) -> pa.Table:
 
 
 def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:
-    """Test rows that stand in train are a finding of the draft, so a later file is never train."""
+    """Train and test are judged by the draft's leak check, so a later file is neither."""
     attached = downloads.attached(competition).exclude(status=DataFile.Status.REFUSED)
-    opened = competition.opens_at if competition.phase == Phase.LAUNCHED else None
-    late = [file.name for file in attached if opened and file.created_at > opened]
+    if launch := competition.events.filter(text=audit.LAUNCHED).first():
+        attached = attached.filter(created_at__lte=launch.created_at)
     with ExitStack() as stack:
         paths = {}
         for file in attached:
@@ -150,4 +171,4 @@ def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:
                 paths[file.name] = stack.enter_context(files.local(files.store(), file.path))
         if competition.takes_programs:
             paths[vault.TEST] = stack.enter_context(vault.hidden(competition.folder, vault.TEST))
-        return Released(paths, hidden, max_bytes=settings.MAX_TABLE_BYTES, never_train=late).key()
+        return Released(paths, hidden, max_bytes=settings.MAX_TABLE_BYTES).key()

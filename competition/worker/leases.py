@@ -200,7 +200,7 @@ def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) 
         if isinstance(work, Job) and work.kind == Job.Kind.GATE:
             waiting = downloads.unchecked(work.subject)
             told = [downloads.UNCHECKED, *problems, downloads.ATTACH_AGAIN]
-            waiting.update(status=DataFile.Status.REFUSED, problems=told)
+            waiting.update(status=DataFile.Status.HELD, problems=told)
         finish(work, status, problems=problems, **result)
 
 

@@ -80,11 +80,11 @@ def prepare(job: Job) -> None:
         undefined_metrics=undefined,
     )
     if competition.split.ready:  # Adopting it has checked them.
-        verdicts: gate.Verdicts = {file: [] for file in attached}
+        verdicts = {file: made.verdicts[file.name] for file in attached}
     else:
         verdicts = gate.check(revision, made.report, attached)
-    generated = [file for file in generated if file.name not in {own.name for own in attached}]
-    offered = [*generated, *(file for file, problems in verdicts.items() if not problems)]
+    generated = [file for file in generated if not downloads.named(attached, file.name)]
+    offered = [*generated, *(file for file in attached if verdicts[file].status == "released")]
     add_noise(revision, made.report, offered)
     # Copying the zips of examples once more is nothing that a draft has to wait for.
     if not any(file.name in examples.ZIPS for file in generated):
@@ -132,13 +132,19 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
             )
         try:
             return splitting.adopt(
-                source, released, plan, out=out, max_bytes=limit, earlier=earlier
+                source,
+                released,
+                plan,
+                out=out,
+                max_bytes=limit,
+                earlier=earlier,
+                keeps_test=competition.takes_programs,
             )
         except Withheld as refusal:
             with transaction.atomic():
                 locks.competition(competition.pk)
                 if leases.held(job).exists():
-                    gate.record({file: refusal.by_name.get(file.name, []) for file in attached})
+                    gate.record({file: refusal.verdicts[file.name] for file in attached})
             raise
 
 
@@ -161,7 +167,7 @@ def _note_columns(job: Job, source: Path, plan: splitting.Plan, attached: list[D
         locks.competition(job.subject.pk)
         if leases.held(job).exists():
             Split.objects.filter(competition=job.subject).update(**noted)
-    if zipped and (taken := [file.name for file in attached if file.name in examples.ZIPS]):
+    if zipped and (taken := [file.name for file in attached if file.name.lower() in examples.ZIPS]):
         raise InvalidFile(f"The split needs the name {taken[0]}. Remove the attached file.")
 
 
@@ -189,7 +195,7 @@ def add_noise(revision: Revision, report: splitting.Report, offered: Iterable[Da
         if groups is None:  # A ready split whose train table cannot show what the groups add.
             return
     for file in offered:
-        if file.name == downloads.TRAIN:
+        if file.name.lower() == downloads.TRAIN:
             # The train table of a ready split need not be one that a model can be fitted to.
             with suppress(InvalidFile), files.local(files.store(), file.path) as train:
                 levels = noise_level(revision.task, train, rows=sizes, groups=groups)
@@ -240,16 +246,6 @@ def _commit(
     baseline.save()
     for submission in competition.submissions.order_by("pk"):
         dispatch.evaluate(submission, revision_id=revision.pk)
-    _release_attached(competition, verdicts)
+    gate.record_anew(competition, verdicts)
     if not any(file.kind == DataFile.Kind.ARCHIVE for file in generated):
         dispatch.start(Job.Kind.PACK, competition)
-
-
-def _release_attached(competition: Competition, verdicts: gate.Verdicts) -> None:
-    """What was found against an earlier key counts no longer."""
-    attached = downloads.attached(competition)
-    attached.update(status=DataFile.Status.CHECKING, problems=[])
-    gate.record(verdicts)
-    if set(attached) != set(verdicts):  # Files came or went meanwhile.
-        data_files.withdraw_archive(competition)
-        dispatch.start(Job.Kind.GATE, competition)

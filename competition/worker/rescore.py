@@ -22,7 +22,7 @@ from competition.models import (
 )
 from competition.reads import losses
 from competition.rules import downloads, schedule
-from competition.worker import constant, leases, prepare, private, score, vault
+from competition.worker import constant, gate, leases, prepare, private, score, vault
 from competition.worker.reveal import Publication
 from scoring.corrections import revise, undefined_metrics
 from scoring.tables.errors import InvalidFile
@@ -36,6 +36,8 @@ def rescore(job: Job) -> None:
     _discard_later_than(old)  # What a killed attempt had begun.
     new, changed, baseline = _revise(job, old)
     try:
+        attached = list(downloads.attached(competition)) if changed else []
+        verdicts = gate.check(new, competition.split.totals, attached)
         switched = False
         while not switched:
             _fill(job, old=old, new=new)
@@ -46,6 +48,9 @@ def rescore(job: Job) -> None:
                 switched = _switch(job, old=old, new=new, publication=publication, changed=changed)
                 if switched and baseline:
                     baseline.apply(new)
+                if switched and changed and downloads.attached(competition).exists():
+                    gate.record_anew(competition, verdicts)
+                    dispatch.start(Job.Kind.PACK, competition)
     except (InvalidFile, OSError):
         _discard_later_than(old)
         raise

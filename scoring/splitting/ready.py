@@ -59,20 +59,22 @@ def adopt(
     out: Path,
     max_bytes: int = MAX_TABLE_BYTES,
     earlier: Earlier | None = None,
+    keeps_test: bool = False,
 ) -> report.Split:
     """Write solution.csv, sample_submission.csv and, where they apply, folds.csv and groups.npz.
 
     The `released` files are checked, and left as they are. InvalidFile is raised before anything
-    is written: `released.Withheld`, where some of them tell the answers.
+    is written: `released.Withheld`, where some of them tell the answers or, with `keeps_test`,
+    repeat the rows of the test table.
     """
     table = read_source(
         Path(solution_path), plan, max_bytes=max_bytes, expect=[USAGE, *plan.targets]
     )
     if earlier:
         table, _ = earlier.apply(table)
-    hidden = _read_solution(table, plan)
+    hidden = replace(_read_solution(table, plan), keeps_test=keeps_test)
     offered = Released(released, hidden, max_bytes=max_bytes)
-    offered.require_no_answers()
+    verdicts = offered.verdicts()
     kind = kind_of(plan.metric)
     join = partial(kind.join_labels, beside=hidden.cells[hidden.targets[0]])
     train = offered.train and offered.train.with_lists_joined(hidden.targets, join)
@@ -122,7 +124,7 @@ def adopt(
     distinct = list({(finding.kind, finding.column): finding for finding in findings}.values())
     shown = pa.table({}) if train is None else train.cells
     made = report.describe(task, shown, truths, together, method="ready", left_out=left_out)
-    return report.Split(task, replace(made, findings=distinct))
+    return report.Split(task, replace(made, findings=distinct), verdicts)
 
 
 def _test_labels(task: Task, table: Table, hidden: Hidden) -> dict[str, Array]:

@@ -1,40 +1,37 @@
 """The files that an organizer releases with a ready split: which is train, and which is test."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from scoring.leaks.gate import Content, Hidden, contents, refusals
-from scoring.leaks.gate.pairing import mostly_repeats
+from scoring.leaks.gate import Content, Hidden, Part, Verdict, contents, judge
+from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, mostly_repeats
 from scoring.metrics import Array
+from scoring.splitting import ready_examples
 from scoring.tables import Table
-from scoring.tables.cells import canonical, missing, positions
+from scoring.tables.cells import canonical, missing, number_text, only_numbers, positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import SHOWN, counted, listed, quoted
 
 
 class Withheld(InvalidFile):
-    """Some files tell the answers, or cannot be checked for them."""
+    """Some files tell the answers."""
 
-    def __init__(self, by_name: Mapping[str, list[str]]) -> None:
-        super().__init__(*(problem for problems in by_name.values() for problem in problems))
-        self.by_name = by_name
+    def __init__(self, verdicts: Mapping[str, Verdict]) -> None:
+        refused = [verdict for verdict in verdicts.values() if verdict.status == "refused"]
+        super().__init__(*(reason for verdict in refused for reason in verdict.reasons))
+        self.verdicts = verdicts
 
 
 class Released:
     """Finds the train and test tables, loose or packed, and names their columns as the solution."""
 
-    def __init__(
-        self,
-        paths: Mapping[str, Path],
-        hidden: Hidden,
-        *,
-        max_bytes: int,
-        never_train: Collection[str] = (),
-    ) -> None:
+    def __init__(self, paths: Mapping[str, Path], hidden: Hidden, *, max_bytes: int) -> None:
         self.train: Table | None = None
         self.test: Table | None = None
         self._paths, self._hidden, self._max_bytes = paths, hidden, max_bytes
@@ -42,12 +39,17 @@ class Released:
         # Which rows of the solution a test table holds, and which anything else names.
         self._tested, self._named = np.zeros((2, len(hidden.cells)), bool)
         self._problems: list[str] = []
-        self._unread_test = False
-        self._ranks: dict[str, tuple[bool, int]] = {}
+        self._parts: list[Part] = []
+        self._in_tables: set[Part] = set()
+        self._best: dict[int, tuple[tuple[bool, int], Content]] = {}
         for name in sorted(paths):
-            self._note_names([name])
-            for content in self._contents(name):
-                self._take(content, may_train=name not in never_train)
+            for found in contents(name, Path(paths[name]), hidden, max_bytes=max_bytes):
+                if isinstance(found, Part):
+                    self._parts.append(found)
+                else:
+                    self._take(found)
+        self._note_names([*paths, *(part.trail[-1] for part in self._parts)])
+        self._parts = [part for part in self._parts if part not in self._in_tables]
 
     def pair(self, table: Table) -> Array | None:
         """For each row of a table, its row in the solution or -1; None if they cannot be paired."""
@@ -56,10 +58,24 @@ class Released:
         return positions(canonical(table.cells[name]), self._ids)
 
     def key(self) -> Hidden:
-        """The solution, with the features by which its rows can be recognised."""
-        hidden = self._hidden
+        """The solution, with the tables and the examples that are released with it."""
+        known = self._with_tables
+        own = ready_examples.find(self._parts, known)
+        # A test file that also stands in train tells nothing. It is a finding of the draft.
+        by_row = sorted(own.items(), key=lambda pair: pair[1] == TRAIN)
+        tables = {content.place: role for role, (_, content) in self._best.items()}
+        return replace(
+            known,
+            examples={part.mark: (row, part.name) for part, row in by_row if part.mark[0]},
+            own_files={(part.trail, part.mark): row for part, row in own.items()},
+            own_tables={t: role for t, role in tables.items() if role != TRAIN or known.train},
+        )
+
+    @cached_property
+    def _with_tables(self) -> Hidden:
+        hidden = replace(self._hidden, train=self.train and self.train.cells)
         if self.test is None or (paired := self.pair(self.test)) is None:
-            return hidden
+            return replace(hidden, places=np.zeros(len(self._ids), np.int64))
         own = positions(pa.array(np.arange(len(self._ids))), pa.array(paired))
         rows = pa.array(own, mask=own < 0)
         names = set(self.test.cells.column_names) - {
@@ -68,24 +84,31 @@ class Released:
             hidden.weight,
         }
         test = {name: self.test.cells[name].take(rows).fill_null("") for name in sorted(names)}
-        known = replace(hidden, test=pa.table(test), train=self.train and self.train.cells)
-        if known.train is not None and mostly_repeats(known):
-            return replace(known, train=known.train.slice(0, 0))
+        known = replace(hidden, test=pa.table(test), places=own)
+        if known.train is not None and (mostly_repeats(known) or mostly_repeats(_rounded(known))):
+            return replace(known, train=known.train.slice(0, 0))  # It is the source, not train.
         return known
 
-    def require_no_answers(self) -> None:
+    def verdicts(self) -> dict[str, Verdict]:
+        """InvalidFile if train or test is unusable, and Withheld if a file tells the answers."""
         key, limit = self.key(), self._max_bytes
-        found = {n: refusals(n, path, key, max_bytes=limit) for n, path in self._paths.items()}
-        if any(found.values()):
+        found = {n: judge(n, Path(path), key, max_bytes=limit) for n, path in self._paths.items()}
+        if any(verdict.status == "refused" for verdict in found.values()):
             raise Withheld(found)
         if self._problems:
             raise InvalidFile(*self._problems)
+        return found
 
     def require_test_ids(self) -> None:
         """Refuse a split whose files leave students without a row that they must predict."""
         covered = self._tested if self._tested.any() else self._named
         absent = np.flatnonzero(self._hidden.scored & ~covered)
-        if not len(absent) or (self._unread_test and not self._tested.any()):
+        if (features := self._with_tables.test) is None or not features.num_columns:
+            ready_examples.require_array_length(self._parts, len(self._ids))
+        # Test rows may come as an array or as plain lines, whose ids are their places.
+        stems = (part.name.lower().partition(".")[0] for part in self._parts)
+        by_place = any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems)
+        if not len(absent) or (by_place and not self._tested.any()):
             return
         column = self._hidden.cells[self._hidden.id_column]
         some = listed(
@@ -101,14 +124,6 @@ class Released:
             f"the column {quoted(self._hidden.id_column)}, or files that are named by id."
         )
 
-    def _contents(self, name: str) -> Iterator[Content]:
-        try:
-            yield from contents(
-                name, Path(self._paths[name]), self._hidden, max_bytes=self._max_bytes
-            )
-        except InvalidFile:
-            return  # `require_no_answers` says why.
-
     def _note_names(self, paths: list[str]) -> None:
         """An example may be a file, or a folder, that is named by its id."""
         parts = [part for path in paths for part in (path, *path.split("/"))]
@@ -116,19 +131,13 @@ class Released:
         names += [part.rpartition(".")[0] for part in parts]
         self._named |= positions(self._ids, canonical(pa.array(names, pa.string()))) >= 0
 
-    def _take(self, content: Content, *, may_train: bool) -> None:
+    def _take(self, content: Content) -> None:
         hidden, table = self._hidden, content.table
-        if table is not None and content.is_listing:
-            self._note_names(table.cells.column(0).to_pylist())
+        stem, _, suffixes = content.name.partition(".")
+        if content.problems and stem in ("train", "test") and suffixes[:3] in ("csv", "tsv"):
+            self._problems += [f"{content.label} cannot be read.", *content.problems]
         elif content.is_extract or any(word in content.name for word in ("sample", "submission")):
             return
-        elif table is None or content.problems:
-            # Test rows may come as arrays or as plain lines, whose ids are their places.
-            stem, _, suffixes = content.name.partition(".")
-            if stem in ("train", "test") and content.problems and suffixes[:3] in ("csv", "tsv"):
-                self._problems += [f"{content.label} cannot be read.", *content.problems]
-            elif "test" in stem and not any(c.isdigit() for c in stem):
-                self._unread_test = True
         else:
             ours = {
                 table.find(column): column
@@ -136,13 +145,15 @@ class Released:
             }
             names = [ours.get(column, column) for column in table.cells.column_names]
             table = replace(table, cells=table.cells.rename_columns(names))
-            self._take_table(content, table, may_train=may_train)
+            self._take_table(content, table)
 
-    def _take_table(self, content: Content, table: Table, *, may_train: bool) -> None:
+    def _take_table(self, content: Content, table: Table) -> None:
         hidden, paired = self._hidden, self.pair(table)
         targets = [name for name in hidden.targets if name in table.cells.column_names]
         labelled = any(not missing(table.cells[name]).all() for name in targets)
         says_test = content.name.startswith("test")
+        if len(content.parts) == 1 and (table.find(hidden.id_column) or targets):
+            self._in_tables.update(content.parts)
         if paired is not None and (says_test or (not labelled and (paired >= 0).all())):
             if (paired < 0).any():
                 where = table.cells_on_lines(paired < 0, hidden.id_column)
@@ -151,10 +162,10 @@ class Released:
                     "the solution file, if need be as Ignored."
                 )
             (self._tested if says_test else self._named)[paired[paired >= 0]] = True
-            if self._is_best("test", (says_test, len(table.cells))):
+            if self._is_best(ALL_TEST, says_test, content):
                 self.test = table
         elif labelled and len(targets) == len(hidden.targets):
-            if may_train and self._is_best("train", ("train" in content.name, len(table.cells))):
+            if self._is_best(TRAIN, "train" in content.name, content):
                 self.train = table
         elif "train" not in content.name:
             # The ids may stand under another name, or among those of other rows.
@@ -163,8 +174,26 @@ class Released:
             ):
                 self._named |= positions(self._ids, canonical(table.cells[name])) >= 0
 
-    def _is_best(self, role: str, rank: tuple[bool, int]) -> bool:
-        if role in self._ranks and rank <= self._ranks[role]:
+    def _is_best(self, role: int, is_named: bool, content: Content) -> bool:
+        rank = (is_named, len(content.table.cells))
+        if role in self._best and rank <= self._best[role][0]:
             return False
-        self._ranks[role] = rank
+        self._best[role] = (rank, content)
+        self._in_tables.update(content.parts)
         return True
+
+
+def _rounded(known: Hidden) -> Hidden:
+    """With only the features that train has too, and those with no more decimals than there."""
+    assert known.test is not None
+    assert known.train is not None
+    test = {}
+    for name in set(known.test.column_names) & set(known.train.column_names):
+        test[name] = known.test[name]
+        if (values := only_numbers(test[name])) is not None:
+            decimals = pc.replace_substring_regex(
+                canonical(known.train[name][:1000]), r"^[^.]*\.?", ""
+            )
+            places = min(pc.max(pc.utf8_length(decimals)).as_py(), 15)
+            test[name] = number_text(pa.array(values.round(places)))
+    return replace(known, test=pa.table(test))

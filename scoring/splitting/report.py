@@ -1,12 +1,13 @@
 """What staff may know about a split: totals, findings, and released rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
 from scoring.leaks.findings import Finding
+from scoring.leaks.gate import Verdict
 from scoring.metrics import Array
 from scoring.splitting.files import as_written
 from scoring.splitting.summary import ColumnSummary, summarize
@@ -50,6 +51,9 @@ class Report:
 class Split:
     task: Task
     report: Report
+    verdicts: Mapping[str, Verdict] = field(
+        default_factory=dict, compare=False
+    )  # on released files
 
 
 def describe(

@@ -92,12 +92,12 @@ def test_a_new_split_replaces_the_old_one_until_the_launch():
 def test_attached_files_get_safe_names_and_join_the_zip(contest):
     attachments.attach(contest.staff, [upload(b"pixels", "My Images (1).tar.gz")])
     work()
-    assert "my-images-1.tar.gz" in zipped(contest)
+    assert "My-Images-1.tar.gz" in zipped(contest)
 
-    attachments.detach(contest.staff, "my-images-1.tar.gz")
+    attachments.detach(contest.staff, "My-Images-1.tar.gz")
     work()
 
-    assert "my-images-1.tar.gz" not in zipped(contest)
+    assert "My-Images-1.tar.gz" not in zipped(contest)
 
 
 def test_the_labelled_table_cannot_be_attached_nor_a_released_file_replaced(contest):

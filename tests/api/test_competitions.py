@@ -125,9 +125,9 @@ def test_a_ready_split_and_attachments(organizer):
 
     organizer.form("attachments/", files=world.upload("Read me", "Notes 1.txt"), expect=201)
     world.work()
-    assert organizer.get("files/notes-1.txt") == b"Read me"
-    organizer.send("DELETE", "attachments/notes-1.txt", expect=204)
-    assert "notes-1.txt" not in [file["name"] for file in organizer.get("files/")["results"]]
+    assert organizer.get("files/Notes-1.txt") == b"Read me"
+    organizer.send("DELETE", "attachments/Notes-1.txt", expect=204)
+    assert "Notes-1.txt" not in [file["name"] for file in organizer.get("files/")["results"]]
 
 
 def test_a_table_that_cannot_be_split_says_why(organizer):

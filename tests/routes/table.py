@@ -76,7 +76,8 @@ _TABLE = [
         staff remove_staff revoke_staff_link show_points api:override
         roster student apply_roster reissue_invitation invitations mail_invitations
         api:competition.PATCH api:competition.DELETE api:launch api:close api:reveal api:join_code
-        api:copy api:attachments.POST api:attachment api:split.POST api:staff api:staff_member
+        api:copy api:attachments.POST api:attachment api:release_attachment
+        api:split.POST api:staff api:staff_member
         api:staff_invitations api:staff_invitation api:disqualify api:reinstate api:rescore
         api:roster.POST api:grading.PUT api:reissue_invitation api:match_student api:mail_merge
         install_again api:packages.POST api:put_back api:look_again api:mail_invitations""",

@@ -169,6 +169,7 @@ class Scene:
             ],
             "download api:file": [{"name": name} for name in (*released, "solution.csv")],
             "api:attachment": [{"name": "notes.txt"}],
+            "api:release_attachment": [{"name": "notes.txt"}],
             "export_gradebook export_course_gradebook": [
                 {"name": name} for name in (*gradebooks, "gradebook-moodle.csv")
             ],
@@ -215,6 +216,7 @@ class Scene:
             "api:announcements": {"text": "Hello"},
             "api:join": {"code": self.values["code"]},
             "api:withdraw api:disqualify api:reinstate": {"reason": "A reason"},
+            "api:release_attachment": {"reason": "A reason"},
             "api:grading": {"kind": "baselines", "points": 1},
         }
         own = next((data for names, data in fields.items() if route.name in names.split()), {})

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from scoring.leaks.gate import Hidden, refusals
+from scoring.leaks.gate import Hidden, judge
 
 RNG = np.random.default_rng(0)
 SOURCE = pd.DataFrame(
@@ -37,7 +37,7 @@ def cells(frame):
     return pa.table({name: column.astype(str).tolist() for name, column in frame.items()})
 
 
-def refused(folder, content, name="file", target="y", **limits):
+def verdict(folder, content, name="file", target="y", **limits):
     hidden = Hidden(
         cells(TEST[["id", target]].assign(Usage=USAGE)),
         "id",
@@ -49,7 +49,12 @@ def refused(folder, content, name="file", target="y", **limits):
         source_rows=(np.arange(360, 600), 600),
     )
     (folder / "file").write_bytes(csv(content) if isinstance(content, pd.DataFrame) else content)
-    return " ".join(refusals(name, folder / "file", hidden, **limits))
+    return judge(name, folder / "file", hidden, **limits)
+
+
+def refused(*arguments, **options):
+    found = verdict(*arguments, **options)
+    return " ".join(found.reasons) if found.status == "refused" else ""
 
 
 def csv(frame, **options):
@@ -139,7 +144,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_the_source_is_refused_and_train_passes_in_every_form(tmp_path, form):
+def test_the_source_is_refused_and_train_never_in_any_form(tmp_path, form):
     assert "holds the labels" in refused(tmp_path, FORMS[form](SHUFFLED), "notes.pdf")
     assert refused(tmp_path, FORMS[form](TRAIN), "notes.pdf") == ""
 
@@ -210,7 +215,7 @@ HONEST = {
 
 
 @pytest.mark.parametrize("kind", HONEST)
-def test_an_honest_file_passes(tmp_path, kind):
+def test_an_honest_file_is_not_refused(tmp_path, kind):
     assert refused(tmp_path, HONEST[kind]) == ""
 
 
@@ -225,11 +230,13 @@ def test_an_honest_file_passes(tmp_path, kind):
         pickle.dumps(TEST.to_dict("list"), protocol=2),
         saved(np.save, TEST.to_numpy()),
         gzip.compress(b"X\n\0\0\0\x03"),
+        zipped({"raw.bin": b"\x1f\x8b\0\1"}),
+        pickle.dumps(TEST.y.tolist(), protocol=0),
     ],
-    ids=["large member", "bomb", "cut off", "7z", "pickle", "old pickle", "objects", "rds"],
+    ids=["large", "bomb", "cut", "7z", "pickle", "pickle 2", "objects", "rds", "raw", "pickle 0"],
 )
-def test_what_cannot_be_checked_does_not_pass(tmp_path, content):
-    assert "cannot be checked" in refused(tmp_path, content, max_bytes=10_000)
+def test_what_cannot_be_read_is_held(tmp_path, content):
+    assert verdict(tmp_path, content, max_bytes=10_000).status == "held"
 
 
 def test_a_column_of_nearly_distinct_values_is_no_new_name_for_a_number(tmp_path):

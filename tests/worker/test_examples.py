@@ -91,7 +91,7 @@ def test_neither_the_files_nor_their_table_can_be_attached():
     work()
 
     statuses = [contest.competition.files.get(name=name).status for name in offered]
-    assert statuses == ["refused", "refused", "released"]
+    assert statuses == ["refused", "refused", "held"]
 
 
 @pytest.mark.parametrize("table", [False, True])

@@ -70,11 +70,11 @@ def test_a_file_whose_check_fails_for_good_says_so_and_is_checked_with_the_next(
     contest, monkeypatch
 ):
     with monkeypatch.context() as broken:
-        broken.setattr(gate, "refusals", lambda *_, **__: 1 / 0)
+        broken.setattr(gate, "judge", lambda *_, **__: 1 / 0)
         attachments.attach(contest.staff, [upload("Good luck", "notes.txt")])
         work()
     file = contest.competition.files.get(name="notes.txt")
-    assert file.status == DataFile.Status.REFUSED
+    assert file.status == DataFile.Status.HELD
     assert "could not be checked" in file.problems[0]
     assert "attach it again" in file.problems[-1]
 

@@ -17,7 +17,7 @@ from competition.models import Competition, DataFile, Job, Phase, Role
 from competition.reads import announcements, attention, boards
 from competition.reads.summary import ending, turnout
 from competition.rules import downloads, findings, questions, schedule
-from competition.web.forms.base import ConfirmForm
+from competition.web.forms.base import ConfirmForm, ReasonForm
 from competition.web.forms.examples import ask_about_files
 from competition.web.forms.plans import FilesForm, SplitAgainForm
 from competition.web.forms.settings import NewCompetitionForm, SettingsForm
@@ -71,6 +71,8 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
         findings=findings.of_draft(competition),
         ending=ending(seat, now=now),
         files=competition.files.exclude(kind=DataFile.Kind.ARCHIVE).order_by("pk"),
+        staying=list(filter(downloads.must_stay, downloads.attached(competition))),
+        why_invalid=competition.phase == Phase.INVALID and downloads.why_invalid(competition),
         obstacles=downloads.obstacles(competition) if competition.phase == Phase.DRAFT else [],
         baselines=board.baselines(),
         announcements=announcements.newest_first(seat),
@@ -143,6 +145,13 @@ def change_files(request: HttpRequest, seat: Seat) -> HttpResponse:
     if name := request.POST.get("remove"):
         attachments.detach(seat, "".join(filter(str.isprintable, name)))
         return _back(request, seat, "The file is removed.")
+    if name := "".join(filter(str.isprintable, request.POST.get("release", ""))):
+        why = ReasonForm(request.POST)
+        if not why.is_valid():
+            raise Refused("Give a reason, for the audit log.")
+        reviewed = request.POST.get("reviewed", "")
+        attachments.release(seat, name, reason=why.cleaned_data["reason"], reviewed=reviewed)
+        return _back(request, seat, f"Released: {name}.")
     form = FilesForm(**posted(request))
     if not form.is_valid():
         raise Refused("Choose a file to attach.")

@@ -1,7 +1,6 @@
 """A ready split that takes programs: its attached test.csv is kept in the vault instead."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,15 +11,12 @@ from competition.actions import data_files
 from competition.infra import files
 from competition.models import Competition, DataFile, Job
 from competition.rules import downloads
-from competition.worker import gate, leases, vault
-from competition.worker.runner import features
-from scoring.leaks.gate import Hidden
+from competition.worker import leases, vault
 from scoring.splitting import Finding
-from scoring.tables import Table, read_table, read_written, write_csv
+from scoring.tables import read_table, read_written, write_csv
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tasks.keys import joined
-from scoring.tasks.labels import labelled
 from scoring.tasks.task import Task
 
 NEEDS = (
@@ -39,7 +35,7 @@ def place_test_table(job: Job) -> None:
 
 
 def _hide(job: Job) -> None:
-    attached = downloads.attached(job.subject).filter(name=vault.TEST)
+    attached = downloads.attached(job.subject).filter(name__iexact=vault.TEST)
     for file in attached:
         with files.local(files.store(), file.path) as table:
             vault.put(f"{job.subject.folder}/{vault.TEST}", table)
@@ -54,15 +50,17 @@ def _attach_again(job: Job) -> None:
         files.put(files.store(), path, table)
         row = {"kind": DataFile.Kind.ATTACHED, "path": path, "size": table.stat().st_size}
     leases.require_held(job)
-    competition.files.get_or_create(name=vault.TEST, defaults=row)
+    competition.files.get_or_create(name__iexact=vault.TEST, defaults={"name": vault.TEST, **row})
     vault.remove(f"{competition.folder}/{vault.TEST}")
 
 
 def _require_tables(competition: Competition) -> None:
     names = list(downloads.attached(competition).values_list("name", flat=True))
-    if downloads.TRAIN not in names or not vault.holds(competition, vault.TEST):
+    if downloads.TRAIN not in map(str.lower, names) or not vault.holds(competition, vault.TEST):
         raise InvalidFile(NEEDS)
-    if telling := [name for name in names if name.startswith(("test", "sample_submission"))]:
+    if telling := [
+        name for name in names if name.lower().startswith(("test", "sample_submission"))
+    ]:
         raise InvalidFile(
             f"Only test.csv is kept from students, so remove {some(telling)}. "
             "Programs get a sample submission from the server."
@@ -90,32 +88,17 @@ def write_tables(competition: Competition, task: Task, out: Path) -> None:
     with vault.hidden(competition.folder, vault.TEST) as path:
         test = read(vault.TEST, path, *task.id_columns)
     test = test.select([name for name in test.column_names if name not in task.hidden_columns])
-    with files.local(files.store(), competition.files.get(name=downloads.TRAIN).path) as path:
+    own_train = downloads.attached(competition).get(name__iexact=downloads.TRAIN)
+    with files.local(files.store(), own_train.path) as path:
         train = read(downloads.TRAIN, path, *test.column_names, *task.targets)
     if len(test) != len(read_written(out / downloads.SAMPLE)):
         raise InvalidFile("To take programs, test.csv must hold every id of the solution file.")
-    # A train table may end with the test rows, their labels left empty. Those excuse nothing.
-    known = replace(
-        gate.read_key(competition, task, out / vault.SOLUTION),
-        test=test.select([name for name in test.column_names if name != task.id_column]),
-        train=train.filter(labelled(Table(train), task.targets, task.missing)),
-    )
-    _require_no_test_rows(competition, known)
     write_csv(train, out / downloads.TRAIN)
     write_csv(test, out / vault.TEST)
 
 
-def _require_no_test_rows(competition: Competition, hidden: Hidden) -> None:
-    problems = []
-    for file in downloads.attached(competition):
-        with files.local(files.store(), file.path) as path:
-            problems += features.refusals(file.name, path, hidden)
-    if problems:
-        raise InvalidFile(*problems)
-
-
 def findings(competition: Competition) -> Iterator[Finding]:
-    others = downloads.attached(competition).exclude(name=downloads.TRAIN)
+    others = downloads.attached(competition).exclude(name__iexact=downloads.TRAIN)
     if names := list(others.values_list("name", flat=True)):
         text = f"Only test.csv is hidden. Students get {some(names)}, which may hold test examples."
         yield Finding("test_released", text, "Remove whatever does.")

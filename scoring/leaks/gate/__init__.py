@@ -1,7 +1,7 @@
-"""The check of a file against the answer key, before anybody may download it."""
+"""The check of a file before anybody may download it: all of it is accounted for, or it is held."""
 
-from scoring.leaks.gate.answers import refusals
-from scoring.leaks.gate.contents import Content, contents
+from scoring.leaks.gate.contents import Content, Part, contents
 from scoring.leaks.gate.pairing import Hidden
+from scoring.leaks.gate.verdicts import Verdict, judge
 
-__all__ = ["Content", "Hidden", "contents", "refusals"]
+__all__ = ["Content", "Hidden", "Part", "Verdict", "contents", "judge"]

@@ -1,10 +1,9 @@
-"""Whether a file tells the labels of test rows, or which of them are public."""
+"""Whether a table tells the labels of test rows, or which of them are public."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.leaks.formulas import quantities
-from scoring.leaks.gate.contents import Content, contents
-from scoring.leaks.gate.pairing import Hidden, pairings
+from scoring.leaks.gate.pairing import Hidden, Pairing, pairings
 from scoring.leaks.ranks import in_step
 from scoring.leaks.shapes import repeats_shapes
 from scoring.metrics import Array
-from scoring.tables import MAX_TABLE_BYTES, Table
+from scoring.tables import Table
 from scoring.tables.amounts import with_plain_numbers
 from scoring.tables.cells import canonical, missing, numbers, positions
-from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted
 from scoring.tables.repeats import distinct_cells, pair_codes
 from scoring.tasks.solution import USAGE, usages
@@ -34,6 +31,7 @@ FEWEST_UNNAMED_ROWS = 10
 BITS_BEYOND_LUCK = 24
 # Rows that are paired in these ways are the test rows, however few they are.
 SURE = ("named id", "whole row")
+HOLDS_LABELS = "holds the labels of test rows"
 REMEDY = "Remove that column or those rows, or do not release the file."
 
 
@@ -52,7 +50,7 @@ class _Secret:
     def from_column(cls, hidden: Hidden, name: str) -> "_Secret":
         values, codes = distinct_cells(canonical(hidden.cells[name]))
         shares = np.bincount(codes[hidden.scored], minlength=len(values)) / hidden.scored.sum()
-        told = "shows which rows are public" if name == USAGE else "holds the labels of test rows"
+        told = "shows which rows are public" if name == USAGE else HOLDS_LABELS
         told = "holds the weights of test rows" if name == hidden.weight else told
         amounts = numbers(values)
         are_numbers = np.isfinite(amounts[shares > 0]).all()
@@ -72,24 +70,26 @@ class _Sample:
     by: str
 
 
-def refusals(
-    name: str, path: Path, hidden: Hidden, *, max_bytes: int = MAX_TABLE_BYTES
-) -> list[str]:
-    """Why nobody may download this file. Nothing, if they may. No reason quotes a label."""
-    names = (*hidden.targets, *filter(None, [hidden.weight]), USAGE)
-    secrets = [_Secret.from_column(hidden, column) for column in names]
-    try:
-        for content in contents(name, path, hidden, max_bytes=max_bytes):
-            if leak := next(_leaks(content, hidden, secrets), None):
-                return [f"{content.label} {leak}. {REMEDY}"]
-    except InvalidFile as error:
-        return error.problems
-    return []
+class Search:
+    def __init__(self, hidden: Hidden) -> None:
+        self._hidden = hidden
+
+    @cached_property
+    def _secrets(self) -> list[_Secret]:
+        hidden = self._hidden
+        names = (*hidden.targets, *filter(None, [hidden.weight]), USAGE)
+        return [_Secret.from_column(hidden, column) for column in names]
+
+    def answers(self, label: str, table: Table, rows: Array | None = None) -> str | None:
+        """Why nobody may download this table. `rows` are its test rows, where known."""
+        leak = next(_leaks(table, self._hidden, self._secrets, rows), None)
+        return leak and f"{label} {leak}. {REMEDY}"
 
 
-def _leaks(content: Content, hidden: Hidden, secrets: list[_Secret]) -> Iterator[str]:
-    table = content.table
-    if table is None or not len(table.cells):
+def _leaks(
+    table: Table, hidden: Hidden, secrets: list[_Secret], known: Array | None
+) -> Iterator[str]:
+    if not len(table.cells):
         return
     if (usage := table.find(USAGE)) and not usages(table.cells[usage]).null_count:
         yield f"{secrets[-1].told}, in {quoted(usage)}"
@@ -97,7 +97,8 @@ def _leaks(content: Content, hidden: Hidden, secrets: list[_Secret]) -> Iterator
     if len(table.cells) < FEWEST_UNNAMED_ROWS and not any(map(table.find, hidden.targets)):
         return
     table = with_plain_numbers(table, [s.name for s in secrets if s.amounts is not None])
-    if not (samples := _samples(table, hidden, secrets)):
+    ways = [*pairings(table, hidden), *([] if known is None else [Pairing(known, "features")])]
+    if not (samples := _samples(ways, hidden, secrets)):
         return
     drawn = np.unique(np.concatenate([sample.own for sample in samples]))
     places = [np.searchsorted(drawn, sample.own) for sample in samples]
@@ -117,10 +118,10 @@ def _leaks(content: Content, hidden: Hidden, secrets: list[_Secret]) -> Iterator
             yield f"{secret.told}, by which rows it lists"
 
 
-def _samples(table: Table, hidden: Hidden, secrets: list[_Secret]) -> list[_Sample]:
+def _samples(ways: list[Pairing], hidden: Hidden, secrets: list[_Secret]) -> list[_Sample]:
     """Where several rows are paired with one test row, the first is tried, and then the last."""
     found = {}
-    for pairing in pairings(table, hidden):
+    for pairing in ways:
         paired = np.flatnonzero((pairing.rows >= 0) & hidden.scored[pairing.rows])
         for rows in (paired, paired[::-1]) if len(paired) > 1 else ():
             once = rows[np.unique(pairing.rows[rows], return_index=True)[1]]

@@ -1,230 +1,308 @@
-"""All that a file holds, through every layer of packing. Its bytes tell its form, not its name."""
+"""What the members of a file hold: each is a part, and some can be read as tables."""
 
-import bz2
-import gzip
-import lzma
-import tarfile
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path, PurePosixPath
-from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from pathlib import Path
+from typing import Literal
 
-import pyarrow as pa
+import numpy as np
 
 from scoring.leaks.gate import documents, forms, stores
+from scoring.leaks.gate.members import DAMAGED, SMALL_BYTES, Mark, Member, Place, Trail, Unpacker
 from scoring.leaks.gate.pairing import Hidden
+from scoring.metrics import Array
 from scoring.tables import Table, read_table
 from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.messages import quoted, size
-from scoring.tables.table import Limits
+from scoring.tables.table import Limits, folded
 from scoring.tasks.keys import keyed
 
-MOST_LAYERS = 8
-# All that is unpacked from one file may come to this many times the limit for a table.
-MOST_GROWTH = 10
-_HEAD_BYTES = 4096
+LONGEST_TEXT_BYTES = 32 * 2**20
+# The search of a table reads the whole key, however small the table. So small texts of one form
+# are read as one table, and past this many forms so are all the rest.
+FEWEST_STACKED, MOST_FORMS = 4, 6
+# Past this many, small tables that are not text are left unread.
+MOST_SMALL_TABLES = 25
+_STACKED_BYTES = 64 * 2**20
 _MOST_ARRAYS = 12
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_COMPRESSED: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda path: pa.input_stream(path, compression="zstd"),
-    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
-}
-_COLUMNAR = (b"PAR1\x15", b"ARROW1")
-_CLOSED_ARCHIVES = (b"7z\xbc\xaf", b"Rar!\x1a")
-_CLOSED_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
-_MACOS = b"\0\x05\x16\x07"  # What it adds to a zip.
-_PICTURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
+_MEDIA = (".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".avi", ".mov", ".webm")
+_ROLE = re.compile(r"(?<![a-z])[xy]?(train|test|sample|submission)")
+
+Kind = Literal["text", "document", "table", "array", "picture", "recording", "other"]
+
+
+def roles(name: str) -> tuple[str, ...]:
+    """Which of the words train, test, sample and submission a file's name has."""
+    return tuple(_ROLE.findall(name.lower()))
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A file that is no archive, and what could be read of it."""
+
+    trail: Trail
+    mark: Mark
+    time: str
+    comment: str
+    kind: Kind = "other"
+    text: str = ""
+    pictures: int = 0
+    shape: tuple[int, ...] = ()
+    """Of an array."""
+    unread: str = ""
+    """Why some of it could not be read, as a clause."""
+
+    @property
+    def name(self) -> str:
+        return self.trail[-1].rstrip("/").rpartition("/")[2]
+
+    @property
+    def folder(self) -> Trail:
+        return (*self.trail[:-1], self.trail[-1].rpartition("/")[0])
+
+    @property
+    def suffix(self) -> str:
+        _, dot, suffix = self.name.rpartition(".")
+        return dot and f".{suffix.lower()}"
 
 
 @dataclass(frozen=True)
 class Content:
-    """A table in a file, a member that is no table, or the listing of an archive."""
+    """A table in a part, or the one that several small parts make together."""
 
-    trail: tuple[str, ...]
-    """The file's name, then those of the members and the sheet that lead here."""
-    table: Table | None = None
+    trail: Trail
+    table: Table
+    parts: Sequence[Part] = ()
+    owners: Array | None = None
+    """For each row, which of several parts it comes from."""
     problems: Sequence[str] = ()
     """Why the reader would not take this table as it stands."""
-    is_listing: bool = False
     is_extract: bool = False
-    """Whether the table comes from a store or a document, and so is neither train nor test."""
+    """Whether the table is only some of what stands there, and so accounts for nothing."""
+    preamble: str = ""
 
     @property
     def name(self) -> str:
-        return PurePosixPath(self.trail[-1]).name.lower()
+        trail = self.parts[0].trail if self.parts[1:] else self.trail
+        return trail[-1].rpartition("/")[2].lower()
+
+    @property
+    def place(self) -> Place:
+        """Tells it from every other table of the attached files."""
+        first = self.parts[0]
+        return (*first.trail, *self.trail), first.mark
 
     @property
     def label(self) -> str:
-        return " in ".join(map(quoted, reversed(self.trail)))
+        return label(self.trail)
 
 
-def contents(name: str, path: Path, hidden: Hidden, *, max_bytes: int) -> Iterator[Content]:
-    """InvalidFile if a part that may hold a table cannot be opened, or is past a limit."""
-    for found in _Walk(hidden, max_bytes).file((name,), path, layer=0):
-        yield replace(found, table=found.table and keyed(found.table, hidden.key))
+def label(trail: Trail) -> str:
+    return " in ".join(map(quoted, reversed(trail)))
 
 
-def _is_opaque(name: str, head: bytes) -> bool:
-    """Whether this is neither text nor a form that holds tables: a picture, say."""
-    if head.startswith((*_ZIP, *_COMPRESSED, *_COLUMNAR, *_CLOSED_ARCHIVES)) or _is_tar(head):
-        return False
-    if stores.is_store(name, head) and not head.startswith(_MACOS):
-        return False
-    if name.lower().endswith((*_TABLE_SUFFIXES, *_CLOSED_SHEETS)):
-        return not head or head.startswith(_MACOS)
-    return head.startswith(_PICTURES) or (b"\0" in head and not head.startswith(forms.UTF16))
+def contents(name: str, path: Path, hidden: Hidden, *, max_bytes: int) -> Iterator[Part | Content]:
+    """Every part of the file, and every table in them. What cannot be read is a part too."""
+    walk = _Walk(hidden, max_bytes)
+    for member in walk.unpacker.file(name, path):
+        yield from walk.read(member)
+    yield from walk.stacked()
+    for table in stores.side_by_side(walk.arrays):
+        yield Content((name,), table, is_extract=True)
 
 
-def _is_tar(head: bytes) -> bool:
-    return head[257:262] == b"ustar"
+def _importance(stack: list[tuple[Part, bytes]]) -> tuple[bool, int]:
+    return bool(roles(stack[0][0].name)), sum(part.mark[0] for part, _ in stack)
 
 
 class _Walk:
     def __init__(self, hidden: Hidden, max_bytes: int) -> None:
-        self.max_bytes = max_bytes
-        self.read = partial(
-            read_table,
-            max_bytes=max_bytes,
-            expect=[*(hidden.key or [hidden.id_column]), *hidden.source_ids, *hidden.targets],
-            encoding=hidden.encoding,
-            lists=hidden.lists,
-        )
-        self.room = MOST_GROWTH * max_bytes
+        self.hidden, self.limits, self.unpacker = hidden, Limits(max_bytes), Unpacker(max_bytes)
+        self.expect = [*(hidden.key or [hidden.id_column]), *hidden.source_ids, *hidden.targets]
+        self.arrays: list[tuple[str, Table]] = []
+        self.stacks: dict[object, list[tuple[Part, bytes]]] = defaultdict(list)
+        self.stacked_bytes, self.small_tables = 0, 0
 
-    def file(self, trail: tuple[str, ...], path: Path, *, layer: int) -> Iterator[Content]:
-        damaged = _unchecked(trail, "It is damaged, or has a password. Save it again.")
-        with refusing_damage(*damaged.problems):
-            yield from self._by_form(trail, path, layer)
-
-    def _by_form(self, trail: tuple[str, ...], path: Path, layer: int) -> Iterator[Content]:
-        with path.open("rb") as stream:
-            head = stream.read(_HEAD_BYTES)
-        if layer > MOST_LAYERS:
-            raise _unchecked(trail, "It lies inside too many archives. Pack it only once.")
-        if _is_opaque(trail[-1], head):
-            yield Content(trail)
-        elif head.startswith(_CLOSED_ARCHIVES):
-            raise _unchecked(trail, "7z and RAR archives are not opened. Pack it as a zip.")
-        elif trail[-1].lower().endswith(_CLOSED_SHEETS) and b"\0" in head:
-            raise _unchecked(trail, "Save it as xlsx or CSV.")
-        elif opener := next((o for mark, o in _COMPRESSED.items() if head.startswith(mark)), None):
-            with opener(path) as stream, self._unpacked(trail, stream) as inner:
-                yield from self.file(trail, inner, layer=layer + 1)
-        elif _is_tar(head):
-            yield from self._members(trail, _tar_members(path), layer)
-        elif not head.startswith(_ZIP) and stores.is_store(trail[-1], head):
-            yield from self._store(trail, path, head)
-        elif not head.startswith(_ZIP):
-            yield from self._tables(trail, path, head)
-            yield from self._shown(trail, path, head)
-        elif unpacked := forms.workbook_size(path):
-            self._require_size(trail, unpacked)
-            yield from self._sheets(trail, path)
-        else:
-            yield from self._members(trail, _zip_members(path), layer)
-
-    def _members(
-        self, trail: tuple[str, ...], members: Iterator[tuple[str, IO[bytes]]], layer: int
-    ) -> Iterator[Content]:
-        names = []
-        arrays: list[tuple[str, Table]] = []
-        for name, stream in members:
-            names.append(name)
-            head = stream.read(_HEAD_BYTES)
-            is_note = forms.is_note(head, whole=len(head) < _HEAD_BYTES) and b"<tr" not in head
-            if is_note or _is_opaque(name, head):
-                yield Content((*trail, name))
-                continue
-            with self._unpacked(trail, stream, head) as inner:
-                for content in self.file((*trail, name), inner, layer=layer + 1):
-                    if content.table and head.startswith(stores.NUMPY):
-                        arrays = [*arrays[1 - _MOST_ARRAYS :], (name, content.table)]
-                    yield content
-        yield from (Content(trail, t, is_extract=True) for t in stores.side_by_side(arrays))
-        yield Content(trail, forms.listing(names), is_listing=True)
-
-    def _store(self, trail: tuple[str, ...], path: Path, head: bytes) -> Iterator[Content]:
-        if reason := stores.why_unread(trail[-1], path, head):
-            raise _unchecked(trail, reason)
-        yield Content(trail)
-        for table in stores.tables(path, head, Limits(self.max_bytes)):
-            yield Content(trail, table, is_extract=True)
-
-    def _shown(self, trail: tuple[str, ...], path: Path, head: bytes) -> Iterator[Content]:
-        for text in documents.shown(path, head):
-            if text.count("\n") >= 2:
-                with NamedTemporaryFile() as copy:
-                    copy.write(text.replace("\0", "").encode(errors="replace"))
-                    copy.flush()
-                    for content in self._tables(trail, Path(copy.name), b""):
-                        yield Content(trail, content.table, is_extract=True)
-
-    def _sheets(self, trail: tuple[str, ...], path: Path) -> Iterator[Content]:
-        for title, sheet in forms.sheets_as_csv(path, max_bytes=self.max_bytes):
-            yield from self._tables((*trail, title) if title else trail, sheet, b"")
-
-    def _tables(self, trail: tuple[str, ...], path: Path, head: bytes) -> Iterator[Content]:
-        self._require_size(trail, path.stat().st_size)
-        if found := forms.json_tables(path, head):
-            yield from (Content(trail, table) for table in found)
+    def read(self, member: Member) -> Iterator[Part | Content]:
+        part = Part(member.trail, member.mark, member.time, member.comment, unread=member.unread)
+        if part.unread:
+            yield part
             return
         try:
-            table = self.read(path)
+            with refusing_damage(DAMAGED):
+                yield from self._by_form(member, part)
         except InvalidFile as error:
-            if head.startswith(_COLUMNAR):
-                self._require_size(trail, forms.columnar_size(path, head))
-                yield Content(trail, forms.flat_columns(path, head))
-            elif b"\0" in head and not head.startswith(forms.UTF16):
-                raise _unchecked(trail, *error.problems) from None
-            else:
-                yield Content(trail, forms.loose_rows(path), error.problems)
+            yield replace(part, unread=error.problems[0])
+
+    def _by_form(self, member: Member, part: Part) -> Iterator[Part | Content]:
+        start = member.start
+        if start.startswith(stores.NUMPY):
+            yield from self._array(member, part)
+        elif member.is_office:
+            yield from self._office(member, part)
+        elif start.startswith(b"%PDF-") and (b"stream" in start or member.mark[0] > len(start)):
+            with member.open() as stream:
+                yield from self._document(documents.of_pdf(stream), part)
+        elif start.startswith(forms.COLUMNAR) or stores.is_database(start):
+            yield from self._stored(member, replace(part, kind="table"))
+        elif forms.is_text(start):
+            yield from self._text(member, replace(part, kind="text"))
+        elif part.suffix in documents.PICTURE_SUFFIXES:
+            yield replace(part, kind="picture")
+        else:
+            yield replace(part, kind="recording" if part.suffix in _MEDIA else "other")
+
+    def _array(self, member: Member, part: Part) -> Iterator[Part | Content]:
+        with member.path() as path:
+            if (array := stores.array(path)) is None:
+                yield part
+                return
+            yield (part := replace(part, kind="array", shape=array.shape))
+            for table in stores.array_tables(array) if self._has_time_for(part) else ():
+                self.arrays = [*self.arrays[1 - _MOST_ARRAYS :], (part.trail[-1], table)]
+                yield Content(part.trail, table, [part], is_extract=True)
+
+    def _office(self, member: Member, part: Part) -> Iterator[Part | Content]:
+        with member.path() as path, path.open("rb") as stream:
+            self._require_size(forms.unpacked_size(path))
+            document = documents.of_office(stream, self.limits)
+            if not forms.is_workbook(path):
+                yield from self._document(document, part)
+                return
+            self._require_time_for(part)
+            part = replace(part, kind="table", text="\n".join(document.texts))
+            yield from self._document(document, part := replace(part, pictures=document.pictures))
+            for title, sheet in forms.sheets_as_csv(path, self.limits):
+                trail = (*part.trail, title) if title else part.trail
+                yield from self._tables(sheet, Content(trail, forms.NO_TABLE, [part]))
+
+    def _document(self, document: documents.Document, part: Part) -> Iterator[Part | Content]:
+        if part.kind != "table":
+            text = "\n".join(document.texts)
+            part = replace(part, kind="document", text=text, pictures=document.pictures)
+        yield part
+        shown = [text for text in document.shown if text.count("\n") >= 2]
+        for text in shown if shown and self._has_time_for(part) else ():
+            piece = Member.of_bytes(part.trail, text.replace("\0", "").encode(errors="replace"))
+            with piece.path() as path:
+                yield from self._tables(path, Content(part.trail, forms.NO_TABLE, is_extract=True))
+        for name, content in document.embedded:
+            for inner in self.unpacker.within(Member.of_bytes((*part.trail, name), content)):
+                yield from self.read(inner)
+
+    def _stored(self, member: Member, part: Part) -> Iterator[Part | Content]:
+        self._require_size(member.mark[0])
+        self._require_time_for(part)
+        with member.path() as path:
+            if member.start.startswith(forms.COLUMNAR):
+                self._require_size(forms.columnar_size(path, member.start))
+                yield (part := replace(part, text=forms.columnar_notes(path, member.start)))
+                yield from self._tables(path, Content(part.trail, forms.NO_TABLE, [part]))
+                return
+            yield part
+            for table in stores.database_tables(path, member.start):
+                yield Content(part.trail, keyed(table, self.hidden.key), [part], is_extract=True)
+
+    def _text(self, member: Member, part: Part) -> Iterator[Part | Content]:
+        self._require_size(member.mark[0])
+        if member.mark[0] > LONGEST_TEXT_BYTES:
+            part = replace(part, kind="table")
+        else:
+            with member.open() as stream:
+                text = forms.decoded(stream.read(), self.hidden.encoding)
+            if document := documents.of_text(text):
+                yield from self._document(document, part)
+                return
+            part = replace(part, text=text)
+        yield part
+        if member.mark[0] > SMALL_BYTES or len(part.trail) == 1:
+            with member.path() as path:
+                yield from self._tables(path, Content(part.trail, forms.NO_TABLE, [part]))
+        elif part.text.strip():
+            self.stacks[self._form(part)].append((part, member.start))
+            self.stacked_bytes += len(member.start)
+            if self.stacked_bytes > _STACKED_BYTES:
+                yield from self.stacked()
+
+    def _form(self, part: Part) -> object:
+        """The same for small texts that can be read as one table."""
+        if self.hidden.pairs_by_place(part.text.count("\n")) and not re.search(r"\d", part.name):
+            return part
+        first = part.text.lstrip()[:10_000].partition("\n")[0]
+        if first.startswith(("{", "[")):
+            return part.trail[:-1], roles(part.name)
+        cells = [folded(cell.strip('"')) for cell in re.split(r"[,;\t|]", first)]
+        names = [cell if cell in self.hidden.columns else "" for cell in cells]
+        return part.trail[:-1], roles(part.name), *names
+
+    def stacked(self) -> Iterator[Part | Content]:
+        stacks, self.stacks, self.stacked_bytes = self.stacks, defaultdict(list), 0
+        ranked = sorted(stacks.values(), key=_importance, reverse=True)
+        rest = [text for alike in ranked[MOST_FORMS:] for text in alike]
+        for alike in filter(None, [*ranked[:MOST_FORMS], rest]):
+            for stack in [alike] if len(alike) >= FEWEST_STACKED else [[one] for one in alike]:
+                parts = [part for part, _ in stack]
+                try:
+                    with refusing_damage(DAMAGED):
+                        yield from self._stack(parts, stack[0][1])
+                except InvalidFile as error:
+                    yield from (replace(part, unread=error.problems[0]) for part in parts)
+
+    def _stack(self, parts: list[Part], first: bytes) -> Iterator[Content]:
+        if len(parts) == 1:
+            with Member.of_bytes((), first).path() as path:
+                yield from self._tables(path, Content(parts[0].trail, forms.NO_TABLE, parts))
             return
-        yield Content(trail, table)
-        if table.cells.num_columns == 1 and not head.startswith(_COLUMNAR):
-            yield Content(trail, forms.loose_rows(path))
+        text, ends = forms.stacked([part.text for part in parts])
+        with Member.of_bytes((), text.encode(errors="replace")).path() as path:
+            for found in self._tables(path, Content(parts[0].trail[:-1], forms.NO_TABLE, parts)):
+                lines = [found.table.line(row) for row in range(len(found.table.cells))]
+                owners = np.searchsorted(ends, lines).clip(max=len(parts) - 1)
+                yield replace(found, owners=None if found.table.lines is None else owners)
 
-    def _require_size(self, trail: tuple[str, ...], count: int) -> None:
-        if count > self.max_bytes:
-            limit = size(self.max_bytes)
-            raise _unchecked(trail, f"Unpacked, it is over {limit}. Divide it into smaller files.")
+    def _tables(self, path: Path, place: Content) -> Iterator[Content]:
+        """The table as the reader of uploads takes it, or else all that a student could read."""
 
-    @contextmanager
-    def _unpacked(
-        self, trail: tuple[str, ...], stream: IO[bytes], head: bytes = b""
-    ) -> Iterator[Path]:
-        with NamedTemporaryFile() as copy:
-            self.room -= copy.write(head)
-            while self.room >= 0 and (block := stream.read(2**20)):
-                self.room -= copy.write(block)
-            if self.room < 0:
-                limit = size(MOST_GROWTH * self.max_bytes)
-                raise _unchecked(trail[:1], f"Unpacked, it is over {limit}. Divide it.")
-            copy.flush()
-            yield Path(copy.name)
+        def found(table: Table, *, is_extract: bool = True) -> Content:
+            table = keyed(table, self.hidden.key)
+            return replace(place, table=table, is_extract=is_extract or place.is_extract)
 
+        with path.open("rb") as stream:
+            start = stream.read(2**16)
+        nested = forms.json_tables(path, start)
+        yield from map(found, nested)
+        try:
+            table = read_table(
+                path,
+                max_bytes=self.limits.bytes,
+                expect=self.expect,
+                encoding=self.hidden.encoding,
+                lists=self.hidden.lists,
+            )
+        except InvalidFile as error:
+            if start.startswith(forms.COLUMNAR):
+                yield found(forms.flat_columns(path, start))
+            elif not nested and len((loose := forms.loose_rows(path)).cells):
+                yield replace(found(loose), problems=error.problems)
+            return
+        is_text = not nested and not start.startswith(forms.COLUMNAR)
+        above = forms.decoded(start, None).splitlines()[: max(0, table.line(0) - 2)] * is_text
+        yield replace(found(table, is_extract=False), preamble="\n".join(above))
+        if table.cells.num_columns == 1 and is_text:
+            yield found(forms.loose_rows(path))
 
-def _unchecked(trail: tuple[str, ...], *causes: str) -> InvalidFile:
-    label = Content(trail).label
-    return InvalidFile(f"{label} cannot be read, so it cannot be checked for the answers.", *causes)
+    def _has_time_for(self, part: Part) -> bool:
+        if part.mark[0] > SMALL_BYTES or (roles(part.name) and not re.search(r"\d", part.name)):
+            return True
+        self.small_tables += 1
+        return self.small_tables <= MOST_SMALL_TABLES
 
+    def _require_time_for(self, part: Part) -> None:
+        if not self._has_time_for(part):
+            raise InvalidFile(forms.TOO_MANY)
 
-def _zip_members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    with zipfile.ZipFile(path) as archive:
-        for member in archive.infolist():
-            if member.file_size or not member.is_dir():
-                with archive.open(member) as stream:
-                    yield member.filename.replace("\\", "/"), stream
-
-
-def _tar_members(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    with tarfile.open(path, "r:", errors="replace") as archive:
-        for member in archive:
-            if member.isfile() and (stream := archive.extractfile(member)):
-                yield member.name, stream
+    def _require_size(self, count: int) -> None:
+        if count > self.limits.bytes:
+            raise InvalidFile(f"unpacks to over {size(self.limits.bytes)}")

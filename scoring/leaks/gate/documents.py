@@ -1,78 +1,186 @@
-"""The tables that a web page, a Word document or a notebook shows, each as lines of text."""
+"""All the text of a web page, a notebook, an office document or a PDF, and the tables it shows."""
 
 import csv
 import io
 import json
 import re
+import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from scoring.leaks.gate.forms import opened_text
+import pypdf
 
-_MARKUP = re.compile(rb"<(!doctype html|html|table|div|style|w:document)\b", re.I)
-_NOTEBOOK = re.compile(rb'\s*\{.*"(cell_type|nbformat)"', re.S)
+from scoring.tables.errors import InvalidFile
+from scoring.tables.table import Limits
+
+MOST_PAGES = 300
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".jfif")
+_DRAWINGS = (*PICTURE_SUFFIXES, ".emf", ".wmf", ".svg", ".wdp")
+_MARKUP = re.compile(r"<(!doctype html|html|body|table|div|style|p|h1)\b", re.I)
+_NOTEBOOK = re.compile(r'\s*\{.*"(cell_type|nbformat)"', re.S)
+_INLINE_PICTURE = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=\s%]*")
+_ROWS, _CELLS = ("tr", "table-row"), ("td", "th", "tc", "table-cell")
+_LINES = (*_ROWS, "p", "br", "div", "li", "pre", "h", "h1", "h2", "h3", "h4", "comment", "pt")
+# The attributes that hold an author's words or values, and not the layout.
+_WORDY = re.compile(r"alt|title|descr|value|v|content|href|src|data-.*")
+_SHEETS = ("xl/worksheets/sheet", "xl/sharedStrings")
+_LAYOUT = re.compile(r"(^|/)(printerSettings|fonts|theme|_rels)/|^mimetype$")
 
 
-class _Tables(HTMLParser):
+@dataclass
+class Document:
+    texts: list[str] = field(default_factory=list)
+    shown: list[str] = field(default_factory=list)
+    """The pieces of it that may be tables, each as lines of text."""
+    pictures: int = 0
+    embedded: list[tuple[str, bytes]] = field(default_factory=list)
+
+    def add_text(self, text: str) -> None:
+        text, pictures = _INLINE_PICTURE.subn("", text)
+        self.pictures += pictures
+        self.texts.append(text)
+
+    def add_markup(self, markup: str) -> None:
+        parser = _Markup()
+        parser.feed(markup)
+        parser.close()
+        self.add_text("".join(parser.pieces))
+        self.add_text("\n".join(parser.attributes))
+        self.shown += parser.preformatted
+        for rows in parser.tables:
+            lines = io.StringIO()
+            csv.writer(lines).writerows([cell.strip() for cell in row] for row in rows if row)
+            self.shown.append(lines.getvalue())
+
+
+class _Markup(HTMLParser):
+    """HTML, or the XML of an office document. A row of a table becomes one line."""
+
     def __init__(self) -> None:
         super().__init__()
+        self.pieces: list[str] = []
+        self.attributes: list[str] = []
         self.tables: list[list[list[str]]] = []
         self.preformatted: list[str] = []
         self.inside = ""
 
-    def handle_starttag(self, tag: str, attrs: Any) -> None:
-        if tag in ("table", "w:tbl"):
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        tag = tag.rpartition(":")[2]
+        self.attributes += [value for name, value in attrs if value and _WORDY.fullmatch(name)]
+        if tag in ("table", "tbl"):
             self.tables.append([[]])
-        elif tag in ("tr", "w:tr") and self.tables:
+        elif tag in _ROWS and self.tables:
             self.tables[-1].append([])
-        elif tag in ("td", "th", "w:tc") and self.tables:
+            self.inside = ""
+        elif tag in _CELLS and self.tables:
             self.tables[-1][-1].append("")
             self.inside = tag
-        elif tag == "pre" and not self.inside:
-            self.preformatted.append("")
+        elif tag in ("pre", "style") and not self.inside:
+            self.preformatted += [""] * (tag == "pre")
             self.inside = tag
+        if tag in _LINES and self.inside not in _CELLS:
+            self.pieces.append("\n")
+        elif tag in (*_LINES, *_CELLS, "tab"):
+            self.pieces.append("\t")
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in (self.inside, "table"):
+        if tag.rpartition(":")[2] in (self.inside, "table"):
             self.inside = ""
 
     def handle_data(self, data: str) -> None:
         if self.inside == "pre":
             self.preformatted[-1] += data
-        elif self.inside and self.tables[-1][-1]:
+        elif self.inside in _CELLS and self.tables[-1][-1]:
             self.tables[-1][-1][-1] += data
+        if self.inside != "style":
+            self.pieces.append(data if data.strip() or self.inside == "pre" else " ")
+
+    def handle_comment(self, data: str) -> None:
+        self.pieces.append(f"\n{data}\n")
+
+    unknown_decl = handle_comment
 
 
-def shown(path: Path, head: bytes) -> Iterator[str]:
-    """Nothing, if the file is no such document."""
-    with opened_text(path) as text:
-        if _NOTEBOOK.match(head):
-            try:
-                notebook = json.load(text)
-            except ValueError:  # JSON lines, which are read as a table.
-                return
-            yield from _in_notebook(notebook)
-        elif head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") and _MARKUP.search(head):
-            yield from _in_markup(text.read())
+def of_text(text: str) -> Document | None:
+    """Nothing, if the text is neither a notebook nor a web page."""
+    document, start = Document(), text[:4096]
+    if _NOTEBOOK.match(start):
+        try:
+            notebook = json.loads(text)
+        except ValueError:  # JSON lines, which are read as a table.
+            return None
+        _add_notebook(notebook, document)
+    elif start.lstrip().startswith("<") and _MARKUP.search(start):
+        document.add_markup(text)
+    else:
+        return None
+    return document
 
 
-def _in_markup(markup: str) -> Iterator[str]:
-    parser = _Tables()
-    parser.feed(markup)
-    yield from parser.preformatted
-    for rows in parser.tables:
-        lines = io.StringIO()
-        csv.writer(lines).writerows([cell.strip() for cell in row] for row in rows if row)
-        yield lines.getvalue()
+def _add_notebook(notebook: dict[str, Any], document: Document) -> None:
+    for cell in notebook.pop("cells", []):
+        bundles = [{"text/plain": cell.get("source", "")}, *cell.get("attachments", {}).values()]
+        for output in cell.get("outputs", []):
+            printed = {"text/plain": output.get("text", ""), "trace": output.get("traceback", "")}
+            bundles.append(output.get("data") or printed)
+        for form, value in (pair for bundle in bundles for pair in bundle.items()):
+            is_text = isinstance(value, str | list) and all(isinstance(v, str) for v in value)
+            text = "".join(value) if is_text else json.dumps(value)
+            if form.startswith("image/"):
+                document.pictures += 1
+            elif form == "text/html":
+                document.add_markup(text)
+            else:
+                document.add_text(text)
+                document.shown.append(text)
+    document.add_text(json.dumps(notebook))
 
 
-def _in_notebook(notebook: dict[str, Any]) -> Iterator[str]:
-    for cell in notebook.get("cells", []):
-        texts = [cell.get("source", "")] if isinstance(cell, dict) else []
-        for output in cell.get("outputs", []) if texts else []:
-            data = output.get("data", {})
-            texts += [output.get("text", ""), data.get("text/html", ""), data.get("text/plain", "")]
-        for text in map("".join, texts):
-            yield from _in_markup(text) if "<table" in text else [text]
+def of_office(packed: IO[bytes], limits: Limits) -> Document:
+    """Word, PowerPoint and OpenDocument files, and all of a workbook but its cells."""
+    document = Document()
+    with zipfile.ZipFile(packed) as archive:
+        limits.check_bytes(sum(entry.file_size for entry in archive.infolist()))
+        for entry in archive.infolist():
+            name = entry.filename
+            if not entry.file_size or name.startswith(_SHEETS) or _LAYOUT.search(name):
+                continue
+            if name.lower().endswith(_DRAWINGS):
+                document.pictures += 1
+            elif name.endswith((".xml", ".vml", ".rdf")):
+                document.add_markup(archive.read(entry).decode(errors="replace"))
+            else:
+                document.embedded.append((name, archive.read(entry)))
+        document.add_text(archive.comment.decode(errors="replace"))
+    return document
+
+
+def of_pdf(stream: IO[bytes]) -> Document:
+    """InvalidFile says, as a clause, why some of it cannot be read."""
+    document, reader = Document(), pypdf.PdfReader(stream)
+    if len(reader.pages) > MOST_PAGES:
+        raise InvalidFile(f"has over {MOST_PAGES} pages")
+    pages = []
+    for page in reader.pages:
+        pages.append(page.extract_text())
+        document.pictures += (pictures := len(page.images))
+        if pictures and not pages[-1].strip():
+            raise InvalidFile("has a page that is only a picture")
+    if not any(map(str.strip, pages)):
+        raise InvalidFile("has no text that can be read")
+    document.shown.append("\n".join(pages))
+    document.texts += [*pages, *_pdf_notes(reader)]
+    for name, versions in reader.attachments.items():
+        document.embedded += [(name, content) for content in versions]
+    return document
+
+
+def _pdf_notes(reader: pypdf.PdfReader) -> Iterator[str]:
+    """Its properties, comments and filled fields."""
+    yield from map(str, (reader.metadata or {}).values())
+    for page in reader.pages:
+        for annotation in page.annotations or ():
+            entries = annotation.get_object()
+            yield from (str(entries[key]) for key in ("/Contents", "/V") if key in entries)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -10,16 +11,22 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from scoring.metrics import Array
 from scoring.tables import Table
 from scoring.tables.table import Limits
 
 UTF16 = (b"\xff\xfe", b"\xfe\xff")
+COLUMNAR = (b"PAR1\x15", b"ARROW1")
+NO_TABLE = Table(pa.table({}))
+TOO_MANY = "is one of too many small tables to search"
+_BINARY = re.compile(rb"[\0-\x06]")
 _SEPARATORS = ",;\t|"
 # Of a line of prose, only so many pieces are looked at.
 _LOOSE_COLUMNS = 200
@@ -38,9 +45,31 @@ _PIECES = {
 }
 
 
-def is_note(head: bytes, *, whole: bool) -> bool:
-    """Whether this is a text of a line or two, such as one example of a corpus."""
-    return whole and b"\0" not in head and len(head.splitlines()) < 3 and not _is_json(head)
+def is_text(start: bytes) -> bool:
+    return start.startswith(UTF16) or not _BINARY.search(start)
+
+
+def decoded(content: bytes, encoding: str | None) -> str:
+    """`encoding` is that of text which is not Unicode."""
+    try:
+        return content.decode("utf-16" if content.startswith(UTF16) else "utf-8-sig")
+    except UnicodeDecodeError:
+        named = "utf-16" if content.startswith(UTF16) else encoding or "cp1252"
+        return content.decode(named, errors="replace")
+
+
+def stacked(texts: Sequence[str]) -> tuple[str, Array]:
+    """The texts as one, in which a shared header stands once, and the line on which each ends."""
+    bodies = [text.strip().replace("\r\n", "\n") + "\n" for text in texts]
+    header = bodies[0][: bodies[0].index("\n") + 1]
+    if all(body.startswith(header) for body in bodies):
+        bodies[1:] = [body.removeprefix(header) for body in bodies[1:]]
+    return "".join(bodies), np.cumsum([body.count("\n") for body in bodies])
+
+
+def beside(table: Table, more: pa.Table) -> Table:
+    names = [*table.cells.column_names, *more.column_names]
+    return Table(pa.table(dict(zip(names, [*table.cells.columns, *more.columns], strict=True))))
 
 
 def listing(names: Sequence[str]) -> Table:
@@ -52,14 +81,17 @@ def listing(names: Sequence[str]) -> Table:
     return Table(pa.table(columns))
 
 
-def workbook_size(path: Path) -> int:
-    """How many bytes the zip unpacks to if it is a workbook, or else 0."""
+def unpacked_size(path: Path) -> int:
     with zipfile.ZipFile(path) as archive:
-        is_workbook = {"[Content_Types].xml", "xl/workbook.xml"} <= set(archive.namelist())
-        return sum(member.file_size for member in archive.infolist()) if is_workbook else 0
+        return sum(member.file_size for member in archive.infolist())
 
 
-def sheets_as_csv(path: Path, *, max_bytes: int) -> Iterator[tuple[str, Path]]:
+def is_workbook(path: Path) -> bool:
+    with zipfile.ZipFile(path) as archive:
+        return "xl/workbook.xml" in archive.namelist()
+
+
+def sheets_as_csv(path: Path, limits: Limits) -> Iterator[tuple[str, Path]]:
     """Every sheet, hidden or not, with its title if there are several."""
     with path.open("rb") as stream, TemporaryDirectory() as folder:
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
@@ -67,7 +99,7 @@ def sheets_as_csv(path: Path, *, max_bytes: int) -> Iterator[tuple[str, Path]]:
         with closing(book):
             for sheet in book.worksheets:
                 sheet.reset_dimensions()
-                _write_rows(sheet.iter_rows(values_only=True), copy, Limits(max_bytes))
+                _write_rows(sheet.iter_rows(values_only=True), copy, limits)
                 yield sheet.title if len(book.worksheets) > 1 else "", copy
 
 
@@ -90,6 +122,12 @@ def columnar_size(path: Path, head: bytes) -> int:
     return max(stored, int(facts.num_rows * facts.num_columns))
 
 
+def columnar_notes(path: Path, head: bytes) -> str:
+    """What a Parquet file holds beside its cells and their types, such as a frame's `attrs`."""
+    notes = (pq.read_schema(path).metadata if head.startswith(b"PAR1") else None) or {}
+    return "\n".join(decoded(value, None) for key, value in notes.items() if key != b"pandas")
+
+
 def flat_columns(path: Path, head: bytes) -> Table:
     """A Parquet or Feather file, without the columns that hold lists or pictures."""
     cells = pq.read_table(path) if head.startswith(b"PAR1") else pa.ipc.open_file(path).read_all()
@@ -109,13 +147,15 @@ def opened_text(path: Path) -> IO[str]:
 def loose_rows(path: Path) -> Table:
     """Any text as cells: each line is cut at the commonest separator, or else at its spaces."""
     with opened_text(path) as text:
-        lines = [line for line in map(str.strip, text) if line]
+        numbered = {n: line for n, line in enumerate(map(str.strip, text), start=1) if line}
+    lines = list(numbered.values())
     counts = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
     mark = max(counts, key=counts.__getitem__)
     separator = mark if 2 * counts[mark] > len(lines) else None
     rows = (line.split(separator, _LOOSE_COLUMNS) for line in lines)
     columns = [[cell.strip(' "') for cell in cells] for cells in zip_longest(*rows, fillvalue="")]
-    return Table(pa.table({f"column {n}": cells for n, cells in enumerate(columns, start=1)}))
+    named = {f"column {n}": cells for n, cells in enumerate(columns, start=1)}
+    return Table(pa.table(named), np.array(list(numbered), np.int64))
 
 
 def _is_json(head: bytes) -> bool:

@@ -6,13 +6,16 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoring.leaks.gate.members import Mark, Place
 from scoring.metrics import Array
 from scoring.tables import Table
-from scoring.tables.cells import canonical, positions, whole
+from scoring.tables.cells import canonical, hashes, numbers, positions, whole
 from scoring.tables.repeats import distinct_cells, pair_codes
+from scoring.tables.table import folded
 
 PROBED_ROWS = 500
 # Rows are told apart by the features with the most distinct values, up to this many.
@@ -21,12 +24,24 @@ MOST_FEATURES = 40
 SPARE_FEATURES = 1
 RENAMED_CANDIDATES = 4
 FEWEST_SURE_FEATURES = 2
+# In the place of a test row: a file or table holds train data, or the data of all test rows.
+TRAIN, ALL_TEST = -1, -2
+
+
+def value_keys(column: pa.Array) -> Array:
+    """A code for each cell's value, the same in every file. Numbers are not respelt for it."""
+    column = whole(column)
+    values = numbers(column) + 0.0  # Without a negative zero.
+    keys = pd.util.hash_array(values).view(np.int64)
+    if (texts := ~(np.abs(values) < 2.0**53)).any():
+        keys[texts] = hashes(column.filter(texts))
+    return np.asarray(keys)
 
 
 @dataclass(frozen=True)
 class Feature:
     name: str
-    values: pa.Array
+    values: pd.Index  # of `value_keys`
     codes: Array  # into `values`: for the test rows, then for the train rows
 
 
@@ -52,11 +67,46 @@ class Hidden:
     key: Sequence[str] = ()
     """The columns that `id_column` joins, if the id has several."""
     weight: str | None = None
+    places: Array | None = None
+    """Where the rows stand in the released test table, if not as in `cells`."""
+    examples: Mapping[Mark, tuple[int, str]] = field(default_factory=dict)
+    """The files that are examples: the row of each, and the name under which teams get it."""
+    own_files: Mapping[Place, int] = field(default_factory=dict)
+    """Where a ready split's examples stand in its attached files."""
+    own_tables: Mapping[Place, int] = field(default_factory=dict)
+    """The same of its train and test tables."""
+    keeps_test: bool = False
+    """Whether only programs may see the test rows."""
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        """The names of all columns of the split, folded."""
+        tables = [table for table in (self.cells, self.test, self.train) if table is not None]
+        names = [name for table in tables for name in table.column_names]
+        return frozenset(map(folded, [*names, *self.source_ids]))
+
+    @cached_property
+    def classes(self) -> frozenset[str]:
+        """Every label of train and test, in lower case."""
+        tables = [table for table in (self.cells, self.train) if table is not None]
+        labels = [t[name] for t in tables for name in self.targets if name in t.column_names]
+        return frozenset(
+            c[:100].casefold() for cells in labels for c in pc.unique(cells).to_pylist()
+        )
+
+    def pairs_by_place(self, lines: int) -> bool:
+        """Whether so many lines may be the test rows, or the source's."""
+        lengths = [len(self.cells), *(self.source_rows or ())[1:]]
+        return any(abs(lines - length) <= 1 for length in lengths)
 
     @cached_property
     def ids(self) -> list[tuple[str, pa.Array]]:
         named = [(self.id_column, self.cells[self.id_column]), *self.source_ids.items()]
         return [(name, canonical(column)) for name, column in named]
+
+    @cached_property
+    def id_keys(self) -> list[pd.Index]:
+        return [pd.Index(pd.unique(value_keys(ids))) for _, ids in self.ids]
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -68,9 +118,8 @@ class Hidden:
         for name in names[:MOST_FEATURES]:
             known = train[name] if name in train.column_names else pa.repeat("", len(train))
             both = pa.chunked_array([whole(test[name]), whole(known)]).cast(pa.large_string())
-            spellings, rows = distinct_cells(both)
-            values, codes = distinct_cells(canonical(spellings))
-            found.append(Feature(name, values, codes[rows]))
+            codes, values = pd.factorize(value_keys(both))
+            found.append(Feature(name, pd.Index(values), codes))
         return found
 
 
@@ -86,13 +135,13 @@ def pairings(table: Table, hidden: Hidden) -> Iterator[Pairing]:
     cells = table.cells
     # Spread over the table, whose first rows may all be train rows.
     spread = np.linspace(0, len(cells) - 1, min(len(cells), PROBED_ROWS)).astype(np.int64)
-    probes = {name: canonical(pc.unique(cells[name].take(spread))) for name in cells.column_names}
+    probes = {name: pd.unique(value_keys(cells[name].take(spread))) for name in cells.column_names}
     features = () if hidden.test is None else hidden.test.column_names
     others = {name: probe for name, probe in probes.items() if name not in features}
-    for id_name, ids in hidden.ids:
+    for (id_name, ids), keys in zip(hidden.ids, hidden.id_keys, strict=True):
         if named := table.find(id_name):
             yield Pairing(_find(cells[named], ids), "named id")
-        for name in _like(ids, others):
+        for name in _like(keys, others):
             if name != named:
                 yield Pairing(_find(cells[name], ids), "other id")
     if not table.find(hidden.id_column):
@@ -115,7 +164,7 @@ def _find(column: pa.Array, values: pa.Array) -> Array:
     return np.asarray(positions(canonical(spellings).cast(values.type), values)[rows])
 
 
-def _by_features(table: Table, probes: Mapping[str, pa.Array], hidden: Hidden) -> Iterator[Pairing]:
+def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> Iterator[Pairing]:
     """By the features of the same name together, and by ever more of those that fit."""
     if not hidden.features:
         return
@@ -124,12 +173,13 @@ def _by_features(table: Table, probes: Mapping[str, pa.Array], hidden: Hidden) -
     unused, matched, settled, compared = dict(probes), 0, 0, 0
 
     def codes(feature: Feature, name: str) -> Array:
-        return np.asarray(
-            np.concatenate([feature.codes, _find(table.cells[name], feature.values)]) + 1
-        )
+        found = feature.values.get_indexer(pd.Index(value_keys(table.cells[name])))
+        return np.asarray(np.concatenate([feature.codes, found]) + 1)
 
     def matches(keys: Array) -> int:
-        return int(np.isin(keys[known:], keys[:known]).sum())
+        return int(
+            np.bincount(keys[:known], minlength=keys.max() + 1).astype(bool)[keys[known:]].sum()
+        )
 
     for feature in hidden.features:
         same = table.find(feature.name)
@@ -145,23 +195,23 @@ def _by_features(table: Table, probes: Mapping[str, pa.Array], hidden: Hidden) -
             fitting, matched = tried[best], counts[best]
             unused.pop(best, None)
             yield _unambiguous(fitting, known, len(hidden.cells))
-            settled += len(np.unique(fitting[:known])) == known
+            settled += len(pd.unique(fitting[:known])) == known
         if settled > SPARE_FEATURES:
             break
     if named.any():
         pairing = _unambiguous(named, known, len(hidden.cells))
         # Where next to no two known rows agree in them, no other row does by chance.
-        sure = compared >= FEWEST_SURE_FEATURES and len(np.unique(named[:known])) > 0.99 * known
+        sure = compared >= FEWEST_SURE_FEATURES and len(pd.unique(named[:known])) > 0.99 * known
         yield Pairing(pairing.rows, "whole row") if sure else pairing
 
 
-def _like(values: pa.Array, probes: Mapping[str, pa.Array]) -> list[str]:
+def _like(values: pd.Index, probes: Mapping[str, Array]) -> list[str]:
     """The columns that could hold these values under another name, the likeliest first."""
     if not probes:
         return []
-    together = pa.concat_arrays(list(probes.values())).cast(values.type)
+    together = pd.Index(np.concatenate(list(probes.values())))
     ends = np.cumsum([len(probe) for probe in probes.values()])[:-1]
-    found = np.split(positions(together, values) >= 0, ends)
+    found = np.split(values.get_indexer(together) >= 0, ends)
     fit = {name: hit.sum() * hit.mean() for name, hit in zip(probes, found, strict=True)}
     return sorted(filter(fit.get, fit), key=lambda name: -fit[name])[:RENAMED_CANDIDATES]
 

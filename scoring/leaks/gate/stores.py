@@ -1,6 +1,5 @@
-"""Data as programs store it: read where that is safe, and otherwise named, to be refused."""
+"""Arrays and databases, as tables to search for the answers. Nothing is ever unpickled."""
 
-import mmap
 import re
 import sqlite3
 from collections import defaultdict
@@ -14,61 +13,31 @@ import pyarrow as pa
 
 from scoring.leaks.gate.forms import as_text
 from scoring.tables import Table
-from scoring.tables.table import Limits
 
 NUMPY = b"\x93NUMPY"
 _SQLITE = b"SQLite format 3\0"
 _STATA = re.compile(rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0.{4}\0.[^\0]*\0{8}", re.S)
 # Of a wide array the first and the last columns are looked at, where ids and labels stand.
 _ARRAY_COLUMNS, _ARRAY_CELLS = 200, 10_000_000
-_PICKLE, _HDF5 = "A pickle", "An HDF5 file"
-_SEALED = {
-    _PICKLE: rb"\x80[\x04\x05]\x95.{4}\0{4}|\x80[\x02-\x05](c[\w.]+\n|[]}]q\0|\(X...\0)",
-    _HDF5: rb"\x89HDF\r\n",
-    "An R file": rb"RD[XAB][23]\n|X\n\0\0\0[\x02\x03]",
-    "A MATLAB file": rb"MATLAB \d\.\d MAT-file",
-    "An SPSS file": rb"\$FL[23]@",
-    "A SAS file": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
-    "A database of this kind": rb".{8}DUCK.\0{7}|\0\x01\0\0Standard (Jet|ACE) DB",
-    "An Avro or ORC file": rb"Obj\x01.\x14avro|Obj\x01.\x16avro|ORC[\0-\x1f].*\0",
-}
-_PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
-_MODEL = {
-    _PICKLE: re.compile(rb"sklearn\.(?!utils)|torch|xgboost|lightgbm|catboost|keras|flax"),
-    _HDF5: re.compile(rb"keras_version|layer_names|layers\0[^$]{0,200}vars\0"),
-}
 
 
-def is_store(name: str, head: bytes) -> bool:
-    return bool(head.startswith((NUMPY, _SQLITE)) or _STATA.match(head) or _sealed(name, head))
+def is_database(head: bytes) -> bool:
+    return bool(head.startswith(_SQLITE) or _STATA.match(head))
 
 
-def _sealed(name: str, head: bytes) -> str | None:
-    if head.startswith(NUMPY):
-        return _PICKLE if re.search(rb"'\|O\d*'", head.partition(b"\n")[0]) else None
-    kind = next((kind for kind, start in _SEALED.items() if re.match(start, head, re.S)), None)
-    return kind or (_PICKLE if head and name.lower().endswith(_PICKLE_SUFFIXES) else None)
-
-
-def why_unread(name: str, path: Path, head: bytes) -> str | None:
-    """Why this store cannot be checked. Nothing, if it can be, or if it holds a model."""
-    if not (kind := _sealed(name, head)):
+def array(path: Path) -> np.ndarray | None:
+    """Nothing for an array of objects, which is a pickle."""
+    try:
+        loaded: np.ndarray = np.load(path, mmap_mode="r", allow_pickle=False)
+    except ValueError:
         return None
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        is_model = kind in _MODEL and _MODEL[kind].search(content)
-        if is_model and not re.search(rb"pandas(\.core|_type)", content):
-            return None
-    return f"{kind} is not opened. Save its data as CSV, Parquet or NumPy arrays of plain values."
+    return loaded
 
 
-def tables(path: Path, head: bytes, limits: Limits) -> Iterator[Table]:
-    if head.startswith(NUMPY):
-        yield from _array(np.load(path, mmap_mode="r", allow_pickle=False))
-    elif head.startswith(_SQLITE):
-        limits.check_bytes(path.stat().st_size)
+def database_tables(path: Path, head: bytes) -> Iterator[Table]:
+    if head.startswith(_SQLITE):
         yield from _database(path)
-    elif _STATA.match(head):
-        limits.check_bytes(path.stat().st_size)
+    else:
         yield as_text(pd.read_stata(path, convert_categoricals=False))
 
 
@@ -83,7 +52,7 @@ def _database(path: Path) -> Iterator[Table]:
             yield as_text(pd.read_sql_query(query, database))
 
 
-def _array(array: np.ndarray) -> Iterator[Table]:
+def array_tables(array: np.ndarray) -> Iterator[Table]:
     """Pictures and the like, which have more than two dimensions, hold no column."""
     array = array.squeeze()
     if array.ndim not in (1, 2) or not array.size:

@@ -5,7 +5,7 @@ import pytest
 
 from scoring import InvalidFile
 from scoring.leaks.columns import column_leaks
-from scoring.leaks.gate import Hidden, refusals
+from scoring.leaks.gate import Hidden, judge
 from scoring.metrics import Params
 from scoring.similarity import similar_teams
 from scoring.splitting.suggest import suggest
@@ -42,7 +42,7 @@ def test_boxes_in_another_dress_are_a_leak(tmp_path, dress):
     key = pa.table({"id": IDS, "y": LABELS, "Usage": ["Public", "Private"] * 60})
     hidden = Hidden(key, "id", ["y"], np.ones(120, bool), lists=["y"])
     pd.DataFrame({"id": IDS, "other": cells}).to_csv(tmp_path / "a.csv", index=False)
-    assert bool(refusals("a.csv", tmp_path / "a.csv", hidden)) == leaks
+    assert (judge("a.csv", tmp_path / "a.csv", hidden).status == "refused") == leaks
 
 
 @pytest.mark.parametrize("runs", ["pairs", "alternating"])

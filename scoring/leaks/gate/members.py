@@ -1,0 +1,194 @@
+"""The members of a file, through every layer of packing. Its bytes tell its form, not its name."""
+
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
+
+import pyarrow as pa
+
+from scoring.tables.errors import InvalidFile, refusing_damage
+from scoring.tables.messages import size
+
+MOST_LAYERS = 8
+# All that is unpacked from one file may come to this many times the limit for a table.
+MOST_GROWTH = 10
+# Up to this size, a member stays in memory.
+SMALL_BYTES = 2**20
+DAMAGED = "is damaged, or has a password"
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: pa.input_stream(stream, compression="zstd"),
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+}
+# What macOS adds to an archive: the attributes of a file, and the view of a folder.
+_MACOS = (b"\0\x05\x16\x07", b"\0\0\0\x01Bud1")
+_OFFICE = {"[Content_Types].xml", "META-INF/manifest.xml"}
+
+Trail = tuple[str, ...]
+"""The file's name, then those of the members and the sheet that lead to a place in it."""
+Mark = tuple[int, int]
+"""The size and the checksum of some bytes, as a zip states them."""
+Place = tuple[Trail, Mark]
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file that is no archive. Its bytes can be read until the next member is asked for."""
+
+    trail: Trail
+    mark: Mark = (0, 0)
+    start: bytes = b""
+    """All of a small member."""
+    stored: Path | None = None
+    time: str = ""
+    comment: str = ""
+    is_office: bool = False
+    unread: str = ""
+    """Why it cannot be opened."""
+
+    def open(self) -> IO[bytes]:
+        return self.stored.open("rb") if self.stored else io.BytesIO(self.start)
+
+    @contextmanager
+    def path(self) -> Iterator[Path]:
+        if self.stored:
+            yield self.stored
+            return
+        with NamedTemporaryFile() as copy:
+            copy.write(self.start)
+            copy.flush()
+            yield Path(copy.name)
+
+    @classmethod
+    def of_bytes(cls, trail: Trail, content: bytes) -> "Member":
+        return cls(trail, (len(content), zlib.crc32(content)), content)
+
+
+Entry = tuple[Member, IO[bytes]]
+"""What an archive says of a member, and the member's bytes."""
+
+
+class _TooLarge(MemoryError):
+    """Ends the unpacking of the whole file, past each layer's handling of damage."""
+
+
+class Unpacker:
+    def __init__(self, max_bytes: int) -> None:
+        self._limit = self._room = MOST_GROWTH * max_bytes
+
+    def file(self, name: str, path: Path) -> Iterator[Member]:
+        checksum = 0
+        with path.open("rb") as stream:
+            start = stream.read(SMALL_BYTES)
+            stream.seek(0)
+            while block := stream.read(SMALL_BYTES):
+                checksum = zlib.crc32(block, checksum)
+        try:
+            yield from self.within(Member((name,), (path.stat().st_size, checksum), start, path))
+        except _TooLarge:
+            yield Member((name,), unread=f"unpacks to over {size(self._limit)}")
+
+    def within(self, member: Member, layer: int = 0) -> Iterator[Member]:
+        """The member itself, or all that is packed in it."""
+        if len(member.trail) > 1 and member.start.startswith(_MACOS):
+            return
+        if not (entries := _packing(member.start)):
+            yield member
+        elif max(layer, len(member.trail)) > MOST_LAYERS:
+            yield replace(member, unread="lies inside too many archives")
+        else:
+            try:
+                with refusing_damage(), member.open() as packed:
+                    if entries is _zip_entries and _is_office(packed):
+                        yield replace(member, is_office=True)
+                        return
+                    for entry in entries(member, packed):
+                        with self._unpacked(*entry) as inner:
+                            yield from self.within(inner, layer + 1)
+            except InvalidFile:
+                yield replace(member, unread=DAMAGED)
+
+    @contextmanager
+    def _unpacked(self, member: Member, stream: IO[bytes]) -> Iterator[Member]:
+        start = self._read(stream)
+        length, checksum, stored = len(start), zlib.crc32(start), None
+        with ExitStack() as stack:
+            if block := self._read(stream):
+                copy = stack.enter_context(NamedTemporaryFile())
+                copy.write(start)
+                while block:
+                    length, checksum = length + copy.write(block), zlib.crc32(block, checksum)
+                    block = self._read(stream)
+                copy.flush()
+                stored = Path(copy.name)
+            yield replace(member, mark=(length, checksum), start=start, stored=stored)
+
+    def _read(self, stream: IO[bytes]) -> bytes:
+        block = stream.read(SMALL_BYTES)
+        self._room -= len(block)
+        if self._room < 0:
+            raise _TooLarge
+        return block
+
+
+def _packing(start: bytes) -> Callable[[Member, IO[bytes]], Iterator[Entry]] | None:
+    if start.startswith(_ZIP):
+        return _zip_entries
+    if start.startswith(tuple(_COMPRESSED)):
+        return _compressed_entry
+    return _tar_entries if start[257:262] == b"ustar" else None
+
+
+def _is_office(packed: IO[bytes]) -> bool:
+    with zipfile.ZipFile(packed) as archive:
+        return not _OFFICE.isdisjoint(archive.namelist())
+
+
+def _compressed_entry(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
+    opener = next(opener for mark, opener in _COMPRESSED.items() if outer.start.startswith(mark))
+    with opener(packed) as stream:
+        yield outer, stream
+
+
+def _zip_entries(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
+    with zipfile.ZipFile(packed) as archive:
+        names = [name.replace("\\", "/") for name in archive.namelist()]
+        folders = _filled_folders(names)
+        for name, entry in zip(names, archive.infolist(), strict=True):
+            if entry.file_size or entry.comment or name.rstrip("/") not in folders:
+                time = "{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*entry.date_time)
+                comment = entry.comment.decode(errors="replace")
+                with archive.open(entry) as stream:
+                    yield Member((*outer.trail, name), time=time, comment=comment), stream
+        if archive.comment:
+            yield Member((*outer.trail, "comment")), io.BytesIO(archive.comment)
+
+
+def _tar_entries(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
+    with tarfile.open(fileobj=packed, mode="r:", errors="replace") as archive:
+        folders = _filled_folders(archive.getnames())
+        for entry in archive:
+            if entry.isdir() and entry.name in folders:
+                continue
+            comment = entry.pax_headers.get("comment", "")
+            member = Member((*outer.trail, entry.name), time=f"{entry.mtime:015.0f}")
+            # A link says something by its name and its target, and an empty folder by its name.
+            stream = archive.extractfile(entry) if entry.isfile() else None
+            yield replace(member, comment=comment), stream or io.BytesIO(entry.linkname.encode())
+
+
+def _filled_folders(names: list[str]) -> set[str]:
+    inner = {name.rstrip("/").rpartition("/")[0] for name in names}
+    return inner | {str(folder) for name in inner for folder in PurePosixPath(name).parents}

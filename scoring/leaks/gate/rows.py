@@ -1,0 +1,188 @@
+"""Accounting for a table: each row is a train row, or a test row without its label."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scoring.leaks.gate.pairing import Hidden, value_keys
+from scoring.leaks.order import order_predicts
+from scoring.leaks.ranks import ranks, text_ranks
+from scoring.leaks.sample import FEW_CLASSES, Answer
+from scoring.metrics import Array
+from scoring.tables import Table
+from scoring.tables.cells import missing, numbers, only_numbers
+from scoring.tables.messages import counted
+from scoring.tasks.solution import USAGE
+
+# Fewer columns than all name a row only if next to no two rows agree in them.
+DISTINCT_SHARE = 0.9
+SIGMAS = 4
+
+
+@dataclass(frozen=True)
+class Account:
+    """What the rows of a table are, or why that cannot be said."""
+
+    doubt: str = ""
+    """A clause, which `columns` end."""
+    columns: Sequence[str] = ()
+    tested: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Its test rows, in its order."""
+    constants: str = ""
+    """The names and values of the other columns, which are the same in every row."""
+
+
+class _Known:
+    """The train rows or the test rows, to be looked up by any of their columns."""
+
+    def __init__(self, cells: pa.Table, hidden: Hidden) -> None:
+        self.table, self._hidden = Table(cells), hidden
+        self._indexes: dict[tuple[str, ...], tuple[pd.Index, Array] | None] = {}
+
+    def find(self, columns: dict[str, pa.Array], length: int) -> Array:
+        """For each row, the first known row with the same cells, or -1."""
+        ours = [self.table.find(name) for name in columns]
+        names = tuple(filter(None, ours))
+        if names and len(names) == len(ours) and names not in self._indexes:
+            self._indexes[names] = self._index(names)
+        if len(names) < len(ours) or not (found := self._indexes.get(names)):
+            return np.full(length, -1)
+        index, rows = found
+        return np.asarray(np.append(rows, -1)[index.get_indexer(pd.Index(_keys(columns.values())))])
+
+    def _index(self, names: tuple[str, ...]) -> tuple[pd.Index, Array] | None:
+        hidden, cells = self._hidden, self.table.cells
+        naming = [name for name in names if name not in hidden.targets]
+        if not naming or not len(cells):
+            return None
+        features = () if hidden.test is None else hidden.test.column_names
+        is_whole = bool(features) and set(features) <= {*names, *hidden.key}
+        if not is_whole and len(pd.unique(self._keys(naming))) < DISTINCT_SHARE * len(cells):
+            return None
+        keys, rows = np.unique(self._keys(names), return_index=True)
+        return pd.Index(keys), rows
+
+    def _keys(self, names: Sequence[str]) -> Array:
+        return _keys(self.table.cells[name] for name in names)
+
+
+def _keys(columns: Iterable[pa.Array]) -> Array:
+    """A code for each row. An empty cell is the same as NA, which pandas writes so."""
+    keys = np.int64(0)
+    for column in columns:
+        keys = keys * np.int64(1_000_003) + np.where(missing(column), 0, value_keys(column))
+    return np.asarray(keys)
+
+
+class Ledger:
+    """All that is released of the rows, and what their choice and their order must not tell."""
+
+    def __init__(self, hidden: Hidden) -> None:
+        self._hidden = hidden
+        secret = (*hidden.targets, hidden.weight, USAGE)
+        shown = {n: hidden.cells[n] for n in hidden.cells.column_names if n not in secret}
+        if hidden.test is not None:
+            shown |= dict(zip(hidden.test.column_names, hidden.test.columns, strict=True))
+        self._test = _Known(pa.table(shown), hidden)
+        self._train = _Known(pa.table({}) if hidden.train is None else hidden.train, hidden)
+
+    def account(self, table: Table) -> Account:
+        cells, length = table.cells, len(table.cells)
+        columns = dict(zip(cells.column_names, cells.columns, strict=True))
+        labels = [name for name in map(table.find, self._hidden.targets) if name]
+        others = [n for n in columns if not (self._test.table.find(n) or self._train.table.find(n))]
+        others = [name for name in others if name not in labels]
+        if extra := [n for n in others if not is_constant(columns[n]) and not _counts(columns[n])]:
+            noun = counted(len(extra), "column")
+            return Account(f"has {noun} that neither train nor test has", extra)
+        constants = "\n".join(f"{name} {columns.pop(name)[0]}" for name in others)
+        left = self._train.find(columns, length) < 0
+        unlabelled = {name: column for name, column in columns.items() if name not in labels}
+        tested = self._test.find(unlabelled, length)[left] if left.any() else np.flatnonzero(left)
+        if unknown := int((tested < 0).sum()):
+            return Account(f"has {counted(unknown, 'row')} that neither train nor test has")
+        if filled := [name for name in labels if not is_constant(columns[name].filter(left))]:
+            return Account("has test rows with values that may be labels", filled)
+        if self.choice_tells(tested):
+            return Account("has a choice of test rows that may tell their labels or their part")
+        return Account(tested=tested, constants=constants)
+
+    @cached_property
+    def _labelled_train(self) -> _Known:
+        """A train table may end with the test rows, their labels left empty."""
+        cells = self._train.table.cells
+        labels = [name for name in self._hidden.targets if name in cells.column_names]
+        return _Known(cells.filter(~missing(cells[labels[0]])) if labels else cells, self._hidden)
+
+    def test_rows_in(self, table: Table) -> int:
+        """How many test rows it has, going by most of their features, that train does not."""
+        features = [] if self._hidden.test is None else self._hidden.test.column_names
+        shared = {name: table.cells[own] for name in features if (own := table.find(name))}
+        if 2 * len(shared) <= len(features):
+            return 0
+        rows = self._test.find(shared, len(table.cells))
+        rows = rows[(rows >= 0) & (self._labelled_train.find(shared, len(table.cells)) < 0)]
+        return len(np.unique(rows))
+
+    @cached_property
+    def _answers(self) -> list[Answer]:
+        cells, found = self._hidden.cells, []
+        for name in (*self._hidden.targets, USAGE):
+            answer = Answer.from_column(name, cells[name])
+            is_number = only_numbers(cells[name].filter(self._hidden.scored)) is not None
+            numeric = answer.kinds > FEW_CLASSES and is_number
+            found.append(Answer.from_column(name, cells[name], numeric=True) if numeric else answer)
+        return found
+
+    @cached_property
+    def _public_orders(self) -> list[Array]:
+        """The place of each row in the released test table, and among the sorted ids."""
+        hidden = self._hidden
+        ids = hidden.cells[hidden.id_column]
+        released = np.arange(len(ids)) if hidden.places is None else hidden.places
+        return [released, text_ranks(ids).astype(np.int64), ranks(numbers(ids))]
+
+    def order_tells(self, rows: Array) -> bool:
+        """Whether test rows in this order, which is not one that teams have, sort an answer."""
+        rows = pd.unique(rows[self._hidden.scored[rows]])
+        if any((np.diff(order[rows]) > 0).all() for order in self._public_orders):
+            return False
+        return any(order_predicts(answer.take(rows)) for answer in self._answers)
+
+    def choice_tells(self, rows: Array) -> bool:
+        """Whether these test rows, unless they are the first or all, differ from the others."""
+        scored = self._hidden.scored
+        chosen = np.isin(np.arange(len(scored)), rows)
+        if not len(rows) or chosen[scored].all():
+            return False
+        if self._public_orders[0][rows].max() < chosen.sum():
+            return False
+        return any(_differ(answer, chosen[scored], scored) for answer in self._answers)
+
+
+def _differ(answer: Answer, chosen: Array, scored: Array) -> bool:
+    codes, count, share = answer.codes[scored], chosen.sum(), chosen.mean()
+    if not count or np.ptp(codes[chosen]) == 0:
+        return bool(count)
+    if answer.values is not None:
+        lead = ranks(answer.values[scored])[chosen].mean() / len(codes) - 0.5
+        return bool(abs(lead) > SIGMAS * np.sqrt((1 - share) / (12 * count)))
+    totals = np.bincount(codes)
+    lead = np.abs(np.bincount(codes[chosen], minlength=len(totals)) - share * totals)
+    error = np.sqrt(totals * share * (1 - share) * (1 - totals / len(codes)))
+    return bool((lead > SIGMAS * error + 1).any())
+
+
+def is_constant(column: pa.Array) -> bool:
+    return len(pc.unique(column)) <= 1
+
+
+def _counts(column: pa.Array) -> bool:
+    """Whether this is a saved index, which only numbers the rows."""
+    values = numbers(column)
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())

@@ -1,0 +1,240 @@
+"""A file is refused if it has answers, released if all of it is accounted for, or else held."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.leaks.gate import forms, inventory
+from scoring.leaks.gate.answers import HOLDS_LABELS, Search
+from scoring.leaks.gate.contents import Content, Part, contents, label
+from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, Hidden
+from scoring.leaks.gate.quotes import Quotes
+from scoring.leaks.gate.rows import Account, Ledger, is_constant
+from scoring.leaks.gate.runs import long_run
+from scoring.metrics import Array
+from scoring.tables import MAX_TABLE_BYTES
+from scoring.tables.cells import canonical, positions
+from scoring.tables.messages import counted
+
+# More small files than this may be one for each example, and their names a table.
+MOST_DOCUMENTS = 25
+# A document's pictures are not read.
+MOST_PICTURES = 25
+LONGEST_DOCUMENT = 2_000_000
+MOST_REASONS = 4
+# A table of other cases may meet this share of the test rows by chance.
+MOST_BY_CHANCE = 0.05
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_UNEXPLAINED = {
+    "array": "is an array that is not known to be train or test data",
+    "picture": "is a picture that is not known to be one of the examples",
+    "recording": "is a recording that is not known to be one of the examples",
+    "other": "is of a kind that is not opened",
+}
+_ONLY_FOR_PROGRAMS = "of the test set, which only programs may see. Remove them."
+_NO_TABLE = "cannot be read as a table of train or test rows"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """No text here quotes a label."""
+
+    status: Literal["released", "held", "refused"]
+    reasons: Sequence[str] = ()
+    inventory: Sequence[str] = ()
+    holds_test: bool = False
+    """Whether a ready split has its test rows or test examples in this file."""
+
+
+def judge(name: str, path: Path, hidden: Hidden, *, max_bytes: int = MAX_TABLE_BYTES) -> Verdict:
+    audit = _Audit(name, hidden)
+    for found in contents(name, path, hidden, max_bytes=max_bytes):
+        if isinstance(found, Part):
+            audit.add_part(found)
+        elif answers := audit.add_table(found):
+            return Verdict("refused", [answers])
+    if answers := audit.answers_in_parts():
+        return Verdict("refused", [answers])
+    reasons = list(dict.fromkeys(audit.doubts()))[:MOST_REASONS]
+    return Verdict("held" if reasons else "released", reasons, audit.inventory(), audit.holds_test)
+
+
+class _Audit:
+    """The parts of one file. Each is an example, a table of known rows, a document, or a doubt."""
+
+    def __init__(self, name: str, hidden: Hidden) -> None:
+        self.name, self.hidden = name, hidden
+        self.search, self.ledger, self.quotes = Search(hidden), Ledger(hidden), Quotes(hidden)
+        self.holds_test = False
+        self.parts: list[Part] = []
+        self.rows: dict[Part, int] = {}  # The examples: their test row, TRAIN or ALL_TEST.
+        self.copies: list[Part] = []  # The test examples that are not a ready split's own.
+        self.known: set[Part] = set()  # The parts with a table of known rows.
+        self.unknown: dict[Part, str] = {}  # Those with another table, and the doubt about it.
+        self.tables: dict[Sequence[Part], list[str]] = defaultdict(list)
+        self.tested: list[Array] = []
+        self.with_test_rows: set[Part] = set()
+        self.notes: list[str] = []  # The text around tables and examples.
+
+    def add_part(self, part: Part) -> None:
+        self.parts.append(part)
+        own = self.hidden.own_files.get((part.trail, part.mark))
+        row = self.hidden.examples.get(part.mark, (None, ""))[0] if own is None else own
+        if row is not None and not part.unread:
+            self.rows[part] = row
+            self.holds_test |= own not in (None, TRAIN)
+            self.copies += [part] * (own is None and row != TRAIN)
+        if own is None:  # The leak check judges the comments on a ready split's examples.
+            self.notes.append(part.comment)
+
+    def add_table(self, content: Content) -> str | None:
+        """The answers in it, if any."""
+        hidden = self.hidden
+        role = None if content.is_extract else hidden.own_tables.get(content.place)
+        if hidden.keeps_test and role != ALL_TEST:
+            count = self.ledger.test_rows_in(content.table)
+            if count > MOST_BY_CHANCE * len(hidden.cells):
+                return f"{content.label} holds {counted(count, 'row')} {_ONLY_FOR_PROGRAMS}"
+        if not content.is_extract:
+            is_own = role is not None
+            account = self._of_own(content) if is_own else self.ledger.account(content.table)
+            if hidden.keeps_test and len(account.tested):
+                account = Account("has test rows, which only programs may see")
+            self._book(content, account)
+            if not (account.doubt or is_own or len(account.tested)):
+                return None
+        if len(content.parts) == 1 and self.rows.get(content.parts[0], -1) >= 0:
+            return None  # One example holds no rows of others.
+        table = content.table
+        if content.owners is not None:
+            names = forms.listing([part.trail[-1] for part in content.parts]).cells
+            table = forms.beside(table, names.take(content.owners))
+        return self.search.answers(content.label, table)
+
+    def _of_own(self, content: Content) -> Account:
+        """A ready split's train and test tables are what they are. The leak check judges them."""
+        hidden, table = self.hidden, content.table
+        if hidden.own_tables[content.place] == TRAIN:
+            return Account()
+        self.holds_test = True
+        labels = filter(None, map(table.find, hidden.targets))
+        filled = [name for name in labels if not is_constant(table.cells[name])]
+        return Account("has test rows with values that may be labels" if filled else "", filled)
+
+    def _book(self, content: Content, account: Account) -> None:
+        parts = tuple(content.parts)
+        self.tables[parts].append(inventory.table_line(content, self.hidden))
+        if account.doubt:
+            columns = inventory.column_names(content, account.columns, self.hidden)
+            doubt = f"{account.doubt}{columns}"
+            doubt = f"belongs to a set of tables that {doubt}" if parts[1:] else doubt
+            self.unknown |= dict.fromkeys(parts, doubt)
+            return
+        self.known.update(parts)
+        self.notes += [content.preamble, account.constants]
+        if len(account.tested):
+            self.tested.append(account.tested)
+            self.with_test_rows.update(parts)
+
+    def answers_in_parts(self) -> str | None:
+        """What the paths, the short texts and the long texts tell, all parts taken together."""
+        hidden, file = self.hidden, label((self.name,))
+        if hidden.keeps_test and (tested := [row for row in self.rows.values() if row != TRAIN]):
+            count = counted(len(tested), "file")
+            return f"{file} holds {count} {_ONLY_FOR_PROGRAMS}"
+        listed = [part for part in self.parts if self.rows.get(part) != TRAIN]
+        if len(listed) > 1:
+            table = forms.listing([part.trail[-1] for part in listed])
+            texts = [part.text.strip() if len(part.text) < 1000 else "" for part in listed]
+            table = forms.beside(table, pa.table({"the files’ texts": texts}))
+            rows = np.array([self.rows.get(part, -1) for part in listed]).clip(min=-1)
+            if answers := self.search.answers(file, table, rows if self.copies else None):
+                return answers
+        texts = [part.text for part in self.parts if self._is_loose(part, or_whole=True)]
+        if self.quotes.tells_labels(self.quotes.found_in("\n".join(texts))):
+            return f"{file} {HOLDS_LABELS}, word for word. Remove them, or do not release the file."
+        return None
+
+    def _is_loose(self, part: Part, *, or_whole: bool = False) -> bool:
+        """Whether this is neither an example nor a table of known rows."""
+        if part in self.rows:
+            return or_whole and self.rows[part] < 0 and part.kind == "text"
+        return part not in self.known or part in self.unknown
+
+    def doubts(self) -> Iterator[str]:
+        documents, by_doubt = [], defaultdict(list)
+        for part in filter(self._is_loose, self.parts):
+            if doubt := self._doubt(part):
+                by_doubt[doubt].append(part)
+            else:
+                documents.append(part)
+        for doubt, parts in by_doubt.items():
+            yield f"{inventory.subject(parts, self.hidden)} {doubt}."
+        yield from self._doubts_of_texts(documents)
+        yield from self._doubts_of_examples()
+        if self.tested and self.ledger.order_tells(np.concatenate(self.tested)):
+            yield "The order of its test rows may tell their labels or their part."
+
+    def _doubt(self, part: Part) -> str | None:
+        """Why this is no document."""
+        if part.unread or part.kind in _UNEXPLAINED:
+            return part.unread or _UNEXPLAINED[part.kind]
+        if part.kind == "table" or (part.suffix in _TABLE_SUFFIXES and part.text.strip()):
+            return self.unknown.get(part, _NO_TABLE)
+        return None
+
+    def _doubts_of_texts(self, documents: list[Part]) -> Iterator[str]:
+        count = len(documents) + len(self.with_test_rows)
+        if count > MOST_DOCUMENTS:
+            yield f"It has {count:,} separate texts, which may be one for each example or class."
+            return
+        stems = pa.array([part.name.partition(".")[0] for part in documents], pa.string())
+        if any((positions(canonical(stems), ids) >= 0).any() for _, ids in self.hidden.ids):
+            yield "It has a text that is named after a test row."
+        around = [part for part in self.known if part.kind == "table"]
+        if (pictures := sum(part.pictures for part in (*documents, *around))) > MOST_PICTURES:
+            yield f"It has {pictures:,} pictures within documents, and pictures are not read."
+        texts = [*(part.text for part in (*documents, *around)), *self.notes]
+        text = "\n".join(filter(None, texts))
+        if len(text) > LONGEST_DOCUMENT:
+            yield "Its text is too long for a handout or a script."
+        elif run := long_run(text, self.hidden):
+            yield f"Its text has a long run of {run}, as a list of answers would."
+        elif self.quotes.are_many(self.quotes.found_in(text)):
+            yield "Its text quotes many test rows or their labels."
+
+    def _doubts_of_examples(self) -> Iterator[str]:
+        examples = self.hidden.examples
+        if renamed := [part for part in self.copies if part.name != examples[part.mark][1]]:
+            count = counted(len(renamed), "test example")
+            yield f"It has {count} under other names than teams get, which may tell the labels."
+        single = [part for part in self.copies if self.rows[part] != ALL_TEST]
+        rows = np.array([self.rows[part] for part in single], np.int64)
+        by_time = np.argsort([part.time for part in single], kind="stable")
+        if single and (
+            len({part.folder for part in single}) > 1
+            or self.ledger.choice_tells(rows)
+            or any(map(self.ledger.order_tells, (rows, rows[by_time])))
+        ):
+            yield "The choice, folders, order or times of its test examples may tell their labels."
+        texts = [part.text for part, row in self.rows.items() if row == TRAIN]
+        if self.quotes.are_many(self.quotes.found_in("\n".join(texts)), only_labels=True):
+            yield "Its train data quotes the labels of most test rows."
+
+    def inventory(self) -> list[str]:
+        def is_table(part: Part) -> bool:
+            return part not in self.rows and (not self._is_loose(part) or bool(self._doubt(part)))
+
+        shown = {parts: lines for parts, lines in self.tables.items() if is_table(parts[0])}
+        in_tables = {part for parts in shown for part in parts}
+        nouns = {
+            p: "train example" if row == TRAIN else "test example" for p, row in self.rows.items()
+        }
+        tables = [line for lines in shown.values() for line in lines]
+        others = [part for part in self.parts if part not in in_tables]
+        return inventory.lines(others, nouns, tables, self.hidden)

@@ -1,0 +1,123 @@
+"""Which of a ready split's files are its examples: one for each row, or one for all test rows."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.leaks.gate import Hidden, Part
+from scoring.leaks.gate.contents import label, roles
+from scoring.leaks.gate.pairing import ALL_TEST, TRAIN
+from scoring.leaks.order import holds_file_names
+from scoring.metrics import Array
+from scoring.tables.cells import canonical, positions
+from scoring.tables.errors import InvalidFile
+
+
+def side(part: Part) -> str | None:
+    """Train or test, by the innermost name on its path that says just one of them."""
+    for name in reversed([name for step in part.trail for name in step.split("/")]):
+        if len(said := {"train", "test"}.intersection(roles(name))) == 1:
+            return said.pop()
+    return None
+
+
+def find(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
+    """The test row of each example, or TRAIN, or ALL_TEST. What is in doubt is left out."""
+    parts = [part for part in parts if _may_be_example(part)]
+    return _one_for_each_row(parts, hidden) or _one_for_all_rows(parts, hidden)
+
+
+def _may_be_example(part: Part) -> bool:
+    """Markup and JSON have fields, of which one may be the label."""
+    is_plain = part.kind == "text" and not part.text.lstrip().startswith(("{", "<"))
+    return not part.unread and (is_plain or part.kind in ("picture", "recording", "array"))
+
+
+def _named_rows(parts: Sequence[Part], cells: pa.Table | None, id_column: str) -> Array:
+    """The row whose id or file column names each part, or -1."""
+    rows = np.full(len(parts), -1)
+    if cells is None:
+        return rows
+    names = [part.name for part in parts]
+    spellings = [names, [n.rpartition(".")[0] for n in names], [n.partition(".")[0] for n in names]]
+    spellings.append([stem.lstrip("0") for stem in spellings[1]])
+    for name in cells.column_names:
+        if len(cells) and (name == id_column or holds_file_names(cells[name])):
+            known = canonical(pa.array([c.rpartition("/")[2] for c in cells[name].to_pylist()]))
+            for spelling in spellings:
+                found = positions(canonical(pa.array(spelling, pa.string())), known)
+                rows = np.where(rows < 0, found, rows)
+    return rows
+
+
+def _one_for_each_row(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
+    ids = hidden.cells.select([hidden.id_column])
+    features = pa.table({}) if hidden.test is None else hidden.test
+    for name in features.column_names:
+        ids = ids.append_column(name, features[name])
+    tested = _named_rows(parts, ids, hidden.id_column)
+    trained = _named_rows(parts, hidden.train, hidden.id_column) >= 0
+    sets: dict[object, dict[Part, int]] = defaultdict(dict)
+    for part, row in zip(parts, tested.tolist(), strict=True):
+        if row >= 0 and side(part) != "train":
+            sets[part.folder, part.kind][part] = row
+    if not (found := _test_set(list(sets.values()))):
+        return {}
+    kind = next(iter(found)).kind
+    # Beside features, or where labels are lists, a text for each row may well be its annotation.
+    if kind == "text" and (hidden.lists or not all(map(holds_file_names, features.columns))):
+        return {}
+    is_listed = bool(trained.any())
+    for part, named, row in zip(parts, trained, tested, strict=True):
+        # Where train and test share ids, only its place says that a file is train's.
+        placed = side(part) == "train" or (is_listed and side(part) is None and row < 0)
+        if part.kind == kind and placed and (named or not is_listed):
+            found[part] = TRAIN
+    return found
+
+
+def _test_set(sets: list[dict[Part, int]]) -> dict[Part, int]:
+    """Of two files for a row one may be its mask, so only a set named just “test” is trusted."""
+    if len(sets) > 1:
+        sets = [alike for alike in sets if _is_named_test(next(iter(alike)))]
+    if len(sets) != 1 or len(set(sets[0].values())) < len(sets[0]):
+        return {}
+    return dict(sets[0])
+
+
+def _is_named_test(part: Part) -> bool:
+    return all(re.fullmatch(r"test(\.[a-z.]+)?|", name.lower()) for name in part.folder)
+
+
+def _length(part: Part) -> int:
+    return part.shape[0] if part.shape else len(part.text.strip().splitlines())
+
+
+def _one_for_all_rows(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
+    """An array or lines, whose ids are their places. Of two such files, one may be the labels."""
+    fitting = [
+        part for part in parts if side(part) == "test" and _length(part) == len(hidden.cells)
+    ]
+    if len(fitting) != 1 or (hidden.test is not None and hidden.test.num_columns):
+        return {}
+    (test,) = fitting
+    if test.kind == "array" and len(test.shape) < 2:
+        return {}
+    train = [part for part in parts if side(part) == "train" and part.kind == test.kind]
+    # Train's inputs and labels are equally long. A longer file may have the test rows too.
+    shortest = min(map(_length, train), default=0)
+    return {test: ALL_TEST} | {part: TRAIN for part in train if _length(part) == shortest}
+
+
+def require_array_length(parts: Sequence[Part], rows: int) -> None:
+    """Refuse test arrays whose rows cannot be those of the solution."""
+    arrays = [part for part in parts if part.shape and side(part) == "test"]
+    lengths = [part.shape[0] for part in arrays]
+    if arrays and rows not in (*lengths, sum(lengths), len(arrays)):
+        raise InvalidFile(
+            f"{label(arrays[0].trail)} has {lengths[0]:,} rows, and the solution file has "
+            f"{rows:,}. Give it one row for each row of the solution file, in the same order."
+        )
