@@ -98,7 +98,7 @@ def has_package(competition: Competition, name: str) -> bool:
     environment = programs.environment(competition)
     if environment and not environment.versions:
         return name in names(environment.requirements)
-    return name in map(canonicalize_name, packages(competition).versions)
+    return canonicalize_name(name) in map(canonicalize_name, packages(competition).versions)
 
 
 def draft_problems(competition: Competition) -> list[str]:
