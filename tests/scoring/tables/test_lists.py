@@ -74,7 +74,7 @@ def test_a_label_with_a_space_in_one_file_of_a_ready_split(tmp_path, written, sp
     rows = pd.DataFrame({"id": range(120), "x": [n * 7 % 120 for n in range(120)], "y": labels})
     hidden = rows[80:].drop(columns="x").assign(Usage=["Public", "Private"] * 20)
     released = {
-        "train.parquet": save(tmp_path, rows[:80].to_parquet(), "train"),
+        "train.data": save(tmp_path, written(rows[:80]), "train"),
         "test.csv": save(tmp_path, rows[80:].drop(columns="y").to_csv(index=False), "test"),
     }
     plan = Plan(("y",), "f1_samples")
