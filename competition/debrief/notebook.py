@@ -68,7 +68,7 @@ FORMULAS = {
 
 def starter(seat: Seat, *, server: str, now: datetime) -> str:
     """The text of the notebook's file."""
-    offered = {file.name: file for file in downloads.released(seat, now=now)}
+    offered = {file.name.lower(): file for file in downloads.released(seat, now=now)}
     source = render_to_string("debrief/starter.txt", _context(seat.competition, offered, server))
     _, *parts = re.split(r"^# %% (markdown|code)\n", source, flags=re.MULTILINE)
     v4: Any = nbformat.v4  # It has no annotations.
@@ -99,6 +99,7 @@ def _context(
         },
         "unused": [*filter(None, [plan["method"] == "group" and plan["by"], task.query])],
         "expects": task.expects(),
+        "tables": [offered[n].name if n in offered else n for n in (downloads.TRAIN, TEST, FOLDS)],
     }
     context = {
         "literal": {name: repr(value) for name, value in values.items()},

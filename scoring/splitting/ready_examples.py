@@ -1,14 +1,14 @@
 """Which of a ready split's files are its examples: one for each row, or one for all test rows."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from scoring.leaks.gate import Hidden, Part
-from scoring.leaks.gate.contents import label, roles
+from scoring.leaks.gate.contents import PROBED_PICTURES, label, roles
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN
 from scoring.leaks.order import holds_file_names
 from scoring.metrics import Array
@@ -26,8 +26,14 @@ def side(part: Part) -> str | None:
 
 def find(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
     """The test row of each example, or TRAIN, or ALL_TEST. What is in doubt is left out."""
-    parts = [part for part in parts if _may_be_example(part)]
-    return _one_for_each_row(parts, hidden) or _one_for_all_rows(parts, hidden)
+    possible = [part for part in parts if _may_be_example(part)]
+    if found := _one_for_each_row(possible, hidden):
+        return found
+    # Beside an unopened test file, the one that can be read may hold its labels.
+    is_closed = any(
+        side(part) == "test" and (part.kind == "other" or part.unread) for part in parts
+    )
+    return {} if is_closed else _one_for_all_rows(possible, hidden)
 
 
 def _may_be_example(part: Part) -> bool:
@@ -64,7 +70,9 @@ def _one_for_each_row(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
     for part, row in zip(parts, tested.tolist(), strict=True):
         if row >= 0 and side(part) != "train":
             sets[part.folder, part.kind][part] = row
-    if not (found := _test_set(list(sets.values()))):
+    masks = Counter(part.folder for part in parts if part.is_mask)
+    found = _test_set(list(sets.values()))
+    if not found or masks[next(iter(found)).folder] > min(len(found), PROBED_PICTURES) / 4:
         return {}
     kind = next(iter(found)).kind
     # Beside features, or where labels are lists, a text for each row may well be its annotation.
@@ -109,7 +117,10 @@ def _one_for_all_rows(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
     train = [part for part in parts if side(part) == "train" and part.kind == test.kind]
     # Train's inputs and labels are equally long. A longer file may have the test rows too.
     shortest = min(map(_length, train), default=0)
-    return {test: ALL_TEST} | {part: TRAIN for part in train if _length(part) == shortest}
+    train = [part for part in train if _length(part) == shortest]
+    if any(len(test.row_marks & part.row_marks) > _length(test) / 2 for part in train):
+        return {test: ALL_TEST}
+    return {test: ALL_TEST} | dict.fromkeys(train, TRAIN)
 
 
 def require_array_length(parts: Sequence[Part], rows: int) -> None:

@@ -95,8 +95,7 @@ def test_a_handout_is_released_unless_it_has_a_list_or_the_answers(tmp_path, nam
 
     found = [verdict(tmp_path, DOCUMENTS[name](lines), name).status for lines in texts]
 
-    assert found[:2] == ["released", "held"]
-    assert found[2] in ({"refused", "held"} if name in ("a.docx", "a.html") else {"refused"})
+    assert found == ["released", "held", "refused"]
 
 
 def commented(comment):

@@ -28,6 +28,10 @@ def holds(now, then):
     return now == then or str(then).startswith("http://testserver/")
 
 
+def without_unreadable(files):
+    return [file for file in files if file["name"] != "vocabulary.npy"]
+
+
 def signs_in(url):
     with requests.Session() as session:
         post_form(session, f"{url}/accounts/login/", login="organizer", password=PASSWORD)
@@ -57,7 +61,10 @@ def upgraded(request, tmp_path_factory):
 
 def test_it_answers_as_it_did(upgraded):
     for call, then in upgraded.then["answers"].items():
-        assert holds(upgraded.first[call], then), call
+        now = upgraded.first[call]
+        if call.endswith("attachments/"):  # What could not be read has a test of its own.
+            now, then = (without_unreadable(answer["results"]) for answer in (now, then))
+        assert holds(now, then), call
     assert signs_in(upgraded.url)
     chart = "competitions/done/debrief/files/shake-up.svg"
     wait_for(
@@ -82,6 +89,16 @@ def test_a_stored_copy_closes_practice_on_its_original_and_seals_the_solution(up
 def test_stored_programs_get_no_list_of_packages_in_place_of_their_python(upgraded):
     lists = [upgraded.organizer.get(f"competitions/{s}/")["packages"] for s in ("programs", "done")]
     assert lists == ["", "scipy, scikit-learn, pillow, matplotlib"]
+
+
+@pytest.mark.parametrize("upgraded", FOLDERS[1:], indirect=True, ids=lambda path: path.name)
+def test_a_file_that_was_refused_as_unreadable_is_held_and_can_be_released(upgraded):
+    organizer, attachments = upgraded.organizer, "competitions/running/attachments/"
+    wait_for(lambda: organizer.get(attachments)["results"][-1]["status"] == "held", "its check")
+
+    organizer.post(f"{attachments}vocabulary.npy/release/", data={"reason": "Only words"})
+
+    assert len(organizer.call("GET", "competitions/running/files/vocabulary.npy").content) == 285
 
 
 def test_a_copy_keeps_its_train_rows(upgraded):

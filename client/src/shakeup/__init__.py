@@ -2,9 +2,10 @@
 
 from shakeup.client import Client
 from shakeup.errors import Refused, Rejected, ShakeupError, Unreachable
-from shakeup.results import Competition, HandIn, Row, Submission, Table
+from shakeup.results import Attachment, Competition, HandIn, Row, Submission, Table
 
 __all__ = [
+    "Attachment",
     "Client",
     "Competition",
     "HandIn",

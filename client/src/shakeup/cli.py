@@ -208,6 +208,11 @@ def _describe_draft(draft: Competition, heading: str) -> Said:
         *(f"{part['name']}: {part['rows']:,} rows" for part in report["parts"]),
         f"Left out for a missing target: {report['left_out']:,} rows",
         *(f"Warning: {found['text']} {found['remedy']}" for found in report["findings"]),
+        *(
+            f"{file.name} is {file.status}. {' '.join(file.problems)}"
+            for file in _client().attachments(draft.slug)
+            if file.problems
+        ),
     ]
     return Said("\n".join(lines), draft)
 
@@ -227,6 +232,23 @@ def packages(slug: str, names: tuple[str, ...]) -> Said:
         (f"{name}=={version}" for name, version in found["versions"].items()), key=str.lower
     )
     return Said("\n".join([heading, *pins]), found)
+
+
+@command("attachments")
+@click.argument("slug")
+def attachments(slug: str) -> Table[Any]:
+    """Staff: list the attached files, and why any is held."""
+    return _client().attachments(slug)
+
+
+@command("release")
+@click.argument("slug")
+@click.argument("name")
+@click.option("--reason", required=True, help="How you know that it holds no answers.")
+def release(slug: str, name: str, reason: str) -> Said:
+    """Staff: vouch for a held file, and so release it."""
+    released = _client().release(slug, name, reason=reason)
+    return Said(f"Released {released.name}.", released)
 
 
 @command("launch")

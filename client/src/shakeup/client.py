@@ -16,7 +16,7 @@ from urllib.parse import quote
 from shakeup import logins
 from shakeup.connection import Connection, Part
 from shakeup.errors import Rejected, ShakeupError, Unreachable
-from shakeup.results import Competition, HandIn, Row, Submission, Table
+from shakeup.results import Attachment, Competition, HandIn, Row, Submission, Table
 
 
 class Frame(Protocol):
@@ -205,6 +205,17 @@ class Client:
             self._server.send("POST", _at(slug, "packages/"))  # The same list may have failed.
             self._prepared(slug)
         return dict(self._server.get(_at(slug, "packages/")))
+
+    def attachments(self, slug: str) -> Table[Attachment]:
+        """For staff: the attached files, what is in them, and why any is not released."""
+        found = map(Attachment.read, self._server.results(_at(slug, "attachments/")))
+        return Table(found, empty="No file is attached.")
+
+    def release(self, slug: str, name: str, *, reason: str, reviewed: str = "") -> Attachment:
+        """Vouch for a held file. With `reviewed`, only if that is still its `version`."""
+        form = {"reason": reason, **({"reviewed": reviewed} if reviewed else {})}
+        path = _at(slug, f"attachments/{quote(name, safe='')}/release/")
+        return Attachment.read(self._server.send("POST", path, json=form))
 
     def launch(self, slug: str, *, accept: str | Sequence[str] = ()) -> Competition:
         """`accept` names the kinds of findings to launch in spite of."""

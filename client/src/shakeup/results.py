@@ -159,6 +159,25 @@ class HandIn(Record):
 
 
 @dataclass(frozen=True, repr=False)
+class Attachment(Record):
+    """An organizer's file. `status` is checking, released, held or refused."""
+
+    name: str
+    status: str
+    problems: list[str]
+    inventory: list[str]
+    version: str
+
+    def cells(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "status": self.status,
+            "why": " ".join(self.problems),
+            "what is in it": "; ".join(self.inventory),
+        }
+
+
+@dataclass(frozen=True, repr=False)
 class Row(Record):
     rank: int
     team: str

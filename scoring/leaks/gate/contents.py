@@ -1,13 +1,15 @@
 """What the members of a file hold: each is a part, and some can be read as tables."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from PIL import Image
 
 from scoring.leaks.gate import documents, forms, stores
 from scoring.leaks.gate.members import DAMAGED, SMALL_BYTES, Mark, Member, Place, Trail, Unpacker
@@ -22,9 +24,10 @@ from scoring.tasks.keys import keyed
 LONGEST_TEXT_BYTES = 32 * 2**20
 # The search of a table reads the whole key, however small the table. So small texts of one form
 # are read as one table, and past this many forms so are all the rest.
-FEWEST_STACKED, MOST_FORMS = 4, 6
+FEWEST_STACKED, MOST_FORMS = 4, 4
 # Past this many, small tables that are not text are left unread.
 MOST_SMALL_TABLES = 25
+PROBED_PICTURES, _MASK_COLOURS = 20, 32
 _STACKED_BYTES = 64 * 2**20
 _MOST_ARRAYS = 12
 _MEDIA = (".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".avi", ".mov", ".webm")
@@ -50,7 +53,10 @@ class Part:
     text: str = ""
     pictures: int = 0
     shape: tuple[int, ...] = ()
-    """Of an array."""
+    row_marks: frozenset[int] = frozenset()
+    """These two of an array, and the marks only if its name says train or test."""
+    is_mask: bool = False
+    """Of the first pictures in a folder, where labels are lists: whether it has just a few colours."""
     unread: str = ""
     """Why some of it could not be read, as a clause."""
 
@@ -113,6 +119,12 @@ def contents(name: str, path: Path, hidden: Hidden, *, max_bytes: int) -> Iterat
         yield Content((name,), table, is_extract=True)
 
 
+def _has_few_colours(member: Member) -> bool:
+    with suppress(InvalidFile), refusing_damage(), member.open() as stream:
+        return len(Image.open(stream).getcolors(_MASK_COLOURS) or ()) > 1
+    return False
+
+
 def _importance(stack: list[tuple[Part, bytes]]) -> tuple[bool, int]:
     return bool(roles(stack[0][0].name)), sum(part.mark[0] for part, _ in stack)
 
@@ -123,6 +135,7 @@ class _Walk:
         self.expect = [*(hidden.key or [hidden.id_column]), *hidden.source_ids, *hidden.targets]
         self.arrays: list[tuple[str, Table]] = []
         self.stacks: dict[object, list[tuple[Part, bytes]]] = defaultdict(list)
+        self.pictures: Counter[Trail] = Counter()
         self.stacked_bytes, self.small_tables = 0, 0
 
     def read(self, member: Member) -> Iterator[Part | Content]:
@@ -150,7 +163,9 @@ class _Walk:
         elif forms.is_text(start):
             yield from self._text(member, replace(part, kind="text"))
         elif part.suffix in documents.PICTURE_SUFFIXES:
-            yield replace(part, kind="picture")
+            self.pictures[part.folder] += 1
+            is_probed = bool(self.hidden.lists) and self.pictures[part.folder] <= PROBED_PICTURES
+            yield replace(part, kind="picture", is_mask=is_probed and _has_few_colours(member))
         else:
             yield replace(part, kind="recording" if part.suffix in _MEDIA else "other")
 
@@ -159,7 +174,8 @@ class _Walk:
             if (array := stores.array(path)) is None:
                 yield part
                 return
-            yield (part := replace(part, kind="array", shape=array.shape))
+            marks = stores.row_marks(array) if roles("/".join(part.trail)) else frozenset()
+            yield (part := replace(part, kind="array", shape=array.shape, row_marks=marks))
             for table in stores.array_tables(array) if self._has_time_for(part) else ():
                 self.arrays = [*self.arrays[1 - _MOST_ARRAYS :], (part.trail[-1], table)]
                 yield Content(part.trail, table, [part], is_extract=True)
@@ -289,7 +305,9 @@ class _Walk:
             return
         is_text = not nested and not start.startswith(forms.COLUMNAR)
         above = forms.decoded(start, None).splitlines()[: max(0, table.line(0) - 2)] * is_text
-        yield replace(found(table, is_extract=False), preamble="\n".join(above))
+        yield replace(
+            found(table, is_extract=start.lstrip().startswith(b"<")), preamble="\n".join(above)
+        )
         if table.cells.num_columns == 1 and is_text:
             yield found(forms.loose_rows(path))
 

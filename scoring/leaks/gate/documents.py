@@ -49,6 +49,8 @@ class Document:
         self.add_text("".join(parser.pieces))
         self.add_text("\n".join(parser.attributes))
         self.shown += parser.preformatted
+        if not parser.tables:
+            self.shown.append("".join(parser.pieces))
         for rows in parser.tables:
             lines = io.StringIO()
             csv.writer(lines).writerows([cell.strip() for cell in row] for row in rows if row)

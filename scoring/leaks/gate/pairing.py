@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -172,8 +172,12 @@ def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> I
     named = fitting = np.zeros(known + len(table.cells), np.int64)
     unused, matched, settled, compared = dict(probes), 0, 0, 0
 
+    @cache
+    def keys_of(name: str) -> pd.Index:
+        return pd.Index(value_keys(table.cells[name]))
+
     def codes(feature: Feature, name: str) -> Array:
-        found = feature.values.get_indexer(pd.Index(value_keys(table.cells[name])))
+        found = feature.values.get_indexer(keys_of(name))
         return np.asarray(np.concatenate([feature.codes, found]) + 1)
 
     def matches(keys: Array) -> int:

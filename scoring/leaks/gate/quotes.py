@@ -73,7 +73,7 @@ class Quotes:
         return by_first_word
 
     def found_in(self, text: str) -> set[Phrase]:
-        if not text or not self._lengths:
+        if not text.strip() or not self._lengths:
             return set()
         said = words(text)
         phrases = (

@@ -14,7 +14,7 @@ LONG_RUN, SHORTEST_RUN = 30, 15
 # The first rows of a table, as a notebook shows them, have fewer values than this.
 LONG_WRAPPED_RUN = 120
 # A record may take this many lines, or this many values and marks.
-RECORD_LINES, RECORD_TOKENS = 12, 48
+RECORD_LINES, RECORD_TOKENS = 12, 128
 _DESCRIPTION_LENGTH = 300
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"

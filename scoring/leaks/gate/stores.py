@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -32,6 +33,13 @@ def array(path: Path) -> np.ndarray | None:
     except ValueError:
         return None
     return loaded
+
+
+def row_marks(array: np.ndarray) -> frozenset[int]:
+    """A checksum of each row of numbers, the same in single and in double precision."""
+    if array.ndim < 2 or array.dtype.kind not in "iuf":
+        return frozenset()
+    return frozenset(zlib.crc32(row.astype(np.float32).tobytes()) for row in np.asarray(array))
 
 
 def database_tables(path: Path, head: bytes) -> Iterator[Table]:

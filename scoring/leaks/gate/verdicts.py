@@ -29,7 +29,8 @@ LONGEST_DOCUMENT = 2_000_000
 MOST_REASONS = 4
 # A table of other cases may meet this share of the test rows by chance.
 MOST_BY_CHANCE = 0.05
-_TABLE_SUFFIXES = (".csv", ".tsv")
+# However short, these are data, and neither documents nor code.
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml")
 _UNEXPLAINED = {
     "array": "is an array that is not known to be train or test data",
     "picture": "is a picture that is not known to be one of the examples",
@@ -132,7 +133,7 @@ class _Audit:
         if account.doubt:
             columns = inventory.column_names(content, account.columns, self.hidden)
             doubt = f"{account.doubt}{columns}"
-            doubt = f"belongs to a set of tables that {doubt}" if parts[1:] else doubt
+            doubt = f"is a piece of a table that {doubt}" if parts[1:] else doubt
             self.unknown |= dict.fromkeys(parts, doubt)
             return
         self.known.update(parts)
@@ -184,7 +185,7 @@ class _Audit:
         """Why this is no document."""
         if part.unread or part.kind in _UNEXPLAINED:
             return part.unread or _UNEXPLAINED[part.kind]
-        if part.kind == "table" or (part.suffix in _TABLE_SUFFIXES and part.text.strip()):
+        if part.kind == "table" or (part.suffix in _DATA_SUFFIXES and part.text.strip()):
             return self.unknown.get(part, _NO_TABLE)
         return None
 
