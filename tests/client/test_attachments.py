@@ -1,3 +1,5 @@
+import re
+
 from tests.client.test_cli import definition  # noqa: F401
 
 # ruff: noqa: F811
@@ -6,7 +8,10 @@ from tests.client.test_cli import definition  # noqa: F401
 def test_a_held_file_is_named_listed_and_released(definition, run):
     slug = definition.parent.name
     (definition.parent / "Words.rds").write_bytes(b"X\n\0\0\0\3")
-    definition.write_text('files = ["Words.rds"]\n' + definition.read_text("utf-8-sig"), "utf-8")
+    settings = re.sub(
+        r"(?m)^files = .*", 'files = ["Words.rds"]', definition.read_text("utf-8-sig")
+    )
+    definition.write_text(settings, "utf-8")
 
     assert "Words.rds is held. It is of a kind that is not opened." in run("create", definition)
     assert "1 unopened file (.rds)" in run("attachments", slug)

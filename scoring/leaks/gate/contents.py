@@ -23,8 +23,8 @@ from scoring.tasks.keys import keyed
 
 LONGEST_TEXT_BYTES = 32 * 2**20
 # The search of a table reads the whole key, however small the table. So small texts of one form
-# are read as one table, and past this many forms so are all the rest.
-FEWEST_STACKED, MOST_FORMS = 4, 4
+# are read as one table, and past this many forms so are all the rare ones.
+FEWEST_STACKED, MOST_FORMS = 4, 10
 # Past this many, small tables that are not text are left unread.
 MOST_SMALL_TABLES = 25
 PROBED_PICTURES, _MASK_COLOURS = 20, 32
@@ -34,6 +34,7 @@ _MEDIA = (".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".avi", ".mov", ".web
 _ROLE = re.compile(r"(?<![a-z])[xy]?(train|test|sample|submission)")
 
 Kind = Literal["text", "document", "table", "array", "picture", "recording", "other"]
+_Stack = list[tuple["Part", bytes]]
 
 
 def roles(name: str) -> tuple[str, ...]:
@@ -56,7 +57,7 @@ class Part:
     row_marks: frozenset[int] = frozenset()
     """These two of an array, and the marks only if its name says train or test."""
     is_mask: bool = False
-    """Of the first pictures in a folder, where labels are lists: whether it has just a few colours."""
+    """Of the first pictures in a folder, where labels are lists: whether it has few colours."""
     unread: str = ""
     """Why some of it could not be read, as a clause."""
 
@@ -125,8 +126,19 @@ def _has_few_colours(member: Member) -> bool:
     return False
 
 
-def _importance(stack: list[tuple[Part, bytes]]) -> tuple[bool, int]:
-    return bool(roles(stack[0][0].name)), sum(part.mark[0] for part, _ in stack)
+def _few(stacks: list[_Stack]) -> list[_Stack]:
+    """Of many stacks, the large ones, those named train, test or sample, and the rest as one."""
+    if len(stacks) <= MOST_FORMS:
+        return stacks
+    large = sum(map(len, stacks)) / MOST_FORMS
+    apart: list[_Stack] = []
+    rest: _Stack = []
+    for stack in stacks:
+        if (len(stack) >= large or roles(stack[0][0].name)) and len(apart) < MOST_FORMS:
+            apart.append(stack)
+        else:
+            rest += stack
+    return [*apart, rest]
 
 
 class _Walk:
@@ -134,7 +146,7 @@ class _Walk:
         self.hidden, self.limits, self.unpacker = hidden, Limits(max_bytes), Unpacker(max_bytes)
         self.expect = [*(hidden.key or [hidden.id_column]), *hidden.source_ids, *hidden.targets]
         self.arrays: list[tuple[str, Table]] = []
-        self.stacks: dict[object, list[tuple[Part, bytes]]] = defaultdict(list)
+        self.stacks: dict[object, _Stack] = defaultdict(list)
         self.pictures: Counter[Trail] = Counter()
         self.stacked_bytes, self.small_tables = 0, 0
 
@@ -249,15 +261,13 @@ class _Walk:
         first = part.text.lstrip()[:10_000].partition("\n")[0]
         if first.startswith(("{", "[")):
             return part.trail[:-1], roles(part.name)
-        cells = [folded(cell.strip('"')) for cell in re.split(r"[,;\t|]", first)]
+        cells = folded(re.sub(r"[;\t|]", ",", first.replace('"', ""))).split(",")
         names = [cell if cell in self.hidden.columns else "" for cell in cells]
         return part.trail[:-1], roles(part.name), *names
 
     def stacked(self) -> Iterator[Part | Content]:
         stacks, self.stacks, self.stacked_bytes = self.stacks, defaultdict(list), 0
-        ranked = sorted(stacks.values(), key=_importance, reverse=True)
-        rest = [text for alike in ranked[MOST_FORMS:] for text in alike]
-        for alike in filter(None, [*ranked[:MOST_FORMS], rest]):
+        for alike in _few(list(stacks.values())):
             for stack in [alike] if len(alike) >= FEWEST_STACKED else [[one] for one in alike]:
                 parts = [part for part, _ in stack]
                 try:
