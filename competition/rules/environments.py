@@ -26,6 +26,7 @@ ALWAYS = (
     "pillow>=10.3",
     "pyarrow>=20",
     "pydantic>=2.9",
+    "pypdf>=6",
     "rapidfuzz>=3.9",
     "sacrebleu>=2.4,<3",
 )

@@ -61,7 +61,7 @@ def test_a_reveal_stays_held_while_an_extension_runs():
     )
     contest.close()
 
-    with pytest.raises(Conflict, match="extension of “ill”, which ends on 29 Mar 2031"):
+    with pytest.raises(Conflict, match="an extended deadline, which ends on 29 Mar 2031"):
         running.release_reveal(contest.staff, now=timezone.now())
     assert contest.competition.hold_reveal
 

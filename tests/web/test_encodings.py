@@ -50,7 +50,7 @@ def test_a_table_that_is_not_even_windows_1252_is_uploaded_with_its_encoding():
 
 @pytest.mark.parametrize("by", ["page", "api"])
 def test_naming_the_encoding_of_a_draft_keeps_its_columns(by):
-    Contest(data=GBK, target=GARBLED, launch=False)
+    Contest(data=GBK, target=GARBLED, plan={"missing": ("NA", "-")}, launch=False)
     assert "encoding" in outcome()[2]
 
     if by == "page":

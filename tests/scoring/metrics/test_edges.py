@@ -110,7 +110,7 @@ def test_r2_has_a_floor():
         ("cohen_kappa", [0, 0], "only one class"),
         ("f1", [0, 0], "no row has the positive class"),
         ("r2", [0.1, 0.1, 0.1], "all values are the same"),
-        ("mape", [0.0, 1.0], "smape"),
+        ("mape", [0.0, 1.0], "“Mean absolute error” allows it"),
         ("rmsle", [-0.5, 1.0], "below 0"),
         ("mse", [1e200, 1.0], "above 1e+50"),
     ],
