@@ -91,7 +91,7 @@ def _failures(seat: Seat) -> Iterator[Matter]:
     if refused := competition.files.filter(status=DataFile.Status.REFUSED).count():
         yield Matter(f"Attached files that are refused: {refused}.", "manage")
     if held := competition.files.filter(status=DataFile.Status.HELD).count():
-        yield Matter(f"Attached files that are held until you release them: {held}.", "manage")
+        yield Matter(f"Attached files that are held for an organizer to release: {held}.", "manage")
     failed = competition.submissions.filter(
         evaluations__revision=competition.revision_id,
         evaluations__status=Status.FAILED,

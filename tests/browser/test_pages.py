@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from competition.actions import (
     accounts,
+    attachments,
     drafts,
     hand_ins,
     passwords,
@@ -95,7 +96,8 @@ def tour():
         Contest(slug).reveal()
     Job.objects.filter(competition__slug="failed", kind=Job.Kind.DEBRIEF).update(status="failed")
     Contest("empty", opens_at=now + timedelta(days=1)).join("student1")
-    Contest("draft", data=table().assign(copy=lambda rows: rows.label), launch=False)
+    draft = Contest("draft", data=table().assign(copy=lambda rows: rows.label), launch=False)
+    attachments.attach(draft.staff, [upload(b"\0", "words.rds"), upload(draft.data, "all.csv")])
     pets = table().assign(label=["cat", "dog"] * 100)
     Contest("asking", data=pets, metric="roc_auc", launch=False)
     Runner.objects.create(host="here", probed_at=now, builds=True)

@@ -13,6 +13,7 @@ from competition.actions import attachments, drafts, running
 from competition.errors import Conflict
 from competition.infra import files
 from competition.rules import findings
+from competition.worker.runner import inputs
 from scoring.splitting import Plan
 from tests.programs.test_flow import send, unpacked
 from tests.world import Contest, person, table, upload, work
@@ -125,3 +126,15 @@ def test_a_ready_split_that_does_not_suit_programs_is_refused(attached, problem)
 
 def test_other_files_of_a_ready_split_may_hold_test_examples():
     assert blocking(ready(FILES | {"notes.txt": "Anything"})) == ["test_released"]
+
+
+def test_a_few_test_rows_are_held_and_reach_no_program(tmp_path):
+    contest = ready({"Train.csv": TRAIN, "Test.csv": FILES["test.csv"]})
+    attachments.attach(contest.staff, [upload(TEST[["id", "x"]][:2], "few.csv")])
+    work()
+
+    inputs.lay_out_trial(contest.competition, tmp_path / "input")
+
+    assert contest.competition.files.get(name="few.csv").status == "held"
+    laid_out = {path.name for path in (tmp_path / "input").iterdir()}
+    assert ("train.csv" in laid_out, laid_out & {"few.csv", "Test.csv"}) == (True, set())

@@ -61,7 +61,7 @@ def test_a_held_file_reaches_nobody_until_an_organizer_vouches_for_it(contest):
     assert (statuses(), within_reach("words.pkl")) == ({"words.pkl": "held"}, set())
     assert ("train.csv" in listing.text, "words.pkl" in listing.text) == (True, False)
     assert "1 unopened file (.pkl)" in page()
-    assert "held until you release them: 1" in page("/")
+    assert "held for an organizer to release: 1" in page("/")
 
     Tab(browser(person("organizer")), MANAGE).send("release", reason="Only words")
     work()

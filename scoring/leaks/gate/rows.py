@@ -73,7 +73,7 @@ class _Known:
 
 def _keys(columns: Iterable[pa.Array]) -> Array:
     """A code for each row. An empty cell is the same as NA, which pandas writes so."""
-    keys = np.int64(0)
+    keys: Array = np.zeros(1, np.int64)
     for column in columns:
         keys = keys * np.int64(1_000_003) + np.where(missing(column), 0, value_keys(column))
     return np.asarray(keys)
