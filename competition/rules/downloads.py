@@ -71,7 +71,7 @@ def why_withheld(file: DataFile) -> str:
     if file.status == DataFile.Status.CHECKING:
         return f"{file.name} is being checked for the answers."
     if file.status == DataFile.Status.HELD:
-        return f"{file.name} is held until an organizer releases it. {' '.join(file.problems)}"
+        return f"{file.name} is held until an organizer releases or removes it."
     return f"{file.name} is refused: {' '.join(file.problems)}"
 
 

@@ -14,7 +14,7 @@ from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, mostly_repeats
 from scoring.metrics import Array
 from scoring.splitting import ready_examples
 from scoring.tables import Table
-from scoring.tables.cells import canonical, missing, number_text, only_numbers, positions
+from scoring.tables.cells import canonical, missing, number_text, numbers, positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import SHOWN, counted, listed, quoted
 
@@ -41,7 +41,7 @@ class Released:
         self._problems: list[str] = []
         self._parts: list[Part] = []
         self._in_tables: set[Part] = set()
-        self._best: dict[int, tuple[tuple[bool, int], Content]] = {}
+        self._best: dict[int, tuple[tuple[int, int], Content]] = {}
         for name in sorted(paths):
             for found in contents(name, Path(paths[name]), hidden, max_bytes=max_bytes):
                 if isinstance(found, Part):
@@ -175,7 +175,8 @@ class Released:
                 self._named |= positions(self._ids, canonical(table.cells[name])) >= 0
 
     def _is_best(self, role: int, is_named: bool, content: Content) -> bool:
-        rank = (is_named, len(content.table.cells))
+        is_plain = content.name.partition(".")[0] in ("train", "test")
+        rank = (is_named + is_plain, len(content.table.cells))
         if role in self._best and rank <= self._best[role][0]:
             return False
         self._best[role] = (rank, content)
@@ -190,10 +191,12 @@ def _rounded(known: Hidden) -> Hidden:
     test = {}
     for name in set(known.test.column_names) & set(known.train.column_names):
         test[name] = known.test[name]
-        if (values := only_numbers(test[name])) is not None:
+        if (is_number := np.isfinite(values := numbers(test[name]))).any():
             decimals = pc.replace_substring_regex(
                 canonical(known.train[name][:1000]), r"^[^.]*\.?", ""
             )
             places = min(pc.max(pc.utf8_length(decimals)).as_py(), 15)
-            test[name] = number_text(pa.array(values.round(places)))
+            test[name] = pc.if_else(
+                is_number, number_text(pa.array(values.round(places))), test[name]
+            )
     return replace(known, test=pa.table(test))

@@ -1,9 +1,10 @@
 """Which hidden labels and test rows a text quotes, whatever its layout, case and punctuation."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from scoring.leaks.gate.pairing import Hidden
 FIRST_WORDS, SURE_WORDS = 8, 4
 # A handout may show a few rows.
 MOST_QUOTED = 10
-_SAMPLED_ROWS = 5000
+_SAMPLED_ROWS, _SAMPLED_TEXTS = 5000, 500
 _WORD = re.compile(r"\w+(?:\.\d+)?")
 
 Phrase = tuple[str, ...]
@@ -91,6 +92,20 @@ class Quotes:
         cells = (column[:_SAMPLED_ROWS].to_pylist() for column in self._hidden.test.columns)
         released = self.found_in("\n".join(cell for column in cells for cell in column))
         return len(sure - released) >= len(self._labels) / 2
+
+    def name_own_label(self, texts: Mapping[int, str]) -> bool:
+        """Whether the texts of test rows have their own label far more often than another row's."""
+        rows = [row for row in texts if self._hidden.scored[row]][:_SAMPLED_TEXTS]
+        if len(rows) < MOST_QUOTED:
+            return False
+        said = [set(words(texts[row])) for row in rows]
+        for name in self._hidden.targets:
+            labels = [set(words(cell)) for cell in self._hidden.cells[name].take(rows).to_pylist()]
+            others = [labels[place] for place in np.random.default_rng(0).permutation(len(rows))]
+            own, by_chance = (sum(map(set.issubset, sets, said)) for sets in (labels, others))
+            if own - by_chance > max(SURE_WORDS, (len(rows) - by_chance) / 2):
+                return True
+        return False
 
     def are_many(self, found: set[Phrase], *, only_labels: bool = False) -> bool:
         most = min(MOST_QUOTED, len(self._hidden.cells) // 2)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.leaks.gate.pairing import Hidden, value_keys
-from scoring.leaks.order import order_predicts
+from scoring.leaks.order import holds_file_names, order_predicts
 from scoring.leaks.ranks import ranks, text_ranks
 from scoring.leaks.sample import FEW_CLASSES, Answer
 from scoring.metrics import Array
@@ -22,6 +22,7 @@ from scoring.tasks.solution import USAGE
 # Fewer columns than all name a row only if next to no two rows agree in them.
 DISTINCT_SHARE = 0.9
 SIGMAS = 4
+_MAY_BE_LABELS = "has test rows with values that may be labels"
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class Ledger:
         labels = [name for name in map(table.find, self._hidden.targets) if name]
         others = [n for n in columns if not (self._test.table.find(n) or self._train.table.find(n))]
         others = [name for name in others if name not in labels]
-        if extra := [n for n in others if not is_constant(columns[n]) and not _counts(columns[n])]:
+        if extra := [n for n in others if not _is_constant(columns[n]) and not _counts(columns[n])]:
             noun = counted(len(extra), "column")
             return Account(f"has {noun} that neither train nor test has", extra)
         constants = "\n".join(f"{name} {columns.pop(name)[0]}" for name in others)
@@ -106,11 +107,27 @@ class Ledger:
         tested = self._test.find(unlabelled, length)[left] if left.any() else np.flatnonzero(left)
         if unknown := int((tested < 0).sum()):
             return Account(f"has {counted(unknown, 'row')} that neither train nor test has")
-        if filled := [name for name in labels if not is_constant(columns[name].filter(left))]:
-            return Account("has test rows with values that may be labels", filled)
+        if filled := [name for name in labels if not _is_constant(columns[name].filter(left))]:
+            return Account(_MAY_BE_LABELS, filled)
         if self.choice_tells(tested):
             return Account("has a choice of test rows that may tell their labels or their part")
         return Account(tested=tested, constants=constants)
+
+    def account_of_test_table(self, table: Table) -> Account:
+        """A ready split's own, which defines the test rows. No model can use what train lacks."""
+        hidden, cells = self._hidden, table.cells
+        varying = [name for name in cells.column_names if not _is_constant(cells[name])]
+        if filled := [name for name in varying if name in map(table.find, hidden.targets)]:
+            return Account(_MAY_BE_LABELS, filled)
+        extra = [
+            name
+            for name in varying
+            if not (self._train.table.find(name) or Table(hidden.cells).find(name))
+            and not (_counts(cells[name]) or holds_file_names(cells[name]))
+        ]
+        if extra and hidden.train is not None:
+            return Account(f"has {counted(len(extra), 'column')} that train lacks", extra)
+        return Account()
 
     @cached_property
     def _labelled_train(self) -> _Known:
@@ -178,7 +195,7 @@ def _differ(answer: Answer, chosen: Array, scored: Array) -> bool:
     return bool((lead > SIGMAS * error + 1).any())
 
 
-def is_constant(column: pa.Array) -> bool:
+def _is_constant(column: pa.Array) -> bool:
     return len(pc.unique(column)) <= 1
 
 

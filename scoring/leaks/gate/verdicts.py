@@ -14,7 +14,7 @@ from scoring.leaks.gate.answers import HOLDS_LABELS, Search
 from scoring.leaks.gate.contents import Content, Part, contents, label
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, Hidden
 from scoring.leaks.gate.quotes import Quotes
-from scoring.leaks.gate.rows import Account, Ledger, is_constant
+from scoring.leaks.gate.rows import Account, Ledger
 from scoring.leaks.gate.runs import long_run
 from scoring.metrics import Array
 from scoring.tables import MAX_TABLE_BYTES
@@ -123,9 +123,7 @@ class _Audit:
         if hidden.own_tables[content.place] == TRAIN:
             return Account()
         self.holds_test = True
-        labels = filter(None, map(table.find, hidden.targets))
-        filled = [name for name in labels if not is_constant(table.cells[name])]
-        return Account("has test rows with values that may be labels" if filled else "", filled)
+        return self.ledger.account_of_test_table(table)
 
     def _book(self, content: Content, account: Account) -> None:
         parts = tuple(content.parts)
@@ -223,8 +221,11 @@ class _Audit:
             or any(map(self.ledger.order_tells, (rows, rows[by_time])))
         ):
             yield "The choice, folders, order or times of its test examples may tell their labels."
-        texts = [part.text for part, row in self.rows.items() if row == TRAIN]
-        if self.quotes.are_many(self.quotes.found_in("\n".join(texts)), only_labels=True):
+        texts = {row: part.text for part, row in self.rows.items() if row >= 0 and part.text}
+        if self.quotes.name_own_label(texts):
+            yield "Its test examples are texts that name their own label."
+        train = "\n".join(part.text for part, row in self.rows.items() if row == TRAIN)
+        if self.quotes.are_many(self.quotes.found_in(train), only_labels=True):
             yield "Its train data quotes the labels of most test rows."
 
     def inventory(self) -> list[str]:

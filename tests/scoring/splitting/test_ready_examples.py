@@ -81,8 +81,22 @@ DOUBTFUL = {
         "test.csv": csv(WIDE[300:].drop(columns="y")),
         "all.csv": csv(WIDE.drop(columns="id").round(2)),
     },
-    "source.csv": {
+    "test.csv": {
+        "train.csv": csv(WIDE[:300]),
+        "test.csv": csv(WIDE[300:].drop(columns="y").assign(old_guess=X[300:, 2])),
+    },
+    "posts.zip": {
+        "posts.zip": zipped(
+            {f"{n}.txt": f"{'so ' * (n % 9)}{y}!" for n, y in TEST[["id", "y"]].to_numpy()}
+        )
+    },
+    "train_more.csv": {
+        "train.csv": csv(WIDE[:300]),
         "test.csv": csv(WIDE[300:].drop(columns="y")),
+        "train_more.csv": csv(WIDE[:400].drop(columns="id").round(2)),
+    },
+    "source.csv": {
+        "test.csv": csv(WIDE[300:].drop(columns="y").assign(b=[None, *X[301:, 1]])),
         "source.csv": csv(WIDE.drop(columns="id").round(3)),
     },
 }
