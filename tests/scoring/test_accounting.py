@@ -280,3 +280,23 @@ def test_a_list_of_many_columns_is_no_run(tmp_path):
     (tmp_path / "file").write_text("\n".join([*lines, f"features = {names}"]))
 
     assert judge("columns.md", tmp_path / "file", hidden).status == "released"
+
+
+BOXES = {f"p{n}": RNG.integers(1, 99, 4).tolist() for n in range(4000, 4040)}
+COCO = [{"image_id": n, "bbox": box} for n, box in enumerate(BOXES.values())]
+EXPORTS = {
+    "coco": {"annotations.json": json.dumps({"images": list(BOXES), "annotations": COCO})},
+    "voc": {f"{n}.xml": f"<annotation><x>{box}</x></annotation>" for n, box in BOXES.items()},
+    "yolo": {f"{n}.txt": " ".join(str(v / 128) for v in box) for n, box in BOXES.items()},
+    "masks": {f"masks/{n}.png": PNG + bytes(box) for n, box in BOXES.items()},
+}
+
+
+@pytest.mark.parametrize("form", EXPORTS)
+def test_a_data_sets_own_annotations_are_not_released(tmp_path, form):
+    labels = [" ".join(map(str, box)) for box in BOXES.values()]
+    key = pd.DataFrame({"id": [f"{n}.png" for n in BOXES], "y": labels, "Usage": USAGE[:40]})
+    (tmp_path / "file").write_bytes(zipped(EXPORTS[form]))
+    hidden = Hidden(cells(key), "id", ["y"], np.ones(40, bool), lists=["y"])
+
+    assert judge("export.zip", tmp_path / "file", hidden).status != "released"

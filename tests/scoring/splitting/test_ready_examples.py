@@ -87,7 +87,7 @@ DOUBTFUL = {
     },
     "posts.zip": {
         "posts.zip": zipped(
-            {f"{n}.txt": f"{'so ' * (n % 9)}{y}!" for n, y in TEST[["id", "y"]].to_numpy()}
+            {f"{n}.txt": f"Hello\nFrom {y}-{n}\nBye" for n, y in TEST[["id", "y"]].to_numpy()}
         )
     },
     "train_more.csv": {
