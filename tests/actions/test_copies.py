@@ -315,8 +315,8 @@ def test_the_upgrade_joins_stored_copies_also_where_the_link_between_them_is_gon
     Contest("stranger")
     Split.objects.update(line="", disclosed_by_deleted=[])  # As 0.2.0 stored them.
 
-    upgrade = import_module("competition.migrations.0009_stored_copies").Migration
-    upgrade.operations[0].code(apps, SimpleNamespace(connection=connection))
+    upgrade = import_module("competition.migrations.0006_convert_data").join_lines
+    upgrade(apps, SimpleNamespace(connection=connection))
 
     assert CLOSED in practise(contest, "contest")
     contest.slug = "third"

@@ -1,6 +1,7 @@
 """Campus sign-in against a real OpenID Connect provider on this machine."""
 
 import runpy
+from importlib import import_module
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -15,7 +16,7 @@ from django.db import connection
 from competition.config import campus
 from competition.models import User
 from tests.course.classes import apply, class_list, enrol, entry, statuses
-from tests.live import ROOT, free_port
+from tests.live import free_port
 from tests.world import browser, person
 
 LOGIN = "/accounts/oidc/campus/login/"
@@ -151,9 +152,9 @@ def test_the_same_subject_of_another_issuer_is_another_person(contest, sign_in, 
 def test_a_login_that_0_2_0_stored_still_opens_its_account(contest, provider, sign_in):
     answer = {"id_token": {"iss": provider, "sub": "someone"}, "userinfo": {"sub": "someone"}}
     person("early").socialaccount_set.create(provider="campus", uid="someone", extra_data=answer)
-    (path,) = (ROOT / "competition/migrations").glob("*_campus_issuers.py")
+    upgrade = import_module("competition.migrations.0006_convert_data").tie_logins_to_issuers
 
-    runpy.run_path(path)["tie_logins_to_issuers"](apps, SimpleNamespace(connection=connection))
+    upgrade(apps, SimpleNamespace(connection=connection))
 
     assert sign_in("early@example.edu")[1].wsgi_request.user == person("early")
 

@@ -129,8 +129,8 @@ def stored_with_legit_as_positive():
 
 def test_a_stored_draft_keeps_its_positive_class_in_a_new_split():
     contest = stored_with_legit_as_positive()
-    migration = import_module("competition.migrations.0011_stored_positives")
-    migration._name_positives(apps, SimpleNamespace(connection=connection))
+    migration = import_module("competition.migrations.0006_convert_data")
+    migration.name_positive_classes(apps, SimpleNamespace(connection=connection))
 
     drafts.split_again(contest.staff, Plan.from_json(contest.competition.split.plan))
     work()

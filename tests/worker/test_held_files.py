@@ -225,7 +225,7 @@ def test_the_upgrade_checks_again_what_was_refused_as_unreadable():
     DataFile.objects.filter(name="words.npy").update(status="refused", problems=told)
     DataFile.objects.update(holds_test=False)
     Competition.objects.update(phase="invalid", problems=told)
-    migration = import_module("competition.migrations.0014_stored_attachments")
+    migration = import_module("competition.migrations.0006_convert_data")
 
     for step in (migration.check_unreadable_files, migration.note_test_files):
         step(apps, SimpleNamespace(connection=connection))

@@ -22,9 +22,53 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="datafile",
+            name="holds_test",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="datafile",
+            name="inventory",
+            field=models.JSONField(default=list, encoder=competition.models.fields.StorableJSON),
+        ),
+        migrations.AddField(
+            model_name="job",
+            name="question",
+            field=models.JSONField(encoder=competition.models.fields.StorableJSON, null=True),
+        ),
+        migrations.AddField(
+            model_name="revision",
+            name="undefined_metrics",
+            field=models.JSONField(default=list),
+        ),
+        migrations.AddField(
             model_name="runner",
             name="builds",
             field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="split",
+            name="disclosed_by_deleted",
+            field=models.JSONField(default=list, encoder=competition.models.fields.StorableJSON),
+        ),
+        migrations.AddField(
+            model_name="split",
+            name="line",
+            field=models.CharField(blank=True, db_index=True, max_length=24),
+        ),
+        migrations.AlterField(
+            model_name="datafile",
+            name="status",
+            field=models.CharField(
+                choices=[
+                    ("checking", "Checking"),
+                    ("released", "Released"),
+                    ("held", "Held"),
+                    ("refused", "Refused"),
+                ],
+                default="checking",
+                max_length=10,
+            ),
         ),
         migrations.CreateModel(
             name="Environment",
