@@ -42,7 +42,9 @@ class MaskForm:
         masks = _judged(truth)
         if (line := _line(masks)) is None:
             return None
-        return cls(line, _aspect(masks, line), tuple(_coverage(masks, line).round(4).ravel().tolist()))
+        return cls(
+            line, _aspect(masks, line), tuple(_coverage(masks, line).round(4).ravel().tolist())
+        )
 
     def problems(self, predicted: Array) -> Iterator[str]:
         masks = _judged(predicted)
