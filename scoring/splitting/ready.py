@@ -98,7 +98,7 @@ def adopt(
         findings += _repeats(task, examples, offered.test.cells)
     findings += _repeated_images(task, examples, test)
     findings += file_findings(
-        released,
+        offered,
         test_names=naming_columns(test, task.id_column),
         train_names=() if examples is None else naming_columns(examples, task.id_column),
         answers={} if task.query else _answers(task, hidden.cells.filter(hidden.scored)),

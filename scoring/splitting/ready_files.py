@@ -1,15 +1,11 @@
-"""The leak check of a ready split whose examples are files: loose, or in a zip or tar."""
+"""The leak check of a ready split whose examples are files, however they are packed."""
 
 import hashlib
 import posixpath
-import tarfile
-import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
@@ -17,34 +13,36 @@ import pandas as pd
 import pyarrow as pa
 
 from scoring.leaks.findings import Finding
+from scoring.leaks.gate.members import Member, Place, Trail
+from scoring.leaks.gate.pairing import TRAIN
 from scoring.leaks.order import holds_file_names, order_predicts
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import MOST_BYTES, read_tags
 from scoring.leaks.tags.telling import FILES_READ, tag_leak, telling_tags
-from scoring.metrics import Array
 from scoring.splitting.examples import folders, versions
 from scoring.splitting.examples.archive import is_file, is_table, plain
 from scoring.splitting.grouping import merged
-from scoring.tables.errors import InvalidFile, refusing_damage
+from scoring.splitting.released import Released
 
 
 @dataclass(frozen=True)
 class _File:
-    path: str  # It starts with the name of its archive.
+    """An unpacked example. Its bytes stand in `spool` from `start` on."""
+
+    path: str
+    row: int  # among the scored rows, or TRAIN
+    listing: Mapping[str, str]  # what its archive says of it
+    spool: IO[bytes]
+    start: int
     size: int
-    listing: Mapping[str, str]  # what the archive's directory says of it
-    open: Callable[[], IO[bytes] | None]
 
     def read(self) -> bytes:
-        with suppress(InvalidFile), refusing_damage():
-            if content := self.open():
-                with content:
-                    return content.read(MOST_BYTES)
-        return b""
+        self.spool.seek(self.start)
+        return self.spool.read(min(self.size, MOST_BYTES))
 
 
 def file_findings(
-    released: Mapping[str, Path],
+    offered: Released,
     *,
     test_names: Sequence[pa.Array],
     train_names: Sequence[pa.Array],
@@ -53,25 +51,16 @@ def file_findings(
     tags_were_released: bool,
 ) -> list[Finding]:
     """`test_names` are columns that may name each scored row's file, in the order of `answers`."""
-    with ExitStack() as stack:
-        files = [
-            file
-            for name, path in sorted(released.items())
-            for file in _files(name, Path(path), stack)
-            if file.size and is_file(file.path) and not is_table(file.path)
-        ]
-        if not files:
-            return []
-        rows = _rows_naming(files, test_names)
-        in_train = np.array([folders.in_train(file.path) for file in files])
-        in_test = np.array([folders.in_test(file.path) for file in files])
-        rows[in_train & ~in_test] = -1
-        in_train = (rows < 0) & (in_train | (~in_test & (_rows_naming(files, train_names) >= 0)))
-        tested = [file for file, row in zip(files, rows, strict=True) if row >= 0]
-        trained = [file for file, is_train in zip(files, in_train, strict=True) if is_train]
+    rows = _examples(offered, test_names, train_names)
+    if all(row == TRAIN for row in rows.values()):
+        return []
+    with TemporaryFile() as spool:
+        files = list(_unpacked(offered.members(), rows, spool))
+        tested = [file for file in files if file.row != TRAIN]
+        trained = [file for file in files if file.row == TRAIN]
         leaks = [
             tag_leak(what, which, stripped=stripped, released=tags_were_released)
-            for what, which in _tags_telling(tested, rows[rows >= 0], answers)
+            for what, which in _tags_telling(tested, answers)
         ]
         return [*leaks[:1], *_repeats(tested, trained)]
 
@@ -81,30 +70,51 @@ def naming_columns(cells: pa.Table, id_column: str) -> list[pa.Array]:
     return [cells[name] for name in names if name == id_column or holds_file_names(cells[name])]
 
 
-def _files(name: str, path: Path, stack: ExitStack) -> Iterator[_File]:
-    """What cannot be listed is for the check of attached files to report."""
-    with suppress(InvalidFile), refusing_damage():
-        if zipfile.is_zipfile(path):
-            packed = stack.enter_context(zipfile.ZipFile(path))
-            for member in packed.infolist():
-                listing = {
-                    "time in the zip": "{}-{:02}-{:02} {:02}:{:02}:{:02}".format(*member.date_time),
-                    "comment in the zip": member.comment.decode(errors="replace"),
-                }
-                inside = f"{name}/{plain(member.filename)}"
-                yield _File(inside, member.file_size, listing, partial(packed.open, member))
-        elif tarfile.is_tarfile(path):
-            tar = stack.enter_context(tarfile.open(path))  # noqa: SIM115
-            for entry in filter(tarfile.TarInfo.isfile, tar):
-                listing = {"time in the tar": str(entry.mtime), "owner in the tar": entry.uname}
-                inside = f"{name}/{plain(entry.name)}"
-                yield _File(inside, entry.size, listing, partial(tar.extractfile, entry))
-        else:
-            yield _File(name, path.stat().st_size, {}, lambda: path.open("rb"))
+def _path(trail: Trail) -> str:
+    return plain("/".join(trail))
 
 
-def _rows_naming(files: Sequence[_File], columns: Sequence[pa.Array]) -> Array:
-    """For each file, the row that gives its name, with or without its extension, or -1."""
+def _examples(
+    offered: Released, test_names: Sequence[pa.Array], train_names: Sequence[pa.Array]
+) -> dict[Place, int]:
+    """The scored row of each file, or TRAIN.
+
+    These are all that are released as examples, and those that may be, once they are vouched for.
+    """
+    if not offered.parts:
+        return {}
+    test_row, train_row = _row_finder(test_names), _row_finder(train_names)
+    rows = {}
+    for part in offered.parts:
+        if part.mark[0] and is_file(path := _path(part.trail)) and not is_table(path):
+            in_train, in_test = folders.in_train(path), folders.in_test(path)
+            if (in_test or not in_train) and (row := test_row(path)) is not None:
+                rows[part.trail, part.mark] = row
+            elif in_train or (not in_test and train_row(path) is not None):
+                rows[part.trail, part.mark] = TRAIN
+    scored = {row: place for place, row in enumerate(offered.scored_rows.tolist())}
+    for part, row in offered.examples.items():
+        if row in scored:
+            rows[part.trail, part.mark] = scored[row]
+        elif row == TRAIN and part.mark[0]:
+            rows.setdefault((part.trail, part.mark), TRAIN)
+    return rows
+
+
+def _unpacked(
+    members: Iterable[Member], rows: Mapping[Place, int], spool: IO[bytes]
+) -> Iterator[_File]:
+    for member in members:
+        if (row := rows.get((member.trail, member.mark))) is not None:
+            said = {"time": member.time, "comment": member.comment, "owner": member.owner}
+            listing = {f"{name} in the archive": text for name, text in said.items()}
+            yield _File(_path(member.trail), row, listing, spool, spool.tell(), member.mark[0])
+            with member.open() as content:
+                spool.write(content.read(MOST_BYTES))
+
+
+def _row_finder(columns: Sequence[pa.Array]) -> Callable[[str], int | None]:
+    """For a file's path, the row that gives its name, with or without its extension."""
     rows = {
         posixpath.basename(plain(cell)): row
         for column in columns
@@ -112,26 +122,24 @@ def _rows_naming(files: Sequence[_File], columns: Sequence[pa.Array]) -> Array:
         if cell
     }
 
-    def row_of(path: str) -> int:
+    def row_of(path: str) -> int | None:
         folder, name = posixpath.split(path)
         stem = posixpath.splitext(name)[0]
         known = (name, stem, stem.lstrip("0"), name.partition(".")[0], posixpath.basename(folder))
-        return next((rows[key] for key in known if key in rows), -1)
+        return next((rows[key] for key in known if key in rows), None)
 
-    return np.array([row_of(file.path) for file in files])
+    return row_of
 
 
-def _tags_telling(
-    files: list[_File], rows: Array, answers: Mapping[str, Answer]
-) -> Iterator[tuple[str, str]]:
+def _tags_telling(files: list[_File], answers: Mapping[str, Answer]) -> Iterator[tuple[str, str]]:
     """Each answer that can be read from outside the files' contents, and from what."""
+    rows = np.array([file.row for file in files], np.int64)
     once = np.sort(np.unique(rows, return_index=True)[1])
     drawn = once[sample_rows(np.zeros(len(once), np.int8))[:FILES_READ]]
-    # In the archive's order, since a packed tar is slow to read backwards.
-    read = {n: {**files[n].listing, **read_tags(files[n].read())} for n in sorted(drawn)}
+    tags = [{**files[number].listing, **read_tags(files[number].read())} for number in drawn]
     paths = [file.path for file in files]
     for what, answer in answers.items() if files else ():
-        if which := telling_tags([read[number] for number in drawn], answer.take(rows[drawn])):
+        if which := telling_tags(tags, answer.take(rows[drawn])):
             yield what, which
         # If the order of their names tells, that is a leak of the ids.
         elif paths != sorted(paths) and order_predicts(answer.take(rows[once])):

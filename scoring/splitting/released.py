@@ -1,6 +1,6 @@
 """The files that an organizer releases with a ready split: which is train, and which is test."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.leaks.gate import Content, Hidden, Part, Verdict, contents, judge
+from scoring.leaks.gate.members import Member, Unpacker
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, mostly_repeats
 from scoring.metrics import Array
 from scoring.splitting import ready_examples
@@ -39,17 +40,18 @@ class Released:
         # Which rows of the solution a test table holds, and which anything else names.
         self._tested, self._named = np.zeros((2, len(hidden.cells)), bool)
         self._problems: list[str] = []
-        self._parts: list[Part] = []
+        self.parts: list[Part] = []  # In the end, without those that are tables of the split.
+        self.scored_rows = np.flatnonzero(hidden.scored)
         self._in_tables: set[Part] = set()
         self._best: dict[int, tuple[tuple[int, int], Content]] = {}
         for name in sorted(paths):
             for found in contents(name, Path(paths[name]), hidden, max_bytes=max_bytes):
                 if isinstance(found, Part):
-                    self._parts.append(found)
+                    self.parts.append(found)
                 else:
                     self._take(found)
-        self._note_names([*paths, *(part.trail[-1] for part in self._parts)])
-        self._parts = [part for part in self._parts if part not in self._in_tables]
+        self._note_names([*paths, *(part.trail[-1] for part in self.parts)])
+        self.parts = [part for part in self.parts if part not in self._in_tables]
 
     def pair(self, table: Table) -> Array | None:
         """For each row of a table, its row in the solution or -1; None if they cannot be paired."""
@@ -57,10 +59,18 @@ class Released:
             return np.arange(len(self._ids)) if len(table.cells) == len(self._ids) else None
         return positions(canonical(table.cells[name]), self._ids)
 
+    def members(self) -> Iterator[Member]:
+        for name in sorted(self._paths):
+            yield from Unpacker(self._max_bytes).file(name, Path(self._paths[name]))
+
+    @cached_property
+    def examples(self) -> dict[Part, int]:
+        """The files that go out as examples, each with its test row, or TRAIN, or ALL_TEST."""
+        return ready_examples.find(self.parts, self._with_tables)
+
     def key(self) -> Hidden:
         """The solution, with the tables and the examples that are released with it."""
-        known = self._with_tables
-        own = ready_examples.find(self._parts, known)
+        known, own = self._with_tables, self.examples
         # A test file that also stands in train tells nothing. It is a finding of the draft.
         by_row = sorted(own.items(), key=lambda pair: pair[1] == TRAIN)
         tables = {content.place: role for role, (_, content) in self._best.items()}
@@ -104,9 +114,9 @@ class Released:
         covered = self._tested if self._tested.any() else self._named
         absent = np.flatnonzero(self._hidden.scored & ~covered)
         if (features := self._with_tables.test) is None or not features.num_columns:
-            ready_examples.require_array_length(self._parts, len(self._ids))
+            ready_examples.require_array_length(self.parts, len(self._ids))
         # Test rows may come as an array or as plain lines, whose ids are their places.
-        stems = (part.name.lower().partition(".")[0] for part in self._parts)
+        stems = (part.name.lower().partition(".")[0] for part in self.parts)
         by_place = any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems)
         if not len(absent) or (by_place and not self._tested.any()):
             return

@@ -54,6 +54,7 @@ class Member:
     stored: Path | None = None
     time: str = ""
     comment: str = ""
+    owner: str = ""
     is_office: bool = False
     unread: str = ""
     """Why it cannot be opened."""
@@ -95,13 +96,16 @@ class Unpacker:
             stream.seek(0)
             while block := stream.read(SMALL_BYTES):
                 checksum = zlib.crc32(block, checksum)
-        try:
-            yield from self.within(Member((name,), (path.stat().st_size, checksum), start, path))
-        except _TooLarge:
-            yield Member((name,), unread=f"unpacks to over {size(self._limit)}")
+        return self.within(Member((name,), (path.stat().st_size, checksum), start, path))
 
-    def within(self, member: Member, layer: int = 0) -> Iterator[Member]:
+    def within(self, member: Member) -> Iterator[Member]:
         """The member itself, or all that is packed in it."""
+        try:
+            yield from self._layers(member, 0)
+        except _TooLarge:
+            yield Member(member.trail, unread=f"unpacks to over {size(self._limit)}")
+
+    def _layers(self, member: Member, layer: int) -> Iterator[Member]:
         if len(member.trail) > 1 and member.start.startswith(_MACOS):
             return
         if not (entries := _packing(member.start)):
@@ -116,7 +120,7 @@ class Unpacker:
                         return
                     for entry in entries(member, packed):
                         with self._unpacked(*entry) as inner:
-                            yield from self.within(inner, layer + 1)
+                            yield from self._layers(inner, layer + 1)
             except InvalidFile:
                 yield replace(member, unread=DAMAGED)
 
@@ -186,7 +190,8 @@ def _tar_entries(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
             member = Member((*outer.trail, entry.name), time=f"{entry.mtime:015.0f}")
             # A link says something by its name and its target, and an empty folder by its name.
             stream = archive.extractfile(entry) if entry.isfile() else None
-            yield replace(member, comment=comment), stream or io.BytesIO(entry.linkname.encode())
+            member = replace(member, comment=comment, owner=entry.uname)
+            yield member, stream or io.BytesIO(entry.linkname.encode())
 
 
 def _filled_folders(names: list[str]) -> set[str]:

@@ -259,6 +259,27 @@ def test_what_a_ready_zip_says_of_its_members_holds_the_launch(tmp_path, where):
     assert unzipped(plain) == {n: without_tags(c) for n, c in unzipped(saved.getvalue()).items()}
 
 
+PACKINGS = {
+    "a zip in a zip": lambda files: {"all.zip": zipped({"inner.zip": zipped(files)})},
+    "a tar in a zip": lambda files: {"all.zip": zipped({"inner.tgz": tarred(files)})},
+    "a hidden folder": lambda files: {"all.zip": zipped({f".a/{p}": c for p, c in files.items()})},
+    "xtest": lambda files: {"train.zip": zipped({f"x{p}": c for p, c in files.items()})},
+}
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+def test_whatever_is_released_as_a_ready_example_is_checked_as_one(tmp_path, packing):
+    test = {f"test/{row.id}.jpg": PICTURES["exif"](row.y, row.Index) for row in KEY.itertuples()}
+    copied = {"train/cat/more.jpg": TEST[f"test/{KEY.id[0]}.jpg"]}
+
+    found = [
+        blocking(adopted(tmp_path, PACKINGS[packing](files)))
+        for files in (TRAIN | TEST, TRAIN | test, TRAIN | copied | TEST)
+    ]
+
+    assert found == [[], ["tag_leak"], ["repeated_files"]]
+
+
 def test_a_tar_is_written_again_without_tags_unless_it_is_too_large_or_cut_off(tmp_path):
     files = {f"test/{n}.jpg": PICTURES["exif"]("cat", n) for n in (3, 1, 2)}
     (source := tmp_path / "a.tgz").write_bytes(tarred(files))
