@@ -128,10 +128,11 @@ def test_a_team_page_costs_the_same_however_much_was_submitted(contest):
     assert counts[0] == counts[1]
 
 
-def test_the_web_process_never_imports_matplotlib():
+def test_no_process_starts_with_a_library_that_few_jobs_need():
     script = (
         "import sys, django; django.setup(); import competition.config.urls, "
-        "competition.worker.jobs; assert 'matplotlib' not in sys.modules"
+        "competition.worker.jobs, competition.operations.worker_start; "
+        "assert not {'matplotlib', 'IPython', 'pypdf', 'mutagen', 'pip'} & set(sys.modules)"
     )
 
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)

@@ -8,12 +8,13 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
-from typing import IO, Any
-
-import pypdf
+from typing import IO, TYPE_CHECKING, Any
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.table import Limits
+
+if TYPE_CHECKING:
+    import pypdf
 
 MOST_PAGES = 300
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".jfif")
@@ -161,6 +162,8 @@ def of_office(packed: IO[bytes], limits: Limits) -> Document:
 
 def of_pdf(stream: IO[bytes]) -> Document:
     """InvalidFile says, as a clause, why some of it cannot be read."""
+    import pypdf  # Every process loads this module, and few of them meet a PDF.
+
     document, reader = Document(), pypdf.PdfReader(stream)
     if len(reader.pages) > MOST_PAGES:
         raise InvalidFile(f"has over {MOST_PAGES} pages")
@@ -179,7 +182,7 @@ def of_pdf(stream: IO[bytes]) -> Document:
     return document
 
 
-def _pdf_notes(reader: pypdf.PdfReader) -> Iterator[str]:
+def _pdf_notes(reader: "pypdf.PdfReader") -> Iterator[str]:
     """Its properties, comments and filled fields."""
     yield from map(str, (reader.metadata or {}).values())
     for page in reader.pages:

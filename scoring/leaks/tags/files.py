@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-import mutagen
-from mutagen import apev2, flac
 from PIL import ExifTags, Image, ImageSequence
 
 from scoring.leaks.tags.containers import CONTAINERS, EXIF, Container, Tag
@@ -88,11 +86,13 @@ def _exif_fields(block: bytes) -> Fields:
 
 
 def _sound_fields(content: bytes) -> Fields:
+    import mutagen.apev2  # Every process loads this module, and few of them meet a sound.
+
     sound = mutagen.File(io.BytesIO(content))
     yield from (sound.tags or {}).items()
     yield from (("cover", picture.desc) for picture in getattr(sound, "pictures", ()))
-    with suppress(apev2.APENoHeaderError):
-        yield from apev2.APEv2(io.BytesIO(content)).items()
+    with suppress(mutagen.apev2.APENoHeaderError):
+        yield from mutagen.apev2.APEv2(io.BytesIO(content)).items()
 
 
 def _edges(content: bytes) -> Fields:
@@ -153,11 +153,14 @@ def _plain_tiff(content: bytes) -> bytes:
 
 
 def _plain_sound(content: bytes) -> bytes:
+    import mutagen.apev2
+    import mutagen.flac
+
     file = io.BytesIO(content)
-    apev2.delete(file)
+    mutagen.apev2.delete(file)
     file.seek(0)
     sound: Any = mutagen.File(file)
-    if isinstance(sound, flac.FLAC):
+    if isinstance(sound, mutagen.flac.FLAC):
         sound.clear_pictures()
         file.seek(0)
         sound.save(file, deleteid3=True, padding=lambda info: 0)
