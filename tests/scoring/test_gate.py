@@ -189,6 +189,15 @@ def test_a_number_is_found_on_any_scale(tmp_path, change):
     assert "in “value”" in refused(tmp_path, table, target="price")
 
 
+def test_the_source_is_found_with_rounded_features(tmp_path):
+    def rounded(frame):
+        return frame[[*FEATURES, "y"]].round(1).sort_values("a")[3:]
+
+    assert "holds the labels of test rows, in “y”" in refused(tmp_path, rounded(SOURCE))
+    assert verdict(tmp_path, rounded(TRAIN)).status == "held"
+    assert verdict(tmp_path, rounded(SOURCE.assign(y=SHUFFLED.y.to_numpy()))).status == "held"
+
+
 def test_the_parts_are_found(tmp_path):
     assert "which rows are public" in refused(tmp_path, TEST[["a"]].assign(p=USAGE == "Public"))
 

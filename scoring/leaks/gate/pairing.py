@@ -24,6 +24,7 @@ MOST_FEATURES = 40
 SPARE_FEATURES = 1
 RENAMED_CANDIDATES = 4
 FEWEST_SURE_FEATURES = 2
+MOST_DECIMALS = 12
 # In the place of a test row: a file or table holds train data, or the data of all test rows.
 TRAIN, ALL_TEST = -1, -2
 
@@ -31,11 +32,22 @@ TRAIN, ALL_TEST = -1, -2
 def value_keys(column: pa.Array) -> Array:
     """A code for each cell's value, the same in every file. Numbers are not respelt for it."""
     column = whole(column)
-    values = numbers(column) + 0.0  # Without a negative zero.
-    keys = pd.util.hash_array(values).view(np.int64)
+    values = numbers(column)
+    keys = _number_keys(values)
     if (texts := ~(np.abs(values) < 2.0**53)).any():
         keys[texts] = hashes(column.filter(texts))
     return np.asarray(keys)
+
+
+def _number_keys(values: Array) -> Array:
+    return pd.util.hash_array(values + 0.0).view(np.int64)  # Without a negative zero.
+
+
+def _decimals(values: Array) -> int:
+    """To how many places these numbers are rounded."""
+    values = values[np.abs(values) < 2.0**53]
+    exact = (places for places in range(MOST_DECIMALS) if (values.round(places) == values).all())
+    return next(exact, MOST_DECIMALS)
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,28 @@ class Feature:
     name: str
     values: pd.Index  # of `value_keys`
     codes: Array  # into `values`: for the test rows, then for the train rows
+    amounts: Array  # `values` as numbers, or NaN
+
+    @cached_property
+    def decimals(self) -> int:
+        return _decimals(self.amounts)
+
+    def rounded_like(self, column: pa.Array) -> "Feature":
+        """With no more decimals than this column, which may be a rounded copy."""
+        if not self.decimals or (places := _decimals(numbers(column))) >= self.decimals:
+            return self
+        keys, amounts = self.values.to_numpy(copy=True), self.amounts.copy()
+        small = np.abs(amounts) < 2.0**53
+        amounts[small] = amounts[small].round(places)
+        keys[small] = _number_keys(amounts[small])
+        return Feature.from_rows(self.name, keys[self.codes], amounts[self.codes])
+
+    @classmethod
+    def from_rows(cls, name: str, keys: Array, amounts: Array) -> "Feature":
+        codes, values = pd.factorize(keys)
+        distinct = np.empty(len(values))
+        distinct[codes] = amounts
+        return cls(name, pd.Index(values), codes, distinct)
 
 
 @dataclass(frozen=True)
@@ -118,8 +152,7 @@ class Hidden:
         for name in names[:MOST_FEATURES]:
             known = train[name] if name in train.column_names else pa.repeat("", len(train))
             both = pa.chunked_array([whole(test[name]), whole(known)]).cast(pa.large_string())
-            codes, values = pd.factorize(value_keys(both))
-            found.append(Feature(name, pd.Index(values), codes))
+            found.append(Feature.from_rows(name, value_keys(both), numbers(whole(both))))
         return found
 
 
@@ -186,7 +219,8 @@ def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> I
         )
 
     for feature in hidden.features:
-        same = table.find(feature.name)
+        if same := table.find(feature.name):
+            feature = feature.rounded_like(table.cells[same])
         names = [same] if same else _like(feature.values, unused)
         coded = {name: codes(feature, name) for name in names}
         if same:
@@ -194,7 +228,7 @@ def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> I
         tried = {name: pair_codes(fitting, coded[name]) for name in names}
         counts = {name: matches(keys) for name, keys in tried.items()}
         best = max(counts, key=counts.__getitem__, default=None)
-        # A column that was rounded or rescaled would undo the matches, and is passed over.
+        # A column that was rescaled would undo the matches, and is passed over.
         if best is not None and counts[best] > 0.8 * matched:
             fitting, matched = tried[best], counts[best]
             unused.pop(best, None)
