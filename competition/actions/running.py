@@ -89,6 +89,8 @@ def launch(
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     competition = seat.competition
+    if competition.phase == Phase.INVALID:
+        raise Conflict(" ".join(["It is not launched.", *competition.problems]))
     if competition.phase != Phase.DRAFT:
         state = schedule.state(competition, now=now)
         raise Conflict(f"Only a draft can be launched, and this competition is {state}.")

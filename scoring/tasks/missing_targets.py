@@ -14,6 +14,8 @@ from scoring.tasks.questions import Choice, OpenQuestion, Question
 
 _COMMON_SHARE = 0.15
 _VALUES_JUDGED = 1_000
+# People name classes so, however few rows they have: North America, or “not applicable”.
+_ABBREVIATIONS = ("NA", "N/A", "n/a")
 
 
 def require_clear(kind: type[Kind], labels: pa.Table) -> None:
@@ -40,7 +42,7 @@ def _spellings(column: pa.ChunkedArray) -> Counter[str]:
 
 
 def _doubtful(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> list[str]:
-    """Among classes that are words: spellings that are common, or built like most classes."""
+    """The spellings that may be one more of classes that are words."""
     if not counts:
         return []
     cells = pc.unique(column.filter(~missing(column)))[:_VALUES_JUDGED].to_pylist()
@@ -51,7 +53,9 @@ def _doubtful(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> 
     return [
         spelling
         for spelling, count in sorted(counts.items())
-        if count >= _COMMON_SHARE * len(column) or builds[_build(spelling)] > len(classes) / 2
+        if (spelling in _ABBREVIATIONS and len(classes) > 2)
+        or count >= _COMMON_SHARE * len(column)
+        or builds[_build(spelling)] > len(classes) / 2
     ]
 
 

@@ -84,7 +84,9 @@ def test_the_api_gives_the_question_and_takes_a_choice():
     contest, client = draft(CONTINENTS, "accuracy"), api(person("organizer"))
     url = "/api/v1/competitions/contest/split/"
     question = client.get(url).json()["question"]
-    assert 'Set missing to ""' in contest.competition.problems[1]
+    launch = client.post("/api/v1/competitions/contest/launch/")
+    assert launch.status_code == 409
+    assert 'Is that a class, or missing? Set missing to ""' in launch.json()["detail"]
 
     sent = {question["field"]: question["choices"][0]["value"]}
     assert client.post(url, sent, content_type="application/json").json()["question"] is None

@@ -125,14 +125,14 @@ def test_na_among_continents_is_asked_about(tmp_path, answer, left_out):
     ("values", "metric", "spelling"),
     [
         (["DE", "FR", "ZA"] * 30 + ["NA"], "accuracy", "NA"),
+        (["EMEA", "APAC", "LATAM"] * 30 + ["NA"], "accuracy", "NA"),
+        (["agree", "unsure", "disagree"] * 30 + ["N/A"], "accuracy", "N/A"),
         (["Gravel", "Paved", "NA"], "accuracy", "NA"),
         ([".", ",", "!"] * 10 + ["?"], "accuracy", "?"),
         (["EU AS", "AF", "EU", "SA AF"] * 5 + ["NA"], "f1_samples", "NA"),
     ],
 )
-def test_a_spelling_that_is_common_or_built_like_the_classes_is_asked_about(
-    tmp_path, values, metric, spelling
-):
+def test_a_spelling_that_may_be_a_class_is_asked_about(tmp_path, values, metric, spelling):
     assert f"is “{spelling}” in" in asked(make, tmp_path, table(y=values), metric=metric).text
 
 
@@ -146,6 +146,7 @@ def test_other_spellings_stay_missing_when_one_is_kept(tmp_path):
     ("values", "metric"),
     [
         (["male", "female"] * 12 + ["NA"], "accuracy"),
+        (["cat", "dog", "eel"] * 12 + ["NaN", "?"], "accuracy"),
         (["Y", "N", "NA", "?"], "f1"),
         ([1, 2, 3, "NA"], "accuracy"),
         ([1.5, 20, 31, "NA"], "rmse"),
@@ -156,7 +157,7 @@ def test_plainly_missing_targets_need_no_answer(tmp_path, values, metric):
 
     left_out = make(tmp_path, frame, metric=metric).split.report.left_out
 
-    assert left_out == frame.y.isin(["NA", "?"]).sum() > 0
+    assert left_out == frame.y.isin(["NA", "NaN", "?"]).sum() > 0
 
 
 def test_a_solution_is_asked_about_too_unless_the_rows_are_ignored(tmp_path):
