@@ -48,3 +48,18 @@ def test_a_page_that_back_has_brought_never_gets_an_old_answer(chromium, live_se
         route.fulfill(response=answer)
         expect(page.get_by_text("shk_").first).to_be_visible()
         assert user.tokens.count() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_double_click_on_a_form_that_uploads_sends_it_once(chromium, live_server):
+    with tab(chromium, live_server.url) as page:
+        sign_in(page, live_server.url, Contest().staff.user)
+        page.goto("/c/contest/manage/rescore/")
+        sent = []
+        page.on("request", lambda request: sent.append(request.method))
+        ready(page.get_by_label("Reason")).fill("Fairer")
+
+        page.get_by_role("button", name="Rescore").evaluate("b => { b.click(); b.click(); }")
+
+        expect(page.get_by_role("heading", name="Rescoring")).to_be_visible()
+        assert sent.count("POST") == 1
