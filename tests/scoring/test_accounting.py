@@ -1,6 +1,7 @@
 """What goes out by itself, and what is held, where no answers are found in a file."""
 
 import base64
+import gzip
 import io
 import json
 import pickle
@@ -300,3 +301,11 @@ def test_a_data_sets_own_annotations_are_not_released(tmp_path, form):
     hidden = Hidden(cells(key), "id", ["y"], np.ones(40, bool), lists=["y"])
 
     assert judge("export.zip", tmp_path / "file", hidden).status != "released"
+
+
+def test_an_archive_in_a_document_that_unpacks_past_the_limit_holds_it(tmp_path):
+    content = word(HANDOUT, **{"word/embeddings/more": gzip.compress(bytes(200_000))})
+
+    found = verdict(tmp_path, content, "handout.docx", max_bytes=10_000)
+
+    assert (found.status, "unpacks to over" in found.reasons[0]) == ("held", True)
