@@ -15,10 +15,11 @@ from scoring.tables.cells import matches
 from scoring.tables.errors import InvalidFile
 from scoring.tables.lists import written_items
 
+LIST_OF_LISTS = r"(?s)^\[\s*\[.*\]\s*\]$"
 # What each looks like, and its name in a message.
 WRAPPERS = {
     r"""(?s)^\[?\s*\{\s*["'].*["']\s*:.*\}\s*\]?$""": "an object",
-    r"(?s)^\[\s*\[.*\]\s*\]$": "a list of lists",
+    LIST_OF_LISTS: "a list of lists",
     r"""(?s)^b('.*'|".*")$""": "Python’s bytes",
 }
 _BRACKETED = r"(?s)^[\[({].*[\])}]$"

@@ -69,7 +69,9 @@ class Text(RawText):
         return column
 
     def join_lists(self, column: Any) -> Any:
-        return column if self.task.unwraps else with_spaces(column)
+        # Labels that are lists of lists, such as grids, stay JSON text too.
+        is_kept = self.task.unwraps or wrappers.mostly(column, wrappers.LIST_OF_LISTS)
+        return column if is_kept else with_spaces(column)
 
     def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
         if self.task.true_lists or not self.task.unwraps:

@@ -74,6 +74,13 @@ def test_texts_that_only_look_wrapped_stay_as_written(tmp_path, texts):
     assert key(tmp_path, texts).score(save(tmp_path, "\n".join(texts))) == 0
 
 
+def test_a_grid_in_json_is_compared_as_the_true_grid_is_written(tmp_path):
+    grids = [[[n, 1], [2, 3]] for n in range(4)]
+    sent = pd.DataFrame({"id": list("abcd"), "y": grids}).to_json(orient="records")
+
+    assert key(tmp_path, list(map(json.dumps, grids))).score(save(tmp_path, sent)) == 0
+
+
 def test_quoted_lines_of_labels(tmp_path):
     labels = ["a,b", "b,c", "c", "a,c"]
     sent = save(tmp_path, text(pd.Series(labels), header=False))
