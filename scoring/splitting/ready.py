@@ -32,7 +32,6 @@ from scoring.splitting.roles import read_source
 from scoring.splitting.together import Together
 from scoring.tables import MAX_TABLE_BYTES, Table
 from scoring.tables.amounts import with_plain_numbers
-from scoring.tables.cells import positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tables.reading import sound
@@ -93,18 +92,8 @@ def adopt(
         train_groups = groups_in(train, plan, among)
     task = for_release(task, truths)
     findings = [*_test_findings(task, hidden, offered), *label_findings(task, truths)]
-    test = _scored_test_rows(task, hidden, offered)
-    if examples is not None and offered.test is not None:
-        findings += _repeats(task, examples, offered.test.cells)
-    findings += _repeated_images(task, examples, test)
-    findings += file_findings(
-        offered,
-        test_names=naming_columns(test, task.id_column),
-        train_names=() if examples is None else naming_columns(examples, task.id_column),
-        answers={} if task.query else _answers(task, hidden.cells.filter(hidden.scored)),
-        stripped=plan.strip_tags,
-        tags_were_released=bool(earlier and earlier.tags_shown),
-    )
+    tagged = bool(earlier and earlier.tags_shown)
+    findings += _example_findings(task, plan, offered, examples, tags_were_released=tagged)
     findings += encoding_findings(table, hidden=task.targets, file="the solution file")
     for name, released_table in {"the train file": train, "the test file": offered.test}.items():
         if released_table is not None:
@@ -300,15 +289,28 @@ def _order_findings(task: Task, secret: pa.Table) -> Iterator[Finding]:
         yield Finding("order_leak", text, "Shuffle its rows, and upload it again.")
 
 
-def _scored_test_rows(task: Task, hidden: Hidden, offered: Released) -> pa.Table:
-    """The scored rows of the solution: their id, their labels, and any released features."""
-    cells = hidden.cells.select([task.id_column, *task.targets])
-    if (test := offered.test) is not None and (paired := offered.pair(test)) is not None:
-        own = positions(pa.array(np.arange(len(cells))), pa.array(paired))
-        for name in _features(task, test.cells):
-            column = test.cells[name].take(pa.array(own, mask=own < 0))
-            cells = cells.append_column(name, column.fill_null(""))
-    return cells.filter(hidden.scored)
+def _example_findings(
+    task: Task, plan: Plan, offered: Released, train: pa.Table | None, *, tags_were_released: bool
+) -> Iterator[Finding]:
+    """Test examples that train has too, and test files whose tags tell their labels."""
+    key = offered.key()
+    test = key.cells.select([task.id_column, *task.targets])
+    if offered.test is not None:
+        if train is not None:
+            yield from _repeats(task, train, offered.test.cells)
+        for name in _features(task, offered.test.cells):
+            if key.test is not None and name in key.test.column_names:
+                test = test.append_column(name, key.test[name])
+    test = test.filter(key.scored)
+    yield from _repeated_images(task, train, test)
+    yield from file_findings(
+        offered,
+        test_names=naming_columns(test, task.id_column),
+        train_names=() if train is None else naming_columns(train, task.id_column),
+        answers={} if task.query else _answers(task, key.cells.filter(key.scored)),
+        stripped=plan.strip_tags,
+        tags_were_released=tags_were_released,
+    )
 
 
 def _repeated_images(task: Task, train: pa.Table | None, test: pa.Table) -> list[Finding]:

@@ -51,9 +51,8 @@ class Report:
 class Split:
     task: Task
     report: Report
-    verdicts: Mapping[str, Verdict] = field(
-        default_factory=dict, compare=False
-    )  # on released files
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict, compare=False)
+    """Of a ready split: whether each of its files may go out, by the file's name."""
 
 
 def describe(
