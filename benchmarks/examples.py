@@ -2,11 +2,12 @@
 
 Run: python -m benchmarks.examples [--files 10000 100000] [--deflated]
 
-Each file is a JPEG of 20 kB, made unique by random bytes, in one of ten class folders. The pages
-and the worker run in this process, so the time on the network is left out.
+Each file is a JPEG of its own, of about 20 kB, in one of ten class folders. The pages and the worker
+run in this process, so the time on the network is left out.
 """
 
 import argparse
+import io
 import os
 import resource
 import tempfile
@@ -15,20 +16,23 @@ from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from benchmarks.drafting import timed
 from benchmarks.inside import enter
 from scoring.splitting import Plan
 from tests.live import Server
-from tests.zips import COLOURS, picture
 
 
 def write_zip(path, count, compression):
-    rng, start = np.random.default_rng(0), picture(COLOURS["red"], 0)
+    rng = np.random.default_rng(0)
     with zipfile.ZipFile(path, "w", compression, compresslevel=1) as packed:
         for number in range(count):
-            rest = rng.bytes(rng.integers(15_000, 25_000) - len(start))
-            packed.writestr(f"pictures/class {number % 10}/{number}.jpg", start + rest)
+            picture = Image.fromarray(rng.integers(0, 256, (56, 56, 3), np.uint8))
+            picture.resize((224, 224), Image.Resampling.BILINEAR).save(
+                saved := io.BytesIO(), "JPEG"
+            )
+            packed.writestr(f"pictures/class {number % 10}/{number}.jpg", saved.getvalue())
 
 
 def copy_entries(path):

@@ -37,6 +37,16 @@ TRAIN_SHARE_SLACK = 2  # percentage points
 FAR_OFF = 1.5  # the factor by which a part's share may miss the one asked for
 FAR_OFF_POINTS = 10
 
+_TIED = "has a copy or another version in train, or its group or time ties it to train"
+_AFRESH = "put all files together, and split them afresh."
+_TOO_FEW_IN_ZIP = (
+    f"The zip's own split cannot be kept: nearly every test file {_TIED}. Instead, {_AFRESH}"
+)
+_TOO_FEW_IN_COPY = (
+    "In a copy, train stays train, and split in this way the table has too few other rows. "
+    "Split it as the original was split, or start a new competition."
+)
+
 
 @dataclass(frozen=True)
 class _Deal:
@@ -118,7 +128,8 @@ def _split(
     table, tested = (
         earlier.apply(table) if earlier else (table, examples.tested if examples else None)
     )
-    deal = _deal(table, plan, tested, np.random.default_rng(seed), examples)
+    too_few = _TOO_FEW_IN_COPY if earlier else _TOO_FEW_IN_ZIP
+    deal = _deal(table, plan, tested, np.random.default_rng(seed), examples, too_few=too_few)
     plan, task, trained = deal.roles.plan, deal.task, len(deal.folds)
     cuts = _cuts(deal, table)
     old_leaks = _leaks_shown_earlier(deal, table, earlier.shown) if earlier else []
@@ -134,8 +145,10 @@ def _split(
     row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)
     cells = pa.table({task.id_column: row_ids, **columns})
     findings = [*old_leaks, *_findings(deal, cells)]
-    if earlier or tested is None:  # A zip's own train folder sets its share.
-        findings += _train_kept(deal) if earlier else _uneven_shares(deal)
+    if earlier:
+        findings += _train_kept(deal)
+    else:
+        findings += _uneven_shares(deal) if tested is None else _joined_train(deal, tested)
     previews = []
     if examples:
         tagged = bool(earlier and earlier.tags_shown)
@@ -165,6 +178,8 @@ def _deal(
     tested: Array | None,
     rng: np.random.Generator,
     examples: Examples | None,
+    *,
+    too_few: str,
 ) -> _Deal:
     roles = assign_roles(table, plan)
     plan, among = roles.plan, labelled(table, roles.plan.targets, plan.missing_spellings)
@@ -188,7 +203,7 @@ def _deal(
     if tested is None:
         parts = layout.parts(plan.shares, rng)
     else:
-        parts = layout.parts_again(tested[among], plan.shares, rng)
+        parts = layout.parts_again(tested[among], plan.shares, rng, too_few=too_few)
     train, test = (rng.permutation(np.flatnonzero(side)) for side in (parts == 0, parts > 0))
     order = np.concatenate([train, test])
     deal = _Deal(
@@ -274,6 +289,18 @@ def _train_kept(deal: _Deal) -> list[Finding]:
         return []
     text = f"Train has {share:.0f}% of the rows, not {wanted:g}%: in a copy, train stays train."
     return [Finding("train_kept", text, "For other shares, start a new competition.")]
+
+
+def _joined_train(deal: _Deal, tested: Array) -> list[Finding]:
+    """Says why the test parts are smaller than the zip's own test folder."""
+    in_folder = tested[deal.source_rows]
+    if not (joined := in_folder[deal.parts == TRAIN].sum()):
+        return []
+    text = (
+        f"Train gets {joined:,} of the {in_folder.sum():,} rows of the zip's test folder, since "
+        f"each {_TIED}."
+    )
+    return [Finding("train_kept", text, f"For larger test parts, {_AFRESH}")]
 
 
 def _uneven_shares(deal: _Deal) -> list[Finding]:

@@ -59,7 +59,7 @@ class Layout:
         return deal_groups(self.units, self.strata, self.classes, shares, rng)
 
     def parts_again(
-        self, tested: Array, shares: Sequence[float], rng: np.random.Generator
+        self, tested: Array, shares: Sequence[float], rng: np.random.Generator, *, too_few: str
     ) -> Array:
         """Deal only the `tested` rows. Those tied to a train row, or before one, join train."""
         units = np.arange(len(tested)) if self.units is None else self.units
@@ -69,10 +69,7 @@ class Layout:
             rows = np.flatnonzero(~np.isin(units, units[~tested]))
         distinct, units = np.unique(units[rows], return_inverse=True)
         if len(distinct) < 2 or tested.all():
-            raise InvalidFile(
-                "In a copy, train stays train, and split in this way the table has too few other "
-                "rows. Split it as the original was split, or start a new competition."
-            )
+            raise InvalidFile(too_few)
         parts, shares = np.full(len(tested), TRAIN), shares[PUBLIC:]
         strata = np.unique(self.strata[rows], return_inverse=True)[1]
         if self.units is None:

@@ -85,15 +85,17 @@ def refuse_aligned_texts(names: Sequence[str]) -> None:
 
 def refuse_annotations(names: Sequence[str], classes: Collection[str]) -> None:
     """For a zip without a table. Folders of images and of their masks are no `classes`."""
-    suffixes = [PurePosixPath(name).suffix.lower() for name in names if not _NOTE.search(name)]
-    beside = [suffix for suffix in suffixes if suffix in _ANNOTATIONS]
     if classes:
         folders = (_IMAGE_FOLDER, _ANSWER_FOLDER)
         if not all(any(map(folder.fullmatch, classes)) for folder in folders):
             return
-    elif not (beside and _PICTURES & {*suffixes}):
-        return
-    form = _ANNOTATIONS[mode(beside)] if beside and not classes else "masks saved as pictures"
+        form = "masks saved as pictures"
+    else:
+        suffixes = [PurePosixPath(name).suffix.lower() for name in names if not _NOTE.search(name)]
+        beside = [suffix for suffix in suffixes if suffix in _ANNOTATIONS]
+        if not (beside and _PICTURES & {*suffixes}):
+            return
+        form = _ANNOTATIONS[mode(beside)]
     raise InvalidFile(
         f"The zip seems to hold images with {form}, which cannot be read. {_SHAPES} For classes, "
         "give each class a folder."

@@ -21,8 +21,9 @@ from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Shapes
 from scoring.tasks.task import Task
 
-# The shares of the work that are done when the table is read, and when the files are compared.
-LISTED, COMPARED = 0.05, 0.15
+# The shares of the work that are done when the table is read, and when the files have been compared
+# by their bytes and by their looks.
+LISTED, HASHED, COMPARED = 0.05, 0.15, 0.6
 
 
 class Examples:
@@ -44,7 +45,7 @@ class Examples:
         self._contents[found] = identical.contents(
             archive,
             self._files[found],
-            lambda done: progress(LISTED + done * (COMPARED - LISTED)),
+            lambda done: progress(LISTED + done * (HASHED - LISTED)),
             strip_tags=plan.strip_tags,
         )
 
@@ -76,9 +77,12 @@ class Examples:
         """A code for each row, the same for identical files and for versions of one picture."""
         files = self._files[among]
         _, firsts, contents = np.unique(self._contents[among], True, True)
-        looks = versions.by_look(
-            files[firsts], self._archive.read, thorough=self.plan.repeats_together
-        )
+
+        def read(place: int) -> bytes:
+            self._progress(HASHED + (COMPARED - HASHED) * place / len(firsts))
+            return self._archive.read(files[firsts[place]])
+
+        looks = versions.by_look(np.arange(len(firsts)), read)
         paths = [self._archive.paths[number] for number in files.tolist()]
         classes = (
             self.table.cells[self.plan.targets[0]].filter(among) if self._from_folders else None

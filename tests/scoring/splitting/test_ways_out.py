@@ -14,6 +14,7 @@ from scoring.leaks.tags import read_tags, without_tags
 from scoring.leaks.tags.attached import write_without_tags
 from scoring.splitting import Plan, adopt, split
 from scoring.splitting.examples import versions
+from scoring.tables.errors import InvalidFile
 from tests.scoring.splitting.test_examples import FILES, TRUTH, labels_of, made  # noqa: F401
 from tests.tagged import PICTURES, SOUNDS
 from tests.zips import COLOURS, picture, unzipped, with_table, zipped
@@ -127,18 +128,38 @@ def test_resized_and_resaved_pictures_share_a_part(made):
     assert rows.Usage.value_counts()["Train"] == 36
 
 
-def test_a_large_set_is_searched_whole_where_a_sample_has_copies_or_on_request(made, monkeypatch):
-    monkeypatch.setattr(versions, "_FEWEST_OPENED", 0)
-    files = {f"{'ab'[n % 2]}/{n}.jpg": scene(n, 32) for n in range(300)}
-    copies = {f"{'ab'[n % 2]}/{n}-copy.jpg": scene(n, 48) for n in range(100)}
+def test_one_copy_is_found_among_thousands_of_pictures():
+    pictures = [scene(n, 16) for n in range(4000)] + [scene(7, 48)]
 
-    rows = made(files | copies).rows
-    asked = made(files | {"a/copy.jpg": scene(0, 48)}, repeats_together=True).report
+    codes = versions.by_look(np.arange(4001), pictures.__getitem__)
 
-    shots = rows.content.map(
-        {c: p[2:-4].removesuffix("-copy") for p, c in (files | copies).items()}
-    )
-    assert (set(rows.groupby(shots).Usage.nunique()), asked.drawn_by) == ({1}, "groups")
+    assert (codes[7], len(set(codes))) == (codes[-1], 4000)
+
+
+def test_brighter_grey_deeper_and_many_versions_are_copies():
+    pixels = np.asarray(Image.open(io.BytesIO(scene(0))).convert("L"))
+    ways = [(pixels * light).astype(np.uint8) for light in np.linspace(0.6, 1, 12)]
+    pictures = [scene(n, 16) for n in range(800)]
+    for way in (*ways, pixels.astype(np.uint16) * 200):
+        Image.fromarray(way).save(saved := io.BytesIO(), "PNG")
+        pictures.append(saved.getvalue())
+
+    codes = versions.by_look(np.arange(len(pictures)), pictures.__getitem__)
+
+    assert (set(codes[800:]), len(set(codes))) == ({codes[0]}, 800)
+
+
+def test_a_kept_split_says_which_test_files_have_joined_train(made):
+    train = {f"train/{'ab'[n % 2]}/{n}.jpg": scene(n) for n in range(30)}
+
+    def with_test(seeds):
+        test = {f"test/{'ab'[n % 2]}/{n}.jpg": scene(n, 60) for n in seeds}
+        return made(train | test, part_folders="keep")
+
+    assert with_test(range(30, 50)).kinds == []
+    assert "Train gets 5 of the 20 rows" in with_test(range(25, 45)).report.findings[-1].text
+    with pytest.raises(InvalidFile, match="own split cannot be kept: nearly every test file has"):
+        with_test(range(20))
 
 
 def test_pictures_of_one_scene_are_not_taken_for_copies(made):
