@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from scoring.leaks.gate import Content, Hidden, Part, Verdict, contents, judge
 from scoring.leaks.gate.members import Member, Unpacker
@@ -15,7 +14,7 @@ from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, mostly_repeats
 from scoring.metrics import Array
 from scoring.splitting import ready_examples
 from scoring.tables import Table
-from scoring.tables.cells import canonical, missing, number_text, numbers, positions
+from scoring.tables.cells import canonical, missing, positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import SHOWN, counted, listed, quoted
 
@@ -95,7 +94,7 @@ class Released:
         }
         test = {name: self.test.cells[name].take(rows).fill_null("") for name in sorted(names)}
         known = replace(hidden, test=pa.table(test), places=own)
-        if known.train is not None and (mostly_repeats(known) or mostly_repeats(_rounded(known))):
+        if known.train is not None and mostly_repeats(known):
             return replace(known, train=known.train.slice(0, 0))  # It is the source, not train.
         return known
 
@@ -192,21 +191,3 @@ class Released:
         self._best[role] = (rank, content)
         self._in_tables.update(content.parts)
         return True
-
-
-def _rounded(known: Hidden) -> Hidden:
-    """With only the features that train has too, and those with no more decimals than there."""
-    assert known.test is not None
-    assert known.train is not None
-    test = {}
-    for name in set(known.test.column_names) & set(known.train.column_names):
-        test[name] = known.test[name]
-        if (is_number := np.isfinite(values := numbers(test[name]))).any():
-            decimals = pc.replace_substring_regex(
-                canonical(known.train[name][:1000]), r"^[^.]*\.?", ""
-            )
-            places = min(pc.max(pc.utf8_length(decimals)).as_py(), 15)
-            test[name] = pc.if_else(
-                is_number, number_text(pa.array(values.round(places))), test[name]
-            )
-    return replace(known, test=pa.table(test))

@@ -263,10 +263,11 @@ def _unambiguous(keys: Array, known: int, tested: int) -> Pairing:
 
 
 def mostly_repeats(hidden: Hidden) -> bool:
-    """Whether most test rows have just one twin in train, which chance never brings about."""
+    """Whether most test rows have just one twin in train, even rounded. Chance never does that."""
     tested, keys = len(hidden.cells), np.zeros(1, np.int64)
     for feature in hidden.features:
-        keys = pair_codes(keys, feature.codes)
+        if hidden.train is not None and feature.name in hidden.train.column_names:
+            keys = pair_codes(keys, feature.rounded_like(whole(hidden.train[feature.name])).codes)
     if len(keys) <= tested:
         return False
     twins = np.bincount(keys[tested:], minlength=keys.max() + 1)

@@ -76,11 +76,6 @@ DOUBTFUL = {
     "train_all.npy": ARRAYS | {"train_all.npy": saved(np.save, X)},
     "train.npy": {"train.npy": saved(np.save, X), "test.npy": ARRAYS["test.npy"]},
     "test.pkl": {"test.pkl": b"\x80\x04\0"},
-    "all.csv": {
-        "train.csv": csv(WIDE[:300]),
-        "test.csv": csv(WIDE[300:].drop(columns="y")),
-        "all.csv": csv(WIDE.drop(columns="id").round(2)),
-    },
     "test.csv": {
         "train.csv": csv(WIDE[:300]),
         "test.csv": csv(WIDE[300:].drop(columns="y").assign(old_guess=X[300:, 2])),
@@ -89,6 +84,20 @@ DOUBTFUL = {
         "posts.zip": zipped(
             {f"{n}.txt": f"Hello\nFrom {y}-{n}\nBye" for n, y in TEST[["id", "y"]].to_numpy()}
         )
+    },
+}
+
+
+@pytest.mark.parametrize("name", DOUBTFUL)
+def test_what_is_not_plainly_train_or_test_is_held(tmp_path, name):
+    assert not_released(tmp_path, DOUBTFUL[name]) == {name}
+
+
+ROUNDED = {
+    "all.csv": {
+        "train.csv": csv(WIDE[:300]),
+        "test.csv": csv(WIDE[300:].drop(columns="y")),
+        "all.csv": csv(WIDE.drop(columns="id").round(2)),
     },
     "train_more.csv": {
         "train.csv": csv(WIDE[:300]),
@@ -102,9 +111,10 @@ DOUBTFUL = {
 }
 
 
-@pytest.mark.parametrize("name", DOUBTFUL)
-def test_what_is_not_plainly_train_or_test_is_held(tmp_path, name):
-    assert not_released(tmp_path, DOUBTFUL[name]) == {name}
+@pytest.mark.parametrize("name", ROUNDED)
+def test_a_rounded_source_is_not_taken_for_train(tmp_path, name):
+    with pytest.raises(InvalidFile, match=f"“{name}” holds the labels of test rows"):
+        not_released(tmp_path, ROUNDED[name])
 
 
 @pytest.mark.parametrize(("colours", "held"), [(200, set()), (2, {"test.zip"})])
