@@ -1,5 +1,6 @@
 """The files that an organizer releases with a ready split: which is train, and which is test."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -38,6 +39,7 @@ class Released:
         self._ids = canonical(hidden.cells[hidden.id_column])
         # Which rows of the solution a test table holds, and which anything else names.
         self._tested, self._named = np.zeros((2, len(hidden.cells)), bool)
+        self._unreadable: list[str] = []
         self._problems: list[str] = []
         self.parts: list[Part] = []  # In the end, without those that are tables of the split.
         self.scored_rows = np.flatnonzero(hidden.scored)
@@ -100,6 +102,8 @@ class Released:
 
     def verdicts(self) -> dict[str, Verdict]:
         """InvalidFile if train or test is unusable, and Withheld if a file tells the answers."""
+        if self._unreadable:  # Without its features, one of them could be taken for the labels.
+            raise InvalidFile(*self._unreadable)
         key, limit = self.key(), self._max_bytes
         found = {n: judge(n, Path(path), key, max_bytes=limit) for n, path in self._paths.items()}
         if any(verdict.status == "refused" for verdict in found.values()):
@@ -142,9 +146,8 @@ class Released:
 
     def _take(self, content: Content) -> None:
         hidden, table = self._hidden, content.table
-        stem, _, suffixes = content.name.partition(".")
-        if content.problems and stem in ("train", "test") and suffixes[:3] in ("csv", "tsv"):
-            self._problems += [f"{content.label} cannot be read.", *content.problems]
+        if content.problems and re.search(r"(^|\.)(train|test)\.[ct]sv", content.name):
+            self._unreadable += [f"{content.label} cannot be read.", *content.problems]
         elif content.is_extract or any(word in content.name for word in ("sample", "submission")):
             return
         else:

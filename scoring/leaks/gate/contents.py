@@ -58,6 +58,8 @@ class Part:
     """These two of an array, and the marks only if its name says train or test."""
     is_mask: bool = False
     """Of the first pictures in a folder, where labels are lists: whether it has few colours."""
+    is_highlighted: bool = False
+    """Of a workbook: whether some rows differ from the others in colour or type."""
     unread: str = ""
     """Why some of it could not be read, as a clause."""
 
@@ -201,7 +203,8 @@ class _Walk:
                 return
             self._require_time_for(part)
             part = replace(part, kind="table", text="\n".join(document.texts))
-            yield from self._document(document, part := replace(part, pictures=document.pictures))
+            part = replace(part, pictures=document.pictures, is_highlighted=forms.highlights(path))
+            yield from self._document(document, part)
             for title, sheet in forms.sheets_as_csv(path, self.limits):
                 trail = (*part.trail, title) if title else part.trail
                 yield from self._tables(sheet, Content(trail, forms.NO_TABLE, [part]))

@@ -27,7 +27,7 @@ _LINES = (*_ROWS, "p", "br", "div", "li", "pre", "h", "h1", "h2", "h3", "h4", "c
 # The attributes that hold an author's words or values, and not the layout.
 _WORDY = re.compile(r"alt|title|descr|value|v|content|href|src|data-.*")
 _SHEETS = ("xl/worksheets/sheet", "xl/sharedStrings")
-_LAYOUT = re.compile(r"(^|/)(printerSettings|fonts|theme|_rels)/|^mimetype$")
+_LAYOUT = re.compile(r"(^|/)(printerSettings|fonts|theme|_rels|\w+(Masters|Layouts))/|^mimetype$")
 
 
 @dataclass

@@ -103,6 +103,18 @@ def sheets_as_csv(path: Path, limits: Limits) -> Iterator[tuple[str, Path]]:
                 yield sheet.title if len(book.worksheets) > 1 else "", copy
 
 
+def highlights(path: Path) -> bool:
+    """Whether the rows of a sheet differ in colour or type, going by some below its headings."""
+
+    def looks(row: Sequence[Any]) -> frozenset[object]:
+        cells = (cell for cell in row if cell.value is not None)
+        return frozenset((c.fill.fgColor.value, c.font.b, c.font.i, c.font.color) for c in cells)
+
+    with path.open("rb") as stream, closing(openpyxl.load_workbook(stream, read_only=True)) as book:
+        sheets = (sheet.iter_rows(min_row=4, max_row=300, max_col=200) for sheet in book.worksheets)
+        return any(len(set(filter(None, map(looks, rows)))) > 1 for rows in sheets)
+
+
 def _write_rows(rows: Iterator[Sequence[Any]], path: Path, limits: Limits) -> None:
     width = written = 0
     with path.open("w", encoding="utf-8", newline="") as out:

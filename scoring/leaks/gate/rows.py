@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoring.leaks.gate.guesses import are_guesses
 from scoring.leaks.gate.pairing import Hidden, value_keys
 from scoring.leaks.order import holds_file_names, order_predicts
 from scoring.leaks.ranks import ranks, text_ranks
@@ -107,11 +108,23 @@ class Ledger:
         tested = self._test.find(unlabelled, length)[left] if left.any() else np.flatnonzero(left)
         if unknown := int((tested < 0).sum()):
             return Account(f"has {counted(unknown, 'row')} that neither train nor test has")
-        if filled := [name for name in labels if not _is_constant(columns[name].filter(left))]:
+        if filled := [n for n in labels if self._may_be_labels(columns[n].filter(left), tested)]:
             return Account(_MAY_BE_LABELS, filled)
         if self.choice_tells(tested):
             return Account("has a choice of test rows that may tell their labels or their part")
         return Account(tested=tested, constants=constants)
+
+    def _may_be_labels(self, values: pa.Array, rows: Array) -> bool:
+        """Unless they are all the same, or a guess for every test row."""
+        hidden, scored = self._hidden, self._hidden.scored[rows]
+        if _is_constant(values):
+            return False
+        rows = rows[scored]
+        if not len(rows) == len(np.unique(rows)) == hidden.scored.sum():
+            return True
+        features = [] if hidden.test is None else hidden.test.take(rows).columns
+        answers = [answer.take(rows) for answer in self._answers]
+        return not are_guesses(values.filter(scored), answers, features)
 
     def account_of_test_table(self, table: Table) -> Account:
         """A ready split's own, which defines the test rows. No model can use what train lacks."""

@@ -15,71 +15,80 @@ LONG_RUN, SHORTEST_RUN = 30, 15
 LONG_WRAPPED_RUN = 120
 # A record may take this many lines, or this many values and marks.
 RECORD_LINES, RECORD_TOKENS = 12, 128
-_DESCRIPTION_LENGTH = 300
+_LINE_START = 300
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _WORD = r"[^\W\d](?:-?\w)*"
-_TOKEN = re.compile(rf"({_WORD})|({_NUMBER})|(\n)\s*|([^\w\s])\4*")
+_TOKEN = re.compile(rf"({_WORD})|({_NUMBER})|([^\w\s])\3*")
 _ENCODED = re.compile(r"[A-Za-z0-9+/]{130}|\d{40}")
 
 
 def long_run(text: str, hidden: Hidden) -> str | None:
     """What the run consists of, if there is one."""
     rows = max(len(hidden.cells), SHORTEST_RUN)
-    lines = list(_without_column_list(text, hidden.columns))
-    by_marks = _longest(map(_line_shape, lines), within=RECORD_LINES)
-    by_words = _longest((len(line.split()) for line in lines), within=1)
-    if max(by_marks, by_words) >= min(LONG_RUN, rows):
-        return "like-shaped lines"
-    shapes = _value_shapes("\n".join(lines), hidden)
-    wrapped = min(LONG_WRAPPED_RUN, max(rows, LONG_RUN))
-    if _repeats(shapes, min(LONG_RUN, rows)) or _repeats(shapes.replace("\n", ""), wrapped):
-        return "like-shaped values"
+    long, wrapped = min(LONG_RUN, rows), min(LONG_WRAPPED_RUN, max(rows, LONG_RUN))
+    for lines in _sections(text, hidden.columns):
+        values = [_value_shapes(line, hidden) for line in lines]
+        by_marks = _longest(
+            map(_line_shape, lines), [bool(re.search("[Lid]", v)) for v in values], RECORD_LINES
+        )
+        by_words = _longest((len(line.split()) for line in lines), [True] * len(lines), 1)
+        if max(by_marks, by_words) >= long:
+            return "like-shaped lines"
+        if _repeats("\n".join([*values, ""]), long) or _repeats("".join(values), wrapped):
+            return "like-shaped values"
     return "encoded data" if _ENCODED.search(text) else None
 
 
 def _line_shape(line: str) -> str:
     """Its indentation and its marks, with `w` for any words and `9` for any numbers."""
-    shape = re.sub(_NUMBER, "9", re.sub(_WORD, "w", line.strip()[:300]))
+    shape = re.sub(_NUMBER, "9", re.sub(_WORD, "w", line.strip()[:_LINE_START]))
     shape = re.sub(r"9(?:[ \t,;]*9)+", "9", shape)
     shape = re.sub(r"[w9](?:\s*[w9])+", "w", shape)
     return line[: len(line) - len(line.lstrip())] * (shape != "9") + re.sub(r"\s+", "", shape)
 
 
-def _without_column_list(text: str, columns: Collection[str]) -> Iterator[str]:
-    """The filled lines. Short ones that each start with another column describe the data."""
+def _sections(text: str, columns: Collection[str]) -> Iterator[list[str]]:
+    """The filled lines, cut before each that starts with another column, to describe it."""
     described: deque[str] = deque(maxlen=RECORD_LINES)
+    lines: list[str] = []
     for line in filter(str.strip, text.splitlines()):
-        first = re.search(r"\w*[^\W\d]\w*", line) if len(line) <= _DESCRIPTION_LENGTH else None
+        first = re.search(r"\w*[^\W\d]\w*", line[:_LINE_START])
         name = first and folded(first[0])
-        if name and name in columns and name not in described and len(columns) > RECORD_LINES:
+        if name and name in columns and name not in described:
             described.append(name)
-        else:
-            yield line
+            yield lines
+            lines = []
+        lines.append(line)
+    yield lines
 
 
-def _longest(shapes: Iterable[object], *, within: int) -> int:
-    """The most lines in a row of which each is shaped like one of the last few."""
+def _longest(shapes: Iterable[object], have_values: Iterable[bool], within: int) -> int:
+    """The most lines with a value, in a stretch where each line is shaped like a recent one.
+
+    Mere words, as on a slide, add nothing, and more of them than a record has end the run.
+    """
     recent: deque[object] = deque(maxlen=within)
-    longest = run = 0
-    for shape in shapes:
-        run = run + 1 if shape in recent else 1
+    longest = run = wordy = 0
+    for shape, has_value in zip(shapes, have_values, strict=True):
+        wordy = 0 if has_value else wordy + 1
+        run = has_value + (run if shape in recent and wordy < within else 0)
         longest = max(longest, run)
         recent.append(shape)
     return longest
 
 
-def _value_shapes(text: str, hidden: Hidden) -> str:
+def _value_shapes(line: str, hidden: Hidden) -> str:
     """A letter for each value: a label, other words, an integer or a decimal. Marks stay."""
 
     def shape(token: re.Match[str]) -> str:
-        word, number, end, mark = token.groups()
+        word, number, mark = token.groups()
         if word:
             word = word.casefold()
             return "L" if word in hidden.classes else "_" if folded(word) in hidden.columns else "w"
-        return end or mark or ("d" if "." in number else "i")
+        return mark or ("d" if "." in number else "i")
 
-    return re.sub("w+", "w", "".join(map(shape, _TOKEN.finditer(text))))
+    return re.sub("w+", "w", "".join(map(shape, _TOKEN.finditer(line))))
 
 
 def _repeats(shapes: str, times: int) -> bool:

@@ -16,6 +16,7 @@ from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, Hidden
 from scoring.leaks.gate.quotes import Quotes
 from scoring.leaks.gate.rows import Account, Ledger
 from scoring.leaks.gate.runs import long_run
+from scoring.leaks.gate.spelt_out import spelt_out
 from scoring.metrics import Array
 from scoring.tables import MAX_TABLE_BYTES
 from scoring.tables.cells import canonical, positions
@@ -23,7 +24,7 @@ from scoring.tables.messages import counted
 
 # More small files than this may be one for each example, and their names a table.
 MOST_DOCUMENTS = 25
-# A document's pictures are not read.
+# A document's pictures are not read, and more than this may be an album of the examples.
 MOST_PICTURES = 25
 LONGEST_DOCUMENT = 2_000_000
 MOST_REASONS = 4
@@ -101,6 +102,8 @@ class _Audit:
             count = self.ledger.test_rows_in(content.table)
             if count > MOST_BY_CHANCE * len(hidden.cells):
                 return f"{content.label} holds {counted(count, 'row')} {_ONLY_FOR_PROGRAMS}"
+        if content.problems:  # One sheet of a workbook, say.
+            self.unknown |= dict.fromkeys(content.parts, _NO_TABLE)
         if not content.is_extract:
             is_own = role is not None
             account = self._of_own(content) if is_own else self.ledger.account(content.table)
@@ -176,6 +179,8 @@ class _Audit:
             yield f"{inventory.subject(parts, self.hidden)} {doubt}."
         yield from self._doubts_of_texts(documents)
         yield from self._doubts_of_examples()
+        if any(part.is_highlighted for part in self.with_test_rows):
+            yield "Some of its rows are highlighted, which may tell their labels."
         if self.tested and self.ledger.order_tells(np.concatenate(self.tested)):
             yield "The order of its test rows may tell their labels or their part."
 
@@ -196,12 +201,15 @@ class _Audit:
         if any((positions(canonical(stems), ids) >= 0).any() for _, ids in self.hidden.ids):
             yield "It has a text that is named after a test row."
         around = [part for part in self.known if part.kind == "table"]
-        if (pictures := sum(part.pictures for part in (*documents, *around))) > MOST_PICTURES:
+        pictures = sum(part.pictures for part in (*documents, *around))
+        if self.hidden.examples and pictures > MOST_PICTURES:
             yield f"It has {pictures:,} pictures within documents, and pictures are not read."
         texts = [*(part.text for part in (*documents, *around)), *self.notes]
         text = "\n".join(filter(None, texts))
         if len(text) > LONGEST_DOCUMENT:
             yield "Its text is too long for a handout or a script."
+        elif answers := spelt_out(text, self.hidden):
+            yield f"Its text seems to list {answers}."
         elif run := long_run(text, self.hidden):
             yield f"Its text has a long run of {run}, as a list of answers would."
         elif self.quotes.are_many(self.quotes.found_in(text)):

@@ -1,0 +1,106 @@
+"""Whether a text spells out answers, however it is laid out and however few the test rows are."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from scoring.leaks.gate.pairing import Hidden
+from scoring.leaks.gate.quotes import MOST_QUOTED, words
+from scoring.metrics import Array
+from scoring.tables.cells import canonical, positions
+from scoring.tables.repeats import value_codes
+from scoring.tasks.solution import USAGE
+
+# An innocent text has about one chance in 2 to this power of being taken for the answers.
+BITS_BEYOND_LUCK = 10
+FEWEST_LISTED = 3
+# The labels of the first rows are sought, as far as these many rows and characters go.
+_SOUGHT_ROWS, _SOUGHT_LENGTH = 5000, 60
+_BASE = 1_000_003
+
+
+def spelt_out(text: str, hidden: Hidden) -> str | None:
+    """What it spells out, if anything."""
+    if not (said := _words(text)):
+        return None
+    spellings = canonical(pa.array(said, pa.string()))
+    by_id = [positions(spellings, ids.cast(spellings.type)) for _, ids in hidden.ids]
+    named = [np.where(hidden.scored[rows], rows, -1) for rows in by_id]
+    for rows in _orders(hidden, named):
+        for name in hidden.targets:
+            labels = hidden.cells[name].take(rows[hidden.scored[rows]][:_SOUGHT_ROWS])
+            if _has_stretch(said, labels.to_pylist()):
+                return "the labels of test rows, one after another"
+    for name in (*hidden.targets, USAGE):
+        codes = value_codes(hidden.cells[name])
+        if any(_lists_one_kind(rows, codes, hidden.scored) for rows in named):
+            return "the ids of test rows that share a label or a part"
+    return None
+
+
+def _words(text: str) -> list[str]:
+    """With 1.0 as 1."""
+    return words(re.sub(r"(?<=\d)\.0+\b", "", text))
+
+
+def _orders(hidden: Hidden, named: list[Array]) -> Iterator[Array]:
+    """The rows as the solution, the test table and the source have them, and as the text does."""
+    yield np.arange(len(hidden.cells))
+    for places in (hidden.places, hidden.source_rows and hidden.source_rows[0]):
+        if places is not None:
+            yield np.argsort(places, kind="stable")
+    yield from (pd.unique(rows[rows >= 0]) for rows in named)
+
+
+def _has_stretch(said: list[str], labels: list[str]) -> bool:
+    """Whether the words, without those that no label has, have many labels in their order."""
+    codes, vocabulary = pd.factorize(pd.Index(_words(" ".join(c[:_SOUGHT_LENGTH] for c in labels))))
+    if len(vocabulary) < 2 or len(labels) <= FEWEST_LISTED:
+        return False
+    # Labels of one character may stand in one string, as in 01101001.
+    letters = {word for word in vocabulary if len(word) == 1}
+    said = [c for w in said for c in (w if len(w) >= 8 and letters.issuperset(w) else [w])]
+    found = vocabulary.get_indexer(pd.Index(said))
+    if not len(found := found[found >= 0]):
+        return False
+    surprise = -np.log2(np.bincount(codes) / len(codes))[codes]
+    bits = BITS_BEYOND_LUCK + math.log2(len(found) * len(codes))
+    shortest = (MOST_QUOTED + 1) * len(codes) / len(labels)
+    length = min(math.ceil(max(bits / surprise.mean(), shortest)), len(codes))
+    if len(found) < length or surprise.sum() < BITS_BEYOND_LUCK / 2:
+        return False
+    # A stretch of the commonest class alone tells nothing.
+    telling = _sums(surprise, length) >= 0.9 * min(bits, surprise.sum())
+    return bool(np.isin(_hashes(codes, length)[telling], _hashes(found, length)).any())
+
+
+def _sums(values: Array, length: int) -> Array:
+    """Of every stretch of that length."""
+    totals = np.cumsum(np.concatenate([np.zeros(1, values.dtype), values]))
+    return np.asarray(totals[length:] - totals[:-length])
+
+
+def _hashes(codes: Array, length: int) -> Array:
+    """Of every stretch of that length: a polynomial in its codes, modulo 2 to the 64."""
+    up, down = (np.full(len(codes), pow(_BASE, n, 2**64), np.uint64).cumprod() for n in (1, -1))
+    sums = _sums((codes + 1).astype(np.uint64) * up, length)
+    return np.asarray(sums * down[: len(sums)])
+
+
+def _lists_one_kind(rows: Array, codes: Array, scored: Array) -> bool:
+    """Whether ids side by side share a code, and are all its rows or too many for chance."""
+    sizes = np.bincount(codes[scored], minlength=codes.max() + 1)
+    bits = 2 * BITS_BEYOND_LUCK
+    kinds = np.where(rows >= 0, codes[rows], -1).tolist()
+    for code, places in groupby(range(len(rows)), kinds.__getitem__):
+        if code >= 0 and (count := len(set(rows[list(places)]))) >= FEWEST_LISTED:
+            is_all = count == sizes[code] < scored.sum()
+            surprise = count * -math.log2(sizes[code] / scored.sum())
+            if is_all or (count > MOST_QUOTED and surprise >= bits):
+                return True
+    return False
