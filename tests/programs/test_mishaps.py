@@ -3,6 +3,7 @@
 import shutil
 import venv
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from django.core.files.storage import storages
@@ -99,13 +100,14 @@ def test_lost_predictions_are_made_again_and_both_scores_follow_them(code):
     assert (job.status, job.progress) == ("done", 1)
 
 
-def test_a_second_run_that_fails_takes_nothing_and_a_backup_spares_it(code, monkeypatch):
+@pytest.mark.parametrize("end", [sandbox.Outcome(sandbox.Failure.TIME, ""), sandbox.Starved])
+def test_a_second_run_that_fails_takes_nothing_and_a_backup_spares_it(code, monkeypatch, end):
     sent = send(code, "ann")
     work()
     first, content = code.entry(sent).public_score, predictions_of(sent).read_bytes()
     predictions_of(sent).unlink()
     code.reveal()
-    monkeypatch.setattr(sandbox, "run", lambda *_, **__: sandbox.Outcome(sandbox.Failure.TIME, ""))
+    monkeypatch.setattr(sandbox, "run", Mock(side_effect=[end]))
 
     recovery.look_again(code.staff)
     work()

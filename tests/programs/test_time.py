@@ -1,4 +1,4 @@
-"""The limit on time counts the program's own work, whatever else the machine does."""
+"""The limits count the program's own work, whatever else the machine does."""
 
 import os
 import shutil
@@ -7,12 +7,17 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+from django.utils import timezone
 
-from competition.worker.runner import runs, sandbox
+from competition.actions import recovery
+from competition.course import gradebook
+from competition.reads import attention
+from competition.worker import leases
+from competition.worker.runner import runs, sandbox, usage
 from competition.worker.runner.sandbox import Failure, Outcome
-from tests.programs.test_flow import send, used
+from tests.programs.test_flow import PROGRAM, send, used
 from tests.programs.test_walls import WRITES, run
-from tests.world import Contest, work
+from tests.world import Contest, browser, person, work
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 
@@ -103,8 +108,60 @@ def test_a_starved_hidden_run_hides_its_time_and_is_repeated_for_free(walls, mon
         busy.setattr(runs, "seeming_seconds", lambda spent, limit: hidden_times.append(1) or spent)
         runs.take_turns()
     sent.run.refresh_from_db()
-    assert (contest.entry(sent).status, sent.run.deaths, hidden_times) == ("queued", 0, [1])
+    assert (contest.entry(sent).status, sent.run.deaths, hidden_times) == ("queued", 1, [1])
 
     runs.take_turns()
     work()
     assert (contest.entry(sent).status, used(contest, "ann")) == ("scored", 1)
+
+
+def test_a_hidden_run_that_the_machines_lack_of_memory_ends_is_repeated_for_free(
+    walls, monkeypatch, tmp_path
+):
+    contest, real, counts = Contest(takes="code"), sandbox._watch, tmp_path / "vmstat"
+    contest.join("ann")
+    is_hidden = "len(open('input/test.csv').readlines()) > 80"
+    sent = send(contest, "ann", f"import os\nif {is_hidden}: os.kill(os.getpid(), 9)\n{PROGRAM}")
+    kills = iter(range(4, 99))
+
+    def while_the_kernel_kills(*arguments):
+        counts.write_text(f"pgfault 7\noom_kill {next(kills)}\n")
+        return real(*arguments)
+
+    counts.write_text("oom_kill 3\n")
+    monkeypatch.setattr(usage, "KERNEL_COUNTS", counts, raising=False)
+    with monkeypatch.context() as short:
+        short.setattr(sandbox, "_watch", while_the_kernel_kills)
+        runs.take_turns()
+    assert contest.entry(sent).status == "queued"
+
+    runs.take_turns()  # With memory to spare, the same end is the program's own.
+    work()
+    assert (contest.entry(sent).crashed, used(contest, "ann")) == (True, 1)
+
+
+def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(walls, monkeypatch):
+    contest = Contest(takes="code")
+    contest.join("ann")
+    sent = send(contest, "ann")
+
+    def starved(*arguments, **options):
+        raise sandbox.Starved
+
+    with monkeypatch.context() as busy:
+        busy.setattr(sandbox, "run", starved)
+        for _ in range(leases.MAX_DEATHS):
+            runs.take_turns()
+    work()
+
+    entry = contest.entry(sent)
+    assert (entry.status, used(contest, "ann")) == ("failed", 0)
+    assert "too busy or out of memory" in entry.problems[0]
+    assert "could not score: 1" in attention.matters(contest.staff, now=timezone.now())[-1].text
+    assert "set aside: 1" in browser(person("organizer")).get("/c/contest/manage/").text
+    contest.reveal()
+    assert [grade.status for grade in gradebook.read(contest.staff).grades] == [gradebook.NOT_RUN]
+
+    recovery.look_again(contest.staff)
+    work()
+    assert [team for _, team, _ in contest.board("private")] == ["ann"]

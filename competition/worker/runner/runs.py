@@ -6,7 +6,7 @@ import shutil
 import socket
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +20,7 @@ from competition.actions import locks, recovery
 from competition.infra import dispatch, files
 from competition.models import Competition, Heartbeat, Job, Status, payloads
 from competition.models.operations import Runner
+from competition.reads import losses
 from competition.rules import downloads, programs, schedule
 from competition.worker import leases, vault
 from competition.worker.runner import folders, inputs, probe, sandbox, walls
@@ -30,6 +31,7 @@ from scoring.tables.errors import InvalidFile
 logger = logging.getLogger(__name__)
 
 FIRST_STEP_SECONDS = 1.0
+TRIAL_STARVED = "The server is too busy or out of memory for this check. Try again later."
 
 
 def prove_walls() -> str:
@@ -77,8 +79,8 @@ def run(job: Job) -> None:
         except folders.Missing:
             leases.requeue(job)
         except sandbox.Starved:
-            logger.warning("The machine is too busy for job %s, which will run again.", job.pk)
-            leases.requeue(job)
+            logger.warning("The machine is too busy, or has too little memory, for job %s.", job.pk)
+            leases.count_death(job, problem=losses.STARVED if job.submission else TRIAL_STARVED)
 
 
 def _run(job: Job, asked: payloads.Program, program: Path) -> None:
@@ -108,11 +110,13 @@ def _run(job: Job, asked: payloads.Program, program: Path) -> None:
 
 def _make_again(job: Job, asked: payloads.Program, program: Path) -> None:
     """The program has once succeeded, so a failure now is not the team's: the loss just stays."""
-    if _run_hidden(job.subject, program):
-        raise vault.missing(asked.path)
-    with transaction.atomic():
-        _predictions_are_back(job)
-        vault.put(asked.path, program.with_name(sandbox.RESULT))
+    with suppress(sandbox.Starved):
+        if not _run_hidden(job.subject, program):
+            with transaction.atomic():
+                _predictions_are_back(job)
+                vault.put(asked.path, program.with_name(sandbox.RESULT))
+            return
+    raise vault.missing(asked.path)
 
 
 @transaction.atomic

@@ -48,7 +48,7 @@ class NotStarted(Exception):
 
 
 class Starved(Exception):
-    """The machine was too busy to give the program its processor time."""
+    """The machine could not give the program the processor time or memory that it may use."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,7 @@ def run(
 
     `slug` names the inputs' folder in /kaggle/input.
     """
+    kills = usage.kills_for_memory()
     with ExitStack() as stack:
         ours, theirs = map(stack.enter_context, socket.socketpair())
         process = stack.enter_context(_start(python, program, inputs, slug, limits, theirs))
@@ -127,8 +128,12 @@ def run(
         if not failure and process.wait():
             failure = Failure.DISK if usage.disk(folders) >= limits.disk_bytes else Failure.ERROR
         if not failure and not _copy_result(folders[0], result, limits.result_bytes):
-            return Outcome(Failure.NO_RESULT, str(output), _other_tables(folders[0]))
-        return Outcome(failure, str(output))
+            failure = Failure.NO_RESULT
+        # The kernel ends programs first. One that loses a process to it may fail in any way.
+        if failure and failure != Failure.MEMORY and usage.kills_for_memory() > kills:
+            raise Starved
+        tables = _other_tables(folders[0]) if failure == Failure.NO_RESULT else ()
+        return Outcome(failure, str(output), tables)
 
 
 def _start(

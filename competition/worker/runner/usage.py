@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 RESIDENT = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap|VmPTE):\s+(\d+)", re.MULTILINE)
 PROPORTIONAL = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)", re.MULTILINE)
@@ -14,6 +15,7 @@ TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 # Places in a `stat` file of /proc, counted from the state. See proc_pid_stat(5).
 STATE, OWN_TICKS, CHILDRENS_TICKS, STARTED_AT = 0, slice(11, 13), slice(13, 15), 19
 RUNNABLE, DEAD = b"R", b"X"
+KERNEL_COUNTS = Path("/proc/vmstat")
 
 
 class Times:
@@ -91,6 +93,11 @@ def threads(proc: int) -> list[list[str]]:
             finally:
                 os.close(folder)
     return found
+
+
+def kills_for_memory() -> int:
+    """How many processes the kernel has ended because the machine or a cgroup had no memory."""
+    return sum(map(int, re.findall(r"^oom_kill (\d+)", KERNEL_COUNTS.read_text(), re.MULTILINE)))
 
 
 def exceeds_memory(proc: int, processes: list[list[str]], limit: int) -> bool:
