@@ -14,7 +14,7 @@ test: .venv/installed-for-tests
 	@echo "The drills of the Docker Compose form are in: make test-postgres"
 
 test-postgres: .venv/installed-for-tests
-	$(BIN)/python -m tests.on_postgres -n 2 --database-only $(OPTIONS)
+	$(BIN)/python -m tests.on_postgres -n 2 --database-only -m "not compose" $(OPTIONS)
 	$(BIN)/pytest -n 2 --dist loadgroup -m compose
 
 lint: .venv/installed-for-tests

@@ -13,11 +13,12 @@ from competition.models import Competition, Environment, Job, Phase, package_lis
 from competition.models.competitions import Takes
 from competition.rules import programs
 
-# Notebooks count on IPython and nbformat. The others are what `scoring` imports.
+# Notebooks count on IPython, Jinja and nbformat. The others are what `scoring` imports.
 ALWAYS = (
     "charset-normalizer>=3.4",
     "ipython>=9.5",
     "isal>=1.7",
+    "jinja2>=3.1.5",
     "mutagen>=1.47",
     "nbformat>=5.10",
     "numpy>=2",

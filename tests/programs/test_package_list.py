@@ -76,5 +76,5 @@ def test_every_environment_has_what_scoring_imports_in_the_versions_that_it_need
 
     needed = {canonicalize_name(providers[module][0]) for module in outside}
 
-    assert environments.names(environments.ALWAYS) == needed | {"ipython", "nbformat"}
+    assert environments.names(environments.ALWAYS) == needed | {"ipython", "jinja2", "nbformat"}
     assert set(environments.ALWAYS) <= set(declared)

@@ -190,6 +190,7 @@ def test_a_failure_names_the_package_and_holds_the_launch_until_another_try(inde
     assert said["state"] == "invalid"
     assert "no wheel of shrub" in said["problems"][0]
     assert "no wheel of shrub" in page(contest, "manage").text
+    assert "Not ready" in page(contest, "packages_progress").text  # As the whole page has it.
     [matter] = attention.matters(contest.staff, now=timezone.now())
     assert "no wheel of shrub" in matter.text
     with pytest.raises(Conflict, match="no wheel of shrub"):
@@ -231,6 +232,16 @@ def test_what_cannot_be_installed_is_named_and_no_build_script_runs(
     assert told in shown(contest)["problems"][0]
     assert not mark.exists()
     assert stored() == []
+
+
+def test_a_wheel_writes_nothing_outside_its_environment(index, tmp_path):
+    commands = f"[console_scripts]\n{tmp_path}/outside = forest:main\n"
+    index.add("forest", files={"forest-1.0.dist-info/entry_points.txt": commands})
+    draft()
+
+    build()
+
+    assert not (tmp_path / "outside").exists()
 
 
 def test_the_index_and_its_keys_stay_out_of_messages():

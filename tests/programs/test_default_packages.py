@@ -1,0 +1,45 @@
+"""The default list, installed for real from the index that pip is set up with."""
+
+import pytest
+from django.utils import timezone
+
+from competition.actions import running, submissions
+from competition.debrief import notebook
+from competition.reads import history
+from competition.rules import programs
+from competition.worker.runner import building, folders, runs
+from tests.world import Contest, upload, work
+
+# `scoring` is no package, so only this shows that programs have all that it imports.
+IMPORTS = """
+import importlib, pkgutil, shutil
+import matplotlib.pyplot, pandas, PIL.Image, scipy.stats, scoring, sklearn
+for module in pkgutil.walk_packages(scoring.__path__, "scoring."):
+    importlib.import_module(module.name)
+pandas.DataFrame().style
+print(sklearn.__file__)
+shutil.copy("input/sample_submission.csv", "submission.csv")
+"""
+
+
+@pytest.mark.compose
+def test_a_plain_install_gives_programs_scikit_learn(walls, settings, monkeypatch, tmp_path):
+    monkeypatch.setattr(folders, "parent", lambda: tmp_path / "environments")
+    settings.BUILDS_PACKAGES = True
+    runs.prove_walls()
+    contest = Contest(takes="code", launch=False)
+
+    building.Builder().take_turn(now=timezone.now())
+
+    assert programs.packages_failure(contest.competition) == ""
+    running.launch(contest.staff, now=timezone.now())
+    seat = contest.join("ann")
+    starter = notebook.starter(seat, server="http://testserver", now=timezone.now())
+    files = upload(starter, "starter.ipynb"), upload(IMPORTS, "main.py")
+    sent = [submissions.submit(seat, file, now=timezone.now()) for file in files]
+    work()
+    outputs = [history.output(one.pk) for one in sent]
+    assert [contest.entry(one).status for one in sent] == ["scored"] * 2, outputs
+    assert "from sklearn" in starter
+    assert outputs[1].startswith("/environment/")
+    assert contest.entry(sent[0]).public_score > contest.entry(sent[1]).public_score
