@@ -86,4 +86,5 @@ def _has_object(value: Any) -> bool:
     """Other than SQuAD's answers. The leak check could not see a label within one."""
     if isinstance(value, dict):
         return set(value) != SQUAD_FIELDS or _has_object([*value.values()])
-    return isinstance(value, list) and any(map(_has_object, value))
+    is_nested = isinstance(value, list) and {list, dict} & {*map(type, value)}
+    return bool(is_nested) and any(map(_has_object, value))

@@ -6,7 +6,6 @@ are read back from that text, and from what Python, NumPy and so pandas write in
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -35,15 +34,18 @@ class Number(str):
 
 
 DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=Number)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def as_json(value: Any) -> str:
     """What `DECODER` has read, as JSON again."""
+    if type(value) is Number:
+        return value
     if isinstance(value, list):
         return f"[{', '.join(map(as_json, value))}]"
     if isinstance(value, dict):
         return f"{{{', '.join(f'{as_json(key)}: {as_json(of)}' for key, of in value.items())}}}"
-    return value if isinstance(value, Number) else json.dumps(value, ensure_ascii=False)
+    return _ENCODER.encode(value)
 
 
 def as_text(value: str | bool | None) -> str:
@@ -53,17 +55,20 @@ def as_text(value: str | bool | None) -> str:
 
 def json_items(cell: str) -> list[str]:
     """The items of a cell in one of `Table.list_columns`. Lists within lists are run together."""
-    return list(_leaves(DECODER.decode(cell))) if cell else []
+    return _leaves(DECODER.decode(cell)) if cell else []
 
 
-def _leaves(value: Any) -> Iterator[str]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _leaves(item)
-    elif isinstance(value, dict):
-        yield from _leaves(value["text"])
-    else:
-        yield as_text(value)
+def _leaves(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return _leaves(value["text"])
+    if not isinstance(value, list):
+        return [as_text(value)]
+    if {*map(type, value)} <= {str, Number}:
+        return value
+    leaves = []
+    for item in value:
+        leaves += _leaves(item)
+    return leaves
 
 
 def with_spaces(column: Any) -> pa.Array:
