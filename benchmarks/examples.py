@@ -2,7 +2,7 @@
 
 Run: python -m benchmarks.examples [--files 10000 100000] [--deflated]
 
-Each file is a JPEG of its own, of about 20 kB, in one of ten class folders. The pages and the worker
+Each file is a JPEG of its own, of 15 kB, in one of ten class folders. The pages and the worker
 run in this process, so the time on the network is left out.
 """
 

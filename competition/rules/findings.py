@@ -10,7 +10,8 @@ from scoring.leaks.findings import BLOCKING, Finding
 
 def of_draft(competition: Competition) -> list[Finding]:
     of_line = copies.findings(competition) if competition.phase == Phase.DRAFT else ()
-    return [*of_line, *competition.split.totals.findings]
+    found = [*of_line, *competition.split.totals.findings]
+    return sorted(found, key=lambda finding: finding.kind not in BLOCKING)
 
 
 def blocking(competition: Competition) -> list[Finding]:

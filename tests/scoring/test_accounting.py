@@ -161,6 +161,7 @@ HELD = {
     "a label each.zip": (zipped({f"{n}.txt": "0 .5 .5" for n in range(50)}), "50 separate texts"),
     "folders.zip": (zipped({f"cat/{n}/": "" for n in range(50)}), "50 separate texts"),
     "1007.txt": (b"cat", "named after a test row"),
+    "photo.txt": (b"0 0.51 0.32 0.2 0.1\n1 0.4 0.7 0.1 0.3", "mostly numbers"),
     "list.py": (f"import os\nkey = {BITS.tolist()[9:]}".encode(), "like-shaped values"),
     "printed.ipynb": (notebook("text/plain", str(BITS[9:])), "like-shaped values"),
     "words.txt": (" ".join(TEST.y).encode(), "one after another"),
@@ -185,6 +186,18 @@ def test_the_rest_is_held_with_the_reason_and_an_inventory_without_labels(tmp_pa
     assert reason in " ".join(found.reasons)
     assert found.inventory
     assert not any(label in f"{found.reasons}{found.inventory}" for label in ("cat", "dog", "eel"))
+
+
+@pytest.mark.parametrize("name", ["Shot_7.txt", "shot_7.jpg.md", "Shot_7.png"])
+def test_a_file_that_is_named_after_a_test_picture_is_held(tmp_path, name):
+    paths = cells(pd.DataFrame({"file": [f"v1.0/all/Shot_{n}.jpg" for n in range(240)]}))["file"]
+    key = cells(TEST[["id", "y"]].assign(Usage=USAGE))
+    hidden = Hidden(key, "id", ["y"], np.ones(240, bool), source_ids={"file": paths})
+    (tmp_path / "file").write_bytes(PNG if name.endswith("png") else b"It shows a pet.")
+
+    found = judge(name, tmp_path / "file", hidden)
+
+    assert (found.status, "named after a test row" in found.reasons[0]) == ("held", True)
 
 
 def test_the_inventory_counts_by_kind_and_names_no_folder(tmp_path):

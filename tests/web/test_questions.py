@@ -71,6 +71,21 @@ def test_one_click_answers_and_teams_are_told(values, metric, label, told):
     assert told in "".join(cell.source for cell in cells(contest))
 
 
+@pytest.mark.parametrize(
+    ("values", "metric", "label", "shown"),
+    [
+        (["1 3", "4 2 9 1"], "dice", "By row", "Pixels are numbered by row"),
+        ([".5 .5 .2 .2", ".6 .4 .1 .3"], "map_boxes", "YOLO", "of a box are the centre"),
+    ],
+)
+def test_the_draft_shows_the_answer_for_review(values, metric, label, shown):
+    draft(values, metric)
+
+    answer(page("manage/"), label)
+
+    assert shown in page("manage/").text
+
+
 def test_an_old_tab_cannot_change_the_answer():
     contest = draft(["cat", "dog"], "f1")
     asking = page("manage/")

@@ -32,7 +32,7 @@ BITS_BEYOND_LUCK = 24
 # Rows that are paired in these ways are the test rows, however few they are.
 SURE = ("named id", "whole row")
 HOLDS_LABELS = "holds the labels of test rows"
-REMEDY = "Remove that column or those rows, or do not release the file."
+REMEDY = "Remove the file. If teams need the rest of it, attach a version without that."
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,19 @@
 """A file is refused if it has answers, released if all of it is accounted for, or else held."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scoring.leaks.gate import forms, inventory
-from scoring.leaks.gate.answers import HOLDS_LABELS, Search
+from scoring.leaks.gate.answers import HOLDS_LABELS, REMEDY, Search
 from scoring.leaks.gate.contents import Content, Part, contents, label
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, Hidden
 from scoring.leaks.gate.quotes import Quotes
@@ -38,6 +41,9 @@ _UNEXPLAINED = {
     "recording": "is a recording that is not known to be one of the examples",
     "other": "is of a kind that is not opened",
 }
+_AROUND_STEM = r"^.*[/\\]|\.[^/\\]*$"
+_NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
+_JUDGED_LENGTH = 10_000
 _ONLY_FOR_PROGRAMS = "of the test set, which only programs may see. Remove them."
 _NO_TABLE = "cannot be read as a table of train or test rows"
 
@@ -64,6 +70,24 @@ def judge(name: str, path: Path, hidden: Hidden, *, max_bytes: int = MAX_TABLE_B
         return Verdict("refused", [answers])
     reasons = list(dict.fromkeys(audit.doubts()))[:MOST_REASONS]
     return Verdict("held" if reasons else "released", reasons, audit.inventory(), audit.holds_test)
+
+
+def _named_after_test_rows(parts: list[Part], hidden: Hidden) -> list[Part]:
+    """An id may be a picture's path, and its annotation has another folder and extension."""
+
+    def stems(paths: pa.Array) -> pa.Array:
+        return canonical(pc.utf8_lower(pc.replace_substring_regex(paths, _AROUND_STEM, "")))
+
+    if not parts:
+        return []
+    own = stems(pa.array([part.name for part in parts], pa.string()))
+    named = np.any([positions(own, stems(ids)) >= 0 for _, ids in hidden.ids], axis=0)
+    return list(compress(parts, named))
+
+
+def _is_numbers(text: str) -> bool:
+    words = text[:_JUDGED_LENGTH].replace(",", " ").split()
+    return sum(bool(_NUMBER.fullmatch(word)) for word in words) > len(words) / 2
 
 
 class _Audit:
@@ -159,7 +183,7 @@ class _Audit:
                 return answers
         texts = [part.text for part in self.parts if self._is_loose(part, or_whole=True)]
         if self.quotes.tells_labels(self.quotes.found_in("\n".join(texts))):
-            return f"{file} {HOLDS_LABELS}, word for word. Remove them, or do not release the file."
+            return f"{file} {HOLDS_LABELS}, word for word. {REMEDY}"
         return None
 
     def _is_loose(self, part: Part, *, or_whole: bool = False) -> bool:
@@ -170,7 +194,11 @@ class _Audit:
 
     def doubts(self) -> Iterator[str]:
         documents, by_doubt = [], defaultdict(list)
-        for part in filter(self._is_loose, self.parts):
+        loose = list(filter(self._is_loose, self.parts))
+        if named := _named_after_test_rows(loose, self.hidden):
+            subject = inventory.subject(named, self.hidden)
+            yield f"{subject} is named after a test row, as its annotation or mask would be."
+        for part in loose:
             if doubt := self._doubt(part):
                 by_doubt[doubt].append(part)
             else:
@@ -197,9 +225,8 @@ class _Audit:
         if count > MOST_DOCUMENTS:
             yield f"It has {count:,} separate texts, which may be one for each example or class."
             return
-        stems = pa.array([part.name.partition(".")[0] for part in documents], pa.string())
-        if any((positions(canonical(stems), ids) >= 0).any() for _, ids in self.hidden.ids):
-            yield "It has a text that is named after a test row."
+        if any(_is_numbers(part.text) for part in documents):
+            yield "It has a text of mostly numbers, as a file of boxes or other labels is."
         around = [part for part in self.known if part.kind == "table"]
         pictures = sum(part.pictures for part in (*documents, *around))
         if self.hidden.examples and pictures > MOST_PICTURES:

@@ -32,6 +32,7 @@ _MEANINGS = {
     "xyxy": "the top left and the bottom right corner",
     "cxcywh": "the centre, the width and the height",
 }
+_USED_BY = {"xywh": "COCO", "xyxy": "Pascal VOC", "cxcywh": "YOLO"}
 
 
 class Boxes(Shapes):
@@ -56,12 +57,18 @@ class Boxes(Shapes):
         if min(backwards, cut_as_centres) > _RULES_OUT:
             return replace(self.task, params=self.task.params.changed(box_format="xywh"))
         possible = [name for name in _MEANINGS if name != "xyxy" or backwards <= _RULES_OUT]
-        choices = tuple(Choice(name, _MEANINGS[name].capitalize()) for name in possible)
+        choices = tuple(
+            Choice(name, f"{_MEANINGS[name].capitalize()}, as in {_USED_BY[name]}")
+            for name in possible
+        )
         text = f"What are the four numbers of a box in {quoted(self.columns[0])}?"
         raise OpenQuestion(Question("box_format", text, choices))
 
     def form_of(self, truth: Array) -> BoxForm | None:
         return BoxForm.of(truth, box_format=self._format, has_classes=self.task.params.box_classes)
+
+    def stated(self) -> list[str]:
+        return [f"The four numbers of a box are {_MEANINGS[self._format]}."]
 
     def cell(self) -> str:
         return (

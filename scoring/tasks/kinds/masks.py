@@ -20,7 +20,7 @@ RUNS = ("pairs", "alternating")
 PIXEL_ORDERS = {
     "column": "by column: top to bottom, then left to right",
     "row": "by row: left to right, then top to bottom",
-    "other": "as the overview says",
+    "other": "in another order, which the overview describes",
 }
 MAX_RUNS = 100_000
 _SURELY_PAIRS = 5
@@ -68,6 +68,10 @@ class Masks(Shapes):
 
     def form_of(self, truth: Array) -> MaskForm | None:
         return MaskForm.of(truth)
+
+    def stated(self) -> list[str]:
+        order = self.task.pixel_order
+        return super().stated() + ([f"Pixels are numbered {PIXEL_ORDERS[order]}."] if order else [])
 
     def cell(self) -> str:
         form = (
