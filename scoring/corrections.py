@@ -22,7 +22,7 @@ from scoring.tasks.disclosure import can_withhold
 from scoring.tasks.keys import keyed
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import is_one_hot, labelled, scored_truth
-from scoring.tasks.positives import require_named
+from scoring.tasks.positives import require_positive_named
 from scoring.tasks.reader import Reader
 from scoring.tasks.solution import USAGE
 from scoring.tasks.task import Task, make_task
@@ -57,7 +57,7 @@ def revise(
     """
     revised = _new_task(task, metrics.get(metric), params)
     if not (task.positives or task.terms):
-        require_named(revised)
+        require_positive_named(revised)
     solution = keyed(Table(read_written(solution_path)), task.key).cells
     usage, changed = solution[USAGE], 0
     if corrections is not None:

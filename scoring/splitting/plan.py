@@ -13,7 +13,7 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.table import folded
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.kinds.masks import PIXEL_ORDERS, RUNS
-from scoring.tasks.positives import spelt_out
+from scoring.tasks.positives import with_last_as_positive
 from scoring.tasks.questions import Choice, Question
 from scoring.tasks.task import Task
 from scoring.tasks.terms import Term, columns_of, read_terms
@@ -180,8 +180,8 @@ class Plan:
         return replace(self, params=self.params.changed(**answer))
 
     def repeating(self, task: Task, *, left_out: int) -> Self:
-        """The plan that makes this task again, with its metric and with nothing left to ask."""
-        task = spelt_out(task)
+        """The plan that makes this task again, with its metric and the conventions it has."""
+        task = with_last_as_positive(task)
         plan = replace(self, metric=task.metric_name, params=task.params, terms=task.terms)
         if task.metric.accepts is Accepts.BOXES and not task.params.box_format:
             plan = replace(plan, params=task.params.changed(box_format="xywh"))

@@ -41,7 +41,7 @@ from scoring.tasks.id_names import require_plain_id
 from scoring.tasks.keys import find_key, key_name, keyed
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import labelled, require_whole_queries, scored_truth, task_for
-from scoring.tasks.missing_targets import require_clear
+from scoring.tasks.missing_targets import require_no_doubtful_missing
 from scoring.tasks.questions import OpenQuestion
 from scoring.tasks.solution import USAGE, usages
 from scoring.tasks.task import Task
@@ -164,7 +164,7 @@ def _read_solution(table: Table, plan: Plan) -> Hidden:
         where = table.cells_on_lines(unknown, usage_column)
         problems.append(f"“{usage_column}” must be Public, Private or Ignored, not {where}.")
     if plan.missing is None:
-        require_clear(kind_of(plan.metric), cells.select(targets).filter(scored))
+        require_no_doubtful_missing(kind_of(plan.metric), cells.select(targets).filter(scored))
     if (unlabelled := scored & ~labelled(table, targets, plan.missing_spellings)).any():
         where = table.on_lines(unlabelled)
         problems.append(f"The target is missing on {where}. Fill it in, or mark the row Ignored.")

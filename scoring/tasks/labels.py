@@ -15,7 +15,7 @@ from scoring.tasks.guess_shapes import surely_shapes
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.kinds.combined import Combined
 from scoring.tasks.kinds.rankings import read_queries
-from scoring.tasks.missing_targets import require_clear
+from scoring.tasks.missing_targets import require_no_doubtful_missing
 from scoring.tasks.positives import with_positives
 from scoring.tasks.reader import Reader
 from scoring.tasks.task import Task, make_task
@@ -54,7 +54,7 @@ def task_for(
     """
     chosen, names = metrics.get(metric), table.require(*targets)
     if missing is None:
-        require_clear(kind_of(metric), table.cells.select(names))
+        require_no_doubtful_missing(kind_of(metric), table.cells.select(names))
     spellings = kind_of(metric).missing_spellings(missing)
     rows = np.flatnonzero(labelled(table, names, spellings))
     cells = table.cells.select(names).take(rows)

@@ -18,7 +18,7 @@ _VALUES_JUDGED = 1_000
 _ABBREVIATIONS = ("NA", "N/A", "n/a")
 
 
-def require_clear(kind: type[Kind], labels: pa.Table) -> None:
+def require_no_doubtful_missing(kind: type[Kind], labels: pa.Table) -> None:
     """OpenQuestion if one of the usual spellings of a missing target may well be a class."""
     if kind.missing != MISSING or kind.numeric:
         return

@@ -31,13 +31,13 @@ def with_positives(task: Task, truth: Array) -> Task:
     return _settled(task, rarer)
 
 
-def require_named(task: Task) -> None:
+def require_positive_named(task: Task) -> None:
     """OpenQuestion unless the organizer or the names of the classes have said which it is."""
     _settled(task, lambda places: None)
 
 
-def spelt_out(task: Task) -> Task:
-    """A stored task that names the classes which it has taken for positive by their order."""
+def with_last_as_positive(task: Task) -> Task:
+    """Where the names do not say, the last class in order, as 0.2.0 chose it."""
     return _settled(task, lambda places: task.classes[places[0]][-1])
 
 
