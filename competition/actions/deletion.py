@@ -68,7 +68,7 @@ def _put_away(course: Course, competition_id: int) -> None:
             f"A copy of “{competition.title}” is still being made from its table. "
             "Try again when the copy's draft is ready."
         )
-    _leave_line(competition)
+    _leave_family(competition)
     uploads = [
         payloads.Prepare.model_validate(job.payload).upload
         for job in competition.jobs.filter(kind=Job.Kind.PREPARE)
@@ -90,9 +90,9 @@ def _put_away(course: Course, competition_id: int) -> None:
     dispatch.start(Job.Kind.PURGE, None, payloads.Purge(paths=paths, competition=competition.pk))
 
 
-def _leave_line(competition: Competition) -> None:
+def _leave_family(competition: Competition) -> None:
     """Its class keeps what it has downloaded, so its copies have to remember what that was."""
-    others = Split.objects.filter(competition__in=copies.others_in_line(competition))
+    others = Split.objects.filter(competition__in=copies.others_in_family(competition))
     for split in others.select_for_update(of=["self"]).order_by("pk"):
         known = split.disclosed_by_deleted
         known += [vars(one) for one in copies.disclosures(competition) if vars(one) not in known]

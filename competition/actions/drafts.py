@@ -220,12 +220,12 @@ def copy(
         ready=source.split.ready,
         source_sha256=source.split.source_sha256,
         source_bytes=source.split.source_bytes,
-        line=source.split.line or source.folder,
+        family=source.split.family or source.folder,
     )
     shared = organized_course(organizer, course) if course else None
     new = _establish(competition, split, [], organizer=organizer, course=shared)
     # The lock waits for a deletion, which has to know of every copy.
-    Split.objects.filter(competition=locks.competition(source.pk)).update(line=split.line)
+    Split.objects.filter(competition=locks.competition(source.pk)).update(family=split.family)
     audit.record(new, f"Copied the competition from {source.slug}.")
     dispatch.start(Job.Kind.PREPARE, competition, payloads.Prepare(copy_of=source.pk))
     return new

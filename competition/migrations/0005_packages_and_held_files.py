@@ -53,7 +53,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="split",
-            name="line",
+            name="family",
             field=models.CharField(blank=True, db_index=True, max_length=24),
         ),
         migrations.AlterField(

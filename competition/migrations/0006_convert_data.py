@@ -27,8 +27,8 @@ def tie_logins_to_issuers(apps: Any, editor: Any) -> None:
         logins.filter(pk=pk).update(uid=hashlib.sha256(f"{issuer} {subject}".encode()).hexdigest())
 
 
-def join_lines(apps: Any, editor: Any) -> None:
-    """Stored copies join the line of their original."""
+def join_families(apps: Any, editor: Any) -> None:
+    """Stored copies join the family of their original."""
     splits = _rows(apps, editor, "Split")
     made = _rows(apps, editor, "AuditEvent").filter(text__startswith="Copied the competition from ")
     for copy_id in sorted(set(made.values_list("competition", flat=True))):
@@ -42,11 +42,11 @@ def join_lines(apps: Any, editor: Any) -> None:
         else:  # Its original is gone, so any earlier one of the same table may be a relative.
             secret = [*split.plan["targets"], *split.plan.get("drop", ())]
             split.disclosed_by_deleted = [{"shown": [], "kept_secret": secret, "tags_shown": True}]
-        split.line = split.competition.folder
-        split.save(update_fields=["line", "disclosed_by_deleted"])
-        lines = list(earlier.exclude(line="").values_list("line", flat=True))
-        same_table.filter(line__in=lines).update(line=split.line)
-        earlier.update(line=split.line)
+        split.family = split.competition.folder
+        split.save(update_fields=["family", "disclosed_by_deleted"])
+        families = list(earlier.exclude(family="").values_list("family", flat=True))
+        same_table.filter(family__in=families).update(family=split.family)
+        earlier.update(family=split.family)
 
 
 def name_positive_classes(apps: Any, editor: Any) -> None:
@@ -96,7 +96,7 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RunPython(keep_server_python),
         migrations.RunPython(tie_logins_to_issuers),
-        migrations.RunPython(join_lines),
+        migrations.RunPython(join_families),
         migrations.RunPython(name_positive_classes),
         migrations.RunPython(check_unreadable_files),
         migrations.RunPython(note_test_files),

@@ -212,8 +212,8 @@ class Split(models.Model):
     source_bytes = models.PositiveBigIntegerField(default=0)
     columns = models.JSONField(default=list, encoder=StorableJSON)
     # The same for an original and all its copies, and empty without any: see `rules.copies`.
-    line = models.CharField(max_length=24, blank=True, db_index=True)
-    # What the deleted competitions of the line had given their classes.
+    family = models.CharField(max_length=24, blank=True, db_index=True)
+    # What the deleted competitions of the family had given their classes.
     disclosed_by_deleted = models.JSONField(default=list, encoder=StorableJSON)
     # Empty until a split has been made. Read it as `totals`.
     report = models.JSONField(default=dict, encoder=StorableJSON)
@@ -290,7 +290,7 @@ class DataFile(models.Model):
 
     @property
     def version(self) -> str:
-        """Another for other bytes under this name, for a new split, and for new labels."""
+        """What an organizer vouches for. It changes with the file, the split and the labels."""
         return f"{self.pk}-{self.competition.revision_id}"
 
 

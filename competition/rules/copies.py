@@ -1,4 +1,4 @@
-"""Competitions with the same test rows: an original, its copies, and their copies. That is a line.
+"""A family of competitions has the same test rows: an original, its copies, and their copies.
 
 Each knows something that would undo the seal of the others.
 """
@@ -27,18 +27,18 @@ class Disclosure:
     tags_shown: bool
 
 
-def others_in_line(competition: Competition) -> QuerySet[Competition]:
-    if not competition.split.line:
+def others_in_family(competition: Competition) -> QuerySet[Competition]:
+    if not competition.split.family:
         return Competition.objects.none()
-    line = Competition.objects.filter(split__line=competition.split.line)
-    return line.exclude(pk=competition.pk).exclude(phase=Phase.DELETED).order_by("pk")
+    family = Competition.objects.filter(split__family=competition.split.family)
+    return family.exclude(pk=competition.pk).exclude(phase=Phase.DELETED).order_by("pk")
 
 
 def _unrevealed_copy(competition: Competition, *, for_staff: bool = False) -> str | None:
     """A sentence about the copies that are still sealed, if it is revealed itself."""
     if not schedule.is_revealed(competition):
         return None
-    copies = others_in_line(competition).filter(revealed_at=None)
+    copies = others_in_family(competition).filter(revealed_at=None)
     if slugs := list(copies.values_list("slug", flat=True)):
         which = f" ({', '.join(slugs)})" if for_staff else ""
         until = "revealed or deleted" if for_staff else "revealed"
@@ -89,9 +89,9 @@ def disclosures(competition: Competition) -> list[Disclosure]:
 
 
 def disclosed_before(competition: Competition) -> list[Disclosure]:
-    """What the classes of its line have had, for a competition that has not been launched."""
-    line = [competition, *others_in_line(competition)]
-    return [disclosure for member in line for disclosure in disclosures(member)]
+    """What the classes of its family have had, for a competition that has not been launched."""
+    family = [competition, *others_in_family(competition)]
+    return [disclosure for member in family for disclosure in disclosures(member)]
 
 
 def tags_were_shown(competition: Competition) -> bool:
@@ -110,7 +110,7 @@ def findings(draft: Competition) -> Iterator[Finding]:
             "every answer.",
             "Choose the earlier target, or start anew from rows that no class has had.",
         )
-    running = others_in_line(draft).filter(phase=Phase.LAUNCHED, revealed_at=None)
+    running = others_in_family(draft).filter(phase=Phase.LAUNCHED, revealed_at=None)
     if not draft.split.ready and (slugs := list(running.values_list("slug", flat=True))):
         yield Finding(
             "test_in_use",

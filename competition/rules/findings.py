@@ -9,8 +9,8 @@ from scoring.leaks.findings import BLOCKING, Finding
 
 
 def of_draft(competition: Competition) -> list[Finding]:
-    of_line = copies.findings(competition) if competition.phase == Phase.DRAFT else ()
-    found = [*of_line, *competition.split.totals.findings]
+    of_family = copies.findings(competition) if competition.phase == Phase.DRAFT else ()
+    found = [*of_family, *competition.split.totals.findings]
     return sorted(found, key=lambda finding: finding.kind not in BLOCKING)
 
 

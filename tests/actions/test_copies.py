@@ -313,9 +313,9 @@ def test_the_upgrade_joins_stored_copies_also_where_the_link_between_them_is_gon
     copy(contest, "third")
     delete(contest, "second")
     Contest("stranger")
-    Split.objects.update(line="", disclosed_by_deleted=[])  # As 0.2.0 stored them.
+    Split.objects.update(family="", disclosed_by_deleted=[])  # As 0.2.0 stored them.
 
-    upgrade = import_module("competition.migrations.0006_convert_data").join_lines
+    upgrade = import_module("competition.migrations.0006_convert_data").join_families
     upgrade(apps, SimpleNamespace(connection=connection))
 
     assert CLOSED in practise(contest, "contest")
