@@ -9,7 +9,7 @@ from competition.models import WAITING, Competition, DataFile, Role, Status, Sub
 from competition.models.losses import LostFile
 from competition.reads import history
 from competition.reads.history import Entry
-from competition.rules import downloads, finals, schedule
+from competition.rules import downloads, finals, programs, schedule
 from scoring.splitting import together
 
 UNSCORED = (
@@ -20,11 +20,7 @@ NOT_RUN = (
     "The server could not run programs, so the staff have set this one aside until it can. "
     "It has not cost you an attempt."
 )
-STARVED = (
-    "The server was too busy or out of memory each time that it ran this program, so it is set "
-    "aside. It has not cost you an attempt, and the staff have been told."
-)
-SET_ASIDE = (NOT_RUN, STARVED)
+SET_ASIDE = (NOT_RUN, programs.STARVED)
 FROM_BACKUP = "Copy it from a backup to the same place, then have the server look again."
 RUN_AGAIN = (
     "Have the server look again. Unless you have copied them back from a backup, it runs the "

@@ -1,4 +1,7 @@
-"""The daily limit. Waiting, scored and withdrawn submissions count; rejected and failed do not."""
+"""The daily limit. Waiting, scored and withdrawn submissions count; rejected and failed do not.
+
+A starved program counts as waiting, since it may have seen the hidden rows and will run again.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,12 +9,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from competition.access import Seat
 from competition.errors import Conflict, Forbidden, OverLimit
 from competition.models import WAITING, Competition, Evaluation, Phase, Status, Submission, Team
-from competition.rules import copies, places, schedule
+from competition.rules import copies, places, programs, schedule
 
 COUNTED = (*WAITING, Status.DONE, Status.CRASHED)
 HOUR = timedelta(hours=1)
@@ -36,7 +39,8 @@ class Attempts:
 def counted(competition: Competition) -> QuerySet[Submission]:
     """The submissions that use an attempt. Narrow it to a team or to the competition."""
     return Submission.objects.filter(
-        evaluations__revision=competition.revision_id, evaluations__status__in=COUNTED
+        Q(evaluations__status__in=COUNTED) | Q(evaluations__problems=[programs.STARVED]),
+        evaluations__revision=competition.revision_id,
     )
 
 
@@ -45,10 +49,15 @@ class _Sent(NamedTuple):
     received_at: datetime
     extra: bool
     status: str
+    problems: list[str]
+
+    @property
+    def counts(self) -> bool:
+        return self.status in COUNTED or self.problems == [programs.STARVED]
 
 
 _SENT = Evaluation.objects.values_list(
-    "submission", "submission__received_at", "submission__extra", "status"
+    "submission", "submission__received_at", "submission__extra", "status", "problems"
 )
 _CARRIED = Team.carried.through.objects.values_list("submission", flat=True)
 
@@ -72,7 +81,7 @@ def _charged(
     sent = own
     if carried := _CARRIED.filter(team=team.pk):  # Few teams carry any.
         sent = own + _sent(competition, since=since, submission__in=carried)
-    daily = [one for one in sent if one.status in COUNTED and not one.extra]
+    daily = [one for one in sent if one.counts and not one.extra]
     deleted = team.carried_deleted.items()
     return {
         *(one.submission_id for one in daily if one.received_at >= since),

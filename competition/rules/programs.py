@@ -14,6 +14,10 @@ from competition.models.operations import Runner
 SUFFIXES = (".py", ".ipynb", ".zip")
 KINDS = (Job.Kind.RUN, Job.Kind.TRIAL)
 NO_RUNNER = "No worker for programs is running. Start `shakeup-server worker runs`."
+STARVED = (
+    "The server was too busy or out of memory each time that it ran this program. The staff have "
+    "been told, and can have it run again. Meanwhile it keeps its attempt and its time of receipt."
+)
 REMEMBERED = timedelta(hours=1)
 NEVER = datetime.min.replace(tzinfo=UTC)
 

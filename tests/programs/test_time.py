@@ -9,12 +9,13 @@ from contextlib import contextmanager
 import pytest
 from django.utils import timezone
 
-from competition.actions import recovery
+from competition.actions import recovery, repairs
 from competition.course import gradebook
 from competition.reads import attention
 from competition.worker import leases
 from competition.worker.runner import runs, sandbox, usage
 from competition.worker.runner.sandbox import Failure, Outcome
+from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send, used
 from tests.programs.test_walls import WRITES, run
 from tests.world import Contest, browser, person, work
@@ -153,9 +154,12 @@ def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(walls, monke
         for _ in range(leases.MAX_DEATHS):
             runs.take_turns()
     work()
+    repairs.rescore(contest.staff, metric="f1", params=Params(), labels=None, reason="Rare class")
+    work()
 
     entry = contest.entry(sent)
-    assert (entry.status, used(contest, "ann")) == ("failed", 0)
+    # Else a program that starves on purpose would get runs on the hidden rows without end.
+    assert (entry.status, used(contest, "ann")) == ("failed", 1)
     assert "too busy or out of memory" in entry.problems[0]
     assert "could not score: 1" in attention.matters(contest.staff, now=timezone.now())[-1].text
     assert "set aside: 1" in browser(person("organizer")).get("/c/contest/manage/").text
@@ -165,3 +169,4 @@ def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(walls, monke
     recovery.look_again(contest.staff)
     work()
     assert [team for _, team, _ in contest.board("private")] == ["ann"]
+    assert used(contest, "ann") == 1

@@ -137,6 +137,8 @@ class Client:
         except ShakeupError as error:
             advice = f"Submission {number} has arrived and will be scored. Do not send it again."
             raise ShakeupError(f"{error}\n{advice}", {"id": number}) from None
+        if entry["status"] == "failed":
+            raise Rejected(f"Submission {number} was not scored, as the server failed.", entry)
         if entry["status"] != "scored":
             used = "an" if entry.get("crashed") else "no"
             raise Rejected(f"Submission {number} was not scored, and used {used} attempt.", entry)

@@ -20,7 +20,6 @@ from competition.actions import locks, recovery
 from competition.infra import dispatch, files
 from competition.models import Competition, Heartbeat, Job, Status, payloads
 from competition.models.operations import Runner
-from competition.reads import losses
 from competition.rules import downloads, programs, schedule
 from competition.worker import leases, vault
 from competition.worker.runner import folders, inputs, probe, sandbox, walls
@@ -80,7 +79,7 @@ def run(job: Job) -> None:
             leases.requeue(job)
         except sandbox.Starved:
             logger.warning("The machine is too busy, or has too little memory, for job %s.", job.pk)
-            leases.count_death(job, problem=losses.STARVED if job.submission else TRIAL_STARVED)
+            leases.count_death(job, problem=programs.STARVED if job.submission else TRIAL_STARVED)
 
 
 def _run(job: Job, asked: payloads.Program, program: Path) -> None:
