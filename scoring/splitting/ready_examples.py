@@ -79,6 +79,9 @@ def _one_for_each_row(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
     if kind == "text" and (hidden.lists or not all(map(holds_file_names, features.columns))):
         return {}
     is_listed = bool(trained.any())
+    # Folders can hold classes. Masks are pictures themselves, and may be those of test rows.
+    if hidden.lists and not is_listed:
+        return found
     for part, named, row in zip(parts, trained, tested, strict=True):
         # Where train and test share ids, only its place says that a file is train's.
         placed = side(part) == "train" or (is_listed and side(part) is None and row < 0)

@@ -14,7 +14,7 @@ from scoring.tables.messages import some
 
 FILES_READ = 1000
 _MOST_TAGS = 100
-_SIGMAS = 4.5
+_SIGMAS = 3
 _SHIFTS = 10
 
 
@@ -52,9 +52,10 @@ def _quotes_answer(column: pa.Array, answer: Answer) -> bool:
     """Unlike a feature, a tag has no reason to name its own label more often than another's."""
     texts, labels = spaced(column).to_pylist(), spaced(answer.cells).to_pylist()
 
-    def quoting(shift: int) -> int:
+    def quoting(shift: int) -> list[bool]:
         pairs = zip(texts, labels[shift:] + labels[:shift], strict=True)
-        return sum(label != " " and label in text for text, label in pairs)
+        return [label != " " and label in text for text, label in pairs]
 
-    chance = np.mean([quoting(shift) for shift in range(1, _SHIFTS + 1)])
-    return bool(quoting(0) - chance > _SIGMAS * np.sqrt(chance + 1))
+    others = np.array([quoting(shift) for shift in range(1, _SHIFTS + 1)])
+    beyond_chance = sum(quoting(0)) - others.mean(axis=0).sum()
+    return bool(beyond_chance > _SIGMAS * np.sqrt(others.var(axis=0, ddof=1).sum() + 1))

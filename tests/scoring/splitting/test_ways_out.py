@@ -75,6 +75,7 @@ def test_a_label_in_the_tags_holds_the_launch_until_they_are_removed(made, way):
     [
         (lambda name, n: f"Camera {'XYZ'[len(name) % 3 + (name == 'owl')]}", ["tag_leak"]),
         (lambda name, n: name if n % 3 == 0 else "", ["tag_leak"]),
+        (lambda name, n: f"Shot {n} of a {name if n % 10 == 0 else 'pet'}", ["tag_leak"]),
         (lambda name, n: f"Shot {n * 37 % 101} by camera {n % 2}", []),
     ],
 )
@@ -299,6 +300,20 @@ def test_whatever_is_released_as_a_ready_example_is_checked_as_one(tmp_path, pac
     ]
 
     assert found == [[], ["tag_leak"], ["repeated_files"]]
+
+
+def test_without_a_train_table_masks_under_train_are_not_taken_for_train_examples(tmp_path):
+    key = KEY.assign(y=[f"{start} 5" for start in range(1, 61)])
+    key.to_csv(tmp_path / "key.csv", index=False)
+    masks = {f"train/masks/{name}_mask.png": picture((0, 0, 0), 0, "PNG") for name in KEY.id}
+    (tmp_path / "train.zip").write_bytes(zipped(TRAIN | masks))
+    (tmp_path / "test.zip").write_bytes(zipped(TEST))
+    files = {name: tmp_path / name for name in ("train.zip", "test.zip")}
+    plan = Plan(("y",), "dice", pixel_order="row")
+
+    found = adopt(tmp_path / "key.csv", files, plan, out=tmp_path / "out").verdicts
+
+    assert [found[name].status for name in files] == ["held", "released"]
 
 
 def test_a_tar_is_written_again_without_tags_unless_it_is_too_large_or_cut_off(tmp_path):
