@@ -28,9 +28,9 @@ def in_order(classes: Iterable[str]) -> tuple[str, ...]:
 
 
 def named_positive(classes: Sequence[str]) -> str | None:
-    """Of two ordered classes: the larger number, or the one that says yes. Else None."""
-    if all_numbers(classes):
-        return classes[-1]
+    """Of two ordered classes: the number beside a 0 or a -1, or the one that says yes."""
+    if all_numbers(classes):  # A survey's 1 is often yes, and its 2 no.
+        return classes[-1] if (_number(classes[0]) or 0) <= 0 else None
     first, last = (name.strip().casefold() for name in classes)
     if last not in _YES and _says_yes(first, rival=last):
         return classes[0]

@@ -9,8 +9,6 @@ from scoring.metrics.class_names import find_class, in_order, named_positive
         ("0", "1"),
         ("-1", "1"),
         ("0.0", "1.0"),
-        ("1", "2"),
-        ("9", "10"),
         ("FALSE", "TRUE"),
         ("no", "Yes"),
         ("N", "Y"),

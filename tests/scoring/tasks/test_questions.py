@@ -46,6 +46,15 @@ def solution(folder, frame):
 FRAUD = table(y=["fraud"] + ["legit"] * 19)
 
 
+def test_of_the_codes_1_and_2_the_rarer_is_positive(tmp_path):
+    plan = Plan(("y",), "f1")
+    surveyed = answering(tmp_path, table(y=[1] + [2] * 9), plan)
+    (tmp_path / "other").mkdir()
+    credit = answering(tmp_path / "other", table(y=[1, 1, 2]), plan)
+
+    assert (surveyed.task.positives, credit.task.positives) == (("1",), ("2",))
+
+
 def test_a_constant_does_not_beat_a_detector_of_the_rarer_class(tmp_path):
     made = make(tmp_path, FRAUD, metric="f1")
     key = load_solution(made.out / "solution.csv", "f1")
