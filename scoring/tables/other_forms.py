@@ -21,7 +21,16 @@ _SHAPES = (
 )
 _TAGGED = rb"(?:[^\s,;]\S*[ \t]+|[,;][ \t]+)(?:\S+[ \t]+){0,8}(?:O|[BIESLUM]-\S+)[ \t]*"
 # A pattern for the start of a file, what such a file is, and the remedy.
+_WRAPPED = (
+    (rb"\s*(```|~~~)", "in a Markdown fence", "Remove the lines that open and close the fence."),
+    (
+        rb'\s*(?:(?:#|//).*\n\s*+)++(\[\s*)?\{\s*"[^"\n]*"\s*:',
+        "JSON below a comment",
+        "Remove the comment.",
+    ),
+)
 _TEXTS = (
+    *_WRAPPED,
     (rb"(?i)(\s|%.*\n)*+@relation\s", "an ARFF file", FORMATS),
     (rb"(?i)\s*<(!doctype html|html|table)[\s>]", "a web page", FORMATS),
     (rb"\s*<\?xml\s", "an XML document", FORMATS),
@@ -54,7 +63,16 @@ def _refusal(what: str, remedy: str) -> InvalidFile:
 
 
 def refuse_other_texts(text: bytes) -> None:
-    for pattern, what, remedy in _TEXTS:
+    _refuse_any(_TEXTS, text)
+
+
+def refuse_wrapped(text: bytes) -> None:
+    """For predictions a line each, which may look like any of the other forms."""
+    _refuse_any(_WRAPPED, text)
+
+
+def _refuse_any(forms: Sequence[tuple[bytes, str, str]], text: bytes) -> None:
+    for pattern, what, remedy in forms:
         if re.match(pattern, text):
             raise _refusal(what, remedy)
 

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 from scoring.tables.archives import unpacked
 from scoring.tables.decoding import read_text
 from scoring.tables.errors import InvalidFile
+from scoring.tables.header import HEAD_ROWS
 from scoring.tables.json_rows import is_json
 from scoring.tables.messages import counted, some
+from scoring.tables.other_forms import refuse_wrapped
 from scoring.tables.table import Limits, folded
 from scoring.tasks.wrappers import unquoted
 
@@ -46,6 +48,7 @@ def read_lines(path: Path, task: "Task", ids: pa.Array, max_bytes: int) -> pa.Ch
     if _is_table(text, task, fits=fits):
         return None
     if not fits:
+        refuse_wrapped(text)
         raise InvalidFile(
             f"The file has {counted(filled if filled > len(ids) else given, 'line')}, and the test "
             f"set has {counted(len(ids), 'row')}. Write one prediction a line, in the order of "
@@ -78,9 +81,12 @@ def _start_with(lines: list[str], firsts: Iterable[object]) -> bool:
 
 
 def _is_table(text: bytes, task: "Task", *, fits: bool) -> bool:
-    first = text[:_LONGEST_HEADER].decode(errors="replace").partition("\n")[0]
-    names = {folded(name.strip("\"' ")) for name in re.split(r"[,;\t|]", first)}
-    if not {*map(folded, task.id_columns)} <= names:
-        return is_json(text) and f'"{task.id_columns[0]}":'.encode() in text
-    # A sentence may hold the word “id” between commas, but a table has a line more.
-    return folded(task.columns[0]) in names or not fits
+    start = text[:_LONGEST_HEADER].decode(errors="replace").split("\n")
+    # Only a file with lines to spare can have a title above its header.
+    for place, line in enumerate(start[: 1 if fits else HEAD_ROWS]):
+        names = {folded(name.strip("\"' ")) for name in re.split(r"[,;\t|]", line)}
+        # A sentence may hold the word “id” between commas, but a table has a line more.
+        is_header = folded(task.columns[0]) in names or not (fits or place)
+        if is_header and {*map(folded, task.id_columns)} <= names:
+            return True
+    return is_json(text) and f'"{task.id_columns[0]}":'.encode() in text

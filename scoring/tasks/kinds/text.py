@@ -87,7 +87,8 @@ class Text(RawText):
         return None
 
     def cell(self) -> str:
-        return f"{super().cell()}, which may be empty"
+        one = ". Send one answer, though the true ones stand in a list"
+        return f"{super().cell()}, which may be empty{one * (self.task.true_lists == 'answers')}"
 
     def stated(self) -> list[str]:
         stated = super().stated()

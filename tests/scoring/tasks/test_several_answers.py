@@ -72,6 +72,7 @@ def test_any_true_answer_counts_however_the_list_is_written(tmp_path, shape, for
         assert loaded.score(right) == loaded.score(right, "private") == 0
     assert loaded.score(sent(tmp_path, ["Pari", "", "199", ""])) == 1
     assert "several true answers" in " ".join(loaded.task.stated_params())
+    assert "Send one answer" in loaded.task.expects()
 
 
 @pytest.mark.parametrize("metric", ["exact_match", "token_f1"])

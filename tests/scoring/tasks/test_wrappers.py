@@ -6,7 +6,7 @@ import json
 import pandas as pd
 import pytest
 
-from scoring import load_solution
+from scoring import InvalidFile, load_solution
 from tests.scoring.saving import refusal, save, text
 
 TEXTS = ["one, two", 'he said "no"', "plain words", "Käse à la carte"]
@@ -96,3 +96,24 @@ def test_text_in_a_local_encoding_is_refused_unless_it_reads_well(tmp_path):
     assert key(tmp_path).score(western, "private") == 0
     assert "Save it as UTF-8" in refusal(key(tmp_path, russian).score, eastern)
     assert key(tmp_path, russian).checker.read_accepted(eastern).shape == (4, 1)
+
+
+def test_a_table_below_a_title_is_no_list_of_lines(tmp_path):
+    sent = save(tmp_path, f"My predictions\n\n{text(table(str))}")
+
+    assert key(tmp_path).score(sent) == 0
+
+
+JSON_LINES = table(str).to_json(orient="records", lines=True)
+WRAPPED = {
+    f"```csv\n{text(table(str))}```\n": "Markdown fence",
+    f"```\n{lines(str)}```\n": "Markdown fence",
+    f"```json\n{JSON_LINES}```\n": "Markdown fence",
+    f"# model 3\n{JSON_LINES}": "JSON below a comment",
+}
+
+
+@pytest.mark.parametrize("sent", WRAPPED)
+def test_what_stands_around_a_file_is_named(tmp_path, sent):
+    with pytest.raises(InvalidFile, match=WRAPPED[sent]):
+        key(tmp_path).score(save(tmp_path, sent))
