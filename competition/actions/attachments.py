@@ -42,7 +42,9 @@ def store(competition: Competition, split: Split, new: Sequence["File[Any]"]) ->
     for name, file in zip(names, new, strict=True):
         inputs.require_size(file, limit=settings.MAX_TABLE_BYTES, field="files")
         if files.sha256(file) == split.source_sha256:
-            raise Refused(f"{name} is the file with the hidden labels.", field="files")
+            raise Refused(
+                f"{name} is the file with the hidden labels. Nothing was attached.", field="files"
+            )
         if name.casefold() in ours or folded.count(name.casefold()) > 1:
             raise Refused(f"The name {name} is taken. Rename the file.", field="files")
     rows = []
@@ -109,8 +111,8 @@ def release(seat: Seat, name: str, *, reason: str, reviewed: str | None = None) 
         raise Conflict(downloads.why_withheld(file))
     text = f"Released {name}, which was held: {' '.join(file.problems)}"
     audit.record(seat, text, reason=reason)
-    file.status, file.problems = DataFile.Status.RELEASED, []
-    file.save(update_fields=["status", "problems"])
+    file.status = DataFile.Status.RELEASED  # Its problems stay: they are what was vouched for.
+    file.save(update_fields=["status"])
     dispatch.start(Job.Kind.PACK, seat.competition)
     return file
 
@@ -123,6 +125,7 @@ def _find(seat: Seat, name: str) -> DataFile:
 
 def _changed(competition: Competition) -> None:
     if competition.split.ready and competition.phase != Phase.LAUNCHED:
-        running.prepare_again(competition)  # The folds and the leak check rest on these files.
+        # The folds and the leak check rest on these files.
+        running.prepare_again(competition, same_plan=True)
     else:
         dispatch.start(Job.Kind.GATE, competition)

@@ -14,3 +14,8 @@ def withdraw(data_files: QuerySet[DataFile]) -> None:
 
 def withdraw_archive(competition: Competition) -> None:
     withdraw(competition.files.filter(kind=DataFile.Kind.ARCHIVE))
+
+
+def forget_vouches(competition: Competition) -> None:
+    """For other labels. The next check holds again what an organizer has released."""
+    competition.files.filter(status=DataFile.Status.RELEASED).update(problems=[])

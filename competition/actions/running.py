@@ -7,7 +7,16 @@ from django.db import transaction
 from django.db.models import TextField
 
 from competition.access import Seat
-from competition.actions import audit, inputs, installing, locks, recovery, roster_teams, standings
+from competition.actions import (
+    audit,
+    data_files,
+    inputs,
+    installing,
+    locks,
+    recovery,
+    roster_teams,
+    standings,
+)
 from competition.errors import Conflict, NotFound
 from competition.infra import dispatch
 from competition.models import Announcement, Competition, Job, Phase, Role
@@ -70,12 +79,14 @@ def _change(competition: Competition, setting: Setting) -> str:
     return f"“{setting.label}” to {'nothing' if value is None else value}"
 
 
-def prepare_again(competition: Competition) -> None:
+def prepare_again(competition: Competition, *, same_plan: bool = False) -> None:
     """Send a locked draft back to the workers."""
     if competition.phase == Phase.LAUNCHED:
         raise Conflict("The split cannot change after the launch.")
     if competition.phase == Phase.PREPARING:
         raise Conflict("The split is still being made. Try again when it is ready.")
+    if not same_plan:
+        data_files.forget_vouches(competition)
     competition.phase, competition.problems = Phase.PREPARING, []
     competition.save(update_fields=["phase", "problems"])
     dispatch.start(Job.Kind.PREPARE, competition)

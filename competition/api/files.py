@@ -29,7 +29,8 @@ class Attachment(ReleasedFile):
         DataFile.Status.values, help_text="Nobody can download a file until it is released."
     )
     problems = serializers.ListField(
-        child=serializers.CharField(), help_text="Why it is held or refused."
+        child=serializers.CharField(),
+        help_text="Why it is refused, or is or was held.",
     )
     inventory = serializers.ListField(child=serializers.CharField(), help_text="What is in it.")
     version = serializers.CharField(help_text="Changes with the file, the split and the labels.")

@@ -67,14 +67,22 @@ def check(revision: Revision, report: Report, attached: Sequence[DataFile]) -> V
     return verdicts
 
 
+def goes_out(file: DataFile, verdict: Verdict) -> bool:
+    """Whether it is accounted for, or an organizer has released it knowing just these doubts."""
+    is_vouched = file.status == DataFile.Status.RELEASED and file.problems == list(verdict.reasons)
+    return verdict.status == "released" or (verdict.status == "held" and is_vouched)
+
+
 def record(verdicts: Verdicts) -> None:
     """Call it with the competition locked."""
     for file, verdict in verdicts.items():
         stored = DataFile.objects.filter(pk=file.pk)
-        if verdict.status != "released" and stored.filter(status=DataFile.Status.RELEASED):
+        released = stored.filter(status=DataFile.Status.RELEASED).first()
+        status = "released" if released and goes_out(released, verdict) else verdict.status
+        if released and status != "released":
             data_files.withdraw_archive(file.competition)
         stored.update(
-            status=verdict.status,
+            status=status,
             problems=list(verdict.reasons),
             inventory=list(verdict.inventory),
             holds_test=verdict.holds_test,
@@ -82,7 +90,7 @@ def record(verdicts: Verdicts) -> None:
 
 
 def record_anew(competition: Competition, verdicts: Verdicts) -> None:
-    """For a new key. What was found or vouched for under an earlier one counts no longer."""
+    """For a new key. What was found under an earlier one counts no longer."""
     record(verdicts)
     attached = downloads.attached(competition)
     if set(attached) != set(verdicts):  # Files came or went meanwhile.

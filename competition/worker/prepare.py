@@ -84,7 +84,7 @@ def prepare(job: Job) -> None:
     else:
         verdicts = gate.check(revision, made.report, attached)
     generated = [file for file in generated if not downloads.named(attached, file.name)]
-    offered = [*generated, *(file for file in attached if verdicts[file].status == "released")]
+    offered = [*generated, *(file for file in attached if gate.goes_out(file, verdicts[file]))]
     add_noise(revision, made.report, offered)
     # Copying the zips of examples once more is nothing that a draft has to wait for.
     if not any(file.name in examples.ZIPS for file in generated):

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.text import Truncator
 
-from competition.actions import locks, standings
+from competition.actions import data_files, locks, standings
 from competition.infra import dispatch, files
 from competition.models import (
     WAITING,
@@ -49,6 +49,7 @@ def rescore(job: Job) -> None:
                 if switched and baseline:
                     baseline.apply(new)
                 if switched and changed and downloads.attached(competition).exists():
+                    data_files.forget_vouches(competition)
                     gate.record_anew(competition, verdicts)
                     dispatch.start(Job.Kind.PACK, competition)
     except (InvalidFile, OSError):

@@ -120,6 +120,15 @@ def test_a_workbook_of_test_rows_is_held_if_it_marks_their_labels(tmp_path, how)
     assert found == ("released" if how == "not at all" else "held")
 
 
+def test_a_second_reference_translation_is_held(tmp_path):
+    marks = RNG.choice(list(",;:!?()'-"), (240, 3))
+    lines = [f"Un{a} homme{b} court{c}" + " vite" * (n % 5) for n, (a, b, c) in enumerate(marks)]
+    hidden = key(ROWS.assign(y=[f"A man runs {n} miles" for n in range(240)]), lists=["y"])
+
+    assert status(tmp_path, "\n".join(lines), hidden) == "held"
+    assert status(tmp_path, "\n".join(lines[:99]), hidden) == "released"
+
+
 def test_an_unreadable_test_table_is_named_before_a_feature_is_taken_for_labels(tmp_path):
     test = TEST[["id", "a", "a"]].assign(yesterday=TEST.price * 0.99)
     tables = {

@@ -168,6 +168,21 @@ def test_a_ready_split_does_not_launch_while_a_file_is_held():
     assert within_reach("words.pkl") == EVERY_WAY
 
 
+def test_a_vouch_outlasts_other_files_of_a_ready_draft_but_no_new_split():
+    contest = ready(upload(WORDS, "words.pkl"))
+    vouch(contest)
+    attach(contest, b"Good luck.", "notes.md")
+    work()
+    assert set(statuses().values()) == {"released"}
+    archive = api(person("organizer")).get(f"{API}/files/data.zip").getvalue()
+    assert {"words.pkl", "notes.md"} <= set(unzipped(archive))
+
+    drafts.split_again(contest.staff, Plan.from_json(contest.competition.split.plan))
+    work()
+
+    assert statuses()["words.pkl"] == "held"
+
+
 def test_a_refused_file_is_not_blamed_on_the_table():
     ready(upload(HIDDEN[["row", "label"]], "key.csv"))
 
@@ -186,6 +201,20 @@ def test_a_launched_ready_split_keeps_its_test_table():
 
     assert statuses() == {"train.csv": "released", "test.csv": "released"}
     assert 'value="test.csv"' not in page()
+
+
+def test_pages_say_what_an_unrevealed_copy_closes(contest):
+    contest.join("student")
+    contest.reveal()
+    student, submit = browser(person("student")), ">Submit</button>"
+    assert submit in student.get("/c/contest/submissions/").text
+    now = timezone.now()
+    drafts.copy(contest.staff, slug="next", title="Next", closes_at=now + timedelta(9), now=now)
+
+    form = student.get("/c/contest/submissions/").text
+
+    assert (submit in form, "Check only" in form) == (False, True)
+    assert "Sealed while a copy" in page()
 
 
 def test_names_keep_their_case_and_differ_by_more(contest):

@@ -29,9 +29,9 @@ def long_run(text: str, hidden: Hidden) -> str | None:
     long, wrapped = min(LONG_RUN, rows), min(LONG_WRAPPED_RUN, max(rows, LONG_RUN))
     for lines in _sections(text, hidden.columns):
         values = [_value_shapes(line, hidden) for line in lines]
-        by_marks = _longest(
-            map(_line_shape, lines), [bool(re.search("[Lid]", v)) for v in values], RECORD_LINES
-        )
+        # Where the labels are texts, any words may be one.
+        have_values = [bool(hidden.lists or re.search("[Lid]", shapes)) for shapes in values]
+        by_marks = _longest(map(_line_shape, lines), have_values, RECORD_LINES)
         by_words = _longest((len(line.split()) for line in lines), [True] * len(lines), 1)
         if max(by_marks, by_words) >= long:
             return "like-shaped lines"

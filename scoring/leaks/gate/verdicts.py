@@ -225,6 +225,9 @@ class _Audit:
         if count > MOST_DOCUMENTS:
             yield f"It has {count:,} separate texts, which may be one for each example or class."
             return
+        lengths = (len(part.text.splitlines()) for part in documents if part.kind == "text")
+        if self.hidden.lists and any(map(self.hidden.pairs_by_place, lengths)):
+            yield "It has a text with a line for each row, as further true answers would."
         if any(_is_numbers(part.text) for part in documents):
             yield "It has a text of mostly numbers, as a file of boxes or other labels is."
         around = [part for part in self.known if part.kind == "table"]
