@@ -183,8 +183,6 @@ class Plan:
         """The plan that makes this task again, with its metric and the conventions it has."""
         task = with_last_as_positive(task)
         plan = replace(self, metric=task.metric_name, params=task.params, terms=task.terms)
-        if task.metric.accepts is Accepts.BOXES and not task.params.box_format:
-            plan = replace(plan, params=task.params.changed(box_format="xywh"))
         # A class such as “?” stays one, and rows that were left out stay so.
         has_such_class = any(set(names) & set(MISSING) for names in task.classes)
         if self.missing is None and (has_such_class or (left_out and not task.kind.numeric)):

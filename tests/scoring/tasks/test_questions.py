@@ -245,5 +245,7 @@ def test_the_plan_that_repeats_a_stored_task_keeps_its_conventions(tmp_path):
     assert stored("f1", classes).positives == ("legit", "dog")
     assert again(stored("f1", classes), **words).task.positives == ("legit", "dog")
     assert again(combined, **words).task.expects() == combined.expects()
-    assert again(centres, a=boxes("yolo")).task.params.box_format == "xywh"
+    # It only assumed a format, and a copy must not hand that guess on.
+    assert asked(again, centres, a=boxes("yolo")).field == "box_format"
+    assert again(centres, a=boxes("coco")).task.params.box_format == "xywh"
     assert again(continents, left_out=50, a=["AF", "EU", "EU", "NA"]).report.left_out == 50
