@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import pickle
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -113,7 +114,23 @@ def with_attrs(frame, **attrs):
     return frame.to_parquet()
 
 
+def noted(metadata, **output):
+    cell = {"cell_type": "code", "source": [], "metadata": metadata, "outputs": [output]}
+    return json.dumps({"cells": [cell] * 40, "nbformat": 4}).encode()
+
+
+def tar(name, content):
+    out, member = io.BytesIO(), tarfile.TarInfo(name)
+    member.size = len(content)
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(content))
+    return out.getvalue()
+
+
+TRAIN_ZIP = zipped({"train.csv": csv(TRAIN)})
 RELEASED = {
+    "timed.ipynb": noted({"papermill": {"duration": 0.5, "end": "2030-01-01T10:00"}, "tags": []}),
+    "font.docx": word(HANDOUT, **{"word/fonts/Lato-bold.ttf": b"\0\1"}),
     "train.csv": csv(TRAIN),
     "part of train.csv": csv(TRAIN[["a", "y"]].sample(99, random_state=0), sep=";", decimal=","),
     "with an index.csv": TRAIN.to_csv().encode(),
@@ -171,6 +188,12 @@ HELD = {
     "scan.pdf": (pdf([], picture=True), "only a picture"),
     "bundle.pdf": (pdf_with_file(b"\0\1"), "“more” is of a kind"),
     "embedded.docx": (word(HANDOUT, **{"word/embeddings/o.bin": b"\0"}), "“o.bin” is of a kind"),
+    "metadata.ipynb": (noted({"key": BITS.tolist()}), "like-shaped"),
+    "error.ipynb": (noted({}, evalue=str(BITS.tolist())), "like-shaped"),
+    "theme.docx": (word(HANDOUT, **{"word/theme/key.txt": "\n".join(LISTED)}), "like-shaped"),
+    "before.zip": (zipped({"x.bin": b"\0\1"}) + TRAIN_ZIP, "before or after its members"),
+    "after.zip": (TRAIN_ZIP + BITS.tobytes(), "before or after its members"),
+    "joined.tar": (tar("train.csv", csv(TRAIN)) + tar("x.bin", b"\0\1"), "“x.bin” is of a"),
     "model.pkl": (pickle.dumps(np.eye(3)), "not opened"),
     "weights.npy": (saved(np.save, np.eye(3)), "an array"),
 }

@@ -27,7 +27,12 @@ _LINES = (*_ROWS, "p", "br", "div", "li", "pre", "h", "h1", "h2", "h3", "h4", "c
 # The attributes that hold an author's words or values, and not the layout.
 _WORDY = re.compile(r"alt|title|descr|value|v|content|href|src|data-.*")
 _SHEETS = ("xl/worksheets/sheet", "xl/sharedStrings")
-_LAYOUT = re.compile(r"(^|/)(printerSettings|fonts|theme|_rels|\w+(Masters|Layouts))/|^mimetype$")
+_LAYOUT = re.compile(
+    r"(^|/)(printerSettings|fonts|theme|_rels|\w+(Masters|Layouts))/"
+    r".*\.(xml|rels|bin|odttf|ttf|fntdata)$|^mimetype$"
+)
+# What Jupyter, Colab and Kaggle note about a cell is shorter than this.
+_BULKY_TEXT, _BULKY_LIST = 200, 15
 
 
 @dataclass
@@ -123,14 +128,19 @@ def of_text(text: str) -> Document | None:
 
 
 def _add_notebook(notebook: dict[str, Any], document: Document) -> None:
+    """What is read is taken out of the notebook, and what is left is read as JSON."""
     for cell in notebook.pop("cells", []):
-        bundles = [{"text/plain": cell.get("source", "")}, *cell.get("attachments", {}).values()]
-        for output in cell.get("outputs", []):
-            printed = {"text/plain": output.get("text", ""), "trace": output.get("traceback", "")}
-            bundles.append(output.get("data") or printed)
+        bundles = [{"text/plain": cell.pop("source", "")}, *cell.pop("attachments", {}).values()]
+        outputs = cell.pop("outputs", [])
+        for output in outputs:
+            printed = {"text/plain": output.pop("text", ""), "trace": output.pop("traceback", "")}
+            bundles += [printed, output.pop("data", {})]
+        bundles += [{"rest": value} for rest in (cell, *outputs) for value in _bulky(rest)]
         for form, value in (pair for bundle in bundles for pair in bundle.items()):
             is_text = isinstance(value, str | list) and all(isinstance(v, str) for v in value)
             text = "".join(value) if is_text else json.dumps(value)
+            if not text:
+                continue
             if form.startswith("image/"):
                 document.pictures += 1
             elif form == "text/html":
@@ -139,6 +149,17 @@ def _add_notebook(notebook: dict[str, Any], document: Document) -> None:
                 document.add_text(text)
                 document.shown.append(text)
     document.add_text(json.dumps(notebook))
+
+
+def _bulky(value: object) -> Iterator[object]:
+    """The texts, lists and objects in a JSON value that are long enough to be data."""
+    if isinstance(value, str):
+        yield from [value] * (len(value) > _BULKY_TEXT)
+    elif isinstance(value, list | dict) and len(value) > _BULKY_LIST:
+        yield json.dumps(value)
+    elif isinstance(value, list | dict):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _bulky(inner)
 
 
 def of_office(packed: IO[bytes], limits: Limits) -> Document:

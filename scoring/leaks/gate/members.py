@@ -26,6 +26,7 @@ MOST_GROWTH = 10
 SMALL_BYTES = 2**20
 DAMAGED = "is damaged, or has a password"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_END_BYTES = 22
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ": lzma.open,
@@ -115,6 +116,8 @@ class Unpacker:
         else:
             try:
                 with refusing_damage(), member.open() as packed:
+                    if entries is _zip_entries and _has_more_than_a_zip(packed):
+                        yield replace(member, unread="has data before or after its members")
                     if entries is _zip_entries and _is_office(packed):
                         yield replace(member, is_office=True)
                         return
@@ -155,6 +158,14 @@ def _packing(start: bytes) -> Callable[[Member, IO[bytes]], Iterator[Entry]] | N
     return _tar_entries if start[257:262] == b"ustar" else None
 
 
+def _has_more_than_a_zip(packed: IO[bytes]) -> bool:
+    """A zip is read from its end, so files that were joined to it would pass unseen."""
+    with zipfile.ZipFile(packed) as archive:
+        first = min((entry.header_offset for entry in archive.infolist()), default=0)
+        packed.seek(-_ZIP_END_BYTES - len(archive.comment), io.SEEK_END)
+    return first > 0 or not packed.read().startswith(_ZIP[1])
+
+
 def _is_office(packed: IO[bytes]) -> bool:
     with zipfile.ZipFile(packed) as archive:
         return not _OFFICE.isdisjoint(archive.namelist())
@@ -181,7 +192,7 @@ def _zip_entries(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
 
 
 def _tar_entries(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
-    with tarfile.open(fileobj=packed, mode="r:", errors="replace") as archive:
+    with tarfile.open(fileobj=packed, mode="r:", errors="replace", ignore_zeros=True) as archive:
         folders = _filled_folders(archive.getnames())
         for entry in archive:
             if entry.isdir() and entry.name in folders:
