@@ -55,7 +55,8 @@ def is_file(path: str) -> bool:
 
 def shown(path: str) -> str:
     """A path in quotation marks. A long one keeps its end, which tells files apart."""
-    end = "".join(c if c.isprintable() else " " for c in path[-_LONGEST_SHOWN:])
+    if not (end := path[-_LONGEST_SHOWN:]).isprintable():
+        end = "".join(c if c.isprintable() else " " for c in end)
     return f"“{'…' * (len(path) > _LONGEST_SHOWN)}{end}”"
 
 
