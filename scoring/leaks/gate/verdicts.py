@@ -45,7 +45,7 @@ _AROUND_STEM = r"^.*[/\\]|\.[^/\\]*$"
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
 _JUDGED_LENGTH = 10_000
 _ONLY_FOR_PROGRAMS = "of the test set, which only programs may see. Remove them."
-_NO_TABLE = "cannot be read as a table of train or test rows"
+_NO_TABLE = "is data that cannot be matched with the train and test rows"
 
 
 @dataclass(frozen=True)

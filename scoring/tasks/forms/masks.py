@@ -54,7 +54,7 @@ class MaskForm:
             yield (
                 f"The masks seem to have lines of {line:,} pixels, and those of train have "
                 f"{self.line:,}. Resize each mask to its image, and number its pixels in the "
-                "order that train uses: by row or by column."
+                "order that the Data tab states."
             )
         elif line == self.line and self._are_transposed(masks):
             yield (
