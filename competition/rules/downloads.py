@@ -86,12 +86,17 @@ def must_stay(file: DataFile) -> bool:
     )
 
 
+def to_remove(competition: Competition) -> list[DataFile]:
+    """The refused files for which a ready split could not be made."""
+    refused = attached(competition).filter(status=DataFile.Status.REFUSED)
+    return [file for file in refused if set(file.problems) & set(competition.problems)]
+
+
 def why_invalid(competition: Competition) -> str:
     """The heading above the problems of a draft that could not be made."""
     if not competition.split.ready:
         return "The table could not be split"
-    refused = attached(competition).filter(status=DataFile.Status.REFUSED)
-    if any(set(file.problems) & set(competition.problems) for file in refused):
+    if to_remove(competition):
         return "An attached file is refused"
     return "The ready split cannot be used"
 

@@ -189,6 +189,7 @@ def test_a_refused_file_is_not_blamed_on_the_table():
     for shown in (page(), page("/")):
         assert "An attached file is refused" in shown
         assert "could not be split" not in shown
+    assert ("Remove key.csv" in page(), "start with another table" in page()) == (True, False)
 
 
 def test_a_launched_ready_split_keeps_its_test_table():

@@ -73,6 +73,7 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
         files=competition.files.exclude(kind=DataFile.Kind.ARCHIVE).order_by("pk"),
         staying=list(filter(downloads.must_stay, downloads.attached(competition))),
         why_invalid=competition.phase == Phase.INVALID and downloads.why_invalid(competition),
+        to_remove=downloads.to_remove(competition),
         obstacles=downloads.obstacles(competition) if competition.phase == Phase.DRAFT else [],
         baselines=board.baselines(),
         announcements=announcements.newest_first(seat),
