@@ -39,6 +39,7 @@ SAMPLES = {
 NO_SAMPLES = {
     "half right": ("y", TEST.y.where(RNG.random(240) < 0.5, RNG.permutation(TEST.y))),
     "upside down": ("y", TEST.y.to_numpy()[::-1]),
+    "a row early": ("y", TEST.y.shift(-1, fill_value="dog" if TEST.y.iloc[0] == "cat" else "cat")),
     "blurred": ("price", TEST.price * RNG.lognormal(size=240)),
 }
 

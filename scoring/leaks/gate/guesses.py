@@ -14,7 +14,8 @@ from scoring.tables.repeats import value_codes
 # With fewer rows, the labels with some errors could pass for chance.
 FEWEST_ROWS, MOST_ROWS = 150, 20_000
 MOST_TERMS, ROWS_PER_TERM = 200, 4
-SIGMAS = 3
+# For two classes, that is three standard errors.
+MARGIN = 2
 # What is left of a column that the features explain, as a share of its spread: only rounding.
 _ROUNDING = 1e-4
 
@@ -29,18 +30,22 @@ def are_guesses(values: pa.Array, answers: Sequence[Answer], features: Sequence[
         return False
     known = _basis(np.column_stack([np.ones(len(rows)), *_feature_terms(features, rows)]))
     left = _beyond(guessed, known)
-    for answer in answers if left.size else ():
-        if canonical(values).sort().to_pylist() == canonical(answer.cells).sort().to_pylist():
-            return False  # The answers themselves, beside the wrong ids.
-        if (truth := _terms(answer.cells.take(rows))) is None:
-            return False
-        secret = _beyond(truth if answer.values is None else ranks(truth[:, 0])[:, None], known)
-        # Pillai's trace, which by chance follows a chi-squared law.
-        trace = (len(rows) - known.shape[1]) * np.square(left.T @ secret).sum()
-        degrees = left.shape[1] * secret.shape[1]
-        if trace > (np.sqrt(degrees) + SIGMAS - 1) ** 2:
-            return False
-    return True
+    if not left.size:
+        return True
+    # The answers themselves may stand beside the wrong ids: in another order, or one row off.
+    if any(canonical(values).sort().equals(canonical(one.cells).sort()) for one in answers):
+        return False
+    shifted = (one.take((rows + shift) % len(values)) for one in answers for shift in (0, 1, -1))
+    return not any(_may_tell(left, answer, known) for answer in shifted)
+
+
+def _may_tell(left: Array, answer: Answer, known: Array) -> bool:
+    """By Pillai's trace, which by chance follows a chi-squared law."""
+    if (truth := _terms(answer.cells)) is None:
+        return True
+    secret = _beyond(truth if answer.values is None else ranks(truth[:, 0])[:, None], known)
+    trace = (len(left) - known.shape[1]) * np.square(left.T @ secret).sum()
+    return bool(np.sqrt(trace) > np.sqrt(left.shape[1] * secret.shape[1]) + MARGIN)
 
 
 def _terms(column: pa.Array) -> Array | None:
