@@ -52,7 +52,10 @@ _TEXTS = (
 )
 _IMAGE_FOLDER = re.compile(r"(?i)(jpeg)?images?|imgs?")
 _ANSWER_FOLDER = re.compile(r"(?i)labels?|masks?|annotations?|segmentation(class|object)|gt")
-_PICTURES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"}
+PICTURE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp"),
+    *(".ppm", ".pgm"),
+)
 _ANNOTATIONS = {".json": "COCO’s JSON", ".xml": "VOC’s XML", ".txt": "YOLO’s texts"}
 _NOTE = re.compile(r"(?i)read_?me|licen[cs]e")
 _LANGUAGE = re.compile(r"\.([a-z]{2}|src|tgt|trg|source|target)")
@@ -111,7 +114,7 @@ def refuse_annotations(names: Sequence[str], classes: Collection[str]) -> None:
     else:
         suffixes = [PurePosixPath(name).suffix.lower() for name in names if not _NOTE.search(name)]
         beside = [suffix for suffix in suffixes if suffix in _ANNOTATIONS]
-        if not (beside and _PICTURES & {*suffixes}):
+        if not (beside and {*PICTURE_SUFFIXES} & {*suffixes}):
             return
         form = _ANNOTATIONS[mode(beside)]
     raise InvalidFile(

@@ -18,6 +18,7 @@ from scoring.metrics import Array
 from scoring.tables import Table, read_table
 from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.messages import quoted, size
+from scoring.tables.other_forms import PICTURE_SUFFIXES
 from scoring.tables.table import Limits, folded
 from scoring.tasks.keys import keyed
 
@@ -176,7 +177,7 @@ class _Walk:
             yield from self._stored(member, replace(part, kind="table"))
         elif forms.is_text(start):
             yield from self._text(member, replace(part, kind="text"))
-        elif part.suffix in documents.PICTURE_SUFFIXES:
+        elif part.suffix in PICTURE_SUFFIXES:
             self.pictures[part.folder] += 1
             is_probed = bool(self.hidden.lists) and self.pictures[part.folder] <= PROBED_PICTURES
             yield replace(part, kind="picture", is_mask=is_probed and _has_few_colours(member))

@@ -11,13 +11,13 @@ from html.parser import HTMLParser
 from typing import IO, TYPE_CHECKING, Any
 
 from scoring.tables.errors import InvalidFile
+from scoring.tables.other_forms import PICTURE_SUFFIXES
 from scoring.tables.table import Limits
 
 if TYPE_CHECKING:
     import pypdf
 
 MOST_PAGES = 300
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".jfif")
 _DRAWINGS = (*PICTURE_SUFFIXES, ".emf", ".wmf", ".svg", ".wdp")
 _MARKUP = re.compile(r"<(!doctype html|html|body|table|div|style|p|h1)\b", re.I)
 _NOTEBOOK = re.compile(r'\s*\{.*"(cell_type|nbformat)"', re.S)

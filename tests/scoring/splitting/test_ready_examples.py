@@ -28,6 +28,7 @@ def not_released(folder, files, solution=TEST, **plan):
     return {name for name, verdict in made.verdicts.items() if verdict.status != "released"}
 
 
+PARTS = {"train": TRAIN, "test": TEST}
 PICTURES = {
     "train.csv": csv(TRAIN),
     "train.zip": zipped(pictures(TRAIN, "train")),
@@ -44,6 +45,7 @@ CLASS_FOLDERS = {f"train/{row.y}/{row.id}.png": PNG + b"%d" % row.id for row in 
 ORDINARY = {
     "pictures": PICTURES,
     "one zip": {"all.zip": zipped({"train.csv": csv(TRAIN)} | pictures(ROWS, "images"))},
+    "ppm": PICTURES | {f"{p}.zip": zipped(pictures(r, p, ".ppm")) for p, r in PARTS.items()},
     "class folders": {"data.zip": zipped(CLASS_FOLDERS | pictures(TEST, "test"))},
     "a file column": {
         "train.csv": csv(TRAIN.assign(file=[f"i/p{n}.png" for n in TRAIN.id])),
