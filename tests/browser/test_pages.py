@@ -97,7 +97,7 @@ def tour():
     Job.objects.filter(competition__slug="failed", kind=Job.Kind.DEBRIEF).update(status="failed")
     Contest("empty", opens_at=now + timedelta(days=1)).join("student1")
     draft = Contest("draft", data=table().assign(copy=lambda rows: rows.label), launch=False)
-    attachments.attach(draft.staff, [upload(b"\0", "words.rds"), upload(draft.data, "all.csv")])
+    attachments.attach(draft.staff, [upload(b"\0", "words.rds"), upload(draft.data[1:], "a.csv")])
     pets = table().assign(label=["cat", "dog"] * 100)
     Contest("asking", data=pets, metric="roc_auc", launch=False)
     Runner.objects.create(host="here", probed_at=now, builds=True)
