@@ -198,7 +198,7 @@ class _Walk:
     def _office(self, member: Member, part: Part) -> Iterator[Part | Content]:
         with member.path() as path, path.open("rb") as stream:
             self._require_size(forms.unpacked_size(path))
-            document = documents.of_office(stream, self.limits)
+            document = documents.of_office(stream)
             if not forms.is_workbook(path):
                 yield from self._document(document, part)
                 return

@@ -12,7 +12,6 @@ from typing import IO, TYPE_CHECKING, Any
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.other_forms import PICTURE_SUFFIXES
-from scoring.tables.table import Limits
 
 if TYPE_CHECKING:
     import pypdf
@@ -162,11 +161,13 @@ def _bulky(value: object) -> Iterator[object]:
             yield from _bulky(inner)
 
 
-def of_office(packed: IO[bytes], limits: Limits) -> Document:
-    """Word, PowerPoint and OpenDocument files, and all of a workbook but its cells."""
+def of_office(packed: IO[bytes]) -> Document:
+    """Word, PowerPoint and OpenDocument files, and all of a workbook but its cells.
+
+    The caller has bounded the size that it unpacks to.
+    """
     document = Document()
     with zipfile.ZipFile(packed) as archive:
-        limits.check_bytes(sum(entry.file_size for entry in archive.infolist()))
         for entry in archive.infolist():
             name = entry.filename
             if not entry.file_size or name.startswith(_SHEETS) or _LAYOUT.search(name):

@@ -116,11 +116,13 @@ class Unpacker:
         else:
             try:
                 with refusing_damage(), member.open() as packed:
-                    if entries is _zip_entries and _has_more_than_a_zip(packed):
-                        yield replace(member, unread="has data before or after its members")
-                    if entries is _zip_entries and _is_office(packed):
-                        yield replace(member, is_office=True)
-                        return
+                    if entries is _zip_entries:
+                        is_office, has_more = _look_at_zip(packed)
+                        if has_more:
+                            yield replace(member, unread="has data before or after its members")
+                        if is_office:
+                            yield replace(member, is_office=True)
+                            return
                     for entry in entries(member, packed):
                         with self._unpacked(*entry) as inner:
                             yield from self._layers(inner, layer + 1)
@@ -158,17 +160,16 @@ def _packing(start: bytes) -> Callable[[Member, IO[bytes]], Iterator[Entry]] | N
     return _tar_entries if start[257:262] == b"ustar" else None
 
 
-def _has_more_than_a_zip(packed: IO[bytes]) -> bool:
-    """A zip is read from its end, so files that were joined to it would pass unseen."""
+def _look_at_zip(packed: IO[bytes]) -> tuple[bool, bool]:
+    """Whether it is an office document, and whether other data stands before or after it.
+
+    A zip is read from its end, so files that were joined to it would pass unseen.
+    """
     with zipfile.ZipFile(packed) as archive:
+        is_office = not _OFFICE.isdisjoint(archive.namelist())
         first = min((entry.header_offset for entry in archive.infolist()), default=0)
         packed.seek(-_ZIP_END_BYTES - len(archive.comment), io.SEEK_END)
-    return first > 0 or not packed.read().startswith(_ZIP[1])
-
-
-def _is_office(packed: IO[bytes]) -> bool:
-    with zipfile.ZipFile(packed) as archive:
-        return not _OFFICE.isdisjoint(archive.namelist())
+    return is_office, first > 0 or not packed.read().startswith(_ZIP[1])
 
 
 def _compressed_entry(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
