@@ -31,6 +31,12 @@ def holds_file_names(column: pa.Array) -> bool:
     return only_numbers(start) is None and bool(matches(start, _FILE_NAME).mean() > 0.5)
 
 
+def naming_columns(cells: pa.Table, id_column: str) -> list[pa.Array]:
+    """The columns by which a row may name its file."""
+    names = cells.column_names
+    return [cells[name] for name in names if name == id_column or holds_file_names(cells[name])]
+
+
 def names_predict(column: pa.Array, answer: Answer) -> bool:
     """Whether ids or file names, sorted by their text, words or number, sort the answer too."""
     words = pc.replace_substring_regex(column, r"\d+", "")

@@ -16,7 +16,7 @@ from scoring.leaks.columns import column_leaks
 from scoring.leaks.findings import Finding
 from scoring.leaks.gate import Hidden
 from scoring.leaks.misreading import encoding_findings
-from scoring.leaks.order import id_leak, names_predict, order_predicts
+from scoring.leaks.order import id_leak, names_predict, naming_columns, order_predicts
 from scoring.leaks.parts import label_findings, repeated_images, repeated_rows
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.metrics import Array
@@ -24,7 +24,7 @@ from scoring.splitting import files, ids, report
 from scoring.splitting.earlier import Earlier
 from scoring.splitting.layout import lay_out
 from scoring.splitting.plan import Plan
-from scoring.splitting.ready_files import file_findings, naming_columns
+from scoring.splitting.ready_files import file_findings
 from scoring.splitting.ready_groups import groups_in, solution_groups
 from scoring.splitting.ready_order import order_for_lines, order_ranks
 from scoring.splitting.released import Released

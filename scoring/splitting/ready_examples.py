@@ -10,7 +10,7 @@ import pyarrow as pa
 from scoring.leaks.gate import Hidden, Part
 from scoring.leaks.gate.contents import PROBED_PICTURES, label, roles
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN
-from scoring.leaks.order import holds_file_names
+from scoring.leaks.order import holds_file_names, naming_columns
 from scoring.metrics import Array
 from scoring.tables.cells import canonical, positions
 from scoring.tables.errors import InvalidFile
@@ -45,17 +45,16 @@ def _may_be_example(part: Part) -> bool:
 def _named_rows(parts: Sequence[Part], cells: pa.Table | None, id_column: str) -> Array:
     """The row whose id or file column names each part, or -1."""
     rows = np.full(len(parts), -1)
-    if cells is None:
+    if cells is None or not len(cells):
         return rows
     names = [part.name for part in parts]
     spellings = [names, [n.rpartition(".")[0] for n in names], [n.partition(".")[0] for n in names]]
     spellings.append([stem.lstrip("0") for stem in spellings[1]])
-    for name in cells.column_names:
-        if len(cells) and (name == id_column or holds_file_names(cells[name])):
-            known = canonical(pa.array([c.rpartition("/")[2] for c in cells[name].to_pylist()]))
-            for spelling in spellings:
-                found = positions(canonical(pa.array(spelling, pa.string())), known)
-                rows = np.where(rows < 0, found, rows)
+    spelt = [canonical(pa.array(spelling, pa.string())) for spelling in spellings]
+    for column in naming_columns(cells, id_column):
+        known = canonical(pa.array([cell.rpartition("/")[2] for cell in column.to_pylist()]))
+        for spelling in spelt:
+            rows = np.where(rows < 0, positions(spelling, known), rows)
     return rows
 
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 from scoring.leaks.findings import Finding
 from scoring.leaks.gate.members import Member, Place, Trail
 from scoring.leaks.gate.pairing import TRAIN
-from scoring.leaks.order import holds_file_names, order_predicts
+from scoring.leaks.order import order_predicts
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import MOST_BYTES, read_tags
 from scoring.leaks.tags.telling import FILES_READ, tag_leak, telling_tags
@@ -63,11 +63,6 @@ def file_findings(
             for what, which in _tags_telling(tested, answers)
         ]
         return [*leaks[:1], *_repeats(tested, trained)]
-
-
-def naming_columns(cells: pa.Table, id_column: str) -> list[pa.Array]:
-    names = cells.column_names
-    return [cells[name] for name in names if name == id_column or holds_file_names(cells[name])]
 
 
 def _path(trail: Trail) -> str:
