@@ -17,7 +17,7 @@ from competition.api.descriptions import texts
 from competition.api.fields import Input, Number, Output, Several, Switch, Text
 from competition.infra import dispatch
 from competition.models import Job, Role
-from competition.rules import findings
+from competition.rules import findings, questions
 from scoring import metrics
 from scoring.metrics import Parameter, Params
 from scoring.splitting import Plan
@@ -154,7 +154,8 @@ class SplitView(SeatView):
             found = findings.of_draft(self.seat.competition)
             shown["report"] = split.report | {"findings": list(map(vars, found))}
         work = dispatch.latest(self.seat.competition, Job.Kind.PREPARE)
-        shown |= {"work": work, "question": work and work.question}
+        asked = questions.open_question(self.seat.competition)
+        shown |= {"work": work, "question": asked and asked.question}
         return self.give(Split, shown, status)
 
 
