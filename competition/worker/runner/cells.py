@@ -88,9 +88,8 @@ def start_shell(path: Path) -> Any:
     # With this backend each cell starts a new figure.
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     os.environ["SHELL"] = shutil.which("bash") or "/bin/sh"
-    warnings.filterwarnings(
-        "ignore", "You executed the system command|To exit: use"
-    )  # For terminals.
+    # IPython's advice for people at a terminal.
+    warnings.filterwarnings("ignore", "You executed the system command|To exit: use")
     shell = Shell.instance(config=Config(CONFIG))
     shell.events.register("post_run_cell", shell.keep_error)
 
