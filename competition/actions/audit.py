@@ -6,9 +6,6 @@ from competition.access import AnySeat, Seat
 from competition.models import AuditEvent, Competition
 from competition.rules import schedule
 
-LAUNCHED = "Launched the competition."
-REVEAL_RELEASED = "Released the reveal."
-
 
 def record(seat: Seat, text: str, *, reason: str = "", correction: str = "") -> None:
     """`correction` is what the boards will say of the change, if it comes after the reveal."""

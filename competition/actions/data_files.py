@@ -18,4 +18,6 @@ def withdraw_archive(competition: Competition) -> None:
 
 def forget_vouches(competition: Competition) -> None:
     """For other labels. The next check holds again what an organizer has released."""
-    competition.files.filter(status=DataFile.Status.RELEASED).update(problems=[])
+    competition.files.filter(status=DataFile.Status.RELEASED).update(
+        problems=[], check_failed=False
+    )

@@ -232,5 +232,4 @@ def copy(
 
 
 def _was_held(competition: Competition) -> bool:
-    """Releasing the reveal switches the hold off, so afterwards only the audit log knows of it."""
-    return competition.hold_reveal or competition.events.filter(text=audit.REVEAL_RELEASED).exists()
+    return competition.hold_reveal or competition.reveal_released_at is not None

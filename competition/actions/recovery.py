@@ -12,6 +12,7 @@ from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
 from competition.models import (
     AuditEvent,
+    Cause,
     Competition,
     DataFile,
     Evaluation,
@@ -118,7 +119,7 @@ def _make_predictions_again(competition: Competition, paths: list[str]) -> None:
 
 
 def _queue(work: Evaluation | Job) -> None:
-    work.status, work.deaths, work.problems = Status.QUEUED, 0, []
+    work.status, work.deaths, work.problems, work.cause = Status.QUEUED, 0, [], ""
     work.due_at = dispatch.first_resend()
     work.save()
     dispatch.send_on_commit(work)
@@ -174,7 +175,7 @@ def set_programs_aside(seat: Seat, *, now: datetime) -> None:
     if not (reason := programs.stalled(competition, now=now)):
         raise Conflict("No program is held up now, so there is none to set aside.")
     runs = programs.waiting(competition)
-    failed = {"status": Status.FAILED, "due_at": None, "finished_at": now}
+    failed = {"status": Status.FAILED, "cause": Cause.NOT_RUN, "due_at": None, "finished_at": now}
     waiting = Evaluation.objects.filter(submission__run__in=runs, status=Status.QUEUED)
     waiting.update(**failed, problems=[losses.NOT_RUN])
     count = runs.update(**failed, problems=[losses.NOT_RUN])

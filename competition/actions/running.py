@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import TextField
+from django.utils import timezone
 
 from competition.access import Seat
 from competition.actions import (
@@ -116,8 +117,9 @@ def launch(
         audit.record(seat, f"Accepted the finding: {found.text}")
     competition.phase = Phase.LAUNCHED
     competition.opens_at = max(now, competition.opens_at or now)
-    competition.save(update_fields=["phase", "opens_at"])
-    audit.record(seat, audit.LAUNCHED)
+    competition.launched_at = timezone.now()  # Under the lock, so after each of the draft's files.
+    competition.save(update_fields=["phase", "opens_at", "launched_at"])
+    audit.record(seat, "Launched the competition.")
 
 
 @transaction.atomic
@@ -156,9 +158,9 @@ def release_reveal(seat: Seat, *, now: datetime, without_programs: bool = False)
         awaited = schedule.reveal_waits_for(competition, now=now)
         raise Conflict(f"The reveal stays held: it waits for {awaited}. Reveal it after that.")
     if competition.hold_reveal:
-        competition.hold_reveal = False
-        competition.save(update_fields=["hold_reveal"])
-        audit.record(seat, audit.REVEAL_RELEASED)
+        competition.hold_reveal, competition.reveal_released_at = False, now
+        competition.save(update_fields=["hold_reveal", "reveal_released_at"])
+        audit.record(seat, "Released the reveal.")
 
 
 @transaction.atomic

@@ -21,13 +21,14 @@ from competition.models.results import Debrief, Placing, PrivateScore, Result, R
 from competition.models.roster import KeptGrade, KeptLink, KeptTeam, RosterEntry
 from competition.models.submissions import Evaluation, Submission
 from competition.models.teams import Membership, StaffInvitation, Team, TeamInvitation
-from competition.models.work import WAITING, Job, Status, Work
+from competition.models.work import WAITING, Cause, Job, Status, Work
 
 __all__ = [
     "WAITING",
     "Announcement",
     "ApiToken",
     "AuditEvent",
+    "Cause",
     "Competition",
     "Course",
     "DataFile",

@@ -66,6 +66,9 @@ class Competition(models.Model):
     )
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+    launched_at = models.DateTimeField(null=True, blank=True)
+    # When an organizer let a held reveal go, which switches `hold_reveal` off.
+    reveal_released_at = models.DateTimeField(null=True, blank=True)
     revealed_at = models.DateTimeField(null=True, blank=True)
     join_code = models.CharField(max_length=10, unique=True, default=new_join_code)
     grading = models.JSONField(default=dict, blank=True)
@@ -279,6 +282,8 @@ class DataFile(models.Model):
     # Why it is held or refused, and what is in it. For staff only.
     problems = models.JSONField(default=list, encoder=StorableJSON)
     inventory = models.JSONField(default=list, encoder=StorableJSON)
+    # The server could not finish its check, so the next check takes it up again.
+    check_failed = models.BooleanField(default=False)
     # Whether a ready split has its test rows or test examples in it.
     holds_test = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

@@ -18,6 +18,15 @@ class Status(models.TextChoices):
 WAITING = (Status.QUEUED, Status.RUNNING)
 
 
+class Cause(models.TextChoices):
+    """Why work has failed. Rules ask this, and `problems` is only for people to read."""
+
+    LOST_FILE = "lost_file"
+    NOT_RUN = "not_run"  # Staff set the program aside while none could be run.
+    STARVED = "starved"  # The machine was too busy or out of memory each time.
+    GAVE_UP = "gave_up"
+
+
 class Work(models.Model):
     """Something that a worker does exactly once: see `worker.leases`."""
 
@@ -28,6 +37,8 @@ class Work(models.Model):
     # Queued: when to send its message again. Running: when the lease ends. Otherwise empty.
     due_at = models.DateTimeField(null=True, db_index=True)
     problems = models.JSONField(default=list, encoder=StorableJSON)
+    # Empty unless the work has failed.
+    cause = models.CharField(max_length=20, choices=Cause, blank=True, default="")
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from competition.access import Seat
-from competition.models import WAITING, Competition, DataFile, Role, Status, Submission
+from competition.models import WAITING, Cause, Competition, DataFile, Role, Status, Submission
 from competition.models.losses import LostFile
 from competition.reads import history
 from competition.reads.history import Entry
-from competition.rules import downloads, finals, programs, schedule
+from competition.rules import downloads, finals, schedule
 from scoring.splitting import together
 
 UNSCORED = (
@@ -20,7 +20,7 @@ NOT_RUN = (
     "The server could not run programs, so the staff have set this one aside until it can. "
     "It has not cost you an attempt."
 )
-SET_ASIDE = (NOT_RUN, programs.STARVED)
+SET_ASIDE = (Cause.NOT_RUN, Cause.STARVED)
 FROM_BACKUP = "Copy it from a backup to the same place, then have the server look again."
 RUN_AGAIN = (
     "Have the server look again. Unless you have copied them back from a backup, it runs the "
@@ -57,8 +57,7 @@ def submissions(competition_id: int) -> QuerySet[Submission]:
 def unscored(competition: Competition) -> QuerySet[Submission]:
     """Those that have failed for want of their own file, of one that all need, or of a sandbox."""
     return competition.submissions.filter(
-        Q(evaluations__problems=[UNSCORED])
-        | Q(evaluations__problems__0__in=SET_ASIDE)
+        Q(evaluations__cause__in=(Cause.LOST_FILE, *SET_ASIDE))
         | Q(pk__in=submissions(competition.pk)),
         evaluations__revision=competition.revision_id,
         evaluations__status=Status.FAILED,
@@ -69,7 +68,7 @@ def unscored(competition: Competition) -> QuerySet[Submission]:
 def set_aside(competition: Competition) -> int:
     """How many programs the server could not run, and the reveal does not wait for."""
     runs = competition.jobs.filter(status=Status.FAILED, submission__withdrawn=False)
-    return runs.filter(problems__0__in=SET_ASIDE).count()
+    return runs.filter(cause__in=SET_ASIDE).count()
 
 
 def waiting_teams(competition: Competition) -> set[int]:
@@ -95,7 +94,7 @@ def teams_with_programs_to_run(competition: Competition) -> set[int]:
     """Those whose programs were set aside, or are back in the queue after the reveal."""
     if not competition.takes_programs:
         return set()
-    to_run = Q(evaluations__problems__0__in=SET_ASIDE) & (Q(late=False) | Q(in_late_window=True))
+    to_run = Q(evaluations__cause__in=SET_ASIDE) & (Q(late=False) | Q(in_late_window=True))
     if schedule.is_revealed(competition):  # The reveal has waited for all others that were on time.
         ranks = Q(private_scores__reveal__revision=competition.revision_id)
         to_run |= Q(run__status__in=WAITING, late=False) & ~ranks

@@ -13,8 +13,17 @@ from django.db.models import Q, QuerySet
 
 from competition.access import Seat
 from competition.errors import Conflict, Forbidden, OverLimit
-from competition.models import WAITING, Competition, Evaluation, Phase, Status, Submission, Team
-from competition.rules import copies, places, programs, schedule
+from competition.models import (
+    WAITING,
+    Cause,
+    Competition,
+    Evaluation,
+    Phase,
+    Status,
+    Submission,
+    Team,
+)
+from competition.rules import copies, places, schedule
 
 COUNTED = (*WAITING, Status.DONE, Status.CRASHED)
 HOUR = timedelta(hours=1)
@@ -39,7 +48,7 @@ class Attempts:
 def counted(competition: Competition) -> QuerySet[Submission]:
     """The submissions that use an attempt. Narrow it to a team or to the competition."""
     return Submission.objects.filter(
-        Q(evaluations__status__in=COUNTED) | Q(evaluations__problems=[programs.STARVED]),
+        Q(evaluations__status__in=COUNTED) | Q(evaluations__cause=Cause.STARVED),
         evaluations__revision=competition.revision_id,
     )
 
@@ -49,15 +58,15 @@ class _Sent(NamedTuple):
     received_at: datetime
     extra: bool
     status: str
-    problems: list[str]
+    cause: str
 
     @property
     def counts(self) -> bool:
-        return self.status in COUNTED or self.problems == [programs.STARVED]
+        return self.status in COUNTED or self.cause == Cause.STARVED
 
 
 _SENT = Evaluation.objects.values_list(
-    "submission", "submission__received_at", "submission__extra", "status", "problems"
+    "submission", "submission__received_at", "submission__extra", "status", "cause"
 )
 _CARRIED = Team.carried.through.objects.values_list("submission", flat=True)
 

@@ -57,9 +57,7 @@ def attached(competition: Competition) -> QuerySet[DataFile]:
 
 def unchecked(competition: Competition) -> QuerySet[DataFile]:
     """The attached files that wait for their check, or whose check could not be made."""
-    return attached(competition).filter(
-        Q(status=DataFile.Status.CHECKING) | Q(problems__0=UNCHECKED)
-    )
+    return attached(competition).filter(Q(status=DataFile.Status.CHECKING) | Q(check_failed=True))
 
 
 def named(among: Iterable[DataFile], name: str) -> DataFile | None:

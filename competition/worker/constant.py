@@ -41,7 +41,7 @@ class Replacement:
         dispatch.purge(*stored.values_list("path", flat=True))
         stored.update(path=new.path, size=new.size, sha256=new.sha256)
         new.evaluations.filter(revision=revision).update(
-            status=Status.DONE, problems=[], public_score=self.public_score
+            status=Status.DONE, problems=[], cause="", public_score=self.public_score
         )
         for reveal in Reveal.objects.filter(revision=revision):
             PrivateScore.objects.filter(reveal=reveal, submission=new).delete()

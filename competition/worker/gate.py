@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from django.conf import settings
 from django.db import transaction
 
-from competition.actions import audit, data_files, locks
+from competition.actions import data_files, locks
 from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job, Phase, Revision
 from competition.rules import downloads
@@ -84,6 +84,7 @@ def record(verdicts: Verdicts) -> None:
         stored.update(
             status=status,
             problems=list(verdict.reasons),
+            check_failed=False,
             inventory=list(verdict.inventory),
             holds_test=verdict.holds_test,
         )
@@ -95,7 +96,7 @@ def record_anew(competition: Competition, verdicts: Verdicts) -> None:
     attached = downloads.attached(competition)
     if set(attached) != set(verdicts):  # Files came or went meanwhile.
         newer = attached.exclude(pk__in=[file.pk for file in verdicts])
-        newer.update(status=DataFile.Status.CHECKING, problems=[])
+        newer.update(status=DataFile.Status.CHECKING, problems=[], check_failed=False)
         data_files.withdraw_archive(competition)
         dispatch.start(Job.Kind.GATE, competition)
 
@@ -170,8 +171,8 @@ def _written(path: Path, task: Task) -> pa.Table:
 def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:
     """Train and test are judged by the draft's leak check, so a later file is neither."""
     attached = downloads.attached(competition).exclude(status=DataFile.Status.REFUSED)
-    if launch := competition.events.filter(text=audit.LAUNCHED).first():
-        attached = attached.filter(created_at__lte=launch.created_at)
+    if competition.launched_at:
+        attached = attached.filter(created_at__lte=competition.launched_at)
     with ExitStack() as stack:
         paths = {}
         for file in attached:

@@ -20,7 +20,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from competition.infra import dispatch, files, outages
-from competition.models import Competition, DataFile, Evaluation, Job, Phase, Status
+from competition.models import Cause, Competition, DataFile, Evaluation, Job, Phase, Status
 from competition.reads import losses
 from competition.rules import downloads
 from competition.worker import turns
@@ -101,7 +101,7 @@ def _attempt(work: W, do: Callable[[W], None]) -> None:
         _turn_down(work, Status.REJECTED, error.problems)
     except files.Lost as lost:
         files.record_loss(lost)
-        _turn_down(work, Status.FAILED, [_for_want_of(work, lost)])
+        _turn_down(work, Status.FAILED, [_for_want_of(work, lost)], cause=Cause.LOST_FILE)
     except Exception as error:
         logger.exception("%s %s was interrupted.", type(work).__name__, work.pk)
         _after_error(work, error)
@@ -183,13 +183,13 @@ def requeue(work: W, **changes: Any) -> None:
     held(work).update(status=Status.QUEUED, due_at=dispatch.first_resend(), **changes)
 
 
-def count_death(work: W, *, problem: str = "") -> None:
+def count_death(work: W, *, problem: str = "", cause: Cause = Cause.GAVE_UP) -> None:
     """Queue the work again, or give up on what keeps ending its workers."""
     if work.deaths + 1 < MAX_DEATHS:
         requeue(work, deaths=F("deaths") + 1)
     else:
         logger.error("%s %s failed %s times: given up.", type(work).__name__, work.pk, MAX_DEATHS)
-        _turn_down(work, Status.FAILED, [problem or GAVE_UP[type(work)]])
+        _turn_down(work, Status.FAILED, [problem or GAVE_UP[type(work)]], cause=cause)
 
 
 def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) -> None:
@@ -200,7 +200,7 @@ def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) 
         if isinstance(work, Job) and work.kind == Job.Kind.GATE:
             waiting = downloads.unchecked(work.subject)
             told = [downloads.UNCHECKED, *problems, downloads.ATTACH_AGAIN]
-            waiting.update(status=DataFile.Status.HELD, problems=told)
+            waiting.update(status=DataFile.Status.HELD, problems=told, check_failed=True)
         finish(work, status, problems=problems, **result)
 
 

@@ -154,6 +154,7 @@ def _switch(
                 submission=evaluation.submission,
                 status=evaluation.status,
                 problems=evaluation.problems,
+                cause=evaluation.cause,
             )
     old.evaluations.filter(status__in=WAITING).delete()
     competition.revision = new

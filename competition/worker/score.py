@@ -100,7 +100,7 @@ def _improves(evaluation: Evaluation, predicted: Array, standing: Evaluation) ->
 def _score(evaluation: Evaluation) -> None:
     revision, submission = evaluation.revision, evaluation.submission
     if (run := _awaited_run(evaluation)) and run.status not in (*WAITING, Status.DONE):
-        leases.finish(evaluation, Status(run.status), problems=run.problems)
+        leases.finish(evaluation, Status(run.status), problems=run.problems, cause=run.cause)
         return
     if _is_current(evaluation):
         if submission.late and (refusal := copies.practice_refusal(revision.competition)):

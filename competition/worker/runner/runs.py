@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from competition.actions import locks, recovery
 from competition.infra import dispatch, files
-from competition.models import Competition, Heartbeat, Job, Status, payloads
+from competition.models import Cause, Competition, Heartbeat, Job, Status, payloads
 from competition.models.operations import Runner
 from competition.rules import downloads, programs, schedule
 from competition.worker import leases, vault
@@ -79,7 +79,8 @@ def run(job: Job) -> None:
             leases.requeue(job)
         except sandbox.Starved:
             logger.warning("The machine is too busy, or has too little memory, for job %s.", job.pk)
-            leases.count_death(job, problem=programs.STARVED if job.submission else TRIAL_STARVED)
+            problem = programs.STARVED if job.submission else TRIAL_STARVED
+            leases.count_death(job, problem=problem, cause=Cause.STARVED)
 
 
 def _run(job: Job, asked: payloads.Program, program: Path) -> None:
