@@ -1,144 +1,357 @@
-"""What the oracle is told. Each method records one thing that really happened, and refuses nothing.
+"""What the oracle is told. Each method records one thing that happened, and refuses nothing.
 
-Times are aware datetimes that never run backwards; things told at one time happened in the order told.
-Accounts and roster lines are strings, and no account has a line's name. A team is named by any account
-that is in it at that moment. Files, hand-ins and baselines have the caller's keys. Higher scores are better.
+Times are aware datetimes that never run backwards. Accounts and roster lines are strings, and no
+account has a line's name. A team is named by any account that is in it at that moment. Files,
+hand-ins and baselines have the caller's keys. Higher scores are better.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
+from decimal import Decimal
+from itertools import count
+
+from .grades import Gradebook, holders
+from .parts import ZERO, number
+from .teams import File, Person, Placement
 
 
-@dataclass
-class Student:
-    """One row of the gradebook."""
-
-    line: str | None
-    account: str | None  # also if it has been deleted; None if not joined
-    status: str  # as in the manual's table: "scored", "late", "no submission", "not joined", "dropped", ...
-    points: object  # a Decimal; None if dropped or staff, or without a scheme
-    parts: list  # a Decimal for each part, in the scheme's order
-    holds: set  # codes, with those of the whole class, without the waived
-    marks: (
-        dict  # part id -> (points or None, comment), for the scheme's marked parts that have either
-    )
-    team: frozenset  # the keys of the team's students who count
-    files: frozenset  # the submissions that count for the team, in any state, also late, withdrawn and practice
-    hand_ins: dict  # name -> the key of the version that counts
-    finals: frozenset  # on-time finals
-    late_finals: frozenset
-    public: object  # the team's scores as Decimals, or None
-    private: object
+def six_digits(score):
+    return Decimal(f"{float(score):.6g}")
 
 
 class Oracle:
     def __init__(self, deadline, *, max_finals=2, ladder=False):
-        """A launched competition with no students, no scheme and no baseline (tell it of the constant one)."""
+        """A launched competition with no students, scheme or baseline, not even the constant."""
+        self.deadline, self.max_finals, self.ladder = deadline, max_finals, ladder
+        self.late_until, self.late_penalty, self.hand_ins_due = None, ZERO, None
+        self.revealed = self.sets_teams = False
+        self.lines, self.listed, self.cells = set(), set(), {}  # ever listed; listed now; teams
+        self.people, self.accounts, self.links = [], {}, {}
+        self.submissions, self.baselines, self.files = [], [], {}
+        self.scheme, self.part_ids = [], {}
+        self.decisions = {}  # (person or line, what) -> (order, value)
+        self.waivers = defaultdict(set)  # person or line -> {(code, file or part)}
+        self.before_match = {}  # person -> where those were whom their match moved
+        self.moves = []  # (time if by a student, a method of Placement, its arguments)
+        self.placements = {}
+        self.counter = count(1)
+
+    def students(self, now):
+        """Every row of the gradebook, by its line or, if it has none, by its account."""
+        return Gradebook(self, now).students()
+
+    def placement(self, checkpoint=None):
+        """All moves, played in order. A checkpoint leaves out those that students made after it."""
+        placement, played = self.placements.get(checkpoint) or (Placement(), 0)
+        for at, move, *arguments in self.moves[played:]:
+            if not (checkpoint and at and at > checkpoint):
+                move(placement, *arguments)
+        self.placements[checkpoint] = placement, len(self.moves)
+        return placement
+
+    def latest(self, holders, what):
+        made = [self.decisions.get((holder, what), (0, None)) for holder in holders]
+        return max(made, key=lambda decision: decision[0])[1]
+
+    def misplaced(self, person):
+        if not self.sets_teams or person.line not in self.listed:
+            return False
+        return self.placement().placed.get(person) != self.cells.get(person.line)
+
+    def _members(self, account):
+        return self.placement().members(self.accounts[account])
+
+    def _on_line(self, line):
+        return next((person for person in self.people if line and person.line == line), None)
+
+    def _holders(self, student):
+        person = self.accounts.get(student) or self._on_line(student)
+        return holders(person) if person else [self.links.get(student, student)]
+
+    def _place(self, people):
+        teams = {person: self.cells.get(person.line) for person in people}
+        self.moves.append((None, Placement.place, teams))
 
     # Who takes part
 
     def roster(self, at, lines, *, teams=None, applies=True, sets_teams=None):
-        """A class list was applied. `teams` maps lines to cells ("" or left out is empty); None is no team column.
+        """A class list was applied. `teams` maps lines to cells; None is no team column.
 
-        `applies` is this competition's tick. `sets_teams` is the setting afterwards; None leaves it.
+        `applies` is this competition's tick. `sets_teams` is the setting afterwards, or None.
         """
+        self.listed = set(lines)
+        self.lines |= self.listed
+        if applies or not self.revealed:
+            for person in self.people:
+                if person.line:
+                    person.dropped = person.line not in self.listed
+        if not applies:
+            return
+        if teams is not None:
+            self.cells |= {line: teams.get(line) or None for line in lines}
+        sets_teams = self.sets_teams if sets_teams is None else sets_teams
+        if teams is not None or sets_teams != self.sets_teams:
+            self.set_roster_teams(at, sets_teams)
 
     def set_roster_teams(self, at, sets_teams):
-        """The setting "The roster sets the teams" was changed without an upload."""
+        """The setting "The roster sets the teams" was changed."""
+        self.sets_teams = sets_teams
+        if sets_teams:
+            self._place([person for person in self.people if person.line in self.listed])
+            self.before_match = {p: {p: None} for p in self.before_match}
 
     def link(self, at, account, line):
-        """An account that has not joined this competition took a line (its link, in a course)."""
+        """An account that has not joined took a line, and goes on with a deleted one's work."""
+        self.links[account] = line
+        if person := self._on_line(line):
+            person.account, person.deleted = account, False
+            self.accounts[account] = person
 
     def join(self, at, account, *, line=None, beside=None):
         """An account joined: by the link of `line`, or else by code or as a student of the course.
 
-        `beside` is an account of the team that it was carried over into. If a deleted account had the line,
-        the new one goes on with its work.
+        `beside` is an account of the team that it was carried over into.
         """
+        if line:
+            self.link(at, account, line)
+        if account in self.accounts:
+            return
+        person = Person(account, next(self.counter), self.links.get(account))
+        self.people.append(person)
+        self.accounts[account] = person
+        self.moves.append((None, Placement.join, person, person.order, self.accounts.get(beside)))
+        if self.sets_teams and person.line:
+            self._place([person])
 
     def match(self, at, account, line, *, by_student=False):
-        """An account that had joined was tied to a line: by staff, or by opening the link itself."""
+        """An account was tied to a line: by staff, or by opening the link itself."""
+        if account not in self.accounts:
+            self.link(at, account, line)
+            return
+        person = self.accounts[account]
+        if (deleted := self._on_line(line)) and deleted is not person:
+            deleted.line, deleted.former_line = None, line
+        person.line = line
+        if person.dropped:
+            before = self.students(at)
+            person.dropped = False
+            if by_student and at >= self._last_deadline():
+                after = self.students(at)
+                person.dropped = any(
+                    after[k].points != before[k].points for k in after.keys() - {line}
+                )
+        if person.counts and self.sets_teams:
+            self._move_if_harmless(at, person)
+
+    def _last_deadline(self):
+        times = [self.deadline, self.late_until, self.hand_ins_due]
+        return max(time for time in times + [p.extension for p in self.people if p.counts] if time)
+
+    def _move_if_harmless(self, at, person):
+        movers = [p for p in self._members(person.account) if self.misplaced(p)]
+        were = {mover: self.placement().placed.get(mover) for mover in movers}
+        before = self.students(at)
+        self._place(movers)
+        after, moved = self.students(at), {mover.key for mover in movers}
+        if any((loses if key in moved else differs)(before[key], after[key]) for key in after):
+            self.moves.pop()
+            self.placements.clear()
+        else:
+            self.before_match[person] = were
 
     def unmatch(self, at, account):
-        """A match was undone."""
+        """A match was undone, and with it the move that it made."""
+        self.links.pop(account, None)
+        if person := self.accounts.get(account):
+            for other in self.people:
+                if other.former_line and other.former_line == person.line:
+                    other.line, other.former_line = person.line, None
+            person.line = None
+            were = self.before_match.pop(person, {person: None} if self.sets_teams else {})
+            self.moves.append((None, Placement.place, were))
 
     def shut_out(self, at, account):
         """An account that had used somebody else's link was shut out."""
+        self.links.pop(account, None)
+        if person := self.accounts.get(account):
+            person.line, person.dropped = None, True
+            self.moves.append((None, Placement.shut_out, person))
 
     def set_staff(self, at, account, staff):
         """An account that had joined became staff, or stopped being staff."""
+        self.accounts[account].staff = staff
 
     def delete_account(self, at, account):
-        """An account was deleted. Its name is never used again, but still names its team and its row."""
+        """An account was deleted. Its name is not used again, but still names its team and row."""
+        self.links.pop(account, None)
+        if person := self.accounts.get(account):
+            person.deleted = True
+            alone = [
+                file
+                for file, owners in self.placement().owners.items()
+                if file.name and person in owners and all(owner.deleted for owner in owners)
+            ]
+            self.moves.append((None, Placement.remove, alone))
 
     def merge(self, at, account, other):
-        """The team of `other` became one with the team of `account`."""
+        """The teams of two accounts became one."""
+        now, one, two = self.placement(), self.accounts[account], self.accounts[other]
+        members = {*now.members(one), *now.members(two)}
+        owners = {file: now.owners[file] | members for file in now.work(one) + now.work(two)}
+        everybody = now.everybody_with(one) + now.everybody_with(two)
+        self.moves.append((at, Placement.own, owners))
+        self.moves.append((at, Placement.choose, everybody, next(self.counter)))
 
     def leave(self, at, account):
         """The account left its team."""
+        now, person = self.placement(), self.accounts[account]
+        members = set(now.members(person))
+        owners = {file: (now.owners[file] | members) - {person} for file in now.work(person)}
+        self.moves.append((at, Placement.own, owners))
+        self.moves.append((at, Placement.choose, [person], next(self.counter)))
 
     # Work
 
+    def _receive(self, at, key, account, **fields):
+        author, placement = self.accounts[account], self.placement()
+        file = File(key, at, next(self.counter), author, **fields)
+        file.in_roster_team = bool(placement.placed.get(author))
+        file.earlier = placement.work(author) if self.ladder else []
+        owners = frozenset(placement.members(author) if author.counts else ())
+        self.moves.append((at, Placement.own, {file: owners}))
+        return file
+
     def submit(self, at, file, account, public, private, *, state="scored"):
-        """A valid file came in, with its true scores. `state` is "scored", "waiting" or "failed"."""
+        """A valid file came in, with its true scores. It is "scored", "waiting" or "failed"."""
+        self.files[file] = self._receive(at, file, account, state=state, practice=self.revealed)
+        self.submissions.append(self.files[file])
+        self.rescore(at, {file: (public, private)})
 
     def set_state(self, at, file, state):
-        """A waiting file was "scored" or "failed", or a failed one is "waiting" or "scored" again."""
+        """A waiting file was "scored" or "failed", or a failed one is "waiting" or "scored"."""
+        self.files[file].state = state
 
     def select(self, at, account, files):
-        """The team's selected files are now exactly these. (Tell it after a merge that dropped some, too.)"""
+        """The team's selected files are now exactly these."""
+        for file in self.placement().work(self.accounts[account]):
+            file.selected = file.key in files
 
     def withdraw(self, at, file, *, by_staff):
-        """A submission was withdrawn."""
+        """A submission or a baseline was withdrawn."""
+        if by_staff:
+            self.files[file].withdrawn_by_staff = True
+        else:
+            self.files[file].withdrawn_by_team = at
 
     def hand_in(self, at, key, account, name):
         """A new version of the file `name` was handed in."""
+        self._receive(at, key, account, name=name)
 
     # Staff
 
     def set_deadline(self, at, deadline):
         """The deadline was moved, also by Close now."""
+        self.deadline = deadline
 
     def set_late_window(self, at, until, penalty):
-        """Both settings, as they are afterwards. `until` may be None."""
+        """Both settings, as they are afterwards. An emptied window ends at this moment."""
+        if until is None and self.late_until:
+            until = min(self.late_until, at)
+        self.late_until, self.late_penalty = until, number(penalty)
 
     def set_hand_ins_due(self, at, until):
         """The setting "Hand-ins are due"; it matters only for when the last deadline is."""
+        self.hand_ins_due = until
 
     def set_max_finals(self, at, max_finals):
         """The number of finals for each team was changed."""
+        self.max_finals = max_finals
 
     def extend(self, at, account, until):
         """The team got an extension. None takes it back."""
+        for person in self._members(account):
+            person.extension = until
 
     def disqualify(self, at, account, disqualified=True):
         """The team was disqualified or reinstated."""
+        for person in self._members(account):
+            person.disqualified = disqualified
 
     def save_scheme(self, at, parts):
-        """Parts as in the API, with a checkpoint's `at` as a datetime. Returns the parts' ids, in order.
+        """Parts as in the API, with a checkpoint's `at` as a datetime. Returns their ids.
 
         A part without an `id` gets that of the part that last had its name, or a new one.
         """
+        self.scheme = [dict(part) for part in parts]
+        for part in self.scheme:
+            if not part.get("id"):
+                known = self.part_ids.get(part.get("name"))
+                free = known and known not in [other.get("id") for other in self.scheme]
+                part["id"] = known if free else f"part-{next(self.counter)}"
+            if part["kind"] == "baselines" and "baselines" not in part:
+                names = {file.name for file in self.baselines if not file.withdrawn()}
+                part["baselines"] = sorted(names)
+        self.part_ids |= {part["name"]: part["id"] for part in self.scheme if part.get("name")}
+        return [part["id"] for part in self.scheme]
 
     def mark(self, at, account, part, **changed):
-        """The team's mark in the part with this id (or name): `points`, `comment` or both. Null points remove it."""
+        """The team's `points`, `comment` or both in a part (id or name). Null points remove it."""
+        part = next(p["id"] for p in self.scheme if part in (p["id"], p.get("name")))
+        if changed.get("points") is not None:
+            changed["points"] = number(changed["points"])
+        elif "points" in changed:
+            changed["comment"] = ""
+        team = self.placement().team(self.accounts[account])
+        absent = [line for line in self.listed if self.sets_teams and not self._on_line(line)]
+        for holder in self._members(account) + [n for n in absent if self.cells.get(n) == team]:
+            for what, value in changed.items():
+                self.decisions[holder, (what, part)] = next(self.counter), value
 
     def add_baseline(self, at, file, name, public, private, *, state="scored"):
         """A baseline came in. `withdraw`, `set_state` and `rescore` take its key as any file's."""
+        self.files[file] = File(file, at, next(self.counter), name=name, state=state)
+        self.baselines.append(self.files[file])
+        self.rescore(at, {file: (public, private)})
 
     def override(self, at, student, points):
         """A line's or an account's total was set. None undoes that."""
+        holders = self._holders(student)
+        for holder in holders if points is None else holders[-1:]:
+            value = None if points is None else number(points)
+            self.decisions[holder, "override"] = next(self.counter), value
 
     def waive(self, at, student, code, waived=True):
-        """A hold of a line or an account was waived, or that was taken back. None is everybody who has it."""
+        """A hold of a line, an account or (None) everybody was waived, or that was taken back."""
+        for key, row in self.students(at).items():
+            holders = self._holders(key)
+            if student is not None and holders != self._holders(student):
+                continue
+            if not waived:
+                for holder in holders:
+                    self.waivers[holder] = {c for c in self.waivers[holder] if c[0] != code}
+            elif code in row.holds:
+                self.waivers[holders[-1]] |= {cause for cause in row.causes if cause[0] == code}
 
     def rescore(self, at, scores):
-        """A rescore is done. `scores` maps files and baselines to their new true (public, private)."""
+        """A rescore is done. `scores` maps files and baselines to their true (public, private)."""
+        for key, (public, private) in scores.items():
+            self.files[key].public, self.files[key].private = (
+                six_digits(public),
+                six_digits(private),
+            )
 
     def reveal(self, at):
         """The private board appeared."""
+        self.revealed = True
 
-    # The answer
 
-    def students(self, now):
-        """Every row of the gradebook as a `Student`, by its line or, if it has none, by its account."""
-        raise NotImplementedError
+def differs(before, after):
+    """Whether the preview of a roster would name this student."""
+    names = ("files", "hand_ins", "finals", "extension", "disqualified", "points")
+    return any(getattr(before, name) != getattr(after, name) for name in names)
+
+
+def loses(before, after):
+    """Whether this student loses a file, an extension or a disqualification."""
+    shorter = before.extension and (not after.extension or after.extension < before.extension)
+    gone = before.files - after.files or before.hand_ins.keys() - after.hand_ins.keys()
+    return bool(gone or shorter or (before.disqualified and not after.disqualified))

@@ -1,0 +1,189 @@
+"""docs/grading.md: each student's points, status and holds."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+
+from .parts import ZERO, Part, cents
+from .teams import shown_scores, teams_at
+
+FILE_HOLDS = {"waiting": "scoring", "failed": "server_failed"}
+
+
+@dataclass
+class Student:
+    """One row of the gradebook."""
+
+    line: str | None
+    account: str | None  # also if it has been deleted; None if not joined
+    status: str  # in the words of the manual's table
+    points: Decimal | None = None  # None if dropped or staff, or without a scheme
+    parts: list = field(default_factory=list)  # before the penalty and the override
+    holds: set = field(default_factory=set)  # with the whole class's, without the waived
+    causes: set = field(default_factory=set)  # (code, file or part) of the own, also the waived
+    marks: dict = field(default_factory=dict)  # part id -> (points or None, comment)
+    team: frozenset = frozenset()  # the keys of the team's students who count
+    files: frozenset = frozenset()  # the team's submissions, also withdrawn, late and practice
+    hand_ins: dict = field(default_factory=dict)  # name -> the version that counts
+    finals: frozenset = frozenset()
+    late_finals: frozenset = frozenset()
+    public: Decimal | None = None
+    private: Decimal | None = None  # from the reveal on
+    extension: datetime | None = None
+    disqualified: bool = False
+
+
+def keys(things):
+    return frozenset(thing.key for thing in things)
+
+
+class Gradebook:
+    def __init__(self, facts, now):
+        self.facts, self.now = facts, now
+        shown = shown_scores(facts.submissions, facts.ladder)
+        times = {None} | {fields.get("at") for fields in facts.scheme}
+        teams = {time: teams_at(facts, shown, time) for time in times}
+        self.teams = teams[None]
+        self.parts = [Part(fields, facts, teams[fields.get("at")]) for fields in facts.scheme]
+        self.senders = {file.author for file in facts.submissions}
+        self.class_holds = set(self.holds_of_class())
+
+    def students(self):
+        rows = {person.key: self.joined(person) for person in self.facts.people}
+        return rows | {line: self.absent(line) for line in self.facts.lines if line not in rows}
+
+    def absent(self, line):
+        if line not in self.facts.listed:
+            return Student(line, None, "dropped")
+        row = Student(line, None, "not joined", parts=[cents(ZERO)] * len(self.parts))
+        row.marks = self.marks([line])
+        row.causes = {("not_joined", None)}
+        if self.stranger_has_sent():
+            row.causes.add(("second_account", None))
+        return self.decide(row, [line], cents(ZERO))
+
+    def joined(self, person):
+        row = Student(person.line, person.account, "staff" if person.staff else "dropped")
+        if not person.counts:
+            if not person.staff and person.line in self.facts.listed:
+                row.causes = {("shut_out", None)}
+                row.holds = self.holds(row.causes, holders(person))
+            return row
+        team = self.teams[person]
+        row.status, row.marks = status(team), self.marks(holders(person))
+        row.team, row.files, row.hand_ins = keys(team.members), keys(team.files), team.hand_ins
+        row.finals, row.late_finals = keys(team.on_time.finals), keys(team.late.finals)
+        row.extension, row.disqualified = team.extension, team.disqualified
+        row.public = team.on_time.scores.get("public")
+        row.private = team.on_time.scores.get("private") if self.facts.revealed else None
+        row.parts, total = self.points(person, row.marks)
+        row.causes = set(self.holds_of_identity(person))
+        if not team.disqualified:
+            row.causes.update(self.holds_of_work(person, row.marks))
+        return self.decide(row, holders(person), total)
+
+    def decide(self, row, holders, total):
+        override = self.facts.latest(holders, "override")
+        if self.parts:
+            row.points = total if override is None else cents(override)
+        row.holds = self.holds(row.causes, holders)
+        return row
+
+    def marks(self, holders):
+        marks = {}
+        for part in self.parts:
+            if part.kind == "marked":
+                points = self.facts.latest(holders, ("points", part.id))
+                comment = self.facts.latest(holders, ("comment", part.id)) or ""
+                if points is not None or comment:
+                    marks[part.id] = (points, comment)
+        return marks
+
+    def points(self, person, marks):
+        """The parts and their total: on time, or late less the penalty if that is more."""
+        if self.teams[person].disqualified:
+            return [cents(ZERO)] * len(self.parts), cents(ZERO)
+        on_time, late = [], []
+        for part in self.parts:
+            team, mark = part.teams[person], marks.get(part.id, (None, ""))[0]
+            on_time.append(part.give(team.on_time.scores.get(part.board), mark))
+            if part.takes_late:
+                late.append(part.give(team.late.scores.get(part.board)))
+            else:
+                late.append(on_time[-1])
+        if sum(late) - self.facts.late_penalty > sum(on_time):
+            return late, cents(sum(late) - self.facts.late_penalty)
+        return on_time, sum(on_time)
+
+    # Holds
+
+    def holds(self, causes, holders):
+        return self.class_holds | {cause[0] for cause in causes if not self.waived(holders, cause)}
+
+    def waived(self, holders, cause):
+        if self.facts.latest(holders, "override") is not None:
+            return True
+        return any(cause in self.facts.waivers[holder] for holder in holders)
+
+    def holds_of_class(self):
+        only_checkpoints = self.parts and all(part.checkpoint for part in self.parts)
+        if not self.facts.revealed and not only_checkpoints:
+            yield "not_revealed"
+        for part in self.parts:
+            if part.checkpoint and self.now < part.checkpoint:
+                yield "checkpoint_ahead"
+            if part.lacks_baseline:
+                yield "baseline_missing"
+
+    def unmatched(self, person):
+        return bool(self.facts.lines) and person.counts and not (person.line or person.former_line)
+
+    def stranger_has_sent(self):
+        return any(
+            self.unmatched(person) and not self.waived(holders(person), ("unmatched", None))
+            for person in self.senders
+        )
+
+    def holds_of_identity(self, person):
+        facts = self.facts
+        if self.unmatched(person):
+            yield "unmatched", None
+        if not person.line:
+            return
+        if person not in self.senders and self.stranger_has_sent():
+            yield "second_account", None
+        if any(other.former_line == person.line for other in self.senders):
+            yield "second_account", None
+        if facts.misplaced(person):
+            yield "other_team", None
+
+    def holds_of_work(self, person, marks):
+        for part in self.parts:
+            if part.kind == "marked" and marks.get(part.id, (None, ""))[0] is None:
+                yield "unmarked", part.id
+            team = part.teams[person]
+            sides = [team.on_time, team.late] if part.takes_late else [team.on_time]
+            if part.uses_scores:
+                for side in sides:
+                    yield from ((FILE_HOLDS[file.state], file.key) for file in side.unscored)
+            if part.goes_by_rivals and any(side.scores for side in sides):
+                for rival in set(part.teams.values()) - {team}:
+                    for file in rival.on_time.unscored:
+                        cause = (FILE_HOLDS[file.state], file.key)
+                        if not all(self.waived(holders(p), cause) for p in rival.members):
+                            yield "rival_waits", file.key
+
+
+def holders(person):
+    """What staff decide for a student is kept with the person, or with their line."""
+    return [person, person.line] if person.line else [person]
+
+
+def status(team):
+    if team.disqualified:
+        return "disqualified"
+    if team.on_time.scores:
+        return "scored"
+    if team.late.scores:
+        return "late"
+    return "no scored submission" if team.in_time else "no submission"
