@@ -162,3 +162,12 @@ def test_a_new_account_goes_on_with_a_deleted_ones_work():
     oracle.join(day(3), "new", line="A")
     assert column(oracle) == {"A": 80}
     assert column(oracle, "hand_ins") == {"A": {}}
+
+
+def test_a_move_keeps_the_grade_of_a_student_who_has_a_second_account():
+    oracle = contest([SCORE], "a", {"A": ""})
+    oracle.submit(day(1), 1, "a", 0.8, 0.8)
+    oracle.reveal(day(10))
+    oracle.move(day(11), "A", {"A": "second"})
+    assert column(oracle) == {"A'": 80, "A": 0}
+    assert column(oracle, "holds") == {"A'": set(), "A": {"not_joined", "second_account"}}

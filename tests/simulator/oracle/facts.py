@@ -99,6 +99,26 @@ class Oracle:
             self._place([person for person in self.people if person.line in self.listed])
             self.before_match = {p: {p: None} for p in self.before_match}
 
+    def move(self, at, lines, accounts):
+        """The competition moved into a course that lists `lines`, held by `accounts` (by line).
+
+        A student with a second account there keeps this grade under their line and an apostrophe.
+        """
+        self.listed |= set(lines)
+        self.lines |= self.listed
+        for line, account in accounts.items():
+            person = self._on_line(line)
+            if person and person.account != account and not person.deleted:
+                person.line, person.former_line = f"{line}'", line
+                self.links[person.account] = person.line
+                self.waivers[person.line] = self.waivers.pop(line, set())
+                if override := self.decisions.pop((line, "override"), None):
+                    self.decisions[person.line, "override"] = override
+            if account in self.accounts:
+                self.accounts[account].line = line
+            else:
+                self.link(at, account, line)
+
     def link(self, at, account, line):
         """An account that has not joined took a line, and goes on with a deleted one's work."""
         self.links[account] = line
@@ -163,7 +183,7 @@ class Oracle:
         self.links.pop(account, None)
         if person := self.accounts.get(account):
             for other in self.people:
-                if other.former_line and other.former_line == person.line:
+                if not other.line and other.former_line == person.line:
                     other.line, other.former_line = person.line, None
             person.line = None
             were = self.before_match.pop(person, {person: None} if self.sets_teams else {})

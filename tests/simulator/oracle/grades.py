@@ -58,7 +58,7 @@ class Gradebook:
         row = Student(line, None, "not joined", parts=[cents(ZERO)] * len(self.parts))
         row.marks = self.marks([line])
         row.causes = {("not_joined", None)}
-        if self.stranger_has_sent():
+        if self.stranger_has_sent() or self.has_work_elsewhere(line):
             row.causes.add(("second_account", None))
         return self.decide(row, [line], cents(ZERO))
 
@@ -144,6 +144,9 @@ class Gradebook:
             for person in self.senders
         )
 
+    def has_work_elsewhere(self, line):
+        return any(person.former_line == line for person in self.senders)
+
     def holds_of_identity(self, person):
         facts = self.facts
         if self.unmatched(person):
@@ -152,7 +155,7 @@ class Gradebook:
             return
         if person not in self.senders and self.stranger_has_sent():
             yield "second_account", None
-        if any(other.former_line == person.line for other in self.senders):
+        if self.has_work_elsewhere(person.line):
             yield "second_account", None
         if facts.misplaced(person):
             yield "other_team", None

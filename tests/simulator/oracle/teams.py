@@ -13,7 +13,7 @@ class Person:
     account: str
     order: int
     line: str | None = None
-    former_line: str | None = None  # of a deleted account, if one that had joined has taken it
+    former_line: str | None = None  # their line, where another account of theirs has it now
     dropped: bool = False
     staff: bool = False
     deleted: bool = False
