@@ -24,13 +24,14 @@ class Oracle:
         self.deadline, self.max_finals, self.ladder = deadline, max_finals, ladder
         self.late_until, self.late_penalty, self.hand_ins_due = None, ZERO, None
         self.revealed = self.sets_teams = False
-        self.lines, self.listed, self.cells = set(), set(), {}  # ever listed; listed now; teams
+        self.lines, self.listed = set(), set()  # ever on the roster; on it now
+        self.stored_cells, self.cells = {}, {}  # the roster's teams; those that apply here
         self.people, self.accounts, self.links = [], {}, {}
         self.submissions, self.baselines, self.files = [], [], {}
         self.scheme, self.part_ids = [], {}
         self.decisions = {}  # (person or line, what) -> (order, value)
         self.waivers = defaultdict(set)  # person or line -> {(code, file or part)}
-        self.before_match = {}  # person -> where those were whom their match moved
+        self.before_match = {}  # person -> the roster's team that they were in, or None
         self.moves = []  # (time if by a student, a method of Placement, its arguments)
         self.placements = {}
         self.counter = count(1)
@@ -84,20 +85,17 @@ class Oracle:
             for person in self.people:
                 if person.line:
                     person.dropped = person.line not in self.listed
-        if not applies:
-            return
         if teams is not None:
-            self.cells |= {line: teams.get(line) or None for line in lines}
-        sets_teams = self.sets_teams if sets_teams is None else sets_teams
-        if teams is not None or sets_teams != self.sets_teams:
-            self.set_roster_teams(at, sets_teams)
+            self.stored_cells |= {line: teams.get(line) or None for line in lines}
+        if applies:
+            self.cells = dict(self.stored_cells)
+            self.set_roster_teams(at, self.sets_teams if sets_teams is None else sets_teams)
 
     def set_roster_teams(self, at, sets_teams):
         """The setting "The roster sets the teams" was changed."""
         self.sets_teams = sets_teams
         if sets_teams:
             self._place([person for person in self.people if person.line in self.listed])
-            self.before_match = {p: {p: None} for p in self.before_match}
 
     def move(self, at, lines, accounts):
         """The competition moved into a course that lists `lines`, held by `accounts` (by line).
@@ -151,6 +149,7 @@ class Oracle:
         if (deleted := self._on_line(line)) and deleted is not person:
             deleted.line, deleted.former_line = None, line
         person.line = line
+        self.before_match[person] = self.placement().placed.get(person)
         if person.dropped:
             before = self.students(at)
             person.dropped = False
@@ -168,26 +167,25 @@ class Oracle:
 
     def _move_if_harmless(self, at, person):
         movers = [p for p in self._members(person.account) if self.misplaced(p)]
-        were = {mover: self.placement().placed.get(mover) for mover in movers}
         before = self.students(at)
         self._place(movers)
         after, moved = self.students(at), {mover.key for mover in movers}
         if any((loses if key in moved else differs)(before[key], after[key]) for key in after):
             self.moves.pop()
             self.placements.clear()
-        else:
-            self.before_match[person] = were
 
     def unmatch(self, at, account):
-        """A match was undone, and with it the move that it made."""
+        """A match was undone. The account goes back; teammates who moved with it stay."""
         self.links.pop(account, None)
         if person := self.accounts.get(account):
             for other in self.people:
                 if not other.line and other.former_line == person.line:
                     other.line, other.former_line = person.line, None
             person.line = None
-            were = self.before_match.pop(person, {person: None} if self.sets_teams else {})
-            self.moves.append((None, Placement.place, were))
+            if self.sets_teams:
+                self.moves.append(
+                    (None, Placement.place, {person: self.before_match.pop(person, None)})
+                )
 
     def shut_out(self, at, account):
         """An account that had used somebody else's link was shut out."""
@@ -243,6 +241,8 @@ class Oracle:
     def submit(self, at, file, account, public, private, *, state="scored"):
         """A valid file came in, with its true scores. It is "scored", "waiting" or "failed"."""
         self.files[file] = self._receive(at, file, account, state=state, practice=self.revealed)
+        extensions = [person.extension for person in self._members(account) if person.extension]
+        self.files[file].taken_as_late = at >= max([self.deadline, *extensions])
         self.submissions.append(self.files[file])
         self.rescore(at, {file: (public, private)})
 
@@ -273,9 +273,7 @@ class Oracle:
         self.deadline = deadline
 
     def set_late_window(self, at, until, penalty):
-        """Both settings, as they are afterwards. An emptied window ends at this moment."""
-        if until is None and self.late_until:
-            until = min(self.late_until, at)
+        """Both settings, as they are afterwards. `until` may be None."""
         self.late_until, self.late_penalty = until, number(penalty)
 
     def set_hand_ins_due(self, at, until):

@@ -45,11 +45,12 @@ class Gradebook:
         teams = {time: teams_at(facts, shown, time) for time in times}
         self.teams = teams[None]
         self.parts = [Part(fields, facts, teams[fields.get("at")]) for fields in facts.scheme]
-        self.senders = {file.author for file in facts.submissions}
+        self.senders = {file.author for file in facts.placement().owners}
         self.class_holds = set(self.holds_of_class())
 
     def students(self):
-        rows = {person.key: self.joined(person) for person in self.facts.people}
+        people = [person for person in self.facts.people if person.line or not person.deleted]
+        rows = {person.key: self.joined(person) for person in people}
         return rows | {line: self.absent(line) for line in self.facts.lines if line not in rows}
 
     def absent(self, line):
@@ -107,8 +108,10 @@ class Gradebook:
         for part in self.parts:
             team, mark = part.teams[person], marks.get(part.id, (None, ""))[0]
             on_time.append(part.give(team.on_time.scores.get(part.board), mark))
-            if part.takes_late:
+            if part.late_earns_all:
                 late.append(part.give(team.late.scores.get(part.board)))
+            elif part.takes_late and team.late.scores and not team.on_time.scores:
+                late.append(cents(on_time[-1] + part.base))
             else:
                 late.append(on_time[-1])
         if sum(late) - self.facts.late_penalty > sum(on_time):
@@ -136,12 +139,13 @@ class Gradebook:
                 yield "baseline_missing"
 
     def unmatched(self, person):
-        return bool(self.facts.lines) and person.counts and not (person.line or person.former_line)
+        return bool(self.facts.lines) and person.counts and not (person.line or person.deleted)
 
     def stranger_has_sent(self):
         return any(
             self.unmatched(person) and not self.waived(holders(person), ("unmatched", None))
-            for person in self.senders
+            for person, team in self.teams.items()
+            if team.files or team.hand_ins
         )
 
     def has_work_elsewhere(self, line):
@@ -153,7 +157,8 @@ class Gradebook:
             yield "unmatched", None
         if not person.line:
             return
-        if person not in self.senders and self.stranger_has_sent():
+        team = self.teams[person]
+        if not team.files and not team.hand_ins and self.stranger_has_sent():
             yield "second_account", None
         if self.has_work_elsewhere(person.line):
             yield "second_account", None
@@ -169,7 +174,8 @@ class Gradebook:
             if part.uses_scores:
                 for side in sides:
                     yield from ((FILE_HOLDS[file.state], file.key) for file in side.unscored)
-            if part.goes_by_rivals and any(side.scores for side in sides):
+            has_score = team.on_time.scores or (part.late_earns_all and team.late.scores)
+            if part.goes_by_rivals and has_score:
                 for rival in set(part.teams.values()) - {team}:
                     for file in rival.on_time.unscored:
                         cause = (FILE_HOLDS[file.state], file.key)

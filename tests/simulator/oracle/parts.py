@@ -42,7 +42,8 @@ class Part:
         pairs = zip(self.given, self.bars, strict=True)
         self.lacks_baseline = any(bar is None and given != "best" for given, bar in pairs)
         self.uses_scores = self.kind != "marked" or self.base > 0
-        self.takes_late = not self.checkpoint and self.kind not in ("marked", "rank")
+        self.late_earns_all = not self.checkpoint and self.kind not in ("marked", "rank")
+        self.takes_late = self.late_earns_all or (not self.checkpoint and self.base > 0)
         self.goes_by_rivals = self.kind == "rank" or "best" in self.given
 
     def baseline_score(self, file):
@@ -82,7 +83,7 @@ class Part:
 
     def by_linear(self, score):
         zero, full = self.bars
-        if zero is None or full is None or score <= zero:
+        if zero is None or full is None or score <= zero or full <= zero:
             return ZERO
         return self.points if score >= full else self.points * (score - zero) / (full - zero)
 

@@ -42,6 +42,7 @@ class File:
     private: Decimal | None = None
     state: str = "scored"
     practice: bool = False
+    taken_as_late: bool = False
     selected: bool = False
     withdrawn_by_team: datetime | None = None
     withdrawn_by_staff: bool = False
@@ -77,7 +78,7 @@ class Placement:
         """The team that a file counts for: most owners, then the author's, then who came first."""
         owners = sorted((p for p in self.owners[file] if p.counts), key=lambda p: p.order)
         teams = [self.team(person) for person in owners]
-        authors = self.team(file.author) if file.author.counts else None
+        authors = self.team(file.author) if file.author in owners else None
         return max(teams, key=lambda team: (teams.count(team), team == authors), default=None)
 
     def work(self, person):
@@ -120,7 +121,8 @@ def shown_scores(submissions, ladder):
         if file.state != "scored":
             continue
         earlier = file.earlier if ladder else ()
-        before = [shown[f][0] for f in earlier if f in shown and not f.withdrawn_by_staff]
+        standing = [shown[f] for f in earlier if f in shown and not f.withdrawn_by_staff]
+        before = [score for score, repeats in standing if not repeats]
         repeats = bool(before) and file.public <= max(before)
         shown[file] = (max(before) if repeats else file.public, repeats)
     return shown
@@ -132,19 +134,18 @@ class Side:
     def __init__(self, files, facts, shown, *, selects):
         def place(file):
             score, repeats = shown[file]
-            order = (1, 0, -file.order) if repeats else (0, -score, file.order)
-            return (not (selects and file.selected), order)
+            return (1, 0, -file.order) if repeats else (0, -score, file.order)
 
-        scored = [file for file in files if file.state == "scored"]
+        scored = sorted((file for file in files if file.state == "scored"), key=place)
         self.unscored = [file for file in files if file.state != "scored"]
-        self.finals = sorted(scored, key=place)[: facts.max_finals]
+        self.finals = sorted(scored, key=lambda f: not (selects and f.selected))[: facts.max_finals]
         self.scores = {}
         if scored:
             counted = max(self.finals, key=lambda file: (file.private, -file.order))
             self.scores = {
-                "public": max(shown[file][0] for file in scored),
+                "public": shown[scored[0]][0],
                 "private": counted.private,
-                "mean": (shown[counted][0] + counted.private) / 2,
+                "mean": (counted.public + counted.private) / 2,
             }
 
 
@@ -158,7 +159,9 @@ class Team:
 
         deadline = max(facts.deadline, self.extension or facts.deadline)
         until = max(deadline, facts.late_until or deadline)
-        self.in_time = [f for f in self.files if not f.practice and f.at < until]
+        self.in_time = [
+            f for f in self.files if not f.practice and (f.at < until or f.taken_as_late)
+        ]
         standing = [f for f in self.in_time if not f.withdrawn(checkpoint)]
         if self.disqualified:
             standing = []
