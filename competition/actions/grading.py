@@ -12,7 +12,7 @@ from competition.course.grading import wording
 from competition.course.grading.evidence import Evidence
 from competition.course.marking import Change, Given
 from competition.course.schemes import MOST_POINTS, Scheme
-from competition.errors import Conflict
+from competition.errors import Conflict, Refused
 from competition.models import Competition, Role
 from competition.rules import schedule
 
@@ -76,8 +76,13 @@ def set_mark(
 
 
 @transaction.atomic
-def override(seat: Seat, key: str, *, points: float | None, reason: str) -> None:
-    """Set one student's points, whatever the scheme says or, with None, undo that."""
+def override(
+    seat: Seat, key: str, *, points: float | None, reason: str, allow_above: bool = False
+) -> None:
+    """Set one student's points, whatever the scheme says or, with None, undo that.
+
+    More than the points possible may be a typing error, and takes `allow_above`.
+    """
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     competition = seat.competition
@@ -97,6 +102,13 @@ def override(seat: Seat, key: str, *, points: float | None, reason: str) -> None
             raise Conflict("Save a scheme for points first.")
         if not student.is_graded:
             raise Conflict(f"{student.name} is {student.status}, and so gets no points.")
+        if points > grade.assessor.possible and not allow_above:
+            raise Refused(
+                f"{wording.number(points)} is more than the "
+                f"{wording.amount(grade.assessor.possible)} possible.",
+                field="allow_above",
+                for_scripts="Send `allow_above` if you mean it.",
+            )
         competition.overrides.create(
             entry_id=student.entry_id,
             user_id=student.user_id,

@@ -49,7 +49,12 @@ class Steps(serializers.JSONField):
         return tuple((at if isinstance(at, str) else number(at), number(got)) for at, got in steps)
 
 
+def _id(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=1, max_value=LARGEST_ID, **options)
+
+
 class GradingPart(Input):
+    id = _id(required=False, allow_null=True, help_text="Send it back to keep a renamed part.")
     kind = serializers.ChoiceField([str(kind) for kind in Kind], required=False)
     name = Text(help_text="What the gradebook calls the part. Marks go by it.")
     points = Number(
@@ -176,10 +181,6 @@ class OwnPoints(Output):
     changes = PointsChange(many=True)
 
 
-def _id(**options: Any) -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=1, max_value=LARGEST_ID, **options)
-
-
 class TeamMark(Input):
     team_id = _id()
     part = serializers.CharField(help_text="The name of a marked part.")
@@ -191,6 +192,7 @@ class PointsOverride(Reason):
     entry_id = _id(required=False, allow_null=True, help_text="The student, or else `user_id`.")
     user_id = _id(required=False, allow_null=True)
     points = Number(allow_null=True, help_text="Null undoes the override.")
+    allow_above = Switch(help_text="Confirms more than the points possible.")
 
 
 class GradingView(SeatView):

@@ -1,13 +1,16 @@
 """The sheet of marks: writing it, and reading it once it is filled in."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from openpyxl.utils.escape import unescape
 
 from competition.course import class_list, marking, sheets
 from competition.course.columns import unnumbered
 from competition.course.list_file import ListFile
-from competition.course.marking import Change, Marking, TeamWork
+from competition.course.marking import Change, Given, Marking, TeamWork
 from competition.course.schemes import SchemePart
 from competition.course.sheets import Cell, Sheet
 from competition.errors import Conflict, Refused
@@ -18,6 +21,9 @@ from scoring.tables.table import folded
 
 ID, TEAM, STAMP = "team_id", "team", "stamp"
 ABOUT = (ID, TEAM, "members", "missing")
+# Ends the stamps of the Excel download, whose texts have no added apostrophe. The file's format
+# would not tell, since either download may be saved as the other.
+UNESCAPED = "-x"
 
 Row = dict[str, str]
 
@@ -42,11 +48,12 @@ def headings(work: Marking) -> list[str]:
 
 def write(work: Marking, name: str) -> Sheet:
     rows: list[list[Cell]] = [[*headings(work)]]
+    is_excel = name.endswith(".xlsx")
     for team in work.teams:
-        due = team.due
+        due, stamp = team.due, team.stamp + (UNESCAPED if is_excel else "")
         marks = [cell for given in team.marks.values() for cell in (given.points, given.comment)]
-        rows.append([due.team_id, due.team, team.names, "; ".join(due.missing), *marks, team.stamp])
-    return (sheets.as_xlsx if name.endswith(".xlsx") else sheets.as_csv)(name, rows)
+        rows.append([due.team_id, due.team, team.names, "; ".join(due.missing), *marks, stamp])
+    return (sheets.as_xlsx if is_excel else sheets.as_csv)(name, rows)
 
 
 def read(work: Marking, sheet: ListFile) -> Reading:
@@ -65,25 +72,42 @@ def read(work: Marking, sheet: ListFile) -> Reading:
             problems.append(f"Line {line}: {refusal.detail}")
     class_list.refuse(problems)
     wanted = set(map(folded, headings(work)))
-    ignored = [name for name in sheet.cells if folded(_unescaped(name)) not in wanted]
+    ignored = [name for name in sheet.cells if folded(_heading(name, wanted)) not in wanted]
     notes = [f"Columns ignored: {some(ignored)}."] if ignored else []
     return Reading(list(changes.values()), notes, sheet.doubts)
 
 
-def _unescaped(cell: str) -> str:
-    """Without the mark that `sheets` puts before what looks like a formula."""
-    return re.sub(r"^'(?=\s*[=+@-])", "", cell.strip())
+def _heading(cell: str, wanted: set[str]) -> str:
+    plain = sheets.unescaped(cell)
+    return plain if folded(plain) in wanted else cell
+
+
+def _text(row: Row, heading: str) -> str:
+    cell = row.get(heading, "")
+    return cell if row.get(STAMP, "").endswith(UNESCAPED) else sheets.unescaped(cell).strip()
+
+
+def _comment(row: Row, team: TeamWork, part: SchemePart) -> str:
+    """Programs respell escapes and accents. A cell that may be a known comment is that comment."""
+    heading = _of_part(part)[1]
+    text, cell = _text(row, heading), row.get(heading, "")
+    known = {*row.get(STAMP, "").split("-"), *marking.digests(part.name, team.marks[part.name])}
+    for reading in (text, cell, unescape(cell), unicodedata.normalize("NFC", text)):
+        if marking.digests(part.name, Given(comment=reading))[1] in known:
+            return reading
+    return text
 
 
 def _columns(work: Marking, sheet: ListFile) -> dict[str, list[str]]:
-    names, found = {column: _unescaped(unnumbered(column)) for column in sheet.cells}, {}
+    wanted, found = set(map(folded, headings(work))), {}
+    names = {column: _heading(unnumbered(column), wanted) for column in sheet.cells}
     for heading in headings(work):
         alike = [column for column, name in names.items() if folded(name) == folded(heading)]
         meant = [column for column in alike if names[column] == heading] or alike
         if len(meant) > 1:
             raise InvalidFile(f"Several columns are named {quoted(heading)}. Keep one.")
         if meant:
-            found[heading] = list(map(_unescaped, sheet.cells[meant[0]]))
+            found[heading] = [cell.strip() for cell in sheet.cells[meant[0]]]
     marks = [_of_part(part)[0] for part in work.parts]
     if not (found.keys() & {ID, TEAM} and found.keys() & marks):
         raise InvalidFile(
@@ -99,7 +123,7 @@ class _Teams:
         self.by_name = {team_names.folded(team.due.team): team for team in work.teams}
 
     def of(self, row: Row) -> TeamWork:
-        number, name = re.sub(r"[.,]0*$", "", row.get(ID, "")), row.get(TEAM, "")
+        number, name = re.sub(r"[.,]0*$", "", row.get(ID, "")), _text(row, TEAM)
         named = self.by_name.get(team_names.folded(name))
         team = self.by_id.get(number.lstrip("0")) if number else named
         if not (number or name):
@@ -113,9 +137,10 @@ class _Teams:
 
 def _changes(work: Marking, teams: _Teams, row: Row) -> Iterator[Change]:
     for part in work.parts:
-        points, comment = (row.get(heading, "") for heading in _of_part(part))
+        points, comment = (_text(row, heading) for heading in _of_part(part))
         if not (points or comment):
             continue
         team, stamp = teams.of(row), row.get(STAMP, "")
+        comment = _comment(row, team, part)
         if found := marking.change(team, part, points=points, comment=comment or None, stamp=stamp):
             yield found

@@ -72,6 +72,7 @@ class SchemePart:
     zero_score: Target | None = None
     full_score: Target | None = None
     last_points: float = 0
+    id: int | None = None
 
     @property
     def source(self) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ Rows = Sequence[Sequence[Cell]]
 
 CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+# Text that has apostrophes of its own there gets one more, so that `unescaped` can tell them apart.
+_LIKE_A_FORMULA = re.compile(r"[\s']*[=+@-]")
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,12 @@ class Sheet:
 def _written(cell: Cell) -> Cell:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if isinstance(cell, str) and _LIKE_A_FORMULA.match(cell) else cell
+
+
+def unescaped(cell: str) -> str:
+    """The text that `as_csv` wrote as this cell."""
+    return cell.removeprefix("'") if _LIKE_A_FORMULA.match(cell) else cell
 
 
 def as_csv(name: str, rows: Rows, *, encoding: str = "utf-8-sig") -> Sheet:
@@ -41,7 +48,10 @@ def as_xlsx(name: str, rows: Rows) -> Sheet:
         sheet = book.add_worksheet()
         for number, row in enumerate(rows):
             for place, cell in enumerate(row):
-                if cell is not None and cell != "":
+                if isinstance(cell, str) and cell.startswith("<r>"):
+                    # In one piece, XlsxWriter would take it for its own XML.
+                    sheet.write_rich_string(number, place, cell[0], cell[1], cell[2:])
+                elif cell is not None and cell != "":
                     write = sheet.write_string if isinstance(cell, str) else sheet.write_number
                     write(number, place, cell)
         sheet.set_row(0, None, book.add_format({"bold": True}))

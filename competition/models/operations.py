@@ -55,7 +55,10 @@ class ServiceFault(models.Model):
 
 
 class SentForm(models.Model):
-    """A form that was sent lately and, once it is carried out, its answer: see `web.once`."""
+    """A form that was sent lately and, once it is carried out, its answer: see `web.once`.
+
+    `web.previews` keeps here what a preview has shown.
+    """
 
     key = models.CharField(max_length=64, primary_key=True)
     at = models.DateTimeField(db_index=True)

@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from competition.actions import accounts
-from tests.browser.steps import press, ready, sign_in
+from competition.actions import accounts, grading
+from competition.course import schemes
+from competition.course.schemes import Kind, Scheme, SchemePart
+from tests.browser.steps import look, press, ready, sign_in
 from tests.browser.tabs import tab
 from tests.world import Contest
 
@@ -48,6 +50,50 @@ def test_a_page_that_back_has_brought_never_gets_an_old_answer(chromium, live_se
         route.fulfill(response=answer)
         expect(page.get_by_text("shk_").first).to_be_visible()
         assert user.tokens.count() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_what_staff_have_typed_is_not_lost(chromium, live_server):
+    contest = Contest()
+    ann = contest.join("ann")
+    parts = tuple(SchemePart(Kind.MARKED, points=10, name=name) for name in ("Report", "Talk"))
+    grading.save_scheme(contest.staff, Scheme(parts))
+    with tab(chromium, live_server.url) as page:
+        sign_in(page, live_server.url, contest.staff.user)
+        page.goto("/c/contest/manage/hand-ins/")
+        points, comments = page.get_by_label("Report, of 10"), page.get_by_label("Comment")
+        ready(points).fill("7.5")
+        comments.first.fill("Clear")
+        page.get_by_role("link", name="ann", exact=True).click()
+        page.wait_for_url(f"**/hand-ins/{ann.team.pk}/")
+        page.go_back()
+        assert ready(points).input_value() == "7.5"
+
+        grading.set_mark(contest.staff, ann.team.pk, part="Report", points=3)
+        page.reload()
+        expect(page.get_by_text("would replace a newer entry: “3”")).to_be_visible()
+        look(page, "unsent-marks")
+        press(page, "Save the marks")
+        expect(page.get_by_text("Marks changed: 1")).to_be_visible()
+        assert (ready(points).input_value(), comments.first.input_value()) == ("7.5", "Clear")
+        assert page.locator(".unsent").count() == 0
+
+        page.goto(f"/c/contest/manage/gradebook/students/user-{ann.user.pk}/")
+        ready(comments.last).fill("For the talk alone")
+        page.reload()
+        assert ready(comments.first).input_value() == "Clear"
+        assert comments.last.input_value() == "For the talk alone"
+
+        page.goto("/c/contest/manage/gradebook/?preset=report")
+        ready(page.get_by_label("Best mark")).fill("20")
+        page.keyboard.press("Enter")
+        ready(page.get_by_text("This is a preview."))
+        assert "csrf" not in page.url
+        page.get_by_label("Best mark").fill("30")
+        look(page, "edited-preview")
+        press(page, "Save this scheme")
+        expect(page.get_by_text("The scheme is saved.")).to_be_visible()
+        assert schemes.stored(contest.competition).parts[0].points == 30
 
 
 @pytest.mark.django_db(transaction=True)

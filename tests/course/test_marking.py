@@ -1,3 +1,6 @@
+import random
+from io import BytesIO
+
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -6,9 +9,10 @@ from django.utils import timezone
 from competition.actions import grading, staff
 from competition.actions.marks import enter
 from competition.course import gradebook
-from competition.course.marking import Change, Given
-from competition.course.schemes import Kind, Scheme
-from competition.models import Role
+from competition.course.marking import COMMENT_LENGTH, Change, Given
+from competition.course.schemes import Kind, Scheme, SchemePart
+from competition.models import Role, SentForm
+from competition.web import once
 from tests.course.classes import rows
 from tests.web.tabs import Tab, values
 from tests.world import Contest, api, browser, person, upload
@@ -104,6 +108,73 @@ def test_a_sheet_is_previewed_and_changes_only_what_was_typed(marked):
     assert "changed this mark meanwhile" in again.text
 
 
+def previewed(contest, sheet):
+    tab = Tab(browser(contest.staff.user), "/c/contest/manage/marks/")
+    press(tab, "file", form="sheet", file=upload(sheet))
+    return tab
+
+
+def test_a_sheet_that_is_larger_than_a_form_may_be_is_saved(marked, settings):
+    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 1000
+    comment = "".join(random.Random(0).choices("абвгдежзиклмнопрстуф", k=COMMENT_LENGTH))
+    sheet = f"team,Report points,Report comment\nann,1,{comment}\nbob,2,{comment}\n"
+
+    previewed(marked, sheet).send("changes", form="apply")
+
+    assert marks(marked) == {"ann": (1, comment), "bob": (2, comment)}
+
+
+def test_an_expired_preview_saves_nothing_and_says_so(marked):
+    tab = previewed(marked, "team,Report points\nann,1\n")
+    SentForm.objects.update(at=timezone.now() - once.LIFETIME)
+
+    assert "Upload the sheet again" in tab.send("changes", form="apply").text
+    assert marks(marked) == {}
+
+
+TEXTS = (
+    *("'=quoted", "''+2", "' - a", "=1+1", "- thin", "@ann", "'plain'", '"a", b;\tc\nd', "007"),
+    *("NA", "<r>a & b</r>", "a\rb", "bell\x07", "_x0041_", "TRUE", "1,50"),
+)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_an_untouched_sheet_changes_no_text(marked, kind):
+    client = browser(marked.staff.user)
+    for text in TEXTS:
+        give(marked, "ann", 1, text)
+        sheet = client.get(f"/c/contest/manage/marks.{kind}").content
+        assert post(marked, sheet).json()["changes"] == [], text
+        give(marked, "ann", 1, "Newer")
+        assert post(marked, sheet).json()["changes"] == [], text
+
+
+def test_accents_that_were_saved_apart_from_their_letters_are_no_edit(marked):
+    give(marked, "ann", 1, "Très bien")
+
+    sent = post(marked, "team,Report points,Report comment\nann,1,Tre\u0300s bien\n")
+
+    assert sent.json()["changes"] == []
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize("saved_as", ["to_csv", "to_excel"])
+def test_an_edited_comment_keeps_its_own_apostrophe_and_gains_none(contest, kind, saved_as):
+    part = SchemePart(Kind.MARKED, points=10, name="'=Report")
+    grading.save_scheme(contest.staff, Scheme((part,)))
+    for who, text in (("ann", "'=quoted"), ("bob", "- thin")):
+        team = contest.join(who).team.pk
+        grading.set_mark(contest.staff, team, part=part.name, points=1, comment=text)
+    given = BytesIO(browser(contest.staff.user).get(f"/c/contest/manage/marks.{kind}").content)
+    sheet, saved = (pd.read_csv if kind == "csv" else pd.read_excel)(given), BytesIO()
+
+    sheet[sheet.columns[-2]] += " too"
+    getattr(sheet, saved_as)(saved, index=False)
+    post(contest, saved.getvalue())
+
+    assert marks(contest) == {"ann": (1, "'=quoted too"), "bob": (1, "- thin too")}
+
+
 def test_a_sheet_with_a_fault_names_its_line_and_saves_nothing(marked):
     ann = marked.seat("ann").team.pk
     for line, words in (
@@ -171,6 +242,25 @@ def test_an_old_page_shows_a_newer_override_before_it_replaces_it(marked, typed,
 
     press(old, "reason", **typed)
     assert [row.points for row in stored.all()] == then
+
+
+def test_an_override_above_the_points_possible_is_asked_about(marked):
+    stored = marked.competition.overrides.values_list("points", flat=True)
+    tab = own_page(marked, "ann")
+
+    assert "700 is more than the 10 points possible" in press(tab, "reason", points=700, reason="A")
+    assert "70 is more" in press(tab, "reason", points=70)
+    assert list(stored.all()) == []
+    press(tab, "reason")
+    assert list(stored.all()) == [70]
+
+    def send(**body):
+        body |= {"user_id": person("ann").pk, "reason": "Bonus"}
+        return api(marked.staff.user).post("/api/v1/competitions/contest/grading/overrides/", body)
+
+    assert list(send(points=10.01).json()["fields"]) == ["allow_above"]
+    assert send(points=10).status_code == send(points=12, allow_above=True).status_code == 204
+    assert list(stored.all()) == [12]
 
 
 def test_many_marks_are_saved_in_a_few_statements(marked, django_assert_max_num_queries):

@@ -12,10 +12,11 @@ from django.utils import timezone
 from competition.actions import grading, repairs, running
 from competition.course import gradebook, schemes
 from competition.course.schemes import Kind, Scheme
+from competition.models import Competition
 from scoring.metrics import Params
 from tests.course.classes import rows
 from tests.web.tabs import Tab, values
-from tests.world import Contest, browser, later, person, work
+from tests.world import Contest, api, browser, later, person, work
 
 BOOK = "/c/contest/manage/gradebook/"
 
@@ -35,10 +36,11 @@ def steps(part, *pairs):
     return fields
 
 
-def save(tab):
-    form = tab.page.select_one("#preview form.notice")
-    assert form, tab.page.select(".errorlist, .error")
-    return tab.client.post(BOOK, values(form))
+def save(tab, **edits):
+    button = tab.page.select_one("#preview .notice button")
+    assert button, tab.page.select(".errorlist, .error")
+    sent = values(tab.page.find(id=button["form"])) | {button["name"]: button["value"]}
+    return tab.client.post(BOOK, sent | edits)
 
 
 def start(preset, name="organizer"):
@@ -65,7 +67,7 @@ def test_the_rules_of_real_courses(contest):
     def by(tab):
         save(tab)
         reopened = typed(Tab(tab.client, BOOK))
-        assert not reopened.page.select("#preview form.notice, .errorlist")
+        assert not reopened.page.select("#preview .notice, .errorlist")
         return points(contest)
 
     four = [(0.7, 0.5), (0.8, 1), (0.9, 1.5), (0.95, 2)]
@@ -151,6 +153,34 @@ def test_an_old_preview_is_shown_again_before_it_is_saved(contest, meanwhile):
     assert schemes.saved(contest.competition) == before
     save(again)
     assert schemes.saved(contest.competition).parts[0].points == 10
+
+
+def test_an_edit_after_the_preview_is_saved(contest):
+    previewed = typed(start("report"), p0_points=4)
+    assert not previewed.page.select("#editor [name=csrfmiddlewaretoken]")
+
+    assert "from 0 to 10,000" in save(previewed, **{"p0-points": -1}).text
+    assert schemes.stored(contest.competition) is None
+    save(previewed, **{"p0-points": 6})
+
+    assert schemes.stored(contest.competition).parts[0].points == 6
+
+
+def test_a_part_keeps_its_id_in_the_editor_and_a_new_one_has_none(contest, monkeypatch):
+    parts = [{"kind": "marked", "name": name, "points": 5, "id": 1000 + ord(name)} for name in "AB"]
+    stored = Competition.objects.filter(pk=contest.competition.pk)
+    stored.update(grading={"parts": parts, "metric": "accuracy"})
+    given = api(person("organizer")).get("/api/v1/competitions/contest/grading/").json()
+    assert [part["id"] for part in given["scheme"]["parts"]] == [1065, 1066]
+    asked = []
+    monkeypatch.setattr(grading, "save_scheme", lambda seat, scheme: asked.append(scheme))
+
+    tab = typed(typed(Tab(browser(person("organizer")), BOOK), remove=0), add="marked")
+    save(typed(tab, p0_name="Essay", p1_name="Talk", p1_points=1))
+    save(typed(start("report"), p0_points=4))
+
+    ids = [[(part.name, part.id) for part in scheme.parts] for scheme in asked]
+    assert ids == [[("Essay", 1066), ("Talk", None)], [("Report", None)]]
 
 
 def test_students_read_the_scheme_and_then_their_own_points_and_changes(contest):

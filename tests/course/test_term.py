@@ -48,7 +48,7 @@ def test_from_roster_to_gradebook(db):
     typed = values(editor) | {"p0-points": 8, "p0-base_points": 2}
     tab = Tab(organizer, f"{manage}gradebook/?{urlencode(typed, doseq=True)}")
     assert line_of(tab, "One, Student").endswith(" 10")
-    saved = organizer.post(tab.address, values(tab.page.select_one("#preview form")), follow=True)
+    saved = organizer.post(tab.address, values(tab.page.select_one("#editor")), follow=True)
     assert "Canvas and Moodle get final points only." in saved.text
 
     contest.reveal()

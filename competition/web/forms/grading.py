@@ -13,6 +13,7 @@ from competition.course.grading.assessing import Overridden
 from competition.course.marking import Given
 from competition.course.schemes import BEST, Kind, On, RefusedPart, Scheme, SchemePart, Target
 from competition.errors import Refused
+from competition.models.fields import LARGEST_ID
 from competition.web.forms.base import Editing, Moment, ReasonForm
 
 KINDS = {
@@ -84,7 +85,7 @@ def values_of(part: SchemePart) -> Values:
     values = {name: _written(value) for name, value in asdict(part).items()}
     for row, (score, points) in enumerate(values.pop("steps")):
         values |= {f"score_{row}": _written(score), f"points_{row}": _written(points)}
-    return values | {"every": part.baselines is None}
+    return values | {"id": part.id, "every": part.baselines is None}
 
 
 class _Score(forms.CharField):
@@ -106,6 +107,9 @@ class _Score(forms.CharField):
 class PartForm(forms.Form):
     use_required_attribute = False
 
+    id = forms.IntegerField(
+        required=False, min_value=1, max_value=LARGEST_ID, widget=forms.HiddenInput
+    )
     kind = forms.ChoiceField(choices=list(KINDS.items()), widget=forms.HiddenInput)
     name = forms.CharField(
         required=False, max_length=schemes.NAME_LENGTH, label="Name of this part"
@@ -277,7 +281,9 @@ class _Replacing(forms.Form):
 
 
 class MarkForm(_Replacing, Editing):
-    points = forms.FloatField(required=False, label="Mark")
+    points = forms.FloatField(
+        required=False, label="Mark", widget=forms.NumberInput({"data-unsent": True})
+    )
     comment = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 3}),
@@ -307,6 +313,8 @@ class BroughtMarkForm(_Replacing):
 
 class OverrideForm(_Replacing, ReasonForm):
     points = forms.FloatField(required=False, label="Points in all")
+    # The points that the question was about, so that a yes does not pass for another number.
+    allow_above = forms.FloatField(required=False, widget=forms.HiddenInput)
     field_order = ("points", "reason")
 
     def __init__(self, saved: Overridden | None, **options: Any) -> None:
@@ -321,6 +329,14 @@ class OverrideForm(_Replacing, ReasonForm):
         if points is None:
             raise forms.ValidationError("Give the points.")
         return points
+
+    def is_confirmed(self) -> bool:
+        return bool(self.cleaned_data["allow_above"] == self.cleaned_data["points"])
+
+    def ask(self, question: str) -> None:
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data["allow_above"] = self.cleaned_data["points"]
+        self.add_error("points", f"{question} If you mean it, press Override again.")
 
     def clean(self) -> None:
         self.require_seen()

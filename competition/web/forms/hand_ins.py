@@ -10,6 +10,7 @@ from competition.course import marking
 from competition.course.marking import Change, Given, Marking, TeamWork
 from competition.course.schemes import SchemePart
 from competition.errors import Refused
+from competition.web import previews
 from competition.web.forms.base import ChosenFile, ChosenFiles
 
 CHANGES = TypeAdapter(list[Change])
@@ -34,13 +35,15 @@ class PreviewedForm(forms.Form):
 
     @classmethod
     def carrying(cls, changes: list[Change]) -> "PreviewedForm":
-        return cls(initial={"changes": CHANGES.dump_json(changes).decode()})
+        return cls(initial={"changes": previews.keep(CHANGES.dump_json(changes))})
 
     def clean_changes(self) -> list[Change]:
         try:
-            return CHANGES.validate_json(self.cleaned_data["changes"])
+            return CHANGES.validate_json(previews.kept(self.cleaned_data["changes"]) or b"")
         except ValidationError:
-            raise forms.ValidationError("Upload the sheet again.") from None
+            raise forms.ValidationError(
+                "This preview has expired. Upload the sheet again."
+            ) from None
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,24 @@ def _mark_forms(
     return of_team, brought
 
 
+def _override(seat: Seat, student_key: str, form: OverrideForm) -> str:
+    """What was done. Empty if the form now has an error or a question."""
+    points, reason = form.cleaned_data["points"], form.cleaned_data["reason"]
+    with blaming(form):
+        try:
+            grading.override(
+                seat, student_key, points=points, reason=reason, allow_above=form.is_confirmed()
+            )
+        except Refused as refusal:
+            if refusal.field != "allow_above":
+                raise
+            once.allow_repeat()
+            form.ask(refusal.detail)
+        else:
+            return f"The override is {'undone' if points is None else 'saved'}."
+    return ""
+
+
 def grade(request: HttpRequest, seat: Seat, student_key: str) -> HttpResponse:
     book = gradebook.of_one(seat, student_key)
     (line,) = book.grades
@@ -154,13 +172,8 @@ def grade(request: HttpRequest, seat: Seat, student_key: str) -> HttpResponse:
                 marks.remove_brought(seat, line.student.user_id, part=name)
                 return done(request, "The mark is removed.", *here)
     override = OverrideForm(line.override, **posted_to(request, "override"))
-    if override.is_valid():
-        with blaming(override):
-            points, reason = override.cleaned_data["points"], override.cleaned_data["reason"]
-            grading.override(seat, student_key, points=points, reason=reason)
-            return done(
-                request, f"The override is {'undone' if points is None else 'saved'}.", *here
-            )
+    if override.is_valid() and (told := _override(seat, student_key, override)):
+        return done(request, told, *here)
     offered = [*of_team.values(), *brought.values(), override]
     if "form" in request.POST and not any(one.is_bound for one in offered):
         raise Conflict(
