@@ -26,14 +26,14 @@ def fill(contest, teams):
     from django.db import connection, transaction
 
     from competition.actions import standings
-    from competition.models import Evaluation, Membership, Submission, Team, User
+    from competition.models import Evaluation, Participant, Submission, Team, User
 
     competition, rng = contest.competition, np.random.default_rng(0)
     with transaction.atomic():
         for number in range(teams):
             user = User.objects.create(username=f"student{number}")
             team = Team.objects.create(competition=competition, name=f"Team {number}")
-            Membership.objects.create(competition=competition, user=user, team=team)
+            Participant.objects.create(competition=competition, user=user, team=team)
             own = {"competition": competition, "team": team, "author": user, "size": 1}
             moments = (competition.created_at + timedelta(seconds=n) for n in range(EACH))
             sent = Submission.objects.bulk_create(Submission(received_at=m, **own) for m in moments)
@@ -62,7 +62,7 @@ def measure(teams):
         contest = world.Contest()
         fill(contest, teams)
         checkpoint.checkpoint()
-        last = User.objects.get(memberships__team__name=contest.board()[-1][1])
+        last = User.objects.get(participants__team__name=contest.board()[-1][1])
         browser, api, end = world.browser(last), world.api(last), teams // 50
         times = {}
         for name, client, path in (

@@ -120,7 +120,7 @@ def write_lock(host, upload, options):
     shuffled = regrouping.class_list(seat, random.sample(order, len(order)), "New")
     administrator = accounts.create_user("administrator")
     administrator.is_superuser = True
-    student = seat.competition.memberships.latest("pk").user
+    student = seat.competition.participants.latest("pk").user
 
     def delete_competition():
         deletion.delete_competition(seat, confirm=seat.competition.slug)
@@ -130,7 +130,7 @@ def write_lock(host, upload, options):
     alone = seconds(upload)
     for what, work in {
         "a roster is regrouped": lambda: roster.apply(seat, shuffled, allow_losses=True),
-        "an account is deleted": lambda: deletion.delete_account(
+        "an account is deleted": lambda: erasure.delete_account(
             administrator, student.pk, confirm=student.username
         ),
         "a competition is deleted": delete_competition,

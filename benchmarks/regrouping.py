@@ -32,7 +32,7 @@ def class_list(seat, order, prefix):
 
 def populate(competition, per_team):
     from competition.actions import standings
-    from competition.models import Evaluation, Membership, Status, Submission, Team, User
+    from competition.models import Evaluation, Participant, Status, Submission, Team, User
 
     entries = list(competition.roster.order_by("pk"))
     users = User.objects.bulk_create(User(username=f"student{e.pk}") for e in entries)
@@ -42,8 +42,8 @@ def populate(competition, per_team):
     for entry, user in zip(entries, users, strict=True):
         entry.user = user
     competition.roster.bulk_update(entries, ["user"], batch_size=100)
-    places = Membership.objects.bulk_create(
-        Membership(competition=competition, user=e.user, team=teams[e.team_name]) for e in entries
+    places = Participant.objects.bulk_create(
+        Participant(competition=competition, user=e.user, team=teams[e.team_name]) for e in entries
     )
     sent = Submission.objects.bulk_create(
         Submission(

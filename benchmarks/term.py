@@ -37,7 +37,7 @@ def play(contest, users):
     from competition.course.schemes import Kind, On, Scheme, SchemePart
     from competition.models import (
         Evaluation,
-        Membership,
+        Participant,
         PrivateScore,
         Result,
         Reveal,
@@ -52,7 +52,9 @@ def play(contest, users):
     own = {"competition": competition}
     teams = Team.objects.bulk_create(Team(name=user.username, **own) for user in users)
     pairs = list(zip(users, teams, strict=True))
-    Membership.objects.bulk_create(Membership(user=user, team=team, **own) for user, team in pairs)
+    Participant.objects.bulk_create(
+        Participant(user=user, team=team, **own) for user, team in pairs
+    )
     sent = Submission.objects.bulk_create(
         Submission(team=team, author=user, received_at=competition.opens_at, size=0, **own)
         for user, team in pairs * SUBMISSIONS

@@ -11,7 +11,7 @@ from competition.models import (
     Competition,
     Course,
     Job,
-    Membership,
+    Participant,
     Phase,
     Role,
     Submission,
@@ -46,11 +46,11 @@ class Seat(_WithRole):
 
     competition: Competition
     viewer: Viewer
-    membership: Membership | None
+    participant: Participant | None
 
     @cached_property
     def role(self) -> Role:  # type: ignore[override]
-        return Role(self.membership.role) if self.membership else Role.VISITOR
+        return Role(self.participant.role) if self.participant else Role.VISITOR
 
     @property
     def user(self) -> User:
@@ -66,9 +66,9 @@ class Seat(_WithRole):
 
     @property
     def team(self) -> Team:
-        if self.membership is None:
+        if self.participant is None:
             raise Forbidden(NEEDS[Role.PARTICIPANT])
-        return self.membership.team
+        return self.participant.team
 
     def require(self, role: Role) -> None:
         if self.role < role:
@@ -131,7 +131,7 @@ def require_creator_in(user: User, course: Course | None) -> None:
 
 
 # A competition that is not launched exists for its staff alone.
-_PLACES = Membership.objects.filter(
+_PLACES = Participant.objects.filter(
     Q(competition__phase=Phase.LAUNCHED) | Q(role__gte=Role.ASSISTANT), active=True
 ).select_related("competition__revision", "team")
 _BRIEF_PLACES = (
@@ -144,7 +144,7 @@ _BRIEF_PLACES = (
 _LAUNCHED = Competition.objects.filter(phase=Phase.LAUNCHED).select_related("revision")
 
 
-def memberships(viewer: Viewer) -> QuerySet[Membership]:
+def places_of(viewer: Viewer) -> QuerySet[Participant]:
     """The viewer's places."""
     return _PLACES.filter(user=viewer.pk) if isinstance(viewer, User) else _PLACES.none()
 
@@ -159,7 +159,7 @@ def _visitable(viewer: Viewer) -> QuerySet[Competition]:
         return public_competitions()
     admits = Q(roster_only=False) | Q(course__in=viewer.roster_entries.values("course"))
     theirs = Q(course__in=attended_courses(viewer)) & admits
-    theirs &= ~Q(pk__in=viewer.memberships.values("competition"))
+    theirs &= ~Q(pk__in=viewer.participants.values("competition"))
     return _LAUNCHED.filter(Q(is_public=True) | theirs)
 
 
@@ -173,7 +173,7 @@ def _visited(viewer: Viewer, slug: str) -> Competition | None:
 
 def seats(viewer: Viewer) -> list[Seat]:
     """Every competition that the viewer may see, the latest deadline first."""
-    own = [Seat(place.competition, viewer, place) for place in memberships(viewer)]
+    own = [Seat(place.competition, viewer, place) for place in places_of(viewer)]
     others = _visitable(viewer).exclude(pk__in=[seat.competition.pk for seat in own])
     found = own + [Seat(competition, viewer, None) for competition in others]
     return sorted(found, key=lambda s: (s.competition.closes_at, s.competition.pk), reverse=True)
@@ -192,7 +192,7 @@ def seat(viewer: Viewer, slug: str, role: Role = Role.VISITOR, *, brief: bool = 
         found = Seat(competition, viewer, None)
     else:
         user = signed_in(viewer)
-        if user.memberships.filter(competition__slug=slug, active=False).exists():
+        if user.participants.filter(competition__slug=slug, active=False).exists():
             raise NotFound("You are no longer on this competition's roster. Ask your instructor.")
         raise NotFound("There is no such competition, or you have not joined it.")
     found.require(role)
@@ -202,7 +202,7 @@ def seat(viewer: Viewer, slug: str, role: Role = Role.VISITOR, *, brief: bool = 
 def attended_courses(user: User) -> QuerySet[Course]:
     """Those whose roster has the user, or in which they have joined a competition by its code."""
     listed = user.roster_entries.values("course")
-    joined = memberships(user).filter(role=Role.PARTICIPANT, competition__is_public=False)
+    joined = places_of(user).filter(role=Role.PARTICIPANT, competition__is_public=False)
     by_code = Q(pk__in=joined.values("competition__course")) & ~Q(pk__in=listed)
     return Course.objects.filter(Q(pk__in=listed.filter(dropped=False)) | by_code, hidden=False)
 
@@ -254,7 +254,7 @@ def submission(viewer: Viewer, submission_id: int) -> tuple[Seat, Submission]:
     """A submission is seen by its team and by the staff."""
     user = signed_in(viewer)
     found = Submission.objects.filter(pk=submission_id).first()
-    place = found and memberships(user).filter(competition=found.competition_id).first()
+    place = found and places_of(user).filter(competition=found.competition_id).first()
     if found and place:
         own = Seat(place.competition, user, place)
         if own.is_staff or found.team_id == place.team_id:

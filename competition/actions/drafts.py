@@ -22,7 +22,7 @@ from competition.models import (
     Course,
     DataFile,
     Job,
-    Membership,
+    Participant,
     Role,
     Split,
     Team,
@@ -144,8 +144,8 @@ def _establish(
         file.competition = competition
     DataFile.objects.bulk_create(attached)
     staff = Team.objects.create(competition=competition, name=STAFF_TEAM, is_staff=True)
-    Membership.objects.bulk_create(
-        Membership(competition=competition, user_id=member.user_id, team=staff, role=member.role)
+    Participant.objects.bulk_create(
+        Participant(competition=competition, user_id=member.user_id, team=staff, role=member.role)
         for member in competition.course.staff.order_by("pk")
     )
     listed = competition.roster.filter(dropped=False).exclude(team_name="")

@@ -4,6 +4,7 @@ Every tie is made under the course's lock.
 """
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.utils import timezone
 
 from competition import access
 from competition.access import AnySeat, Seat
-from competition.actions import audit, joining, locks, roster_teams
+from competition.actions import audit, joining, ledger, locks, points, roster_teams
 from competition.course import invitations
 from competition.course.class_list import key
 from competition.errors import Conflict, NotFound
@@ -21,8 +22,8 @@ from competition.models import (
     WAITING,
     Course,
     Job,
-    Membership,
-    Override,
+    Move,
+    Participant,
     Phase,
     Role,
     RosterEntry,
@@ -50,29 +51,39 @@ def _tie(course: Course, entry: RosterEntry, user_id: int) -> None:
     if reason := why_not(user_id, entry):
         raise Conflict(reason)
     # A student whose every identifier has changed was dropped, and added as somebody new.
-    theirs = Override.objects.filter(entry__course=course, entry__user=user_id)
-    theirs.update(entry=None, user=user_id)
+    entry.replaces = course.roster.filter(user=user_id).first()
     course.roster.filter(user=user_id).update(user=None, token=new_token(), mailed_at=None)
     entry.user_id, entry.spent_token, entry.token = user_id, entry.token, new_token()
-    entry.before_match = None
-    entry.save(update_fields=["user", "spent_token", "token", "before_match"])
+    entry.matched_at = None
+    entry.save(update_fields=["user", "spent_token", "token", "matched_at", "replaces"])
     entry.kept_links.update(spent=True)
 
 
-def _places(course: Course, user_id: int) -> list[Membership]:
-    """The account's places in a locked course, with their competitions locked."""
+def _places(course: Course, user_id: int) -> dict[int, Participant]:
+    """The account's places in a locked course, by competition."""
     locks.competitions_of(course)
-    places = Membership.objects.filter(competition__course=course, user=user_id)
-    return list(places.select_related("user", "competition").order_by("competition"))
+    places = Participant.objects.filter(competition__course=course, user=user_id)
+    found = places.select_related("user", "competition").order_by("competition")
+    return {place.competition_id: place for place in found}
 
 
-def _settle(course: Course, user_id: int, *, by_student: bool) -> None:
-    """Wherever the account joined earlier, give it the place that its entry says."""
-    for place in _places(course, user_id):
-        competition = place.competition
-        ranked = roster_teams.settle(competition, place, by_student=by_student)
-        if ranked and schedule.is_revealed(competition):
-            seat = Seat(competition, place.user, place)
+def _take_place(
+    course: Course, entry: RosterEntry, user_id: int, *, matched_by: User | None = None
+) -> None:
+    """Tie the account and, wherever it joined earlier, give it the place that the entry says."""
+    places, told = _places(course, user_id), "An account took its place on the roster."
+    cause = points.by_staff(matched_by, told) if matched_by else points.by_student(told)
+    now, only = timezone.now(), None if course.roster.filter(user=user_id).exists() else places
+    with ledger.writing_in_course(course, cause, only=only, now=now) as writes:
+        _tie(course, entry, user_id)
+        if matched_by:
+            entry.matched_at = now
+            entry.save(update_fields=["matched_at"])
+        for pk, place in places.items():
+            roster_teams.settle(writes[pk], place, by_student=not matched_by)
+    for pk, place in places.items():
+        if writes[pk].ranks_changed and schedule.is_revealed(place.competition) and place.user:
+            seat = Seat(place.competition, place.user, place)
             audit.record(seat, "Took their place on the roster.", correction=CORRECTION)
 
 
@@ -82,12 +93,11 @@ def claim(user: User, token: str, *, team_name: str = "") -> AnySeat:
     course = locks.course(invitations.entry_for_link(token, user).course_id)
     entry = invitations.entry_for_link(token, user)
     if entry.user_id is None:
-        _tie(course, entry, user.pk)
-        _settle(course, user.pk, by_student=True)
+        _take_place(course, entry, user.pk)
     if course.hidden:
         return joining.admit(user, course.competitions.get(), team_name=team_name)
     running = course.competitions.filter(phase=Phase.LAUNCHED, closes_at__gt=timezone.now())
-    for competition in running.exclude(memberships__user=user).order_by("pk") if team_name else ():
+    for competition in running.exclude(participants__user=user).order_by("pk") if team_name else ():
         joining.admit(user, competition, team_name=team_name)
     return access.course_seat(user, course.slug)
 
@@ -104,8 +114,7 @@ def match_address(user: User, address: str) -> None:
             course = locks.course(found.course_id)
             entry = free_entries(address).filter(pk=found.pk).first()
             if entry and not why_not(user.pk, entry):
-                _tie(course, entry, user.pk)
-                _settle(course, user.pk, by_student=True)
+                _take_place(course, entry, user.pk)
 
 
 def tie_by_address(course: Course, accounts: Mapping[str, int]) -> None:
@@ -125,13 +134,8 @@ def assign(seat: AnySeat, entry_id: int, *, user_id: int) -> RosterEntry:
         raise NotFound("That account has not joined.", field="user_id")
     if entry.user_id or entry.dropped:
         raise Conflict(f"{entry.name} {'is dropped' if entry.dropped else 'has an account'}.")
-    former = course.roster.filter(user=user_id).values_list("pk", flat=True).first()
-    _tie(course, entry, user_id)
-    active_in = [place.competition_id for place in places if place.active]
-    entry.before_match = {"active_in": active_in, "entry": former}
-    entry.save(update_fields=["before_match"])
-    _settle(course, user_id, by_student=False)
-    username = places[0].user.username
+    _take_place(course, entry, user_id, matched_by=seat.user)
+    username = User.objects.get(pk=user_id).username
     audit.record_in_course(seat, f"Recorded that the account {username} is {entry.name}.")
     return entry
 
@@ -145,36 +149,41 @@ def reissue(seat: AnySeat, entry_id: int, *, release: bool = False) -> RosterEnt
     seat.require(Role.ORGANIZER)
     course = locks.course(seat.course.pk)
     entry = invitations.entry(seat, entry_id)
-    text, ranked = f"Made a new invitation for {entry.name}.", []
-    user, before = entry.user, entry.before_match or {"active_in": [], "entry": None}
+    text, user = f"Made a new invitation for {entry.name}.", entry.user
     if user and not release:
-        effect = "undoes the match" if entry.before_match else "shuts that account out"
+        effect = "undoes the match" if entry.matched_at else "shuts that account out"
         raise Conflict(
             f"The account {user.username} has taken this place. "
             f"A new link {effect}: confirm that you mean to.",
             field="release",
         )
-    entry.user, entry.token, entry.spent_token, entry.mailed_at = None, new_token(), "", None
-    entry.before_match = None
-    entry.save(update_fields=["user", "token", "spent_token", "mailed_at", "before_match"])
-    entry.kept_links.all().delete()
-    if user:
-        text += f" The account {user.username} lost that place."
-        course.roster.filter(pk=before["entry"], user=None, dropped=True).update(user=user)
-        places = _places(course, user.pk)
-        ranked = [place.competition for place in places if _release(place, before["active_in"])]
+    matched_at, replaces = entry.matched_at, entry.replaces_id
+    cause = points.by_staff(seat.user, "An account lost its place on the roster.")
+    with ledger.writing_in_course(course, cause, only=None if user else ()) as writes:
+        entry.user, entry.token, entry.spent_token, entry.mailed_at = None, new_token(), "", None
+        entry.matched_at = entry.replaces = None
+        entry.save()
+        entry.kept_links.all().delete()
+        if user:
+            text += f" The account {user.username} lost that place."
+            if matched_at and replaces:
+                course.roster.filter(pk=replaces, user=None, dropped=True).update(user=user)
+            # What it took over from a deleted account stays with the line.
+            entry.participants.filter(user=user, role=Role.PARTICIPANT).update(user=None)
+            for pk, place in _places(course, user.pk).items():
+                roster_teams.take_out(writes[pk], place, active=_was_active(place, matched_at))
+    ranked = [write.competition for write in writes.values() if write.ranks_changed]
     audit.record_in_course(seat, text, correction=CORRECTION, corrected=ranked)
     return entry
 
 
-def _release(place: Membership, active_in: list[int]) -> bool:
-    """Return whether the ranks may have changed."""
-    active = place.competition_id in active_in
-    if place.role == Role.PARTICIPANT:
-        return roster_teams.take_out(place.competition, place, active=active)
-    place.formerly_active = active
-    place.save(update_fields=["formerly_active"])
-    return False
+def _was_active(place: Participant, matched_at: datetime | None) -> bool:
+    """Whether the account had this place before an organizer matched it."""
+    if matched_at is None or place.joined_at > matched_at:
+        return False
+    before = place.moves.filter(kind__in=(Move.Kind.DROPPED, Move.Kind.RESTORED), at__lt=matched_at)
+    last = before.order_by("pk").last()
+    return last is None or last.kind == Move.Kind.RESTORED
 
 
 @transaction.atomic

@@ -32,7 +32,7 @@ def hand_in(seat: Seat, sent: Sent, *, now: datetime) -> list[HandIn]:
         new = _new_to(seat.team, rows)
         if new and (reason := hand_ins.why_closed(seat.competition, seat.team, now=now)):
             raise Forbidden(reason)
-        _keep(seat.team, new)
+        _keep(seat, seat.team, new)
     _clear_repeats(seat.team, rows, sent)
     return new
 
@@ -46,7 +46,7 @@ def put_in(seat: Seat, team_id: int, sent: Sent, *, now: datetime) -> list[HandI
         seat = locks.own_competition(seat)
         team = locks.team(team_id)
         new = _new_to(team, rows)
-        _keep(team, new)
+        _keep(seat, team, new)
         if new:
             audit.record(seat, f"For “{team.name}”, put in {', '.join(row.name for row in new)}.")
     _clear_repeats(team, rows, sent)
@@ -95,11 +95,15 @@ def _new_to(team: Team, rows: list[HandIn]) -> list[HandIn]:
     return [row for row in rows if has.get(hand_in_names.folded(row.name)) != row.sha256]
 
 
-def _keep(team: Team, rows: list[HandIn]) -> None:
+def _keep(seat: Seat, team: Team, rows: list[HandIn]) -> None:
     for row in rows:
-        row.team = team
+        row.team = row.sent_in = team
+        row.sender, row.edition = (
+            None if seat.is_staff else seat.participant,
+            seat.competition.edition,
+        )
         row.save()
-        own = team.hand_ins.filter(name=row.name, author=row.author_id)
+        own = team.hand_ins.filter(name=row.name, author=row.author_id, sent_in=team)
         for old in own.order_by("-received_at", "-pk")[hand_ins.VERSIONS_KEPT :]:
             dispatch.purge(old.path)
             old.delete()

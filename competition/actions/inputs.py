@@ -43,3 +43,7 @@ def require_size(file: "File[Any]", *, limit: int, field: str) -> None:
     if file.size > limit:
         megabytes = limit // settings.MEGABYTE
         raise TooLarge(f"The file is larger than this server's {megabytes:,} MB.", field=field)
+
+
+def reason(text: str) -> str:
+    return required(text, field="reason", message="Give a reason, for the audit log.")

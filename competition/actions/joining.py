@@ -7,13 +7,14 @@ from django.utils import timezone
 
 from competition import access
 from competition.access import Seat, Viewer
-from competition.actions import audit, locks, origins, standings, teams
+from competition.actions import ledger, locks, points, teams
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit
 from competition.infra import cache
-from competition.models import Competition, Membership, Phase, Role, Team, User
+from competition.models import Competition, Move, Participant, Phase, Role, Team, User
 from competition.reads import home
 from competition.rules import places, roster, team_names
 
+JOINED = points.by_student("The student joined.")
 GUESS_WINDOW = timedelta(minutes=1)
 # Only wrong codes count. An address gets many, since a lecture hall may share one.
 WRONG_CODES = {"user": 10, "address": 600}
@@ -64,32 +65,41 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
     competition = locks.competition(competition.pk)
     if reason := places.why_barred(competition, user):
         raise Forbidden(reason)
-    if place := competition.memberships.filter(user=user).select_related("team").first():
+    if place := competition.participants.filter(user=user).select_related("team").first():
         if team_name.strip() and team_name.strip() != place.team.name:
             raise Conflict(f"You are already in the team “{place.team.name}”.", field="team_name")
         return Seat(competition, user, place)
     entry = competition.roster.filter(user=user).first()
+    if entry and (kept := competition.participants.filter(entry=entry, user=None).last()):
+        return _take_over(user, competition, kept)
     listed_in = roster.team_of(competition, entry) if entry else ""
     if competition.teams_fixed and team_names.tidy(listed_in):
-        team = teams.for_roster(competition, listed_in)
+        kind, team = Move.Kind.LISTED, teams.for_roster(competition, listed_in)
     else:
-        team = _carried_over(competition, user, team_name) or teams.create(competition, team_name)
-    place = Membership.objects.create(competition=competition, user=user, team=team)
-    seat = Seat(competition, user, place)
-    if team.roster_name:
-        origins.share(place)
-    # A roster's team whose students were all dropped comes back to the boards with this one.
-    if not teams.has_teammates(place) and locks.team(team.pk).submissions.exists():
-        standings.team_changed(competition, team.pk)
-        audit.record(seat, f"Joined “{team.name}”.", correction="A team returned to the boards.")
-    return seat
+        carried_over = _carried_over(competition, user, team_name)
+        kind, team = Move.Kind.JOINED, carried_over or teams.create(competition, team_name)
+    with ledger.writing(competition, JOINED, teams=[team.pk]) as write:
+        place = Participant.objects.create(competition=competition, user=user, team=team)
+        write.move([place.pk], kind, team.pk)
+    place.team.refresh_from_db()
+    return Seat(competition, user, place)
+
+
+def _take_over(user: User, competition: Competition, kept: Participant) -> Seat:
+    """Go on with the place that the student's line of the roster keeps of a deleted account."""
+    if not kept.active:
+        raise Forbidden(places.DROPPED)
+    with ledger.writing(competition, JOINED, teams=ledger.NO_TEAM):
+        kept.user = user
+        kept.save(update_fields=["user"])
+    return Seat(competition, user, kept)
 
 
 def _carried_over(competition: Competition, user: User, team_name: str) -> Team | None:
     """The team that goes on from the one they had in the course's previous competition."""
     if not competition.keep_teams or competition.teams_fixed:
         return None
-    earlier = user.memberships.filter(
+    earlier = user.participants.filter(
         competition__course=competition.course_id,
         competition__closes_at__lte=competition.closes_at,
         role=Role.PARTICIPANT,
@@ -98,11 +108,15 @@ def _carried_over(competition: Competition, user: User, team_name: str) -> Team 
     former = earlier.select_related("team").order_by("competition__closes_at", "competition").last()
     if former is None:
         return None
-    mates = set(former.team.memberships.filter(active=True).values_list("user", flat=True))
-    for place in competition.memberships.filter(user__in=mates, active=True).order_by("pk"):
+    with_accounts = former.team.participants.filter(active=True, user__isnull=False)
+    mates = set(with_accounts.values_list("user", flat=True))
+    for place in competition.participants.filter(user__in=mates, active=True).order_by("pk"):
         team = locks.team(place.team_id)
-        only_mates = not team.memberships.filter(active=True).exclude(user__in=mates).exists()
-        if only_mates and not places.why_fixed(competition, team, now=timezone.now()):
+        members = list(team.participants.filter(active=True).values_list("user", flat=True))
+        fits = mates.issuperset(members) and len(members) < competition.max_team_size
+        if fits and not (
+            team.roster_name or places.why_fixed(competition, team, now=timezone.now())
+        ):
             return team
     taken = team_names.matches(former.team.name, competition.teams.values_list("pk", "name"))
     return None if taken or team_name.strip() else teams.create(competition, former.team.name)

@@ -7,6 +7,7 @@ there a transaction already excludes every other writer.
 from dataclasses import replace
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from competition import access
 from competition.access import Seat
@@ -41,10 +42,15 @@ def teams(*team_ids: int) -> dict[int, Team]:
     return {team.pk: team for team in locked}
 
 
-def hold_team(team_id: int) -> None:
-    """Lock a team that the caller need not read. On SQLite that takes no query."""
+def hold(rows: QuerySet[Team]) -> None:
+    """Lock teams that the caller need not read. On SQLite that takes no query."""
     if connection.features.has_select_for_update:
-        teams(team_id)
+        list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+
+
+def hold_team(team_id: int) -> None:
+    if connection.features.has_select_for_update:
+        hold(Team.every.filter(pk=team_id))
 
 
 def team(team_id: int) -> Team:
@@ -56,7 +62,7 @@ def team(team_id: int) -> Team:
 def everything(competition_id: int) -> Competition:
     """Lock a competition and all its teams, so that no submission or score is in flight."""
     locked = competition(competition_id)
-    list(locked.teams.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    hold(locked.teams.all())
     return locked
 
 

@@ -1,23 +1,20 @@
 """Entering marks, from a page or from a sheet, in a few statements however many there are."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 from django.core.files.base import File
 from django.db import transaction
-from django.utils import timezone
 
 from competition.access import Seat
-from competition.actions import audit, class_lists, inputs, locks
-from competition.course import mark_sheet, marking, schemes
-from competition.course.grading.changes import keys
-from competition.course.marking import Change, Given
+from competition.actions import class_lists, inputs, ledger, locks, points
+from competition.course import mark_sheet, marking
+from competition.course.marking import Change, Given, Marks, Own
+from competition.course.schemes import SchemePart
 from competition.errors import Conflict, NotFound, Refused
-from competition.models import AuditEvent, Mark, PointsChange, Role
+from competition.models import AuditEvent, Decision, Role
 from competition.rules import points as final_points
-from competition.rules import schedule
 from scoring.tables.messages import some
 
 
@@ -48,118 +45,65 @@ def require_no_surprise(reading: mark_sheet.Reading, *, overwrite: bool) -> None
 def enter(seat: Seat, changes: Sequence[Change]) -> int:
     """Make all of the changes or none. Return how many were news."""
     seat.require(Role.ASSISTANT)
-    ledger = _Ledger(locks.own_competition(seat), [change.team_id for change in changes])
+    seat = locks.own_competition(seat)
+    marks, decisions, events = Marks(seat.competition), [], []
     for change in changes:
         try:
-            ledger.enter(change)
+            part = _part(marks, change)
+            found = list(_decisions(seat, marks, part, change))
         except Refused as refusal:
             told = f"No mark is saved. “{change.team}”, {change.part}: {refusal.detail}"
             raise type(refusal)(told, field=refusal.field) from None
-    ledger.save()
-    return len(ledger.events)
+        if found:
+            decisions += found
+            text = _told(change, marks.of_team(change.team_id, part), found)
+            events.append(AuditEvent(competition=seat.competition, actor=seat.user, text=text))
+    if decisions:
+        names = some(list(dict.fromkeys(change.part for change in changes)))
+        cause = points.by_staff(seat.user, f"The mark for {names} was changed.")
+        with ledger.writing(seat.competition, cause, teams=ledger.NO_TEAM) as write:
+            write.decide(decisions)
+        AuditEvent.objects.bulk_create(events)
+    return len(events)
 
 
-@transaction.atomic
-def remove_brought(seat: Seat, user_id: int, *, part: str) -> None:
-    """Take from one student the mark of their former team, which keeps it."""
-    seat.require(Role.ASSISTANT)
-    seat = locks.own_competition(seat)
-    competition = seat.competition
-    place = competition.memberships.filter(user=user_id).first()
-    if not (place and place.team_id):
-        raise NotFound("There is no such student.")
-    marks = marking.brought(competition, part, team_id=place.team_id, user_id=user_id)
-    if not marks:
-        raise Conflict("This student no longer goes by the mark of a former team.")
-    if marks[-1].marked_by_id != seat.user.pk:
+def _part(marks: Marks, change: Change) -> SchemePart:
+    if change.team_id == marks.staff_team:
+        raise Conflict("That is the staff's team, which does not compete.")
+    if change.team_id not in marks.students:
+        raise NotFound("There is no such team, or it has no students.")
+    for part in marks.parts:
+        if part.name == change.part:
+            return part
+    raise Refused(f"The scheme has no marked part called “{change.part}”.", field="part")
+
+
+def _decisions(seat: Seat, marks: Marks, part: SchemePart, change: Change) -> Iterator[Decision]:
+    """A row for each student and each field that the change sets, where it differs."""
+    new, theirs = change.new, marks.of_students(change.team_id, part)
+    if change.sets_points and new.points is not None:
+        marking.require_points(new.points, most=part.points)
+    marking.require_comment_fits(change, has_mark=any(own.points is not None for own in theirs))
+    marked = [own for own in theirs if change.sets_points and own.points != new.points]
+    commented = [own for own in theirs if change.sets_comment and own.comment != new.comment]
+    if (marked or commented) and change.old not in (None, marking.in_common(theirs)):
+        raise Conflict("Somebody has changed this mark meanwhile.")
+    if any(own.points is not None and own.marked_by != seat.user.pk for own in marked):
         final_points.require_may_change(seat, "change a mark that somebody else gave")
-    for mark in marks:  # All of them, or an earlier one would take its place.
-        mark.members.remove(user_id)
-    Mark.objects.bulk_update(marks, ["members"])
-    told = f"the mark for “{part}” from {Given(marks[-1].points).written} to none"
-    audit.record(seat, f"For {place.user.username}, who had it from a former team, changed {told}.")
-    if schedule.is_revealed(competition):
-        whom = keys(user_id=user_id)
-        competition.points_changes.create(actor=seat.user, text=f"Changed {told}.", students=whom)
+    yield from (_decision(own, Decision.Kind.MARK, part, new.points) for own in marked)
+    yield from (_decision(own, Decision.Kind.COMMENT, part, new.comment) for own in commented)
 
 
-class _Ledger:
-    """The marks of a locked competition. Those of these teams are changed in memory, then saved."""
+def _decision(own: Own, kind: Decision.Kind, part: SchemePart, value: object) -> Decision:
+    participant = own.student.participant_id
+    entry = None if participant else own.student.entry_id
+    return Decision(
+        participant_id=participant, entry_id=entry, kind=kind, subject=str(part.id), value=value
+    )
 
-    def __init__(self, seat: Seat, team_ids: Sequence[int]) -> None:
-        self.seat, competition = seat, seat.competition
-        self.most = {part.name: part.points for part in schemes.marked_parts(competition)}
-        self.teams = competition.teams.in_bulk(team_ids)
-        self.members = defaultdict(set)
-        places = competition.memberships.filter(team__in=team_ids)
-        for team, user in places.values_list("team", "user"):
-            self.members[team].add(user)
-        stored = competition.marks.order_by("marked_at", "pk")
-        self.marks = {(mark.team_id, mark.part): mark for mark in stored}
-        self.last_given = {(user, mark.part): mark for mark in stored for user in mark.members}
-        self.changed: set[tuple[int, str]] = set()
-        self.replaced: list[int] = []
-        self.events: list[AuditEvent] = []
-        self.notes: list[PointsChange] = []
 
-    def enter(self, change: Change) -> None:
-        self._require_possible(change)
-        key, new = (change.team_id, change.part), change.new
-        mark = self.marks.get(key)
-        old = Given(mark.points, mark.comment) if mark else Given()
-        if old == new:
-            return
-        if change.old not in (None, old):
-            raise Conflict("Somebody has changed this mark meanwhile.")
-        members = self.members[change.team_id]
-        # In a team without a mark, each student goes by the last that they were given.
-        standing = [mark] if mark else [self.last_given.get((u, change.part)) for u in members]
-        replaced = [one for one in standing if one and one.points != new.points]
-        if any(one.marked_by_id != self.seat.user.pk for one in replaced):
-            final_points.require_may_change(self.seat, "change a mark that somebody else gave")
-        mark = mark or Mark(competition=self.seat.competition, team_id=key[0], part=change.part)
-        # Whoever has left since the team was marked goes by this mark until they get another.
-        stay = [
-            user for user in mark.members if self.last_given.get((user, mark.part), mark) is mark
-        ]
-        mark.members = sorted(members.union(stay))
-        self._log(change, old, mark.members)
-        self.changed.add(key)
-        self.replaced.append(mark.pk)
-        if new.points is None:
-            del self.marks[key]
-            return
-        if old.points != new.points:
-            mark.marked_by, mark.marked_at = self.seat.user, timezone.now()
-            self.last_given |= {(user, mark.part): mark for user in mark.members}
-        mark.points, mark.comment = new.points, new.comment
-        self.marks[key] = mark
-
-    def _require_possible(self, change: Change) -> None:
-        if change.team_id not in self.teams:
-            raise NotFound("There is no such team.")
-        if self.teams[change.team_id].is_staff:
-            raise Conflict("That is the staff's team, which does not compete.")
-        if change.part not in self.most:
-            raise Refused(f"The scheme has no marked part called “{change.part}”.", field="part")
-        if change.new.points is not None:
-            marking.require_points(change.new.points, most=self.most[change.part])
-        marking.require_comment_fits(change.new)
-
-    def _log(self, change: Change, old: Given, members: Sequence[int]) -> None:
-        by = {"competition": self.seat.competition, "actor": self.seat.user}
-        was, now = old.written or "none", change.new.written or "none"
-        told = f"the mark for “{change.part}” from {was} to {now}"
-        if was == now:
-            told = f"the comment on “{change.part}”"
-        elif schedule.is_revealed(self.seat.competition):
-            whom = [key for user in members for key in keys(user_id=user)]
-            self.notes.append(PointsChange(text=f"Changed {told}.", students=whom, **by))
-        team = self.teams[change.team_id]
-        self.events.append(AuditEvent(text=f"For “{team.name}”, changed {told}.", **by))
-
-    def save(self) -> None:
-        Mark.objects.filter(pk__in=self.replaced).delete()
-        Mark.objects.bulk_create(mark for key, mark in self.marks.items() if key in self.changed)
-        AuditEvent.objects.bulk_create(self.events)
-        PointsChange.objects.bulk_create(self.notes)
+def _told(change: Change, old: Given, decisions: Sequence[Decision]) -> str:
+    told = f"the comment on “{change.part}”"
+    if any(one.kind == Decision.Kind.MARK for one in decisions):
+        told = f"the mark for “{change.part}” from {old.told} to {change.new.told}"
+    return f"For “{change.team}”, changed {told}."

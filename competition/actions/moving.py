@@ -6,20 +6,20 @@ from django.db import transaction
 
 from competition import access
 from competition.access import Seat
-from competition.actions import audit, bulk, drafts, locks, staff
+from competition.actions import audit, bulk, drafts, ledger, locks, points, staff
 from competition.course import moving
-from competition.course.grading.changes import keys
 from competition.course.moving import Match, Move
+from competition.course.students import keys
 from competition.errors import Conflict
 from competition.models import (
     Competition,
     Course,
-    KeptGrade,
+    Decision,
     KeptLink,
-    KeptTeam,
-    Override,
+    Participant,
     Role,
     RosterEntry,
+    RosterVersion,
 )
 from competition.models.fields import new_token
 
@@ -48,10 +48,12 @@ def move(seat: Seat, slug: str, *, basis: str | None = None) -> Move:
         raise Conflict(" ".join(plan.obstacles[:3]))
     if basis not in (None, plan.basis):
         raise Conflict("The people have changed since the preview. Check them again.")
-    _move_roster(competition, course, plan)
-    former.staff_invitations.update(course=course)
-    competition.course = course
-    competition.save(update_fields=["course"])
+    cause = points.by_staff(seat.user, "A competition was moved into the course.")
+    with ledger.writing_in_course(course, cause), ledger.writing(competition, cause):
+        _move_roster(competition, course, plan)
+        former.staff_invitations.update(course=course)
+        competition.course = course
+        competition.save(update_fields=["course"])
     for member in [*course.staff.all(), *former.staff.all()]:
         staff.appoint(member.user, course, Role(member.role))
     former.delete()
@@ -65,9 +67,6 @@ def _move_roster(competition: Competition, course: Course, plan: Move) -> None:
     is_first = not teams
     teams |= {match.theirs.pk: match.own.team_name for match in plan.matched}
     teams |= {entry.pk: entry.team_name for entry in plan.added + plan.apart}
-    for kept in competition.kept_grades.filter(entry__dropped=False):
-        kept.grade["stays"] = True
-        kept.save()
     _merge(competition, plan.matched)
     competition.roster.filter(pk__in=[entry.pk for entry in plan.apart]).update(dropped=True)
     if is_first:
@@ -76,21 +75,18 @@ def _move_roster(competition: Competition, course: Course, plan: Move) -> None:
     else:
         competition.roster.update(team_name="")  # The same name means another team in the course.
     competition.roster.update(course=course)
-    listed = course.roster.values_list("pk", "team_name")
-    kept_teams = [(competition.pk, pk, teams[pk]) for pk, name in listed if teams[pk] != name]
-    bulk.insert(KeptTeam, ["competition", "entry", "name"], kept_teams)
+    if any(teams[pk] != name for pk, name in course.roster.values_list("pk", "team_name")):
+        named = {str(pk): name for pk, name in teams.items() if name}
+        RosterVersion.objects.create(competition=competition, teams=named)
 
 
 def _merge(competition: Competition, matched: Sequence[Match]) -> None:
-    """The course's line goes on, with the other's account, links, kept grade and override."""
+    """The course's line goes on, with the other's account, links, decisions and history."""
     heirs = {match.own.pk: match.theirs.pk for match in matched}
-    for model in (KeptGrade, Override):
-        rows = model.objects.filter(entry__in=heirs).values_list("entry", "pk")
-        bulk.update(model, ["entry"], [(heirs[entry], pk) for entry, pk in rows])
-    renamed = {keys(entry_id=old)[0]: keys(entry_id=new)[0] for old, new in heirs.items()}
-    for change in competition.points_changes.filter(students__isnull=False):
-        change.students = [renamed.get(student, student) for student in change.students or ()]
-        change.save(update_fields=["students"])
+    for model, field in ((Participant, "entry"), (Decision, "entry"), (RosterEntry, "replaces")):
+        rows = model._default_manager.filter(**{f"{field}__in": heirs}).values_list(field, "pk")
+        bulk.update(model, [field], [(heirs[entry], pk) for entry, pk in rows])
+    points.rename(competition, {keys(entry_id=a)[0]: keys(entry_id=b)[0] for a, b in heirs.items()})
     links = []
     for match in matched:
         own, theirs = match.own, match.theirs
@@ -105,9 +101,6 @@ def _merge(competition: Competition, matched: Sequence[Match]) -> None:
     RosterEntry.objects.filter(pk__in=heirs).delete()
     bulk.update(
         RosterEntry,
-        ["user", "before_match", "spent_token", "token"],
-        [
-            (own.user_id, own.before_match, their.token, new_token(), their.pk)
-            for own, their in tied
-        ],
+        ["user", "matched_at", "spent_token", "token"],
+        [(own.user_id, own.matched_at, their.token, new_token(), their.pk) for own, their in tied],
     )

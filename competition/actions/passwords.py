@@ -26,7 +26,7 @@ def _may_reset(by: User, user: User) -> bool:
     if user.staff_roles.exists() or user.platform_identities.exists():
         return False
     theirs = {
-        *user.memberships.values_list("competition__course", flat=True),
+        *user.participants.values_list("competition__course", flat=True),
         *user.roster_entries.values_list("course", flat=True),
     }
     return bool(theirs) and theirs <= set(by.staff_roles.values_list("course", flat=True))
@@ -54,7 +54,9 @@ def _token(user: User, *, by: User | None) -> str:
 
 def token_from_staff(seat: AnySeat, user_id: int) -> str:
     seat.require(Role.ASSISTANT)
-    theirs = Q(memberships__competition__course=seat.course) | Q(roster_entries__course=seat.course)
+    theirs = Q(participants__competition__course=seat.course) | Q(
+        roster_entries__course=seat.course
+    )
     user = User.objects.filter(theirs, pk=user_id).first()
     if user is None:
         raise NotFound("There is no such student here.")

@@ -5,11 +5,13 @@ from typing import Any
 
 from django.core.files.base import File
 from django.db import transaction
+from django.db.models import Q
 
 from competition.access import Seat
-from competition.actions import audit, locks, standings
+from competition.actions import audit, ledger, locks, standings
+from competition.actions.points import by_staff
 from competition.errors import Conflict, NotFound, Refused
-from competition.infra import dispatch, files
+from competition.infra import dispatch, editions, files
 from competition.models import (
     AuditEvent,
     Cause,
@@ -20,7 +22,6 @@ from competition.models import (
     Role,
     Status,
     Submission,
-    Team,
     payloads,
 )
 from competition.models.losses import LostFile
@@ -87,8 +88,12 @@ def _is_back(lost: LostFile) -> bool:
 
 
 def _resume(seat: Seat, back: list[LostFile]) -> None:
-    competition = locks.everything(seat.competition.pk)
-    waited = losses.waiting_teams(competition)
+    with ledger.writing(seat.competition, by_staff(seat.user, SCORED)):
+        _take_up(seat, back)
+
+
+def _take_up(seat: Seat, back: list[LostFile]) -> None:
+    competition = seat.competition
     failed = list(losses.unscored(competition))
     competition.lost_files.filter(pk__in=[lost.pk for lost in back]).delete()
     still_lost = set(losses.submissions(competition.pk))
@@ -98,9 +103,10 @@ def _resume(seat: Seat, back: list[LostFile]) -> None:
     paths = [lost.path for lost in back]
     _make_predictions_again(competition, [lost.path for lost in back if lost.area == "vault"])
     queue_again(competition, *again)
-    baseline = competition.submissions.filter(path__in=paths, withdrawn=False).exclude(baseline="")
-    unscored = baseline.exclude(private_scores__reveal__revision=competition.revision_id)
-    matters = waited != losses.waiting_teams(competition) or unscored.exists()
+    theirs = Q(path__in=paths) | Q(pk__in=[submission.pk for submission in again])
+    counts = ~Q(baseline="") | Q(team__is_staff=False) & (Q(late=False) | Q(in_late_window=True))
+    unscored = competition.submissions.filter(theirs, counts, withdrawn=False)
+    matters = unscored.exclude(private_scores__reveal__revision=competition.revision_id).exists()
     audit.record(
         seat,
         f"Had lost files taken up again: {len(back)}. Submissions queued again: {len(again)}.",
@@ -136,14 +142,14 @@ def queue_again(competition: Competition, *failed: Submission) -> None:
         for run in Job.objects.filter(submission=submission, status=Status.FAILED):
             _queue(run)
         _queue(evaluation)
-    for team in {submission.team for submission in failed}:
-        _scores_changed(competition, team)
+    for submission in failed:
+        _score_changed(competition, submission)
 
 
-def _scores_changed(competition: Competition, team: Team) -> None:
-    standings.team_changed(competition, team.pk)
-    if not team.is_staff:
-        standings.replay_ladder(competition, team.pk)
+def _score_changed(competition: Competition, submission: Submission) -> None:
+    standings.replay_ladder(competition, submission)
+    standings.team_changed(competition, submission.team_id)
+    editions.points_may_change(competition)
 
 
 def score_anew(competition: Competition, submission_id: int) -> None:
@@ -159,7 +165,7 @@ def score_anew(competition: Competition, submission_id: int) -> None:
             evaluation.public_score, evaluation.withheld = None, False
             evaluation.attempt += 1
             _queue(evaluation)
-        _scores_changed(competition, submission.team)
+        _score_changed(competition, submission)
         AuditEvent.objects.create(
             competition=competition,
             text=f"Submission {submission.pk} has predictions again, and is scored anew.",
@@ -179,4 +185,5 @@ def set_programs_aside(seat: Seat, *, now: datetime) -> None:
     waiting = Evaluation.objects.filter(submission__run__in=runs, status=Status.QUEUED)
     waiting.update(**failed, problems=[losses.NOT_RUN])
     count = runs.update(**failed, problems=[losses.NOT_RUN])
+    editions.points_may_change(competition)
     audit.record(seat, f"Set aside the programs that could not be run: {count}.", reason=reason)

@@ -10,10 +10,21 @@ from django.db import transaction
 
 from competition import access
 from competition.access import Seat
-from competition.actions import audit, inputs, locks, recovery, standings, submissions, teams
+from competition.actions import (
+    audit,
+    inputs,
+    ledger,
+    locks,
+    recovery,
+    standings,
+    submissions,
+    teams,
+)
+from competition.actions.ledger import Writing
+from competition.actions.points import by_staff
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
-from competition.models import Job, Phase, Role, Status, Submission, Team, payloads
+from competition.models import Decision, Job, Phase, Role, Status, Submission, Team, payloads
 from competition.rules import points, schedule
 from scoring import metrics
 from scoring.metrics import Params
@@ -22,17 +33,27 @@ MAX_GRANT = 1000
 REASON_LENGTH = 2000
 
 
-def _reason(reason: str) -> str:
-    return inputs.required(reason, field="reason", message="Give a reason, for the audit log.")
-
-
 def _lock(seat: Seat, team_id: int, *, role: Role) -> tuple[Seat, Team]:
     seat.require(role)
     seat = locks.own_competition(seat)
-    team = locks.team(access.team(seat, team_id).pk)
+    team = access.team(seat, team_id)
     if team.is_staff:
         raise Conflict("That is the staff's team, which does not compete.")
     return seat, team
+
+
+def _writing(
+    seat: Seat, cause: str, *teams: int, now: datetime | None = None
+) -> AbstractContextManager[Writing]:
+    return ledger.writing(seat.competition, by_staff(seat.user, cause), teams=teams, now=now)
+
+
+def _decide(write: Writing, team: Team, kind: Decision.Kind, value: object) -> None:
+    """For each of the team's students or, if all are dropped, for those."""
+    members = team.participants.order_by("pk")
+    if not (students := members.filter(active=True) or members):
+        raise Conflict(f"“{team.name}” has no students.")
+    write.decide(Decision(participant=one, kind=kind, value=value) for one in students)
 
 
 @transaction.atomic
@@ -41,27 +62,28 @@ def grant_attempts(seat: Seat, team_id: int, *, attempts: int, reason: str) -> N
     seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
     if not 0 < attempts <= MAX_GRANT:
         raise Refused(f"Grant 1 to {MAX_GRANT} attempts.", field="attempts")
-    team.granted += attempts
-    team.save(update_fields=["granted"])
-    audit.record(seat, f"Granted “{team.name}” extra attempts: {attempts}.", reason=_reason(reason))
+    with _writing(seat, "Attempts were granted.", team.pk) as write:
+        write.decide([Decision(team=team, kind=Decision.Kind.ATTEMPTS, value=attempts)])
+    audit.record(
+        seat, f"Granted “{team.name}” extra attempts: {attempts}.", reason=inputs.reason(reason)
+    )
 
 
 @transaction.atomic
 def extend_deadline(
     seat: Seat, team_id: int, *, until: datetime | None, reason: str, now: datetime
 ) -> None:
-    """Give one team longer or, with None, end its extension. The reveal waits for it."""
+    """Give a team's students longer or, with None, take that back. The reveal waits for it."""
     seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
     competition = seat.competition
     if schedule.is_revealed(competition):
         raise Conflict("A revealed competition never reopens.")
-    if until and not (until > max(now, competition.closes_at) and until.year < 2200):
-        raise Refused("An extension ends in the future, after the deadline.", field="until")
-    team.extended_until = until
-    team.save(update_fields=["extended_until"])
-    standings.deadline_moved(competition)
+    if until and not (until > competition.closes_at and until.year < 2200):
+        raise Refused("An extension ends after the deadline.", field="until")
+    with _writing(seat, "A team's deadline was moved.", team.pk, now=now) as write:
+        _decide(write, team, Decision.Kind.EXTENSION, until and until.isoformat())
     told = f"to {schedule.written(competition, until)}" if until else "back to the common one"
-    audit.record(seat, f"Moved the deadline of “{team.name}” {told}.", reason=_reason(reason))
+    audit.record(seat, f"Moved the deadline of “{team.name}” {told}.", reason=inputs.reason(reason))
 
 
 @transaction.atomic
@@ -69,7 +91,7 @@ def rename_team(seat: Seat, team_id: int, *, team_name: str, reason: str) -> Non
     seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
     old = team.name
     teams.set_name(seat.competition, team, team_name)
-    audit.record(seat, f"Renamed “{old}” to “{team.name}”.", reason=_reason(reason))
+    audit.record(seat, f"Renamed “{old}” to “{team.name}”.", reason=inputs.reason(reason))
     standings.names_changed(seat.competition)
 
 
@@ -79,11 +101,10 @@ def set_disqualified(seat: Seat, team_id: int, *, disqualified: bool, reason: st
     verb = "disqualified" if disqualified else "reinstated"
     if team.disqualified == disqualified:
         raise Conflict(f"“{team.name}” is {'already' if disqualified else 'not'} disqualified.")
-    team.disqualified = disqualified
-    team.save(update_fields=["disqualified"])
+    with _writing(seat, f"A team was {verb}.", team.pk) as write:
+        _decide(write, team, Decision.Kind.DISQUALIFIED, disqualified)
     text = f"{verb.capitalize()} “{team.name}”."
-    audit.record(seat, text, reason=_reason(reason), correction=f"A team was {verb}.")
-    standings.team_changed(seat.competition, team.pk)
+    audit.record(seat, text, reason=inputs.reason(reason), correction=f"A team was {verb}.")
 
 
 def _lock_submission(seat: Seat, submission_id: int) -> tuple[Seat, Submission, Team]:
@@ -94,7 +115,7 @@ def _lock_submission(seat: Seat, submission_id: int) -> tuple[Seat, Submission, 
         raise NotFound("There is no such submission.")
     if submission.withdrawn:
         raise Conflict("That submission is withdrawn.")
-    return seat, submission, locks.team(submission.team_id)
+    return seat, submission, submission.team
 
 
 def _bears_on_points(submission: Submission, team: Team) -> bool:
@@ -111,12 +132,12 @@ def withdraw(seat: Seat, submission_id: int, *, reason: str) -> None:
     audit.record(
         seat,
         f"Withdrew {kind} {submission.pk} of “{team.name}”.",
-        reason=_reason(reason),
+        reason=inputs.reason(reason),
         correction=f"A {kind} was withdrawn." if matters else "",
     )
-    submissions.mark_withdrawn(seat, submission)
-    if not team.is_staff:
-        standings.replay_ladder(seat.competition, team.pk)
+    with _writing(seat, f"A {kind} was withdrawn.", submission.sent_in_id):
+        submissions.mark_withdrawn(seat, submission)
+        standings.replay_ladder(seat.competition, submission)
 
 
 @transaction.atomic
@@ -125,13 +146,14 @@ def score_again(seat: Seat, submission_id: int, *, reason: str) -> None:
     seat, submission, team = _lock_submission(seat, submission_id)
     if matters := _bears_on_points(submission, team):
         points.require_may_change(seat, "have a submission scored again")
-    recovery.queue_again(seat.competition, submission)
-    # If its file is still lost, the worker will say so again.
-    seat.competition.lost_files.filter(path=submission.path).delete()
+    with _writing(seat, recovery.SCORED, submission.sent_in_id):
+        recovery.queue_again(seat.competition, submission)
+        # If its file is still lost, the worker will say so again.
+        seat.competition.lost_files.filter(path=submission.path).delete()
     audit.record(
         seat,
         f"Had submission {submission.pk} of “{team.name}” scored again.",
-        reason=_reason(reason),
+        reason=inputs.reason(reason),
         correction="A submission that had failed was scored again." if matters else "",
     )
 
@@ -141,7 +163,7 @@ def rescore(
 ) -> Job:
     """Score everything again, under a new metric or corrected labels. The boards change once."""
     seat.require(Role.ORGANIZER)
-    reason = _reason(reason)
+    reason = inputs.reason(reason)
     with inputs.refusing("metric"):
         title = metrics.get(metric).title
     path = None
@@ -160,7 +182,8 @@ def rescore(
         with_labels = ", with corrected labels" if path else ""
         audit.record(seat, f"Started a rescore by {title}{with_labels}.", reason=reason)
         asked = payloads.Rescore(metric=metric, params=params, labels=path)
-        return dispatch.start(Job.Kind.RESCORE, competition, asked, by=seat.user)
+        with _writing(seat, "Everything was rescored."):
+            return dispatch.start(Job.Kind.RESCORE, competition, asked, by=seat.user)
 
 
 @transaction.atomic

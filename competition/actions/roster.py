@@ -14,15 +14,16 @@ from competition.actions import (
     class_lists,
     enrolment,
     inputs,
+    ledger,
     locks,
-    regrouping,
+    points,
     roster_teams,
 )
 from competition.course import changes, effects
 from competition.course.changes import Changes
 from competition.course.class_list import LABELS, ClassList, key
 from competition.errors import Conflict
-from competition.models import Competition, Course, KeptLink, KeptTeam, Role, RosterEntry
+from competition.models import Competition, Course, KeptLink, Role, RosterEntry, RosterVersion
 from competition.models.fields import new_token
 from competition.rules import roster
 from scoring.tables.messages import some
@@ -82,16 +83,16 @@ def apply(
         found = effects.work_out(course, every, plan, teams_fixed=teams_fixed)
         plan = found.changes
         _require_confirmed(plan, basis=basis, allow_drops=allow_drops, allow_losses=allow_losses)
-        added = _store(course, plan)
-        if plan.has_team_column:
-            _keep_teams(every, plan, added)
-        _set_rules(course, scope, plan, roster_only=roster_only, teams_fixed=teams_fixed)
-        enrolment.tie_by_address(course, found.ties)
-        ranked = [
-            one.competition
-            for one in found.regroupings
-            if regrouping.store(one, now=timezone.now())
-        ]
+        cause = points.by_staff(seat.user, "The roster was changed.")
+        with ledger.writing_in_course(course, cause) as writes:
+            if plan.has_team_column:
+                _keep_versions(course, every, plan)
+            _store(course, plan)
+            _set_rules(course, scope, plan, roster_only=roster_only, teams_fixed=teams_fixed)
+            enrolment.tie_by_address(course, found.ties)
+            for one in found.regroupings:
+                writes[one.competition.pk].regroup(one.plan)
+        ranked = [write.competition for write in writes.values() if write.ranks_changed]
         audit.record_in_course(
             seat,
             f"{logged_as} {plan.summary}{_names_dropped(plan)}{_names_affected(plan)}",
@@ -143,20 +144,16 @@ def _set_rules(
         roster_teams.make_room(competition, plan.team_sizes)
 
 
-def _keep_teams(every: Sequence[Competition], plan: Changes, added: Sequence[RosterEntry]) -> None:
-    """Where the list does not apply, each student's team stays what it was."""
-    before = {entry.pk: "" for entry in added if entry.team_name} | {
-        change.entry.pk: change.entry.team_name
-        for change in plan.changed + plan.restored
-        if change.entry and change.entry.team_name != change.values["team"]
-    }
+def _keep_versions(course: Course, every: Sequence[Competition], plan: Changes) -> None:
+    """Where the list does not apply, the teams stay those of the list that is being replaced."""
+    RosterVersion.objects.filter(competition__in=plan.applies_to).delete()
+    if all(c.values["team"] == (c.entry.team_name if c.entry else "") for c in plan.listed):
+        return
+    named = course.roster.exclude(team_name="").values_list("pk", "team_name")
+    teams = {str(pk): name for pk, name in named}
     for competition in every:
-        if competition in plan.applies_to:
-            competition.kept_teams.all().delete()
-        else:
-            new = before.keys() - roster.kept_teams(competition).keys()
-            rows = [(competition.pk, pk, before[pk]) for pk in sorted(new)]
-            bulk.insert(KeptTeam, ["competition", "entry", "name"], rows)
+        if competition not in plan.applies_to:
+            RosterVersion.objects.get_or_create(competition=competition, defaults={"teams": teams})
 
 
 def _names_dropped(plan: Changes) -> str:
@@ -169,9 +166,8 @@ def _names_affected(plan: Changes) -> str:
     return f" What counts changed for: {names}." if names else ""
 
 
-def _store(course: Course, plan: Changes) -> list[RosterEntry]:
-    """Return the new entries."""
-    added = RosterEntry.objects.bulk_create(
+def _store(course: Course, plan: Changes) -> None:
+    RosterEntry.objects.bulk_create(
         RosterEntry(
             course=course,
             **{changes.attribute(field): text for field, text in change.values.items()},
@@ -191,4 +187,3 @@ def _store(course: Course, plan: Changes) -> list[RosterEntry]:
     KeptLink.objects.filter(entry__in=readdressed, spent=False).delete()
     for dropped, lines in ((True, plan.dropped), (False, plan.restored)):
         course.roster.filter(pk__in=[c.entry.pk for c in lines if c.entry]).update(dropped=dropped)
-    return added

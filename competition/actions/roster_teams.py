@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.utils import timezone
-
-from competition.actions import locks, origins, regrouping, teams
-from competition.course.grading.regrouped import Regrouping
+from competition.actions.ledger import Writing
+from competition.course.grading.differences import Regrouping
 from competition.errors import Conflict
-from competition.models import Competition, Membership, Team
+from competition.models import Competition, Move, Participant
 from competition.rules import roster, schedule
-from competition.rules.regrouping.plan import Wishes
-from competition.rules.sorting import alphabetical
+from competition.rules.regrouping import Wishes
 from scoring.tables.messages import some
 
 LARGEST_TEAM = 100
@@ -23,69 +20,46 @@ def make_room(competition: Competition, team_sizes: Iterable[int]) -> None:
         competition.save(update_fields=["max_team_size"])
 
 
-def follow(competition: Competition, wishes: Wishes, *, teams_fixed: bool | None = None) -> bool:
-    """Regroup whatever it changes. Return whether the ranks may have changed."""
-    locks.everything(competition.pk)
-    fixed = competition.teams_fixed if teams_fixed is None else teams_fixed
-    return regrouping.store(Regrouping(competition, wishes, teams_fixed=fixed), now=timezone.now())
+def _planned(write: Writing, wishes: Wishes, *, teams_fixed: bool) -> Regrouping:
+    return Regrouping(write.competition, wishes, teams_fixed=teams_fixed, now=write.now)
 
 
-def align(competition: Competition) -> None:
-    """Give a locked competition the roster's teams, unless that changes what counts."""
-    listed = competition.roster.filter(dropped=False)
-    planned = Regrouping(competition, roster.teams_by_account(competition), teams_fixed=True)
-    if affected := {loss.user_id for loss in planned.losses()}:
-        names = sorted(
-            listed.filter(user__in=affected).values_list("name", flat=True), key=alphabetical
-        )
+def align(write: Writing) -> None:
+    """Give the competition the roster's teams, unless that changes what counts."""
+    planned = _planned(write, roster.wishes(write.competition), teams_fixed=True)
+    if names := [one.student.name for one in planned.differences]:
         raise Conflict(
-            f"The roster's teams would change what counts for {some(names) or 'some students'}. "
+            f"The roster's teams would change what counts for {some(names)}. "
             "Upload the roster again and let it set the teams: its preview shows each change.",
             field="teams_fixed",
         )
-    regrouping.store(planned, now=timezone.now())
+    write.regroup(planned.plan)
 
 
-def settle(competition: Competition, place: Membership, *, by_student: bool) -> bool:
-    """Put an account that has just become a student, and its team, where the roster says.
+def settle(write: Writing, place: Participant, *, by_student: bool) -> None:
+    """Put a newly tied account, and its listed teammates, where the roster says.
 
-    A move that would cost anybody something is left to the organizer's next upload. So is a merge
-    that a student could time to gain attempts, or to pick a score after the close.
-    Return whether the ranks may have changed.
+    What would change anything for somebody else, or cost them, is left to the organizer's upload.
     """
-    now = timezone.now()
-    ranked = not place.active and follow(competition, {place.user_id: ""}, teams_fixed=False)
-    if not competition.teams_fixed:
-        return ranked
-    locks.everything(competition.pk)
-    own = Team.objects.get(memberships=place)
-    listed = competition.roster.filter(
-        dropped=False, user__in=own.memberships.filter(active=True).values("user")
-    )
-    wishes = {e.user_id: roster.team_of(competition, e) for e in listed if e.user_id}
-    hosts = {teams.of_roster(competition, name) for name in wishes.values() if name}
-    others = [host for host in hosts if host and host != own] if by_student else []
-    if not all(teams.merge_buys_nothing(competition, host, own, now=now) for host in others):
-        return ranked
-    planned = Regrouping(competition, wishes, teams_fixed=True)
-    if any(loss.harms for loss in planned.losses()):
-        return ranked
-    ranked |= regrouping.store(planned, now=now)
-    if others:
-        Team.objects.filter(memberships=place).update(merged_on=schedule.day(competition, now))
-    return ranked
+    competition = write.competition
+    restoring = _planned(write, {place.pk: ""}, teams_fixed=False)
+    is_over = write.now >= schedule.last_deadline(competition) or schedule.is_revealed(competition)
+    if by_student and is_over and restoring.differences:
+        return
+    write.regroup(restoring.plan)
+    placed = restoring.placed
+    if not (competition.teams_fixed and place.pk in placed.team_of):
+        return
+    together = {place.pk, *placed.students(placed.team_of[place.pk])}
+    wishes = {pk: name for pk, name in roster.wishes(competition).items() if pk in together}
+    planned = _planned(write, wishes, teams_fixed=True)
+    if all(one.student.participant_id == place.pk and not one.harms for one in planned.differences):
+        write.regroup(planned.plan)
 
 
-def take_out(competition: Competition, place: Membership, *, active: bool) -> bool:
-    """Take an account that was not the student out of the roster's teams, with what it sent.
-
-    Return whether the ranks may have changed.
-    """
-    locks.everything(competition.pk)
-    own = Team.objects.get(memberships=place)
-    origins.note(own)
-    origins.disown(place)
-    ranked = follow(competition, {place.user_id: ""}, teams_fixed=bool(own.roster_name))
-    if not active:
-        ranked |= follow(competition, {place.user_id: None}, teams_fixed=False)
-    return ranked
+def take_out(write: Writing, place: Participant, *, active: bool) -> None:
+    """Take an account that was not the student out of the roster's teams, with what it sent."""
+    if place.moves.exists():  # Otherwise it has only ever been staff.
+        write.move([place.pk], Move.Kind.UNMATCHED)
+        write.regroup(_planned(write, {place.pk: ""}, teams_fixed=True).plan)
+        write.move([] if active else [place.pk], Move.Kind.DROPPED)

@@ -1,10 +1,10 @@
 """An organizer runs a competition: its settings, launch, close and reveal."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import TextField
+from django.db.models import Max, TextField
 from django.utils import timezone
 
 from competition.access import Seat
@@ -13,10 +13,11 @@ from competition.actions import (
     data_files,
     inputs,
     installing,
+    ledger,
     locks,
+    points,
     recovery,
     roster_teams,
-    standings,
 )
 from competition.errors import Conflict, NotFound
 from competition.infra import dispatch
@@ -52,7 +53,8 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
     if competition.phase == Phase.LAUNCHED and "opens_at" in changed:
         competition.opens_at = max(now, competition.opens_at or now)
     validate(competition, changed=changed, now=now)
-    competition.save()
+    if changed:
+        _save(seat, changed)
     if "takes" in changed:  # It decides which files are released.
         programs.require_possible(competition)
         prepare_again(competition)
@@ -60,13 +62,19 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
         "takes" in changed and not environments.keeps_server_python(competition)
     ):
         installing.follow_list(competition)
-    if "closes_at" in changed:
-        standings.deadline_moved(locks.everything(competition.pk))
-    if changed.get("teams_fixed") and not schedule.is_revealed(competition):
-        roster_teams.align(locks.everything(competition.pk))
     if changed:
         told = ", ".join(_change(competition, declared[name]) for name in changed)
         audit.record(seat, f"Changed {told}.")
+
+
+def _save(seat: Seat, changed: Collection[str]) -> None:
+    competition, cause = seat.competition, points.by_staff(seat.user, "A setting was changed.")
+    moves_files = not {"closes_at", "late_until", "teams_fixed"}.isdisjoint(changed)
+    with ledger.writing(competition, cause, teams=None if moves_files else ledger.NO_TEAM) as write:
+        competition.save()
+        newly_fixed = "teams_fixed" in changed and competition.teams_fixed
+        if newly_fixed and not schedule.is_revealed(competition):
+            roster_teams.align(write)
 
 
 def _change(competition: Competition, setting: Setting) -> str:
@@ -132,8 +140,12 @@ def close(seat: Seat, *, now: datetime) -> Competition:
         raise Conflict(f"Only an open competition can be closed, and this one is {state}.")
     if competition.hand_in_files:
         competition.hand_in_until = competition.hand_in_until or competition.closes_at
-    competition.closes_at = now
-    competition.save(update_fields=["closes_at", "hand_in_until"])
+    with ledger.writing(competition, points.by_staff(seat.user, "The competition was closed.")):
+        # A file that was accepted while this request was on its way stays on time.
+        sent = competition.submissions.filter(received_at__range=(now, competition.closes_at))
+        last = sent.filter(team__is_staff=False).aggregate(last=Max("received_at"))["last"]
+        competition.closes_at = last + timedelta.resolution if last else now
+        competition.save(update_fields=["closes_at", "hand_in_until"])
     audit.record(seat, "Closed the competition early.")
     return competition
 

@@ -2,7 +2,7 @@
 
 from django.db.models import OuterRef
 
-from competition.models import WAITING, Competition, Job, Membership, Status, Submission
+from competition.models import WAITING, Competition, Job, Participant, Status, Submission
 
 
 def follow_teams(competition: Competition) -> None:
@@ -13,5 +13,5 @@ def follow_teams(competition: Competition) -> None:
     runs = competition.jobs.filter(status__in=(*WAITING, Status.FAILED))
     sent = Submission.objects.filter(pk=OuterRef("submission"))
     runs.filter(kind=Job.Kind.RUN).update(team=sent.values("team")[:1])
-    sender = Membership.objects.filter(competition=competition, user=OuterRef("requested_by"))
+    sender = Participant.objects.filter(competition=competition, user=OuterRef("requested_by"))
     runs.filter(kind=Job.Kind.TRIAL).update(team=sender.values("team")[:1])

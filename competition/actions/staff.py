@@ -7,11 +7,20 @@ from django.utils import timezone
 
 from competition import access
 from competition.access import AnySeat, Seat, Viewer
-from competition.actions import audit, locks, roster_teams, standings, teams
+from competition.actions import audit, ledger, locks, points, teams
 from competition.errors import Conflict, NotFound, Refused
-from competition.models import Competition, Course, Membership, Phase, Role, StaffInvitation, User
+from competition.infra import editions
+from competition.models import (
+    Competition,
+    Course,
+    Move,
+    Participant,
+    Phase,
+    Role,
+    StaffInvitation,
+    User,
+)
 from competition.reads import staff_links
-from competition.rules import schedule
 
 
 @transaction.atomic
@@ -64,32 +73,32 @@ def appoint(user: User, course: Course, role: Role) -> None:
     member.role = max(role, Role(member.role))
     member.save()
     for competition in locks.competitions_of(course):
-        if not competition.memberships.filter(user=user, role=member.role).exists():
+        if not competition.participants.filter(user=user, role=member.role).exists():
             _seat(user, competition, Role(member.role))
 
 
 def _seat(user: User, competition: Competition, role: Role) -> None:
     staff = competition.teams.get(is_staff=True)
-    place, _ = Membership.objects.get_or_create(
+    place, _ = Participant.objects.get_or_create(
         competition=competition, user=user, defaults={"team": staff, "role": role}
     )
     former = locks.team(place.team_id)
     if former != staff and teams.has_teammates(place):
         raise Conflict(f"You compete in “{former.name}”. Leave that team before you become staff.")
+    place.role, ranks_changed = role, False
+    place.save(update_fields=["role"])
     if former != staff:
-        place.former_team, place.formerly_active = former, place.active
-        former.invitations_sent.all().delete()
-        former.invitations_received.all().delete()
-    place.team, place.role, place.active = staff, role, True
-    place.save()
-    competed = former != staff and former.submissions.filter(late=False).exists()
+        cause = points.by_staff(user, "A student joined the staff.")
+        with ledger.writing(competition, cause, teams=[former.pk]) as write:
+            write.move([place.pk], Move.Kind.TO_STAFF)
+        ranks_changed = write.ranks_changed
+    else:
+        editions.points_may_change(competition)  # They may be on the roster.
     audit.record(
         Seat(competition, user, place),
         f"Joined the staff ({role.label.lower()}).",
-        correction="A team left the boards." if competed else "",
+        correction="A team left the boards." if ranks_changed else "",
     )
-    if competed:
-        standings.team_changed(competition, former.pk)
 
 
 @transaction.atomic
@@ -108,10 +117,11 @@ def remove(seat: AnySeat, user_id: int) -> int:
         cancelled, _ = staff_links.unexpired(now=timezone.now()).filter(course=course).delete()
     member.delete()
     for competition in locks.competitions_of(course):
-        place = competition.memberships.get(user=user_id)
-        if place.former_team_id is None:
+        place = competition.participants.get(user=user_id)
+        if not place.moves.exists():
             place.delete()
-        elif _return_to_class(competition, place, team_id=place.former_team_id):
+            editions.points_may_change(competition)
+        elif _return_to_class(seat, competition, place):
             ranked.append(competition)
     with_links = f" Open staff links that ended with it: {cancelled}." if cancelled else ""
     audit.record_in_course(
@@ -123,14 +133,11 @@ def remove(seat: AnySeat, user_id: int) -> int:
     return cancelled
 
 
-def _return_to_class(competition: Competition, place: Membership, *, team_id: int) -> bool:
+def _return_to_class(seat: AnySeat, competition: Competition, place: Participant) -> bool:
     """Make them the student that they were. Return whether the ranks may have changed."""
-    entry = competition.roster.filter(user=place.user_id).first()
-    place.team_id, place.former_team, place.role = team_id, None, Role.PARTICIPANT
-    place.active = False
-    place.save()
-    if entry and not entry.dropped:
-        return roster_teams.settle(competition, place, by_student=False)
-    drop_spares_it = schedule.is_revealed(competition) and not competition.course.hidden
-    returns = (entry is None or drop_spares_it) and place.formerly_active
-    return returns and roster_teams.follow(competition, {place.user_id: ""}, teams_fixed=False)
+    cause = points.by_staff(seat.user, "A student came back from the staff.")
+    with ledger.writing(competition, cause) as write:
+        place.role = Role.PARTICIPANT
+        place.save(update_fields=["role"])
+        write.move([place.pk], Move.Kind.FROM_STAFF)
+    return write.ranks_changed

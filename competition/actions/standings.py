@@ -2,28 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 
-from django.db.models import F, Q
+from django.db.models import F
 
-from competition.actions import locks
 from competition.infra import dispatch
-from competition.models import WAITING, Competition, Evaluation, Job, Revision, Standing, Status
-from competition.rules import finals, schedule
+from competition.models import (
+    WAITING,
+    Competition,
+    Evaluation,
+    Job,
+    Revision,
+    Standing,
+    Status,
+    Submission,
+    Timing,
+)
+from competition.rules import facts, finals, schedule
+from competition.rules.placement import Placement
 from scoring.metrics.ranking import sort_key
 
 
-def refresh(revision: Revision, team_id: int | None = None) -> None:
-    """Put the best submission of one locked team, or of every team, on the public board."""
+def refresh(revision: Revision, *team_ids: int) -> None:
+    """Put the best submission of these locked teams, or of every team, on the public board."""
     teams = finals.ranked_teams(revision.competition_id)
-    if team_id is None:
+    if not team_ids:
         revision.standings.all().delete()
-        place(revision, finals.candidates(revision, teams))
-    elif own := finals.candidates(revision, teams.filter(pk=team_id)):
-        place(revision, own)
-    else:
-        revision.standings.filter(team=team_id).delete()
+    found = finals.candidates(revision, teams.filter(pk__in=team_ids) if team_ids else teams)
+    _place(revision, found)
+    if unranked := set(team_ids) - found.keys():
+        revision.standings.filter(team__in=unranked).delete()
 
 
-def place(revision: Revision, candidates: Mapping[int, Sequence[finals.Candidate]]) -> None:
+def _place(revision: Revision, candidates: Mapping[int, Sequence[finals.Candidate]]) -> None:
     """Write these teams' lines on the public board, by their candidates."""
     higher_is_better = revision.task.metric.higher_is_better
     new = [
@@ -46,22 +55,11 @@ def place(revision: Revision, candidates: Mapping[int, Sequence[finals.Candidate
     )
 
 
-def team_changed(competition: Competition, team_id: int) -> None:
-    """Bring both boards up to date after a change to a locked team."""
+def team_changed(competition: Competition, *team_ids: int) -> None:
+    """Bring both boards up to date after a change to locked teams."""
     if competition.revision:
-        refresh(competition.revision, team_id)
+        refresh(competition.revision, *team_ids)
     publish_again(competition)
-
-
-def deadline_moved(competition: Competition) -> None:
-    """In a locked competition, files of the late window that now came in time start to rank."""
-    in_time = competition.submissions.filter(
-        Q(received_at__lt=competition.closes_at) | Q(received_at__lt=F("team__extended_until")),
-        in_late_window=True,
-    )
-    for team_id in locks.teams(*in_time.values_list("team", flat=True)):
-        in_time.filter(team=team_id).update(late=False, in_late_window=False)
-        team_changed(competition, team_id)
 
 
 def publish_again(competition: Competition) -> None:
@@ -76,15 +74,22 @@ def names_changed(competition: Competition) -> None:
         dispatch.start(Job.Kind.DEBRIEF, competition)
 
 
-def replay_ladder(competition: Competition, *team_ids: int) -> None:
-    """Pass locked teams' submissions through the Ladder again, as their history has changed."""
-    if not competition.ladder:
+def replay_ladder(competition: Competition, repaired: Submission) -> None:
+    """Have the submissions that came after this one in its teams pass through the Ladder again.
+
+    All of its `facts.linked_teams` are locked.
+    """
+    if not competition.ladder or repaired.sent_in.is_staff:
         return
+    known = facts.load(competition, facts.linked_teams([repaired.sent_in_id]))
+    placed, later = Placement(known), {repaired.pk}
+    for file in sorted(known.submissions, key=lambda file: (file.received_at, file.id)):
+        if file.taken_as != Timing.PRACTICE and not later.isdisjoint(placed.sent_before(file.id)):
+            later.add(file.id)
     passed = Evaluation.objects.filter(
-        Q(submission__late=False) | Q(submission__in_late_window=True),
         # A rescore under way fills a later revision, which must follow the new history too.
         revision__gte=competition.revision_id,
-        submission__team__in=team_ids,
+        submission__in=later - {repaired.pk},
         submission__withdrawn=False,
         status__in=(*WAITING, Status.DONE),
     )

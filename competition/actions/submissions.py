@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Any
 
@@ -12,11 +13,14 @@ from django.db.models import Max
 
 from competition import access
 from competition.access import Seat
-from competition.actions import audit, inputs, locks, standings
+from competition.actions import audit, inputs, ledger, locks, standings
+from competition.actions.points import by_staff, by_student
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
-from competition.infra import dispatch, files
-from competition.models import Job, Phase, Role, Submission, Team, payloads
+from competition.infra import dispatch, editions, files
+from competition.models import Job, Phase, Role, Submission, Team, Timing, payloads
 from competition.rules import attempts, downloads, finals, points, programs, schedule
+
+BASELINE_ADDED = "A baseline was added."
 
 
 def submit(
@@ -52,8 +56,12 @@ def submit(
         idempotency_key=idempotency_key,
     )
     with inputs.refusing():
-        submission.clean_fields(exclude=["competition", "team", "author"])
-    with files.kept_if_committed(files.store(), submission.path, file), transaction.atomic():
+        submission.clean_fields(exclude=["competition", "team", "author", "sender", "sent_in"])
+    writing: AbstractContextManager[object] = transaction.atomic()
+    if baseline:  # Everybody's points may rest on it.
+        cause = by_staff(seat.user, BASELINE_ADDED)
+        writing = ledger.writing(seat.competition, cause, teams=[seat.team.pk])
+    with files.kept_if_committed(files.store(), submission.path, file), writing:
         seat = locks.own_team(seat)
         first = _first_of(submission)
         if first is None:
@@ -80,10 +88,10 @@ def _first_of(repeat: Submission) -> Submission | None:
 def _accept(seat: Seat, submission: Submission) -> None:
     if submission.baseline:
         points.require_may_change(seat, "add a baseline")
-    submission.in_late_window = not seat.is_staff and schedule.is_in_late_window(
-        seat.competition, seat.team, now=submission.received_at
-    )
-    submission.late = submission.in_late_window or schedule.is_revealed(seat.competition)
+    submission.sender, submission.sent_in = seat.participant, seat.team
+    submission.edition = seat.competition.edition
+    submission.taken_as = timing = _timing(seat, now=submission.received_at)
+    submission.late, submission.in_late_window = timing != Timing.ON_TIME, timing == Timing.LATE
     submission.extra = require_may_submit(seat, now=submission.received_at)
     if seat.competition.ladder:
         # Of two uploads that overlap, the one accepted second must not slip in below the first.
@@ -95,9 +103,18 @@ def _accept(seat: Seat, submission: Submission) -> None:
         program = payloads.Program(path=submission.path, sha256=submission.sha256, suffix=suffix)
         dispatch.run_program(program, team=seat.team, by=seat.user, submission=submission)
     dispatch.evaluate(submission, revision_id=schedule.revision(seat.competition).pk)
-    if submission.baseline:  # Points may rest on it.
+    if submission.baseline:
         text = f"Added the baseline “{submission.baseline}”."
-        audit.record(seat, text, correction="A baseline was added.")
+        audit.record(seat, text, correction=BASELINE_ADDED)
+    if timing != Timing.PRACTICE:
+        editions.points_may_change(seat.competition)
+
+
+def _timing(seat: Seat, *, now: datetime) -> Timing:
+    if schedule.is_revealed(seat.competition):
+        return Timing.PRACTICE
+    is_late = not seat.is_staff and schedule.is_in_late_window(seat.competition, seat.team, now=now)
+    return Timing.LATE if is_late else Timing.ON_TIME
 
 
 def require_may_submit(seat: Seat, *, now: datetime) -> bool:
@@ -176,7 +193,12 @@ def set_final(seat: Seat, submission_id: int, *, selected: bool, now: datetime) 
 def withdraw(seat: Seat, submission_id: int, *, now: datetime) -> None:
     """A team takes back one of its own submissions, before its deadline."""
     seat.require(Role.PARTICIPANT)
-    seat = locks.own_team(seat)
+    cause = by_student("A submission was withdrawn.")
+    with ledger.writing(seat.competition, cause, teams=[seat.team.pk], now=now):
+        _take_back(locks.own_team(seat), submission_id, now=now)
+
+
+def _take_back(seat: Seat, submission_id: int, *, now: datetime) -> None:
     _, submission = access.submission(seat.user, submission_id)
     if seat.is_staff:
         raise Forbidden("Staff give a reason for a withdrawal.", field="reason")

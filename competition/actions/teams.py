@@ -3,12 +3,11 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
 
 from competition.access import Seat
-from competition.actions import locks, origins, runs, standings
+from competition.actions import ledger, locks, points
 from competition.errors import Conflict, Forbidden, NotFound, Refused
-from competition.models import Competition, Membership, Role, Team, TeamInvitation
+from competition.models import Competition, Move, Participant, Role, Team, TeamInvitation
 from competition.rules import attempts, merging, places, schedule, team_names
 
 
@@ -33,28 +32,24 @@ def _default_name(competition: Competition) -> str:
 
 
 def create(competition: Competition, name: str = "") -> Team:
-    """A new team in a locked competition."""
-    name = name.strip() or _default_name(competition)
-    return Team.objects.create(competition=competition, name=_free_name(competition, name))
-
-
-def of_roster(competition: Competition, roster_name: str) -> Team | None:
-    """The team that the roster calls so, once one of its students has joined."""
-    names = competition.teams.exclude(roster_name="").values_list("pk", "roster_name")
-    return competition.teams.filter(pk__in=team_names.matches(roster_name, names)[:1]).first()
+    """A team of a locked competition, which is retired until a move puts somebody in it."""
+    name = _free_name(competition, name.strip() or _default_name(competition))
+    return Team.every.create(competition=competition, name=name, retired=True)
 
 
 def for_roster(competition: Competition, roster_name: str) -> Team:
-    """The same in a locked competition, made if need be. A team that has its name gives it up."""
-    if team := of_roster(competition, roster_name):
+    """The team of a locked competition that the roster calls so, made if need be."""
+    listed = Team.every.filter(competition=competition).exclude(roster_name="")
+    found = team_names.matches(roster_name, listed.values_list("pk", "roster_name"))
+    if team := listed.filter(pk__in=found).order_by("retired", "pk").first():
         return team
-    others = competition.teams.values_list("pk", "name", "roster_name", "is_staff")
-    taken = {team_names.folded(name) for _, name, listed, staff in others if listed or staff}
-    name = team_names.after_roster(roster_name, taken)
-    for pk, other, _, _ in others:
-        if team_names.folded(other) == team_names.folded(name):
-            competition.teams.filter(pk=pk).update(name=_default_name(competition))
-    return Team.objects.create(competition=competition, name=name, roster_name=roster_name)
+    return Team.every.create(competition=competition, roster_name=roster_name, retired=True)
+
+
+def forget_name(competition: Competition, team: Team) -> None:
+    """Give a team of a locked competition a name that says nothing of who is in it."""
+    team.name = _default_name(competition)
+    team.save(update_fields=["name"])
 
 
 def set_name(competition: Competition, team: Team, name: str) -> None:
@@ -78,14 +73,6 @@ def rename(seat: Seat, name: str) -> Team:
     return team
 
 
-def merge_buys_nothing(competition: Competition, *both: Team, now: datetime) -> bool:
-    """Whether students may bring about this merge themselves, where the roster asks for it."""
-    if not all(team.submissions.filter(late=False).exists() for team in both):
-        return True
-    in_time = now < places.teams_final_from(competition)
-    return in_time and not attempts.excess_if_merged(competition, *both, now=now)
-
-
 def _require_changeable(competition: Competition, team: Team, *, now: datetime) -> None:
     if reason := places.why_fixed(competition, team, now=now):
         raise Forbidden(reason)
@@ -94,9 +81,9 @@ def _require_changeable(competition: Competition, team: Team, *, now: datetime) 
 def _require_mergeable(seat: Seat, other: Team, *, now: datetime) -> None:
     competition, both = seat.competition, (seat.team, other)
     _require_changeable(competition, seat.team, now=now)
-    if Membership.objects.filter(team__in=both, active=True).count() > competition.max_team_size:
+    if Participant.objects.filter(team__in=both, active=True).count() > competition.max_team_size:
         raise Conflict(f"The largest team allowed here is {competition.max_team_size}.")
-    deserted = not other.memberships.filter(active=True).exists()
+    deserted = not other.participants.filter(active=True).exists()
     if deserted or places.why_fixed(competition, other, now=now):
         raise Conflict("That team is not open to a merge.")
     if excess := attempts.excess_if_merged(competition, *both, now=now):
@@ -133,8 +120,7 @@ def accept(seat: Seat, invitation_id: int, *, now: datetime) -> Team:
         raise NotFound("That invitation is no longer open.")
     host = locks.team(invitation.host_id)
     _require_mergeable(seat, host, now=now)
-    _merge(seat.competition, host=host, guest=seat.team, now=now)
-    return host
+    return _merge(seat.competition, host=host, guest=seat.team, now=now)
 
 
 def decline(seat: Seat, invitation_id: int) -> None:
@@ -151,63 +137,28 @@ def leave(seat: Seat, *, now: datetime) -> Team:
     """Go on alone. The team keeps its submissions."""
     seat = _lock_for_change(seat)
     _require_changeable(seat.competition, seat.team, now=now)
-    place = seat.team.memberships.get(user=seat.user)
+    place = seat.team.participants.get(user=seat.user)
     if not has_teammates(place):
         raise Conflict("You are the only member of your team.")
-    _remember(seat.competition, seat.team, now=now)
-    left, team = seat.team, create(seat.competition)
-    team.merged_on, team.carried_deleted = left.merged_on, left.carried_deleted
-    team.save(update_fields=["merged_on", "carried_deleted"])
-    # The attempts that they saw spent go with them, and no roster sends the work after them.
-    team.carried.add(*left.submissions.all(), *left.carried.all())
-    origins.forget(left)
-    place.team = team
-    place.save(update_fields=["team"])
-    return team
+    cause = points.by_student("A student left a team.")
+    with ledger.writing(seat.competition, cause, teams=[seat.team.pk], now=now) as write:
+        team = create(seat.competition)
+        write.move([place.pk], Move.Kind.LEFT, team.pk)
+    return Team.objects.get(pk=team.pk)
 
 
-def has_teammates(place: Membership) -> bool:
-    return Membership.objects.filter(team=place.team_id, active=True).exclude(pk=place.pk).exists()
+def has_teammates(place: Participant) -> bool:
+    return Participant.objects.filter(team=place.team_id, active=True).exclude(pk=place.pk).exists()
 
 
-def _remember(competition: Competition, team: Team, *, now: datetime) -> None:
-    """Keep how a locked team stood before a change, for checkpoints earlier than now."""
-    shown = team.submissions.filter(
-        Q(withdrawn=False) | Q(taken_back_at__isnull=False),
-        evaluations__revision=competition.revision_id,
-    )
-    competition.team_snapshots.create(
-        taken_at=now,
-        team_id=team.pk,
-        revision_id=competition.revision_id,
-        members=list(team.memberships.values_list("user", flat=True)),
-        scores=dict(shown.values_list("pk", "evaluations__public_score")),
-    )
-
-
-def _merge(competition: Competition, *, host: Team, guest: Team, now: datetime) -> None:
-    """Make two locked teams one, under the host's name and with both histories."""
-    unselected = merging.effect(competition, host, guest, now=now).unselected
-    for team in (host, guest):
-        _remember(competition, team, now=now)
-        if team.roster_name:
-            origins.note(team)  # The roster may set the teams again.
-        else:
-            origins.forget(team)
-    moved = guest.submissions.update(team=host)
-    guest.hand_ins.update(team=host)
-    guest.memberships.update(team=host)
-    guest.on_staff.update(former_team=host)
-    runs.follow_teams(competition)
-    host.carried.add(*guest.carried.all())
-    host.carried_deleted |= guest.carried_deleted
-    host.merged_on = schedule.day(competition, now)
-    host.granted += guest.granted
-    extensions = filter(None, [host.extended_until, guest.extended_until])
-    host.extended_until = max(extensions, default=None)
-    host.save()
-    guest.delete()
-    host.submissions.filter(pk__in=unselected).update(selected=False)
-    standings.team_changed(competition, host.pk)
-    if moved:
-        standings.replay_ladder(competition, host.pk)
+def _merge(competition: Competition, *, host: Team, guest: Team, now: datetime) -> Team:
+    """Make two teams one, under the host's name and with both histories."""
+    both, cause = [host.pk, guest.pk], points.by_student("Two teams merged.")
+    with ledger.writing(competition, cause, teams=both, now=now) as write:
+        unselected = merging.effect(competition, host, guest, now=now).unselected
+        competition.submissions.filter(pk__in=unselected).update(selected=False)
+        if host.roster_name:  # The roster may ask for its team again, so the merged one is another.
+            host = Team.every.create(competition=competition, name=host.name, retired=True)
+        students = competition.participants.filter(team__in=both).order_by("pk")
+        write.move(students.values_list("pk", flat=True), Move.Kind.MERGED, host.pk)
+    return Team.objects.get(pk=host.pk)

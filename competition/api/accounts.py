@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from competition import access
-from competition.actions import accounts, deletion, passwords, staff
+from competition.actions import accounts, erasure, passwords, staff
 from competition.api import descriptions
 from competition.api.base import Paging, View, nothing, operation, route
 from competition.api.descriptions import Competition
@@ -31,7 +31,7 @@ class MeView(View):
 
     @operation("account.delete", "Delete your account", query=Confirmation)
     def delete(self, request: Request) -> Response:
-        deletion.delete_own_account(self.user, **self.query(Confirmation))
+        erasure.delete_own_account(self.user, **self.query(Confirmation))
         return nothing()
 
 
@@ -101,7 +101,7 @@ class PeopleView(AdministratorView):
 class PersonView(AdministratorView):
     @operation("administration.delete", "Delete an account", query=Confirmation)
     def delete(self, request: Request, user_id: int) -> Response:
-        deletion.delete_account(self.user, user_id, **self.query(Confirmation))
+        erasure.delete_account(self.user, user_id, **self.query(Confirmation))
         return nothing()
 
 

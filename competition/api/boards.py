@@ -68,7 +68,7 @@ class BoardView(SeatView):
 
     def show(self, part: Part, row: Shape) -> Response:
         board = Board(self.seat, part)
-        own = board.row_of(self.seat.team.pk) if self.seat.membership else None
+        own = board.row_of(self.seat.team.pk) if self.seat.participant else None
         notes = {"baselines": board.baselines(), **vars(board.notes())}
         response = self.page(board, row)
         response.data.update(BoardNotes(notes).data, own=row(own).data if own else None)

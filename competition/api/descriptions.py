@@ -90,7 +90,7 @@ def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
         "state": schedule.state(subject, now=now),
         "course": None if subject.course.hidden else subject.course.slug,
         "role": seat.role.name.lower(),
-        "team": seat.team.name if seat.membership else None,
+        "team": seat.team.name if seat.participant else None,
     }
     if seat.is_staff:
         described["join_code"] = subject.join_code

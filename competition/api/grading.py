@@ -8,12 +8,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from competition.actions import grading
+from competition.actions import grading, waivers
 from competition.api.base import FILE, SeatView, nothing, operation, route
 from competition.api.fields import Input, Moment, Number, Output, Reason, Several, Switch, Text
 from competition.course import exports, gradebook, schemes
-from competition.course.grading import changes, own
+from competition.course.grading import changes, holds, own
 from competition.course.schemes import Kind, On, Scheme, SchemePart
+from competition.course.students import keys
 from competition.errors import Refused
 from competition.http import generated
 from competition.models import Role
@@ -56,7 +57,7 @@ def _id(**options: Any) -> serializers.IntegerField:
 class GradingPart(Input):
     id = _id(required=False, allow_null=True, help_text="Send it back to keep a renamed part.")
     kind = serializers.ChoiceField([str(kind) for kind in Kind], required=False)
-    name = Text(help_text="What the gradebook calls the part. Marks go by it.")
+    name = Text(help_text="What the gradebook calls the part.")
     points = Number(
         required=False,
         help_text="For each baseline beaten, at `full_score`, for the first, or the best mark.",
@@ -141,10 +142,17 @@ class PointsLine(Output):
     comment = serializers.CharField()
 
 
+class PointsHold(Output):
+    code = serializers.CharField()
+    text = serializers.CharField()
+
+
 class PointsChange(Output):
     at = serializers.DateTimeField()
     by = serializers.CharField()
     text = serializers.CharField()
+    before = serializers.FloatField(allow_null=True)
+    after = serializers.FloatField(allow_null=True)
 
 
 class StudentPoints(Output):
@@ -155,6 +163,7 @@ class StudentPoints(Output):
     status = serializers.CharField()
     baselines_beaten = serializers.IntegerField(source="beaten", allow_null=True)
     points = serializers.FloatField(allow_null=True)
+    holds = PointsHold(source="told_holds", many=True, help_text="Final points have none.")
     explanation = PointsLine(many=True, help_text="Its points add up to the student's.")
 
 
@@ -163,11 +172,11 @@ class Grading(Output):
     rules = PointsRule(source="book.rules", many=True)
     board = serializers.CharField(source="book.part", help_text="The board that decides ranks.")
     provisional = serializers.CharField(
-        source="book.provisional", allow_null=True, help_text="Why the points are not final."
+        source="book.provisional", allow_null=True, help_text="The holds on the whole class."
     )
     points_possible = serializers.FloatField(source="book.possible", allow_null=True)
     results = StudentPoints(source="book.grades", many=True)
-    changes = PointsChange(many=True, help_text="Since the reveal, the latest first.")
+    changes = PointsChange(many=True, help_text="Of final points, the latest first.")
 
 
 class OwnPoints(Output):
@@ -176,6 +185,7 @@ class OwnPoints(Output):
     shown = serializers.BooleanField(help_text="Whether you are shown your points.")
     points = serializers.FloatField(allow_null=True)
     provisional = serializers.CharField(allow_null=True)
+    holds = PointsHold(many=True)
     note = serializers.CharField()
     explanation = PointsLine(many=True)
     changes = PointsChange(many=True)
@@ -184,8 +194,26 @@ class OwnPoints(Output):
 class TeamMark(Input):
     team_id = _id()
     part = serializers.CharField(help_text="The name of a marked part.")
-    points = Number(allow_null=True, help_text="Null takes the mark away.")
-    comment = Text()
+    points = Number(required=False, allow_null=True, help_text="Null takes the mark away.")
+    comment = Text(help_text="What is left out, this or the points, stays as it is.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.keys().isdisjoint(("points", "comment")):
+            raise serializers.ValidationError({"points": ["Give the points, a comment, or both."]})
+        return attrs
+
+
+class Waiver(Reason):
+    code = serializers.ChoiceField([str(code) for code in holds.WAIVABLE])
+    entry_id = _id(required=False, allow_null=True, help_text="One student, or else `user_id`.")
+    user_id = _id(required=False, allow_null=True, help_text="With neither, all who have the hold.")
+    waived = Switch(help_text="False takes a waiver back.")
+
+
+def _student(asked: dict[str, Any]) -> str | None:
+    """Take the student's ids out of the fields, and return their key."""
+    found = keys(entry_id=asked.pop("entry_id", None), user_id=asked.pop("user_id", None))
+    return next(iter(found), None)
 
 
 class PointsOverride(Reason):
@@ -248,12 +276,19 @@ class OverrideView(SeatView):
     @operation("course.override", "Set one student's points (organizer)", takes=PointsOverride)
     def post(self, request: Request, slug: str) -> Response:
         asked = self.read(PointsOverride)
-        keys = changes.keys(
-            entry_id=asked.pop("entry_id", None), user_id=asked.pop("user_id", None)
-        )
-        if not keys:
+        if not (student := _student(asked)):
             raise Refused("Say which student, by entry_id or user_id.", field="entry_id")
-        grading.override(self.seat, keys[0], **asked)
+        grading.override(self.seat, student, **asked)
+        return nothing()
+
+
+class WaiverView(SeatView):
+    role = Role.ORGANIZER
+
+    @operation("course.waive", "Waive a hold, or put it back (organizer)", takes=Waiver)
+    def post(self, request: Request, slug: str) -> Response:
+        asked = self.read(Waiver)
+        waivers.waive(self.seat, student=_student(asked), **asked)
         return nothing()
 
 
@@ -288,6 +323,7 @@ urlpatterns = [
     route("grading/", GradingView, "grading"),
     route("grading/marks/", MarkView, "mark"),
     route("grading/overrides/", OverrideView, "override"),
+    route("grading/waivers/", WaiverView, "waive"),
     route("points/", OwnPointsView, "points"),
     *(
         route(name, _export_view(name, verb=verb, summary=text), verb)

@@ -17,7 +17,9 @@ from competition.rules import schedule
 
 
 class TeamMember(Output):
-    user_id = serializers.IntegerField()
+    user_id = serializers.IntegerField(
+        allow_null=True, help_text="Null once the account is deleted."
+    )
     username = serializers.CharField()
     active = serializers.BooleanField()
 

@@ -10,7 +10,7 @@ from competition import access
 from competition.access import CourseSeat
 from competition.actions import deletion, term
 from competition.api.base import FILE, View, nothing, operation
-from competition.api.fields import Confirmation, Input, Output, Text
+from competition.api.fields import Confirmation, Input, Output, Switch, Text
 from competition.course import exports as files
 from competition.course.term import exports, lines
 from competition.http import generated
@@ -95,12 +95,16 @@ class CopyView(View):
         return self.give(Course, new, 201)
 
 
+class GradebookChoice(Input):
+    total = Switch(help_text="For Canvas and Moodle: the total in place of the competitions.")
+
+
 def _gradebook_route(name: str, file: str, summary: str) -> URLPattern:
     class GradebookView(View):
-        @operation(f"courses.{name}", f"{summary} (staff)", gives=FILE)
+        @operation(f"courses.{name}", f"{summary} (staff)", query=GradebookChoice, gives=FILE)
         def get(self, request: Request, slug: str) -> HttpResponse:
             seat = access.course_seat(self.user, slug, Role.ASSISTANT)
-            return generated.sheet(exports.export(seat, file))
+            return generated.sheet(exports.export(seat, file, **self.query(GradebookChoice)))
 
     return path(f"courses/<slug:slug>/{file}", GradebookView.as_view(), name=f"course_{name}")
 

@@ -21,6 +21,7 @@ from competition.infra import files, outages
 from competition.models import Competition, Course, HandIn, Phase, Role, Submission, User
 from competition.reads import history
 from competition.reads.history import Entry
+from competition.rules import roster
 
 BATCH = 10_000
 # What is the author's own. The rest of a submission says what its team has done since.
@@ -50,6 +51,8 @@ class Zip:
 
     def send(self, submission: Submission, *, folder: str) -> Generator[bytes, None, str | None]:
         """Send the file under a name that unpacks anywhere. Return that, or None if it is lost."""
+        if submission.erased:
+            return None
         parts = PureWindowsPath(submission.file_name).name[-60:].split(".")
         name = f"{folder}/{submission.pk}-{'.'.join(filter(None, map(slugify, parts)))}"
         return (yield from self.send_as(submission, name))
@@ -97,8 +100,11 @@ def of_competition(seat: Seat) -> Archive:
     """Every file as it was sent, in a folder for each team, and `manifest.csv`."""
     seat.require(Role.ASSISTANT)
     competition = seat.competition
-    known = competition.roster.exclude(user=None).values_list("user", "name", "student_id", "email")
-    authors: dict[int | None, list[str]] = {user: who for user, *who in known}
+    known = competition.roster.values_list("pk", "name", "student_id", "email")
+    listed = {pk: who for pk, *who in known}
+    authors: dict[int | None, list[str]] = {
+        place: listed[entry] for place, entry in roster.lines(competition).items()
+    }
     described = list(_described(competition, list(history.visible(seat).reverse())))
 
     def chunks(on_lost: OnLost) -> Iterator[bytes]:
@@ -108,7 +114,7 @@ def of_competition(seat: Seat) -> Archive:
             folder = f"team-{entry.team_id}-{slugify(entry.team)}".rstrip("-")
             path = yield from packed.send(submission, folder=folder)
             cells = [_cell(getattr(entry, field)) for field in FOR_STAFF]
-            author = authors.get(submission.author_id, [""] * 3)
+            author = authors.get(submission.sender_id, [""] * 3)
             rows.append([path, *cells, *author, submission.sha256])
         manifest = sheets.as_csv("manifest.csv", rows)
         yield from packed.end(manifest.name, manifest.content)
@@ -196,7 +202,7 @@ def _person(user: User) -> dict[str, Any]:
                 "joined_at": place.joined_at,
                 "active": place.active,
             }
-            for place in user.memberships.select_related("competition", "team").order_by("pk")
+            for place in user.participants.select_related("competition", "team").order_by("pk")
         ],
         "points": list(_points(user)),
         "courses": [

@@ -26,10 +26,6 @@ class Change:
     # 0 for somebody whom the list lacks.
     line: int = 0
 
-    def team(self, kept: Mapping[int, str]) -> str:
-        """In a competition that has `kept` teams."""
-        return kept.get(self.entry.pk if self.entry else 0, self.values["team"])
-
     @property
     def differences(self) -> list[str]:
         before = values_of(self.entry) if self.entry else self.values

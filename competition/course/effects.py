@@ -1,16 +1,16 @@
 """What a class list would do to the teams, and to what counts for each student."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+
+from django.utils import timezone
 
 from competition.course import campus
 from competition.course.changes import Change, Changes, StudentLoss
 from competition.course.class_list import key
-from competition.course.grading.regrouped import Regrouping
-from competition.models import Competition, Course, User
-from competition.rules import roster, schedule, team_names
-from competition.rules.regrouping.plan import Plan
+from competition.course.grading.differences import Regrouping
+from competition.models import Competition, Course
+from competition.rules import roster, schedule
 from competition.rules.sorting import alphabetical
 from scoring.tables.messages import some
 
@@ -42,39 +42,43 @@ def work_out(
         if change.values["email"] and not (change.entry and change.entry.pk in tied)
     }
     ties = _campus_ties(course, free, listed)
-    listed |= {user: free[address] for address, user in ties.items()}
-    leaving = {tied[c.entry.pk]: c for c in changes.dropped if c.entry and c.entry.pk in tied}
-    comes_or_goes = bool(leaving or ties or changes.restored)
+    newly_tied = {user: free[address] for address, user in ties.items()}
+    comes_or_goes = bool(changes.dropped or ties or changes.restored)
     found = [
-        _regroup(one, changes, listed, leaving, teams_fixed=teams_fixed)
+        _regroup(one, changes, newly_tied, teams_fixed=teams_fixed)
         for one in competitions
         if one in changes.applies_to or (comes_or_goes and not schedule.is_revealed(one))
     ]
-    notes = [note for one in found if one.teams_fixed for note in _kept_apart(one.plan, listed)]
-    notes += _left_alone(competitions, changes)
-    told = replace(
-        changes,
-        losses=_named(course, found, leaving | listed, leaving),
-        notes=[*changes.notes, *notes],
+    notes = [*changes.notes, *_left_alone(competitions, changes)]
+    return Effects(
+        replace(changes, losses=_named(course, found, changes), notes=notes), found, ties
     )
-    return Effects(told, found, ties)
 
 
 def _regroup(
     competition: Competition,
     changes: Changes,
-    listed: Mapping[int, Change],
-    leaving: Collection[int],
+    newly_tied: Mapping[int, Change],
     *,
     teams_fixed: bool | None,
 ) -> Regrouping:
     applies = competition in changes.applies_to
-    kept = {} if applies and changes.has_team_column else roster.kept_teams(competition)
-    wishes: dict[int, str | None] = dict.fromkeys(leaving)
-    wishes |= {user: change.team(kept) for user, change in listed.items()}
+    earlier = None if applies and changes.has_team_column else roster.earlier_teams(competition)
+
+    def team(change: Change) -> str:
+        return roster.team_in(
+            earlier, change.entry.pk if change.entry else None, change.values["team"]
+        )
+
+    by_entry: dict[int, str | None] = {c.entry.pk: None for c in changes.dropped if c.entry}
+    by_entry |= {c.entry.pk: team(c) for c in changes.listed if c.entry}
+    lines = roster.lines(competition)
+    wishes = {place: by_entry[entry] for place, entry in lines.items() if entry in by_entry}
+    tying = competition.participants.filter(user__in=newly_tied).values_list("pk", "user")
+    wishes |= {place: team(newly_tied[user]) for place, user in tying}
     if teams_fixed is None:
         teams_fixed = competition.teams_fixed or changes.brings_first_teams
-    return Regrouping(competition, wishes, teams_fixed=applies and teams_fixed)
+    return Regrouping(competition, wishes, teams_fixed=applies and teams_fixed, now=timezone.now())
 
 
 def _campus_ties(
@@ -90,29 +94,22 @@ def _campus_ties(
     return ties
 
 
-def _named(
-    course: Course,
-    found: Sequence[Regrouping],
-    listed: Mapping[int, Change],
-    leaving: Collection[int],
-) -> list[StudentLoss]:
-    changes: dict[int, list[str]] = defaultdict(list)
+def _named(course: Course, found: Sequence[Regrouping], changes: Changes) -> list[StudentLoss]:
+    renamed = {c.entry.pk: c.values for c in changes.changed if c.entry}
+    named: dict[str, StudentLoss] = {}
     for one in found:
         where = "" if course.hidden else f"in {one.competition.slug}, "
-        for loss in one.losses():
-            changes[loss.user_id].append(where + loss.change)
+        told = [(each.student, each.changes) for each in one.differences]
         if schedule.is_revealed(one.competition) and not course.hidden:
-            graded = {member.user_id for member in one.plan.before.members if member.active}
-            for user in graded.intersection(leaving):
-                changes[user].append(f"{where}dropped, so no grade is left")
-    unlisted = User.objects.filter(pk__in=changes.keys() - listed.keys())
-    values = {pk: {"name": name} for pk, name in unlisted.values_list("pk", "username")}
-    values |= {user: change.values for user, change in listed.items()}
-    named = [
-        StudentLoss(values[user]["name"], values[user].get("student_id", ""), texts)
-        for user, texts in changes.items()
-    ]
-    return sorted(named, key=lambda loss: (alphabetical(loss.name), loss.student_id))
+            told += [(student, ["dropped, so no grade is left"]) for student in one.dropped]
+        for student, texts in told:
+            known = {"name": student.name, "student_id": student.student_id}
+            known = renamed.get(student.entry_id or 0, known)
+            loss = named.setdefault(
+                student.key, StudentLoss(known["name"], known["student_id"], [])
+            )
+            loss.changes.extend(where + text for text in texts)
+    return sorted(named.values(), key=lambda loss: (alphabetical(loss.name), loss.student_id))
 
 
 def _left_alone(competitions: Sequence[Competition], changes: Changes) -> Iterator[str]:
@@ -122,19 +119,3 @@ def _left_alone(competitions: Sequence[Competition], changes: Changes) -> Iterat
     running = [one.slug for one in others if not schedule.is_revealed(one)]
     if running and changes.has_team_column:
         yield f"The teams stay as they are in: {some(running)}."
-
-
-def _kept_apart(teams: Plan, listed: Mapping[int, Change]) -> list[str]:
-    apart = [
-        listed[member.user_id].values
-        for group in teams.groups
-        for member in group.members
-        if member.belongings.apart and member.user_id in listed
-    ]
-    names = sorted((one["name"] for one in apart if team_names.tidy(one["team"])), key=alphabetical)
-    if not names:
-        return []
-    return [
-        f"Disqualified before they had a roster team, and so left out of it: {some(names)}. "
-        "To put them in it, reinstate them and upload the list again."
-    ]

@@ -8,6 +8,8 @@ from competition.access import Seat
 from competition.course import gradebook, sheets
 from competition.course.columns import POINTS_POSSIBLE
 from competition.course.gradebook import Grade, Gradebook
+from competition.course.grading import holds
+from competition.course.grading.holds import Code
 from competition.course.schemes import Scheme
 from competition.course.sheets import Cell, Rows, Sheet
 from competition.course.students import Student
@@ -63,7 +65,7 @@ def export(seat: Seat, name: str, *, part: str = "") -> Sheet:
         return whole_sheet(slug, name, _whole(book))
     if reason := why_not_importable(book):
         raise Conflict(reason)
-    grades = _enrolled(book)
+    grades = [grade for grade in _enrolled(book) if grade.is_final]
     assignment = Assignment(slug, book.possible, [grade.final_points for grade in grades])
     return import_sheet(slug, name, [grade.student for grade in grades], [assignment])
 
@@ -81,6 +83,7 @@ def whole_sheet(slug: str, name: str, rows: Rows) -> Sheet:
 def import_sheet(
     slug: str, name: str, students: Sequence[Student], assignments: Sequence[Assignment]
 ) -> Sheet:
+    """Students who are held must be left out: in Canvas an empty cell clears a grade."""
     if name == CANVAS:
         heads, who = _canvas(students)
         possible = [
@@ -105,7 +108,7 @@ def _of_part(book: Gradebook, number: str) -> Gradebook:
         scheme=Scheme((book.scheme.parts[index],)),
         rules=[],
         possible=rule.possible,
-        provisional=rule.provisional,
+        holds=[one for one in book.holds if one.holds_part(index)],
     )
 
 
@@ -137,14 +140,15 @@ def _whole(book: Gradebook) -> Rows:
     marked = bool(book.scheme and book.scheme.marked)
     if marked:
         heads.append("mark_missing")
-    rows = [heads]
+    rows = [[*heads, "holds"]]
     for grade in book.grades:
         scored = [row.submission_id if row else None for row in (grade.public, grade.private)]
         rows.append([*(cell(grade) for cell in COLUMNS.values()), *shared, *scored])
         if rules:
             rows[-1] += [*grade.parts, grade.late_penalty, grade.points if grade.override else None]
         if marked:
-            rows[-1].append("yes" if grade.lacks_mark else "no")
+            rows[-1].append("yes" if Code.UNMARKED in (one.code for one in grade.holds) else "no")
+        rows[-1].append(holds.sentence(grade.holds))
     return rows
 
 

@@ -7,16 +7,22 @@ from competition.access import AnySeat, Viewer
 from competition.course import sheets
 from competition.course.sheets import Sheet
 from competition.errors import Conflict, Forbidden, NotFound, SignInRequired
-from competition.models import Course, Job, KeptLink, Membership, Phase, Role, RosterEntry
+from competition.models import Course, Job, KeptLink, Participant, Phase, Role, RosterEntry
 from competition.rules.sorting import alphabetical
 
 
 def waiting(course: Course) -> QuerySet[RosterEntry]:
     """The students who have yet to use their link. In a lone competition, that is to join it."""
-    listed = course.roster.filter(dropped=False, kept_grades=None).order_by("pk")
+    listed = (
+        course.roster.filter(dropped=False)
+        .exclude(user=None, participants__isnull=False)
+        .order_by("pk")
+    )
     if not course.hidden:
         return listed.filter(user=None)
-    joined = Membership.objects.filter(competition__course=course).values("user")
+    joined = Participant.objects.filter(competition__course=course, user__isnull=False).values(
+        "user"
+    )
     return listed.exclude(user__in=joined)
 
 

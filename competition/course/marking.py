@@ -7,9 +7,10 @@ showed, or nothing, changes nothing.
 import hashlib
 import re
 import unicodedata
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from competition.access import Seat
 from competition.course import schemes, students
@@ -17,9 +18,11 @@ from competition.course.grading import wording
 from competition.course.schemes import SchemePart
 from competition.course.students import Student
 from competition.errors import Refused
-from competition.models import Competition, Mark
+from competition.models import Competition, Decision
 from competition.reads import hand_ins
 from competition.reads.hand_ins import Due
+from competition.rules import team_names
+from competition.rules.facts import Decisions
 from scoring.tables.messages import quoted
 
 REMOVE = "remove"
@@ -28,12 +31,78 @@ COMMENT_LENGTH = 5_000
 
 @dataclass(frozen=True)
 class Given:
+    """What a team's students have in common. A field in which they differ is empty."""
+
     points: float | None = None
     comment: str = ""
+    # What each of them has, where they differ.
+    differing: str = ""
 
     @property
     def written(self) -> str:
         return "" if self.points is None else wording.number(self.points)
+
+    @property
+    def told(self) -> str:
+        return self.written or self.differing or "none"
+
+
+class Own(NamedTuple):
+    """One student's mark for one part."""
+
+    student: Student
+    points: float | None
+    comment: str
+    marked_by: int | None
+    marked_at: datetime | None
+
+
+class Marks:
+    """Each student's marks, and whom a team's mark goes to."""
+
+    def __init__(self, competition: Competition) -> None:
+        self.parts = schemes.marked_parts(competition)
+        kinds = (Decision.Kind.MARK, Decision.Kind.COMMENT)
+        self._decisions = Decisions(competition.decisions.filter(kind__in=kinds))
+        self.staff_team = competition.teams.get(is_staff=True).pk
+        listed = competition.teams.exclude(roster_name="") if competition.teams_fixed else []
+        by_name = {team_names.folded(team.roster_name): team.pk for team in listed}
+        self.not_joined: list[Student] = []
+        self.students: dict[int, list[Student]] = {}
+        for student in students.everybody(competition):
+            team = student.team_id
+            if student.status == students.Progress.NOT_JOINED:
+                self.not_joined.append(student)
+                team = by_name.get(team_names.folded(student.roster_team))
+            if team and student.is_graded:
+                self.students.setdefault(team, []).append(student)
+
+    def of_students(self, team_id: int, part: SchemePart) -> list[Own]:
+        found = []
+        for student in self.students.get(team_id, ()):
+            rulings = self._decisions.of(student.participant_id, student.entries)
+            mark = rulings.get((Decision.Kind.MARK, str(part.id)))
+            comment = rulings.get((Decision.Kind.COMMENT, str(part.id)))
+            points, by, at = (mark.value, mark.actor_id, mark.at) if mark else (None, None, None)
+            found.append(Own(student, points, comment.value if comment else "", by, at))
+        return found
+
+    def of_team(self, team_id: int, part: SchemePart) -> Given:
+        return in_common(self.of_students(team_id, part))
+
+
+def in_common(theirs: Sequence[Own]) -> Given:
+    points, comments = {own.points for own in theirs}, {own.comment for own in theirs}
+
+    def told(own: Own) -> str:
+        comment = f" (“{own.comment}”)" if own.comment and len(comments) > 1 else ""
+        return f"{own.student.name}: {Given(own.points).told}{comment}"
+
+    return Given(
+        next(iter(points)) if len(points) == 1 else None,
+        next(iter(comments)) if len(comments) == 1 else "",
+        "; ".join(map(told, theirs)) if len(points) > 1 or len(comments) > 1 else "",
+    )
 
 
 @dataclass(frozen=True)
@@ -42,6 +111,8 @@ class TeamWork:
     members: list[Student]
     # For each marked part.
     marks: dict[str, Given]
+    # Whether any of its students lacks one of them.
+    unmarked: bool
     # Whether a file came in after one of the marks was given.
     newer_than_mark: bool
 
@@ -71,42 +142,36 @@ class Change:
     # What it replaces. None is whatever stands.
     old: Given | None
     new: Given
+    # Which fields of `new` are set. In the others each student keeps what they have.
+    sets_points: bool = True
+    sets_comment: bool = True
     # Whether it replaces something that its author has not seen.
     unseen: bool = False
 
 
 def read(seat: Seat, *, now: datetime) -> Marking:
-    dues, competition = hand_ins.of_class(seat, now=now), seat.competition
-    parts = schemes.marked_parts(competition)
-    members = defaultdict(list)
-    for student in students.in_class(seat):
-        if student.is_graded:
-            members[student.team_id].append(student)
-    stored = {(mark.team_id, mark.part): mark for mark in competition.marks.all()}
-    teams = []
+    dues, marks, teams = hand_ins.of_class(seat, now=now), Marks(seat.competition), []
     for due in dues:
-        marks = [stored[key] for part in parts if (key := (due.team_id, part.name)) in stored]
-        given = {part.name: Given() for part in parts}
-        given |= {mark.part: Given(mark.points, mark.comment) for mark in marks}
-        newer = any(file.received_at > mark.marked_at for file in due.files for mark in marks)
-        teams.append(TeamWork(due, members[due.team_id], given, newer))
-    absent = [one for one in members[None] if one.status == students.Progress.NOT_JOINED]
-    return Marking(parts, teams, absent)
+        theirs = {part.name: marks.of_students(due.team_id, part) for part in marks.parts}
+        given = [own for each in theirs.values() for own in each if own.points is not None]
+        first = min((own.marked_at for own in given if own.marked_at), default=None)
+        teams.append(
+            TeamWork(
+                due=due,
+                members=[one for one in marks.students.get(due.team_id, ()) if one.team_id],
+                marks={name: in_common(each) for name, each in theirs.items()},
+                unmarked=any(own.points is None for each in theirs.values() for own in each),
+                newer_than_mark=any(first and file.received_at > first for file in due.files),
+            )
+        )
+    return Marking(marks.parts, teams, marks.not_joined)
 
 
-def brought(competition: Competition, part: str, *, team_id: int, user_id: int) -> list[Mark]:
-    """What a student was given in former teams, unless theirs has a mark. The last one counts."""
-    marks = competition.marks.filter(part=part).order_by("marked_at", "pk")
-    if any(mark.team_id == team_id for mark in marks):
-        return []
-    return [mark for mark in marks if user_id in mark.members]
-
-
-def digests(part: str, given: Given) -> tuple[str, str]:
-    """Of the points and of the comment. A spreadsheet may change a comment's spacing."""
-    texts = (f"{part}\np{given.written}", f"{part}\nc{' '.join(given.comment.split())}")
-    points, comment = (hashlib.sha256(text.encode()).hexdigest()[:8] for text in texts)
-    return points, comment
+def digests(part: str, given: Given) -> list[str]:
+    """Of the points, the comment and any differences. A spreadsheet may change the spacing."""
+    texts = [f"p{given.written}", f"c{' '.join(given.comment.split())}"]
+    texts += [f"d{given.differing}"] if given.differing else []
+    return [hashlib.sha256(f"{part}\n{text}".encode()).hexdigest()[:8] for text in texts]
 
 
 def tidy(comment: str) -> str:
@@ -120,8 +185,9 @@ def require_points(points: float, *, most: float) -> None:
         raise Refused("Points have at most two decimals.", field="points")
 
 
-def require_comment_fits(given: Given) -> None:
-    if given.points is None and given.comment:
+def require_comment_fits(change: Change, *, has_mark: bool) -> None:
+    given = change.new
+    if given.comment and not (given.points is not None if change.sets_points else has_mark):
         raise Refused("A comment needs a mark.", field="points")
     if len(given.comment) > COMMENT_LENGTH or "\0" in given.comment:
         told = f"A comment is text of at most {COMMENT_LENGTH:,} characters."
@@ -147,22 +213,26 @@ def change(
     """What these cells ask for, if anything. A comment of None stays as it is."""
     old, text = team.marks[part.name], unicodedata.normalize("NFKC", points).strip()
     removed = text.casefold() == REMOVE
+    if removed and old == Given():
+        return None
     typed = Given(
         old.points if removed or not text else _points(text, most=part.points),
         old.comment if comment is None else tidy(comment),
     )
     shown, stored = stamp.split("-"), digests(part.name, old)
     edited = [
-        now != was and now not in shown
-        for now, was in zip(digests(part.name, typed), stored, strict=True)
+        removed or (now != was and now not in shown)
+        for now, was in zip(digests(part.name, typed), stored, strict=False)
     ]
+    if not any(edited):
+        return None
     new = Given(
         typed.points if edited[0] else old.points, typed.comment if edited[1] else old.comment
     )
-    if removed:
-        new, edited = Given(), [True, True]
-    if new == old:
-        return None
-    require_comment_fits(new)
-    unseen = any(touched and was not in shown for touched, was in zip(edited, stored, strict=True))
-    return Change(team.due.team_id, team.due.team, part.name, old, new, bool(stamp) and unseen)
+    # Whatever is set replaces the differences too.
+    replaced = (was for touched, was in zip([*edited, True], stored, strict=False) if touched)
+    unseen = bool(stamp) and any(was not in shown for was in replaced)
+    due, new = team.due, Given() if removed else new
+    found = Change(due.team_id, due.team, part.name, old, new, edited[0], edited[1], unseen)
+    require_comment_fits(found, has_mark=old.points is not None or bool(old.differing))
+    return found

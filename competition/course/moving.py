@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from competition.course import changes
-from competition.models import Competition, Course, Membership, Role, RosterEntry, User
+from competition.models import Competition, Course, Participant, Role, RosterEntry, User
 from competition.rules import schedule
 
 
@@ -59,7 +59,8 @@ def work_out(competition: Competition, course: Course) -> Move:
         if member.role > roles.get(member.user_id, Role.VISITOR)
     ]
     listed = {entry.user_id for entry in own + theirs}
-    students = competition.memberships.filter(role=Role.PARTICIPANT, active=True).order_by("pk")
+    with_accounts = competition.participants.filter(user__isnull=False).order_by("pk")
+    students = with_accounts.filter(role=Role.PARTICIPANT, active=True)
     obstacles = list(_crossed_roles(competition, course))
     if not schedule.is_revealed(competition):
         obstacles += [
@@ -118,7 +119,7 @@ def _crossed_roles(competition: Competition, course: Course) -> Iterator[str]:
     """Becoming staff would take a student off the boards."""
     sides = {"this competition": competition.course, "the course": course}
     for (here, one), (there, other) in zip(sides.items(), reversed(sides.items()), strict=True):
-        competing = Membership.objects.filter(competition__course=one, role=Role.PARTICIPANT)
+        competing = Participant.objects.filter(competition__course=one, role=Role.PARTICIPANT)
         staff = other.staff.filter(user__in=competing.values("user")).order_by("pk")
         for name in staff.values_list("user__username", flat=True):
             yield (

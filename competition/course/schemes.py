@@ -1,7 +1,7 @@
 """A scheme for points: what its parts are, which make sense, and how it is stored."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -104,6 +104,10 @@ class Scheme:
         return [part.name or f"Part {number}" for number, part in enumerate(self.parts, start=1)]
 
     @property
+    def sources(self) -> set[str]:
+        return {part.source for part in self.parts}
+
+    @property
     def marked(self) -> list[SchemePart]:
         return [part for part in self.parts if part.kind == Kind.MARKED]
 
@@ -152,7 +156,40 @@ def checked(competition: Competition, scheme: Scheme) -> Scheme:
         except Refused as refusal:
             raise RefusedPart(refusal, index=index, of=len(scheme.parts)) from None
         parts.append(part)
-    return Scheme(tuple(parts))
+    return Scheme(_with_ids(competition, parts))
+
+
+def _ids_by_name(competition: Competition) -> dict[str, int]:
+    """The part that last had each name, also if it has been removed since."""
+    scheme = stored(competition)
+    present = {part.name: part.id for part in (scheme.parts if scheme else ()) if part.name}
+    return {**competition.grading.get("former", {}), **present}
+
+
+def _last_id(competition: Competition) -> int:
+    scheme = stored(competition)
+    present = (part.id or 0 for part in (scheme.parts if scheme else ()))
+    return max([competition.grading.get("last_id", 0), *present])
+
+
+def _with_ids(competition: Competition, parts: list[SchemePart]) -> tuple[SchemePart, ...]:
+    """One without an id is the part that last had its name, an equal one, or else a new one."""
+    last, by_name, before = _last_id(competition), _ids_by_name(competition), stored(competition)
+    # An id that this competition has never given, as in a scheme taken from another, means nothing.
+    parts = [part if 0 < (part.id or 0) <= last else replace(part, id=None) for part in parts]
+    taken = [part.id for part in parts if part.id]
+    if len(set(taken)) < len(taken):
+        raise Refused("Two parts have the same id.", field="parts")
+    found = []
+    for part in parts:
+        if part.id is None:
+            equal = (
+                one.id for one in (before.parts if before else ()) if replace(one, id=None) == part
+            )
+            known = (pk for pk in (by_name.get(part.name), *equal) if pk and pk not in taken)
+            taken.append(next(known, max([last, *taken]) + 1))
+        found.append(replace(part, id=part.id or taken[-1]))
+    return tuple(found)
 
 
 def _tidy(part: SchemePart) -> SchemePart:
@@ -222,12 +259,23 @@ def stored(competition: Competition) -> Scheme | None:
     if not grading:
         return None
     parts = _PARTS.validate_python(grading.get("parts", [grading]))
-    return Scheme(tuple(map(_tidy, parts)), grading.get(FLOAT_ROUNDED_IN) == competition.folder)
+    # Those of earlier versions have no ids.
+    parts = tuple(replace(_tidy(part), id=part.id or place) for place, part in enumerate(parts, 1))
+    return Scheme(parts, grading.get(FLOAT_ROUNDED_IN) == competition.folder)
 
 
-def to_store(scheme: Scheme, *, metric: str) -> dict[str, Any]:
-    parts = _PARTS.dump_python(scheme.parts, mode="json", exclude_defaults=True)
-    return {"parts": parts, "metric": metric}
+def _dumped(parts: Iterable[SchemePart]) -> Any:
+    return _PARTS.dump_python(tuple(parts), mode="json", exclude_defaults=True)
+
+
+def to_store(competition: Competition, scheme: Scheme) -> dict[str, Any]:
+    """A checked scheme, in place of the competition's."""
+    return {
+        "parts": _dumped(scheme.parts),
+        "metric": metric_of(competition),
+        "former": _ids_by_name(competition),
+        "last_id": max(_last_id(competition), *(part.id or 0 for part in scheme.parts)),
+    }
 
 
 def is_stale(competition: Competition) -> bool:
@@ -255,4 +303,4 @@ def copied(source: Competition, *, closes_at: datetime) -> dict[str, Any]:
         return {}
     shift = closes_at.astimezone(zone) - source.closes_at.astimezone(zone)
     parts = (replace(p, at=p.at and p.at.astimezone(zone) + shift) for p in scheme.parts)
-    return to_store(Scheme(tuple(parts)), metric=source.grading["metric"])
+    return {"parts": _dumped(parts), "metric": source.grading["metric"]}

@@ -1,7 +1,7 @@
 """The class: everybody on the roster, and everybody who joined without being on it."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from django.db.models import Count, F, Q, QuerySet
 
 from competition.access import AnySeat, Seat
-from competition.course.grading.changes import keys
 from competition.models import (
     Competition,
     Course,
-    Membership,
+    Participant,
     Role,
     RosterEntry,
     Submission,
@@ -34,6 +33,11 @@ class Progress(StrEnum):
     DELETED = "account deleted"
 
 
+def keys(*, entry_id: int | None = None, user_id: int | None = None) -> list[str]:
+    """What a student goes by in the gradebook."""
+    return [f"{kind}-{pk}" for kind, pk in (("entry", entry_id), ("user", user_id)) if pk]
+
+
 # Plain rows, since a course's gradebook would spend most of its time on making models.
 class Student(NamedTuple):
     # None for somebody who is not on the roster.
@@ -46,23 +50,38 @@ class Student(NamedTuple):
     section: str = ""
     roster_team: str = ""
     mailed_at: datetime | None = None
+    # From the roster. A revealed competition may still grade them.
+    dropped: bool = False
+    replaces: int | None = None
     # None until they have joined.
     user_id: int | None = None
     status: Progress = Progress.NOT_JOINED
+    participant_id: int | None = None
     username: str = ""
     team_id: int | None = None
     team: str = ""
     # Those that came in time and used an attempt: the team's, and the ones that they sent.
     submissions: int = 0
     own_submissions: int = 0
-    # What is kept of a student who deleted their account after the reveal.
-    kept: Mapping[str, Any] | None = None
+    # As in `Opening`.
+    deleted_team: Mapping[str, Any] | None = None
+    # The participants with work, under another account or line, that may be this student too.
+    other_places: Sequence[int] = ()
     # Why they have no submission although they sent files.
     uncounted: Uncounted | None = None
 
     @property
     def is_graded(self) -> bool:
         return self.status not in (Progress.DROPPED, Progress.STAFF)
+
+    @property
+    def is_staff(self) -> bool:
+        return self.status == Progress.STAFF
+
+    @property
+    def entries(self) -> tuple[int | None, ...]:
+        """The lines of the roster whose decisions are theirs."""
+        return self.entry_id, self.replaces
 
     @property
     def known_as(self) -> list[str]:
@@ -75,13 +94,16 @@ class Student(NamedTuple):
 
 
 class _Place(NamedTuple):
-    user_id: int
-    username: str
+    id: int
+    user_id: int | None
+    entry_id: int | None
+    username: str | None
     role: int
     active: bool
     team_id: int
     team: str
     disqualified: bool
+    deleted_team: Mapping[str, Any] | None
 
 
 def in_class(seat: AnySeat) -> list[Student]:
@@ -97,95 +119,121 @@ def needs_roster(seat: AnySeat) -> bool:
     return seat.course.roster_only or seat.course.competitions.filter(roster_only=True).exists()
 
 
-def everybody(competition: Competition, *, only: User | None = None) -> list[Student]:
-    """The same, for a caller that shows them to nobody, or `only` one's own line to them."""
-    entries, members = competition.roster.all(), competition.memberships.all()
-    sent = attempts.counted(competition).filter(competition=competition, late=False)
-    if only:
-        entries, members = entries.filter(user=only), members.filter(user=only)
-        sent = sent.filter(Q(author=only) | Q(team__in=members.values("team")))
-    rows = members.values_list(
-        "user", "user__username", "role", "active", "team", "team__name", "team__disqualified"
+def everybody(competition: Competition) -> list[Student]:
+    """The same, for a caller that has checked who may see them."""
+    rows = competition.participants.order_by("pk").values_list(
+        *("pk", "user", "entry", "user__username", "role", "active"),
+        *("team", "team__name", "team__disqualified", "opening__deleted_team"),
     )
-    places = {place.user_id: place for place in map(_Place._make, rows)}
-    senders = list(sent.values_list("team", "author"))
-    by_team, by_user = Counter(s[0] for s in senders), Counter(s[1] for s in senders)
-    others = competition.submissions.filter(team__in=members.values("team"))
-    reasons = why_uncounted(others, by="team")
-    teams = roster.kept_teams(competition)
-    grades = dict(competition.kept_grades.values_list("entry", "grade"))
-    pairs = [(listed, places.pop(listed.user_id or 0, None)) for listed in _listed(entries, teams)]
-    pairs += [(Student(), place) for place in places.values() if place.role == Role.PARTICIPANT]
-    return by_name(
-        _with_kept(
-            _placed(listed, place, by_team, by_user, reasons), grades.get(listed.entry_id or 0)
-        )
-        for listed, place in pairs
-    )
+    by_user, by_entry = {}, defaultdict(list)
+    for place in map(_Place._make, rows):
+        if place.user_id:
+            by_user[place.user_id] = place
+        elif place.entry_id:
+            by_entry[place.entry_id].append(place)
+    counts = _Counts(competition)
+    lines = []
+    for listed in _listed(competition.roster.all(), roster.earlier_teams(competition)):
+        own = by_user.pop(listed.user_id or 0, None)
+        places = [*filter(None, [own]), *by_entry.get(listed.entry_id or 0, ())]
+        lines.append(_with_most_work([counts.placed(listed, place) for place in places], listed))
+    unlisted = (place for place in by_user.values() if place.role == Role.PARTICIPANT)
+    return by_name([*_with_namesakes(lines), *(counts.placed(Student(), p) for p in unlisted)])
 
 
-def _listed(entries: QuerySet[RosterEntry], kept_teams: Mapping[int, str]) -> list[Student]:
+def _listed(entries: QuerySet[RosterEntry], earlier: dict[str, str] | None) -> list[Student]:
     """As the roster alone knows them."""
-    about = ("name", "email", "student_id", "canvas_id", "login", "section")
-    rows = entries.values_list("pk", *about, "team_name", "mailed_at", "user", "dropped")
+    about = ("name", "email", "student_id", "canvas_id", "login", "section", "team_name")
     listed = []
-    for pk, *texts, team, mailed_at, user, dropped in rows:
+    for pk, *texts, team, mailed_at, dropped, replaces, user in entries.values_list(
+        "pk", *about, "mailed_at", "dropped", "replaces", "user"
+    ):
         status = Progress.DROPPED if dropped else Progress.NOT_JOINED
-        fields: list[Any] = [pk, *texts, kept_teams.get(pk, team), mailed_at, user, status]
+        team = roster.team_in(earlier, pk, team)
+        fields: list[Any] = [pk, *texts, team, mailed_at, dropped, replaces, user, status]
         listed.append(Student(*fields))
     return listed
 
 
-def _placed(
-    listed: Student,
-    place: _Place | None,
-    by_team: Counter[int],
-    by_user: Counter[int],
-    reasons: Mapping[int, Uncounted],
-) -> Student:
-    if place is None:
+class _Counts:
+    """Of a competition's submissions, for each team and each sender."""
+
+    def __init__(self, competition: Competition) -> None:
+        sent = attempts.counted(competition).filter(competition=competition, late=False)
+        self.by_team: Counter[int] = Counter()
+        self.by_sender: Counter[int] = Counter()
+        for team, sender, count in sent.values_list("team", "sender").annotate(Count("pk")):
+            self.by_team[team] += count
+            self.by_sender[sender] += count
+        others = competition.submissions.exclude(team__in=sent.values("team"))
+        self.reasons = why_uncounted(others, by="team")
+
+    def placed(self, listed: Student, place: _Place) -> Student:
+        username, gone = place.username or "", place.deleted_team
+        named = listed._replace(
+            name=listed.name or username,
+            username=username,
+            user_id=place.user_id,
+            participant_id=place.id,
+        )
+        if place.role > Role.PARTICIPANT:
+            return named._replace(status=Progress.STAFF)
+        status = Progress.SUBMITTED if self.by_team[place.team_id] else Progress.NO_SUBMISSION
+        if not place.active:
+            status = Progress.DROPPED
+        elif place.disqualified:
+            status = Progress.DISQUALIFIED
+        elif not place.user_id:
+            status = Progress.DELETED
+        return named._replace(
+            team_id=place.team_id,
+            team=gone["team"] if gone else place.team,
+            status=status,
+            submissions=gone["submissions"] if gone else self.by_team[place.team_id],
+            own_submissions=gone["own_submissions"] if gone else self.by_sender[place.id],
+            deleted_team=gone,
+            uncounted=self.reasons.get(place.team_id) if status == Progress.NO_SUBMISSION else None,
+        )
+
+
+def _with_most_work(places: Sequence[Student], listed: Student) -> Student:
+    """A line may have its account's place, and those of deleted ones. One with work counts."""
+    if not places:
         return listed._replace(user_id=None)
-    name = listed.name or place.username
-    if place.role > Role.PARTICIPANT:
-        return listed._replace(name=name, username=place.username, status=Progress.STAFF)
-    status = Progress.SUBMITTED if by_team[place.team_id] else Progress.NO_SUBMISSION
-    if not place.active:
-        status = Progress.DROPPED
-    elif place.disqualified:
-        status = Progress.DISQUALIFIED
-    return listed._replace(
-        name=name,
-        user_id=place.user_id,
-        username=place.username,
-        team_id=place.team_id,
-        team=place.team,
-        status=status,
-        submissions=by_team[place.team_id],
-        own_submissions=by_user[place.user_id],
-        uncounted=reasons.get(place.team_id) if status == Progress.NO_SUBMISSION else None,
+    with_work = [one for one in places if one.submissions and one.is_graded]
+    idle = places[0].status == Progress.NO_SUBMISSION
+    first, *others = with_work or [places[-1 if idle else 0]]
+    return (
+        first._replace(other_places=[one.participant_id or 0 for one in others])
+        if others
+        else first
     )
 
 
-def _with_kept(student: Student, kept: Mapping[str, Any] | None) -> Student:
-    if not kept:
-        return student
-    # A revealed competition of a course keeps the grades of those who are dropped later.
-    stays = student.user_id is None and kept.get("stays")
-    if not (stays or student.status in (Progress.NOT_JOINED, Progress.NO_SUBMISSION)):
-        return student
-    return student._replace(
-        status=student.status if student.team_id else Progress.DELETED,
-        team=student.team or kept["team"],
-        submissions=kept["submissions"],
-        own_submissions=kept["own_submissions"],
-        kept=kept,
-        uncounted=None,
-    )
+def _with_namesakes(lines: list[Student]) -> list[Student]:
+    """A dropped line that is still graded may have the id or address of a present one."""
+
+    def identifiers(one: Student) -> set[tuple[int, str]]:
+        known = enumerate((one.student_id, one.email, one.login, one.canvas_id))
+        return {(kind, text.casefold()) for kind, text in known if text}
+
+    former = {
+        known_by: one.participant_id or 0
+        for one in lines
+        if one.dropped and one.is_graded and one.submissions
+        for known_by in identifiers(one)
+    }
+
+    def with_others(one: Student) -> Student:
+        others = {former[known_by] for known_by in identifiers(one) & former.keys()}
+        return one._replace(other_places=[*one.other_places, *sorted(others)])
+
+    return [one if one.dropped else with_others(one) for one in lines] if former else lines
 
 
 def _in_course(course: Course) -> list[Student]:
     """Without teams, and with the submissions that each has sent to all the competitions."""
-    places = Membership.objects.filter(competition__course=course, role=Role.PARTICIPANT)
+    places = Participant.objects.filter(competition__course=course, role=Role.PARTICIPANT)
     active = set(places.filter(active=True).values_list("user", flat=True))
     staff = set(course.staff.values_list("user", flat=True))
     sent = Submission.objects.filter(competition__course=course, team__is_staff=False)
@@ -198,7 +246,7 @@ def _in_course(course: Course) -> list[Student]:
     reasons = why_uncounted(sent, by="author")
     known = Q(pk__in=places.values("user")) | Q(pk__in=course.roster.values("user"))
     usernames = dict(User.objects.filter(known).values_list("pk", "username"))
-    people = _listed(course.roster.all(), {})
+    people = _listed(course.roster.all(), None)
     people += [
         Student(user_id=user, status=Progress.NOT_JOINED if user in active else Progress.DROPPED)
         for user in sorted(usernames.keys() - {student.user_id for student in people})
@@ -226,12 +274,6 @@ def by_name(students: Iterable[Student]) -> list[Student]:
     return sorted(
         students, key=lambda s: (s.entry_id is None, alphabetical(s.name), s.entry_id or 0)
     )
-
-
-def kept_grades(competition: Competition) -> list[Mapping[str, Any]]:
-    """Those that count: of students who are not dropped, or were dropped after the reveal."""
-    rows = competition.kept_grades.values_list("grade", "entry__dropped")
-    return [grade for grade, dropped in rows if not dropped or grade.get("stays")]
 
 
 def unlisted(students: Iterable[Student]) -> list[Student]:

@@ -11,7 +11,7 @@ from django.core.files.storage import FileSystemStorage
 from django.http import FileResponse
 from django.utils.http import content_disposition_header
 
-from competition.errors import Conflict
+from competition.errors import Conflict, NotFound
 from competition.http import ranges, threads
 from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job, Submission
@@ -37,6 +37,8 @@ def download(path: str, *, name: str, sha256: str | None = None) -> FileResponse
 
 
 def submitted(submission: Submission) -> FileResponse:
+    if submission.erased:
+        raise NotFound("This program was deleted with its author's account.")
     if submission.size > settings.MEGABYTE:
         threads.step_aside()  # All of it is read first, to check its digest.
     return download(submission.path, name=submission.file_name, sha256=submission.sha256)

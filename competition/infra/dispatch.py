@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 # Work that somebody is waiting for has its own workers, so that no long job holds it up.
 LIVE, BULK, RUNS = "live", "bulk", "runs"
-LIVE_JOBS = (Job.Kind.CHECK, Job.Kind.REVEAL)
+LIVE_JOBS = (Job.Kind.CHECK, Job.Kind.REVEAL, Job.Kind.POINTS)
 RUN_JOBS = (Job.Kind.RUN, Job.Kind.TRIAL)
 FIRST_RESEND = timedelta(seconds=settings.LEASE_SECONDS / 4)
 # A frozen broker costs each caller a second, so after a failure it is left alone for a while.

@@ -14,6 +14,7 @@ from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage, Storage, storages
 
 from competition.errors import Refused
+from competition.infra import editions
 from competition.infra.storage import DurableStorage
 from competition.models import Competition
 from competition.models.fields import new_folder
@@ -43,6 +44,7 @@ def record_loss(lost: Lost) -> None:
         competition.lost_files.get_or_create(
             area=lost.area, path=lost.path, defaults={"damaged": lost.damaged}
         )
+        editions.points_may_change(competition)
 
 
 def store() -> Storage:

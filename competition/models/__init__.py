@@ -12,15 +12,15 @@ from competition.models.competitions import (
 )
 from competition.models.courses import Course, Role, StaffMember
 from competition.models.environments import Environment
-from competition.models.grading import Mark, Override, PointsChange, TeamSnapshot
+from competition.models.grading import Decision, Opening, PointsChange, PointsEdition, StoredPoints
 from competition.models.hand_ins import HandIn
 from competition.models.losses import LostFile
 from competition.models.lti import Platform
 from competition.models.operations import Heartbeat, SentForm
 from competition.models.results import Debrief, Placing, PrivateScore, Result, Reveal, Standing
-from competition.models.roster import KeptGrade, KeptLink, KeptTeam, RosterEntry
-from competition.models.submissions import Evaluation, Submission
-from competition.models.teams import Membership, StaffInvitation, Team, TeamInvitation
+from competition.models.roster import KeptLink, RosterEntry, RosterVersion
+from competition.models.submissions import Evaluation, Submission, Timing
+from competition.models.teams import Move, Participant, StaffInvitation, Team, TeamInvitation
 from competition.models.work import WAITING, Cause, Job, Status, Work
 
 __all__ = [
@@ -33,38 +33,40 @@ __all__ = [
     "Course",
     "DataFile",
     "Debrief",
+    "Decision",
     "Environment",
     "Evaluation",
     "HandIn",
     "Heartbeat",
     "Job",
-    "KeptGrade",
     "KeptLink",
-    "KeptTeam",
     "LostFile",
-    "Mark",
-    "Membership",
-    "Override",
+    "Move",
+    "Opening",
+    "Participant",
     "Phase",
     "Placing",
     "Platform",
     "PointsChange",
+    "PointsEdition",
     "PrivateScore",
     "Result",
     "Reveal",
     "Revision",
     "Role",
     "RosterEntry",
+    "RosterVersion",
     "SentForm",
     "Split",
     "StaffInvitation",
     "StaffMember",
     "Standing",
     "Status",
+    "StoredPoints",
     "Submission",
     "Team",
     "TeamInvitation",
-    "TeamSnapshot",
+    "Timing",
     "Upload",
     "User",
     "Work",

@@ -72,6 +72,8 @@ class Competition(models.Model):
     revealed_at = models.DateTimeField(null=True, blank=True)
     join_code = models.CharField(max_length=10, unique=True, default=new_join_code)
     grading = models.JSONField(default=dict, blank=True)
+    # Raised by every write of `actions.ledger`. It puts moves, decisions and files in one order.
+    edition = models.PositiveIntegerField(default=0)
 
     title = setting(models.CharField(max_length=120), "Title")
     overview = setting(

@@ -7,7 +7,7 @@ from competition.models.fields import new_folder
 
 
 class Role(models.IntegerChoices):
-    """Each role may do all that the ones before it may. A visitor has no membership."""
+    """Each role may do all that the ones before it may. A visitor has not joined."""
 
     VISITOR = 0
     PARTICIPANT = 1

@@ -49,5 +49,7 @@ class Linked(Payload, frozen=True):
 
 class Purge(Payload, frozen=True):
     paths: list[str]
+    # Only the programs go, and what they predicted stays.
+    keep_predictions: bool = False
     # A deleted competition, whose rows go before its files.
     competition: int | None = None

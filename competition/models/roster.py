@@ -18,7 +18,7 @@ class RosterEntry(models.Model):
     canvas_id = models.CharField(max_length=100, blank=True)
     login = models.CharField(max_length=254, blank=True)
     section = models.CharField(max_length=200, blank=True)
-    # In every competition for which the entry has no `KeptTeam`.
+    # In every competition that has no `RosterVersion`.
     team_name = models.CharField(max_length=200, blank=True)
     dropped = models.BooleanField(default=False)
     token = SecretField(unique=True, default=new_token)
@@ -26,8 +26,10 @@ class RosterEntry(models.Model):
     spent_token = SecretField(blank=True, db_index=True)
     # When the link in `token` was mailed.
     mailed_at = models.DateTimeField(null=True)
-    # Where an organizer matched the account: how things stood before, so that it can be undone.
-    before_match = models.JSONField(null=True)
+    # When an organizer said that `user` is this student. None if the account used the link.
+    matched_at = models.DateTimeField(null=True)
+    # The dropped line that `user` had before. What staff decided for it holds for this one.
+    replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         constraints = [
@@ -35,30 +37,12 @@ class RosterEntry(models.Model):
         ]
 
 
-class KeptTeam(models.Model):
-    """A student's roster team in a competition that a later class list did not apply to."""
+class RosterVersion(models.Model):
+    """The teams of an earlier class list, for a competition that later ones did not apply to."""
 
-    entry = models.ForeignKey(RosterEntry, models.CASCADE, related_name="kept_teams")
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="kept_teams")
-    name = models.CharField(max_length=200, blank=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["competition", "entry"], name="one_kept_team")
-        ]
-
-
-class KeptGrade(models.Model):
-    """Of a student whose account was deleted after the reveal: see `course.gradebook.to_keep`."""
-
-    entry = models.ForeignKey(RosterEntry, models.CASCADE, related_name="kept_grades")
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="kept_grades")
-    grade = models.JSONField()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["competition", "entry"], name="one_kept_grade")
-        ]
+    competition = models.OneToOneField(Competition, models.CASCADE, related_name="roster_version")
+    # The team's name, by the id of each entry that had one.
+    teams = models.JSONField(default=dict)
 
 
 class KeptLink(models.Model):

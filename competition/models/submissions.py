@@ -2,32 +2,30 @@ from django.db import models
 
 from competition.models.accounts import User
 from competition.models.competitions import Competition, Revision
-from competition.models.teams import Team
+from competition.models.teams import Participant, Team
 from competition.models.work import Work
 
 
-class Origin(models.Model):
-    """The team that some submissions came from, as it was before a roster first changed it."""
-
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="+")
-    # The ids of its memberships.
-    members = models.JSONField(default=list)
-    # What it was known by, and then each name that it has had as a whole.
-    keys = models.JSONField(default=list)
-    # For each way in which it has been split, the member with whom it went on, if any.
-    splits = models.JSONField(default=dict)
+class Timing(models.TextChoices):
+    ON_TIME = "on_time"
+    # It can earn points, and never ranks.
+    LATE = "late"
+    # It counts for nothing.
+    PRACTICE = "practice"
 
 
 class Submission(models.Model):
     """A file and its time of receipt. Scores are kept elsewhere, one for each revision."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="submissions")
-    team = models.ForeignKey(Team, models.CASCADE, related_name="submissions", db_index=False)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="submissions")
-    # None until a regrouping touches its team.
-    origin = models.ForeignKey(
-        Origin, models.DO_NOTHING, null=True, blank=True, related_name="submissions"
-    )
+    # The author's place, their team and the competition's edition, when it was accepted.
+    sender = models.ForeignKey(Participant, models.SET_NULL, null=True, related_name="+")
+    sent_in = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    edition = models.PositiveIntegerField(default=0)
+    taken_as = models.CharField(max_length=10, choices=Timing, default=Timing.ON_TIME)
+    # An earlier version had judged it so, and today's rule would not. The judgement stays.
+    timing_kept = models.BooleanField(default=False)
     received_at = models.DateTimeField()
     path = models.CharField(max_length=200)
     file_name = models.CharField(max_length=255)
@@ -37,15 +35,20 @@ class Submission(models.Model):
     validation_score = models.FloatField(null=True, blank=True)
     idempotency_key = models.CharField(max_length=200, blank=True)
     baseline = models.CharField(max_length=60, blank=True)
-    # It never ranks: it was sent in the late window or, for practice, after the reveal.
-    late = models.BooleanField(default=False)
-    in_late_window = models.BooleanField(default=False)
     # Paid for by a granted attempt, not by a daily one.
     extra = models.BooleanField(default=False)
     selected = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
     # When its own team withdrew it. It still counts at earlier checkpoints.
     taken_back_at = models.DateTimeField(null=True, blank=True)
+    # A program that went with its author's account. Its predictions stay.
+    erased = models.BooleanField(default=False)
+
+    # Derived by `actions.ledger`: the team that it counts for, and its `Timing` there. A late one
+    # never ranks, and earns points only if it is also `in_late_window`.
+    team = models.ForeignKey(Team, models.CASCADE, related_name="submissions", db_index=False)
+    late = models.BooleanField(default=False)
+    in_late_window = models.BooleanField(default=False)
 
     class Meta:
         indexes = [

@@ -1,3 +1,11 @@
+"""Who takes part, and in which team.
+
+`Move` rows are the facts. The fields that are marked as derived follow from them and from staff's
+decisions, and only `actions.ledger` writes those.
+"""
+
+from typing import ClassVar
+
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -6,52 +14,97 @@ from competition.models.accounts import User
 from competition.models.competitions import Competition
 from competition.models.courses import Course, Role
 from competition.models.fields import SecretField, new_token
+from competition.models.roster import RosterEntry
+
+
+class PresentTeams(models.Manager["Team"]):
+    def get_queryset(self) -> "models.QuerySet[Team]":
+        return super().get_queryset().filter(retired=False)
 
 
 class Team(models.Model):
+    """Never deleted. One without students or files is retired, and only `every` finds it."""
+
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=60)
     # The staff share one team, which holds the baselines and never ranks.
     is_staff = models.BooleanField(default=False)
-    # The roster's name for this team, where the roster fixes the teams.
+    # It has no students, and holds the files of dropped ones whose team has gone on without them.
+    is_spare = models.BooleanField(default=False)
+    # The roster's name for this team. Empty for one that students chose.
     roster_name = models.CharField(max_length=200, blank=True)
+
+    # Derived.
+    retired = models.BooleanField(default=False)
     disqualified = models.BooleanField(default=False)
     granted = models.PositiveIntegerField(default=0)
     extended_until = models.DateTimeField(null=True)
-    # The day of its last merge, in the competition's zone: see `rules.attempts`.
-    merged_on = models.DateField(null=True)
+    # The last merge of any of its students: see `rules.attempts`.
+    merged_at = models.DateTimeField(null=True)
     # Other teams' submissions whose scores a member saw there. They use this team's attempts too.
-    carried = models.ManyToManyField("competition.Submission", related_name="carried_by")
-    # Those of them that were deleted with an account: each one's id and time of receipt.
-    carried_deleted = models.JSONField(default=dict)
+    seen_elsewhere = models.JSONField(default=list)
+    # The competition's edition in which its students or its files last changed.
+    changed_in = models.PositiveIntegerField(default=0)
+
+    objects: ClassVar[PresentTeams] = PresentTeams()
+    every: ClassVar["models.Manager[Team]"] = models.Manager()
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(Lower("name"), "competition", name="one_team_per_name"),
+            models.UniqueConstraint(
+                Lower("name"),
+                "competition",
+                condition=models.Q(retired=False),
+                name="one_team_per_name",
+            ),
             models.UniqueConstraint(
                 fields=["competition"], condition=models.Q(is_staff=True), name="one_staff_team"
             ),
         ]
 
 
-class Membership(models.Model):
-    competition = models.ForeignKey(Competition, models.CASCADE, related_name="memberships")
-    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
-    team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
+class Participant(models.Model):
+    """A person's place in a competition. A student's is never deleted, also with their account."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="participants")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="participants")
+    # Set when the account is deleted: the line of the roster that keeps this place.
+    entry = models.ForeignKey(RosterEntry, models.SET_NULL, null=True, related_name="participants")
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.PARTICIPANT)
-    # False while the student is dropped from the roster. Their work stays.
-    active = models.BooleanField(default=True)
     joined_at = models.DateTimeField(default=timezone.now)
-    # What they take from team to team: see `rules.regrouping.state.Belongings`.
-    belongings = models.JSONField(default=dict)
-    # For a student who joined the staff: where they return to, and whether they were let in there.
-    former_team = models.ForeignKey(Team, models.SET_NULL, null=True, related_name="on_staff")
-    formerly_active = models.BooleanField(default=True)
+
+    # Derived, for a student. `active` is false while they are dropped.
+    team = models.ForeignKey(Team, models.CASCADE, related_name="participants")
+    active = models.BooleanField(default=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["competition", "user"], name="one_team_per_person")
         ]
+
+
+class Move(models.Model):
+    """A change to a student's place. Rows are only added, and `rules.placement` replays them."""
+
+    class Kind(models.TextChoices):
+        JOINED = "joined"
+        MERGED = "merged"
+        LEFT = "left"
+        # A roster gave them this team or, without one, left them to their own.
+        LISTED = "listed"
+        DROPPED = "dropped"
+        RESTORED = "restored"
+        TO_STAFF = "to_staff"
+        FROM_STAFF = "from_staff"
+        # The account was not the roster's student.
+        UNMATCHED = "unmatched"
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="moves")
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="moves")
+    kind = models.CharField(max_length=10, choices=Kind)
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="moves")
+    edition = models.PositiveIntegerField()
+    at = models.DateTimeField()
 
 
 class TeamInvitation(models.Model):

@@ -64,6 +64,8 @@ class Job(Work):
         GRADES = "grades"
         RUN = "run"
         TRIAL = "trial"
+        POINTS = "points"
+        UPGRADE = "upgrade"
 
     kind = models.CharField(max_length=20, choices=Kind)
     competition = models.ForeignKey(Competition, models.CASCADE, null=True, related_name="jobs")

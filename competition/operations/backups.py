@@ -106,7 +106,6 @@ def _copy_new_files(alias: str, folder: Path) -> None:
 
 def _needed() -> Iterator[str]:
     for model, field, place in (
-        (Submission, "path", "files/{}"),
         (HandIn, "path", "files/{}"),
         (DataFile, "path", "files/{}"),
         (Upload, "path", "inbox/{}"),
@@ -115,6 +114,8 @@ def _needed() -> Iterator[str]:
     ):
         names = model._base_manager.using(rows.FILE).values_list(field, flat=True)
         yield from map(place.format, names.iterator())
+    sent = Submission.objects.using(rows.FILE).filter(erased=False)
+    yield from map("files/{}".format, sent.values_list("path", flat=True).iterator())
     yield from _needed_for_programs()
 
 

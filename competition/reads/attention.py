@@ -9,10 +9,19 @@ from django.db.models import QuerySet
 
 from competition.access import Seat
 from competition.infra import dispatch
-from competition.models import Competition, DataFile, Job, Membership, Phase, Role, Status
+from competition.models import Competition, DataFile, Job, Participant, Phase, Role, Status
 from competition.reads import hand_ins, losses
 from competition.reads.uncounted import Uncounted, why_uncounted
-from competition.rules import attempts, downloads, findings, programs, questions, schedule
+from competition.rules import (
+    attempts,
+    downloads,
+    findings,
+    programs,
+    questions,
+    roster,
+    schedule,
+    team_names,
+)
 from competition.rules.schedule import State
 
 JOB_NAMES = {
@@ -28,6 +37,9 @@ JOB_NAMES = {
 class Matter:
     text: str
     route: str
+    # Of a hold on points: the button that clears it, and how many students have it.
+    button: str = ""
+    students: int = 0
 
 
 def matters(seat: Seat, *, now: datetime) -> list[Matter]:
@@ -56,18 +68,29 @@ def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
     elif state == State.CLOSED and competition.hold_reveal:
         yield Matter("It has closed, and the reveal waits for an organizer.", "manage")
     elif state in (State.SCHEDULED, State.OPEN):
-        students = competition.memberships.filter(role=Role.PARTICIPANT, active=True)
-        joined = competition.memberships.values("user")
-        if absent := competition.roster.filter(dropped=False).exclude(user__in=joined).count():
+        students = competition.participants.filter(role=Role.PARTICIPANT, active=True)
+        joined = roster.lines(competition).values()
+        if absent := competition.roster.filter(dropped=False).exclude(pk__in=joined).count():
             yield Matter(f"On the roster but not joined: {absent}.", "students")
         elif not students.exists():
             yield Matter("Nobody has joined yet.", "manage")
+        if apart := _outside_their_teams(competition, students):
+            told = f"Students who are not in their roster team: {apart}. Upload the roster again."
+            yield Matter(told, "students")
         if state == State.OPEN:
             yield from _without_a_submission(competition, students)
 
 
+def _outside_their_teams(competition: Competition, students: QuerySet[Participant]) -> int:
+    if not competition.teams_fixed:
+        return 0
+    wished, folded = roster.wishes(competition), team_names.folded
+    teams = students.values_list("pk", "team__roster_name")
+    return sum(folded(name) != folded(wished[pk]) for pk, name in teams if pk in wished)
+
+
 def _without_a_submission(
-    competition: Competition, students: QuerySet[Membership]
+    competition: Competition, students: QuerySet[Participant]
 ) -> Iterator[Matter]:
     counted = attempts.counted(competition).filter(competition=competition)
     lacking = students.filter(team__disqualified=False).exclude(team__in=counted.values("team"))
@@ -99,6 +122,16 @@ def _failures(seat: Seat) -> Iterator[Matter]:
     )
     if count := failed.count():
         yield Matter(f"Submissions that the server could not score: {count}.", "all_submissions")
+    upgrade = (
+        None
+        if schedule.is_revealed(competition)
+        else dispatch.latest(competition, Job.Kind.UPGRADE)
+    )
+    if upgrade and upgrade.status == Status.DONE and upgrade.problems:
+        told = (
+            f"Students for whom the upgrade changed which files are late: {len(upgrade.problems)}."
+        )
+        yield Matter(told, "audit_log")
     for kind, (name, route) in JOB_NAMES.items():
         last = dispatch.latest(competition, kind)
         if last and last.status in (Status.REJECTED, Status.FAILED):

@@ -103,7 +103,7 @@ def of_class(seat: Seat, *, now: datetime) -> list[Due]:
     seat.require(Role.ASSISTANT)
     competition = seat.competition
     sent = _receipts(competition, competition.hand_ins.all())
-    live = set(competition.memberships.filter(active=True).values_list("team", flat=True))
+    live = set(competition.participants.filter(active=True).values_list("team", flat=True))
     teams = [t for t in competition.teams.filter(is_staff=False) if t.pk in live or t.pk in sent]
     teams.sort(key=lambda team: (alphabetical(team.name), team.pk))
     return [_due(competition, team, sent[team.pk], now=now) for team in teams]
@@ -116,7 +116,7 @@ def overdue(seat: Seat, *, now: datetime) -> int:
         competition.hand_in_until or competition.closes_at
     ):
         return 0
-    competing = competition.memberships.filter(active=True, team__disqualified=False)
+    competing = competition.participants.filter(active=True, team__disqualified=False)
     teams = set(competing.values_list("team", flat=True))
     lacking = [one for one in of_class(seat, now=now) if one.missing and one.team_id in teams]
     return sum(one.deadline <= now for one in lacking)

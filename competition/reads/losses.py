@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from competition.access import Seat
-from competition.models import WAITING, Cause, Competition, DataFile, Role, Status, Submission
+from competition.models import Cause, Competition, DataFile, Role, Status, Submission
 from competition.models.losses import LostFile
 from competition.reads import history
 from competition.reads.history import Entry
@@ -71,40 +71,6 @@ def set_aside(competition: Competition) -> int:
     return runs.filter(cause__in=SET_ASIDE).count()
 
 
-def waiting_teams(competition: Competition) -> set[int]:
-    """The teams whose result could be better but for a lost file. They get no points yet."""
-    ranked = finals.ranked_teams(competition.pk)
-    failed = unscored(competition).filter(Q(late=False) | Q(in_late_window=True), team__in=ranked)
-    waiting = set(failed.values_list("team", flat=True))
-    if schedule.is_revealed(competition):
-        lacking = submissions(competition.pk).exclude(
-            private_scores__reveal__revision=competition.revision_id
-        )
-        ids, teams = {s.pk for s in lacking}, ranked.filter(pk__in=lacking.values("team"))
-        if not ids:
-            return waiting
-        revision = schedule.revision(competition)
-        chosen = [*finals.of_teams(competition, revision, teams).values()]
-        chosen += finals.late(competition, revision).values()
-        waiting.update(f.team_id for team in chosen for f in team if f.submission_id in ids)
-    return waiting
-
-
-def teams_with_programs_to_run(competition: Competition) -> set[int]:
-    """Those whose programs were set aside, or are back in the queue after the reveal."""
-    if not competition.takes_programs:
-        return set()
-    to_run = Q(evaluations__cause__in=SET_ASIDE) & (Q(late=False) | Q(in_late_window=True))
-    if schedule.is_revealed(competition):  # The reveal has waited for all others that were on time.
-        ranks = Q(private_scores__reveal__revision=competition.revision_id)
-        to_run |= Q(run__status__in=WAITING, late=False) & ~ranks
-    ranked = finals.ranked_teams(competition.pk)
-    sent = competition.submissions.filter(
-        to_run, evaluations__revision=competition.revision_id, withdrawn=False, team__in=ranked
-    )
-    return set(sent.values_list("team", flat=True))
-
-
 def still_wanted(seat: Seat) -> list[Loss]:
     """What is lost and still wanted. A file that nothing refers to any more is left out."""
     seat.require(Role.ASSISTANT)
@@ -136,20 +102,20 @@ def _effect(competition: Competition, entry: Entry) -> str:
     if entry.private_score is not None:
         return "Its scores are kept, so no rank and no points change, unless you rescore."
     if entry.baseline:
-        return "This baseline cannot be scored, so everybody's points stay provisional."
+        return "This baseline cannot be scored, which holds the points of a scheme that uses it."
     if entry.in_late_window:
-        return "It is late. If it could raise the team's points, they stay empty."
+        return "It is late. If it could raise the team's points, they are held."
     if entry.late or not finals.ranked_teams(competition.pk).filter(pk=entry.team_id).exists():
         return "It does not rank, so no rank and no points change."
     if failed or (entry.counts and revealed):
         return (
             f"It has no {'' if failed else 'private '}score. The team ranks by its other "
-            f"{'submissions' if failed else 'finals'}, if it has any, and its points stay empty."
+            f"{'submissions' if failed else 'finals'}, if it has any, and its points are held."
         )
     if entry.counts:
         return (
             "It is one of the team's finals, and keeps its public score. At the reveal the team "
-            "would rank by its other finals, if it has any, and its points would stay empty."
+            "would rank by its other finals, if it has any, and its points would be held."
         )
     return "It is not a final, so as things stand no rank and no points change."
 

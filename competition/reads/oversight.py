@@ -4,17 +4,21 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Count, OuterRef, Prefetch, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from competition import access, models
 from competition.access import Seat
-from competition.models import AuditEvent, Membership, Role
+from competition.models import AuditEvent, Participant, Role
 from competition.reads.listing import Listing
 from competition.rules.sorting import alphabetical
+
+DELETED = "a deleted account"
 
 
 @dataclass(frozen=True)
 class Member:
-    user_id: int
+    # None and empty once the account is deleted.
+    user_id: int | None
     username: str
     # On the roster, or else the username.
     name: str
@@ -44,15 +48,15 @@ class Event:
     is_correction: bool
 
 
-def _places(seat: Seat) -> QuerySet[Membership]:
+def _places(seat: Seat) -> QuerySet[Participant]:
     entry = seat.competition.roster.filter(user=OuterRef("user"))
-    places = seat.competition.memberships.select_related("user").order_by("pk")
-    return places.annotate(roster_name=entry.values("name"))
+    places = seat.competition.participants.select_related("user").order_by("pk")
+    return places.annotate(roster_name=Coalesce(entry.values("name"), "entry__name"))
 
 
-def _member(place: Membership) -> Member:
-    username = place.user.username
-    name = place.roster_name or username  # type: ignore[attr-defined]
+def _member(place: Participant) -> Member:
+    username = place.user.username if place.user else ""
+    name = place.roster_name or username or DELETED  # type: ignore[attr-defined]
     return Member(place.user_id, username, name, Role(place.role), place.active)
 
 
@@ -60,13 +64,13 @@ def _described(
     seat: Seat, found: QuerySet[models.Team], order: list[int] | None = None
 ) -> Listing[Team]:
     seat.require(Role.ASSISTANT)
-    members = Prefetch("memberships", _places(seat))
+    members = Prefetch("participants", _places(seat))
     return Listing(
         found.annotate(submitted=Count("submissions")).prefetch_related(members),
         lambda row: Team(
             id=row.pk,
             name=row.name,
-            members=[_member(place) for place in row.memberships.all()],
+            members=[_member(place) for place in row.participants.all()],
             submissions=row.submitted,
             granted=row.granted,
             extended_until=row.extended_until,

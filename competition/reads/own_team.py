@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from competition.models import Competition, Team
+from competition.reads.oversight import DELETED
 from competition.rules import merging, places, schedule
 
 
@@ -21,13 +22,13 @@ class OwnTeam:
 
 
 def own_team(competition: Competition, team: Team, *, now: datetime) -> OwnTeam:
-    members = team.memberships.filter(active=True).order_by("pk")
+    members = team.participants.filter(active=True).order_by("pk")
     offers = merging.offers(competition, team, now=now)
     keeps_name = team.is_staff or places.is_named_by_roster(competition, team)
     return OwnTeam(
         id=team.pk,
         name=team.name,
-        members=list(members.values_list("user__username", flat=True)),
+        members=[name or DELETED for name in members.values_list("user__username", flat=True)],
         disqualified=team.disqualified,
         may_rename=not keeps_name and not schedule.is_revealed(competition),
         fixed=places.why_fixed(competition, team, now=now),

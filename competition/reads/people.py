@@ -54,7 +54,7 @@ def _by_role_and_name(users: QuerySet[User]) -> list[int]:
 
 def all_competitions(viewer: Viewer) -> Listing[Hosted]:
     """The latest deadline first."""
-    own = access.memberships(access.administrator(viewer)).filter(role=Role.ORGANIZER)
+    own = access.places_of(access.administrator(viewer)).filter(role=Role.ORGANIZER)
     organized = set(own.values_list("competition", flat=True))
     found = Competition.objects.exclude(phase=Phase.DELETED).order_by("-closes_at", "pk")
     return Listing(found, lambda competition: Hosted(competition, competition.pk in organized))

@@ -40,7 +40,7 @@ def allowance(seat: Seat, *, now: datetime) -> Allowance:
 
 def lost_work(seat: Seat) -> list[int]:
     """The team's submissions that cannot be scored any further, as their files are lost."""
-    if seat.membership is None or seat.is_staff:
+    if seat.participant is None or seat.is_staff:
         return []
     competition = seat.competition
     lost = losses.submissions(competition.pk).filter(team=seat.team, withdrawn=False, late=False)

@@ -75,6 +75,6 @@ def turnout(seat: Seat) -> Turnout:
     seat.require(Role.ASSISTANT)
     competition = seat.competition
     return Turnout(
-        students=competition.memberships.filter(role=Role.PARTICIPANT, active=True).count(),
+        students=competition.participants.filter(role=Role.PARTICIPANT, active=True).count(),
         submissions=competition.submissions.filter(team__is_staff=False).count(),
     )

@@ -68,7 +68,6 @@ class _Sent(NamedTuple):
 _SENT = Evaluation.objects.values_list(
     "submission", "submission__received_at", "submission__extra", "status", "cause"
 )
-_CARRIED = Team.carried.through.objects.values_list("submission", flat=True)
 
 
 def _sent(competition: Competition, *, since: datetime, **which: object) -> list[_Sent]:
@@ -88,14 +87,10 @@ def _charged(
     competition: Competition, team: Team, own: list[_Sent], *, since: datetime
 ) -> set[int]:
     sent = own
-    if carried := _CARRIED.filter(team=team.pk):  # Few teams carry any.
-        sent = own + _sent(competition, since=since, submission__in=carried)
+    if team.seen_elsewhere:  # Few teams have any.
+        sent = own + _sent(competition, since=since, submission__in=team.seen_elsewhere)
     daily = [one for one in sent if one.counts and not one.extra]
-    deleted = team.carried_deleted.items()
-    return {
-        *(one.submission_id for one in daily if one.received_at >= since),
-        *(int(pk) for pk, received in deleted if datetime.fromisoformat(received) >= since),
-    }
+    return {one.submission_id for one in daily if one.received_at >= since}
 
 
 def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts:
@@ -107,7 +102,7 @@ def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts
     resets_at = schedule.start_of(competition, today + timedelta(days=1))
     extra = counted(competition).filter(team=team, extra=True).count() if team.granted else 0
     daily_left = competition.daily_limit - used
-    if team.merged_on == today:
+    if team.merged_at and team.merged_at >= midnight:
         # What two teams spent on earlier days may leave less than today's limit.
         spent = charged(competition, team, since=_opening(competition))
         daily_left = min(daily_left, _allowance(competition, now=now) - len(spent))

@@ -1,7 +1,7 @@
 """Which of a team's submissions can rank, which is its best, and which count at the close."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ class Candidate(NamedTuple):
 
 # Every score asks these, and putting a query together costs Django more than running it.
 _RANKED = Team.objects.filter(
-    memberships__active=True, is_staff=False, disqualified=False
+    participants__active=True, is_staff=False, disqualified=False
 ).distinct()
 _SCORED = Evaluation.objects.filter(status=Status.DONE, submission__withdrawn=False).values_list(
     "submission_id",
@@ -41,13 +41,11 @@ def ranked_teams(competition_id: int) -> QuerySet[Team]:
     return _RANKED.filter(competition=competition_id)
 
 
-def best_first(revision: Revision, teams: QuerySet[Team], *, late: bool = False) -> list[Candidate]:
-    """These teams' candidates: the best public score first, and of equal ones the earlier.
+def best_first(entries: Iterable[Candidate], *, higher_is_better: bool) -> list[Candidate]:
+    """The best public score first, and of equal ones the earlier.
 
     Those whose score the Ladder withheld have none of their own, and come last, newest first.
-    With `late`, the files of the late window instead.
     """
-    higher_is_better = revision.task.metric.higher_is_better
 
     def order(entry: Candidate) -> tuple[bool, float, datetime, int]:
         if entry.withheld:
@@ -55,23 +53,38 @@ def best_first(revision: Revision, teams: QuerySet[Team], *, late: bool = False)
         key = sort_key(entry.score, higher_is_better=higher_is_better)
         return False, key, entry.received_at, entry.submission_id
 
+    return sorted(entries, key=order)
+
+
+def candidates(
+    revision: Revision, teams: QuerySet[Team], *, late: bool = False
+) -> dict[int, list[Candidate]]:
+    """Each team's, best first. With `late`, the files of the late window instead."""
     rows = _SCORED.filter(
         revision=revision.pk,
         submission__team__in=teams,
         submission__late=late,
         submission__in_late_window=late,
     )
-    return sorted(map(Candidate._make, rows), key=order)
-
-
-def candidates(
-    revision: Revision, teams: QuerySet[Team], *, late: bool = False
-) -> dict[int, list[Candidate]]:
-    """The same, for each team."""
+    higher = revision.task.metric.higher_is_better
     by_team: dict[int, list[Candidate]] = defaultdict(list)
-    for entry in best_first(revision, teams, late=late):
+    for entry in best_first(map(Candidate._make, rows), higher_is_better=higher):
         by_team[entry.team_id].append(entry)
     return dict(by_team)
+
+
+def deciding(
+    chosen: Iterable[Candidate], private: Mapping[int, float], *, higher_is_better: bool
+) -> Candidate | None:
+    """The final with the best private score, and of equal ones the earlier."""
+
+    def order(final: Candidate) -> tuple[float, datetime, int]:
+        key = sort_key(private[final.submission_id], higher_is_better=higher_is_better)
+        return key, final.received_at, final.submission_id
+
+    return min(
+        (final for final in chosen if final.submission_id in private), key=order, default=None
+    )
 
 
 def choose(best_first: Sequence[Candidate], *, slots: int) -> list[Candidate]:

@@ -11,7 +11,7 @@ DISQUALIFIED = "Your team is disqualified, so it cannot submit or rank. Ask your
 
 def why_barred(competition: Competition, user: User) -> str | None:
     """Why this person cannot join, even with the code, or None if they can."""
-    if place := competition.memberships.filter(user=user).first():
+    if place := competition.participants.filter(user=user).first():
         return None if place.active else DROPPED
     entry = competition.roster.filter(user=user).first()
     if entry and entry.dropped:

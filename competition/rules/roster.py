@@ -3,25 +3,44 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from django.db.models import OuterRef
+from django.db.models.functions import Coalesce
+
 from competition.errors import Refused
-from competition.models import Competition, Course, RosterEntry
+from competition.models import Competition, Course, RosterEntry, RosterVersion
 from competition.rules import schedule
 
 
+def earlier_teams(competition: Competition) -> dict[str, str] | None:
+    """The teams of the earlier list that it goes by, as `RosterVersion` has them."""
+    version = RosterVersion.objects.filter(competition=competition).first()
+    return version.teams if version else None
+
+
+def team_in(earlier: dict[str, str] | None, entry_id: int | None, latest: str) -> str:
+    return latest if earlier is None else earlier.get(str(entry_id), "")
+
+
 def team_of(competition: Competition, entry: RosterEntry) -> str:
-    kept = competition.kept_teams.filter(entry=entry).first()
-    return kept.name if kept else entry.team_name
+    return team_in(earlier_teams(competition), entry.pk, entry.team_name)
 
 
-def kept_teams(competition: Competition) -> dict[int, str]:
-    """By entry, the names that stand in place of the roster's."""
-    return dict(competition.kept_teams.values_list("entry", "name"))
+def lines(competition: Competition) -> dict[int, int]:
+    """For each participant who is on the roster, their entry."""
+    own = competition.roster.filter(user=OuterRef("user")).values("pk")
+    places = competition.participants.annotate(line=Coalesce(own, "entry"))
+    return dict(places.filter(line__isnull=False).values_list("pk", "line"))
 
 
-def teams_by_account(competition: Competition) -> dict[int, str]:
-    kept = kept_teams(competition)
-    listed = competition.roster.filter(dropped=False).values_list("pk", "user", "team_name")
-    return {user: kept.get(pk, name) for pk, user, name in listed if user}
+def wishes(competition: Competition) -> dict[int, str]:
+    """For each participant who is on the roster and not dropped, the roster's team."""
+    earlier = earlier_teams(competition)
+    latest = dict(competition.roster.filter(dropped=False).values_list("pk", "team_name"))
+    return {
+        participant: team_in(earlier, entry, latest[entry])
+        for participant, entry in lines(competition).items()
+        if entry in latest
+    }
 
 
 def applies_to(
@@ -43,7 +62,7 @@ def applies_to(
     if asked is not None:
         return [one for one in competitions if one.slug in asked]
     running = [one for one in competitions if not schedule.is_revealed(one)]
-    apart = [one for one in running if one.teams_fixed and one.kept_teams.exists()]
+    apart = [one for one in running if one.teams_fixed and earlier_teams(one) is not None]
     if through in apart:
         return [one for one in apart if one == through]
     return [one for one in running if one == through or (one not in apart and now < one.closes_at)]

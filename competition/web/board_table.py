@@ -87,7 +87,7 @@ def page(seat: Seat, board: Board, number: int) -> tuple[Table, Place | None]:
     key = _key(board, number)
     table: Table | None = None if seat.is_staff else cache.get(key)
     place = None
-    if seat.membership and not seat.is_staff:
+    if seat.participant and not seat.is_staff:
         shown = table.place_of(seat.team.pk) if table else None
         place = board.place_of(seat.team.pk, known=shown)
         if table and shown != (place if place and place.page == table.number else None):

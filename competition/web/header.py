@@ -47,7 +47,7 @@ def is_outdated(request: HttpRequest, seat: Seat, *, now: datetime) -> bool:
 def stamp(seat: Seat, *, now: datetime) -> str:
     """What an open page sends along when it polls. When it changes, the page is loaded anew."""
     state, _, moment = _clock(seat, now=now)
-    out = bool(seat.membership and seat.team.disqualified)
+    out = bool(seat.participant and seat.team.disqualified)
     revision, may_reveal = seat.competition.revision_id, _may_reveal(seat, now=now)
     return f"{state}.{moment.timestamp():.0f}.{now < moment:d}.{out:d}.{revision}.{may_reveal:d}"
 
@@ -60,9 +60,9 @@ def _clock(seat: Seat, *, now: datetime) -> tuple[State, str, datetime]:
         label, moment = "Opens", competition.opens_at
     elif state == State.REVEALED:
         label = "Closed"
-    elif seat.membership and schedule.is_in_late_window(competition, seat.team, now=now):
+    elif seat.participant and schedule.is_in_late_window(competition, seat.team, now=now):
         label, moment = "Late files until", schedule.next_cutoff(competition, seat.team, now=now)
-    elif seat.membership and schedule.deadline(competition, seat.team) > moment:
+    elif seat.participant and schedule.deadline(competition, seat.team) > moment:
         label, moment = "Your extension ends", schedule.deadline(competition, seat.team)
     elif state == State.CLOSED:
         label = "Closed"
@@ -77,7 +77,7 @@ def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
 
     if state == State.REVEALED:
         return step("See the results", "board")
-    if seat.membership is None:
+    if seat.participant is None:
         return None if state == State.CLOSED else step("Join", "join_public")
     if not seat.is_staff:
         is_open = schedule.is_open_for(competition, seat.team, now=now)

@@ -67,7 +67,7 @@ def after_refusal(request: HttpRequest, status: int, detail: str) -> Step | None
 
 
 def _after_not_found(viewer: User, slug: str) -> Step | None:
-    if access.memberships(viewer).filter(competition__slug=slug).exists():
+    if access.places_of(viewer).filter(competition__slug=slug).exists():
         return _back(slug)
     if not home.may_concern(viewer, slug):
         return _enter_code()
@@ -80,7 +80,7 @@ def _after_not_found(viewer: User, slug: str) -> Step | None:
 
 def _latest_draft(viewer: User) -> Step:
     """An upload is gone once its draft is made, which is where Back leads from that draft."""
-    own = access.memberships(viewer).filter(role=Role.ORGANIZER)
+    own = access.places_of(viewer).filter(role=Role.ORGANIZER)
     drafts = own.exclude(competition__phase__in=(Phase.LAUNCHED, Phase.DELETED))
     if place := drafts.order_by("competition").last():
         return Step("Open your latest draft", reverse("manage", args=[place.competition.slug]))

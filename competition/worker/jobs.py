@@ -12,6 +12,7 @@ from competition.worker import (
     invitations,
     leases,
     platforms,
+    points,
     predictions,
     prepare,
     private,
@@ -29,7 +30,8 @@ def _purge(job: Job) -> None:
     for path in asked.paths:
         files.remove(files.store(), path)
         files.remove(files.inbox(), path)
-        vault.remove(path)
+        if not asked.keep_predictions:
+            vault.remove(path)
     leases.finish(job)
 
 
@@ -46,6 +48,8 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     Job.Kind.PURGE: _purge,
     Job.Kind.MEMBERS: platforms.read_members,
     Job.Kind.GRADES: platforms.send_grades,
+    Job.Kind.POINTS: points.record,
+    Job.Kind.UPGRADE: points.apply_todays_rules,
     Job.Kind.RUN: runs.run,
     Job.Kind.TRIAL: runs.run,
 }

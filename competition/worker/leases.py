@@ -16,11 +16,11 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.core.files.storage import storages
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from competition.infra import dispatch, files, outages
-from competition.models import Cause, Competition, DataFile, Evaluation, Job, Phase, Status
+from competition.infra import dispatch, editions, files, outages
+from competition.models import Cause, Competition, DataFile, Evaluation, Job, Phase, Status, Timing
 from competition.reads import losses
 from competition.rules import downloads
 from competition.worker import turns
@@ -38,6 +38,7 @@ NO_ROOM = (
     "The server's disk has no room for this. Ask the administrator to free some space, "
     "then try again."
 )
+BEAR_ON_POINTS = (Job.Kind.REVEAL, Job.Kind.RESCORE, Job.Kind.PRIVATE_SCORES)
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 W = TypeVar("W", Evaluation, Job)
@@ -63,6 +64,11 @@ def our_own_files() -> Iterator[None]:
 def held(work: W) -> QuerySet[W]:
     """The row, as long as this attempt holds it."""
     return type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.RUNNING)
+
+
+def just_failed(*, now: datetime) -> Q:
+    """For work that the sweeper starts again by itself, but not at once."""
+    return Q(status=Status.FAILED, finished_at__gt=now - timedelta(minutes=1))
 
 
 def require_held(work: W) -> None:
@@ -177,6 +183,16 @@ def finish(work: W, status: Status = Status.DONE, **result: Any) -> None:
         result["progress"] = 1
     if not held(work).update(status=status, due_at=None, finished_at=timezone.now(), **result):
         raise LeaseLost
+    if isinstance(work, Job) and work.kind in BEAR_ON_POINTS:
+        editions.points_may_change(work.subject)
+    elif isinstance(work, Evaluation) and _can_count(work):
+        editions.points_may_change(work.revision.competition)
+
+
+def _can_count(evaluation: Evaluation) -> bool:
+    submission, revision = evaluation.submission, evaluation.revision
+    is_practice = submission.taken_as == Timing.PRACTICE and not submission.baseline
+    return revision.pk == revision.competition.revision_id and not is_practice
 
 
 def requeue(work: W, **changes: Any) -> None:

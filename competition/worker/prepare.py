@@ -204,10 +204,11 @@ def add_noise(revision: Revision, report: splitting.Report, offered: Iterable[Da
 
 def _constant_baseline(competition: Competition, sample: Path) -> Submission:
     with sample.open("rb") as content:
-        file = File(content)
+        file, staff = File(content), competition.teams.get(is_staff=True)
         return Submission(
             competition=competition,
-            team=competition.teams.get(is_staff=True),
+            team=staff,
+            sent_in=staff,
             received_at=timezone.now(),
             path=files.store().save(files.new_path(competition, "submissions"), file),
             file_name=sample.name,

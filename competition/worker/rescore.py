@@ -21,7 +21,8 @@ from competition.models import (
     payloads,
 )
 from competition.reads import losses
-from competition.rules import downloads, schedule
+from competition.rules import downloads, facts, schedule
+from competition.rules.placement import Placement
 from competition.worker import constant, gate, leases, prepare, private, score, vault
 from competition.worker.reveal import Publication
 from scoring.corrections import revise, undefined_metrics
@@ -119,8 +120,9 @@ def _fill(job: Job, *, old: Revision, new: Revision) -> None:
     waiting = new.evaluations.filter(status__in=WAITING).order_by(*score.RECEIPT)
     pending = list(waiting.values_list("pk", flat=True))
     report = leases.progress(job)
+    placed = Placement(facts.load(job.subject)) if job.subject.ladder else None
     for done, pk in enumerate(pending):
-        score.evaluate(pk)
+        score.evaluate(pk, placed)
         report(done / len(pending))
     leases.require_held(job)
     unscored = new.evaluations.filter(status__in=(Status.REJECTED, Status.FAILED))

@@ -1,7 +1,5 @@
 """Publishing the private board: at the close, and again after any later repair."""
 
-from datetime import datetime
-
 from django.db import transaction
 from django.utils import timezone
 
@@ -80,25 +78,23 @@ class Publication:
     def _results(self, reveal: Reveal, chosen: dict[int, list[finals.Candidate]]) -> list[Result]:
         higher_is_better = self.revision.task.metric.higher_is_better
 
-        def order(final: finals.Candidate) -> tuple[float, datetime, int]:
-            score = self.scores[final.submission_id].private
-            key = sort_key(score, higher_is_better=higher_is_better)
-            return key, final.received_at, final.submission_id
-
+        scores = {pk: both.private for pk, both in self.scores.items()}
         public = list(Standing.objects.filter(revision=self.revision).order_by(*boards.ORDER))
         results = []
         for rank, standing in zip(shared_ranks([s.score for s in public]), public, strict=True):
-            scored = [f for f in chosen[standing.team_id] if f.submission_id in self.scores]
-            if not scored:
+            own = chosen[standing.team_id]
+            best = finals.deciding(own, scores, higher_is_better=higher_is_better)
+            if best is None:
                 continue  # The files of all its finals are lost.
-            best = min(scored, key=order)
             results.append(
                 Result(
                     reveal=reveal,
                     team_id=standing.team_id,
                     submission_id=best.submission_id,
-                    score=self.scores[best.submission_id].private,
-                    sort_key=order(best)[0],
+                    score=scores[best.submission_id],
+                    sort_key=sort_key(
+                        scores[best.submission_id], higher_is_better=higher_is_better
+                    ),
                     received_at=best.received_at,
                     entries=standing.entries,
                     public_rank=rank,

@@ -1,14 +1,17 @@
 """Scoring one submission on the public rows."""
 
+from functools import partial
+
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from competition.actions import locks, standings
 from competition.infra import dispatch
-from competition.models import WAITING, Evaluation, Job, Reveal, Status, Submission
+from competition.models import WAITING, Evaluation, Job, Reveal, Status, Submission, Timing
 from competition.models.settings import SETTINGS
-from competition.rules import copies, schedule
+from competition.rules import copies, facts, schedule
+from competition.rules.placement import Placement
 from competition.worker import leases, predictions, private, vault
 from scoring.ladder import clear_improvement
 from scoring.metrics import Array
@@ -25,17 +28,22 @@ _QUEUED = (
 )
 
 
-def evaluate(evaluation_id: int) -> None:
-    """Score it, unless that has been done or it waits for its program or its turn at the Ladder."""
+def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:
+    """Score it, unless that has been done or it waits for its program or its turn at the Ladder.
+
+    Whoever scores many under the Ladder may give the class's placement, so that it is made once.
+    """
     evaluation = next(iter(_QUEUED.filter(pk=evaluation_id)), None)
     if evaluation is None:
         return
     if (run := _awaited_run(evaluation)) and run.status in WAITING:
         return
-    if not _climbs(evaluation):
+    if not _is_under_ladder(evaluation):
         leases.run(evaluation, _score)
-    elif not _earlier(evaluation).filter(status__in=WAITING).exists():
-        leases.run(evaluation, _score)
+        return
+    earlier = _earlier(evaluation, placed)
+    if not earlier.filter(status__in=WAITING).exists():
+        leases.run(evaluation, partial(_score, earlier=earlier))
         following = _of_team(evaluation).filter(status__in=WAITING).order_by(*RECEIPT).first()
         if following and following != evaluation and _is_current(evaluation):
             dispatch.send(following)
@@ -52,9 +60,9 @@ def _awaited_run(evaluation: Evaluation) -> Job | None:
     return predictions.run_of(evaluation.revision, evaluation.submission)
 
 
-def _climbs(evaluation: Evaluation) -> bool:
+def _is_under_ladder(evaluation: Evaluation) -> bool:
     submission = evaluation.submission
-    exempt = submission.team.is_staff or (submission.late and not submission.in_late_window)
+    exempt = submission.team.is_staff or submission.taken_as == Timing.PRACTICE
     return evaluation.revision.competition.ladder and not exempt
 
 
@@ -64,19 +72,34 @@ def _of_team(evaluation: Evaluation) -> QuerySet[Evaluation]:
     )
 
 
-def _earlier(evaluation: Evaluation) -> QuerySet[Evaluation]:
-    received = evaluation.submission.received_at
-    return _of_team(evaluation).filter(
-        Q(submission__received_at__lt=received)
-        | Q(submission__received_at=received, submission__lt=evaluation.submission_id)
-    )
+def _earlier(evaluation: Evaluation, placed: Placement | None) -> QuerySet[Evaluation]:
+    """Of the submissions that its team had when it came in."""
+    submission, team = evaluation.submission, evaluation.submission.team
+    if (
+        placed is None
+        and submission.sent_in_id == team.pk
+        and submission.edition >= team.changed_in
+    ):
+        received = (
+            submission.received_at
+        )  # The team is still as it was, so there is no need to replay.
+        return _of_team(evaluation).filter(
+            Q(submission__received_at__lt=received)
+            | Q(submission__received_at=received, submission__lt=submission.pk)
+        )
+    if placed is None:
+        linked = facts.linked_teams([submission.sent_in_id])
+        placed = Placement(facts.load(evaluation.revision.competition, linked))
+    theirs = placed.sent_before(submission.pk)
+    return Evaluation.objects.filter(revision=evaluation.revision_id, submission__in=theirs)
 
 
-def _last_accepted(evaluation: Evaluation) -> Evaluation | None:
-    accepted = _earlier(evaluation).filter(
-        status=Status.DONE, withheld=False, submission__withdrawn=False
-    )
-    return accepted.select_related("submission").order_by(*RECEIPT).last()
+def _standing(evaluation: Evaluation, earlier: QuerySet[Evaluation]) -> Evaluation | None:
+    """The best of those whose own score the Ladder has shown, and of equal ones the last."""
+    shown = earlier.filter(status=Status.DONE, withheld=False, submission__withdrawn=False)
+    higher = evaluation.revision.task.metric.higher_is_better
+    order = "public_score" if higher else "-public_score"
+    return shown.select_related("submission").order_by(order, *RECEIPT).last()
 
 
 def _improves(evaluation: Evaluation, predicted: Array, standing: Evaluation) -> bool:
@@ -97,19 +120,20 @@ def _improves(evaluation: Evaluation, predicted: Array, standing: Evaluation) ->
     )
 
 
-def _score(evaluation: Evaluation) -> None:
+def _score(evaluation: Evaluation, earlier: QuerySet[Evaluation] | None = None) -> None:
     revision, submission = evaluation.revision, evaluation.submission
     if (run := _awaited_run(evaluation)) and run.status not in (*WAITING, Status.DONE):
         leases.finish(evaluation, Status(run.status), problems=run.problems, cause=run.cause)
         return
     if _is_current(evaluation):
-        if submission.late and (refusal := copies.practice_refusal(revision.competition)):
+        is_practice = submission.taken_as == Timing.PRACTICE
+        if is_practice and (refusal := copies.practice_refusal(revision.competition)):
             raise InvalidFile(refusal)  # It was still waiting when the copy was made.
         limit = settings.MAX_SUBMISSION_BYTES
         predicted = predictions.of_submission(revision, submission, max_bytes=limit)
     else:
         predicted = predictions.of_scored(revision, submission)
-    standing = _last_accepted(evaluation) if _climbs(evaluation) else None
+    standing = None if earlier is None else _standing(evaluation, earlier)
     withheld = standing is not None and not _improves(evaluation, predicted, standing)
     if standing and withheld:
         released = standing.public_score

@@ -19,12 +19,11 @@ from competition.models import (
     Upload,
 )
 from competition.rules import programs, schedule
-from competition.worker import leases, platforms
+from competition.worker import leases, platforms, points
 
 logger = logging.getLogger(__name__)
 
 LONGEST_RESEND = 6 * dispatch.FIRST_RESEND
-FAILED_REVEAL_PAUSE = timedelta(minutes=1)
 UNUSED_UPLOAD_LIFETIME = timedelta(days=1)
 HEARTBEAT_LIFETIME = timedelta(days=1)
 STANDSTILL = timedelta(seconds=2)
@@ -44,6 +43,7 @@ def sweep(*, now: datetime) -> None:
     if waiting := _program_with_a_free_worker(now=now):
         _recover(Job.objects.filter(pk=waiting.pk), now=now)
     _start_reveals(now=now)
+    points.start_due(now=now)
     platforms.start_due(now=now)
     _expire_uploads(now=now)
     if stale := list(Heartbeat.objects.filter(seen_at__lt=now - HEARTBEAT_LIFETIME)):
@@ -113,10 +113,9 @@ def _start_reveals(*, now: datetime) -> None:
     unpublished = closed.alias(outcome=last.values("status")[:1]).filter(
         Q(revealed_at=None) | Q(outcome=Status.FAILED)
     )
-    just_failed = Q(status=Status.FAILED, finished_at__gt=now - FAILED_REVEAL_PAUSE)
     for competition in unpublished:
         reveals = competition.jobs.filter(kind=Job.Kind.REVEAL)
-        if reveals.filter(Q(status__in=WAITING) | just_failed).exists():
+        if reveals.filter(Q(status__in=WAITING) | leases.just_failed(now=now)).exists():
             continue
         if (
             schedule.is_revealed(competition)

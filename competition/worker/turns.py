@@ -17,8 +17,8 @@ from competition.rules import downloads
 # Predictions of about a quarter of a million rows, and what a job gets through in a few seconds.
 LARGE_PREDICTIONS = 5 * settings.MEGABYTE
 LARGE_JOB = 10 * settings.MEGABYTE
-# Nothing may hold up a reveal, a purge is what makes room, and programs have turns of their own.
-NEVER_WAITS = (Job.Kind.REVEAL, Job.Kind.PURGE, *dispatch.RUN_JOBS)
+# Nothing may hold up a reveal or points, a purge makes room, and programs have their own turns.
+NEVER_WAITS = (Job.Kind.REVEAL, Job.Kind.POINTS, Job.Kind.PURGE, *dispatch.RUN_JOBS)
 
 Work = Evaluation | Job
 

@@ -3,7 +3,7 @@ from django.core.files.storage import storages
 from django.utils import timezone
 
 from competition import access
-from competition.actions import deletion, teams
+from competition.actions import deletion, erasure, teams
 from competition.errors import Conflict, NotFound, OverLimit, Refused
 from competition.infra import files
 from competition.models import Competition, Submission, User
@@ -42,7 +42,7 @@ def test_an_account_goes_with_its_own_work_and_a_team_keeps_shared_work(db):
     contest.reveal()
 
     for name in ("alone", "guest"):
-        deletion.delete_own_account(person(name), confirm=name)
+        erasure.delete_own_account(person(name), confirm=name)
     work()
 
     assert not User.objects.filter(username__in=["alone", "guest"]).exists()
@@ -54,7 +54,7 @@ def test_an_account_goes_with_its_own_work_and_a_team_keeps_shared_work(db):
 
 def test_the_only_organizer_cannot_leave_a_competition_behind(contest):
     with pytest.raises(Conflict, match="only organizer"):
-        deletion.delete_own_account(person("organizer"), confirm="organizer")
+        erasure.delete_own_account(person("organizer"), confirm="organizer")
 
 
 def test_deleting_an_account_refunds_nothing_to_a_former_teammate(db, noon):
@@ -64,7 +64,7 @@ def test_deleting_an_account_refunds_nothing_to_a_former_teammate(db, noon):
     contest.submit("leaves")
     teams.leave(contest.seat("leaves"), now=timezone.now())
 
-    deletion.delete_own_account(person("stays"), confirm="stays")
+    erasure.delete_own_account(person("stays"), confirm="stays")
 
     with pytest.raises(OverLimit):
         contest.send("leaves")

@@ -124,4 +124,4 @@ def test_a_copy_has_the_rules_the_files_and_nobody_in_it():
     copy = contest.competition
     assert (copy.phase, copy.daily_limit, copy.overview) == ("draft", 3, "Hello")
     assert "images.zip" in zipped(contest)
-    assert copy.memberships.count() == 1
+    assert copy.participants.count() == 1

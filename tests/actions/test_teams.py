@@ -67,7 +67,7 @@ def test_no_sequence_of_merging_and_leaving_buys_attempts(seed):
     seen = {name: set() for name in "abc"}
 
     def teammates(name):
-        return [place.user.username for place in contest.seat(name).team.memberships.all()]
+        return [place.user.username for place in contest.seat(name).team.participants.all()]
 
     for day in range(3):
         with later(days=day):

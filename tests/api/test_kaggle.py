@@ -5,7 +5,7 @@ from django.test import Client
 
 from competition.actions import staging
 from competition.api.kaggle.base import SERVICE
-from competition.models import Membership, Submission, Upload
+from competition.models import Participant, Submission, Upload
 from tests import world
 from tests.api.calls import Calls
 
@@ -81,7 +81,7 @@ def test_a_link_opens_one_file_for_a_while_to_a_member(student):
     )
     with world.later(minutes=11):
         assert Client().get(link).status_code == 403
-    Membership.objects.filter(user=student.user).update(active=False)
+    Participant.objects.filter(user=student.user).update(active=False)
     assert Client().get(link).status_code == 404
 
 

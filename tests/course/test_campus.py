@@ -101,7 +101,7 @@ def test_the_roster_may_come_after_the_account(contest, sign_in):
     apply(contest, class_list(1, teams="A"))
 
     assert statuses(contest) == {"student1": "no submission"}
-    assert entry(contest, 1).user.memberships.get().team.roster_name == "A"
+    assert entry(contest, 1).user.participants.get().team.roster_name == "A"
 
 
 def test_a_local_account_is_neither_opened_nor_matched_by_its_address(contest, sign_in):

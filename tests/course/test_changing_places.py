@@ -7,7 +7,7 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
-from competition.actions import deletion, enrolment, grading, repairs, staff, teams
+from competition.actions import enrolment, erasure, grading, repairs, staff, teams
 from competition.course import exports, invitations
 from competition.course.schemes import Kind, Scheme
 from competition.errors import NotFound
@@ -39,7 +39,7 @@ def test_the_roster_keeps_the_grade_of_an_account_deleted_after_the_reveal(conte
     assert "final score and grade" in browser(person("student1")).get("/account/delete/").text
 
     for name in ("student1", "student2"):
-        deletion.delete_own_account(person(name), confirm=name)
+        erasure.delete_own_account(person(name), confirm=name)
     work()
 
     assert canvas(contest) == [9, 8, 8]
@@ -58,13 +58,13 @@ def test_a_deleted_students_line_follows_their_team_to_its_end(contest):
     grading.save_scheme(contest.staff, linear(10))
     contest.reveal()
     team = contest.seat("student2").team.pk
-    deletion.delete_own_account(person("student1"), confirm="student1")
+    erasure.delete_own_account(person("student1"), confirm="student1")
     work()
 
     repairs.set_disqualified(contest.staff, team, disqualified=True, reason="Copied")
     work()
     assert canvas(contest) == [0, 0]
-    deletion.delete_own_account(person("student2"), confirm="student2")
+    erasure.delete_own_account(person("student2"), confirm="student2")
     work()
     assert canvas(contest) == [0, 0]
 
@@ -75,7 +75,7 @@ def test_a_kept_score_is_not_graded_by_a_later_metric(contest):
     contest.submit("student1", private_wrong=4)
     grading.save_scheme(contest.staff, linear(10))
     contest.reveal()
-    deletion.delete_own_account(person("student1"), confirm="student1")
+    erasure.delete_own_account(person("student1"), confirm="student1")
     work()
 
     repairs.rescore(contest.staff, metric="f1", params=Params(), labels=None, reason="Fairer")
@@ -95,7 +95,7 @@ def test_the_last_member_takes_the_files_and_invitations_along():
     teams.leave(contest.seat("leaves"), now=timezone.now())
     teams.invite(contest.seat("stays"), "classmate", now=timezone.now())
 
-    deletion.delete_own_account(person("stays"), confirm="stays")
+    erasure.delete_own_account(person("stays"), confirm="stays")
     work()
 
     assert not files.store().exists(path)
@@ -109,7 +109,7 @@ def test_a_team_keeps_its_work_when_the_last_who_made_it_is_deleted(contest):
     apply(contest, class_list(1, 2, 3, teams="BAA"), allow_losses=True)
     root = User.objects.create(username="root", is_superuser=True)
 
-    deletion.delete_account(root, person("student2").pk, confirm="student2")
+    erasure.delete_account(root, person("student2").pk, confirm="student2")
 
     assert contest.board() == [(1, "A", 1.0)]
     apply(contest, class_list(1, 2, 3, teams="AAB"), allow_losses=True)
@@ -171,7 +171,7 @@ def test_a_student_who_joined_the_staff_before_the_upgrade_has_their_work_back(c
     contest.submit("student")
     link = staff.invite(contest.staff, Role.ASSISTANT).token
     staff.accept(person("student"), link, now=timezone.now())
-    contest.competition.memberships.update(former_team=None)
+    contest.competition.participants.update(former_team=None)
 
     migration = import_module("competition.migrations.0003_convert_data")
     migration.find_former_teams(apps, connection.schema_editor())

@@ -5,7 +5,16 @@ import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from competition.actions import deletion, enrolment, hand_ins, recovery, repairs, running, teams
+from competition.actions import (
+    deletion,
+    enrolment,
+    erasure,
+    hand_ins,
+    recovery,
+    repairs,
+    running,
+    teams,
+)
 from competition.course import archives
 from competition.errors import Refused
 from competition.infra import files
@@ -223,7 +232,7 @@ def test_exports_and_deletions_include_hand_ins(asking):
     assert hers.sha256 in exported.pop("account.json").decode()
     assert list(exported.values()) == [b"hers"]
     for name in ("bob", "eve"):
-        deletion.delete_own_account(person(name), confirm=name)
+        erasure.delete_own_account(person(name), confirm=name)
     work()
     assert (report_of(asking, "ann"), stored(asking)) == ("ours", {ours.path})
 

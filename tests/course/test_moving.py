@@ -2,7 +2,7 @@
 
 import pytest
 
-from competition.actions import deletion
+from competition.actions import erasure
 from competition.models import Course
 from tests.api.calls import Calls
 from tests.course.classes import apply, class_list, enrol, entry
@@ -25,7 +25,7 @@ def test_work_points_teams_and_every_link_outlast_the_move(lone):
     term = Term()
     term.upload(1, 2, 4, 5, teams="XYXA")
     lone.reveal()
-    deletion.delete_own_account(person("student2"), confirm="student2")
+    erasure.delete_own_account(person("student2"), confirm="student2")
     spent, unused, before = entry(lone, 1).spent_token, entry(lone, 4).token, points(lone)
     theirs = term.tokens()
 

@@ -4,7 +4,15 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from competition.actions import deletion, grading, repairs, running, staff, submissions, teams
+from competition.actions import (
+    erasure,
+    grading,
+    repairs,
+    running,
+    staff,
+    submissions,
+    teams,
+)
 from competition.course import exports, gradebook, schemes
 from competition.course.grading import changes, own
 from competition.course.grading.arithmetic import Rivals, Scale
@@ -299,7 +307,7 @@ def test_nobody_moves_up_when_the_winner_deletes_their_account(contest):
     contest.submit("student2", private_wrong=8)
     contest.reveal()
 
-    deletion.delete_own_account(person("student1"), confirm="student1")
+    erasure.delete_own_account(person("student1"), confirm="student1")
     work()
 
     assert points(contest) == [105, 80]

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from competition import access
-from competition.actions import deletion, enrolment, grading, moving, running, staff, teams
+from competition.actions import enrolment, erasure, grading, moving, running, staff, teams
 from competition.course import archives, exports, gradebook
 from competition.course.grading import own
 from competition.course.schemes import Kind, Scheme, SchemePart
@@ -170,7 +170,7 @@ def test_an_override_follows_a_student_to_a_new_line_and_outlasts_their_account(
     assert points(contest) == [None, 0, 42]
 
     contest.reveal()
-    deletion.delete_own_account(person("student1"), confirm="student1")
+    erasure.delete_own_account(person("student1"), confirm="student1")
     assert points(contest) == [None, 0, 42]
 
 
@@ -192,7 +192,7 @@ def test_a_student_who_returns_after_deleting_their_account_reads_the_kept_grade
     contest = in_teams("ABC", percent(), show_points=True)
     contest.submit("student1")
     contest.reveal()
-    deletion.delete_own_account(person("student1"), confirm="student1")
+    erasure.delete_own_account(person("student1"), confirm="student1")
     enrol(contest, 1)
 
     assert own.points_of(contest.seat("student1")).points == points(contest)[0] == 100
@@ -202,7 +202,7 @@ def test_a_kept_grades_mark_follows_its_part_to_a_new_name_and_a_lower_maximum(d
     contest = in_teams("ABC", REPORT)
     mark(contest, "student1", 8)
     contest.reveal()
-    deletion.delete_own_account(person("student1"), confirm="student1")
+    erasure.delete_own_account(person("student1"), confirm="student1")
 
     for part, kept in ((replace(REPORT, name="Essay"), 8), (replace(REPORT, points=5), 5)):
         grading.save_scheme(contest.staff, Scheme((part,)))

@@ -11,7 +11,7 @@ from django.utils import timezone
 from competition.actions import enrolment, repairs, running, submissions, teams
 from competition.course import gradebook
 from competition.errors import Conflict
-from competition.models import Membership, Submission
+from competition.models import Participant, Submission
 from competition.rules import attempts
 from competition.worker import score
 from tests.course.classes import apply, class_list, enrol, entry, preview
@@ -121,7 +121,7 @@ def test_work_does_not_wait_in_a_team_that_nobody_has_joined(contest):
 
 def test_work_that_an_earlier_version_stranded_follows_its_author(contest):
     start(contest, "AB", student1=4)
-    Membership.objects.filter(user=person("student1")).update(team=team(contest, 2))
+    Participant.objects.filter(user=person("student1")).update(team=team(contest, 2))
 
     regroup(contest, "BB")
 

@@ -7,9 +7,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competition.actions import deletion, enrolment, repairs, standings, submissions, teams
+from competition.actions import enrolment, erasure, repairs, standings, submissions, teams
 from competition.errors import Conflict, Refused
-from competition.models import Membership, Role, Standing, Submission, User
+from competition.models import Participant, Role, Standing, Submission, User
 from competition.rules import attempts, finals
 from tests.course.classes import apply, class_list, entry, preview
 from tests.world import Contest, person, work
@@ -31,7 +31,7 @@ class Term:
             self.join(number)
 
     def places(self):
-        found = Membership.objects.filter(active=True, role=Role.PARTICIPANT)
+        found = Participant.objects.filter(active=True, role=Role.PARTICIPANT)
         return {
             p.user.username: p.team for p in found.select_related("user", "team").order_by("pk")
         }
@@ -141,7 +141,7 @@ class Term:
 
     def delete(self):
         user, used = self.somebody().user, self.used()
-        deletion.delete_account(self.root, user.pk, confirm=user.username)
+        erasure.delete_account(self.root, user.pk, confirm=user.username)
         work()
         assert all(now >= used[name] for name, now in self.used().items())
 

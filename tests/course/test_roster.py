@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from competition.actions import deletion, enrolment, joining, repairs, teams
+from competition.actions import enrolment, erasure, joining, repairs, teams
 from competition.course import invitations
 from competition.errors import Conflict, Forbidden, NotFound, Refused
 from competition.models import User
@@ -166,7 +166,7 @@ def test_a_spent_link_stays_spent_when_its_account_is_deleted(contest):
     token = entry(contest, 1).token
     enrol(contest, 1)
     administrator = User.objects.create(username="root", is_superuser=True)
-    deletion.delete_account(administrator, person("student1").pk, confirm="student1")
+    erasure.delete_account(administrator, person("student1").pk, confirm="student1")
 
     with pytest.raises(NotFound):
         enrolment.claim(person("b"), token)

@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from competition.actions import deletion, running
+from competition.actions import deletion, erasure, running
 from competition.models import Competition, Course, Role
 from tests.api.calls import Calls
 from tests.course.classes import class_list, entry, statuses
@@ -64,7 +64,7 @@ def test_a_later_list_leaves_a_revealed_competition_alone(term, first):
     Calls("student2", "second").post("join/", expect=403)
     assert join(first, 5) != ["A"]
     assert points(first) == before | {"student5": 0}
-    deletion.delete_own_account(person("student2"), confirm="student2")
+    erasure.delete_own_account(person("student2"), confirm="student2")
     assert points(first)["student2"] == before["student2"] > 0
 
 

@@ -67,7 +67,7 @@ def test_an_interrupted_demo_leaves_nothing_half_made(monkeypatch):
     assert [competition.slug for competition in Competition.objects.all()] == [penguins.SLUG]
     owner = User.objects.get()
     assert (owner.is_active, owner.has_usable_password()) == (False, False)
-    owner.memberships.all().delete()
+    owner.participants.all().delete()
     User.objects.all().delete()
     with pytest.raises(Refused, match="valid username"):
         accounts.create_user(owner.username)

@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from competition.actions import deletion, grading
+from competition.actions import deletion, erasure, grading
 from competition.course.lti import keys
 from competition.course.schemes import Kind, Scheme
 from competition.models import Job, Status
@@ -57,7 +57,7 @@ def test_a_launch_after_deleting_a_competition_an_account_and_the_course(platfor
     work()
     page = arrive(platform, "student1", claims=ASSIGNMENT)
     assert page.request["PATH_INFO"] == f"/courses/{linked.course.slug}/"
-    deletion.delete_own_account(person("student1"), confirm="student1")
+    erasure.delete_own_account(person("student1"), confirm="student1")
     assert signed_in(as_new(platform, "student1")) == linked.course.roster.get().user
     deletion.delete_course(linked.seat, confirm=linked.course.slug)
     work()

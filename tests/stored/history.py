@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from competition.actions import (
     attachments,
-    deletion,
     drafts,
     enrolment,
+    erasure,
     grading,
     hand_ins,
     repairs,
@@ -87,7 +87,7 @@ def _report(contest, number, points=None):
 
 
 def _delete(name):
-    deletion.delete_account(person("root"), person(name).pk, confirm=name)
+    erasure.delete_account(person("root"), person(name).pk, confirm=name)
     work()
 
 

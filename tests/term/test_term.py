@@ -192,7 +192,7 @@ def test_a_copy_shifts_every_date_by_the_wall_clock_and_has_no_people(course):
     assert schemes.stored(one).parts[0].at == datetime(2032, 9, 9, 8, tzinfo=paris)
     assert two.closes_at == datetime(2032, 9, 25, 12, tzinfo=UTC)
     assert (one.phase, one.hand_in_files) == (Phase.DRAFT, "report.pdf")
-    assert (one.course.roster.count(), one.course.staff.count(), one.memberships.count()) == (
+    assert (one.course.roster.count(), one.course.staff.count(), one.participants.count()) == (
         0,
         1,
         1,

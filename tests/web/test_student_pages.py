@@ -9,7 +9,7 @@ from django.utils import timezone
 from competition.actions import joining, repairs, submissions, teams
 from competition.errors import Conflict, OverLimit
 from competition.infra import files
-from competition.models import Membership, Submission, Team
+from competition.models import Participant, Submission, Team
 from competition.reads import boards
 from tests.web.test_boards import polled
 from tests.world import Contest, api, browser, later, person, upload
@@ -123,7 +123,7 @@ def test_a_disqualified_student_is_told_on_every_page(contest):
 
 def test_a_dropped_student_is_told_at_home_and_at_the_door(contest):
     seat = contest.join("student")
-    Membership.objects.filter(user=seat.user).update(active=False)
+    Participant.objects.filter(user=seat.user).update(active=False)
 
     for address in (
         "/",

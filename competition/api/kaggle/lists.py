@@ -27,7 +27,7 @@ def _board(seat: Seat, *, public: bool = False) -> Board:
 
 def _competition(seat: Seat) -> dict[str, Any]:
     competition = seat.competition
-    own = _board(seat).row_of(seat.team.pk) if seat.membership else None
+    own = _board(seat).row_of(seat.team.pk) if seat.participant else None
     return {
         "ref": competition.slug,
         "title": competition.title,
@@ -35,7 +35,7 @@ def _competition(seat: Seat) -> dict[str, Any]:
         "reward": "",
         "deadline": date(competition.closes_at),
         "teamCount": finals.ranked_teams(competition.pk).count(),
-        "userHasEntered": seat.membership is not None,
+        "userHasEntered": seat.participant is not None,
         "userRank": own.rank if own else 0,
         "maxDailySubmissions": competition.daily_limit,
         "maxTeamSize": competition.max_team_size,

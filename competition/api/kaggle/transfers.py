@@ -95,7 +95,7 @@ class Submit(Rpc):
     def post(self, request: Request) -> Response:
         seat = self.seat()
         holder, facts = _open("upload", self.call["blobFileTokens"])
-        if holder.membership != seat.membership:
+        if holder.participant != seat.participant:
             raise Forbidden("That file was uploaded by somebody else, or for another competition.")
         if self.call["sandbox"]:
             raise Refused("This server has no sandbox. `shakeup check` tries a file at no cost.")

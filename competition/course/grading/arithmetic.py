@@ -123,7 +123,7 @@ class Scale:
 
     def earn(self, score: Decimal | None, *, mark: float = 0, ranks: bool = True) -> Decimal:
         """To two decimals, with halves going up."""
-        # A deleted account's mark, or a former team's, may date from a higher maximum.
+        # A dropped student's mark may date from a higher maximum.
         marked = min(exact(mark), self.points)
         if score is None:
             return rounded(marked)

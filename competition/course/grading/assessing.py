@@ -1,17 +1,34 @@
 """From a student's work to their points, and the lines that add up to them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from competition.course.grading import wording
-from competition.course.grading.arithmetic import ZERO, Scale, rounded
-from competition.course.grading.evidence import Evidence, Work
+from competition.course.grading import holds, wording
+from competition.course.grading.arithmetic import ZERO, Rivals, Scale, rounded
+from competition.course.grading.holds import Hold
+from competition.course.grading.scores import Scores
 from competition.course.schemes import Kind, Scheme, exact
-from competition.models import Override
+from competition.models import Competition
 from competition.rules import schedule
+
+
+@dataclass(frozen=True)
+class GivenMark:
+    points: float | None = None
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Work:
+    """All that one student is graded on. Their marks are by each part's name."""
+
+    on_time: Scores = field(default_factory=dict)
+    late: Scores = field(default_factory=dict)
+    marks: Mapping[str, GivenMark] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,7 @@ class Rule:
     sentence: str
     possible: float
     is_checkpoint: bool
+    # Its holds on the whole class.
     provisional: str | None
 
 
@@ -44,11 +62,6 @@ class Overridden:
     reason: str
     by: str
     at: datetime
-
-    @classmethod
-    def from_row(cls, row: Override) -> "Overridden":
-        by = row.set_by.username if row.set_by else "a deleted account"
-        return cls(row.points, row.reason, by, row.set_at)
 
 
 class Assessment(NamedTuple):
@@ -63,10 +76,15 @@ class Assessment(NamedTuple):
 
 
 class Assessor:
-    def __init__(self, scheme: Scheme, evidence: Evidence) -> None:
-        self.scheme, self.evidence, self.competition = scheme, evidence, evidence.competition
+    def __init__(
+        self,
+        competition: Competition,
+        scheme: Scheme,
+        rivals: Mapping[str, Rivals],
+        on_class: Sequence[Hold],
+    ) -> None:
+        self.competition, self.scheme, self.on_class = competition, scheme, on_class
         self.sources = [part.source for part in scheme.parts]
-        rivals = {source: evidence.rivals(source) for source in set(self.sources)}
         self.scales = [
             Scale(part, rivals[part.source], rounds_floats=scheme.rounds_floats)
             for part in scheme.parts
@@ -82,26 +100,15 @@ class Assessor:
                 sentence=wording.sentence(self.competition, scale.part),
                 possible=float(scale.possible),
                 is_checkpoint=bool(scale.part.at),
-                provisional=self._why_provisional(scale),
+                provisional=self._why_provisional(number - 1),
             )
             for number, (title, scale) in enumerate(
                 zip(self.scheme.titles, self.scales, strict=True), start=1
             )
         ]
 
-    def _why_provisional(self, scale: Scale) -> str | None:
-        reason = self.evidence.why_provisional(scale.part.source)
-        missing = [name for name in scale.part.named_baselines if name not in scale.rivals.named]
-        if missing and not (reason and self.evidence.revealed):
-            return (
-                f"The scheme names the baseline “{missing[0]}”, which has no score. "
-                "An organizer has to add it, or to change the scheme."
-            )
-        return reason
-
-    @property
-    def provisional(self) -> str | None:
-        return next((rule.provisional for rule in self.rules if rule.provisional), None)
+    def _why_provisional(self, index: int) -> str | None:
+        return holds.sentence(one for one in self.on_class if one.holds_part(index)) or None
 
     @property
     def possible(self) -> float:
@@ -115,12 +122,16 @@ class Assessor:
             return work.late[source], True
         return work.on_time.get(source), False
 
+    def _mark(self, index: int, work: Work) -> GivenMark:
+        part = self.scales[index].part
+        return work.marks.get(part.name, GivenMark()) if part.kind == Kind.MARKED else GivenMark()
+
     def _earned(self, work: Work, *, late: bool) -> list[Decimal]:
         earned = []
         for index, scale in enumerate(self.scales):
             score, is_late = self._score(index, work, late=late)
-            mark = work.marks.get(scale.part.name) if scale.part.kind == Kind.MARKED else None
-            earned.append(scale.earn(score, mark=mark.points if mark else 0, ranks=not is_late))
+            mark = self._mark(index, work).points or 0
+            earned.append(scale.earn(score, mark=mark, ranks=not is_late))
         return earned
 
     def assess(self, work: Work) -> Assessment:
@@ -138,13 +149,11 @@ class Assessor:
         lines, work = [], assessment.work
         for index, (rule, scale) in enumerate(zip(self.rules, self.scales, strict=True)):
             score, late = self._score(index, work, late=assessment.late_counts)
-            mark = work.marks.get(scale.part.name) if scale.part.kind == Kind.MARKED else None
-            revealed = self.evidence.revealed
-            reason = wording.reason(scale, score, revealed=revealed, late=late, marked=bool(mark))
+            mark, revealed = self._mark(index, work), schedule.is_revealed(self.competition)
+            marked = mark.points is not None
+            reason = wording.reason(scale, score, revealed=revealed, late=late, marked=marked)
             points = float(assessment.parts[index])
-            lines.append(
-                Line(rule.title, points, rule.possible, reason, mark.comment if mark else "")
-            )
+            lines.append(Line(rule.title, points, rule.possible, reason, mark.comment))
         if assessment.late is not None:
             lines.append(self._late_line(assessment, assessment.late))
         if override:

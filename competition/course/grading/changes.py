@@ -1,45 +1,49 @@
-"""What has changed final points, who did it, and when."""
+"""The history of final points: what has changed them, who did it, and when."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from competition.models import Competition, Role
+from competition.course.grading import wording
+from competition.models import Competition
 
 
 @dataclass(frozen=True)
 class Change:
     at: datetime
     by: str
-    text: str
-    # The keys of the students whom it concerns, or None for everybody.
-    students: list[str] | None
+    cause: str
+    # The keys of the students whom it concerns. Empty for everybody.
+    students: list[str]
+    # Both None where it stands for several students, or an earlier version recorded it.
+    before: float | None
+    after: float | None
 
-
-def keys(*, entry_id: int | None = None, user_id: int | None = None) -> list[str]:
-    """What a student goes by in the gradebook."""
-    return [f"{kind}-{pk}" for kind, pk in (("entry", entry_id), ("user", user_id)) if pk]
+    @property
+    def text(self) -> str:
+        if self.before == self.after:
+            return self.cause
+        before, after = (
+            "none" if points is None else wording.number(points)
+            for points in (self.before, self.after)
+        )
+        return f"{self.cause} The points went from {before} to {after}."
 
 
 def to_final_points(
     competition: Competition, student: Collection[str] | None = None
 ) -> list[Change]:
-    """The latest first: all of them, or those that concern the student with these keys."""
-    shared = ("created_at", "actor__username")
-    corrections = competition.events.exclude(correction="")
-    # A student changes the boards by joining late. Classmates do not learn their username.
-    joined = competition.memberships.filter(
-        role=Role.PARTICIPANT, user__in=corrections.values("actor")
-    )
-    unnamed = dict.fromkeys(joined.values_list("user__username", flat=True), "a student")
-    repairs = [
-        (at, unnamed.get(by, by), text, None)
-        for at, by, text in corrections.values_list(*shared, "correction")
-    ]
-    others = competition.points_changes.values_list(*shared, "text", "students")
-    changes = [
-        Change(at, by or "a deleted account", text, whom)
-        for at, by, text, whom in (*repairs, *others)
-        if student is None or whom is None or set(whom) & set(student)
-    ]
-    return sorted(changes, key=lambda change: change.at, reverse=True)
+    """The latest first: one for each cause, or those that concern the student with these keys."""
+    rows = competition.points_changes.order_by("-created_at", "-pk")
+    if student is not None:
+        rows = rows.filter(student__in=["", *student])
+    columns = ("created_at", "actor__username", "unnamed", "text", "student", "before", "after")
+    found: dict[tuple[datetime, str, str], Change] = {}
+    for at, actor, unnamed, cause, key, *points in rows.values_list(*columns):
+        change = Change(at, actor or unnamed, cause, [key] if key else [], *points)
+        first = found.setdefault((at, change.by, cause), change)
+        if first is not change:
+            first.students.extend(change.students)
+            if [first.before, first.after] != points:
+                found[at, change.by, cause] = replace(first, before=None, after=None)
+    return list(found.values())

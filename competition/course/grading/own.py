@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from django.utils import timezone
+
 from competition.access import Seat
-from competition.course import gradebook, schemes, students
-from competition.course.grading import changes
+from competition.course import schemes
+from competition.course.grading import changes, holds, stored
 from competition.course.grading.assessing import Line, Rule
 from competition.course.grading.changes import Change
-from competition.course.students import Progress
+from competition.course.grading.holds import Told
+from competition.course.students import Progress, keys
 from competition.rules import places
-
-WAITS = (
-    "Your points wait for a file that the server has lost, or for a program that it could not "
-    "run. The staff have been told."
-)
-UNMARKED = "A mark has not been entered yet."
 
 
 @dataclass(frozen=True)
@@ -25,10 +22,14 @@ class OwnPoints:
     shown: bool = False
     points: float | None = None
     explanation: list[Line] = field(default_factory=list)
-    provisional: str | None = None
-    # Why there are no points, or none but an override.
+    holds: list[Told] = field(default_factory=list)
+    # Why the scheme gives them nothing.
     note: str = ""
     changes: list[Change] = field(default_factory=list)
+
+    @property
+    def provisional(self) -> str | None:
+        return holds.sentence(self.holds) or None
 
 
 def points_of(seat: Seat) -> OwnPoints:
@@ -36,20 +37,21 @@ def points_of(seat: Seat) -> OwnPoints:
     competition = seat.competition
     if schemes.saved(competition) is None:
         return OwnPoints()
-    shown = competition.show_points and seat.viewer.is_authenticated
-    own = students.everybody(competition, only=seat.user) if shown else []
-    book = gradebook.of_students(competition, [student for student in own if student.is_graded])
-    if not book.grades:
-        return OwnPoints(book.rules, book.possible)
-    (grade,) = book.grades
-    note = places.DISQUALIFIED if grade.student.status == Progress.DISQUALIFIED else ""
+    known_as = []
+    if competition.show_points and seat.viewer.is_authenticated and not seat.is_staff:
+        entry = competition.roster.filter(user=seat.user).values_list("pk", flat=True).first()
+        known_as = keys(entry_id=entry, user_id=seat.user.pk)
+    team = seat.team if seat.participant else None
+    summary, line = stored.read(competition, next(iter(known_as), None), team, now=timezone.now())
+    if line is None or line.points is None:
+        return OwnPoints(summary.rules, summary.possible)
     return OwnPoints(
-        book.rules,
-        book.possible,
+        summary.rules,
+        summary.possible,
         shown=True,
-        points=grade.points,
-        explanation=grade.explanation,
-        provisional=book.provisional or (UNMARKED if grade.lacks_mark else None),
-        note=WAITS if grade.points is None else note,
-        changes=changes.to_final_points(competition, grade.student.known_as),
+        points=line.points,
+        explanation=line.explanation,
+        holds=line.holds,
+        note=places.DISQUALIFIED if line.status == Progress.DISQUALIFIED else "",
+        changes=changes.to_final_points(competition, known_as),
     )

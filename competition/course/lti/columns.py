@@ -1,12 +1,12 @@
 """The columns that a competition has in a platform's gradebook, and how sending them stands."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from competition.access import AnySeat
-from competition.course import gradebook, students
+from competition.course import gradebook
 from competition.course.gradebook import Grade, Gradebook
 from competition.course.grading.assessing import Rule
 from competition.errors import NotFound
@@ -64,13 +64,11 @@ def launched(link: CourseLink) -> list[Competition]:
 
 
 def with_points(competition: Competition) -> list[Column]:
-    return _columns(
-        competition, gradebook.of_students(competition, students.everybody(competition))
-    )
+    return _columns(competition, gradebook.of_class(competition))
 
 
 def without_points(competition: Competition) -> list[Column]:
-    return _columns(competition, gradebook.of_students(competition, []))
+    return _columns(competition, replace(gradebook.of_class(competition), grades=[]))
 
 
 def _columns(competition: Competition, book: Gradebook) -> list[Column]:
@@ -82,9 +80,8 @@ def _columns(competition: Competition, book: Gradebook) -> list[Column]:
         return []
     counting = [rule for rule in book.rules if rule.possible]
     apart = [rule for rule in counting if rule.is_checkpoint][: len(counting) - 1]
-    unmarked = {student.entry_id for student in book.unmarked}
     shares = {
-        pk: _shares(grade, apart, is_final=not book.provisional and pk not in unmarked)
+        pk: _shares(grade, apart)
         for grade in book.grades
         if (pk := grade.student.entry_id) and grade.student.is_graded
     }
@@ -100,10 +97,10 @@ def _columns(competition: Competition, book: Gradebook) -> list[Column]:
     return found
 
 
-def _shares(grade: Grade, checkpoints: list[Rule], *, is_final: bool) -> list[float | None]:
+def _shares(grade: Grade, checkpoints: list[Rule]) -> list[float | None]:
     """One for each column. They add up to the final points, however low an override sets those."""
-    earned = [grade.parts[rule.number - 1] for rule in checkpoints]
-    if grade.points is None or not is_final:
+    earned = [grade.of_part(rule.number - 1).final_points for rule in checkpoints]
+    if grade.points is None or not grade.is_final:
         return [None, *earned]
     left, shares = grade.points, []
     for points in earned:

@@ -12,7 +12,7 @@ from competition.course.changes import Change, Changes
 from competition.course.class_list import ClassList, LeftOut, Listed
 from competition.course.lti.people import Person
 from competition.errors import Conflict, Refused
-from competition.models import Membership, Role, RosterEntry
+from competition.models import Participant, Role, RosterEntry
 from competition.models.lti import CourseLink
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
@@ -82,7 +82,9 @@ def _may_be_among(person: Person, unmatched: Iterable[RosterEntry]) -> bool:
 
 
 def _has_work(entry: RosterEntry) -> bool:
-    places = Membership.objects.filter(competition__course=entry.course_id, user=entry.user_id or 0)
+    places = Participant.objects.filter(
+        competition__course=entry.course_id, user=entry.user_id or 0
+    )
     done = Q(team__submissions__isnull=False) | Q(team__hand_ins__isnull=False)
     return places.filter(done).exists()
 

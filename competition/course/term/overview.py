@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from competition.access import CourseSeat, Seat
-from competition.course import schemes, students
+from competition.course import attention, students
 from competition.course.students import Progress, Student
-from competition.course.term import lines, totals
+from competition.course.term import lines
 from competition.models import Competition, Role
-from competition.reads import attention
 from competition.reads.attention import Matter
 from competition.rules import schedule
 from competition.rules.schedule import State
@@ -79,7 +78,5 @@ def read(seat: CourseSeat, *, now: datetime) -> Overview:
 
 
 def _about_points(competition: Competition) -> Iterator[Matter]:
-    if schemes.is_stale(competition):
-        yield Matter(totals.STALE, "gradebook")
-    elif schedule.is_revealed(competition) and not competition.grading:
+    if schedule.is_revealed(competition) and not competition.grading:
         yield Matter("It has no scheme for points, so it adds nothing to the total.", "gradebook")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from competition.access import CourseSeat, Seat
-from competition.course.grading.own import WAITS, OwnPoints, points_of
+from competition.course.grading.own import OwnPoints, points_of
 from competition.course.term import lines, totals
 from competition.reads import hand_ins
 from competition.reads.boards import Board, Part, Row, deciding_part
@@ -12,7 +12,7 @@ from competition.reads.boards import Board, Part, Row, deciding_part
 
 @dataclass(frozen=True)
 class Entry:
-    # Without a membership where the student has yet to join.
+    # Without a participant where the student has yet to join.
     seat: Seat
     board: Part
     row: Row | None
@@ -31,9 +31,7 @@ class OwnTerm:
 
     @property
     def total(self) -> float | None:
-        """Of the points that are shown. None while a lost file holds some back."""
-        if any(one.note == WAITS for one in self.shown):
-            return None
+        """Of the points that are shown."""
         return totals.added(one.points for one in self.shown)
 
     @property
@@ -56,5 +54,5 @@ def read(seat: CourseSeat, *, now: datetime) -> OwnTerm:
 
 def _entry(seat: Seat, *, now: datetime) -> Entry:
     board = Board(seat, deciding_part(seat.competition))
-    row = board.row_of(seat.team.pk) if seat.membership else None
+    row = board.row_of(seat.team.pk) if seat.participant else None
     return Entry(seat, board.part, row, len(board), points_of(seat), hand_ins.due(seat, now=now))

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from competition.access import CourseSeat
-from competition.course import gradebook, schemes, students
+from competition.course import gradebook, schemes
 from competition.course.gradebook import Grade, Gradebook
+from competition.course.grading.holds import Told
 from competition.course.students import Student
 from competition.course.term import lines
 from competition.errors import NotFound
 from competition.models import Competition
-
-STALE = "Its scheme was meant for another metric, and has to be set again."
 
 
 def added(points: Iterable[float | None]) -> float | None:
@@ -28,9 +27,7 @@ class Column:
     @property
     def provisional(self) -> str | None:
         """Why its share of the total may still change. Without a scheme it has no share."""
-        if self.book.scheme:
-            return self.book.provisional
-        return STALE if schemes.is_stale(self.competition) else None
+        return self.book.provisional if self.competition.grading else None
 
     @property
     def is_final(self) -> bool:
@@ -49,12 +46,12 @@ class Line:
         return [grade.points if grade else None for grade in self.grades]
 
     @property
-    def final_points(self) -> list[float | None]:
-        return [grade.final_points if grade else None for grade in self.grades]
+    def held(self) -> list[list[Told]]:
+        return [grade.told_holds if grade else [] for grade in self.grades]
 
     @property
-    def lacks_marks(self) -> list[bool]:
-        return [bool(grade and grade.lacks_mark) for grade in self.grades]
+    def is_final(self) -> bool:
+        return not any(self.held)
 
     @property
     def on_roster(self) -> bool:
@@ -65,13 +62,8 @@ class Line:
         return any(grade.student.is_graded for grade in self.grades if grade)
 
     @property
-    def waits(self) -> bool:
-        """Whether a lost file or a waiting program holds back some of the points."""
-        return any(g.waits and g.points is None for g in self.grades if g)
-
-    @property
     def total(self) -> float | None:
-        return None if self.waits else added(self.points)
+        return added(self.points)
 
 
 @dataclass(frozen=True)
@@ -95,11 +87,10 @@ def read(seat: CourseSeat) -> Totals:
 
 def of_one(seat: CourseSeat, key: str) -> Totals:
     """With only that student's line."""
-    columns = []
-    for one in lines.launched(seat):
-        own = [student for student in students.in_class(one) if student.key == key]
-        columns.append(Column(one.competition, gradebook.of_students(one.competition, own)))
-    totals = _joined(seat, columns)
+    seats = lines.launched(seat)
+    totals = _joined(
+        seat, [Column(one.competition, gradebook.read(one).only(key)) for one in seats]
+    )
     if not totals.lines:
         raise NotFound("There is no such student.")
     return totals

@@ -292,7 +292,9 @@ class MarkForm(_Replacing, Editing):
 
     def __init__(self, part: SchemePart, mark: Given, *, team: str, **options: Any) -> None:
         points = "no mark" if mark.points is None else wording.amount(mark.points)
-        super().__init__(f"{points} for the team “{team}”", initial=asdict(mark), **options)
+        stands = mark.differing or f"{points} for the team “{team}”"
+        super().__init__(stands, initial=asdict(mark), **options)
+        self.differing = mark.differing
         self.fields["points"].help_text = f"Up to {wording.number(part.points)}."
 
     def clean(self) -> None:
@@ -300,15 +302,19 @@ class MarkForm(_Replacing, Editing):
         if "points" in self.changed_data:
             self.require_seen()
 
+    def edited(self) -> dict[str, Any]:
+        """Each student keeps what they have in the other field."""
+        fields = ("points", "comment")
+        found = {name: self.cleaned_data[name] for name in fields if name in self.changed_data}
+        if found.get("points", 0) is None:  # The comment goes with the mark.
+            found.pop("comment", None)
+        return found
 
-class BroughtMarkForm(_Replacing):
-    """Removes the mark that a student has from a former team."""
 
-    def __init__(self, points: float, **options: Any) -> None:
-        super().__init__(f"{wording.amount(points)} from a former team", **options)
-
-    def clean(self) -> None:
-        self.require_seen()
+class WaiverForm(ReasonForm):
+    code = forms.CharField(max_length=30)
+    student = forms.CharField(max_length=30, required=False, empty_value=None)
+    shown = forms.CharField(max_length=30, required=False)
 
 
 class OverrideForm(_Replacing, ReasonForm):

@@ -56,6 +56,8 @@ class Cells:
     comment: str
     change: Change | None = None
     problem: str = ""
+    # As in `Given`.
+    differing: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,15 +92,16 @@ def _cells(team: TeamWork, part: SchemePart, sent: Mapping[str, str]) -> Cells:
             problem=refusal.detail,
         )
     if change is None:
-        return Cells(key, part, stored.written, stored.comment)
+        return Cells(key, part, stored.written, stored.comment, differing=stored.differing)
     problem = ""
     if change.unseen:
         problem = (
             "Somebody has changed this since you opened the page. Save again to replace their "
-            f"mark, which is: {stored.written or 'none'}. {stored.comment}"
+            f"mark, which is: {stored.told}. {stored.comment}"
         )
     new = change.new
-    return Cells(key, part, new.written or marking.REMOVE, new.comment, change, problem)
+    typed = new.written or (marking.REMOVE if change.sets_points else "")
+    return Cells(key, part, typed, new.comment, change, problem)
 
 
 def stray(shown: Sequence[Line], sent: Mapping[str, str]) -> int:

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from competition import access
-from competition.actions import accounts, deletion, passwords
+from competition.actions import accounts, erasure, passwords
 from competition.models import User
 from competition.reads import people
 from competition.web.forms.accounts import AdministratorForm, PasswordForm, TokenForm
@@ -68,10 +68,12 @@ def delete_own_account(request: HttpRequest) -> HttpResponse:
     form = ConfirmForm(user.username, **posted(request))
     if form.is_valid():
         with blaming(form):
-            deletion.delete_own_account(user, **form.cleaned_data)
+            erasure.delete_own_account(user, **form.cleaned_data)
             logout(request)
             return done(request, "Your account is deleted.", "home")
-    return render(request, "accounts/delete.html", {"form": form, "account": user})
+    refusal = None if form.is_bound else erasure.why_needed(user)
+    context = {"form": form, "account": user, "refusal": refusal}
+    return render(request, "accounts/delete.html", context)
 
 
 urlpatterns = [

@@ -7,7 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from competition import access
-from competition.actions import accounts, deletion, passwords, staff
+from competition.actions import accounts, erasure, passwords, staff
 from competition.infra import links
 from competition.models import User
 from competition.reads import people
@@ -52,7 +52,7 @@ def delete_account(request: HttpRequest, user_id: int) -> HttpResponse:
     form = ConfirmForm(user.username, **posted(request))
     if form.is_valid():
         with blaming(form):
-            deletion.delete_account(request.user, user_id, **form.cleaned_data)
+            erasure.delete_account(request.user, user_id, **form.cleaned_data)
             return done(request, f"The account {user.username} is deleted.", "people")
     return render(request, "accounts/delete.html", {"form": form, "account": user})
 

@@ -24,7 +24,7 @@ LEADERS = 5
 
 def _listing(request: HttpRequest, seat: Seat, board: Board) -> dict[str, Any]:
     """All that changes on an open board."""
-    own = seat.team.pk if seat.membership else None
+    own = seat.team.pk if seat.participant else None
     private = board.part == Part.PRIVATE
     if text := searched(request):
         rows = board.search(text)

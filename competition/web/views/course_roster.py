@@ -218,8 +218,8 @@ def _join_competition(
     request: HttpRequest, user: User, entry: RosterEntry, token: str
 ) -> HttpResponse:
     competition = entry.course.competitions.get()
-    place = competition.memberships.filter(user=user).select_related("team").first()
-    if entry.user_id and access.memberships(user).filter(competition=competition).exists():
+    place = competition.participants.filter(user=user).select_related("team").first()
+    if entry.user_id and access.places_of(user).filter(competition=competition).exists():
         return redirect("overview", competition.slug)
     form = JoinForm(competition, **posted(request))
     if place:

@@ -12,11 +12,11 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
 from competition.access import Seat
-from competition.actions import grading, marks, running
-from competition.course import exports, gradebook, marking, schemes, students
+from competition.actions import grading, running, waivers
+from competition.course import exports, gradebook, schemes, students
 from competition.course.gradebook import Grade, Gradebook
 from competition.course.grading import changes, own
-from competition.course.marking import Given
+from competition.course.marking import Marks
 from competition.course.students import Progress
 from competition.errors import Conflict, Refused
 from competition.http import generated
@@ -25,13 +25,14 @@ from competition.web import once
 from competition.web.forms.grading import (
     KINDS,
     PRESETS,
-    BroughtMarkForm,
     MarkForm,
     OverrideForm,
     SchemeEditor,
+    WaiverForm,
 )
 from competition.web.histograms import histogram
 from competition.web.pages import blaming, done, paged, posted_to, route, searched, show
+from scoring.tables.messages import counted
 
 
 def _stamp(competition: Competition) -> str:
@@ -90,14 +91,15 @@ def grades(request: HttpRequest, seat: Seat) -> HttpResponse:
 def _of_class(request: HttpRequest, book: Gradebook) -> dict[str, Any]:
     everybody, text = [grade.student for grade in book.grades], searched(request)
     has_roster = any(student.entry_id for student in everybody)
-    page = paged(request, [g for g in book.grades if students.matches(g.student, text)])
+    found = [grade for grade in book.grades if students.matches(grade.student, text)]
+    if code := request.GET.get("hold"):
+        found = [grade for grade in found if any(one.code == code for one in grade.holds)]
+    page = paged(request, found)
     return {
         "book": book,
         "page": page,
         "from_two": any(grade.from_two_submissions for grade in page),
         "has_roster": has_roster,
-        "unlisted": len(students.unlisted(everybody)) if has_roster else 0,
-        "absent": sum(student.status == Progress.NOT_JOINED for student in everybody),
         "not_importable": exports.why_not_importable(book),
         **_figures(book),
     }
@@ -111,28 +113,16 @@ def show_points(request: HttpRequest, seat: Seat) -> HttpResponse:
     return done(request, told, "gradebook", seat.competition.slug)
 
 
-def _mark_forms(
-    request: HttpRequest, seat: Seat, book: Gradebook, grade: Grade
-) -> tuple[dict[str, MarkForm], dict[str, BroughtMarkForm]]:
-    """By part: for the team's mark, and for one that the student has brought from another team."""
-    student = grade.student
-    if not (book.scheme and grade.assessment and student.team_id and student.user_id):
-        return {}, {}
-    if student.status == Progress.DISQUALIFIED:
-        return {}, {}
-    of_team, brought = {}, {}
-    for number, part in enumerate(book.scheme.marked):
-        name, mark = part.name, grade.assessment.work.marks.get(part.name)
-        former = marking.brought(
-            seat.competition, name, team_id=student.team_id, user_id=student.user_id
-        )
-        if former:
-            bound = posted_to(request, f"brought:{name}") | {"auto_id": False}
-            brought[name] = BroughtMarkForm(former[-1].points, **bound)
-        given = Given(mark.points, mark.comment) if mark and not former else Given()
-        bound = posted_to(request, f"mark:{name}") | {"auto_id": f"mark{number}_%s"}
-        of_team[name] = MarkForm(part, given, team=student.team, **bound)
-    return of_team, brought
+def _mark_forms(request: HttpRequest, seat: Seat, grade: Grade) -> dict[str, MarkForm]:
+    """For the team's mark, by part."""
+    student, found = grade.student, {}
+    if grade.assessment and student.team_id and student.status != Progress.DISQUALIFIED:
+        marks = Marks(seat.competition)
+        for number, part in enumerate(marks.parts):
+            bound = posted_to(request, f"mark:{part.name}") | {"auto_id": f"mark{number}_%s"}
+            given = marks.of_team(student.team_id, part)
+            found[part.name] = MarkForm(part, given, team=student.team, **bound)
+    return found
 
 
 def _override(seat: Seat, student_key: str, form: OverrideForm) -> str:
@@ -157,24 +147,18 @@ def grade(request: HttpRequest, seat: Seat, student_key: str) -> HttpResponse:
     book = gradebook.of_one(seat, student_key)
     (line,) = book.grades
     here = ("grade", seat.competition.slug, student_key)
-    of_team, brought = _mark_forms(request, seat, book, line)
+    of_team = _mark_forms(request, seat, line)
     for name, form in of_team.items():
         if form.is_valid() and line.student.team_id:
             with blaming(form):
-                given = {field: form.cleaned_data[field] for field in ("points", "comment")}
-                news = grading.set_mark(seat, line.student.team_id, part=name, **given)
+                news = grading.set_mark(seat, line.student.team_id, part=name, **form.edited())
                 return done(
                     request, "The mark is saved." if news else "Nothing has changed.", *here
                 )
-    for name, removal in brought.items():
-        if removal.is_valid() and line.student.user_id:
-            with blaming(removal):
-                marks.remove_brought(seat, line.student.user_id, part=name)
-                return done(request, "The mark is removed.", *here)
     override = OverrideForm(line.override, **posted_to(request, "override"))
     if override.is_valid() and (told := _override(seat, student_key, override)):
         return done(request, told, *here)
-    offered = [*of_team.values(), *brought.values(), override]
+    offered = [*of_team.values(), override]
     if "form" in request.POST and not any(one.is_bound for one in offered):
         raise Conflict(
             "Nothing is saved. The scheme, or this student's team or mark, has changed since you "
@@ -187,10 +171,21 @@ def grade(request: HttpRequest, seat: Seat, student_key: str) -> HttpResponse:
         book=book,
         grade=line,
         marks=of_team,
-        brought=brought,
         override=override,
         changes=changes.to_final_points(seat.competition, line.student.known_as),
     )
+
+
+@require_POST
+def waive(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form = WaiverForm(request.POST)
+    if not form.is_valid():
+        raise Refused(" ".join(str(one) for errors in form.errors.values() for one in errors))
+    asked, waived = form.cleaned_data, "put_back" not in request.POST
+    count = waivers.waive(seat, **asked, waived=waived)
+    told = f"The hold is {'waived' if waived else 'back'} for {counted(count, 'student')}."
+    here = ("grade", seat.competition.slug, asked["student"])
+    return done(request, told, *(here if asked["student"] else ("gradebook", here[1])))
 
 
 @require_safe
@@ -207,6 +202,7 @@ urlpatterns = [
     route("points/", points, "points", Role.VISITOR),
     route("manage/gradebook/", grades, "gradebook", Role.ASSISTANT),
     route("manage/gradebook/shown/", show_points, "show_points", Role.ORGANIZER),
+    route("manage/gradebook/waivers/", waive, "waive", Role.ORGANIZER),
     route("manage/gradebook/students/<slug:student_key>/", grade, "grade", Role.ASSISTANT),
     route("manage/gradebook/<str:name>", export, "export_gradebook", Role.ASSISTANT),
 ]

@@ -48,8 +48,7 @@ def handed_in_file(request: HttpRequest, seat: Seat, hand_in_id: int) -> FileRes
 
 
 def _is_wanted(request: HttpRequest, team: TeamWork) -> bool:
-    unmarked = any(given.points is None for given in team.marks.values())
-    kinds = {"missing": bool(team.due.missing), "unmarked": unmarked}
+    kinds = {"missing": bool(team.due.missing), "unmarked": team.unmarked}
     text = searched(request)
     named = text.casefold() in team.due.team.casefold()
     found = named or any(students.matches(student, text) for student in team.members)

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from competition import access
 from competition.actions import accounts
+from competition.course import attention
 from competition.models import User
-from competition.reads import attention
 from competition.reads.home import awaiting, dropped_from
 from competition.web.forms.joining import CodeForm
 
@@ -19,9 +19,9 @@ def home(request: HttpRequest) -> HttpResponse:
     now, viewer = timezone.now(), request.user
     seats = access.seats(viewer)
     context = {
-        "own": [(seat, attention.matters(seat, now=now)) for seat in seats if seat.membership],
+        "own": [(seat, attention.matters(seat, now=now)) for seat in seats if seat.participant],
         "courses": access.course_seats(viewer),
-        "public": [seat for seat in seats if seat.competition.is_public and not seat.membership],
+        "public": [seat for seat in seats if seat.competition.is_public and not seat.participant],
         "invited": awaiting(viewer) if isinstance(viewer, User) else [],
         "dropped": dropped_from(viewer) if isinstance(viewer, User) else [],
         "needs_setup": accounts.setup_token() is not None,

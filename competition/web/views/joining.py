@@ -46,7 +46,7 @@ def _accept_rules(request: HttpRequest, competition: Competition) -> HttpRespons
         if competition.roster_only:
             return render(request, "competition/roster_only.html", {"competition": competition})
         return sign_up_first(request, title=competition.title)
-    if access.memberships(user).filter(competition=competition).exists():
+    if access.places_of(user).filter(competition=competition).exists():
         return redirect("overview", competition.slug)
     if reason := places.why_barred(competition, user):
         raise Forbidden(reason)

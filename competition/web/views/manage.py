@@ -11,10 +11,11 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from competition.access import Seat
 from competition.actions import attachments, deletion, drafts, running
+from competition.course import attention
 from competition.errors import Refused
 from competition.infra import dispatch, links
 from competition.models import Competition, DataFile, Job, Phase, Role
-from competition.reads import announcements, attention, boards
+from competition.reads import announcements, boards
 from competition.reads.summary import ending, turnout
 from competition.rules import downloads, findings, questions, schedule
 from competition.web.forms.base import ConfirmForm, ReasonForm

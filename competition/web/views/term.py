@@ -69,7 +69,7 @@ def grade(request: HttpRequest, seat: CourseSeat, student_key: str) -> HttpRespo
 
 @require_safe
 def export(request: HttpRequest, seat: CourseSeat, name: str) -> HttpResponse:
-    return generated.sheet(exports.export(seat, name))
+    return generated.sheet(exports.export(seat, name, total="total" in request.GET))
 
 
 def settings(request: HttpRequest, seat: CourseSeat) -> HttpResponse:

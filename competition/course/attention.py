@@ -1,0 +1,33 @@
+"""What needs staff's attention in a competition, with the holds on its points."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from competition.access import Seat
+from competition.course import schemes
+from competition.course.grading import stored
+from competition.course.grading.holds import Code
+from competition.models import Competition, Phase
+from competition.reads import attention
+from competition.reads.attention import Matter
+
+
+def matters(seat: Seat, *, now: datetime) -> list[Matter]:
+    if not seat.is_staff:
+        return []
+    return [*attention.matters(seat, now=now), *_holds(seat.competition, now=now)]
+
+
+def _holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:
+    """Students' holds are listed from the first time at which any points are due."""
+    scheme = schemes.stored(competition) if competition.phase == Phase.LAUNCHED else None
+    if scheme is None:
+        return
+    due = min([competition.closes_at, *(part.at for part in scheme.parts if part.at)]) <= now
+    if not (due or schemes.is_stale(competition)):
+        return
+    summary, _ = stored.read(competition, now=now)
+    for hold, students in summary.holds:
+        if hold.code not in (Code.NOT_REVEALED, Code.CHECKPOINT_AHEAD):
+            button = hold.button or ("Wait, or waive it" if hold.waivable else "")
+            yield Matter(hold.text, hold.route or "gradebook", button, students)

@@ -1,0 +1,167 @@
+"""Which holds there are on the class, and on each student. It asks no database."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from competition.course.grading.boards import Boards
+from competition.course.grading.evidence import Evidence
+from competition.course.grading.holds import Code, Hold, hold
+from competition.course.grading.scores import Awaited, Scores
+from competition.course.schemes import BEST, Kind, SchemePart
+from competition.course.students import Student
+from competition.models import Decision
+from competition.rules import schedule, team_names
+from competition.rules.facts import Rulings
+
+
+def on_class(evidence: Evidence, boards: Boards) -> list[Hold]:
+    parts = evidence.scheme.parts if evidence.scheme else ()
+    on_boards = [index for index, part in enumerate(parts) if not part.at]
+    found = [hold(Code.STALE_SCHEME)] if evidence.is_stale else []
+    for index, part in enumerate(parts):
+        found += [hold(Code.BASELINE_MISSING, n, parts=[index]) for n in _missing(boards, part)]
+        if part.at in evidence.ahead:
+            when = schedule.written(evidence.competition, part.at)
+            found.append(hold(Code.CHECKPOINT_AHEAD, when, parts=[index]))
+    if (on_boards or not parts) and not evidence.revealed:
+        found.append(hold(Code.NOT_REVEALED, parts=on_boards))
+    if evidence.rescoring:
+        found.append(hold(Code.UPDATING))
+    elif (on_boards or not parts) and evidence.publishing:
+        found.append(hold(Code.UPDATING, parts=on_boards))
+    return found
+
+
+def _missing(boards: Boards, part: SchemePart) -> list[str]:
+    unscored = boards.unscored_baselines(part.source)
+    if part.kind == Kind.BASELINES and part.baselines is None:
+        return unscored
+    known = {baseline.name for baseline in boards.evidence.baselines}
+    return [name for name in part.named_baselines if name in unscored or name not in known]
+
+
+def value(rulings: Rulings, kind: Decision.Kind, subject: object = "") -> object:
+    ruling = rulings.get((kind, str(subject)))
+    return ruling.value if ruling else None
+
+
+def is_waived(found: Hold, rulings: Rulings) -> bool:
+    return all(value(rulings, Decision.Kind.WAIVER, subject) for subject in found.subjects)
+
+
+class OnStudents:
+    def __init__(self, boards: Boards, rulings: dict[str, Rulings]) -> None:
+        """`rulings` are by each student's key."""
+        self.boards, self.evidence, self.rulings = boards, boards.evidence, rulings
+        self.parts = self.evidence.scheme.parts if self.evidence.scheme else ()
+        self.has_roster = any(student.entry_id for student in self.evidence.students)
+        # By source, the parts that go by its scores.
+        self.using: dict[str, list[int]] = defaultdict(list)
+        for index, part in enumerate(self.parts):
+            if part.kind != Kind.MARKED or part.base_points:
+                self.using[part.source].append(index)
+
+    def of(self, student: Student, on_time: Scores, late: Scores) -> list[Hold]:
+        """Whether waived or not."""
+        found = list(self._doubts(student))
+        participant = student.participant_id
+        if participant and self.boards.now.competes(participant):
+            for source, parts in self.using.items():
+                awaited = self.boards.moment(source).scores_of(participant).awaited
+                found += [_of_file(file, parts) for file in awaited]
+                found += self._rivals(participant, source, on_time, late)
+            found += self._unmarked(student)
+            if self.boards.has_lost_its_files(participant):
+                found.append(hold(Code.FILES_GONE, causes=[self.evidence.competition.revision_id]))
+        return found
+
+    def is_open(self, student: Student, found: Hold) -> bool:
+        """An override waives every hold of the student's own."""
+        rulings = self.rulings[student.key]
+        overridden = value(rulings, Decision.Kind.OVERRIDE) is not None
+        return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
+
+    def _unmarked(self, student: Student) -> Iterator[Hold]:
+        for index, part in enumerate(self.parts):
+            mark = value(self.rulings[student.key], Decision.Kind.MARK, part.id)
+            if part.kind == Kind.MARKED and mark is None:
+                yield hold(Code.UNMARKED, part.name, parts=[index], causes=[part.id])
+
+    def _doubts(self, student: Student) -> Iterator[Hold]:
+        """About who the student is, or where they belong."""
+        placed, participant = self.boards.now.placed, student.participant_id
+        if student.entry_id is None:
+            if self.has_roster and placed.is_active(participant):
+                yield hold(Code.UNMATCHED)
+            return
+        if student.dropped or student.is_staff:
+            return
+        if participant is None:
+            yield hold(Code.NOT_JOINED)
+        elif not placed.is_active(participant):
+            yield hold(Code.SHUT_OUT)
+            return
+        elif self.evidence.competition.teams_fixed:
+            listed = self.evidence.facts.roster_teams.get(placed.team_of[participant], "")
+            if team_names.folded(listed) != team_names.folded(student.roster_team):
+                yield hold(Code.OTHER_TEAM, causes=[placed.team_of[participant]])
+        others = [*student.other_places, *([] if self._has_sent(student) else self._strangers)]
+        if others:
+            yield hold(Code.SECOND_ACCOUNT, causes=others)
+
+    def _has_sent(self, student: Student) -> bool:
+        placed, participant = self.boards.now.placed, student.participant_id
+        lots = placed.lots_in.get(placed.team_of[participant], ()) if participant else ()
+        return bool(student.deleted_team) or any(lot.submissions or lot.hand_ins for lot in lots)
+
+    @cached_property
+    def _strangers(self) -> list[int]:
+        """The accounts with work that may yet turn out to be somebody's on the roster."""
+        return [
+            student.participant_id
+            for student in self.evidence.students
+            if student.entry_id is None and student.participant_id
+            if self.boards.now.placed.is_active(student.participant_id)
+            if self._has_sent(student) and self.is_open(student, hold(Code.UNMATCHED))
+        ]
+
+    def _rivals(
+        self, participant: int, source: str, on_time: Scores, late: Scores
+    ) -> Iterator[Hold]:
+        """A late file earns nothing by rank, but its points by the class's best may change."""
+        if not (waiting := self._waiting[source]):
+            return
+        parts = [
+            index
+            for index in self.using[source]
+            if (self.parts[index].kind == Kind.RANK and source in on_time)
+            or (BEST in self.parts[index].targets and (source in on_time or source in late))
+        ]
+        own = self.boards.moment(source).placed.team_of[participant]
+        if parts and (files := [pk for pk, team in waiting.items() if team != own]):
+            yield hold(Code.RIVAL_WAITS, parts=parts, causes=files)
+
+    @cached_property
+    def _waiting(self) -> dict[str, dict[int, int]]:
+        """By source, the team of each submission that could change the class's scores there."""
+        lines = {one.participant_id: one for one in self.evidence.students}
+
+        def is_open(file: Awaited, students: set[int]) -> bool:
+            known = [lines[one] for one in students if one in lines]
+            return not known or any(self.is_open(one, _of_file(file, [])) for one in known)
+
+        return {
+            source: {
+                file.submission_id: team
+                for team, found in self.boards.moment(source).teams.items()
+                for file in found.awaited
+                if not file.late and is_open(file, self.boards.moment(source).placed.students(team))
+            }
+            for source in self.using
+        }
+
+
+def _of_file(file: Awaited, parts: list[int]) -> Hold:
+    code = Code.SERVER_FAILED if file.failed else Code.SCORING
+    return hold(code, parts=parts, causes=[file.submission_id])

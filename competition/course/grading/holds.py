@@ -1,0 +1,134 @@
+"""Why points are not final. They are final when they have no hold, for every page and file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Code(StrEnum):
+    # On the whole class.
+    NOT_REVEALED = "not_revealed"
+    CHECKPOINT_AHEAD = "checkpoint_ahead"
+    UPDATING = "updating"
+    BASELINE_MISSING = "baseline_missing"
+    STALE_SCHEME = "stale_scheme"
+    # On one student. An organizer can waive these.
+    SCORING = "scoring"
+    SERVER_FAILED = "server_failed"
+    RIVAL_WAITS = "rival_waits"
+    UNMARKED = "unmarked"
+    NOT_JOINED = "not_joined"
+    UNMATCHED = "unmatched"
+    SECOND_ACCOUNT = "second_account"
+    OTHER_TEAM = "other_team"
+    SHUT_OUT = "shut_out"
+    FILES_GONE = "files_gone"
+
+
+class Words(NamedTuple):
+    """Staff and the student read the same text. `{}` stands for what the hold is about."""
+
+    text: str
+    # The button that clears it, and its route. Empty where time alone does.
+    button: str = ""
+    route: str = ""
+
+
+WORDS = {
+    Code.NOT_REVEALED: Words("The points follow the public board until the reveal."),
+    Code.CHECKPOINT_AHEAD: Words("The checkpoint of {} is still to come."),
+    Code.UPDATING: Words("The scores are being brought up to date after a repair."),
+    Code.BASELINE_MISSING: Words(
+        "The scheme uses the baseline “{}”, which has no score.",
+        "See the baselines",
+        "all_submissions",
+    ),
+    Code.STALE_SCHEME: Words(
+        "The scheme was meant for another metric, and has to be set again.",
+        "Set the scheme",
+        "gradebook",
+    ),
+    Code.SCORING: Words("A submission of the team is waiting for its score."),
+    Code.SERVER_FAILED: Words(
+        "The server could not score a submission of the team.",
+        "Score it again",
+        "all_submissions",
+    ),
+    Code.RIVAL_WAITS: Words("The points depend on another team's score, which is still open."),
+    Code.UNMARKED: Words("The mark for “{}” has not been entered.", "Enter marks", "hand_ins"),
+    Code.NOT_JOINED: Words(
+        "The student is on the roster, and has not joined this competition.",
+        "See who has not joined",
+        "students",
+    ),
+    Code.UNMATCHED: Words("The account is not on the roster.", "Match it", "students"),
+    Code.SECOND_ACCOUNT: Words(
+        "The student's work may be under another account.", "Match the accounts", "students"
+    ),
+    Code.OTHER_TEAM: Words(
+        "The roster gives the student another team.", "Upload the roster again", "students"
+    ),
+    Code.SHUT_OUT: Words(
+        "The student is on the roster, but still dropped in this competition.",
+        "Upload the roster for this competition",
+        "students",
+    ),
+    Code.FILES_GONE: Words("The team's files were deleted, so the rescore could not reach them."),
+}
+OF_CLASS = tuple(Code)[:5]
+WAIVABLE = tuple(Code)[5:]
+# While a student has one of these, staff need their account and their work.
+NEED_THE_WORK = (Code.SCORING, Code.SERVER_FAILED, Code.UNMARKED, Code.UNMATCHED)
+
+
+@dataclass(frozen=True)
+class Told:
+    """A hold as people read it."""
+
+    code: Code
+    text: str
+
+    @property
+    def button(self) -> str:
+        return WORDS[self.code].button
+
+    @property
+    def route(self) -> str:
+        return WORDS[self.code].route
+
+    @property
+    def waivable(self) -> bool:
+        return self.code in WAIVABLE
+
+
+@dataclass(frozen=True)
+class Hold(Told):
+    # The parts of the scheme that it holds, counted from 0. None is all of them.
+    parts: frozenset[int] | None
+    # What a waiver is for: each submission or part that causes it.
+    subjects: frozenset[str]
+
+    def holds_part(self, index: int) -> bool:
+        return self.parts is None or index in self.parts
+
+
+def hold(
+    code: Code,
+    about: str = "",
+    *,
+    parts: Iterable[int] | None = None,
+    causes: Iterable[object] = ("",),
+) -> Hold:
+    held = None if parts is None else frozenset(parts)
+    subjects = frozenset(f"{code}:{cause}" for cause in causes)
+    return Hold(code, WORDS[code].text.format(about), held, subjects)
+
+
+def told(found: Iterable[Told]) -> list[Told]:
+    """Each text once."""
+    return list(dict.fromkeys(Told(one.code, one.text) for one in found))
+
+
+def sentence(found: Iterable[Told]) -> str:
+    return " ".join(one.text for one in told(found))

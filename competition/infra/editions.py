@@ -1,0 +1,11 @@
+"""Saying that a competition's points may have changed. Stored points and LTI follow it."""
+
+from django.db.models import F
+
+from competition.models import Competition, PointsEdition
+
+
+def points_may_change(competition: Competition) -> None:
+    """Call it in the transaction that makes the change, after its other locks."""
+    if competition.grading:
+        PointsEdition.objects.filter(competition=competition.pk).update(changes=F("changes") + 1)

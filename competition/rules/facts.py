@@ -1,0 +1,155 @@
+"""What has been recorded of a competition's students, as plain values read in a few queries."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db.models import FilteredRelation, Q, QuerySet
+
+from competition.models import Competition, Decision, HandIn, Move, Submission, Team
+
+
+class Step(NamedTuple):
+    """A `Move`."""
+
+    participant: int
+    kind: str
+    team: int | None
+    edition: int
+    at: datetime
+
+
+class Sent(NamedTuple):
+    """A `Submission`, with its evaluation under the revision in force."""
+
+    id: int
+    sender: int | None
+    sent_in: int
+    edition: int
+    received_at: datetime
+    taken_as: str
+    timing_kept: bool
+    selected: bool
+    withdrawn: bool
+    taken_back_at: datetime | None
+    status: str | None
+    score: float | None
+    withheld: bool
+
+
+class Handed(NamedTuple):
+    """A `HandIn`."""
+
+    id: int
+    sender: int | None
+    sent_in: int
+    edition: int
+    received_at: datetime
+    name: str
+
+
+class Grant(NamedTuple):
+    """A `Decision` that grants attempts."""
+
+    id: int
+    sender: None
+    sent_in: int
+    edition: int
+    attempts: int
+
+
+class Ruling(NamedTuple):
+    """Any other `Decision`."""
+
+    id: int
+    value: Any
+    reason: str
+    actor_id: int | None
+    by: str | None
+    at: datetime
+
+
+# By kind and subject.
+Rulings = dict[tuple[str, str], Ruling]
+
+
+class Decisions:
+    """The last decision on each subject, for each student."""
+
+    def __init__(self, rows: QuerySet[Decision]) -> None:
+        self._by_participant: dict[int | None, Rulings] = defaultdict(dict)
+        self._by_entry: dict[int | None, Rulings] = defaultdict(dict)
+        columns = ("pk", "value", "reason", "actor", "actor__username", "at")
+        found = rows.filter(team=None).order_by("pk")
+        for row in found.values_list("participant", "entry", "kind", "subject", *columns):
+            own = self._by_participant[row[0]] if row[0] else self._by_entry[row[1]]
+            own[row[2:4]] = Ruling._make(row[4:])
+
+    def of(self, participant: int | None, entries: Iterable[int | None] = ()) -> Rulings:
+        """Those for the participant and for these lines of the roster."""
+        own = self._by_participant.get(participant, {})
+        for entry in entries:
+            if listed := self._by_entry.get(entry):
+                own = dict(sorted([*own.items(), *listed.items()], key=lambda pair: pair[1].id))
+        return own
+
+    def value(self, participant: int, kind: Decision.Kind) -> Any:
+        ruling = self.of(participant).get((kind, ""))
+        return ruling.value if ruling else None
+
+
+@dataclass(frozen=True)
+class Facts:
+    # For its settings.
+    competition: Competition
+    moves: list[Step]
+    submissions: list[Sent]
+    hand_ins: list[Handed]
+    grants: list[Grant]
+    decisions: Decisions
+    # The roster's name for each team that a roster has made, the present ones first.
+    roster_teams: dict[int, str]
+
+
+def linked_teams(teams: Collection[int]) -> set[int]:
+    """These teams, and all that have ever shared a student with them. No other can affect them."""
+    found: set[int] = set()
+    more = set(teams)
+    while more:
+        found |= more
+        theirs = Move.objects.filter(participant__in=_students_of(more), team__isnull=False)
+        more = set(theirs.values_list("team", flat=True)) - found
+    return found
+
+
+def _students_of(teams: Collection[int]) -> QuerySet[Any]:
+    return Move.objects.filter(team__in=teams).values("participant")
+
+
+def load(competition: Competition, teams: Collection[int] | None = None) -> Facts:
+    """Of the whole class, or of some `linked_teams`."""
+    people = files = rows = Q(competition=competition)
+    grants = rows & Q(team__isnull=False)
+    if teams is not None:
+        people, files = Q(participant__in=_students_of(teams)), Q(sent_in__in=teams)
+        grants, rows = Q(team__in=teams), Q(pk__in=teams)
+    current = Q(evaluations__revision=competition.revision_id or 0)
+    sent = Submission.objects.filter(files, sent_in__is_staff=False).alias(
+        now=FilteredRelation("evaluations", condition=current)
+    )
+    scored = ("now__status", "now__public_score", "now__withheld")
+    handed = HandIn.objects.filter(files).order_by("pk")
+    granted = Decision.objects.filter(grants).values_list("pk", "team", "edition", "value")
+    listed = Team.every.filter(rows).exclude(roster_name="").order_by("retired", "pk")
+    moves = Move.objects.filter(people).order_by("pk")
+    return Facts(
+        competition=competition,
+        moves=list(map(Step._make, moves.values_list(*Step._fields))),
+        submissions=sorted(map(Sent._make, sent.values_list(*Sent._fields[:-3], *scored))),
+        hand_ins=list(map(Handed._make, handed.values_list(*Handed._fields))),
+        grants=[Grant._make((pk, None, *rest)) for pk, *rest in granted],
+        decisions=Decisions(Decision.objects.filter(people)),
+        roster_teams=dict(listed.values_list("pk", "roster_name")),
+    )
