@@ -11,11 +11,11 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
-from datetime import timedelta
 
 import django
 import numpy as np
 
+from benchmarks import filling
 from tests.live import Server
 from tests.services import Postgres
 
@@ -25,24 +25,12 @@ EACH = 50
 def fill(contest, teams):
     from django.db import connection, transaction
 
-    from competition.actions import standings
-    from competition.models import Evaluation, Participant, Submission, Team, User
+    from competition.models import User
 
-    competition, rng = contest.competition, np.random.default_rng(0)
     with transaction.atomic():
-        for number in range(teams):
-            user = User.objects.create(username=f"student{number}")
-            team = Team.objects.create(competition=competition, name=f"Team {number}")
-            Participant.objects.create(competition=competition, user=user, team=team)
-            own = {"competition": competition, "team": team, "author": user, "size": 1}
-            moments = (competition.created_at + timedelta(seconds=n) for n in range(EACH))
-            sent = Submission.objects.bulk_create(Submission(received_at=m, **own) for m in moments)
-            scored = {"revision_id": competition.revision_id, "status": "done"}
-            Evaluation.objects.bulk_create(
-                Evaluation(submission=entry, public_score=round(score, 6), **scored)
-                for entry, score in zip(sent, rng.random(EACH), strict=True)
-            )
-        standings.refresh(competition.revision)
+        users = User.objects.bulk_create(User(username=f"student{n}") for n in range(teams))
+        named = {f"Team {number}": [user] for number, user in enumerate(users)}
+        filling.fill(contest.competition, named, EACH)
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # As its own upkeep would have by now.
 

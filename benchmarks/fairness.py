@@ -106,7 +106,7 @@ def scores(host, score, options):
 
 def write_lock(host, upload, options):
     from competition import access
-    from competition.actions import accounts, deletion, roster
+    from competition.actions import accounts, deletion, erasure, roster
     from competition.models import Competition, User
 
     create(host, "class", table(200))

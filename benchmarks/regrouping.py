@@ -11,10 +11,11 @@ import os
 import random
 import tempfile
 import time
-from datetime import timedelta
+from collections import defaultdict
 
 import numpy as np
 
+from benchmarks import filling
 from benchmarks.inside import enter
 from benchmarks.reveal import launch
 from tests.live import Server
@@ -31,36 +32,15 @@ def class_list(seat, order, prefix):
 
 
 def populate(competition, per_team):
-    from competition.actions import standings
-    from competition.models import Evaluation, Participant, Status, Submission, Team, User
+    from competition.models import User
 
-    entries = list(competition.roster.order_by("pk"))
+    entries, teams = list(competition.roster.order_by("pk")), defaultdict(list)
     users = User.objects.bulk_create(User(username=f"student{e.pk}") for e in entries)
-    names = dict.fromkeys(entry.team_name for entry in entries)
-    made = (Team(competition=competition, name=name, roster_name=name) for name in names)
-    teams = {team.name: team for team in Team.objects.bulk_create(made)}
     for entry, user in zip(entries, users, strict=True):
         entry.user = user
+        teams[entry.team_name].append(user)
     competition.roster.bulk_update(entries, ["user"], batch_size=100)
-    places = Participant.objects.bulk_create(
-        Participant(competition=competition, user=e.user, team=teams[e.team_name]) for e in entries
-    )
-    sent = Submission.objects.bulk_create(
-        Submission(
-            competition=competition,
-            team=places[first].team,
-            author=random.choice(places[first : first + TEAM_SIZE]).user,
-            received_at=competition.opens_at + timedelta(days=random.uniform(0, 11)),
-            size=0,
-        )
-        for first in range(0, len(places), TEAM_SIZE)
-        for _ in range(per_team)
-    )
-    scored = {"revision": competition.revision, "status": Status.DONE, "due_at": None}
-    Evaluation.objects.bulk_create(
-        Evaluation(submission=one, public_score=random.random(), **scored) for one in sent
-    )
-    standings.refresh(competition.revision)
+    filling.fill(competition, teams, per_team, by_roster=True)
 
 
 def locked_for(seat, given):

@@ -72,6 +72,9 @@ def add_team(competition, name, test, count, rng):
         submission = Submission(
             competition=competition,
             team=seat.team,
+            sent_in=seat.team,
+            sender=seat.participant,
+            edition=seat.competition.edition,
             author=seat.user,
             received_at=competition.opens_at + timedelta(days=day),
             path=files.new_path(competition, "submissions"),

@@ -14,6 +14,7 @@ import statistics
 import tempfile
 import time
 
+from benchmarks import filling
 from benchmarks.inside import enter
 from tests.live import Server
 
@@ -21,67 +22,11 @@ SUBMISSIONS = 3
 RUNS = 5
 
 
-def enrol(course, students):
-    from competition.models import RosterEntry, User
-
-    users = User.objects.bulk_create(User(username=f"student{n}") for n in range(students))
-    RosterEntry.objects.bulk_create(
-        RosterEntry(course=course, user=user, name=f"Student {user.pk}", student_id=str(user.pk))
-        for user in users
-    )
-    return users
-
-
 def play(contest, users):
-    from competition.actions import grading, standings
-    from competition.course.schemes import Kind, On, Scheme, SchemePart
-    from competition.models import (
-        Evaluation,
-        Participant,
-        PrivateScore,
-        Result,
-        Reveal,
-        Standing,
-        Status,
-        Submission,
-        Team,
-    )
-
     contest.reveal()
-    competition = contest.competition
-    own = {"competition": competition}
-    teams = Team.objects.bulk_create(Team(name=user.username, **own) for user in users)
-    pairs = list(zip(users, teams, strict=True))
-    Participant.objects.bulk_create(
-        Participant(user=user, team=team, **own) for user, team in pairs
-    )
-    sent = Submission.objects.bulk_create(
-        Submission(team=team, author=user, received_at=competition.opens_at, size=0, **own)
-        for user, team in pairs * SUBMISSIONS
-    )
-    scored = {"revision": competition.revision, "status": Status.DONE, "due_at": None}
-    Evaluation.objects.bulk_create(
-        Evaluation(submission=one, public_score=round(random.random(), 5), **scored) for one in sent
-    )
-    standings.refresh(competition.revision)
-    reveal = Reveal.objects.get(revision=competition.revision)
-    results, scores = [], []
-    for rank, line in enumerate(Standing.objects.filter(revision=competition.revision), start=1):
-        score = round(random.random(), 5)
-        both = {"submission_id": line.submission_id, "score": score, "public_score": line.score}
-        placed = {"team_id": line.team_id, "sort_key": -score, "received_at": line.received_at}
-        scores.append(PrivateScore(reveal=reveal, **both))
-        results.append(
-            Result(reveal=reveal, public_rank=rank, entries=SUBMISSIONS, **placed, **both)
-        )
-    PrivateScore.objects.bulk_create(scores)
-    Result.objects.bulk_create(results)
-    parts = (
-        SchemePart(Kind.STEPS, steps=((0.3, 1), (0.6, 2), (0.9, 3)), board=On.PUBLIC),
-        SchemePart(Kind.LINEAR, points=5, zero_score=0.2, full_score=0.9),
-        SchemePart(Kind.RANK, points=2),
-    )
-    grading.save_scheme(contest.staff, Scheme(parts))
+    filling.fill(contest.competition, {user.username: [user] for user in users}, SUBMISSIONS)
+    filling.score_privately(contest.competition)
+    filling.grade(contest)
 
 
 def seconds(client, address):
@@ -100,7 +45,7 @@ def build(options):
     from tests.world import Contest, browser, person
 
     seat = term.create(person("organizer", organizer=True), slug="term", title="A term")
-    users = enrol(seat.course, options.students)
+    users = filling.enrol(seat.course, options.students)
     for number in range(options.competitions):
         play(Contest(f"task{number}", course="term"), users)
     return browser(seat.user)

@@ -69,6 +69,7 @@ def record(competition: Competition, cause: ChangeCause | None = None) -> None:
                 recorded=edition.changes,
                 edition=competition.edition,
                 read_at=now,
+                true_until=now,
                 due_at=_due_at(known, now=now),
                 students=len(lines),
                 summary=SUMMARY.dump_python(Summary.of(book), mode="json"),

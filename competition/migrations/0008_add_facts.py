@@ -194,6 +194,7 @@ class Migration(migrations.Migration):
                 ("recorded", models.PositiveBigIntegerField(default=0)),
                 ("edition", models.PositiveIntegerField(default=0)),
                 ("read_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("true_until", models.DateTimeField(default=django.utils.timezone.now)),
                 ("due_at", models.DateTimeField(null=True)),
                 ("students", models.PositiveIntegerField(default=0)),
                 (

@@ -71,6 +71,8 @@ class PointsEdition(models.Model):
     # The competition's edition and the time, before the facts were read.
     edition = models.PositiveIntegerField(default=0)
     read_at = models.DateTimeField(default=timezone.now)
+    # The rows have been true until this time at least.
+    true_until = models.DateTimeField(default=timezone.now)
     # When the clock alone may change them.
     due_at = models.DateTimeField(null=True)
     students = models.PositiveIntegerField(default=0)

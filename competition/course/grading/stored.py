@@ -76,7 +76,7 @@ def _serves(
     """While the class submits, other teams' scores may be a few seconds old, as on the board."""
     if is_fresh(edition, now=now):
         return True
-    recent = edition.edition == competition.edition and now < edition.read_at + lag(edition)
+    recent = edition.edition == competition.edition and now < edition.true_until + lag(edition)
     provisional = edition.summary and any(rule["provisional"] for rule in edition.summary["rules"])
     if not (recent and provisional) or schedule.is_revealed(competition):
         return False
