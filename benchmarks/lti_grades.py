@@ -26,10 +26,11 @@ def prepare(platform):
     """A revealed competition in a linked course, in which everybody has different points."""
     from django.utils import timezone
 
-    from competition.actions import grading, term
+    from competition.actions import grading, ledger, points, term, waivers
     from competition.actions.lti import grades
+    from competition.course import gradebook
     from competition.course.schemes import Kind, Scheme
-    from competition.models import Override
+    from competition.models import Decision
     from competition.models.lti import Platform
     from tests.lti.platform import member
     from tests.world import Contest, later, person, work
@@ -44,13 +45,13 @@ def prepare(platform):
     contest.reveal()
     with later(minutes=1):
         work()
-    students = list(link.students.all())
-    wanted = {student.subject: n / 10 for n, student in enumerate(students)}
-    competition = contest.competition
-    Override.objects.bulk_create(
-        Override(competition=competition, entry_id=one.entry_id, points=wanted[one.subject])
-        for one in students
-    )
+    subjects = dict(link.students.values_list("entry", "subject"))
+    wanted = {subject: n / 10 for n, subject in enumerate(subjects.values())}
+    with ledger.writing(contest.competition, points.by_server("Overridden.")) as write:
+        write.decide(
+            waivers.for_line(one, Decision.Kind.OVERRIDE, value=wanted[subjects[one.entry_id]])
+            for one in (grade.student for grade in gradebook.read(contest.staff).grades)
+        )
     grades.release(contest.staff, 0, now=timezone.now())
     return wanted
 

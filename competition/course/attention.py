@@ -7,6 +7,7 @@ from competition.access import Seat
 from competition.course import schemes
 from competition.course.grading import stored
 from competition.course.grading.holds import Code
+from competition.course.lti import columns
 from competition.models import Competition, Phase
 from competition.reads import attention
 from competition.reads.attention import Matter
@@ -15,7 +16,8 @@ from competition.reads.attention import Matter
 def matters(seat: Seat, *, now: datetime) -> list[Matter]:
     if not seat.is_staff:
         return []
-    return [*attention.matters(seat, now=now), *_holds(seat.competition, now=now)]
+    differences = (Matter(text, "gradebook") for text in columns.differences(seat.competition))
+    return [*attention.matters(seat, now=now), *_holds(seat.competition, now=now), *differences]
 
 
 def _holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:

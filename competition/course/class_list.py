@@ -101,7 +101,7 @@ def interpret(
     refuse([*(fault for student in students for fault in _faults(student)), *_repeats(students)])
     _spell_teams_alike(students)
     notes = [*_left_out_note(left_out), *_column_notes(candidates), *_address_note(students)]
-    notes += [*_mixed_teams_note(students), *file.doubts]
+    notes += [*_participants_note(file.cells, found), *_mixed_teams_note(students), *file.doubts]
     ignored = [column for column in file.cells if column not in found.values()]
     return ClassList(students, found, notes, ignored, left_out)
 
@@ -117,6 +117,15 @@ def _column_notes(candidates: Mapping[str, Sequence[str]]) -> Iterator[str]:
         yield columns.doubt("section", sections)
     elif sections and "team" not in candidates and plain(sections[0]) in vocabulary.GROUPS:
         yield f"{quoted(sections[0])} is read as the section. For teams, read it as the team."
+
+
+def _participants_note(cells: columns.Cells, found: Mapping[str, str]) -> Iterator[str]:
+    if columns.is_moodle_participants(cells) and not found.keys() & {"role", "status"}:
+        yield (
+            "This looks like Moodle's list of participants, which does not say who teaches or is "
+            "suspended: everybody in it becomes a student. If you did not filter it there by the "
+            "role Student and the status Active, do that, or upload the export of the grades."
+        )
 
 
 def _address_note(students: Sequence[Listed]) -> Iterator[str]:

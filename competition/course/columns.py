@@ -43,6 +43,13 @@ def is_canvas(cells: Cells) -> bool:
     return POINTS_POSSIBLE in first[:3] or "sisloginid" in map(plain, cells)
 
 
+def is_moodle_participants(cells: Cells) -> bool:
+    """Its two names come first, and the groups last. An export of grades ends otherwise."""
+    headings = list(cells)
+    named = _by_heading(headings[:1], "first_name") and len(headings) > 2
+    return bool(named) and plain(headings[-1]) in vocabulary.GROUPS
+
+
 def candidates(cells: Cells, assigned: Mapping[str, str]) -> dict[str, list[str]]:
     """The columns that could hold each field. One that is `assigned` "" has none."""
     found = {field: [column] if column else [] for field, column in assigned.items()}

@@ -87,14 +87,17 @@ class CourseLink(models.Model):
     # The last whole answer about its members, and whether the organizer has yet to decide on it.
     members = models.JSONField(default=list, encoder=StorableJSON)
     members_read_at = models.DateTimeField(null=True)
+    # The subjects whom that list calls learners, though they launch as staff.
+    staff_among_learners = models.JSONField(default=list)
     roster_waits = models.BooleanField(default=False)
     roster_problem = models.TextField(blank=True)
     roster_due_at = models.DateTimeField(default=timezone.now)
     sends_automatically = models.BooleanField(default=False)
-    grades_checked_at = models.DateTimeField(default=timezone.now)
+    # The sum of its competitions' counts of changes when the last round of sending began.
+    changes_seen = models.PositiveBigIntegerField(default=0)
     grades_due_at = models.DateTimeField(default=timezone.now)
-    # Rounds of sending in a row in which the platform was busy and took nothing.
-    busy_rounds = models.PositiveIntegerField(default=0)
+    # The platform has asked to be left alone until then.
+    paused_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
@@ -144,6 +147,19 @@ class LineItem(models.Model):
     # The title, deadline and maximum that the platform was last told.
     described = models.JSONField(default=dict)
     problem = models.TextField(blank=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    # Rounds of sending in a row in which the platform was busy and took nothing.
+    busy_rounds = models.PositiveIntegerField(default=0)
+    # What was last seen there: its maximum, whether its grades can be read, and that it is deleted.
+    maximum = models.FloatField(null=True)
+    shows_results = models.BooleanField(default=True)
+    gone = models.BooleanField(default=False)
+    # Other columns there for the same points, by address: each one's `label` and count of `grades`.
+    twins = models.JSONField(default=dict, encoder=StorableJSON)
+    # An organizer has said to set the maximum, whatever grades the column holds.
+    may_rescale = models.BooleanField(default=False)
+    # While the maximum is being changed: the subjects who had a grade.
+    graded_before_rescale = models.JSONField(null=True, encoder=StorableJSON)
 
     class Meta:
         constraints = [
@@ -155,9 +171,19 @@ class Delivery(models.Model):
     """The points that the platform should have for one student, and whether it has them."""
 
     class State(models.TextChoices):
-        WAITING = "waiting"
-        SENT = "sent"
-        FAILED = "failed"
+        """In the order in which pages list them."""
+
+        # The platform's grade is not Shakeup's, and stays until an organizer replaces it.
+        EDITED = "edited", "edited there"
+        FAILED = "failed", "refused"
+        # The platform has scaled or capped what it was sent.
+        DIFFERS = "differs", "different there"
+        # There is nothing to send.
+        HELD = "held", "held"
+        WAITING = "waiting", "waiting"
+        # The platform took the points, and they have not been read back.
+        UNCHECKED = "unchecked", "not confirmed"
+        SENT = "sent", "sent"
 
     line_item = models.ForeignKey(LineItem, models.CASCADE, related_name="deliveries")
     entry = models.ForeignKey(RosterEntry, models.CASCADE, related_name="deliveries")
@@ -167,11 +193,14 @@ class Delivery(models.Model):
     possible = models.FloatField()
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     tries = models.PositiveIntegerField(default=0)
-    # The status of the platform's last refusal.
-    answer = models.PositiveSmallIntegerField(null=True)
     problem = models.TextField(blank=True)
     sent_points = models.FloatField(null=True)
+    sent_possible = models.FloatField(null=True)
     sent_at = models.DateTimeField(null=True)
+    # The grade that the platform last showed, and whether an organizer has said to replace it.
+    found_points = models.FloatField(null=True)
+    found_possible = models.FloatField(null=True)
+    may_replace = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["line_item", "entry"], name="one_delivery")]

@@ -85,8 +85,8 @@ def test_from_the_first_launch_to_the_grade(strict, live_server):
         platform.members.append(member(3))
         work()
         boss.clock.run_for(3000)
-        boss.get_by_text("2 sent").wait_for()
-        assert platform.grades("contest") == {"s1": 10, "s2": 0}
+        boss.get_by_text("1 sent").wait_for()
+        assert platform.grades("contest") == {"s1": 10}
         assert flaws(boss) == []
 
         boss.goto(f"{tool}/courses/{course.slug}/manage/platform/")

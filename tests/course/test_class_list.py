@@ -79,6 +79,20 @@ def test_moodle_groups_are_sections_and_the_preview_says_so(read):
 
 
 @pytest.mark.parametrize(
+    ("header", "is_told"),
+    [
+        ("First name,Last name,Email address,Groups", True),
+        ("Vorname,Nachname,E-Mail-Adresse,Gruppen", True),
+        ("First name,Last name,Email address,Course total (Real)", False),
+    ],
+)
+def test_moodles_participants_may_include_staff_and_the_preview_says_so(read, header, is_told):
+    given = read(f"{header}\nTess,Teacher,tess@example.edu,\n")
+
+    assert any("who teaches or is suspended" in note for note in given.notes) == is_told
+
+
+@pytest.mark.parametrize(
     "content",
     [
         "Name,Email,ID\nÉlève Un,one@example.edu,007\n",

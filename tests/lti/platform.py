@@ -1,14 +1,17 @@
 """A platform on loopback. Open edX's classes make its launches and check all that Shakeup signs.
 
-The HTTP around them is ours, and is as strict as Canvas and Moodle are together.
+The HTTP around them is ours, and is as strict as Canvas and Moodle are together. Its gradebook
+behaves as Moodle 4.5's does, unless `is_canvas` is set.
 """
 
 import json
 import threading
+import time
 from datetime import datetime
 from functools import cache
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
@@ -27,6 +30,7 @@ SCOPES = {
     "items": "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem",
     "lineitem": "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem",
     "scores": "https://purl.imsglobal.org/spec/lti-ags/scope/score",
+    "results": "https://purl.imsglobal.org/spec/lti-ags/scope/result.readonly",
 }
 
 
@@ -59,7 +63,7 @@ class _Handler(BaseHTTPRequestHandler):
         )
         status, content, headers = (*self.server.platform.answer(request), {})[:3]
         is_page = isinstance(content, str)
-        self.send_response(status)
+        self.send_response(*status if isinstance(status, tuple) else [status])
         self.send_header("Content-Type", "text/html" if is_page else "application/json")
         for name, value in headers.items():
             self.send_header(name, value)
@@ -79,10 +83,17 @@ class Platform:
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.platform, self.server.handle_error = self, lambda *arguments: None
         self.url, self.tool = f"http://localhost:{self.server.server_port}", tool
-        self.key, self.tool_keys = "first", None
+        self.key, self.tool_keys, self.numbers = "first", None, count(1)
         self.members, self.items, self.scores, self.stamps = [], {}, {}, {}
         self.requests, self.launches, self.picked, self.registered = [], {}, [], None
         self.interfere = lambda request: None
+        self.is_canvas, self.refused_scopes = False, set()
+        # Staff who have launched and are not in `members` are listed too, with these roles.
+        self.staff = {}
+        # Columns' addresses, or pairs of one and a subject.
+        self.locked, self.overridden = set(), set()
+        # Canvas shows a result as it was sent, whatever the gradebook has made of it.
+        self.as_sent = {}
 
     def __enter__(self):
         threading.Thread(target=self.server.serve_forever, args=[0.01], daemon=True).start()
@@ -111,7 +122,12 @@ class Platform:
         consumer.set_resource_link_claim("link-1")
         consumer.enable_nrps(f"{self.url}/members")
         consumer.enable_ags(f"{self.url}/items?type_id=7", item, True)
+        product = {"product_family_code": "canvas" if self.is_canvas else "moodle"}
+        consumer.lti_claim_context[f"{CLAIM}tool_platform"] = product
         consumer.set_extra_claim(claims or {})
+        held = (claims or {}).get(f"{CLAIM}roles", [LEARNER if role == "student" else INSTRUCTOR])
+        if LEARNER not in held:
+            self.staff[who] = held
         kind = "LtiDeepLinkingRequest" if pick else "LtiResourceLinkRequest"
         launch = SimpleNamespace(user_id=who, external_user_id=None, message_type=kind)
         url = consumer.prepare_preflight_url(launch)
@@ -123,13 +139,29 @@ class Platform:
         return self.launches.pop(query["lti_message_hint"]).generate_launch_request(query)
 
     def add_item(self, item):
-        url = f"{self.url}/items/{len(self.items) + 1}/lineitem?type_id=7"
+        url = f"{self.url}/items/{next(self.numbers)}/lineitem?type_id=7"
         self.items[url] = {**item, "id": url}
         return url
 
-    def grades(self, name):
+    def column(self, name):
         [url] = (url for url, item in self.items.items() if item["resourceId"] == name)
+        return url
+
+    def grades(self, name):
+        return self.grades_at(self.column(name))
+
+    def grades_at(self, url):
         return {who: points for (at, who), points in list(self.scores.items()) if at == url}
+
+    def edit(self, name, who, points, *, overridden=False):
+        """As a teacher there. In an activity's column, Moodle marks the grade as `overridden`."""
+        key = self.column(name), who
+        self.scores[key] = points
+        if points is None:
+            del self.scores[key]
+        self.as_sent.pop(key, None)
+        if overridden:
+            self.overridden.add(key)
 
     def answer(self, request):
         self.requests.append(request)
@@ -167,6 +199,8 @@ class Platform:
         named = claims["iss"], claims["sub"], claims["aud"]
         if named != ("client", "client", f"{self.url}/token") or "jti" not in claims:
             return 400, {"error": "invalid_client"}
+        if form["scope"] in self.refused_scopes:
+            return 400, {"error": "invalid_scope"}
         return 200, self.consumer().access_token(form)
 
     def _configuration(self, request):
@@ -184,12 +218,19 @@ class Platform:
     def _members(self, request):
         if request.headers["Accept"] != "application/vnd.ims.lti-nrps.v2.membershipcontainer+json":
             return 406, {}
-        page, size = int(request.query.get("page", 1)), 2 if len(self.members) < 50 else 50
+        known = {one["user_id"] for one in self.members}
+        staff = [{"user_id": who, "roles": held} for who, held in self.staff.items()]
+        listed = self.members + [one for one in staff if one["user_id"] not in known]
+        page, headers = self._page(request, listed, f"{self.url}/members?")
+        return 200, {"members": page}, headers
+
+    def _page(self, request, rows, url):
+        page, size = int(request.query.get("page", 1)), 2 if len(rows) < 50 else 50
         pages = {"current": page, "next": page + 1, "first": 1}
-        if page * size >= len(self.members):
+        if page * size >= len(rows):
             del pages["next"]
-        links = ",".join(f'<{self.url}/members?page={n}>; rel="{rel}"' for rel, n in pages.items())
-        return 200, {"members": self.members[(page - 1) * size : page * size]}, {"Link": links}
+        links = ",".join(f'<{url}page={n}>; rel="{rel}"' for rel, n in pages.items())
+        return rows[(page - 1) * size : page * size], {"Link": links}
 
     def _items(self, request):
         if request.query.get("type_id") != "7":
@@ -210,22 +251,61 @@ class Platform:
             item = json.loads(request.body)
             if not item.keys() >= {"label", "scoreMaximum"}:
                 return 400, {}
-            self.items[url] = {**item, "id": url}
+            old, self.items[url] = self.items[url]["scoreMaximum"], {**item, "id": url}
+            if item["scoreMaximum"] != old and not self.is_canvas:
+                self._rescale(url, item["scoreMaximum"] / old)
         return 200, self.items[url]
+
+    def _rescale(self, url, scale):
+        """Moodle takes an empty grade for 0, also that of a suspended student."""
+        learners = {one["user_id"] for one in self.members if LEARNER in one["roles"]}
+        for key in {(url, who) for who in learners | self.grades_at(url).keys()}:
+            if not ({url, key} & self.locked or key in self.overridden):
+                self.scores[key] = round(self.scores.get(key, 0) * scale, 5)
+                self.stamps[key] = int(time.time())
+
+    def _results(self, request):
+        path = request.path.removesuffix("/results")
+        url = f"{self.url}{path}?type_id={request.query['type_id']}"
+        if url not in self.items:
+            return 404, {}
+        if request.headers["Accept"] != "application/vnd.ims.lis.v2.resultcontainer+json":
+            return 400, {}
+        maximum = self.items[url]["scoreMaximum"]
+        rows = [
+            {"userId": who, "resultScore": points, "resultMaximum": maximum}
+            | self.as_sent.get((url, who), {})
+            for who, points in self.grades_at(url).items()
+        ]
+        return 200, *self._page(request, rows, f"{self.url}{request.path}?type_id=7&")
 
     def _scores(self, request):
         url = f"{self.url}{request.path.removesuffix('/scores')}?type_id={request.query['type_id']}"
         score = json.loads(request.body)
         key, second = (url, score["userId"]), datetime.fromisoformat(score["timestamp"]).timestamp()
+        clears = "scoreGiven" not in score
         if url not in self.items:
             return 404, {}
         if request.headers["Content-Type"] != "application/vnd.ims.lis.v1.score+json":
             return 415, {}
-        if score["gradingProgress"] != "FullyGraded" or not score["scoreMaximum"]:
+        if not clears and (score["gradingProgress"] != "FullyGraded" or not score["scoreMaximum"]):
             return 422, {}
+        if score["userId"] in self.staff:
+            return (400, f"Incorrect score received{request.body}"), []
         if self.stamps.get(key, 0) >= int(second):
-            return 409, {"reason": "Refusing score with an earlier timestamp"}
-        # As on Canvas, it is scaled once, to the maximum that the column has now.
-        scale = self.items[url]["scoreMaximum"] / score["scoreMaximum"]
-        self.scores[key], self.stamps[key] = score["scoreGiven"] * scale, int(second)
-        return 200, {}
+            return (409, "Refusing score with an earlier timestamp"), []
+        if {url, key} & self.locked:
+            return 500, []
+        if key in self.overridden:
+            return 200, []
+        self.stamps[key] = int(second)
+        if clears:
+            self.scores.pop(key, None)
+            return 200, []
+        maximum = self.items[url]["scoreMaximum"]
+        points = score["scoreGiven"] * (maximum / score["scoreMaximum"])
+        self.scores[key] = points if self.is_canvas else round(min(max(points, 0), maximum), 5)
+        if self.is_canvas:
+            told = {"resultScore": score["scoreGiven"], "resultMaximum": score["scoreMaximum"]}
+            self.as_sent[key] = told
+        return 200, []

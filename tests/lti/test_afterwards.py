@@ -23,6 +23,7 @@ def contest(platform, linked):
     contest = linked.contest()
     grading.save_scheme(contest.staff, Scheme.single(Kind.ANY_SCORE, base_points=10))
     linked.enrol("student1")
+    contest.join("student1")
     contest.reveal()
     linked.client.post(SENT)
     work()
@@ -47,6 +48,7 @@ def test_linked_again_and_with_a_new_key_the_same_column_is_used(platform, linke
 def test_a_column_on_another_host_is_not_called(platform, linked, contest):
     with Platform() as other:
         arrive(platform, "boss", role="staff", item=f"{other.url}/items/1", claims=ASSIGNMENT)
+        platform.items.clear()
         work()
         assert other.requests == []
     assert "not among the platform" in linked.client.get(SENT).text

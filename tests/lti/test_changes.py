@@ -33,6 +33,7 @@ def test_a_role_that_a_launch_gave_follows_later_launches(platform, linked):
     arrive(platform, "ada", **holding(ASSISTANT))
     assert client.get(old_tab).status_code == 403
     assert roles(linked)["ada"] == contest.seat("ada").role == Role.ASSISTANT
+    platform.members = [member(1, user_id="ada", name="ada", email="ada@example.edu")]
     assert "no longer counts you" in arrive(platform, "ada").text
     assert (list(roles(linked)), linked.names) == (["organizer"], [])
     arrive(platform, "ada")
@@ -42,6 +43,7 @@ def test_a_role_that_a_launch_gave_follows_later_launches(platform, linked):
 def test_a_role_given_here_and_the_last_organizer_stay(platform, linked):
     staff.appoint(person("tutor"), linked.course, Role.ASSISTANT)
     connect(arrive(platform, "tutor", **holding(INSTRUCTOR)), person("tutor"))
+    platform.members = [{"user_id": who, "roles": [LEARNER]} for who in ("tutor", "boss")]
     arrive(platform, "tutor")
     arrive(platform, "boss")
     assert roles(linked) == {"organizer": Role.ORGANIZER, "tutor": Role.ASSISTANT}
@@ -50,6 +52,7 @@ def test_a_role_given_here_and_the_last_organizer_stay(platform, linked):
 def test_staff_who_never_come_again_lose_the_role_by_the_daily_reading(platform, linked):
     for name in ("stays", "demoted", "gone"):
         as_new(platform, name, **holding(ASSISTANT))
+    platform.staff.clear()
     listed = {"boss": INSTRUCTOR, "stays": ASSISTANT, "demoted": LEARNER}
     platform.members = [{"user_id": who, "roles": [role]} for who, role in listed.items()]
     after(1)

@@ -50,7 +50,7 @@ def test_what_changes_here_is_sent_and_other_edits_there_stay(platform, linked, 
     assert (column(platform)["label"], column(platform)["scoreMaximum"]) == ("HW 1", 50)
     running.edit(contest.staff, title="Penguins", now=timezone.now())
     save(contest, part(20))
-    assert (column(platform)["label"], column(platform)["scoreMaximum"]) == ("Penguins", 20)
+    assert (column(platform)["label"], column(platform)["scoreMaximum"]) == ("Penguins", 50)
     assert platform.grades("contest") == {}
 
 

@@ -32,6 +32,8 @@ def contest(platform, linked):
         linked.enrol(name)
         contest.join(name)
         contest.send(name, private_wrong=wrong)
+    linked.enrol("student3")
+    contest.join("student3")
     work()
     return contest
 
@@ -66,16 +68,18 @@ def test_final_points_go_when_asked_and_again_after_a_repair(platform, linked, c
     assert len(scores_sent(platform)) == 4
 
 
-def test_a_second_score_within_the_same_second_is_tried_again(platform, linked, contest):
+def test_a_score_that_comes_too_soon_for_the_platforms_clock_is_tried_again(
+    platform, linked, contest
+):
     contest.reveal()
     with time_machine.travel(timezone.now() + timedelta(minutes=1), tick=False):
         linked.client.post(SENT)
         work()
+        platform.stamps = {key: second + 2 for key, second in platform.stamps.items()}
         key = f"user-{contest.seat('student2').user.pk}"
         grading.override(contest.staff, key, points=7, reason="An appeal")
-        linked.client.post(SENT)
         work()
-        assert Delivery.objects.filter(answer=409, state="waiting").count() == 3
+        assert "earlier timestamp" in Delivery.objects.get(state="waiting").problem
         wait(5)
     assert platform.grades("contest") == FINAL | {"s2": 7}
 
@@ -93,7 +97,8 @@ def test_automatically_only_what_is_final_goes(platform, linked, contest):
         assert len(platform.items) == 1
         grading.set_mark(contest.staff, contest.seat("student1").team.pk, part="Report", points=3)
         contest.reveal()
-    assert platform.grades("contest") == {"s1": 13, "s3": 0}
+    assert platform.grades("contest") == {"s1": 13}
+    assert "The mark for “Report” has not been entered." in linked.client.get(SENT).text
 
 
 def test_the_columns_add_up_to_the_final_points(platform, linked, contest):

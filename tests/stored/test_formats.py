@@ -131,10 +131,13 @@ def test_running_competitions_end_as_they_would_have(upgraded):
 @pytest.mark.parametrize("upgraded", FOLDERS[1:], indirect=True, ids=lambda path: path.name)
 def test_points_still_reach_the_linked_column(upgraded):
     students = upgraded.organizer.get("competitions/linked/grading/")["results"]
+    for who, sent in {"s21": 10, "s22": 4, "s23": 0}.items():
+        upgraded.platform.edit("linked", who, sent)
     override = {"entry_id": students[1]["entry_id"], "points": 7, "reason": "An appeal"}
     upgraded.organizer.post("competitions/linked/grading/overrides/", data=override)
 
-    assert wait_for(lambda: upgraded.platform.grades("linked"), "the points") == {"s22": 7}
+    wait_for(lambda: upgraded.platform.grades("linked")["s22"] != 4, "the points")
+    assert upgraded.platform.grades("linked") == {"s21": 10, "s22": 7, "s23": 0}
 
 
 def test_the_models_need_no_migration_that_is_not_written(db):

@@ -56,6 +56,16 @@ def lower(link: CourseLink, subject: str, role: Role) -> bool:
     return True
 
 
+@transaction.atomic
+def note_listed_learner(link: CourseLink, person: Person, *, now: datetime) -> None:
+    """The list calls them a learner. Only their launch tells whether they are staff."""
+    locks.course(link.course_id)
+    row = CourseLink.objects.filter(pk=link.pk)
+    known = set(row.values_list("staff_among_learners", flat=True).first() or [])
+    if (person.subject in known) != (person.role >= Role.ASSISTANT):
+        row.update(staff_among_learners=sorted(known ^ {person.subject}), roster_due_at=now)
+
+
 def end_all(link: CourseLink, *, sparing: User | None = None) -> None:
     """Before the link goes. Where one organizer has to stay, it is the earliest."""
     for given in link.appointments.exclude(member__user=sparing).order_by("-pk"):

@@ -1,6 +1,7 @@
 """Letting in somebody whom a platform has sent."""
 
 import secrets
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, transaction
@@ -12,7 +13,7 @@ from competition.access import CourseSeat
 from competition.actions import accounts, audit, enrolment, locks, term
 from competition.actions.lti import appointments, grades
 from competition.course import changes
-from competition.course.lti import members, messages
+from competition.course.lti import members, messages, roles
 from competition.course.lti.messages import AGAIN, Launch, Message
 from competition.course.lti.people import Person
 from competition.errors import Conflict, Forbidden
@@ -28,6 +29,9 @@ HAS_ACCOUNT = "Your place on the roster already has an account. Sign in to it, o
 def accept(*, state: str, id_token: str, now: datetime) -> Launch:
     """Verify a launch and spend its nonce."""
     launch = messages.verify(state=state, id_token=id_token)
+    listed = roles.read_list(launch) if roles.needs_list(launch) else []
+    person = launch.message.person.model_copy(update={"role": roles.supported(launch, listed)})
+    launch = replace(launch, message=launch.message.model_copy(update={"person": person}))
     try:
         with transaction.atomic():
             PlatformLaunch.objects.filter(created_at__lt=now - LIFETIME).delete()
@@ -37,11 +41,12 @@ def accept(*, state: str, id_token: str, now: datetime) -> Launch:
             )
     except IntegrityError:
         raise Forbidden(f"This launch has been used. {AGAIN}") from None
-    person = launch.message.person
-    lowered = (link := launch.link) and appointments.lower(link, person.subject, person.role)
-    # Moodle's instructors can switch their role to look around, so this launch enrols nobody.
-    if lowered and person.role < Role.ASSISTANT:
-        raise Forbidden(f"The platform no longer counts you as this course's staff. {AGAIN}")
+    if link := launch.link:
+        if roles.listed_role(person.subject, listed) == Role.PARTICIPANT:
+            appointments.note_listed_learner(link, person, now=now)
+        # A non-editing teacher who has switched role looks the same, so this enrols nobody.
+        if appointments.lower(link, person.subject, person.role) and person.role < Role.ASSISTANT:
+            raise Forbidden(f"The platform no longer counts you as this course's staff. {AGAIN}")
     return launch
 
 
@@ -194,8 +199,7 @@ def admit(launch: Launch, user: User) -> tuple[CourseSeat, Competition | None]:
     # An assignment that was copied from last term names a competition of another course.
     competition = course.competitions.filter(slug=message.competition, phase=Phase.LAUNCHED).first()
     if competition and message.line_item_url:
-        replace = person.role == Role.ORGANIZER
-        grades.note_assignment(link, competition, message.line_item_url, replace=replace)
+        grades.note_assignment(link, competition, message.line_item_url)
     return access.course_seat(user, course.slug), competition
 
 

@@ -61,6 +61,7 @@ def receive(link: CourseLink, found: Sequence[Person], *, preview: bool, now: da
     course = locks.course(link.course_id)
     organizer = course.staff.filter(role=Role.ORGANIZER).earliest("pk").user
     seat = CourseSeat(course, organizer, Role.ORGANIZER)
+    found = _with_known_staff(link, found)
     link.members, link.members_read_at = [one.model_dump(mode="json") for one in found], now
     given = members.as_class_list(link)
     plan = roster.preview(seat, given)
@@ -78,6 +79,16 @@ def receive(link: CourseLink, found: Sequence[Person], *, preview: bool, now: da
     doubts = given.notes or members.replaced(link, plan)
     link.roster_waits, link.roster_problem = _changes_something(plan) or bool(doubts), ""
     link.save(update_fields=["members", "members_read_at", "roster_waits", "roster_problem"])
+
+
+def _with_known_staff(link: CourseLink, found: Sequence[Person]) -> list[Person]:
+    """Moodle lists its non-editing teachers as learners."""
+    row = CourseLink.objects.filter(pk=link.pk)
+    known = set(row.values_list("staff_among_learners", flat=True).first() or [])
+    known -= {one.subject for one in found if one.role != Role.PARTICIPANT}
+    row.update(staff_among_learners=sorted(known))
+    assistant = {"role": Role.ASSISTANT}
+    return [one.model_copy(update=assistant) if one.subject in known else one for one in found]
 
 
 def _changes_something(plan: Changes) -> bool:

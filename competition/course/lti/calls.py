@@ -132,9 +132,11 @@ def _require_success(response: requests.Response, body: bytes) -> None:
     if 200 <= status < 300:
         return
     is_page = "html" in response.headers.get("Content-Type", "")
-    # Moodle gives the cause in the status line.
-    said = (not is_page and body[:300].decode(errors="replace")) or response.reason or ""
-    told = f"The platform answered {status}: {''.join(filter(str.isprintable, said[:300]))}"
+    said = "" if is_page else body[:300].decode(errors="replace")
+    if not any(map(str.isalpha, said)):  # Moodle's is "[]", with the cause in the status line.
+        said = (response.reason or "").partition("{")[0]
+    said = "".join(filter(str.isprintable, said[:300])).rstrip(". ")
+    told = f"The platform answered {status}: {said}."
     throttled = status == 429 or (status == 403 and b"Rate Limit Exceeded" in body)  # By Canvas.
     if throttled or status >= 500 or status == 408:
         raise Busy(told, answer=status, pause=max(_pause(response), int(throttled)))

@@ -1,14 +1,20 @@
 """The columns that a competition has in a platform's gradebook, and how sending them stands."""
 
+import hashlib
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
+
 from competition.access import AnySeat
-from competition.course import gradebook
-from competition.course.gradebook import Grade, Gradebook
+from competition.course import gradebook, schemes
+from competition.course.gradebook import Grade
+from competition.course.grading import holds, stored
 from competition.course.grading.assessing import Rule
+from competition.course.lti.results import same
 from competition.errors import NotFound
 from competition.models import Competition, Phase, Role
 from competition.models.lti import CourseLink, Delivery, LineItem
@@ -16,10 +22,19 @@ from competition.rules.sorting import alphabetical
 
 # Enough for any points, and too few for what subtracting floats leaves over.
 DIGITS = 8
+DIFFERING = (Delivery.State.EDITED, Delivery.State.FAILED, Delivery.State.DIFFERS)
 OUTDATED = (
     "The platform has points of a checkpoint that the scheme no longer has, so nothing is sent. "
     "Delete the columns of all this competition's checkpoints there, and send again."
 )
+
+
+@dataclass(frozen=True)
+class Share:
+    """A student's final points in one column, or None and the words of what holds them."""
+
+    points: float | None
+    hold: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,8 +45,8 @@ class Column:
     title: str
     possible: float
     provisional: str | None
-    # By roster entry. None for a student whose points are not final: a mark or a file is missing.
-    points: dict[int, float | None]
+    # By roster entry.
+    shares: dict[int, Share]
     checkpoint_at: datetime | None = None
 
     @property
@@ -41,9 +56,9 @@ class Column:
 
     @property
     def description(self) -> dict[str, Any]:
-        """What may change after the platform has made the column."""
+        """What follows at any time. The maximum changes only together with points."""
         deadline = (self.checkpoint_at or self.competition.closes_at).isoformat(timespec="seconds")
-        return {"label": self.title, "scoreMaximum": self.possible, "endDateTime": deadline}
+        return {"label": self.title, "endDateTime": deadline}
 
 
 @dataclass(frozen=True)
@@ -51,11 +66,18 @@ class Sending:
     column: Column
     on: bool
     can_stop: bool
+    item: LineItem
     problem: str
+    # By the label of each state that has students.
     counts: dict[str, int]
     under_way: bool
     # As `is_outdated` says.
     held: bool
+
+    @property
+    def has_other_maximum(self) -> bool:
+        maximum, compared = self.item.maximum, self.counts and not self.column.provisional
+        return bool(compared) and maximum is not None and not same(maximum, self.column.possible)
 
 
 def launched(link: CourseLink) -> list[Competition]:
@@ -64,49 +86,62 @@ def launched(link: CourseLink) -> list[Competition]:
 
 
 def with_points(competition: Competition) -> list[Column]:
-    return _columns(competition, gradebook.of_class(competition))
+    book = gradebook.of_class(competition)
+    graded = [grade for grade in book.grades if grade.student.is_graded]
+    return _columns(competition, book.rules, book.possible, book.provisional, graded)
 
 
 def without_points(competition: Competition) -> list[Column]:
-    return _columns(competition, replace(gradebook.of_class(competition), grades=[]))
+    if schemes.stored(competition) is None:
+        return []
+    summary, _ = stored.read(competition, now=timezone.now())
+    provisional = holds.sentence(hold for hold, _ in summary.holds if not hold.waivable)
+    return _columns(competition, summary.rules, summary.possible, provisional or None, [])
 
 
-def _columns(competition: Competition, book: Gradebook) -> list[Column]:
+def _columns(
+    competition: Competition,
+    rules: list[Rule],
+    possible: float | None,
+    provisional: str | None,
+    grades: list[Grade],
+) -> list[Column]:
     """A platform adds up its columns, so the first holds what those of the checkpoints do not.
 
     There are none at all without a scheme.
     """
-    if not (book.scheme and book.possible):
+    scheme = schemes.stored(competition)
+    if not (scheme and possible):
         return []
-    counting = [rule for rule in book.rules if rule.possible]
+    counting = [rule for rule in rules if rule.possible]
     apart = [rule for rule in counting if rule.is_checkpoint][: len(counting) - 1]
-    shares = {
-        pk: _shares(grade, apart)
-        for grade in book.grades
-        if (pk := grade.student.entry_id) and grade.student.is_graded
-    }
-    rest = round(book.possible - sum(rule.possible for rule in apart), DIGITS)
-    points = {pk: own[0] for pk, own in shares.items()}
-    found = [Column(competition, 0, competition.title, rest, book.provisional, points)]
+    shares = {pk: _shares(grade, apart) for grade in grades if (pk := grade.student.entry_id)}
+    rest = round(possible - sum(rule.possible for rule in apart), DIGITS)
+    own = {pk: share[0] for pk, share in shares.items()}
+    found = [Column(competition, 0, competition.title, rest, provisional, own)]
     for number, rule in enumerate(apart, start=1):
-        title, at = f"{competition.title}: {rule.title}", book.scheme.parts[rule.number - 1].at
-        points = {pk: own[number] for pk, own in shares.items()}
-        found.append(
-            Column(competition, number, title, rule.possible, rule.provisional, points, at)
-        )
+        title, at = f"{competition.title}: {rule.title}", scheme.parts[rule.number - 1].at
+        own = {pk: share[number] for pk, share in shares.items()}
+        found.append(Column(competition, number, title, rule.possible, rule.provisional, own, at))
     return found
 
 
-def _shares(grade: Grade, checkpoints: list[Rule]) -> list[float | None]:
+def _share(grade: Grade) -> Share:
+    return Share(grade.final_points, holds.sentence(grade.holds))
+
+
+def _shares(grade: Grade, checkpoints: list[Rule]) -> list[Share]:
     """One for each column. They add up to the final points, however low an override sets those."""
-    earned = [grade.of_part(rule.number - 1).final_points for rule in checkpoints]
-    if grade.points is None or not grade.is_final:
-        return [None, *earned]
-    left, shares = grade.points, []
-    for points in earned:
-        shares.append(min(points or 0, max(left, 0)))
-        left = round(left - shares[-1], DIGITS)
-    return [left, *shares]
+    earned = [_share(grade.of_part(rule.number - 1)) for rule in checkpoints]
+    left = grade.final_points
+    if left is None:
+        return [_share(grade), *earned]
+    shares = []
+    for share in earned:
+        points = min(share.points or 0, max(left, 0))
+        shares.append(Share(points))
+        left = round(left - points, DIGITS)
+    return [Share(left), *shares]
 
 
 def link_of(seat: AnySeat) -> CourseLink:
@@ -140,21 +175,42 @@ def sending(link: CourseLink, competition: Competition) -> list[Sending]:
         on = is_on(link, competition, column.checkpoint)
         can_stop = item.released and not link.sends_automatically and not (found and found[0].on)
         problem = OUTDATED if held and not found else item.problem
-        is_left = Delivery.State.WAITING in counts if counts else has_students
-        under_way = on and is_left and not (held or column.provisional)
-        found.append(Sending(column, on, can_stop, problem, dict(counts), under_way, held))
+        is_due = item.due_at <= timezone.now() or Delivery.State.WAITING in counts
+        under_way = on and has_students and is_due and not (held or column.provisional)
+        labelled = {state.label: counts[state] for state in Delivery.State if counts[state]}
+        found.append(Sending(column, on, can_stop, item, problem, labelled, under_way, held))
     return found
 
 
+def differences(competition: Competition) -> Iterator[str]:
+    """Where the platform does not hold the points that it should, for Needs attention."""
+    items = competition.line_items.exclude(link=None)
+    rows = Delivery.objects.filter(line_item__in=items, state__in=DIFFERING)
+    if students := rows.values("entry").distinct().count():
+        yield f"Students whose grade on the platform is not their points here: {students}."
+    for item in items:
+        if item.problem:
+            yield f"A column on the platform is not up to date. {item.problem}"
+        if any(twin["grades"] for twin in item.twins.values()):
+            yield "A second column on the platform holds grades too, so points may count twice."
+
+
+def version_of_edits(rows: Iterable[Delivery]) -> str:
+    """Stands for the edited grades that a page shows, and the points that would replace them."""
+    edited = (row for row in rows if row.state == Delivery.State.EDITED)
+    shown = sorted((row.entry_id, row.points, row.found_points) for row in edited)
+    return hashlib.sha256(repr(shown).encode()).hexdigest()
+
+
 def deliveries(seat: AnySeat, competition: Competition, checkpoint: int) -> list[Delivery]:
-    """What failed comes first."""
+    """What needs an organizer comes first."""
     rows = Delivery.objects.filter(
         line_item__link=link_of(seat),
         line_item__competition=competition,
         line_item__checkpoint=checkpoint,
     )
     found = rows.select_related("entry").defer("entry__token", "entry__spent_token")
-    order = [Delivery.State.FAILED, Delivery.State.WAITING, Delivery.State.SENT]
+    order = list(Delivery.State)
     return sorted(
         found,
         key=lambda row: (order.index(Delivery.State(row.state)), alphabetical(row.entry.name)),

@@ -93,7 +93,7 @@ def unattended(link: CourseLink, plan: Changes, *, now: datetime) -> ClassList:
     """The class list without what the organizer has to decide. `plan` is that of the whole list."""
     members, given = stored(link), as_class_list(link)
     linked = {student.entry_id: student for student in link.students.all()}
-    gone = {person.subject for person in members if not person.active}
+    gone = {person.subject for person in members if _why_left_out(person)}
     gone |= {
         student.subject
         for student in linked.values()

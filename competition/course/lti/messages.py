@@ -3,12 +3,14 @@
 import hashlib
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import jwt
 from django.core import signing
+from jwt.types import Options
 from pydantic import BaseModel
 
 from competition.course.lti import calls, keys, people
@@ -32,6 +34,11 @@ class Picking(BaseModel, frozen=True):
 
     return_url: str
     data: Any = None
+    takes_any_maximum: bool = False
+
+    def takes(self, maximum: float) -> bool:
+        """By default, Moodle's form for an activity refuses all but these."""
+        return self.takes_any_maximum or maximum in range(1, 101)
 
 
 class Message(BaseModel, frozen=True):
@@ -90,6 +97,16 @@ def platform_of(login: Mapping[str, Any]) -> Platform:
             "here. Tell Shakeup's administrator."
         )
     return found[0]
+
+
+def require_fresh(login: Mapping[str, Any]) -> None:
+    """Canvas's hint is a token that lasts five minutes, and its own refusal names no way on."""
+    with suppress(jwt.DecodeError):
+        try:
+            checks: Options = {"verify_signature": False, "verify_exp": True}
+            jwt.decode(text(login.get("lti_message_hint")), options=checks)
+        except jwt.ExpiredSignatureError:
+            raise Forbidden(f"The course's page has been open for too long. {AGAIN}") from None
 
 
 def authorization_url(login: Mapping[str, Any], *, launch_url: str, browser: str) -> str:
@@ -151,12 +168,17 @@ def _message(claims: Mapping[str, Any], deployment: str) -> Message:
         raise Refused("Shakeup takes LTI 1.3 launches of a link, and deep-linking requests.")
     if kind == "LtiDeepLinkingRequest":
         asked = _section(claims, f"{DEEP_LINKING}deep_linking_settings")
+        product = _section(claims, f"{CLAIM}tool_platform").get("product_family_code")
         picking = Picking(
-            return_url=text(asked.get("deep_link_return_url")), data=asked.get("data")
+            return_url=text(asked.get("deep_link_return_url")),
+            data=asked.get("data"),
+            takes_any_maximum=product == "canvas",
         )
         if not calls.origin(picking.return_url):
             raise Refused("The platform gave no HTTPS address to return to.")
     context, custom = _section(claims, f"{CLAIM}context"), _section(claims, f"{CLAIM}custom")
+    # A variable that the platform will not fill in comes back as it was asked for.
+    custom = {name: value for name, value in custom.items() if not text(value).startswith("$")}
     if not is_id(context.get("id")):
         raise Refused("Open Shakeup from inside a course.")
     return Message(
@@ -184,10 +206,13 @@ def assignment(
 ) -> str:
     """The signed answer that makes an assignment of this competition."""
     platform, request = launch.platform, launch.message
+    if line_item and request.picking and not request.picking.takes(line_item["scoreMaximum"]):
+        line_item = None  # The column is made when its points are sent.
     item = {
         "type": "ltiResourceLink",
         "title": competition.title,
         "url": launch_url,
+        "window": {"targetName": "_blank"},
         "custom": {"competition": competition.slug},
         "submission": {"endDateTime": competition.closes_at.isoformat(timespec="seconds")},
         **({"lineItem": line_item} if line_item else {}),

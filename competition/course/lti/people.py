@@ -55,8 +55,7 @@ def described(
         validate_email(values["email"])
     except ValidationError:
         del values["email"]
-    # A variable that the platform will not fill in comes back as it was asked for.
-    values |= {field: text(id_) for field, id_ in identifiers.items() if text(id_)[:1] != "$"}
+    values |= {field: text(id_) for field, id_ in identifiers.items()}
     return Person(
         subject=str(subject),
         role=_role(held),

@@ -36,6 +36,7 @@ def for_canvas(base_url: str) -> dict[str, Any]:
         {"placement": place, "message_type": kind, "target_link_uri": url}
         for place, kind, url in placements
     ]
+    shown[0]["windowTarget"] = "_blank"
     return {
         "title": "Shakeup",
         "description": DESCRIPTION,
@@ -75,7 +76,11 @@ def _request(base_url: str) -> dict[str, Any]:
             "claims": ["iss", "sub", "name", "given_name", "family_name", "email"],
             "https://canvas.instructure.com/lti/privacy_level": "public",
             "messages": [
-                {"type": "LtiResourceLinkRequest", "placements": ["course_navigation"]},
+                {
+                    "type": "LtiResourceLinkRequest",
+                    "placements": ["course_navigation"],
+                    "https://canvas.instructure.com/lti/display_type": "new_window",
+                },
                 {
                     "type": "LtiDeepLinkingRequest",
                     "target_link_uri": own["pick"],

@@ -36,3 +36,9 @@ class LinkForm(forms.Form):
         super().__init__(**options)
         choices = [("", "A new course"), *((course.slug, course.title) for course in courses)]
         self.fields["slug"] = forms.ChoiceField(label="Link it to", choices=choices, required=False)
+
+
+class ReplaceForm(forms.Form):
+    shown = forms.CharField()
+    # The student's entry, or nothing for all.
+    replace = forms.IntegerField(required=False)

@@ -1,6 +1,6 @@
 """A linked course's pages: its roster from the platform, and its points to it."""
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -9,8 +9,11 @@ from competition.access import CourseSeat, Seat
 from competition.actions import roster
 from competition.actions.lti import grades, launches, rosters
 from competition.course.lti import columns, members
+from competition.errors import Refused
 from competition.models import Role
+from competition.models.lti import Delivery
 from competition.web.forms.course import ApplyForm
+from competition.web.forms.lti import ReplaceForm
 from competition.web.pages import blaming, course_route, done, paged, posted, route, show
 
 
@@ -60,21 +63,37 @@ def preview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
 
 def sent(request: HttpRequest, seat: Seat, checkpoint: int) -> HttpResponse:
     if request.method == "POST":
-        if "stop" in request.POST:
-            grades.stop(seat, checkpoint)
-        else:
-            grades.release(seat, checkpoint, now=timezone.now(), deleted="deleted" in request.POST)
+        _change_sending(request.POST, seat, checkpoint)
         return done(request, "", "sent_points", seat.competition.slug, checkpoint)
     link = columns.link_of(seat)
     found = columns.sending(link, seat.competition)
+    rows = columns.deliveries(seat, seat.competition, checkpoint)
     return show(
         request,
         seat,
         "lti/sent.html",
         link=link,
         sendings=[one for one in found if one.column.checkpoint == checkpoint],
-        page=paged(request, columns.deliveries(seat, seat.competition, checkpoint)),
+        page=paged(request, rows),
+        edited=sum(row.state == Delivery.State.EDITED for row in rows),
+        shown=columns.version_of_edits(rows),
     )
+
+
+def _change_sending(asked: QueryDict, seat: Seat, checkpoint: int) -> None:
+    now = timezone.now()
+    if "stop" in asked:
+        grades.stop(seat, checkpoint)
+    elif "maximum" in asked:
+        grades.set_maximum(seat, checkpoint, now=now)
+    elif "shown" in asked:
+        form = ReplaceForm(asked)
+        if not form.is_valid():
+            raise Refused("Say which grade to replace.")
+        chosen, shown = form.cleaned_data["replace"], form.cleaned_data["shown"]
+        grades.replace_edits(seat, checkpoint, entry_id=chosen, shown=shown, now=now)
+    else:
+        grades.release(seat, checkpoint, now=now, deleted="deleted" in asked)
 
 
 urlpatterns = [

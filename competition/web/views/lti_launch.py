@@ -67,6 +67,7 @@ def _in_frame(request: HttpRequest) -> bool:
 def login(request: HttpRequest) -> HttpResponse:
     asked = (request.POST if request.method == "POST" else request.GET).dict()
     messages.platform_of(asked)
+    messages.require_fresh(asked)
     own = registration.addresses(links.base_url(request))
     again = f"{own['login']}?{urlencode(asked)}"
     if _in_frame(request) and asked.get("target_link_uri") != own["pick"]:
