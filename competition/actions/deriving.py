@@ -142,8 +142,8 @@ def _row(placed: Placement, team: int, lots: Sequence[Lot], seen: Mapping[int, l
     )
 
 
-def respell(competition: Competition, roster_names: Mapping[int, str]) -> None:
-    """Have these teams take the roster's spelling. They are named when they are brought back."""
+def respell(competition: Competition, roster_names: Mapping[int, str]) -> bool:
+    """Retire those that the roster spells otherwise, to come back so. Return if there are any."""
     stored = Team.every.filter(competition=competition).values_list("pk", "name", "roster_name")
     rows = [
         (wanted, True, pk)
@@ -151,6 +151,7 @@ def respell(competition: Competition, roster_names: Mapping[int, str]) -> None:
         if (wanted := roster_names.get(pk)) and (listed, name) != (wanted, team_names.tidy(wanted))
     ]
     bulk.update(Team, ["roster_name", "retired"], rows)
+    return bool(rows)
 
 
 def _bring_back(competition: Competition, returning: Sequence[int]) -> None:

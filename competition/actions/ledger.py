@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from competition.actions import deriving, locks, points
 from competition.actions.points import ChangeCause
-from competition.infra import editions
 from competition.models import Competition, Course, Decision, Move, Team
 from competition.rules import facts
 from competition.rules.regrouping import Plan
@@ -28,6 +27,7 @@ class Writing:
         self, competition: Competition, cause: ChangeCause, teams: set[int] | None, now: datetime
     ) -> None:
         self.competition, self.cause, self.teams, self.now = competition, cause, teams, now
+        self.has_moved = False
         # Known once the write has ended.
         self.ranks_changed = False
 
@@ -41,7 +41,9 @@ class Writing:
             if pk < 0
         }
         Team.every.bulk_create(new.values())
-        deriving.respell(self.competition, {pk: n for pk, n in plan.names.items() if pk > 0})
+        self.has_moved |= deriving.respell(
+            self.competition, {pk: n for pk, n in plan.names.items() if pk > 0}
+        )
         ids: dict[int | None, int] = {pk: team.pk for pk, team in new.items()}
         self._store((one.participant, one.kind, ids.get(one.team, one.team)) for one in plan.moves)
 
@@ -50,6 +52,7 @@ class Writing:
             Move(participant_id=participant, kind=kind, team_id=team, **self._stamp)
             for participant, kind, team in moves
         )
+        self.has_moved |= bool(rows)
         if self.teams is not None:
             self.teams.update(row.team_id for row in rows if row.team_id)
 
@@ -74,8 +77,12 @@ def writing(
     *,
     teams: Collection[int] | None = None,
     now: datetime | None = None,
+    in_passing: bool = False,
 ) -> Iterator[Writing]:
-    """`teams` are those whose students, files or deadline may change. By default that is all."""
+    """`teams` are those whose students, files or deadline may change. By default that is all.
+
+    A write `in_passing` changes the roster. If it moves nobody, a worker does the points.
+    """
     with transaction.atomic():
         stored = locks.competition(competition.pk)
         linked = None if teams is None else facts.linked_teams(teams)
@@ -84,16 +91,19 @@ def writing(
             locks.hold(
                 every if linked is None else every.filter(Q(pk__in=linked) | Q(is_spare=True))
             )
-        points.catch_up(stored)
+        if points.can_be_final(stored):  # So that each change has its own cause in the history.
+            points.record(stored)
         competition.edition = stored.edition + 1
         competition.save(update_fields=["edition"])
         write = Writing(competition, cause, linked, now or timezone.now())
         yield write
         stored.refresh_from_db()
-        if write.teams != set():
+        is_idle = in_passing and not write.has_moved
+        if write.teams != set() and not is_idle:
             write.ranks_changed = deriving.rebuild(stored, write.teams)
-        editions.points_may_change(stored)
-        points.catch_up(stored, cause)
+        points.note(stored, cause)
+        if points.can_be_final(stored) and not is_idle:
+            points.record(stored)
 
 
 @contextmanager
@@ -107,7 +117,7 @@ def writing_in_course(
     """In each competition of a locked course, or `only` in these. They are given by their ids."""
     with ExitStack() as stack:
         yield {
-            one.pk: stack.enter_context(writing(one, cause, now=now))
+            one.pk: stack.enter_context(writing(one, cause, now=now, in_passing=True))
             for one in locks.competitions_of(course)
             if only is None or one.pk in only
         }

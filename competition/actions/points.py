@@ -13,6 +13,7 @@ from competition.course.grading import evidence, stored
 from competition.course.grading.evidence import Evidence
 from competition.course.grading.outcome import Outcome, StudentOutcome, outcome
 from competition.course.grading.stored import LINE, SUMMARY, StudentLine, Summary
+from competition.infra import editions
 from competition.models import Competition, PointsChange, PointsEdition, StoredPoints, User
 from competition.rules import schedule
 
@@ -41,17 +42,21 @@ def by_server(text: str) -> ChangeCause:
 SCORED = by_server("The scores were brought up to date.")
 
 
-def catch_up(competition: Competition, cause: ChangeCause | None = None) -> None:
-    """In a locked competition whose points can be final, so that each change has its own cause.
-
-    Other points are left to the workers.
-    """
+def can_be_final(competition: Competition) -> bool:
     scheme = schemes.stored(competition) if competition.revision_id else None
-    if scheme and (schedule.is_revealed(competition) or all(part.at for part in scheme.parts)):
-        record(competition, cause)
+    return scheme is not None and (
+        schedule.is_revealed(competition) or all(part.at for part in scheme.parts)
+    )
 
 
-def record(competition: Competition, cause: ChangeCause | None = None) -> None:
+def note(competition: Competition, cause: ChangeCause) -> None:
+    """A write has ended. The next `record` puts what has changed down to it."""
+    editions.points_may_change(competition)
+    if can_be_final(competition):
+        PointsEdition.objects.filter(competition=competition).update(cause=asdict(cause))
+
+
+def record(competition: Competition) -> None:
     """Work out the points if they are stale, and store them unless a write has come between."""
     now = timezone.now()
     edition, _ = PointsEdition.objects.get_or_create(competition=competition)
@@ -63,11 +68,13 @@ def record(competition: Competition, cause: ChangeCause | None = None) -> None:
     lines = [LINE.dump_python(StudentLine.of(grade), mode="json") for grade in book.grades]
     with transaction.atomic():
         locked = locks.competition(competition.pk)
-        if _version(locked) == _version(competition):
-            _store(competition, book, lines, cause)
+        is_first = PointsEdition.objects.filter(pk=edition.pk, read_at=edition.read_at).exists()
+        if is_first and _version(locked) == _version(competition):
+            _store(competition, book, lines, edition.cause and ChangeCause(**edition.cause))
             PointsEdition.objects.filter(pk=edition.pk).update(
                 recorded=edition.changes,
                 edition=competition.edition,
+                cause=None,
                 read_at=now,
                 true_until=now,
                 due_at=_due_at(known, now=now),

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.files.base import File
 from django.db import transaction
+from django.db.models import Count, Max
 from django.utils import timezone
 
 from competition.access import AnySeat, Seat
@@ -23,7 +24,16 @@ from competition.course import changes, effects
 from competition.course.changes import Changes
 from competition.course.class_list import LABELS, ClassList, key
 from competition.errors import Conflict
-from competition.models import Competition, Course, KeptLink, Role, RosterEntry, RosterVersion
+from competition.models import (
+    Competition,
+    Course,
+    HandIn,
+    KeptLink,
+    Role,
+    RosterEntry,
+    RosterVersion,
+    Submission,
+)
 from competition.models.fields import new_token
 from competition.rules import roster
 from scoring.tables.messages import some
@@ -71,16 +81,22 @@ def apply(
     logged_as: str = "Uploaded the roster.",
 ) -> Changes:
     """Make the class list the roster. With a preview's `basis`, do just what that one showed."""
-    # Matching thousands of lines is slow, so it is done before the lock, and only checked under it.
+    # Working it out is slow, so it is done before the lock, and only checked under it.
     every = list(seat.course.competitions.order_by("pk"))
+    state = _state(seat.course, every)
     plan = _match(seat.course, given, _scope(seat, every, competitions))
+    found = effects.work_out(seat.course, every, plan, teams_fixed=teams_fixed)
     with transaction.atomic():
         course = locks.course(seat.course.pk)
         every = [locks.everything(one.pk) for one in locks.competitions_of(course)]
         scope = _scope(seat, every, competitions)
-        if (changes.roster_digest(course), scope) != (plan.roster_digest, plan.applies_to):
-            plan = _match(course, given, scope)
-        found = effects.work_out(course, every, plan, teams_fixed=teams_fixed)
+        is_same_list = (changes.roster_digest(course), scope) == (
+            plan.roster_digest,
+            plan.applies_to,
+        )
+        if not (is_same_list and _state(course, every) == state):
+            plan = plan if is_same_list else _match(course, given, scope)
+            found = effects.work_out(course, every, plan, teams_fixed=teams_fixed)
         plan = found.changes
         _require_confirmed(plan, basis=basis, allow_drops=allow_drops, allow_losses=allow_losses)
         cause = points.by_staff(seat.user, "The roster was changed.")
@@ -100,6 +116,17 @@ def apply(
             corrected=ranked,
         )
     return plan
+
+
+def _state(course: Course, every: Sequence[Competition]) -> list[object]:
+    """It changes with every write, file and account that a preview rests on."""
+    files = (model.objects.filter(competition__in=every) for model in (Submission, HandIn))
+    return [
+        [(one.pk, one.edition, one.revision_id, one.revealed_at) for one in every],
+        [rows.aggregate(Count("pk"), Max("pk")) for rows in files],
+        list(course.roster.order_by("pk").values_list("user", flat=True)),
+        list(course.staff.order_by("pk").values_list("user", flat=True)),
+    ]
 
 
 def _require_confirmed(

@@ -195,6 +195,10 @@ class Migration(migrations.Migration):
                 ("edition", models.PositiveIntegerField(default=0)),
                 ("read_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("true_until", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "cause",
+                    models.JSONField(encoder=competition.models.fields.StorableJSON, null=True),
+                ),
                 ("due_at", models.DateTimeField(null=True)),
                 ("students", models.PositiveIntegerField(default=0)),
                 (

@@ -75,6 +75,8 @@ class PointsEdition(models.Model):
     true_until = models.DateTimeField(default=timezone.now)
     # When the clock alone may change them.
     due_at = models.DateTimeField(null=True)
+    # The write that has made them stale, if one has: an `actions.points.ChangeCause`.
+    cause = models.JSONField(null=True, encoder=StorableJSON)
     students = models.PositiveIntegerField(default=0)
     summary = models.JSONField(default=dict, encoder=StorableJSON)
 

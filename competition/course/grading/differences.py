@@ -42,7 +42,8 @@ class Regrouping:
         """Dropping and restoring say themselves what they do to a student, who is left out."""
         if not self.plan.moves:
             return []
-        known = evidence.read(self.competition, schemes.saved(self.competition), now=self.now)
+        scheme = schemes.saved(self.competition)
+        known = evidence.read(self.competition, scheme, now=self.now, loaded=self.placed.facts)
         planned = replace(known, facts=self.plan.after(known.facts))
         return between(self.competition, outcome(known), outcome(planned))
 

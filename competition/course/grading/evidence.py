@@ -50,7 +50,9 @@ class Evidence:
         return schedule.is_revealed(self.competition)
 
 
-def read(competition: Competition, scheme: Scheme | None, *, now: datetime) -> Evidence:
+def read(
+    competition: Competition, scheme: Scheme | None, *, now: datetime, loaded: Facts | None = None
+) -> Evidence:
     """What is under way is read first. If that has ended, its scores are there to be read."""
     revealed, revision = schedule.is_revealed(competition), competition.revision
     times = {part.at for part in scheme.parts if part.at} if scheme and not revealed else set()
@@ -61,7 +63,7 @@ def read(competition: Competition, scheme: Scheme | None, *, now: datetime) -> E
     private = list(scores.values_list("submission", "score", "public_score")) if revealed else []
     lost = losses.submissions(competition.pk).values_list("pk", flat=True)
     return Evidence(
-        facts=facts.load(competition),
+        facts=loaded or facts.load(competition),
         students=students.everybody(competition),
         scheme=scheme,
         is_stale=scheme is None and schemes.is_stale(competition),
