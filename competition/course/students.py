@@ -165,7 +165,8 @@ class _Counts:
         for team, sender, count in sent.values_list("team", "sender").annotate(Count("pk")):
             self.by_team[team] += count
             self.by_sender[sender] += count
-        others = competition.submissions.exclude(team__in=sent.values("team"))
+        idle = competition.teams.exclude(pk__in=self.by_team)
+        others = Submission.objects.filter(team__in=list(idle.values_list("pk", flat=True)))
         self.reasons = why_uncounted(others, by="team")
 
     def placed(self, listed: Student, place: _Place) -> Student:

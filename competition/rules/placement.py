@@ -3,7 +3,7 @@
 The rules are those of docs/teams.md.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -219,8 +219,8 @@ class Placement:
     def _place(self, lot: Lot) -> int | None:
         """With most of its owners; in a tie with its sender, or else the first to have joined."""
         present = sorted(filter(self.is_active, lot.owners), key=lambda s: (s != lot.sender, s))
-        sizes = Counter(self.team_of[student] for student in present)
+        teams = [self.team_of[student] for student in present]
         self.lots_in[lot.team].discard(lot)
-        lot.team = max(sizes, key=sizes.__getitem__, default=None)
+        lot.team = max(teams, key=teams.count, default=None)
         self.lots_in[lot.team].add(lot)
         return lot.team

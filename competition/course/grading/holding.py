@@ -55,6 +55,7 @@ class OnStudents:
         """`rulings` are by each student's key."""
         self.boards, self.evidence, self.rulings = boards, boards.evidence, rulings
         self.parts = self.evidence.scheme.parts if self.evidence.scheme else ()
+        self.marked = [pair for pair in enumerate(self.parts) if pair[1].kind == Kind.MARKED]
         self.has_roster = any(student.entry_id for student in self.evidence.students)
         # By source, the parts that go by its scores.
         self.using: dict[str, list[int]] = defaultdict(list)
@@ -83,9 +84,8 @@ class OnStudents:
         return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
 
     def _unmarked(self, student: Student) -> Iterator[Hold]:
-        for index, part in enumerate(self.parts):
-            mark = value(self.rulings[student.key], Decision.Kind.MARK, part.id)
-            if part.kind == Kind.MARKED and mark is None:
+        for index, part in self.marked:
+            if value(self.rulings[student.key], Decision.Kind.MARK, part.id) is None:
                 yield hold(Code.UNMARKED, part.name, parts=[index], causes=[part.id])
 
     def _doubts(self, student: Student) -> Iterator[Hold]:
