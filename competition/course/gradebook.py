@@ -48,7 +48,9 @@ class _Placings:
         return self._rows.get((part, student.team_id))
 
     def beaten(self, student: Student) -> int | None:
-        board = self.board
+        board, gone = self.board, student.deleted_team
+        if gone and student.is_graded and gone["revision"] != board.competition.revision_id:
+            return gone["beaten"]  # type: ignore[no-any-return]
         row = self.row(board.part, student)
         if row is None:
             return None

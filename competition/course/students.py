@@ -104,6 +104,7 @@ class _Place(NamedTuple):
     team: str
     disqualified: bool
     deleted_team: Mapping[str, Any] | None
+    sent_earlier: int | None
 
 
 def in_class(seat: AnySeat) -> list[Student]:
@@ -124,6 +125,7 @@ def everybody(competition: Competition) -> list[Student]:
     rows = competition.participants.order_by("pk").values_list(
         *("pk", "user", "entry", "user__username", "role", "active"),
         *("team", "team__name", "team__disqualified", "opening__deleted_team"),
+        "opening__own_submissions",
     )
     by_user, by_entry = {}, defaultdict(list)
     for place in map(_Place._make, rows):
@@ -191,7 +193,7 @@ class _Counts:
             team=gone["team"] if gone else place.team,
             status=status,
             submissions=gone["submissions"] if gone else self.by_team[place.team_id],
-            own_submissions=gone["own_submissions"] if gone else self.by_sender[place.id],
+            own_submissions=self.by_sender[place.id] + (place.sent_earlier or 0),
             deleted_team=gone,
             uncounted=self.reasons.get(place.team_id) if status == Progress.NO_SUBMISSION else None,
         )

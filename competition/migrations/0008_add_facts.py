@@ -158,9 +158,9 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("revision_id", models.BigIntegerField(null=True)),
-                ("checkpoints", models.JSONField(default=dict)),
+                ("earlier_team", models.JSONField(null=True)),
                 ("deleted_team", models.JSONField(null=True)),
+                ("own_submissions", models.PositiveIntegerField(default=0)),
                 ("seen", models.JSONField(default=list)),
                 (
                     "competition",

@@ -1,22 +1,98 @@
 """Earlier versions overwrote the history of teams, so what they left becomes the opening facts.
 
-Every student keeps their points. In a running competition a job then applies today's rule of
-lateness, and lists whom that concerns.
+Every student keeps their points, and every file its team and its lateness. In a running competition
+a job then applies today's rule of lateness, and lists whom that concerns.
 """
 
+import unicodedata
 from collections import defaultdict
-from datetime import UTC, datetime, time
-from typing import Any
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time
+from itertools import count
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.db import migrations
 from django.db.models import F, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from scoring import metrics
-from scoring.tables.errors import InvalidFile
-
 STUDENT = 1
+USES_AN_ATTEMPT = ("queued", "running", "done", "crashed")
+NOT_RESCORED = "The team's files went with its last account, so a rescore could not reach them."
+APOSTROPHES = dict.fromkeys(map(ord, "\u2018\u2019\u201b\u02bc\u00b4\u2032`"), "'")
+
+
+class Mark(NamedTuple):
+    points: float
+    comment: str
+    actor_id: int | None
+    at: datetime
+
+
+@dataclass
+class Student:
+    """A participant in the class, or one who has left it for the staff."""
+
+    id: int
+    user: int | None
+    # Their line of the roster, or None.
+    entry: Any
+    team: Any
+    joined_at: datetime
+    # Whether they are not dropped or, on the staff, would not be on their return.
+    active: bool
+    on_staff: bool = False
+    # What they took from team to team: `own_team`, `extended_until` and `disqualified`.
+    belongings: dict[str, Any] = field(default_factory=dict)
+    # By the part's name.
+    marks: dict[str, Mark] = field(default_factory=dict)
+    # The fields of their `Opening`, if they need one.
+    opening: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_graded(self) -> bool:
+        return self.active and not self.on_staff
+
+
+class Conversion:
+    """One competition: what is stored, and the facts that are gathered for it."""
+
+    def __init__(self, rows: Any, competition: Any, now: datetime) -> None:
+        self.rows, self.competition, self.now = rows, competition, now
+        self.teams = self.own("Team").filter(is_staff=False).in_bulk()
+        entries = rows("RosterEntry").filter(course=competition.course_id)
+        self.entries = entries.defer("token", "spent_token").order_by("pk").in_bulk()
+        # By entry, the team that the roster gives it in this competition.
+        self.roster_teams = {pk: entry.team_name for pk, entry in self.entries.items()}
+        self.roster_teams.update(self.own("KeptTeam").values_list("entry", "name"))
+        self.kept_grades = dict(self.own("KeptGrade").order_by("pk").values_list("entry", "grade"))
+        self.part_ids: dict[str, int] = {}
+        self.students: list[Student] = []
+        self.new: dict[str, list[Any]] = defaultdict(list)
+
+    def own(self, model: str) -> Any:
+        return self.rows(model).filter(competition=self.competition.pk)
+
+    def create(self, model: str, **fields: Any) -> Any:
+        return self.rows(model).create(competition_id=self.competition.pk, **fields)
+
+    def add(self, model: str, **fields: Any) -> None:
+        """A row for `save`. Of two decisions on one subject, the one added later holds."""
+        self.new[model].append(self.rows(model).model(competition_id=self.competition.pk, **fields))
+
+    def move(self, student: Student, kind: str, team: int | None = None, at: Any = None) -> None:
+        when = {"edition": 0, "at": at or student.joined_at}
+        self.add("Move", participant_id=student.id, kind=kind, team_id=team, **when)
+
+    def decide(self, kind: str, value: Any, at: datetime | None = None, **fields: Any) -> None:
+        self.add("Decision", kind=kind, value=value, edition=0, at=at or self.now, **fields)
+
+    def save(self) -> None:
+        for student in self.students:
+            if student.opening:
+                self.add("Opening", participant_id=student.id, **student.opening)
+        for model, new in self.new.items():
+            self.rows(model).bulk_create(new, batch_size=1000)
 
 
 def convert(apps: Any, editor: Any) -> None:
@@ -25,374 +101,389 @@ def convert(apps: Any, editor: Any) -> None:
         return apps.get_model("competition", model).objects.using(editor.connection.alias)
 
     now = timezone.now()
+    note_senders(rows)
+    note_matches(rows, now)
+    for competition in rows("Competition").exclude(phase="deleted").order_by("pk"):
+        old = Conversion(rows, competition, now)
+        read_students(old)
+        keep_roster_version(old)
+        number_parts(old)
+        read_marks(old)
+        follows = restore_deleted_students(old)
+        place_students(old)
+        record_marks(old)
+        record_overrides(old)
+        keep_earlier_teams(old, follows)
+        keep_withheld_scores(old)
+        keep_lateness(old)
+        copy_history(old)
+        old.save()
+
+
+def note_senders(rows: Any) -> None:
+    places = rows("Participant").filter(competition=OuterRef("competition"))
+    sender = Subquery(places.filter(user=OuterRef("author")).values("pk"))
     for model in ("Submission", "HandIn"):
-        places = rows("Participant").filter(competition=OuterRef("competition"))
-        sender = Subquery(places.filter(user=OuterRef("author")).values("pk"))
         rows(model).update(sent_in=F("team"), sender=sender)
     rows("HandIn").filter(by_staff=True).update(sender=None)
     rows("Submission").filter(late=True).update(taken_as="practice")
     rows("Submission").filter(in_late_window=True).update(taken_as="late")
-    for entry in rows("RosterEntry").filter(before_match__isnull=False).only("before_match"):
-        former = rows("RosterEntry").filter(pk=entry.before_match["entry"]).values("pk").first()
-        changes = {"matched_at": now, "replaces": former and former["pk"]}
-        rows("RosterEntry").filter(pk=entry.pk).update(**changes)
-    for competition in rows("Competition").exclude(phase="deleted").order_by("pk"):
-        Conversion(rows, competition, now).run()
 
 
-class Conversion:
-    def __init__(self, rows: Any, competition: Any, now: datetime) -> None:
-        self.rows, self.competition, self.now = rows, competition, now
-        self.teams = {team.pk: team for team in self.own("Team").filter(is_staff=False)}
-        self.entries = list(
-            rows("RosterEntry")
-            .filter(course=competition.course_id)
-            .defer("token", "spent_token")
-            .order_by("pk")
-        )
-        self.entry_of = {entry.user_id: entry for entry in self.entries if entry.user_id}
-        places = self.own("Participant").filter(Q(role=STUDENT) | Q(former_team__isnull=False))
-        self.students = list(places.order_by("pk"))
-        self.members = defaultdict(list)
-        for place in self.students:
-            self.members[place.former_team_id or place.team_id].append(place)
-        self.parts = competition.grading.get("parts", [competition.grading])
-        self.moves: list[Any] = []
-        self.decisions: list[Any] = []
-        # By participant, and of no participant.
-        self.openings: dict[int, dict[str, Any]] = defaultdict(dict)
-        self.rivals: list[dict[str, Any]] = []
-        self.revived: dict[int, int] = {}
+def note_matches(rows: Any, now: datetime) -> None:
+    entries = rows("RosterEntry")
+    matched = entries.filter(before_match__isnull=False)
+    matched.update(matched_at=now)
+    for pk, before in list(matched.values_list("pk", "before_match")):
+        if before["entry"] and entries.filter(pk=before["entry"]).exists():
+            entries.filter(pk=pk).update(replaces=before["entry"])
 
-    def own(self, model: str) -> Any:
-        return self.rows(model).filter(competition=self.competition.pk)
 
-    def make(self, model: str, **fields: Any) -> Any:
-        return self.rows(model).model(competition_id=self.competition.pk, **fields)
-
-    def move(self, place: Any, kind: str, team: int | None = None, at: Any = None) -> None:
-        fields = {"kind": kind, "team_id": team, "edition": 0, "at": at or place.joined_at}
-        self.moves.append(self.make("Move", participant_id=place.pk, **fields))
-
-    def decide(self, kind: str, value: Any, **fields: Any) -> None:
-        stamp = {"edition": 0, "at": self.now, **fields}
-        self.decisions.append(self.make("Decision", kind=kind, value=value, **stamp))
-
-    def run(self) -> None:
-        roster_teams = self.keep_roster_version()
-        self.part_ids = self.number_parts()
-        for team in self.teams.values():
-            self.place_team(team)
-        self.give_marks(roster_teams)
-        self.open_checkpoints()
-        self.give_overrides()
-        self.restore_deleted_students()
-        self.keep_timings()
-        self.copy_history()
-        revision = self.competition.revision_id
-        openings = [{"participant_id": pk, **fields} for pk, fields in self.openings.items()]
-        self.rows("Move").bulk_create(self.moves)
-        self.rows("Decision").bulk_create(self.decisions)
-        self.rows("Opening").bulk_create(
-            self.make("Opening", **{"revision_id": revision, **fields})
-            for fields in (*openings, *self.rivals)
-        )
-
-    def keep_roster_version(self) -> dict[int, str]:
-        """Return each entry's team here."""
-        latest = {entry.pk: entry.team_name for entry in self.entries}
-        teams = latest | dict(self.own("KeptTeam").values_list("entry", "name"))
-        if teams != latest:
-            named = {str(pk): name for pk, name in teams.items() if name}
-            self.rows("RosterVersion").bulk_create([self.make("RosterVersion", teams=named)])
-        return teams
-
-    def number_parts(self) -> dict[str, int]:
-        """A stored part's id is its place. Marks of a removed one wait under its name."""
-        ids = {
-            " ".join(part.get("name", "").split()) or "Mark": place
-            for place, part in enumerate(self.parts, start=1)
-            if part.get("kind") == "marked"
-        }
-        names = set(self.own("Mark").values_list("part", flat=True))
-        for grade in self.own("KeptGrade").values_list("grade", flat=True):
-            names.update(grade["work"]["marks"])
-        former = {n: pk for pk, n in enumerate(sorted(names - ids.keys()), len(self.parts) + 1)}
-        if former:
-            grading = self.competition.grading | {"former": former, "last_id": max(former.values())}
-            self.rows("Competition").filter(pk=self.competition.pk).update(grading=grading)
-        return ids | former
-
-    def place_team(self, team: Any) -> None:
-        members, seen = self.members[team.pk], sorted(team.carried.values_list("pk", flat=True))
-        merged_at = None
-        if team.merged_on and not team.roster_name:
-            zone = ZoneInfo(self.competition.time_zone)
-            merged_at = datetime.combine(team.merged_on, time.min, zone)
-        for place in members:
-            if own_team := team.roster_name and place.belongings.get("own_team"):
-                self.move(place, "joined", self.chosen_team(own_team, place))
-            self.move(place, "listed" if team.roster_name else "joined", team.pk)
-            if merged_at:
-                self.move(place, "merged", team.pk, at=merged_at)
-            self.admit(place)
-            if seen:
-                self.openings[place.pk]["seen"] = seen
-        self.give_terms(team, members)
-        if team.granted:
-            self.decide("attempts", team.granted, team_id=team.pk)
-        if merged_at or seen:
-            self.rows("Team").filter(pk=team.pk).update(merged_at=merged_at, seen_elsewhere=seen)
-
-    def chosen_team(self, team_id: int, place: Any) -> int:
-        """The one that a roster took the student from, which may have been deleted then."""
-        if team_id in self.teams and not self.teams[team_id].roster_name:
-            return team_id
-        if team_id not in self.revived:
-            team = self.make("Team", name=place.belongings.get("own_team_name", ""), retired=True)
-            team.save(using=self.rows("Team").db)
-            self.revived[team_id] = team.pk
-        return self.revived[team_id]
-
-    def admit(self, place: Any) -> None:
-        entry, active = self.entry_of.get(place.user_id), place.active
+def read_students(old: Conversion) -> None:
+    entry_of = {entry.user_id: entry for entry in old.entries.values() if entry.user_id}
+    # A course's revealed competition kept grading those whom the roster dropped later.
+    keeps_dropped = bool(old.competition.revealed_at) and not old.competition.course.hidden
+    places = old.own("Participant").filter(Q(role=STUDENT) | Q(former_team__isnull=False))
+    for place in places.order_by("pk"):
+        entry, active = entry_of.get(place.user_id), place.active
         if place.former_team_id:
-            self.move(place, "to_staff")
-            is_spared = self.competition.revealed_at and not self.competition.course.hidden
-            active = place.formerly_active and (entry is None or is_spared)
-            active = active or (entry is not None and not entry.dropped)
-        if (
-            entry
-            and entry.before_match
-            and place.competition_id not in entry.before_match["active_in"]
-        ):
-            self.move(place, "dropped")  # An undone match shuts the account out again.
-            self.move(place, "restored", at=self.now)
-        if not active:
-            self.move(place, "dropped", at=self.now)
-
-    def give_terms(self, team: Any, members: list[Any]) -> None:
-        """Each keeps what they brought, unless the team has gained or lost since."""
-        competing = [one for one in members if one.active and not one.former_team_id] or members
-        brought = [one.belongings for one in competing]
-        ends = [
-            datetime.fromisoformat(b["extended_until"]) for b in brought if "extended_until" in b
-        ]
-        same_end = max(ends, default=None) == team.extended_until
-        same_standing = any(one.get("disqualified") for one in brought) == team.disqualified
-        common_end = team.extended_until and team.extended_until.isoformat()
-        for place in members:
-            if end := place.belongings.get("extended_until") if same_end else common_end:
-                self.decide("extension", end, participant_id=place.pk)
-            if place.belongings.get("disqualified") if same_standing else team.disqualified:
-                self.decide("disqualified", True, participant_id=place.pk)
-
-    def give_marks(self, roster_teams: dict[int, str]) -> None:
-        """A team's mark went before one that a student had brought."""
-        self.by_team: dict[int, dict[str, Any]] = defaultdict(dict)
-        self.by_user: dict[int, dict[str, Any]] = defaultdict(dict)
-        for mark in self.own("Mark").order_by("marked_at", "pk"):
-            self.by_team[mark.team_id][mark.part] = mark
-            for user in mark.members:
-                self.by_user[user][mark.part] = mark
-        for place in self.students:
-            self.give(self.marks_of(place), participant_id=place.pk)
-        joined = {place.user_id for place in self.students}
-        listed = {_folded(t.roster_name): pk for pk, t in self.teams.items() if t.roster_name}
-        for entry in self.entries if self.competition.teams_fixed else ():
-            team = listed.get(_folded(roster_teams[entry.pk]))
-            if team and not (entry.dropped or entry.user_id in joined or self.is_kept(entry)):
-                self.give(self.by_team[team], entry_id=entry.pk)
-
-    def is_kept(self, entry: Any) -> bool:
-        return bool(self.own("KeptGrade").filter(entry=entry.pk).exists())
-
-    def marks_of(self, place: Any) -> dict[str, Any]:
-        return self.by_user[place.user_id] | self.by_team[place.former_team_id or place.team_id]
-
-    def give(self, marks: dict[str, Any], **whom: int) -> None:
-        for name, mark in marks.items():
-            given = {"actor_id": mark.marked_by_id, "at": mark.marked_at, **whom}
-            self.give_mark(name, mark.points, mark.comment, **given)
-
-    def give_mark(self, name: str, points: float, comment: str, **fields: Any) -> None:
-        self.decide("mark", points, subject=str(self.part_ids[name]), **fields)
-        if comment:
-            self.decide("comment", comment, subject=str(self.part_ids[name]), **fields)
-
-    def give_overrides(self) -> None:
-        """One for a line of the roster went before one for its account."""
-        places = {place.user_id: place.pk for place in self.students}
-        for row in sorted(self.own("Override").order_by("pk"), key=lambda row: bool(row.entry_id)):
-            whom = {"participant_id": None if row.entry_id else places.get(row.user_id)}
-            entry = row.entry_id or getattr(self.entry_of.get(row.user_id), "pk", None)
-            whom = whom if whom["participant_id"] else {"entry_id": entry}
-            if any(whom.values()):
-                by = {"actor_id": row.set_by_id, "at": row.set_at, "reason": row.reason}
-                self.decide("override", row.points, **whom, **by)
-
-    def competes(self, place: Any) -> bool:
-        is_student = place.active and not place.former_team_id
-        return is_student and not self.teams[place.team_id].disqualified
-
-    def open_checkpoints(self) -> None:
-        """Those after which a team has changed. The others follow from the facts as they are."""
-        for at in {datetime.fromisoformat(part["at"]) for part in self.parts if part.get("at")}:
-            if not (found := self.board_at(at)):
-                continue
-            (teams, scores), source = found, at.astimezone(UTC).isoformat()
-            unclaimed = dict(scores)
-            for place in self.students:
-                team = teams.get(place.user_id, place.former_team_id or place.team_id)
-                opened = self.openings[place.pk].setdefault("checkpoints", {})
-                opened[source] = [team, *scores.get(team, (None, None))]
-                if self.competes(place):
-                    unclaimed.pop(team, None)
-            self.rivals += [{"checkpoints": {source: [t, *best]}} for t, best in unclaimed.items()]
-
-    def board_at(self, at: datetime) -> tuple[dict[int, int], dict[int, Any]] | None:
-        """Each user's team then, and each team's best score with its submission."""
-        revision = self.competition.revision_id
-        snapshots = list(self.own("TeamSnapshot").filter(taken_at__gt=at).order_by("-pk"))
-        if not snapshots:
-            return None
-        by_staff = self.own("Submission").filter(withdrawn=True, taken_back_at=None)
-        struck = {str(pk) for pk in by_staff.values_list("pk", flat=True)}
-        teams: dict[int, int] = {}
-        team_then, shown = {}, {}
-        for snapshot in snapshots:
-            teams |= dict.fromkeys(snapshot.members, snapshot.team_id)
-            stands = snapshot.revision_id == revision and not struck & {*snapshot.scores}
-            for key, score in snapshot.scores.items():
-                team_then[int(key)] = snapshot.team_id
-                if score is not None and stands:
-                    shown[int(key)] = score
-        evaluations = self.rows("Evaluation").filter(
-            Q(submission__withdrawn=False) | Q(submission__taken_back_at__gt=at),
-            revision=revision,
-            status__in=("queued", "running", "done"),
-            submission__team__in={one.team_id for one in self.students if self.competes(one)},
-            submission__late=False,
-            submission__received_at__lte=at,
+            is_listed = entry is not None and not entry.dropped
+            active = is_listed or (place.formerly_active and (entry is None or keeps_dropped))
+        student = Student(
+            id=place.pk,
+            user=place.user_id,
+            entry=entry,
+            team=old.teams[place.former_team_id or place.team_id],
+            joined_at=place.joined_at,
+            active=active,
+            on_staff=bool(place.former_team_id),
+            belongings=place.belongings,
         )
-        sign, scores = self.direction(), {}  # type: ignore[var-annotated]
-        for pk, team, stored in evaluations.values_list(
-            "submission", "submission__team", "public_score"
-        ):
-            if (score := shown.get(pk, stored)) is None:
-                return None  # It has no result yet that could be kept.
-            then = team_then.get(pk, team)
-            if then not in scores or sign * score > sign * scores[then][0]:
-                scores[then] = score, pk
-        return teams, scores
+        old.students.append(student)
 
-    def direction(self) -> int:
-        revision = self.competition.revision
-        try:
-            higher = metrics.get(revision.task_json["metric_name"]).higher_is_better
-        except InvalidFile:  # Its plug-in is gone, but the board still shows its order.
-            lines = self.rows("Standing").filter(revision=revision.pk)
-            higher = lines.exclude(sort_key=F("score")).exists()
-        return 1 if higher else -1
 
-    def restore_deleted_students(self) -> None:
-        """The roster kept their grades. They are in their team again or, if that went, a new one."""
-        usernames = dict(self.own("Participant").values_list("pk", "user__username"))
+def keep_roster_version(old: Conversion) -> None:
+    if any(old.roster_teams[pk] != entry.team_name for pk, entry in old.entries.items()):
+        old.add("RosterVersion", teams={pk: name for pk, name in old.roster_teams.items() if name})
 
-        def by_name(place: Any) -> tuple[bool, str]:
-            entry = self.entry_of.get(place.user_id)
-            return entry is None, (entry.name if entry else usernames[place.pk]).casefold()
 
-        present = (one for one in self.students if one.active and not one.former_team_id)
-        mates = {place.team_id: place for place in sorted(present, key=by_name)}
-        stand_ins: dict[int, int] = {}
-        for kept in self.own("KeptGrade").select_related("entry").order_by("pk"):
-            grade, old = kept.grade, kept.grade["team_id"]
-            if old not in mates and old not in stand_ins:
-                stand_ins[old] = self.stand_in(grade)
-            team = old if old in mates else stand_ins[old]
-            active = not kept.entry.dropped or bool(grade.get("stays"))
-            place = self.make("Participant", entry_id=kept.entry_id, team_id=team, active=active)
-            place.save(using=self.rows("Participant").db)
-            is_listed = old in mates and self.teams[old].roster_name
-            self.move(place, "listed" if is_listed else "joined", team)
-            if not active:
-                self.move(place, "dropped")
-            if old in mates:
-                self.follow(place, mates[old], grade)
+# Marks and overrides
+
+
+def number_parts(old: Conversion) -> None:
+    """A stored part's id is its place. The marks of a removed one wait under its name."""
+    grading = old.competition.grading
+    parts = grading.get("parts", [grading])
+    for place, part in enumerate(parts, start=1):
+        if part.get("kind") == "marked":
+            old.part_ids[" ".join(part.get("name", "").split()) or "Mark"] = place
+    names = set(old.own("Mark").values_list("part", flat=True))
+    names.update(*(grade["work"]["marks"] for grade in old.kept_grades.values()))
+    if removed := sorted(names - old.part_ids.keys()):
+        former = dict(zip(removed, count(len(parts) + 1)))
+        old.part_ids |= former
+        grading = grading | {"former": former, "last_id": max(former.values())}
+        old.rows("Competition").filter(pk=old.competition.pk).update(grading=grading)
+
+
+def read_marks(old: Conversion) -> None:
+    """A team's mark went before one that a student had brought, and was also for later joiners."""
+    of_team: dict[int | None, dict[str, Mark]] = defaultdict(dict)
+    of_user: dict[int | None, dict[str, Mark]] = defaultdict(dict)
+    for row in old.own("Mark").order_by("marked_at", "pk"):
+        mark = Mark(row.points, row.comment, row.marked_by_id, row.marked_at)
+        of_team[row.team_id][row.part] = mark
+        for user in row.members:
+            of_user[user][row.part] = mark
+    for student in old.students:
+        student.marks = of_user[student.user] | of_team[student.team.pk]
+    joined = {student.entry.pk for student in old.students if student.entry} | {*old.kept_grades}
+    listed = {folded(team.roster_name): pk for pk, team in old.teams.items() if team.roster_name}
+    for pk, entry in old.entries.items():
+        team = listed.get(folded(old.roster_teams[pk]))
+        if old.competition.teams_fixed and team and not (entry.dropped or pk in joined):
+            give_marks(old, of_team[team], entry_id=pk)
+
+
+def record_marks(old: Conversion) -> None:
+    for student in old.students:
+        give_marks(old, student.marks, participant_id=student.id)
+
+
+def give_marks(old: Conversion, marks: dict[str, Mark], **whom: int) -> None:
+    for name, mark in marks.items():
+        fields = {"subject": str(old.part_ids[name]), "actor_id": mark.actor_id, **whom}
+        old.decide("mark", mark.points, mark.at, **fields)
+        if mark.comment:
+            old.decide("comment", mark.comment, mark.at, **fields)
+
+
+def record_overrides(old: Conversion) -> None:
+    """One for a line of the roster went before one for its account."""
+
+    def give(row: Any, **whom: int) -> None:
+        by = {"actor_id": row.set_by_id, "reason": row.reason}
+        old.decide("override", row.points, row.set_at, **by, **whom)
+
+    rows = list(old.own("Override").order_by("pk"))
+    of_user = {row.user_id: row for row in rows if row.user_id and not row.entry_id}
+    of_entry = {row.entry_id: row for row in rows if row.entry_id}
+    for student in old.students:
+        if row := of_user.get(student.user or student.entry.user_id):
+            give(row, participant_id=student.id)
+    for pk, row in of_entry.items():
+        give(row, entry_id=pk)
+    for pk, entry in old.entries.items():
+        if entry.replaces_id in of_entry:  # That line's override did not follow the account.
+            if row := of_entry.get(pk) or of_user.get(entry.user_id):
+                give(row, entry_id=pk)
             else:
-                self.keep(place, grade)
-
-    def stand_in(self, grade: dict[str, Any]) -> int:
-        taken = {name.lower() for name in self.own("Team").values_list("name", flat=True)}
-        names = (grade["team"], *(f"Team {number}" for number in range(1, len(taken) + 2)))
-        name = next(name for name in names if name and name.lower() not in taken)
-        team = self.make("Team", name=name, disqualified=grade["status"] == "disqualified")
-        team.save(using=self.rows("Team").db)
-        return int(team.pk)
-
-    def deleted_team(self, grade: dict[str, Any]) -> dict[str, Any]:
-        is_current = grade["revision"] == self.competition.revision_id
-        kept = ("team", "submissions", "own_submissions", "work", "public", "private")
-        team = {"key": grade["team_id"] if is_current else None, **{k: grade[k] for k in kept}}
-        return {"revision_id": grade["revision"], "deleted_team": team}
-
-    def follow(self, place: Any, mate: Any, grade: dict[str, Any]) -> None:
-        self.give(self.marks_of(mate), participant_id=place.pk)
-        if "checkpoints" in self.openings.get(mate.pk, ()):
-            self.openings[place.pk]["checkpoints"] = self.openings[mate.pk]["checkpoints"]
-        if self.teams[mate.team_id].disqualified:
-            self.decide("disqualified", True, participant_id=place.pk)
-            if place.active:  # What was kept went on counting for others' ranks.
-                self.rivals.append(self.deleted_team(grade))
-
-    def keep(self, place: Any, grade: dict[str, Any]) -> None:
-        self.openings[place.pk] |= self.deleted_team(grade)
-        for name, (points, comment) in grade["work"]["marks"].items():
-            self.give_mark(name, points, comment, participant_id=place.pk)
-        if grade["status"] == "disqualified":
-            self.decide("disqualified", True, participant_id=place.pk)
-        if grade["revision"] != self.competition.revision_id and grade["points"] is not None:
-            reason = (
-                "The team's files went with its last account, so a rescore could not reach them."
-            )
-            self.decide("override", grade["points"], participant_id=place.pk, reason=reason)
-            self.decisions.insert(
-                0, self.decisions.pop()
-            )  # An organizer's override goes before it.
-
-    def keep_timings(self) -> None:
-        closes_at, differing = self.competition.closes_at, []
-        sent = self.own("Submission").filter(team__is_staff=False).exclude(taken_as="practice")
-        for pk, team, received_at, late in sent.values_list("pk", "team", "received_at", "late"):
-            until = self.teams[team].extended_until if self.members[team] else None
-            if late != (received_at >= max(closes_at, until or closes_at)):
-                differing.append(pk)
-        self.rows("Submission").filter(pk__in=differing).update(timing_kept=True)
-        if differing and not self.competition.revealed_at:
-            self.rows("Job").bulk_create([self.make("Job", kind="upgrade", due_at=self.now)])
-
-    def copy_history(self) -> None:
-        """It gets a row for each student, and the repairs that the audit log had for it."""
-        students = {place.user_id for place in self.students if not place.former_team_id}
-        copies = []
-        for change in self.own("PointsChange").filter(students__isnull=False).order_by("pk"):
-            shared = {n: getattr(change, n) for n in ("text", "actor_id", "created_at")}
-            copies += [self.make("PointsChange", student=key, **shared) for key in change.students]
-        self.own("PointsChange").filter(students__isnull=False).delete()
-        for event in self.own("AuditEvent").exclude(correction="").order_by("pk"):
-            by = (
-                {"unnamed": "a student"}
-                if event.actor_id in students
-                else {"actor_id": event.actor_id}
-            )
-            when = {"created_at": event.created_at}
-            copies.append(self.make("PointsChange", text=event.correction, **when, **by))
-        self.rows("PointsChange").bulk_create(copies)
+                old.decide("override", None, entry_id=pk)
 
 
-def _folded(name: str) -> str:
-    return " ".join(name.split()).casefold()
+# Deleted accounts
+
+
+def restore_deleted_students(old: Conversion) -> dict[int, int]:
+    """The roster kept their grades. They are in their team again or, if that went, in a new one.
+
+    Return, for each who is in their team again, the teammate whose grade they had.
+    """
+    if not old.kept_grades:
+        return {}
+    successors = {student.entry.pk: student for student in old.students if student.entry}
+    shown = entries_with_kept_grade(old, successors)
+    mates = remaining_teammates(old, shown)
+    results = old.rows("Result").filter(reveal__revision=old.competition.revision_id)
+    ranked = set(results.values_list("team", flat=True))
+    follows, stand_ins = {}, {}
+    for pk, grade in old.kept_grades.items():
+        entry, mate = old.entries[pk], mates.get(grade["team_id"])
+        if (mate or pk not in shown) and is_graded(entry, grade) and grade["team_id"] not in ranked:
+            old.add("Opening", deleted_team=grade)  # It went on counting for others' ranks.
+        if pk in successors and successors[pk].active and pk not in shown:
+            continue  # The line has a new account, whose own grade counted.
+        key = grade["team_id"], grade["status"] == "disqualified"
+        if not mate and key not in stand_ins:
+            stand_ins[key] = stand_in(old, entry, grade)
+        team, active = mate.team if mate else stand_ins[key], pk in shown
+        place = old.create("Participant", entry_id=pk, team_id=team.pk, active=active)
+        student = Student(place.pk, None, entry, team, old.now, active)
+        if mate:
+            student = replace(student, belongings=mate.belongings, marks=mate.marks)
+            student.opening["own_submissions"] = grade["own_submissions"]
+            follows[student.id] = mate.id
+        else:
+            keep_grade(old, student, grade)
+        old.students.append(student)
+    return follows
+
+
+def is_graded(entry: Any, grade: dict[str, Any]) -> bool:
+    return not entry.dropped or bool(grade.get("stays"))
+
+
+def entries_with_kept_grade(old: Conversion, successors: dict[int, Student]) -> set[int]:
+    """It counted while the line had no new account, or one whose team had sent nothing."""
+    sent = old.own("Submission").filter(
+        late=False,
+        evaluations__revision=old.competition.revision_id,
+        evaluations__status__in=USES_AN_ATTEMPT,
+    )
+    have_sent = set(sent.values_list("team", flat=True))
+
+    def is_idle(student: Student) -> bool:
+        return student.is_graded and not (student.team.disqualified or student.team.pk in have_sent)
+
+    return {
+        pk
+        for pk, grade in old.kept_grades.items()
+        if (is_idle(successors[pk]) if pk in successors else is_graded(old.entries[pk], grade))
+    }
+
+
+def remaining_teammates(old: Conversion, shown: set[int]) -> dict[int, Student]:
+    """By team, its last student in the gradebook. Deleted teammates had that one's grade."""
+    usernames = dict(old.own("Participant").values_list("pk", "user__username"))
+
+    def order(student: Student) -> tuple[bool, str]:
+        name = student.entry and student.entry.name
+        return student.entry is None, (name or usernames[student.id]).casefold()
+
+    return {
+        student.team.pk: student
+        for student in sorted(old.students, key=order)
+        if student.is_graded and not (student.entry and student.entry.pk in shown)
+    }
+
+
+def stand_in(old: Conversion, entry: Any, grade: dict[str, Any]) -> Any:
+    taken = {folded(name) for name in old.own("Team").values_list("name", flat=True)}
+    names = (grade["team"], *(f"Team {number}" for number in range(1, len(taken) + 2)))
+    team = old.create(
+        "Team",
+        name=next(name for name in names if name and folded(name) not in taken),
+        roster_name=old.roster_teams[entry.pk] if old.competition.teams_fixed else "",
+        disqualified=grade["status"] == "disqualified",
+    )
+    old.teams[team.pk] = team
+    return team
+
+
+def keep_grade(old: Conversion, student: Student, grade: dict[str, Any]) -> None:
+    student.opening = {"deleted_team": grade, "own_submissions": grade["own_submissions"]}
+    for name, (points, comment) in grade["work"]["marks"].items():
+        student.marks[name] = Mark(points, comment, None, old.now)
+    if grade["revision"] != old.competition.revision_id and grade["points"] is not None:
+        old.decide("override", grade["points"], participant_id=student.id, reason=NOT_RESCORED)
+
+
+# Teams
+
+
+def place_students(old: Conversion) -> None:
+    """Each is in their team from the start, and its columns are what then follows from that."""
+    members, seen = defaultdict(list), defaultdict(list)
+    for student in old.students:
+        members[student.team.pk].append(student)
+    carried = old.own("Team").filter(carried__isnull=False).order_by("carried")
+    for team, submission, holder in carried.values_list("pk", "carried", "carried__team"):
+        seen[team].append((submission, holder))
+    own_teams = {pk: pk for pk, team in old.teams.items() if not team.roster_name}
+    for pk, team in old.teams.items():
+        merged_at = None
+        for student in members[pk]:
+            merged = record_team(old, student, own_teams)
+            merged_at = merged if merged and student in deciding(members[pk]) else merged_at
+            record_absence(old, student)
+            if seen[pk]:
+                student.opening["seen"] = [submission for submission, _ in seen[pk]]
+        record_terms(old, team, members[pk])
+        elsewhere = [submission for submission, holder in seen[pk] if members[pk] and holder != pk]
+        if merged_at or elsewhere:
+            old.own("Team").filter(pk=pk).update(merged_at=merged_at, seen_elsewhere=elsewhere)
+    deserted = old.own("Team").filter(pk__in=[pk for pk in old.teams if not members[pk]])
+    deserted.update(disqualified=False, extended_until=None)
+    deserted.filter(submissions=None, hand_ins=None).update(retired=True)
+
+
+def deciding(members: list[Student]) -> list[Student]:
+    """Those who make a team what it is: its students or, if all are dropped, those."""
+    return [student for student in members if student.is_graded] or members
+
+
+def record_team(old: Conversion, student: Student, own_teams: dict[int, int]) -> datetime | None:
+    """First the team that they chose, then the roster's. Return the time of the team's merge."""
+    team, chosen, merged_at = student.team, student.team.pk, None
+    if team.roster_name and (chosen := student.belongings.get("own_team")):
+        if chosen not in own_teams:  # It was deleted when the roster took its students.
+            name = student.belongings.get("own_team_name", "")
+            own_teams[chosen] = old.create("Team", name=name, retired=True).pk
+        chosen = own_teams[chosen]
+    if chosen:
+        old.move(student, "joined", chosen)
+    if team.merged_on and (chosen or not old.competition.teams_fixed):
+        merged_at = datetime.combine(team.merged_on, time.min, ZoneInfo(old.competition.time_zone))
+        old.move(student, "merged", chosen or team.pk, at=merged_at)
+    if team.roster_name:
+        old.move(student, "listed", team.pk)
+    return merged_at
+
+
+def record_absence(old: Conversion, student: Student) -> None:
+    if student.on_staff:
+        old.move(student, "to_staff")
+    match = student.entry.before_match if student.user and student.entry else None
+    if match and old.competition.pk not in match["active_in"]:
+        old.move(student, "dropped")  # So an undone match shuts the account out again.
+        old.move(student, "restored", at=old.now)
+    if not student.active:
+        old.move(student, "dropped", at=old.now)
+
+
+def record_terms(old: Conversion, team: Any, members: list[Student]) -> None:
+    """Each keeps what they brought, unless the team has gained or lost since they came together."""
+    brought = [student.belongings for student in deciding(members)]
+    ends = [datetime.fromisoformat(b["extended_until"]) for b in brought if "extended_until" in b]
+    newer = {}
+    if max(ends, default=None) != team.extended_until:
+        newer["extended_until"] = team.extended_until and team.extended_until.isoformat()
+    if any(one.get("disqualified") for one in brought) != team.disqualified:
+        newer["disqualified"] = team.disqualified
+    for student in members:
+        has = student.belongings | newer
+        if has.get("extended_until"):
+            old.decide("extension", has["extended_until"], participant_id=student.id)
+        if has.get("disqualified"):
+            old.decide("disqualified", True, participant_id=student.id)
+    if team.granted:
+        old.decide("attempts", team.granted, team_id=team.pk)
+    if team.carried_deleted and not old.competition.revealed_at:
+        told = (
+            f"Files that went with a deleted account no longer use the attempts of “{team.name}”."
+        )
+        old.add("AuditEvent", text=f"The server was upgraded. {told}")
+
+
+# Checkpoints, lateness and history
+
+
+def keep_earlier_teams(old: Conversion, follows: dict[int, int]) -> None:
+    """Each as it stood before a merge or a leaver, for the checkpoints before that."""
+    places = {student.user: student.id for student in old.students}
+    for snapshot in old.own("TeamSnapshot").order_by("pk"):
+        students = [places[user] for user in snapshot.members if user in places]
+        earlier = {
+            "until": snapshot.taken_at.isoformat(),
+            "id": snapshot.team_id,
+            "students": students + [pk for pk, mate in follows.items() if mate in students],
+            "revision": snapshot.revision_id,
+            "scores": snapshot.scores,
+        }
+        old.add("Opening", earlier_team=earlier)
+
+
+def keep_withheld_scores(old: Conversion) -> None:
+    """A score that the Ladder had only repeated counted at a checkpoint like any other."""
+    evaluations = old.rows("Evaluation").filter(revision=old.competition.revision_id)
+    if files := list(evaluations.filter(withheld=True).values_list("submission", flat=True)):
+        nobody = {"id": None, "students": [], "revision": None, "scores": dict.fromkeys(files)}
+        old.add("Opening", earlier_team={"until": old.now.isoformat(), **nobody})
+
+
+def keep_lateness(old: Conversion) -> None:
+    """Mark the files whose lateness does not follow from the deadlines as they stand."""
+    closes_at, differing = old.competition.closes_at, []
+    sent = old.own("Submission").filter(team__is_staff=False).exclude(taken_as="practice")
+    columns = ("pk", "received_at", "late", "team__extended_until")
+    for pk, received_at, late, extended_until in sent.values_list(*columns):
+        if late != (received_at >= max(closes_at, extended_until or closes_at)):
+            differing.append(old.rows("Submission").model(pk=pk, timing_kept=True))
+    old.rows("Submission").bulk_update(differing, ["timing_kept"], batch_size=500)
+    if differing and not old.competition.revealed_at:
+        old.add("Job", kind="upgrade", due_at=old.now)
+
+
+def copy_history(old: Conversion) -> None:
+    """It gets a row for each student, and the repairs that it took from the audit log."""
+    for_some = old.own("PointsChange").filter(students__isnull=False)
+    for change in for_some.order_by("pk"):
+        shared = {"text": change.text, "actor_id": change.actor_id, "created_at": change.created_at}
+        for key in change.students:
+            old.add("PointsChange", student=key, **shared)
+    for_some.delete()
+    students = {student.user for student in old.students if student.user and not student.on_staff}
+    for event in old.own("AuditEvent").exclude(correction="").order_by("pk"):
+        is_student = event.actor_id in students
+        by = {"unnamed": "a student"} if is_student else {"actor_id": event.actor_id}
+        old.add("PointsChange", text=event.correction, created_at=event.created_at, **by)
+
+
+def folded(name: str) -> str:
+    """The same for teams' names that differ only in case, spacing or the kind of apostrophe."""
+    words = unicodedata.normalize("NFC", name).split()
+    printable = ("".join(filter(str.isprintable, word)) for word in words)
+    return " ".join(filter(None, printable)).casefold().translate(APOSTROPHES)
 
 
 class Migration(migrations.Migration):

@@ -42,21 +42,20 @@ class Decision(models.Model):
 
 
 class Opening(models.Model):
-    """Scores that an earlier version had worked out from a history that it then overwrote.
-
-    Only the upgrade writes these. Without a participant, they count for others' ranks alone.
-    """
+    """What an earlier version kept of a history that it overwrote. Only the upgrade writes it."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="openings")
     participant = models.OneToOneField(
         Participant, models.CASCADE, null=True, related_name="opening"
     )
-    revision_id = models.BigIntegerField(null=True)
-    # For each checkpoint: the id of their team then, its score, and the submission that had it.
-    checkpoints = models.JSONField(default=dict)
-    # Of a team that was deleted with its files: its `work`, name, counts and lines on the boards.
-    # It counts for others' ranks under its `key`, unless that is None.
+    # A team as it was `until` a merge or a leaver: its `id`, its `students`, and the `scores` that
+    # its submissions showed under a `revision`. Earlier checkpoints go by it.
+    earlier_team = models.JSONField(null=True)
+    # The grade of a team that was deleted with its files: its `work` under a `revision`, its name,
+    # counts and lines on the boards. Without a participant, it counts for others' ranks alone.
     deleted_team = models.JSONField(null=True)
+    # How many submissions the participant had sent from an account that was deleted.
+    own_submissions = models.PositiveIntegerField(default=0)
     # The ids of other teams' submissions that had used their attempts.
     seen = models.JSONField(default=list)
 

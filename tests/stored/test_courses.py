@@ -32,7 +32,7 @@ def _check(database):
         team = rows("Team").create(name="Staff", **own)
         for role in (1, 2, 3):
             user = rows("User").create(username=f"{slug}{role}")
-            rows("Participant").create(user=user, team=team, role=role, **own)
+            rows("Membership").create(user=user, team=team, role=role, **own)
         rows("StaffInvitation").create(role=2, token=f"staff-{slug}", **own)
         rows("RosterEntry").create(token=f"new-{slug}", spent_token=f"spent-{slug}", **own)
 

@@ -138,7 +138,7 @@ class OnStudents:
             if (self.parts[index].kind == Kind.RANK and source in on_time)
             or (BEST in self.parts[index].targets and (source in on_time or source in late))
         ]
-        own = self.boards.moment(source).placed.team_of[participant]
+        own = self.boards.moment(source).team_of[participant]
         if parts and (files := [pk for pk, team in waiting.items() if team != own]):
             yield hold(Code.RIVAL_WAITS, parts=parts, causes=files)
 
@@ -156,7 +156,7 @@ class OnStudents:
                 file.submission_id: team
                 for team, found in self.boards.moment(source).teams.items()
                 for file in found.awaited
-                if not file.late and is_open(file, self.boards.moment(source).placed.students(team))
+                if not file.late and is_open(file, self.boards.moment(source).students(team))
             }
             for source in self.using
         }
