@@ -81,7 +81,7 @@ def _delete(user: User, courses: list[Course], *, confirm: str) -> None:
         if place.moves.exists():
             _leave_nameless(place, user)
         else:  # They have only ever been staff. Overrides name them.
-            editions.points_may_change(place.competition)
+            editions.points_may_change(locks.everything(place.competition_id))
             place.delete()
     user.roster_entries.update(matched_at=None)
     dispatch.purge(*user.uploads.values_list("path", flat=True))

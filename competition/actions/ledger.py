@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from competition.actions import deriving, locks, points
@@ -84,13 +83,9 @@ def writing(
     A write `in_passing` changes the roster. If it moves nobody, a worker does the points.
     """
     with transaction.atomic():
-        stored = locks.competition(competition.pk)
+        # Every team: an upload that held one would wait for the points' edition, which we hold.
+        stored = locks.everything(competition.pk)
         linked = None if teams is None else facts.linked_teams(teams)
-        if linked != set():
-            every = Team.every.filter(competition=stored)
-            locks.hold(
-                every if linked is None else every.filter(Q(pk__in=linked) | Q(is_spare=True))
-            )
         if points.can_be_final(stored):  # So that each change has its own cause in the history.
             points.record(stored)
         competition.edition = stored.edition + 1

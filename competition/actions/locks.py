@@ -1,18 +1,22 @@
 """Row locks, always taken in one order: the course, its competitions by id, each one's teams.
 
-A team's lock guards its attempts, finals and standing. SQLite ignores these locks, because
-there a transaction already excludes every other writer.
+A team's lock guards its attempts, finals, evaluations and standing. The competition's
+`PointsEdition` comes last: uploads and scores raise it while they hold a team, so whoever has
+raised it waits for no team. SQLite ignores these locks, because there a transaction already
+excludes every other writer.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from competition import access
 from competition.access import Seat
 from competition.errors import Conflict, NotFound
-from competition.models import Competition, Course, Phase, Team
+from competition.models import Competition, Course, Phase, Submission, Team
 
 
 def course(course_id: int) -> Course:
@@ -62,8 +66,22 @@ def team(team_id: int) -> Team:
 def everything(competition_id: int) -> Competition:
     """Lock a competition and all its teams, so that no submission or score is in flight."""
     locked = competition(competition_id)
-    hold(locked.teams.all())
+    hold(Team.every.filter(competition=locked))
     return locked
+
+
+@contextmanager
+def team_of(submission: Submission) -> Iterator[int]:
+    """A transaction that holds the submission's team, which a merge or a roster may change."""
+    stored, team_id = Submission.objects.filter(pk=submission.pk), submission.team_id
+    while True:
+        with transaction.atomic():  # Never two teams at once: they might be out of order.
+            hold_team(team_id)
+            present = stored.values_list("team", flat=True).first()
+            if present in (team_id, None):
+                yield team_id
+                return
+        team_id = present or team_id
 
 
 def own_team(seat: Seat) -> Seat:

@@ -59,7 +59,7 @@ def note(competition: Competition, cause: ChangeCause) -> None:
 def record(competition: Competition) -> None:
     """Work out the points if they are stale, and store them unless a write has come between."""
     now = timezone.now()
-    edition, _ = PointsEdition.objects.get_or_create(competition=competition)
+    edition = _edition_of(competition)
     if stored.is_fresh(edition, now=now):
         return
     competition = Competition.objects.select_related("revision").get(pk=competition.pk)
@@ -81,6 +81,14 @@ def record(competition: Competition) -> None:
                 students=len(lines),
                 summary=SUMMARY.dump_python(Summary.of(book), mode="json"),
             )
+
+
+def _edition_of(competition: Competition) -> PointsEdition:
+    if edition := PointsEdition.objects.filter(competition=competition).first():
+        return edition
+    with transaction.atomic():  # A score in flight has found none to raise, so it must end first.
+        locked = locks.everything(competition.pk)
+        return PointsEdition.objects.get_or_create(competition=locked)[0]
 
 
 def _version(competition: Competition) -> tuple[object, ...]:

@@ -106,7 +106,7 @@ def _accept(seat: Seat, submission: Submission) -> None:
     if submission.baseline:
         text = f"Added the baseline “{submission.baseline}”."
         audit.record(seat, text, correction=BASELINE_ADDED)
-    if timing != Timing.PRACTICE:
+    if timing != Timing.PRACTICE and seat.competition.grading:
         editions.points_may_change(seat.competition)
 
 

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from competition.access import Seat
-from competition.actions import audit, inputs, ledger, points
+from competition.actions import audit, inputs, ledger, locks, points
 from competition.course import gradebook
 from competition.course.grading import holds
 from competition.course.students import Student
@@ -37,7 +37,7 @@ def waive(
         raise Refused(
             f"The holds that can be waived are {', '.join(holds.WAIVABLE)}.", field="code"
         )
-    reason = inputs.reason(reason)
+    reason, seat = inputs.reason(reason), locks.own_competition(seat)
     cause = points.by_staff(seat.user, f"A hold was {'waived' if waived else 'put back'}.")
     with ledger.writing(seat.competition, cause, teams=ledger.NO_TEAM) as write:
         book = gradebook.of_one(seat, student) if student else gradebook.read(seat)

@@ -19,6 +19,7 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from competition.actions import locks
 from competition.infra import dispatch, editions, files, outages
 from competition.models import Cause, Competition, DataFile, Evaluation, Job, Phase, Status, Timing
 from competition.reads import losses
@@ -209,7 +210,10 @@ def count_death(work: W, *, problem: str = "", cause: Cause = Cause.GAVE_UP) -> 
 
 
 def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) -> None:
-    with suppress(LeaseLost), transaction.atomic():
+    storing = (
+        locks.team_of(work.submission) if isinstance(work, Evaluation) else transaction.atomic()
+    )
+    with suppress(LeaseLost), storing:
         if isinstance(work, Job) and work.kind == Job.Kind.PREPARE:
             draft = Competition.objects.filter(pk=work.competition_id or 0)
             draft.update(phase=Phase.INVALID, problems=problems)

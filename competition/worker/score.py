@@ -3,12 +3,11 @@
 from functools import partial
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from competition.actions import locks, standings
 from competition.infra import dispatch
-from competition.models import WAITING, Evaluation, Job, Reveal, Status, Submission, Timing
+from competition.models import WAITING, Evaluation, Job, Reveal, Status, Timing
 from competition.models.settings import SETTINGS
 from competition.rules import copies, facts, schedule
 from competition.rules.placement import Placement
@@ -140,23 +139,9 @@ def _score(evaluation: Evaluation, earlier: QuerySet[Evaluation] | None = None) 
     else:
         released = round_score(vault.public_part(revision).score(predicted))
 
-    with transaction.atomic():
-        team_id = _lock_team(submission)
+    with locks.team_of(submission) as team_id:
         leases.finish(evaluation, public_score=released, withheld=withheld)
         standings.refresh(revision, team_id)
         if schedule.is_revealed(revision.competition):
             for reveal in Reveal.objects.filter(revision=revision):
                 private.store(reveal, {submission.pk: private.scores(revision, predicted)})
-
-
-def _lock_team(submission: Submission) -> int:
-    """Lock the submission's team, which a merge or a roster may have changed meanwhile."""
-    locked: int | None = None
-    team_id: int | None = submission.team_id
-    while team_id and team_id != locked:
-        locked = team_id
-        locks.hold_team(team_id)
-        team_id = Submission.objects.filter(pk=submission.pk).values_list("team", flat=True).first()
-    if team_id is None:
-        raise leases.LeaseLost
-    return team_id
