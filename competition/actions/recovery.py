@@ -46,6 +46,8 @@ def put_back(seat: Seat, submission_id: int, file: "File[Any]") -> None:
         )
     with transaction.atomic():
         seat = locks.own_competition(seat)  # So that no deletion passes the file by.
+        if seat.competition.submissions.filter(pk=submission.pk, erased=True).exists():
+            raise Conflict(losses.ERASED)
         files.store().save(submission.path, file)
         _resume(seat, list(seat.competition.lost_files.filter(path=submission.path)))
 

@@ -26,6 +26,7 @@ RUN_AGAIN = (
     "Have the server look again. Unless you have copied them back from a backup, it runs the "
     "program again, whose scores may then differ. If that keeps failing, withdraw the submission."
 )
+ERASED = "This program was deleted with its author's account."
 HAS_RUN = "Nobody can download it. Its predictions are kept, so no rank and no points change."
 
 
@@ -82,6 +83,8 @@ def still_wanted(seat: Seat) -> list[Loss]:
     entries = {entry.id: entry for entry in history.entries(competition, sent)}
     entry_at = {submission.path: entries.get(submission.pk) for submission in sent}
     unusable = set(submissions(competition.pk).values_list("path", flat=True))
+    erased = {submission.path for submission in sent if submission.erased}
+    in_vault = {file.path for file in lost if file.area == "vault"}
     others, found = _other_files(competition), []
     for file in lost:
         location, state = f"{file.area}/{file.path}", "damaged" if file.damaged else "missing"
@@ -89,6 +92,14 @@ def still_wanted(seat: Seat) -> list[Loss]:
             name, remedy = entry.file_name, _remedy(entry)
             if file.area == "vault":
                 name, remedy = f"What {name} predicted", RUN_AGAIN
+            if file.path in erased and file.area == "vault":
+                remedy = (
+                    f"{FROM_BACKUP} Or withdraw it: the program went with its author's account."
+                )
+            elif file.path in erased:
+                if file.path in in_vault or file.path not in unusable:
+                    continue
+                remedy = f"{ERASED} Withdraw it."
             effect = _effect(competition, entry) if file.path in unusable else HAS_RUN
             found.append(Loss(name, location, state, effect, remedy, entry))
         elif location in others:

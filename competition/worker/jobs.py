@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from competition.actions import deletion
 from competition.infra import files
-from competition.models import Job, Status, payloads
+from competition.models import WAITING, Job, Status, payloads
 from competition.worker import (
     archive,
     debrief,
@@ -25,6 +25,12 @@ from competition.worker.runner import runs
 
 def _purge(job: Job) -> None:
     asked = payloads.Purge.model_validate(job.payload)
+    if asked.keep_predictions:  # These programs first finish their runs, so that no points change.
+        theirs = Job.objects.filter(submission__path__in=asked.paths)
+        if theirs.filter(status__in=WAITING).exists():
+            leases.requeue(job)
+            return
+        theirs.update(output="")
     if asked.competition:
         deletion.delete_rows(asked.competition)
     for path in asked.paths:

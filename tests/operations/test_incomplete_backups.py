@@ -7,14 +7,14 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from competition.actions import hand_ins, running
+from competition.actions import erasure, hand_ins, running
 from competition.infra import files
 from competition.models import Job, Status
 from competition.models.operations import Runner
 from competition.operations import backups, rows
 from competition.reads import losses
 from tests.programs.test_flow import send
-from tests.world import Contest, upload
+from tests.world import Contest, upload, work
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +69,21 @@ def test_a_backup_checks_predictions_and_hidden_test_rows(db, tmp_path):
 
     lost = {loss.name for loss in losses.still_wanted(contest.staff)}
     assert lost == {"What a.py predicted", "The hidden test rows"}
+
+
+def test_a_backup_wants_only_the_predictions_of_a_deleted_account(db, tmp_path):
+    Runner.objects.create(host="here", probed_at=timezone.now())
+    contest = Contest(takes="code")
+    ann = contest.join("ann").user
+    ran = send(contest, "ann")
+    Job.objects.filter(submission=ran).update(status=Status.DONE)
+    storages["vault"].save(ran.path, upload(contest.predictions()))
+    erasure.delete_own_account(ann, confirm="ann")
+    work()
+
+    call_command("backup", tmp_path / "new")
+
+    assert [path.parts[-4] for path in (tmp_path / "new").glob(f"*/{ran.path}")] == ["vault"]
 
 
 def test_a_database_of_a_newer_version_is_not_backed_up(db, tmp_path):

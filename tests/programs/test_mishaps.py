@@ -9,8 +9,9 @@ import pytest
 from django.core.files.storage import storages
 from django.utils import timezone
 
-from competition.actions import attachments, recovery, repairs
+from competition.actions import attachments, grading, recovery, repairs
 from competition.course import gradebook
+from competition.course.schemes import Kind, Scheme
 from competition.infra import files
 from competition.models import Job
 from competition.reads import losses
@@ -29,7 +30,12 @@ pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblew
 def code(walls):
     contest = Contest(takes="code")
     contest.join("ann")
+    grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=10))
     return contest
+
+
+def held(contest):
+    return [one.hold.code for one in gradebook.read(contest.staff).held]
 
 
 def predictions_of(submission):
@@ -60,17 +66,17 @@ def test_with_a_broken_sandbox_staff_are_told_and_can_reveal_without_it(code, mo
         assert organizer.post(address, without).status_code == 409
         work()
         assert code.board("private") == []
-        assert losses.waiting_teams(code.competition) == {sent.team_id}
+        assert held(code) == ["server_failed"]
         page = browser(person("organizer")).get("/c/contest/manage/gradebook/").text
-        assert "a program has not been run: 1." in page
+        assert "The server could not score a submission" in page
         assert "lost file" not in page
 
         recovery.look_again(code.staff)
-        assert [grade.status for grade in gradebook.read(code.staff).grades] == [gradebook.NOT_RUN]
+        assert held(code) == ["scoring"]
         work()
         assert [grade.status for grade in gradebook.read(code.staff).grades] == ["scored"]
         assert [team for _, team, _ in code.board("private")] == ["ann"]
-        assert not losses.waiting_teams(code.competition)
+        assert held(code) == []
 
 
 def test_lost_predictions_are_made_again_and_both_scores_follow_them(code):
@@ -87,7 +93,7 @@ def test_lost_predictions_are_made_again_and_both_scores_follow_them(code):
     attachments.attach(code.staff, [upload("Turn it round", "hint.txt")])
     work()
     recovery.look_again(code.staff)
-    assert gradebook.read(code.staff).not_run
+    assert held(code) == ["scoring"]
     job = repairs.rescore(code.staff, metric="accuracy", params=Params(), labels=None, reason="x")
     jobs.run(job.pk)  # It does not wait for the program.
     work()

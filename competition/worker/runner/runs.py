@@ -75,6 +75,11 @@ def run(job: Job) -> None:
             if not prove_walls():
                 raise
             leases.requeue(job)
+        except files.Lost as lost:
+            if not (asked.again and lost.path == asked.path and lost.area == "files"):
+                raise
+            files.record_loss(lost)
+            raise vault.missing(asked.path) from lost  # Either of the two files would mend it.
         except folders.Missing:
             leases.requeue(job)
         except sandbox.Starved:
