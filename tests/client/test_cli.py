@@ -115,6 +115,15 @@ def test_a_course_lives_in_files(definition, people, run):
     new = {"slug": slug, "title": "A course"}
     httpx.post(f"{people[0].url}/api/v1/courses/", json=new, headers=token)
     assert "total" in pd.read_csv(run("gradebook", slug, "--course", "--to", "all.csv").strip())
+    assert "Only a course" in run("gradebook", slug, "--total", status=1)
+    httpx.post(
+        f"{people[0].url}/api/v1/competitions/{slug}/move/", json={"course": slug}, headers=token
+    )
+    scheme = {"kind": "baselines", "points": 1}
+    httpx.put(f"{people[0].url}/api/v1/competitions/{slug}/grading/", json=scheme, headers=token)
+    for_canvas = ("gradebook", slug, "--course", "--kind", "canvas")
+    assert "no competition has any yet" in run(*for_canvas, status=1)
+    assert "the total is provisional" in run(*for_canvas, "--total", status=1)
 
 
 @pytest.mark.parametrize(

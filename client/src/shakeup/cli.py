@@ -290,9 +290,10 @@ def roster(slug: str, file: Path, column: list[tuple[str, str]], **options: Any)
 @click.option("--kind", type=click.Choice(list(GRADEBOOKS)), default="csv", show_default=True)
 @click.option("--to", type=PATH, help="The file to write.")
 @click.option("--course", is_flag=True, help="SLUG is a course: all its points, and the total.")
-def gradebook(slug: str, kind: str, to: Path | None, course: bool) -> Said:
+@click.option("--total", is_flag=True, help="For Canvas or Moodle: only the course's total.")
+def gradebook(slug: str, kind: str, to: Path | None, course: bool, total: bool) -> Said:
     """Staff: download the gradebook."""
-    path = str(_client().gradebook(slug, to, kind=kind, course=course))
+    path = str(_client().gradebook(slug, to, kind=kind, course=course, total=total))
     return Said(path, {"path": path})
 
 

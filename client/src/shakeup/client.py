@@ -249,14 +249,25 @@ class Client:
         return dict(self._server.send("POST", _at(slug, "roster/"), data=form, parts=parts))
 
     def gradebook(
-        self, slug: str, target: Place | None = None, *, kind: str = "csv", course: bool = False
+        self,
+        slug: str,
+        target: Place | None = None,
+        *,
+        kind: str = "csv",
+        course: bool = False,
+        total: bool = False,
     ) -> Path:
-        """`kind` is csv, xlsx, canvas or moodle. With `course`, `slug` is a course's."""
+        """`kind` is csv, xlsx, canvas or moodle. With `course`, `slug` is a course's.
+
+        A course's Canvas and Moodle files hold its competitions or, with `total`, their sum.
+        """
         if kind not in GRADEBOOKS:
             raise ShakeupError(f"A gradebook's kind is one of: {', '.join(GRADEBOOKS)}.")
-        path = Path(target or f"{slug}-{GRADEBOOKS[kind]}").expanduser()
+        if total and not course:
+            raise ShakeupError("Only a course has a total: give `course` too.")
+        path = Path(target or f"{slug}{'-total' * total}-{GRADEBOOKS[kind]}").expanduser()
         under = f"courses/{quote(slug, '')}/" if course else _at(slug)
-        return self._server.download(under + GRADEBOOKS[kind], path)
+        return self._server.download(under + GRADEBOOKS[kind] + "?total=1" * total, path)
 
 
 def _at(slug: str, tail: str = "") -> str:
