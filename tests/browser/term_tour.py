@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from competition.actions import enrolment, grading, joining, roster, running, term
+from competition.actions import enrolment, erasure, grading, joining, roster, running, term, waivers
 from competition.course.schemes import Kind, Scheme, SchemePart
 from tests.course.classes import class_list
 from tests.world import Contest, person, upload
@@ -47,3 +47,29 @@ def term_tour():
             *(f"/courses/ml/manage/{page}" for page in pages),
         ],
     )
+    yield from held_tour(teacher)
+
+
+def held_tour(teacher):
+    """Holds, a waiver, a deleted account, and a team whose students have different marks."""
+    contest = Contest("held", organizer="teacher", max_team_size=2, hand_in_files="report.pdf")
+    report = SchemePart(Kind.MARKED, name="Report", points=5)
+    grading.save_scheme(contest.staff, Scheme((*PARTS, report)))
+    for wrong, name in enumerate(("ann", "bob", "cy", "dee")):
+        contest.join(name)
+        contest.submit(name, private_wrong=wrong)
+    for name, points in (("ann", 4), ("bob", 2.5), ("dee", 3)):
+        team = contest.seat(name).team.pk
+        grading.set_mark(contest.staff, team_id=team, part="Report", points=points, comment="Clear")
+    contest.merge("ann", "bob")
+    erasure.delete_own_account(person("dee"), confirm="dee")
+    roster.apply(
+        contest.staff, roster.read(contest.staff, upload("Name,Email,Student ID\n" + NAMES))
+    )
+    running.edit(contest.staff, show_points=True, now=timezone.now())
+    contest.reveal()
+    waivers.waive(contest.staff, "not_joined", reason="They never came")
+    yield person("cy"), ["/c/held/points/", "/account/delete/"]
+    own, team = f"gradebook/user-{person('ann').pk}/", contest.seat("ann").team.pk
+    pages = ("", "gradebook/", own, "hand-ins/", f"hand-ins/{team}/", "teams/")
+    yield teacher, [f"/c/held/manage/{page}" for page in pages]

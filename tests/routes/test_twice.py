@@ -22,7 +22,7 @@ SENDERS = (who.ANONYMOUS, who.OUTSIDER, who.PARTICIPANT, who.ORGANIZER, who.ADMI
 TYPED = {"number": "1", "password": PASSWORD, "datetime-local": "2031-04-02T10:00"}
 # If one of these is not reached, the walk has stopped filling in forms.
 EXPECTED = """account close configure join join_staff manage renew_code repair_team
-    reset_password revoke_token staff submissions toggle_final upload withdraw"""
+    reset_password revoke_token staff submissions toggle_final upload waive withdraw"""
 
 
 def stored():

@@ -29,6 +29,7 @@ from competition.actions import (
     submissions,
     teams,
     term,
+    waivers,
 )
 from competition.course.schemes import Kind, On, Scheme, SchemePart
 from competition.models import Role
@@ -131,6 +132,7 @@ class Scene:
         running.edit(boss, roster_only=False, hand_in_files="file.csv", show_points=True, now=now)
         line = SchemePart(Kind.LINEAR, points=5, zero_score=0, full_score=1, board=On.MEAN)
         grading.save_scheme(boss, Scheme((line, SchemePart(Kind.RANK, points=2))))
+        waivers.waive(boss, "unmatched", student=f"user-{own.user.pk}", reason="A guest")
         (handed_in,) = hand_ins.hand_in(
             contest.seat(who.PARTICIPANT), [upload("A report")], now=now
         )
@@ -217,6 +219,7 @@ class Scene:
             "api:join": {"code": self.values["code"]},
             "api:withdraw api:disqualify api:reinstate": {"reason": "A reason"},
             "api:release_attachment": {"reason": "A reason"},
+            "waive api:waive": {"code": "not_joined", "reason": "A reason"},
             "api:grading": {"kind": "baselines", "points": 1},
         }
         own = next((data for names, data in fields.items() if route.name in names.split()), {})
@@ -235,11 +238,11 @@ class Scene:
                     everybody = method in strangers or route.borrowed
                     asking = who.EVERYBODY if everybody else who.MEMBERS | route.admits(method)
                     for role in sorted(asking):
-                        response = self._ask(clients[role], method, address, route)
+                        response = self.ask(clients[role], method, address, route)
                         answers[route, method, address, role] = response
         return answers
 
-    def _ask(self, client, method, address, route):
+    def ask(self, client, method, address, route):
         cache.clear()
         cookies = copy.deepcopy(client.cookies)
         body = () if method == "GET" else self.body(route)

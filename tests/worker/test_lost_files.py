@@ -22,6 +22,7 @@ from tests.world import Contest, api, browser, later, person, upload, work
 
 pytestmark = pytest.mark.usefixtures("db", "noon")
 
+HELD = "held"
 WHOLE = [(1, "ann", 0.95), (2, "bob", 0.9), (3, "cy", 0.8)]
 
 
@@ -50,7 +51,9 @@ def lose(path, how="missing"):
 
 
 def points(contest):
-    return {grade.student.team: grade.points for grade in gradebook.read(contest.staff).grades}
+    grades = gradebook.read(contest.staff).grades
+    held = {g.student.team for g in grades if "server_failed" in [one.code for one in g.holds]}
+    return {g.student.team: HELD if g.student.team in held else g.points for g in grades}
 
 
 def rescore(contest, metric="accuracy"):
@@ -67,13 +70,13 @@ def test_the_reveal_goes_on_without_a_final_and_the_same_file_mends_it(played, h
     played.reveal()
 
     assert played.board("private") == [(1, "bob", 0.9), (2, "cy", 0.8)]
-    assert points(played) == {"ann": None, "bob": 10, "cy": 10}
+    assert points(played) == {"ann": HELD, "bob": 10, "cy": 10}
     assert gradebook.read(played.staff).provisional is None
     assert "lost_files" in [m.route for m in attention.matters(played.staff, now=timezone.now())]
     caller, address = api(person("organizer")), "/api/v1/competitions/contest/"
     (told,) = caller.get(f"{address}lost-files/").json()["results"]
     assert (told["state"], told["submission"]["team"]) == (how, "ann")
-    assert "points stay empty" in told["effect"]
+    assert "points are held" in told["effect"]
 
     put_back = f"{address}submissions/{played.ann.id}/put-back/"
     better = caller.post(put_back, {"file": upload(played.predictions())})
@@ -91,7 +94,9 @@ def test_the_page_names_the_file_and_takes_it_back(played):
     content = lose(on_disk(played.ann))
     played.reveal()
     client = browser(person("organizer"))
-    assert "a stored file is lost: 1" in client.get("/c/contest/manage/gradebook/").text
+    assert (
+        "The server could not score a submission" in client.get("/c/contest/manage/gradebook/").text
+    )
 
     tab = Tab(client, "/c/contest/manage/lost-files/")
     assert "sent by ann" in tab.page.text
@@ -107,7 +112,7 @@ def test_a_file_that_is_gone_for_good_is_withdrawn_and_the_next_best_counts(play
     played.submit("ann", public_wrong=2, private_wrong=0)
     lose(on_disk(played.ann))
     played.reveal()
-    assert (played.board("private")[2], points(played)["ann"]) == ((3, "ann", 0.5), None)
+    assert (played.board("private")[2], points(played)["ann"]) == ((3, "ann", 0.5), HELD)
 
     repairs.withdraw(played.staff, played.ann.id, reason="No copy is left")
     work()
@@ -145,7 +150,7 @@ def test_a_rescore_goes_on_and_a_file_from_a_backup_is_scored_later(played, reve
     content = lose(path)
 
     assert rescore(played).status == "done"
-    assert points(played) == {"ann": None, "bob": 10, "cy": 10}
+    assert points(played) == {"ann": HELD, "bob": 10, "cy": 10}
     assert recovery.look_again(played.staff) == 1
     path.write_bytes(content)
     assert recovery.look_again(played.staff) == 0
@@ -260,7 +265,7 @@ def test_without_a_file_that_all_scoring_needs_nothing_is_published_or_lost(play
     path.write_bytes(content)
     with later(minutes=2):
         work()
-        assert points(played)["dee"] is None
+        assert points(played)["dee"] == HELD
         recovery.look_again(played.staff)
         work()
     assert (played.board("private")[0], points(played)["dee"]) == ((1, "dee", 1), 10)

@@ -35,7 +35,9 @@ def test_corrected_labels_keep_submissions_times_and_counts_and_the_board_change
 ):
     rows, old_board, seen = list(Submission.objects.values()), played.board(), []
     evaluate = score.evaluate
-    monkeypatch.setattr(score, "evaluate", lambda pk: (evaluate(pk), seen.append(played.board())))
+    monkeypatch.setattr(
+        score, "evaluate", lambda *given: (evaluate(*given), seen.append(played.board()))
+    )
 
     jobs.run(start(played, labels=played.right).pk)
 

@@ -101,18 +101,19 @@ def test_an_upload_that_overlaps_another_does_not_slip_in_below_it(ladder):
     assert released(ladder, [first, second]) == [(0.7, False), (0.7, True)]
 
 
-def test_a_merge_and_a_rescore_pass_the_joint_history_in_order(ladder):
+def test_files_keep_their_scores_through_a_merge_and_a_rescore(ladder):
     sent = [ladder.submit(name, public_wrong=wrong) for name, wrong in (("b", 12), ("a", 11))]
     assert released(ladder, sent) == [(0.7, False), (0.725, False)]
 
     ladder.merge("a", "b")
-    work()
-    assert released(ladder, sent) == [(0.7, False), (0.7, True)]
+    sent.append(ladder.submit("b", public_wrong=10))
+    shown = [(0.7, False), (0.725, False), (0.725, True)]
+    assert released(ladder, sent) == shown
     repairs.rescore(ladder.staff, metric="accuracy", params=Params(), labels=None, reason="x")
     work()
 
-    assert released(ladder, sent) == [(0.7, False), (0.7, True)]
-    assert ladder.board() == [(1, "a", 0.7)]
+    assert released(ladder, sent) == shown
+    assert ladder.board() == [(1, "a", 0.725)]
 
 
 def test_only_staff_withdraw_under_the_ladder_and_the_rest_pass_again(ladder):
