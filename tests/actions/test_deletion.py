@@ -33,12 +33,12 @@ def test_a_competition_goes_with_all_its_files_after_confirmation(contest):
     assert len(other.solution()) == 80
 
 
-def test_an_account_goes_with_its_own_work_and_a_team_keeps_shared_work(db):
+def test_an_account_goes_and_its_predictions_stay_without_a_name(db):
     contest = Contest(max_team_size=2)
     contest.join("alone", "host", "guest")
     contest.merge("host", "guest")
-    own = Submission.objects.get(pk=contest.submit("alone").id)
-    shared = contest.submit("guest", private_wrong=4)
+    own = contest.send("alone", description="By Al Alone")
+    shared = contest.submit("guest", private_wrong=4, description="Ours")
     contest.reveal()
 
     for name in ("alone", "guest"):
@@ -46,10 +46,15 @@ def test_an_account_goes_with_its_own_work_and_a_team_keeps_shared_work(db):
     work()
 
     assert not User.objects.filter(username__in=["alone", "guest"]).exists()
-    assert not files.store().exists(own.path)
-    assert contest.entry(shared).author is None
-    assert contest.board("private") == [(1, "host", 0.9)]
-    assert contest.competition.events.exclude(correction="").count() == 1
+    assert files.store().exists(own.path)
+    kept = Submission.objects.filter(pk__in=[own.pk, shared.id]).order_by("pk")
+    assert list(kept.values_list("author", "file_name", "description")) == [
+        (None, "submission", ""),
+        (None, "file.csv", "Ours"),
+    ]
+    (rank, name, score), second = contest.board("private")
+    assert (rank, name.split()[0], score, second) == (1, "Team", 1, (2, "host", 0.9))
+    assert not contest.competition.events.exclude(correction="").exists()
 
 
 def test_the_only_organizer_cannot_leave_a_competition_behind(contest):

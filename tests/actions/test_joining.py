@@ -72,7 +72,7 @@ def claim(contest, name):
     enrolment.claim(person(name), contest.competition.roster.get(name=name).token)
 
 
-def test_a_team_whose_students_were_dropped_ranks_again_when_another_joins_it(contest):
+def test_a_dropped_students_work_ranks_again_with_them_and_not_with_a_newcomer(contest):
     upload_roster(contest, "one", "two")
     claim(contest, "one")
     contest.submit("one")
@@ -80,24 +80,22 @@ def test_a_team_whose_students_were_dropped_ranks_again_when_another_joins_it(co
     assert contest.board() == []
 
     claim(contest, "two")
+    assert contest.board() == []
 
+    upload_roster(contest, "one", "two")
     assert contest.board() == [(1, "Red", 1)]
 
 
-@pytest.mark.parametrize(
-    ("each", "revealed", "merges"), [(1, 0, True), (3, 0, False), (1, 1, False)]
-)
-def test_opening_a_link_late_buys_no_attempts_and_no_better_rank(contest, each, revealed, merges):
+@pytest.mark.parametrize(("senders", "merges"), [(["listed"], True), (["early", "listed"], False)])
+def test_opening_a_link_late_changes_nothing_for_a_teammate(contest, senders, merges):
     contest.join("early")
     upload_roster(contest, "early", "listed")
     claim(contest, "listed")
-    for name in ("early", "listed") * each:
+    for name in senders:
         contest.submit(name)
-    if revealed:
-        contest.reveal()
 
     claim(contest, "early")
 
     assert (contest.seat("early").team == contest.seat("listed").team) == merges
     upload_roster(contest, "early", "listed")
-    assert contest.seat("early").team.submissions.count() == 2 * each
+    assert contest.seat("early").team.submissions.count() == len(senders)

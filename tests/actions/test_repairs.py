@@ -87,9 +87,9 @@ def test_a_failed_replay_of_the_ladder_holds_up_no_reveal(db):
     contest.join("unlucky", "other")
     first, second = (contest.send("unlucky", public_wrong=wrong) for wrong in (12, 2))
     contest.submit("other")
-    files.store().delete(first.path)
+    files.store().delete(second.path)
 
-    repairs.withdraw(contest.staff, second.pk, reason="x")
+    repairs.withdraw(contest.staff, first.pk, reason="x")
     contest.reveal()
 
     assert contest.board() == contest.board("private") == [(1, "other", 1)]

@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from dataclasses import replace
 
 from competition.actions import enrolment, roster
 from competition.course import students
@@ -46,3 +47,7 @@ def rows(content):
 def unzipped(chunks):
     with zipfile.ZipFile(io.BytesIO(b"".join(chunks))) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def without_ids(scheme):
+    return replace(scheme, parts=tuple(replace(part, id=None) for part in scheme.parts))

@@ -1,10 +1,6 @@
 """What becomes of work and grades when an account is deleted, shut out, unmatched or appointed."""
 
-from importlib import import_module
-
 import pytest
-from django.apps import apps
-from django.db import connection
 from django.utils import timezone
 
 from competition.actions import enrolment, erasure, grading, repairs, staff, teams
@@ -12,8 +8,7 @@ from competition.course import exports, invitations
 from competition.course.schemes import Kind, Scheme
 from competition.errors import NotFound
 from competition.infra import files
-from competition.models import Role, Submission, TeamInvitation, User
-from scoring.metrics import Params
+from competition.models import Role, Submission, User
 from tests.course.classes import apply, class_list, enrol, entry, rows, statuses
 from tests.world import Contest, browser, person, work
 
@@ -32,18 +27,17 @@ def canvas(contest):
 def test_the_roster_keeps_the_grade_of_an_account_deleted_after_the_reveal(contest):
     apply(contest, class_list(1, 2, 3, teams="ABB"))
     enrol(contest, 1, 2, 3)
-    path = Submission.objects.get(pk=contest.submit("student1", private_wrong=4).id).path
+    contest.submit("student1", private_wrong=4)
     contest.submit("student2", private_wrong=8)
     grading.save_scheme(contest.staff, linear(10))
     contest.reveal()
-    assert "final score and grade" in browser(person("student1")).get("/account/delete/").text
+    assert "name and grade" in browser(person("student1")).get("/account/delete/").text
 
     for name in ("student1", "student2"):
         erasure.delete_own_account(person(name), confirm=name)
     work()
 
     assert canvas(contest) == [9, 8, 8]
-    assert not files.store().exists(path)
     assert not invitations.waiting(contest.competition.course).exists()
     for page in ("students", "gradebook"):
         assert "student1" in browser(person("organizer")).get(f"/c/contest/manage/{page}/").text
@@ -69,41 +63,23 @@ def test_a_deleted_students_line_follows_their_team_to_its_end(contest):
     assert canvas(contest) == [0, 0]
 
 
-def test_a_kept_score_is_not_graded_by_a_later_metric(contest):
-    apply(contest, class_list(1))
-    enrol(contest, 1)
-    contest.submit("student1", private_wrong=4)
-    grading.save_scheme(contest.staff, linear(10))
-    contest.reveal()
-    erasure.delete_own_account(person("student1"), confirm="student1")
-    work()
-
-    repairs.rescore(contest.staff, metric="f1", params=Params(), labels=None, reason="Fairer")
-    work()
-    grading.save_scheme(
-        contest.staff, Scheme.single(Kind.LINEAR, points=10, zero_score=0.95, full_score=1)
-    )
-
-    assert canvas(contest) == [9]
-
-
-def test_the_last_member_takes_the_files_and_invitations_along():
+def test_a_deleted_student_stays_in_their_team_with_its_files():
     contest = Contest(max_team_size=2)
-    contest.join("stays", "leaves", "classmate")
+    contest.join("stays", "leaves")
     contest.merge("stays", "leaves")
     path = Submission.objects.get(pk=contest.submit("stays").id).path
     teams.leave(contest.seat("leaves"), now=timezone.now())
-    teams.invite(contest.seat("stays"), "classmate", now=timezone.now())
 
     erasure.delete_own_account(person("stays"), confirm="stays")
     work()
 
-    assert not files.store().exists(path)
-    assert not TeamInvitation.objects.exists()
+    assert files.store().exists(path)
+    assert [score for _, _, score in contest.board()] == [1]
+    assert not contest.seat("leaves").team.submissions.exists()
 
 
-def test_a_team_keeps_its_work_when_the_last_who_made_it_is_deleted(contest):
-    apply(contest, class_list(1, 2, 3, teams="AAB"))
+def test_a_deleted_student_still_counts_for_where_their_teams_work_goes(contest):
+    apply(contest, class_list(1, 2, 3, teams="AAA"))
     enrol(contest, 1, 2, 3)
     contest.submit("student1")
     apply(contest, class_list(1, 2, 3, teams="BAA"), allow_losses=True)
@@ -112,7 +88,7 @@ def test_a_team_keeps_its_work_when_the_last_who_made_it_is_deleted(contest):
     erasure.delete_account(root, person("student2").pk, confirm="student2")
 
     assert contest.board() == [(1, "A", 1.0)]
-    apply(contest, class_list(1, 2, 3, teams="AAB"), allow_losses=True)
+    apply(contest, class_list(1, 2, 3, teams="AAA"), allow_losses=True)
     assert contest.seat("student1").team.submissions.count() == 1
 
 
@@ -143,6 +119,8 @@ def test_undoing_a_match_puts_the_account_back(contest, letters):
     contest.submit("student2", public_wrong=4)
     before = contest.board(), statuses(contest)
     enrolment.assign(contest.staff, entry(contest, 1).pk, user_id=person("innocent").pk)
+    if letters:
+        apply(contest, class_list(1, 2, teams=letters), allow_losses=True)
     assert len(contest.board()) == (1 if letters else 2)
 
     enrolment.reissue(contest.staff, entry(contest, 1).pk, release=True)
@@ -164,17 +142,3 @@ def test_a_student_who_leaves_the_staff_has_their_work_back(contest, letters, na
 
     assert contest.board() == [(1, name, 1.0)]
     assert contest.seat("student1").role == Role.PARTICIPANT
-
-
-def test_a_student_who_joined_the_staff_before_the_upgrade_has_their_work_back(contest):
-    contest.join("student")
-    contest.submit("student")
-    link = staff.invite(contest.staff, Role.ASSISTANT).token
-    staff.accept(person("student"), link, now=timezone.now())
-    contest.competition.participants.update(former_team=None)
-
-    migration = import_module("competition.migrations.0003_convert_data")
-    migration.find_former_teams(apps, connection.schema_editor())
-    staff.remove(contest.staff, person("student").pk)
-
-    assert contest.board() == [(1, "student", 1.0)]

@@ -6,13 +6,13 @@ import openpyxl
 import pytest
 from django.utils import timezone
 
-from competition.actions import grading, repairs, submissions
+from competition.actions import grading, repairs, submissions, waivers
 from competition.course import archives, exports, gradebook, schemes
 from competition.course.schemes import Kind, Scheme, SchemePart
 from competition.errors import Conflict, Forbidden, Refused
 from competition.infra import files
 from scoring.metrics import Params
-from tests.course.classes import apply, class_list, enrol, rows, unzipped
+from tests.course.classes import apply, class_list, enrol, rows, unzipped, without_ids
 from tests.world import Contest, person, upload, work
 
 PER_BASELINE = Scheme.single(Kind.BASELINES, points=3, base_points=1)
@@ -114,6 +114,8 @@ def test_the_canvas_shape(course):
 def test_the_moodle_shape_has_only_enrolled_students_and_no_empty_identifier(course):
     course.reveal()
     apply(course, class_list(1, 2, 3, 4, 5) + "student7,student7@example.edu,\n")
+    waivers.waive(course.staff, "not_joined", reason="Never came.")
+    waivers.waive(course.staff, "unmatched", reason="A guest.")
 
     lines = exports.export(course.staff, exports.MOODLE).content.decode().splitlines()
     assert lines[:2] == [
@@ -123,6 +125,7 @@ def test_the_moodle_shape_has_only_enrolled_students_and_no_empty_identifier(cou
     assert len(lines) == 7
 
     apply(course, class_list(1, 2, 3, 4, 5) + "student7,student7@example.edu,\nstudent8,,8\n")
+    waivers.waive(course.staff, "not_joined", reason="Never came.")
     with pytest.raises(Conflict, match="filled in for “student7”"):
         exports.export(course.staff, exports.MOODLE)
 
@@ -136,7 +139,7 @@ def test_a_withdrawn_only_entry_is_told_from_none(course):
 
 def test_trying_a_scheme_saves_nothing(course):
     assert gradebook.read(course.staff, trying=LINEAR).grades[1].points == 7.5
-    assert schemes.saved(course.competition) == PER_BASELINE
+    assert without_ids(schemes.saved(course.competition)) == PER_BASELINE
 
 
 @pytest.mark.parametrize(

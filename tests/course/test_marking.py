@@ -4,6 +4,8 @@ from io import BytesIO
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from competition.actions import grading, staff
@@ -13,6 +15,7 @@ from competition.course.marking import COMMENT_LENGTH, Change, Given
 from competition.course.schemes import Kind, Scheme, SchemePart
 from competition.models import Role, SentForm
 from competition.web import once
+from tests.api.calls import Calls
 from tests.course.classes import rows
 from tests.web.tabs import Tab, values
 from tests.world import Contest, api, browser, person, upload
@@ -29,8 +32,12 @@ def marked(contest):
 
 
 def marks(contest):
-    stored = contest.competition.marks.values_list("team__name", "points", "comment")
-    return {team: (points, comment) for team, points, comment in stored}
+    given = {s.student.name: s.work.marks.values() for s in gradebook.read(contest.staff).grades}
+    return {name: (mark.points, mark.comment) for name, own in given.items() for mark in own}
+
+
+def overrides(contest):
+    return [grade.points for grade in gradebook.read(contest.staff).grades if grade.override]
 
 
 def give(contest, who, points, comment=""):
@@ -232,27 +239,26 @@ def test_a_students_old_page_marks_no_team_that_they_have_joined_since(db):
 
 @pytest.mark.parametrize(("typed", "then"), [({"points": "3"}, [3]), ({"undo": ""}, [])])
 def test_an_old_page_shows_a_newer_override_before_it_replaces_it(marked, typed, then):
-    key, stored = f"user-{person('ann').pk}", marked.competition.overrides
+    key = f"user-{person('ann').pk}"
     grading.override(marked.staff, key, points=1, reason="First")
     old = own_page(marked, "ann")
     grading.override(marked.staff, key, points=7, reason="Appeal")
 
     assert "7 points, set by organizer" in press(old, "reason", reason="Ill", **typed)
-    assert [row.points for row in stored.all()] == [7]
+    assert overrides(marked) == [7]
 
     press(old, "reason", **typed)
-    assert [row.points for row in stored.all()] == then
+    assert overrides(marked) == then
 
 
 def test_an_override_above_the_points_possible_is_asked_about(marked):
-    stored = marked.competition.overrides.values_list("points", flat=True)
     tab = own_page(marked, "ann")
 
-    assert "700 is more than the 10 points possible" in press(tab, "reason", points=700, reason="A")
-    assert "70 is more" in press(tab, "reason", points=70)
-    assert list(stored.all()) == []
-    press(tab, "reason")
-    assert list(stored.all()) == [70]
+    assert "700 is more than the 10 points possible" in press(tab, "allow_above", points=700, reason="A")
+    assert "70 is more" in press(tab, "allow_above", points=70)
+    assert overrides(marked) == []
+    press(tab, "allow_above")
+    assert overrides(marked) == [70]
 
     def send(**body):
         body |= {"user_id": person("ann").pk, "reason": "Bonus"}
@@ -260,28 +266,31 @@ def test_an_override_above_the_points_possible_is_asked_about(marked):
 
     assert list(send(points=10.01).json()["fields"]) == ["allow_above"]
     assert send(points=10).status_code == send(points=12, allow_above=True).status_code == 204
-    assert list(stored.all()) == [12]
+    assert overrides(marked) == [12]
 
 
-def test_many_marks_are_saved_in_a_few_statements(marked, django_assert_max_num_queries):
+def test_four_marks_take_as_many_statements_as_two(marked):
     marked.join("cy", "dee")
-    give(marked, "ann", 1)
+    teams = list(marked.competition.teams.filter(is_staff=False))
     marked.reveal()
-    seat, teams = marked.staff, marked.competition.teams.filter(is_staff=False)
-    old = {"ann": Given(1)}
-    changes = [Change(t.pk, t.name, "Report", old.get(t.name, Given()), Given(4)) for t in teams]
+    seat = marked.staff
 
-    with django_assert_max_num_queries(14):
-        assert enter(seat, changes) == 4
+    def statements(some, points):
+        changes = [Change(team.pk, team.name, "Report", None, Given(points)) for team in some]
+        with CaptureQueriesContext(connection) as queries:
+            assert enter(seat, changes) == len(some)
+        return len(queries)
 
+    statements(teams, 1)
+    assert statements(teams[:2], 2) == statements(teams, 4)
     assert set(marks(marked).values()) == {(4, "")}
-    assert marked.competition.points_changes.count() == 4
-    assert marked.competition.events.filter(text__contains="“Report” from none to 4").count() == 3
+    assert marked.competition.points_changes.count() == 2 + 4
+    assert marked.competition.events.filter(text__contains="“Report” from 1 to 4").count() == 2
 
 
 @pytest.fixture
 def moved(db):
-    """Ann and Bob have brought 3 and 9 into a team that has no mark."""
+    """Ann and Bob have brought 3 and 9 into the team of Cy, who has no mark."""
     contest = Contest(max_team_size=3)
     grading.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
     contest.join("ann", "bob", "cy")
@@ -295,30 +304,64 @@ def points(contest):
     return {grade.student.username: grade.points for grade in gradebook.read(contest.staff).grades}
 
 
-def remove_brought(tab):
-    form = tab.page.find(attrs={"value": "brought:Report"}).find_parent("form")
-    return tab.client.post(tab.address, values(form), follow=True).text
+DIFFERING = "ann: 3; bob: 9; cy: none"
 
 
-def test_a_brought_mark_is_removed_for_its_student_alone(moved):
-    first, second = own_page(moved, "bob"), own_page(moved, "bob")
-    moved.reveal()
+def test_mixed_marks_are_shown_and_stay_until_the_team_is_given_one(moved):
+    tab = Tab(browser(moved.staff.user), PAGE)
+    (field,) = tab.page.select("[name^=points-]")
+    assert DIFFERING in tab.page.text
+    assert DIFFERING in own_page(moved, "bob").page.text
 
-    assert "Changed the mark for “Report” from 9 to none" in remove_brought(first)
-    assert "Nothing is saved" in remove_brought(second)
-    assert points(moved) == {"ann": 3, "bob": 0, "cy": 0}
+    tab.send(field["name"])
+    assert points(moved) == {"ann": 3, "bob": 9, "cy": 0}
+    Tab(tab.client, PAGE).send(field["name"], **{field["name"]: "6"})
+    assert points(moved) == {"ann": 6, "bob": 6, "cy": 6}
 
 
-def test_after_the_reveal_an_assistant_removes_no_mark_that_somebody_else_gave(moved):
+def test_a_sheet_leaves_mixed_marks_alone_unless_it_gives_one(moved):
+    sheet = pd.DataFrame(rows(api(moved.staff.user).get(SHEET).content))
+    assert list(sheet["Report points"]) == [""]
+    assert post(moved, sheet).json()["changes"] == []
+
+    sheet["Report comment"] = "Clear"
+    post(moved, sheet)
+    assert marks(moved) == {"ann": (3, "Clear"), "bob": (9, "Clear"), "cy": (None, "Clear")}
+
+    sheet = pd.DataFrame(rows(api(moved.staff.user).get(SHEET).content))
+    sheet["Report points"] = "6"
+    tab = previewed(moved, sheet)
+    assert DIFFERING in tab.page.text
+    tab.send("changes", form="apply")
+    assert set(marks(moved).values()) == {(6, "Clear")}
+
+
+def test_a_call_changes_only_the_fields_that_it_gives(marked):
+    calls, team = Calls("organizer"), marked.seat("ann").team.pk
+
+    def send(expect=204, **fields):
+        calls.post("grading/marks/", {"team_id": team, "part": "Report", **fields}, expect=expect)
+        return marks(marked).get("ann")
+
+    assert send(400) is send(400, comment="Too soon") is None
+    assert send(points=7, comment="Godo") == (7, "Godo")
+    assert send(comment="Good") == (7, "Good")
+    assert send(points=8) == (8, "Good")
+    assert send(comment="") == (8, "")
+    send(comment="Good")
+    assert send(points=None) is None
+
+
+def test_after_the_reveal_an_assistant_replaces_no_mixed_marks_that_somebody_else_gave(moved):
     staff.appoint(person("helper"), moved.competition.course, Role.ASSISTANT)
     moved.reveal()
     page = Tab(browser(person("helper")), own_page(moved, "bob").address)
 
-    assert "only an organizer" in remove_brought(page)
+    assert "only an organizer" in press(page, "comment", points="2")
     assert points(moved)["bob"] == 9
 
 
-def test_a_brought_mark_does_not_pass_for_the_teams(moved):
+def test_a_students_own_mark_does_not_pass_for_the_teams(moved):
     press(own_page(moved, "bob"), "comment")
 
     assert points(moved) == {"ann": 3, "bob": 9, "cy": 0}

@@ -9,16 +9,14 @@ from competition.actions import (
     grading,
     repairs,
     running,
-    staff,
     submissions,
     teams,
 )
 from competition.course import exports, gradebook, schemes
-from competition.course.grading import changes, own
+from competition.course.grading import own
 from competition.course.grading.arithmetic import Rivals, Scale
 from competition.course.schemes import Kind, Scheme, SchemePart
 from competition.errors import Conflict, Forbidden, Refused
-from competition.models import Role
 from competition.rules import schedule
 from scoring.metrics import Params
 from tests.course.classes import apply, class_list, enrol, rows
@@ -186,15 +184,14 @@ def test_a_checkpoint_is_exported_once_its_files_are_scored_and_follows_a_rescor
         canvas("2")
     contest.send("student1")
     with later(hours=2):
-        with pytest.raises(Conflict, match="still being scored"):
-            canvas("2")
+        assert [row["Student"] for row in canvas("2")] == ["Points Possible"]
         work()
         assert [row["Shakeup contest-part-2"] for row in canvas("2")] == ["10", "10"]
         for part in ("", "1"):
             with pytest.raises(Conflict, match="until the reveal"):
                 canvas(part)
         repairs.rescore(contest.staff, metric="f1", params=Params(), labels=None, reason="Fair.")
-        with pytest.raises(Conflict, match="rescore"):
+        with pytest.raises(Conflict, match="brought up to date"):
             canvas("2")
 
 
@@ -243,7 +240,7 @@ def test_marks_survive_a_merge_and_a_new_name(db):
     contest = Contest(max_team_size=2)
     team = contest.join("a", "b").team
     report = {"kind": "marked", "name": "Report", "points": 10}
-    save(report)
+    report["id"] = save(report)["scheme"]["id"]
     for wrong in (11, -1, 0.001, float("nan")):
         with pytest.raises(Refused):
             grading.set_mark(contest.staff, team.pk, part="Report", points=wrong)
@@ -258,26 +255,6 @@ def test_marks_survive_a_merge_and_a_new_name(db):
     teams.leave(contest.seat("b"), now=timezone.now())
     assert points(contest) == [8, 8]
     assert put(report | {"points": 5}).status_code == 409
-
-
-def test_after_the_reveal_each_change_names_who_made_it(contest):
-    team = contest.join("a").team
-    token = staff.invite(contest.staff, role=Role.ASSISTANT).token
-    staff.accept(person("helper"), token, now=timezone.now())
-    save({"kind": "marked", "points": 10})
-    contest.reveal()
-    assert changes.to_final_points(contest.competition) == []
-
-    grading.set_mark(contest.seat("helper"), team.pk, part="Mark", points=3)
-    grading.set_mark(contest.staff, team.pk, part="Mark", points=4)
-    with pytest.raises(Forbidden):
-        grading.set_mark(contest.seat("helper"), team.pk, part="Mark", points=5)
-    save({"kind": "marked", "points": 20})
-    repairs.set_disqualified(contest.staff, team.pk, disqualified=True, reason="Copied.")
-
-    told = changes.to_final_points(contest.competition)
-    assert [change.by for change in told] == ["organizer"] * 3 + ["helper"]
-    assert told[2].text == "Changed the mark for “Mark” from 3 to 4."
 
 
 def test_an_override_by_api_waits_for_a_student_who_has_not_joined(contest):

@@ -8,8 +8,8 @@ import pytest
 from django.utils import timezone
 
 from competition import access
-from competition.actions import enrolment, erasure, grading, moving, running, staff, teams
-from competition.course import archives, exports, gradebook
+from competition.actions import enrolment, erasure, grading, moving, running, staff, teams, waivers
+from competition.course import archives, exports, gradebook, schemes
 from competition.course.grading import own
 from competition.course.schemes import Kind, Scheme, SchemePart
 from competition.course.term import exports as term_exports
@@ -21,6 +21,7 @@ from tests.course.terms import Term, join
 from tests.world import Contest, later, person
 
 REPORT = SchemePart(Kind.MARKED, name="Report", points=10)
+NEXT_HOUR = "20 Mar 2031, 13:00 UTC"
 
 
 def percent(**fields):
@@ -69,17 +70,17 @@ def test_correcting_a_mark_does_not_take_it_from_a_student_who_has_left(db):
     assert points(contest) == [9, 5]
 
 
-def test_the_preview_names_a_mark_that_a_new_team_replaces(db):
+def test_a_new_team_replaces_nobodys_mark_and_so_takes_no_confirmation(db):
     contest = in_teams("AAB", REPORT)
     mark(contest, "student1", 9)
     mark(contest, "student3", 4)
 
-    assert not preview(contest, class_list(1, 2, 3, teams="ACB")).losses
-    assert told(contest, "ABB") == {"student2": ["mark for “Report”: 9 → 4"]}
-    assert points(contest) == [9, 4, 4]
+    apply(contest, class_list(1, 2, 3, teams="ABB"))
+
+    assert points(contest) == [9, 9, 4]
 
 
-def test_the_preview_names_a_checkpoint_that_is_lost(db):
+def test_the_preview_names_a_checkpoint_that_is_lost(db, noon):
     contest = in_teams("AAB", percent(at=timezone.now() + timedelta(hours=1)))
     contest.submit("student1", public_wrong=8)
     with later(hours=2):
@@ -88,8 +89,8 @@ def test_the_preview_names_a_checkpoint_that_is_lost(db):
         changes = told(contest, "ABB")
 
         assert list(changes) == ["student2"]
-        assert changes["student2"][-1].startswith("score at the checkpoint of ")
-        assert changes["student2"][-1].endswith(" → none")
+        assert changes["student2"][0] == f"score at the checkpoint of {NEXT_HOUR}: 0.8 → none"
+        assert "points: 80 → 0" in changes["student2"]
         assert points(contest) == [80, 0, 0]
 
 
@@ -97,9 +98,15 @@ def test_the_preview_names_late_work_that_is_lost(db):
     window = {"late_until": timezone.now() + timedelta(days=9), "late_penalty": 30}
     contest = in_teams("AAB", percent(), **window)
     with later(days=8):
-        contest.submit("student1")
+        sent = contest.submit("student1")
 
-        assert told(contest, "ACB") == {"student2": ["late score: 1 → none"]}
+        assert told(contest, "ACB") == {
+            "student2": [
+                "late score: 1 → none",
+                "points: 70 → 0",
+                f"loses the submissions #{sent.id}",
+            ]
+        }
         assert points(contest) == [70, 0, 0]
 
 
@@ -109,7 +116,10 @@ def test_a_student_s_points_are_provisional_until_their_mark_is_entered(db):
     mark(contest, "student1", 0)
 
     assert own.points_of(contest.seat("student1")).provisional is None
-    assert own.points_of(contest.seat("student3")).provisional == own.UNMARKED
+    assert (
+        own.points_of(contest.seat("student3")).provisional
+        == "The mark for “Report” has not been entered."
+    )
 
 
 def test_an_account_s_export_has_its_marks_and_override_once_they_are_shown(db):
@@ -143,14 +153,17 @@ def test_a_missing_mark_reaches_no_platform_as_a_zero(db):
     contest.reveal()
     course = access.course_seat(person("organizer"), "ml")
 
+    waivers.waive(contest.staff, "not_joined", reason="Never came.")
+
     def column(sheet, name):
-        return [row[name] for row in rows(sheet.content)][-3:]
+        lines = rows(sheet.content)
+        return [row[name] for row in lines if "Points Possible" not in row.values()]
 
     for name in (exports.CANVAS, exports.MOODLE):
-        assert column(exports.export(contest.staff, name), "Shakeup hw") == ["100", "", "0"]
-        for head in ("Shakeup hw", "Shakeup ml total"):
-            assert column(term_exports.export(course, name), head) == ["100", "", "0"]
-    for part, expected in (("1", ["100", "100", "0"]), ("2", ["0", "", "0"])):
+        assert column(exports.export(contest.staff, name), "Shakeup hw") == ["100", "0"]
+        for total, head in ((False, "Shakeup hw"), (True, "Shakeup ml total")):
+            assert column(term_exports.export(course, name, total=total), head) == ["100", "0"]
+    for part, expected in (("1", ["100", "100", "0"]), ("2", ["0", "0"])):
         alone = exports.export(contest.staff, exports.CANVAS, part=part)
         assert column(alone, f"Shakeup hw-part-{part}") == expected
     whole = exports.export(contest.staff, exports.WHOLE_CSV)
@@ -198,15 +211,18 @@ def test_a_student_who_returns_after_deleting_their_account_reads_the_kept_grade
     assert own.points_of(contest.seat("student1")).points == points(contest)[0] == 100
 
 
-def test_a_kept_grades_mark_follows_its_part_to_a_new_name_and_a_lower_maximum(db):
+def test_a_deleted_students_mark_follows_its_part_and_holds_up_a_lower_maximum(db):
     contest = in_teams("ABC", REPORT)
     mark(contest, "student1", 8)
     contest.reveal()
     erasure.delete_own_account(person("student1"), confirm="student1")
+    (part,) = schemes.marked_parts(contest.competition)
 
-    for part, kept in ((replace(REPORT, name="Essay"), 8), (replace(REPORT, points=5), 5)):
-        grading.save_scheme(contest.staff, Scheme((part,)))
-        assert points(contest) == [kept, 0, 0]
+    grading.save_scheme(contest.staff, Scheme((replace(part, name="Essay"),)))
+
+    assert points(contest) == [8, 0, 0]
+    with pytest.raises(Conflict, match="Lower that mark first"):
+        grading.save_scheme(contest.staff, Scheme((replace(part, points=5),)))
 
 
 def test_a_mark_that_nobody_goes_by_does_not_hold_up_a_lower_maximum(db):

@@ -14,7 +14,7 @@ from competition.course import gradebook, schemes
 from competition.course.schemes import Kind, Scheme
 from competition.models import Competition
 from scoring.metrics import Params
-from tests.course.classes import rows
+from tests.course.classes import rows, without_ids
 from tests.web.tabs import Tab, values
 from tests.world import Contest, api, browser, later, person, work
 
@@ -136,7 +136,9 @@ def test_a_fault_is_shown_at_its_part_and_removing_a_part_keeps_the_others(conte
 
     save(typed(typed(wrong, remove=0)))
 
-    assert schemes.saved(contest.competition) == Scheme.single(Kind.RANK, points=7, name="Rank")
+    assert without_ids(schemes.saved(contest.competition)) == Scheme.single(
+        Kind.RANK, points=7, name="Rank"
+    )
 
 
 @pytest.mark.parametrize("meanwhile", ["rescore", "scheme"])
@@ -200,9 +202,9 @@ def test_students_read_the_scheme_and_then_their_own_points_and_changes(contest)
     page = f"{BOOK}students/user-{person('a').pk}/"
     Tab(organizer, page).send("reason", points=9, reason="Was in hospital.")
     assert "In all 9 / 10" in text(a, mine)
-    assert "Overrode the points, from 5 to 9. organizer," in text(a, mine)
+    assert "overridden. The points went from 5 to 9. organizer," in text(a, mine)
     assert "hospital" not in text(a, mine)
-    assert "Overrode" not in text(b, mine) + text(b, "/c/contest/leaderboard/")
+    assert "overridden" not in text(b, mine) + text(b, "/c/contest/leaderboard/")
     assert contest.competition.events.last().reason == "Was in hospital."
 
     Tab(organizer, page).send("reason", undo="", reason="Wrong student.")

@@ -1,4 +1,4 @@
-"""The three rules of regrouping, case by case."""
+"""Where a roster takes work, and what its preview says, case by case."""
 
 import re
 from datetime import timedelta
@@ -11,7 +11,7 @@ from django.utils import timezone
 from competition.actions import enrolment, repairs, running, submissions, teams
 from competition.course import gradebook
 from competition.errors import Conflict
-from competition.models import Participant, Submission
+from competition.models import Move, Team
 from competition.rules import attempts
 from competition.worker import score
 from tests.course.classes import apply, class_list, enrol, entry, preview
@@ -103,11 +103,10 @@ def test_a_name_taken_later_does_not_change_what_an_earlier_roster_gives(contest
     assert scores(contest) == [0.9, None]
 
 
-def test_a_team_that_was_renamed_goes_on_under_its_new_name(contest):
+def test_of_two_who_part_the_author_has_the_file_whoever_keeps_the_teams_name(contest):
     start(contest, "AA", student1=4)
-    for letters in ("CC", "BC"):
-        regroup(contest, letters)
-    assert scores(contest) == [None, 0.9]
+    regroup(contest, "BA")
+    assert scores(contest) == [0.9, None]
 
 
 def test_work_does_not_wait_in_a_team_that_nobody_has_joined(contest):
@@ -119,15 +118,6 @@ def test_work_does_not_wait_in_a_team_that_nobody_has_joined(contest):
     assert contest.board() == [(1, "B", 1.0)]
 
 
-def test_work_that_an_earlier_version_stranded_follows_its_author(contest):
-    start(contest, "AB", student1=4)
-    Participant.objects.filter(user=person("student1")).update(team=team(contest, 2))
-
-    regroup(contest, "BB")
-
-    assert contest.board() == [(1, "B", 0.9)]
-
-
 def test_selected_finals_survive_a_mistaken_merge():
     contest = Contest(max_finals=1)
     sent = start(contest, "AB", student1=4, student2=8)
@@ -135,7 +125,12 @@ def test_selected_finals_survive_a_mistaken_merge():
         submissions.select_finals(contest.seat(f"student{number}"), [one.id], now=timezone.now())
 
     assert told(regroup(contest, "AA")) == {
-        "student2": ["public score: 0.8 → 0.9", f"finals: #{sent[1].id} → #{sent[0].id}"]
+        "student1": [f"gains the submissions #{sent[1].id}"],
+        "student2": [
+            "public score: 0.8 → 0.9",
+            f"finals: #{sent[1].id} → #{sent[0].id}",
+            f"gains the submissions #{sent[0].id}",
+        ],
     }
     regroup(contest, "AB")
 
@@ -152,7 +147,7 @@ def test_disqualifications_extensions_and_grants_are_named_and_come_back(contest
     repairs.set_disqualified(contest.staff, team(contest, 3).pk, disqualified=True, reason="Copy")
 
     assert told(regroup(contest, "ABBC")) == {
-        "student2": ["disqualified with the new team"],
+        "student2": ["disqualified: no → yes"],
         "student3": ["extension: none → 28 Mar 2031, 12:00 UTC"],
     }
     regroup(contest, "AABB")
@@ -163,11 +158,13 @@ def test_disqualifications_extensions_and_grants_are_named_and_come_back(contest
     assert marks == [(False, until, 3), (True, None, 0)]
 
 
-def test_a_student_disqualified_on_their_own_stays_out_of_their_roster_team(contest):
+def test_a_student_disqualified_on_their_own_takes_that_into_their_roster_team(contest):
     start(contest, "  ")
     repairs.set_disqualified(contest.staff, team(contest, 2).pk, disqualified=True, reason="Copy")
 
-    assert "“student2”" in regroup(contest, "AA").notes[-1]
+    assert told(regroup(contest, "AA")) == {"student1": ["disqualified: no → yes"]}
+    assert team(contest, 1).disqualified
+    regroup(contest, "  ")
     assert [team(contest, n).disqualified for n in (1, 2)] == [False, True]
 
 
@@ -265,5 +262,6 @@ def test_a_submission_that_moves_while_it_is_scored_ranks_for_its_new_team(conte
 
 def test_a_preview_stores_nothing_of_its_plan(contest):
     start(contest, "AA", student1=4)
+    before = Move.objects.count(), Team.every.count(), contest.board()
     assert preview(contest, listing("BC")).losses
-    assert (Submission.objects.exclude(origin=None).count(), team(contest, 1).name) == (0, "A")
+    assert (Move.objects.count(), Team.every.count(), contest.board()) == before

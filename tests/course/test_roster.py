@@ -170,7 +170,7 @@ def test_a_spent_link_stays_spent_when_its_account_is_deleted(contest):
 
     with pytest.raises(NotFound):
         enrolment.claim(person("b"), token)
-    assert statuses(contest) == {"student1": "not joined"}
+    assert statuses(contest) == {"student1": "account deleted"}
 
 
 def test_links_wait_for_the_launch_and_end_with_a_drop(db):
@@ -255,9 +255,10 @@ def test_somebody_who_joined_by_code_brings_their_work_to_their_team(contest):
     contest.submit("student2")
     apply(contest, class_list(1, 2, teams="AA"))
 
-    claim(contest, 1, 2)
+    claim(contest, 2, 1)
 
     assert contest.board() == [(1, "A", 1.0)]
+    assert team_of(contest, 1) == team_of(contest, 2)
 
 
 @pytest.mark.parametrize("names", ["CCDD", "BBAA"])
@@ -272,16 +273,16 @@ def test_work_stays_with_its_people_when_teams_are_renamed_or_swap_names(contest
     assert [team_of(contest, n).submissions.count() for n in (1, 2, 3, 4)] == [1, 1, 0, 0]
 
 
-@pytest.mark.parametrize("names", ["BAB", " AB"])
-def test_a_student_who_moves_alone_leaves_the_work_and_gains_no_attempt(noon, contest, names):
+@pytest.mark.parametrize("names", ["ABB", "A B"])
+def test_a_student_who_moves_away_from_the_work_gains_no_attempt(noon, contest, names):
     apply(contest, class_list(1, 2, 3, teams="AAB"))
     claim(contest, 1, 2, 3)
     contest.submit("student1")
 
     apply(contest, class_list(1, 2, 3, teams=names), allow_losses=True)
 
-    assert [team_of(contest, n).submissions.count() for n in (1, 2)] == [0, 1]
-    assert attempts.attempts(contest.competition, team_of(contest, 1), now=timezone.now()).left == 4
+    assert [team_of(contest, n).submissions.count() for n in (1, 2)] == [1, 0]
+    assert attempts.attempts(contest.competition, team_of(contest, 2), now=timezone.now()).left == 4
 
 
 def test_a_disqualified_student_does_not_take_a_new_team_down(contest):

@@ -7,6 +7,7 @@ from django.db import connection
 from competition.actions import grading
 from competition.course import gradebook, schemes
 from competition.course.schemes import Kind, Scheme
+from tests.course.classes import without_ids
 from tests.world import Contest
 
 HALF = Scheme.single(Kind.LINEAR, points=5.625, zero_score=0, full_score=1)
@@ -32,6 +33,6 @@ def test_points_that_were_final_before_the_upgrade_stay(contest):
     assert (points(contest), points(running)) == (5.62, 5.63)
     copy = running.competition
     copy.grading = contest.competition.grading
-    assert schemes.saved(copy) == HALF
+    assert without_ids(schemes.saved(copy)) == HALF
     grading.save_scheme(contest.staff, Scheme((replace(HALF.parts[0], base_points=1),)))
     assert points(contest) == 6.63

@@ -122,7 +122,8 @@ def test_teams_that_students_formed_carry_over_if_the_organizer_says_so(db):
     first.join("student1", "student2", "student3")
     first.merge("student1", "student2")
 
-    assert join(term.add("kept", keep_teams=True), 2, 1, 3) == ["student1", "student1", "student3"]
+    kept = term.add("kept", keep_teams=True, max_team_size=2)
+    assert join(kept, 2, 1, 3) == ["student1", "student1", "student3"]
     assert len(set(join(term.add("anew"), 1, 2))) == 2
 
 

@@ -53,6 +53,8 @@ def test_from_roster_to_gradebook(db):
 
     contest.reveal()
     tab = Tab(organizer, f"{manage}gradebook/")
+    assert "Two, Student" not in follow(tab, "For Canvas").text
+    tab.send("shown", reason="Never came.")
     assert follow(tab, "For Canvas").text.splitlines()[1:] == [
         "Points Possible,,,,,10",
         '"One, Student",501,007,one@example.edu,Lab 1,10',

@@ -8,7 +8,7 @@ import time_machine
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from competition.actions import enrolment, grading, joining, roster, running, term
+from competition.actions import enrolment, grading, joining, roster, running, term, waivers
 from competition.course import schemes
 from competition.course.schemes import Kind, Scheme
 from competition.infra import files
@@ -48,6 +48,11 @@ def play(contest):
     return contest
 
 
+def finish(contest):
+    contest.reveal()
+    waivers.waive(contest.staff, "not_joined", reason="Never came.")
+
+
 def exported(course, name="gradebook.csv"):
     return rows(api(course.user).get(ML + name).content)
 
@@ -59,9 +64,9 @@ def read(user, address):
 
 def test_a_term_of_three_competitions_takes_one_roster_and_one_export(course):
     for slug, points in (("one", 10), ("two", 20), ("three", 0.2)):
-        play(task(slug, points=points)).reveal()
+        finish(play(task(slug, points=points)))
 
-    whole, canvas = exported(course), exported(course, "gradebook-canvas.csv")
+    whole, canvas = exported(course), exported(course, "gradebook-canvas.csv?total=1")
 
     columns = ("student_id", "one", "two", "three", "total", "points_possible", "provisional")
     assert [[row[name] for name in columns] for row in whole] == [
@@ -93,11 +98,29 @@ def test_provisional_points_are_marked_and_never_reach_canvas_or_moodle(course):
     assert [leader[name] for name in columns] == ["0.1", "10", "", "10.1", "total"]
     for name in ("gradebook-canvas.csv", "gradebook-moodle.csv"):
         assert [head for head in exported(course, name)[0] if "Shakeup" in head] == ["Shakeup one"]
-    assert "The total is provisional" in read(course.user, "/courses/ml/manage/gradebook/")
+    assert "Total of 20 Provisional" in read(course.user, "/courses/ml/manage/gradebook/")
+    assert api(course.user).get(f"{ML}gradebook-canvas.csv?total=1").status_code == 409
+
+
+@pytest.mark.parametrize("name", ["gradebook-canvas.csv", "gradebook-moodle.csv"])
+def test_a_platforms_file_counts_no_point_twice_and_has_no_empty_cell(course, name):
+    first, second = play(task("one")), play(task("two", points=20))
+    finish(first)
+    second.reveal()
+
+    def points(address):
+        lines = [row for row in exported(course, address) if "Points Possible" not in row.values()]
+        return [{head: row[head] for head in row if "Shakeup" in head} for row in lines]
+
+    assert points(name) == [
+        {"Shakeup one": "0.1", "Shakeup two": "0.1"},
+        {"Shakeup one": "10", "Shakeup two": "20"},
+    ]
+    assert points(f"{name}?total=1") == [{"Shakeup ml total": "0.2"}, {"Shakeup ml total": "30"}]
 
 
 def test_a_student_who_leaves_keeps_their_points_but_is_not_sent_to_moodle(course):
-    play(task("one")).reveal()
+    finish(play(task("one")))
     roster.apply(course, roster.read(course, upload(class_list(1, 3))), allow_losses=True)
 
     left = exported(course)[1]
@@ -106,13 +129,18 @@ def test_a_student_who_leaves_keeps_their_points_but_is_not_sent_to_moodle(cours
     assert [row["ID number"] for row in exported(course, "gradebook-moodle.csv")] == ["001", "003"]
 
 
-def test_a_lost_file_leaves_the_total_empty(course):
-    play(task("one")).reveal()
+def test_a_lost_file_holds_the_total_of_its_team_and_of_its_rivals(course):
+    finish(play(task("one")))
     second = play(task("two"))
     files.store().delete(second.seat("student2").team.submissions.get().path)
-    second.reveal()
+    finish(second)
 
-    assert [row["total"] for row in exported(course)] == ["10.1", "", "0"]
+    assert [(row["total"], row["holds"]) for row in exported(course)] == [
+        ("10.1", "two: The points depend on another team's score, which is still open."),
+        ("10", "two: The server could not score a submission of the team."),
+        ("0", ""),
+    ]
+    assert [row["ID number"] for row in exported(course, "gradebook-moodle.csv")] == ["003"]
 
 
 def test_a_student_sees_ranks_and_only_the_points_that_are_shown(course):
