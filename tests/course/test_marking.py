@@ -254,7 +254,9 @@ def test_an_old_page_shows_a_newer_override_before_it_replaces_it(marked, typed,
 def test_an_override_above_the_points_possible_is_asked_about(marked):
     tab = own_page(marked, "ann")
 
-    assert "700 is more than the 10 points possible" in press(tab, "allow_above", points=700, reason="A")
+    assert "700 is more than the 10 points possible" in press(
+        tab, "allow_above", points=700, reason="A"
+    )
     assert "70 is more" in press(tab, "allow_above", points=70)
     assert overrides(marked) == []
     press(tab, "allow_above")

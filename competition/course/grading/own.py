@@ -36,7 +36,8 @@ def points_of(seat: Seat) -> OwnPoints:
     """The viewer's line of the gradebook, which a student on the roster has before they join."""
     competition = seat.competition
     if schemes.saved(competition) is None:
-        return OwnPoints()
+        is_held = competition.show_points and schemes.is_stale(competition)
+        return OwnPoints(holds=holds.told([holds.hold(holds.Code.STALE_SCHEME)] if is_held else []))
     known_as = []
     if competition.show_points and seat.viewer.is_authenticated and not seat.is_staff:
         entry = competition.roster.filter(user=seat.user).values_list("pk", flat=True).first()
