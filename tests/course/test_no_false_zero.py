@@ -14,9 +14,9 @@ from tests.world import Contest, person, work
 pytestmark = pytest.mark.usefixtures("db", "noon")
 
 
-def canvas(under=""):
+def canvas(under="", query=""):
     """Each student's last cell."""
-    lines = rows(Calls("organizer").get(f"{under}gradebook-canvas.csv"))[1:]
+    lines = rows(Calls("organizer").get(f"{under}gradebook-canvas.csv{query}"))[1:]
     return {line["Student"]: [*line.values()][-1] for line in lines}
 
 
@@ -102,8 +102,13 @@ def test_a_student_who_was_restored_after_the_reveal_gets_no_short_total(term):
     term.upload(2, allow_losses=True)
     term.contest.reveal()
     term.upload(1, 2)
+    second = term.add("second")
+    join(second, 1, 2)
+    save(second, percent())
+    second.submit("student1")
+    second.reveal()
 
-    assert canvas(term.at) == {"student2": "100"}
+    assert canvas(term.at, "?total=1") == {"student2": "100"}
 
 
 def test_a_student_who_never_pressed_join_gets_no_final_zero(term):

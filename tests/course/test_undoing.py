@@ -12,6 +12,7 @@ from tests.api.calls import Calls
 from tests.course.classes import apply, class_list, enrol, rows
 from tests.course.grades import RANK, REPORT, after, extend, hand_in, mark, percent, points, save
 from tests.course.terms import Term, join
+from tests.web.tabs import Tab
 from tests.world import Contest, browser, later, person, work
 
 pytestmark = pytest.mark.usefixtures("db", "noon")
@@ -96,9 +97,9 @@ def test_after_the_earlier_roster_the_sheet_has_the_marks_that_the_gradebook_cou
     regroup(joined, "AB")
 
     sheet = rows(Calls("organizer").get("marks.csv"))
-    page = browser(joined.staff.user).get("/c/contest/manage/hand-ins/")
+    page = Tab(browser(joined.staff.user), "/c/contest/manage/hand-ins/").page
     assert [float(row["Report points"] or 0) for row in sheet] == points(joined) == [9, 4]
-    assert "not marked" not in page.text.partition("<tbody")[2].lower()
+    assert [one["value"] for one in page.select("[name^=points-]")] == ["9", "4"]
 
 
 def test_a_newcomer_gets_nothing_of_the_dropped_student_whose_team_they_take():
