@@ -49,7 +49,11 @@ class Gradebook:
         self.class_holds = set(self.holds_of_class())
 
     def students(self):
-        people = [person for person in self.facts.people if person.line or not person.deleted]
+        people = [
+            person
+            for person in self.facts.people
+            if person.line or not (person.deleted or person.staff)
+        ]
         rows = {person.key: self.joined(person) for person in people}
         return rows | {line: self.absent(line) for line in self.facts.lines if line not in rows}
 
@@ -121,6 +125,8 @@ class Gradebook:
     # Holds
 
     def holds(self, causes, holders):
+        if not self.parts:
+            return set()
         return self.class_holds | {cause[0] for cause in causes if not self.waived(holders, cause)}
 
     def waived(self, holders, cause):
@@ -195,4 +201,4 @@ def status(team):
         return "scored"
     if team.late.scores:
         return "late"
-    return "no scored submission" if team.in_time else "no submission"
+    return "no scored submission" if team.sent_on_time or team.late.unscored else "no submission"
