@@ -70,6 +70,6 @@ def held_tour(teacher):
     contest.reveal()
     waivers.waive(contest.staff, "not_joined", reason="They never came")
     yield person("cy"), ["/c/held/points/", "/account/delete/"]
-    own, team = f"gradebook/user-{person('ann').pk}/", contest.seat("ann").team.pk
+    own, team = f"gradebook/students/user-{person('ann').pk}/", contest.seat("ann").team.pk
     pages = ("", "gradebook/", own, "hand-ins/", f"hand-ins/{team}/", "teams/")
     yield teacher, [f"/c/held/manage/{page}" for page in pages]

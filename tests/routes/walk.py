@@ -127,11 +127,13 @@ class Scene:
         contest.submit(who.ORGANIZER, self.guesses[1], baseline="Reference")
         submissions.select_finals(own, [sent[1].id], now=now)
         repairs.rescore(boss, metric="f1", params=Params(), labels=None, reason="A better fit")
+        work()  # A scheme that is saved before the new metric is in force would give no points.
         attachments.attach(boss, [upload("Read me.", "notes.txt")])
         roster.apply(boss, roster.read(boss, upload("Name,Email\nStudent One,one@example.edu\n")))
         running.edit(boss, roster_only=False, hand_in_files="file.csv", show_points=True, now=now)
         line = SchemePart(Kind.LINEAR, points=5, zero_score=0, full_score=1, board=On.MEAN)
-        grading.save_scheme(boss, Scheme((line, SchemePart(Kind.RANK, points=2))))
+        report = SchemePart(Kind.MARKED, name="Report", points=3)
+        grading.save_scheme(boss, Scheme((line, SchemePart(Kind.RANK, points=2), report)))
         waivers.waive(boss, "unmatched", student=f"user-{own.user.pk}", reason="A guest")
         (handed_in,) = hand_ins.hand_in(
             contest.seat(who.PARTICIPANT), [upload("A report")], now=now
@@ -178,6 +180,7 @@ class Scene:
             "debrief_file api:debrief_file": [{"name": "shake-up.csv"}],
         }
         work()
+        assert any(row.line["points"] for row in contest.competition.stored_points.all())
         people = {name: person(name) for name in sorted(who.SIGNED_IN)}
         self.browsers = {who.ANONYMOUS: browser(), **{n: browser(p) for n, p in people.items()}}
         self.callers = {who.ANONYMOUS: browser(), **{n: api(p) for n, p in people.items()}}
