@@ -35,8 +35,8 @@ class ApplyForm(Editing):
     teams_fixed = forms.BooleanField(
         required=False,
         label="The roster sets the teams",
-        help_text="Students cannot merge or leave. Submissions stay with a team that goes on, "
-        "and otherwise follow their authors.",
+        help_text="Students cannot merge or leave. A file counts for the team that has the most "
+        "of the students whose work it is.",
     )
     allow_drops = forms.BooleanField(required=False)
     allow_losses = forms.BooleanField(
