@@ -53,6 +53,10 @@ class Oracle:
         made = [self.decisions.get((holder, what), (0, None)) for holder in holders]
         return max(made, key=lambda decision: decision[0])[1]
 
+    def places(self, line):
+        """Those who have a line, the living first."""
+        return sorted((p for p in self.people if line and p.line == line), key=lambda p: p.deleted)
+
     def misplaced(self, person):
         if not self.sets_teams or person.line not in self.listed:
             return False
@@ -62,7 +66,7 @@ class Oracle:
         return self.placement().members(self.accounts[account])
 
     def _on_line(self, line):
-        return next((person for person in self.people if line and person.line == line), None)
+        return next(iter(self.places(line)), None)
 
     def _holders(self, student):
         person = self.accounts.get(student) or self._on_line(student)
@@ -146,8 +150,6 @@ class Oracle:
             self.link(at, account, line)
             return
         person = self.accounts[account]
-        if (deleted := self._on_line(line)) and deleted is not person:
-            deleted.line, deleted.former_line = None, line
         person.line = line
         self.before_match[person] = self.placement().placed.get(person)
         if person.dropped:
@@ -169,8 +171,9 @@ class Oracle:
         movers = [p for p in self._members(person.account) if self.misplaced(p)]
         before = self.students(at)
         self._place(movers)
-        after, moved = self.students(at), {mover.key for mover in movers}
-        if any((loses if key in moved else differs)(before[key], after[key]) for key in after):
+        after = self.students(at)
+        tests = {key: loses if key == person.key else differs for key in after}
+        if any(test(before[key], after[key], self.deadline) for key, test in tests.items()):
             self.moves.pop()
             self.placements.clear()
 
@@ -178,9 +181,6 @@ class Oracle:
         """A match was undone. The account goes back; teammates who moved with it stay."""
         self.links.pop(account, None)
         if person := self.accounts.get(account):
-            for other in self.people:
-                if not other.line and other.former_line == person.line:
-                    other.line, other.former_line = person.line, None
             person.line = None
             if self.sets_teams:
                 self.moves.append(
@@ -362,14 +362,19 @@ class Oracle:
         self.revealed = True
 
 
-def differs(before, after):
+def due(student, deadline):
+    return max(deadline, student.extension or deadline)
+
+
+def differs(before, after, deadline):
     """Whether the preview of a roster would name this student."""
-    names = ("files", "hand_ins", "finals", "extension", "disqualified", "points")
-    return any(getattr(before, name) != getattr(after, name) for name in names)
+    names = ("can_count", "hand_ins", "finals", "scores", "disqualified", "points")
+    changed = any(getattr(before, name) != getattr(after, name) for name in names)
+    return changed or due(before, deadline) != due(after, deadline)
 
 
-def loses(before, after):
-    """Whether this student loses a file, an extension or a disqualification."""
-    shorter = before.extension and (not after.extension or after.extension < before.extension)
-    gone = before.files - after.files or before.hand_ins.keys() - after.hand_ins.keys()
-    return bool(gone or shorter or (before.disqualified and not after.disqualified))
+def loses(before, after, deadline):
+    """Whether this student loses a file or an extension, or their disqualification changes."""
+    gone = before.can_count - after.can_count or before.hand_ins.items() - after.hand_ins.items()
+    shorter = due(after, deadline) < due(before, deadline)
+    return bool(gone or shorter or before.disqualified != after.disqualified)

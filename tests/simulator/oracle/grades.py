@@ -31,6 +31,8 @@ class Student:
     private: Decimal | None = None  # from the reveal on
     extension: datetime | None = None
     disqualified: bool = False
+    can_count: frozenset = frozenset()  # on time or late, and not withdrawn
+    scores: tuple = ()  # the public ones: on time, late, and at each checkpoint
 
 
 def keys(things):
@@ -49,13 +51,21 @@ class Gradebook:
         self.class_holds = set(self.holds_of_class())
 
     def students(self):
-        people = [
-            person
-            for person in self.facts.people
-            if person.line or not (person.deleted or person.staff)
-        ]
-        rows = {person.key: self.joined(person) for person in people}
+        people = [p for p in self.facts.people if p.line or not (p.deleted or p.staff)]
+        rows = {p.key: self.joined(p) for p in people if not p.line or p is self.shown_on(p.line)}
         return rows | {line: self.absent(line) for line in self.facts.lines if line not in rows}
+
+    def shown_on(self, line):
+        """A line has two places once an account that had joined takes it from a deleted one."""
+        places = self.facts.places(line)
+        with_work = [person for person in places if self.has_valid_file(person)]
+        living, deleted = places[0], places[-1]
+        if with_work:
+            return with_work[0]
+        return deleted if living.counts and not self.teams[living].disqualified else living
+
+    def has_valid_file(self, person):
+        return person.counts and any(f.state != "failed" for f in self.teams[person].sent_on_time)
 
     def absent(self, line):
         if line not in self.facts.listed:
@@ -81,6 +91,10 @@ class Gradebook:
         row.extension, row.disqualified = team.extension, team.disqualified
         row.public = team.on_time.scores.get("public")
         row.private = team.on_time.scores.get("private") if self.facts.revealed else None
+        row.can_count = keys(team.can_count)
+        sides = [team.on_time, team.late]
+        sides += [part.teams[person].on_time for part in self.parts if part.checkpoint]
+        row.scores = tuple(side.scores.get("public") for side in sides)
         row.parts, total = self.points(person, row.marks)
         row.causes = set(self.holds_of_identity(person))
         if not team.disqualified:
@@ -168,6 +182,12 @@ class Gradebook:
             yield "second_account", None
         if self.has_work_elsewhere(person.line):
             yield "second_account", None
+        for other in facts.places(person.line):
+            if other is not person and other.counts:
+                theirs = self.teams[other]
+                apart = theirs is not team and (theirs.files or theirs.hand_ins)
+                if apart or self.has_valid_file(other):
+                    yield "second_account", None
         if facts.misplaced(person):
             yield "other_team", None
 

@@ -159,11 +159,10 @@ class Team:
 
         deadline = max(facts.deadline, self.extension or facts.deadline)
         until = max(deadline, facts.late_until or deadline)
-        self.sent_on_time = any(not f.practice and f.at < deadline for f in self.files)
+        self.sent_on_time = [f for f in self.files if not f.practice and f.at < deadline]
         in_time = [f for f in self.files if not f.practice and (f.at < until or f.taken_as_late)]
-        standing = [f for f in in_time if not f.withdrawn(checkpoint)]
-        if self.disqualified:
-            standing = []
+        self.can_count = [f for f in in_time if not f.withdrawn(checkpoint)]
+        standing = [] if self.disqualified else self.can_count
         self.on_time = Side([f for f in standing if f.at < deadline], facts, shown, selects=True)
         self.late = Side([f for f in standing if f.at >= deadline], facts, shown, selects=False)
 
