@@ -103,7 +103,9 @@ def of_class(seat: Seat, *, now: datetime) -> list[Due]:
     seat.require(Role.ASSISTANT)
     competition = seat.competition
     sent = _receipts(competition, competition.hand_ins.all())
-    live = set(competition.participants.filter(active=True).values_list("team", flat=True))
+    # A deleted account that no roster keeps has no grade, so nothing is asked of it.
+    students = competition.participants.filter(active=True).exclude(user=None, entry=None)
+    live = set(students.values_list("team", flat=True))
     teams = [t for t in competition.teams.filter(is_staff=False) if t.pk in live or t.pk in sent]
     teams.sort(key=lambda team: (alphabetical(team.name), team.pk))
     return [_due(competition, team, sent[team.pk], now=now) for team in teams]

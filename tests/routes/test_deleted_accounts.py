@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from competition.actions import enrolment, erasure, hand_ins, roster, running
 from competition.models import Team
+from competition.reads.hand_ins import of_class
 from tests.routes import table as who
 from tests.routes.walk import Scene, routes
 from tests.world import later, person, upload, work
@@ -57,3 +58,12 @@ def test_no_answer_fails_or_names_a_deleted_account(db, noon):
     # The audit log is kept as it was written.
     naming = [address for address, answer in found if "gone-" in str(answer.body)]
     assert [address for address in naming if not address.endswith("/log/")] == []
+
+
+def test_no_hand_in_is_asked_of_a_deleted_account(contest):
+    running.edit(contest.staff, hand_in_files="report.pdf", now=timezone.now())
+    contest.join("ann", "bob")
+
+    erasure.delete_own_account(person("bob"), confirm="bob")
+
+    assert [due.team for due in of_class(contest.staff, now=timezone.now())] == ["ann"]
