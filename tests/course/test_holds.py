@@ -159,8 +159,9 @@ class Story:
     def files_gone(self):
         join(self.contest, 1)
         place = self.contest.seat("student1").participant
-        kept = {"key": None, "team": "A", "submissions": 1, "own_submissions": 1}
-        kept |= {"work": {"on_time": {"private": "1"}, "late": {}}, "public": None, "private": None}
+        kept = {"revision": None, "team_id": place.team_id, "team": "A", "submissions": 1}
+        kept |= {"work": {"on_time": {"private": "1"}, "late": {}}, "beaten": 0}
+        kept |= {"public": None, "private": None}
         Opening.objects.create(competition=place.competition, participant=place, deleted_team=kept)
         self.reveal()
         return lambda: grading.override(self.staff, self.grade.student.key, points=80, reason="Ok")

@@ -167,14 +167,14 @@ def test_no_query_count_grows_with_the_class(contest, organizer):
         return found, count(lambda: preview(organizer, class_list(*numbers)))
 
     apply(contest, class_list(1, 2))
-    enrol(contest, 1)
+    enrol(contest, 1, 2)
     contest.submit("student1")
     grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=1))
     contest.reveal()
-    small = counts([1, 2])
+    small = counts([1, 2, 3])
 
     apply(contest, class_list(*range(1, 31)))
-    enrol(contest, *range(2, 12))
+    enrol(contest, *range(3, 12))
     for number in range(2, 12):
         contest.send(f"student{number}")
     assert counts(range(1, 31)) == small
