@@ -25,13 +25,12 @@ class Oracle:
         self.late_until, self.late_penalty, self.hand_ins_due = None, ZERO, None
         self.revealed = self.sets_teams = False
         self.lines, self.listed = set(), set()  # ever on the roster; on it now
-        self.stored_cells, self.cells = {}, {}  # the roster's teams; those that apply here
+        self.cells = {}  # line -> team, by the last list with teams that applied here
         self.people, self.accounts, self.links = [], {}, {}
         self.submissions, self.baselines, self.files = [], [], {}
         self.scheme, self.part_ids = [], {}
         self.decisions = {}  # (person or line, what) -> (order, value)
         self.waivers = defaultdict(set)  # person or line -> {(code, file or part)}
-        self.before_match = {}  # person -> the roster's team that they were in, or None
         self.moves = []  # (time if by a student, a method of Placement, its arguments)
         self.placements = {}
         self.counter = count(1)
@@ -83,16 +82,15 @@ class Oracle:
 
         `applies` is this competition's tick. `sets_teams` is the setting afterwards, or None.
         """
-        self.listed = set(lines)
+        touched, self.listed = self.listed | set(lines), set(lines)
         self.lines |= self.listed
         if applies or not self.revealed:
             for person in self.people:
-                if person.line:
+                if person.line in touched:
                     person.dropped = person.line not in self.listed
-        if teams is not None:
-            self.stored_cells |= {line: teams.get(line) or None for line in lines}
         if applies:
-            self.cells = dict(self.stored_cells)
+            if teams is not None:
+                self.cells |= {line: teams.get(line) or None for line in lines}
             self.set_roster_teams(at, self.sets_teams if sets_teams is None else sets_teams)
 
     def set_roster_teams(self, at, sets_teams):
@@ -114,8 +112,8 @@ class Oracle:
                 person.line, person.former_line = f"{line}'", line
                 self.links[person.account] = person.line
                 self.waivers[person.line] = self.waivers.pop(line, set())
-                if override := self.decisions.pop((line, "override"), None):
-                    self.decisions[person.line, "override"] = override
+                for key in [key for key in self.decisions if key[0] == line]:
+                    self.decisions[person.line, key[1]] = self.decisions.pop(key)
             if account in self.accounts:
                 self.accounts[account].line = line
             else:
@@ -151,7 +149,6 @@ class Oracle:
             return
         person = self.accounts[account]
         person.line = line
-        self.before_match[person] = self.placement().placed.get(person)
         if person.dropped:
             before = self.students(at)
             person.dropped = False
@@ -178,21 +175,18 @@ class Oracle:
             self.placements.clear()
 
     def unmatch(self, at, account):
-        """A match was undone. The account goes back; teammates who moved with it stay."""
+        """A match was undone. The account stays in, but leaves the roster's teams."""
         self.links.pop(account, None)
         if person := self.accounts.get(account):
             person.line = None
-            if self.sets_teams:
-                self.moves.append(
-                    (None, Placement.place, {person: self.before_match.pop(person, None)})
-                )
+            self.moves.append((None, Placement.take_out, person))
 
     def shut_out(self, at, account):
         """An account that had used somebody else's link was shut out."""
         self.links.pop(account, None)
         if person := self.accounts.get(account):
             person.line, person.dropped = None, True
-            self.moves.append((None, Placement.shut_out, person))
+            self.moves.append((None, Placement.take_out, person))
 
     def set_staff(self, at, account, staff):
         """An account that had joined became staff, or stopped being staff."""
@@ -320,7 +314,9 @@ class Oracle:
             changed["comment"] = ""
         team = self.placement().team(self.accounts[account])
         absent = [line for line in self.listed if self.sets_teams and not self._on_line(line)]
-        for holder in self._members(account) + [n for n in absent if self.cells.get(n) == team]:
+        book = Gradebook(self, at)
+        members = [p for p in self._members(account) if not p.line or p is book.shown_on(p.line)]
+        for holder in members + [n for n in absent if self.cells.get(n) == team]:
             for what, value in changed.items():
                 self.decisions[holder, (what, part)] = next(self.counter), value
 

@@ -47,7 +47,6 @@ class Gradebook:
         teams = {time: teams_at(facts, shown, time) for time in times}
         self.teams = teams[None]
         self.parts = [Part(fields, facts, teams[fields.get("at")]) for fields in facts.scheme]
-        self.senders = {file.author for file in facts.placement().owners}
         self.class_holds = set(self.holds_of_class())
 
     def students(self):
@@ -153,7 +152,7 @@ class Gradebook:
         if not self.facts.revealed and not only_checkpoints:
             yield "not_revealed"
         for part in self.parts:
-            if part.checkpoint and self.now < part.checkpoint:
+            if part.checkpoint and self.now < part.checkpoint and not self.facts.revealed:
                 yield "checkpoint_ahead"
             if part.lacks_baseline:
                 yield "baseline_missing"
@@ -165,11 +164,15 @@ class Gradebook:
         return any(
             self.unmatched(person) and not self.waived(holders(person), ("unmatched", None))
             for person, team in self.teams.items()
-            if team.files or team.hand_ins
+            if team.has_work
         )
 
-    def has_work_elsewhere(self, line):
-        return any(person.former_line == line for person in self.senders)
+    def has_work_elsewhere(self, line, own=None):
+        """Whether another place of the student, or a line kept in a move, has other work."""
+        return any(
+            line in (person.line, person.former_line) and team is not own and team.has_work
+            for person, team in self.teams.items()
+        )
 
     def holds_of_identity(self, person):
         facts = self.facts
@@ -178,16 +181,10 @@ class Gradebook:
         if not person.line:
             return
         team = self.teams[person]
-        if not team.files and not team.hand_ins and self.stranger_has_sent():
+        if not team.has_work and self.stranger_has_sent():
             yield "second_account", None
-        if self.has_work_elsewhere(person.line):
+        if self.has_work_elsewhere(person.line, team):
             yield "second_account", None
-        for other in facts.places(person.line):
-            if other is not person and other.counts:
-                theirs = self.teams[other]
-                apart = theirs is not team and (theirs.files or theirs.hand_ins)
-                if apart or self.has_valid_file(other):
-                    yield "second_account", None
         if facts.misplaced(person):
             yield "other_team", None
 

@@ -13,7 +13,7 @@ class Person:
     account: str
     order: int
     line: str | None = None
-    former_line: str | None = None  # their line, where another account of theirs has it now
+    former_line: str | None = None  # their line before a move gave it to their second account
     dropped: bool = False
     staff: bool = False
     deleted: bool = False
@@ -101,12 +101,13 @@ class Placement:
     def own(self, owners):
         self.owners.update(owners)
 
-    def shut_out(self, person):
+    def take_out(self, person):
+        """Somebody was in the roster's teams by mistake."""
         for file in self.owners:
-            if file.author is not person:
-                self.owners[file] -= {person}
-            elif file.in_roster_team:
+            if file.in_roster_team and file.author is person:
                 self.owners[file] = frozenset({person})
+            elif file.in_roster_team:
+                self.owners[file] -= {person}
         self.placed[person] = None
 
     def remove(self, files):
@@ -151,7 +152,7 @@ class Side:
 
 class Team:
     def __init__(self, members, work, facts, shown, checkpoint):
-        self.members = members
+        self.members, self.has_work = members, bool(work)
         self.disqualified = any(person.disqualified for person in members)
         self.extension = max((p.extension for p in members if p.extension), default=None)
         self.files = [file for file in work if file.name is None]
