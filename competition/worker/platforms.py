@@ -151,7 +151,8 @@ def _update(link: CourseLink, update: ColumnUpdate, *, sends: bool) -> datetime:
             CourseLink.objects.filter(pk=link.pk).update(paused_until=link.paused_until)
     except Failed as error:
         problem, pause = error.detail, FINAL_EVERY
-        row.filter(url=item.url).update(gone=isinstance(error, Gone))
+        if isinstance(error, Gone):
+            grades.note_deleted(item)
     row.update(problem=problem, busy_rounds=busy_rounds)
     due_at = timezone.now() + pause
     row.filter(due_at=item.due_at).update(due_at=due_at)

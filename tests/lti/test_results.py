@@ -237,6 +237,16 @@ def test_a_duplicated_activity_gets_no_points_while_the_first_is_there(platform,
     assert "second column" not in course.page
 
 
+def test_points_in_a_deleted_column_no_longer_count_as_sent(platform, course):
+    course.send()
+    del platform.items[course.url]
+    course.an_hour_passes()
+    assert (course.states, platform.items) == (["waiting"] * 3, {})
+    assert "was deleted on the platform" in course.page
+    course.send()
+    assert platform.grades("contest") == {"s1": 10, "s2": 10, "s3": 10}
+
+
 def test_linked_again_from_the_duplicate_the_points_stay_in_their_column(platform, linked, course):
     course.send()
     linked.client.post(f"{linked.at}change/", {"do": "unlink"})

@@ -143,6 +143,14 @@ def move(item: LineItem, url: str) -> None:
     send_again(item, *set(State) - {State.HELD})
 
 
+@transaction.atomic
+def note_deleted(item: LineItem) -> None:
+    """The column is gone from the platform, and its grades with it."""
+    if LineItem.objects.filter(pk=item.pk, url=item.url).update(gone=True):
+        item.deliveries.update(found_points=None, found_possible=None)
+        send_again(item, *set(State) - {State.HELD})
+
+
 def outlive(link: CourseLink) -> None:
     """Before the link goes. Its checkpoints' columns stay there, so a later link must know them."""
     sent = list(link.line_items.exclude(checkpoint_at=None))

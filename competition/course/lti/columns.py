@@ -176,7 +176,7 @@ def sending(link: CourseLink, competition: Competition) -> list[Sending]:
         can_stop = item.released and not link.sends_automatically and not (found and found[0].on)
         problem = OUTDATED if held and not found else item.problem
         is_due = item.due_at <= timezone.now() or Delivery.State.WAITING in counts
-        under_way = on and has_students and is_due and not (held or column.provisional)
+        under_way = on and has_students and is_due and not (held or item.gone or column.provisional)
         labelled = {state.label: counts[state] for state in Delivery.State if counts[state]}
         found.append(Sending(column, on, can_stop, item, problem, labelled, under_way, held))
     return found
@@ -184,7 +184,8 @@ def sending(link: CourseLink, competition: Competition) -> list[Sending]:
 
 def differences(competition: Competition) -> Iterator[str]:
     """Where the platform does not hold the points that it should, for Needs attention."""
-    items = competition.line_items.exclude(link=None)
+    every = competition.line_items.select_related("link").defer("link__members")
+    items = [one for one in every if one.link and is_on(one.link, competition, one.checkpoint)]
     rows = Delivery.objects.filter(line_item__in=items, state__in=DIFFERING)
     if students := rows.values("entry").distinct().count():
         yield f"Students whose grade on the platform is not their points here: {students}."
