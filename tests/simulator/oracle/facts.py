@@ -122,8 +122,8 @@ class Oracle:
     def link(self, at, account, line):
         """An account that has not joined took a line, and goes on with a deleted one's work."""
         self.links[account] = line
-        if person := self._on_line(line):
-            person.account, person.deleted = account, False
+        if (person := self._on_line(line)) and person.deleted:
+            person.inherited_from, person.account, person.deleted = person.account, account, False
             self.accounts[account] = person
 
     def join(self, at, account, *, line=None, beside=None):
@@ -184,7 +184,11 @@ class Oracle:
     def shut_out(self, at, account):
         """An account that had used somebody else's link was shut out."""
         self.links.pop(account, None)
-        if person := self.accounts.get(account):
+        person = self.accounts.get(account)
+        if person and person.inherited_from:
+            person.account, person.deleted = person.inherited_from, True
+            del self.accounts[account]
+        elif person:
             person.line, person.dropped = None, True
             self.moves.append((None, Placement.take_out, person))
 

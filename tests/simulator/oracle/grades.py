@@ -178,7 +178,7 @@ class Gradebook:
         facts = self.facts
         if self.unmatched(person):
             yield "unmatched", None
-        if not person.line:
+        if person.line not in facts.listed:
             return
         team = self.teams[person]
         if not team.has_work and self.stranger_has_sent():

@@ -14,6 +14,7 @@ class Person:
     order: int
     line: str | None = None
     former_line: str | None = None  # their line before a move gave it to their second account
+    inherited_from: str | None = None  # the deleted account whose place this was
     dropped: bool = False
     staff: bool = False
     deleted: bool = False
