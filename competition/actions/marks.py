@@ -33,7 +33,7 @@ def require_no_surprise(reading: mark_sheet.Reading, *, overwrite: bool) -> None
     unseen = [change.team for change in reading.changes if change.unseen]
     if unseen and not overwrite:
         raise Conflict(
-            f"Marks have changed since this sheet was downloaded, for {some(unseen)}.",
+            f"Since this sheet was downloaded, marks or students have changed in {some(unseen)}.",
             field="overwrite",
             for_scripts="See them with `dry_run`, and send `overwrite` to replace them.",
         )
@@ -72,6 +72,8 @@ def _part(marks: Marks, change: Change) -> SchemePart:
         raise Conflict("That is the staff's team, which does not compete.")
     if change.team_id not in marks.students:
         raise NotFound("There is no such team, or it has no students.")
+    if change.recipients not in ("", marks.recipients(change.team_id)):
+        raise Conflict("The team has other students now.")
     for part in marks.parts:
         if part.name == change.part:
             return part

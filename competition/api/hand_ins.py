@@ -60,7 +60,9 @@ class MarkChange(Output):
     part = serializers.CharField()
     old = GivenMark()
     new = GivenMark()
-    unseen = serializers.BooleanField(help_text="`old` was given after the sheet's download.")
+    unseen = serializers.BooleanField(
+        help_text="`old`, or the team's students, changed after the sheet's download."
+    )
 
 
 class MarkChanges(Output):

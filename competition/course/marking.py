@@ -1,7 +1,7 @@
 """The teams as a marker sees them, and what marks entered on a page or in a sheet would change.
 
-A page and a sheet carry a stamp of the marks that they showed. A cell that still holds what it
-showed, or nothing, changes nothing.
+A page and a sheet carry a stamp of the students and marks that they showed. A cell that still
+holds what it showed, or nothing, changes nothing.
 """
 
 import hashlib
@@ -27,6 +27,8 @@ from scoring.tables.messages import quoted
 
 REMOVE = "remove"
 COMMENT_LENGTH = 5_000
+# In a stamp it starts the digest of the team's students. Sheets of 0.2.0 have none.
+RECIPIENTS = "s"
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,11 @@ class Marks:
             found.append(Own(student, points, comment.value if comment else "", by, at))
         return found
 
+    def recipients(self, team_id: int) -> str:
+        """A digest of the students whom the team's mark goes to."""
+        keys = sorted(student.key for student in self.students.get(team_id, ()))
+        return RECIPIENTS + hashlib.sha256(repr(keys).encode()).hexdigest()[:8]
+
     def of_team(self, team_id: int, part: SchemePart) -> Given:
         return in_common(self.of_students(team_id, part))
 
@@ -109,6 +116,8 @@ def in_common(theirs: Sequence[Own]) -> Given:
 class TeamWork:
     due: Due
     members: list[Student]
+    # As in `Marks.recipients`.
+    recipients: str
     # For each marked part.
     marks: dict[str, Given]
     # Whether any of its students lacks one of them.
@@ -123,7 +132,12 @@ class TeamWork:
     @property
     def stamp(self) -> str:
         shown = self.marks.items()
-        return "-".join(["v", *(digest for one in shown for digest in digests(*one))])
+        return "-".join(
+            ["v", self.recipients, *(digest for one in shown for digest in digests(*one))]
+        )
+
+    def had_other_students(self, stamp: str) -> bool:
+        return any(s.startswith(RECIPIENTS) and s != self.recipients for s in stamp.split("-"))
 
 
 @dataclass(frozen=True)
@@ -145,8 +159,10 @@ class Change:
     # Which fields of `new` are set. In the others each student keeps what they have.
     sets_points: bool = True
     sets_comment: bool = True
-    # Whether it replaces something that its author has not seen.
+    # Whether it replaces something, or goes to students, that its author has not seen.
     unseen: bool = False
+    # As in `Marks.recipients`. Empty is whoever is in the team.
+    recipients: str = ""
 
 
 def read(seat: Seat, *, now: datetime) -> Marking:
@@ -159,6 +175,7 @@ def read(seat: Seat, *, now: datetime) -> Marking:
             TeamWork(
                 due=due,
                 members=[one for one in marks.students.get(due.team_id, ()) if one.team_id],
+                recipients=marks.recipients(due.team_id),
                 marks={name: in_common(each) for name, each in theirs.items()},
                 unmarked=any(own.points is None for each in theirs.values() for own in each),
                 newer_than_mark=any(first and file.received_at > first for file in due.files),
@@ -231,8 +248,11 @@ def change(
     )
     # Whatever is set replaces the differences too.
     replaced = (was for touched, was in zip([*edited, True], stored, strict=False) if touched)
-    unseen = bool(stamp) and any(was not in shown for was in replaced)
+    is_overtaken = bool(stamp) and any(was not in shown for was in replaced)
+    unseen = is_overtaken or team.had_other_students(stamp)
     due, new = team.due, Given() if removed else new
-    found = Change(due.team_id, due.team, part.name, old, new, edited[0], edited[1], unseen)
+    found = Change(
+        due.team_id, due.team, part.name, old, new, edited[0], edited[1], unseen, team.recipients
+    )
     require_comment_fits(found, has_mark=old.points is not None or bool(old.differing))
     return found

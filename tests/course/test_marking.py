@@ -16,7 +16,7 @@ from competition.course.schemes import Kind, Scheme, SchemePart
 from competition.models import Role, SentForm
 from competition.web import once
 from tests.api.calls import Calls
-from tests.course.classes import rows
+from tests.course.classes import apply, class_list, enrol, rows
 from tests.web.tabs import Tab, values
 from tests.world import Contest, api, browser, person, upload
 
@@ -375,3 +375,25 @@ def test_a_mark_for_a_part_that_has_gone_is_refused_aloud(marked):
 
     assert "Nothing is saved" in old.send("comment", points="3").text
     assert marks(marked) == {}
+
+
+def test_marks_from_before_a_regrouping_reach_no_other_students_unseen(contest):
+    apply(contest, class_list(1, 2, teams="AB"))
+    enrol(contest, 1, 2)
+    grading.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
+    client = browser(contest.staff.user)
+    page, tab = Tab(client, PAGE), Tab(client, "/c/contest/manage/marks/")
+    sheet = pd.DataFrame(rows(client.get("/c/contest/manage/marks.csv").content))
+    sheet["Report points"] = ["9", "4"]
+    shown = BeautifulSoup(tab.send("file", form="sheet", file=upload(sheet)).text, "html.parser")
+    confirmed = values(shown.find(attrs={"name": "changes"}).find_parent("form"))
+
+    apply(contest, class_list(1, 2, teams="BA"))
+
+    assert post(contest, sheet).status_code == 409
+    client.post(tab.address, {**confirmed, "form": "apply"})
+    answer = type_in(page, ann="9")
+    assert marks(contest) == {}
+    assert "Save again to mark student2" in answer.text
+    type_in(page)
+    assert marks(contest) == {"student2": (9, "")}

@@ -94,7 +94,11 @@ def _cells(team: TeamWork, part: SchemePart, sent: Mapping[str, str]) -> Cells:
     if change is None:
         return Cells(key, part, stored.written, stored.comment, differing=stored.differing)
     problem = ""
-    if change.unseen:
+    if team.had_other_students(stamp):
+        problem = (
+            f"This team has changed since you opened the page. Save again to mark {team.names}."
+        )
+    elif change.unseen:
         problem = (
             "Somebody has changed this since you opened the page. Save again to replace their "
             f"mark, which is: {stored.told}. {stored.comment}"
