@@ -135,7 +135,7 @@ def _row(placed: Placement, team: int, lots: Sequence[Lot], seen: Mapping[int, l
     return (
         terms.disqualified,
         terms.extended_until,
-        sum(lot.granted for lot in lots),
+        sum(lot.unused + lot.used for lot in lots),
         max(merges, default=None),
         sorted(elsewhere),
         placed.changed_in.get(team, 0),

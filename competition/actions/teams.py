@@ -8,7 +8,8 @@ from competition.access import Seat
 from competition.actions import ledger, locks, points
 from competition.errors import Conflict, Forbidden, NotFound, Refused
 from competition.models import Competition, Move, Participant, Role, Team, TeamInvitation
-from competition.rules import attempts, merging, places, schedule, team_names
+from competition.rules import attempts, facts, merging, places, schedule, team_names
+from competition.rules.placement import Placement
 
 
 def _named(competition: Competition, name: str) -> list[int]:
@@ -159,6 +160,7 @@ def _merge(competition: Competition, *, host: Team, guest: Team, now: datetime) 
         competition.submissions.filter(pk__in=unselected).update(selected=False)
         if host.roster_name:  # The roster may ask for its team again, so the merged one is another.
             host = Team.every.create(competition=competition, name=host.name, retired=True)
-        students = competition.participants.filter(team__in=both).order_by("pk")
-        write.move(students.values_list("pk", flat=True), Move.Kind.MERGED, host.pk)
+        # Unlike the derived column, this also has those who are on the staff for now.
+        members = Placement(facts.load(competition, write.teams)).members
+        write.move(sorted(members[both[0]] | members[both[1]]), Move.Kind.MERGED, host.pk)
     return Team.objects.get(pk=host.pk)

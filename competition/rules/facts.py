@@ -31,6 +31,7 @@ class Sent(NamedTuple):
     received_at: datetime
     taken_as: str
     timing_kept: bool
+    extra: bool
     selected: bool
     withdrawn: bool
     taken_back_at: datetime | None

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from competition.models import Decision, Move, Timing
+from competition.models import Decision, Move, Status, Timing
 from competition.rules.facts import Facts, Grant, Handed, Sent, Step
 
 Kind = Move.Kind
@@ -23,6 +23,8 @@ UNSTORED = -(2**40)
 class Lot:
     """What one student sent while their team stayed as it was. It always moves together."""
 
+    # Lots are numbered as they are begun.
+    number: int
     sender: int | None
     sent_in: int
     owners: set[int]
@@ -32,7 +34,9 @@ class Lot:
     team: int | None = None
     submissions: list[Sent] = field(default_factory=list)
     hand_ins: list[Handed] = field(default_factory=list)
-    granted: int = 0
+    # Granted attempts: those that are left of this lot's grants, and those that its files used.
+    unused: int = 0
+    used: int = 0
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,7 @@ class Placement:
             if not (at and move.kind in BY_STUDENTS and move.at > at):
                 moves[move.edition].append(move)
         items: dict[int, list[Sent | Handed | Grant]] = defaultdict(list)
-        every: list[Sent | Handed | Grant] = [*facts.submissions, *facts.hand_ins, *facts.grants]
+        every: list[Sent | Handed | Grant] = [*facts.grants, *facts.submissions, *facts.hand_ins]
         for item in every:
             items[item.edition].append(item)
         for edition in sorted(moves.keys() | items.keys()):
@@ -133,7 +137,7 @@ class Placement:
             self._open[team] = list(self.lots_in[team]), {}
         beside, by_sender = self._open[team]
         if item.sender not in by_sender:
-            lot = by_sender[item.sender] = Lot(item.sender, team, set(), beside)
+            lot = by_sender[item.sender] = Lot(len(self.lots), item.sender, team, set(), beside)
             owners = self.students_or_dropped(team)
             if is_cut and not owners and item.sender:  # It was on its way during a cut-off move.
                 owners = {item.sender}
@@ -146,10 +150,18 @@ class Placement:
         lot = by_sender[item.sender]
         if isinstance(item, Sent):
             lot.submissions.append(item)
+            if item.extra and item.status not in (Status.REJECTED, Status.FAILED):
+                self._use_granted_attempt(lot)
         elif isinstance(item, Handed):
             lot.hand_ins.append(item)
         else:
-            lot.granted += item.attempts
+            lot.unused += item.attempts
+
+    def _use_granted_attempt(self, lot: Lot) -> None:
+        """From then on it goes with the file, so that no change of team hands it out again."""
+        if grants := [other for other in lot.beside if other.unused]:
+            min(grants, key=lambda other: other.number).unused -= 1
+            lot.used += 1
 
     def _apply(self, moves: Sequence[Step]) -> None:
         """The moves of one write happen at once, and the files follow when they are done."""

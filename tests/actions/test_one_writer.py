@@ -57,7 +57,7 @@ def test_only_deriving_and_an_upload_set_a_derived_column():
         "actions/hand_ins.py": {"team"},
         # These are the fields of a job and of a `Lot`.
         "actions/runs.py": {"team"},
-        "rules/placement.py": {"team", "granted"},
+        "rules/placement.py": {"team"},
     }
 
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 from django.utils import timezone
 
-from competition.actions import erasure, grading, repairs, teams
+from competition.actions import erasure, grading, repairs, running, staff, teams
 from competition.course import schemes
+from competition.models import Role
+from competition.rules import attempts
 from scoring.metrics import Params
 from tests.api.calls import Calls
 from tests.course.classes import apply, class_list, enrol, rows
@@ -212,3 +214,40 @@ def test_marks_go_by_the_id_when_two_parts_swap_names_and_no_id_is_given_twice(m
     put({"name": "A", "id": talk}, {"name": "B", "id": talk}, expect=400)
     assert put({"name": "Poster"})["scheme"]["id"] not in (report, talk)
     assert put({"name": "Video", "id": 999})["scheme"]["id"] not in (report, talk, 999)
+
+
+def test_a_granted_attempt_that_was_used_goes_with_its_file():
+    contest = start(Contest(daily_limit=1), "AA", percent())
+
+    def grant(attempts):
+        team = contest.seat("student2").team.pk
+        repairs.grant_attempts(contest.staff, team, attempts=attempts, reason="Ill.")
+
+    def left():
+        teams = (contest.seat(f"student{n}").team for n in (1, 2))
+        return [attempts.attempts(contest.competition, t, now=timezone.now()).left for t in teams]
+
+    grant(3)
+    contest.submit("student2")
+    contest.submit("student2", "no,such\ncolumns,here\n")
+    contest.submit("student2")
+    contest.submit("student2")
+
+    regroup(contest, "AB")
+    assert left() == [1, 0]
+    grant(1)
+    assert left() == [1, 1]
+    regroup(contest, "AA")
+    assert left() == [2, 2]
+
+
+def test_a_student_on_the_staff_goes_along_when_their_team_merges():
+    contest = start(Contest(max_team_size=3), "ABC", percent())
+    staff.appoint(person("student1"), contest.competition.course, Role.ASSISTANT)
+    apply(contest, class_list(1, 2, 3, teams="AAC"))
+    running.edit(contest.staff, now=timezone.now(), teams_fixed=False)
+
+    contest.merge("student3", "student2")
+    staff.remove(contest.staff, person("student1").pk)
+
+    assert contest.seat("student1").team == contest.seat("student2").team
