@@ -13,6 +13,7 @@ from competition.infra import dispatch, editions
 from competition.models import (
     Competition,
     Course,
+    Decision,
     Job,
     Move,
     Participant,
@@ -80,9 +81,14 @@ def _delete(user: User, courses: list[Course], *, confirm: str) -> None:
     for place in user.participants.select_related("competition").order_by("competition"):
         if place.moves.exists():
             _leave_nameless(place, user)
-        else:  # They have only ever been staff. Overrides name them.
+        else:  # They have only ever been staff, but may be on the roster.
             editions.points_may_change(locks.everything(place.competition_id))
             place.delete()
+    overrides = Decision.objects.filter(actor=user, kind=Decision.Kind.OVERRIDE)
+    for competition in (
+        Competition.objects.filter(decisions__in=overrides).distinct().order_by("pk")
+    ):
+        editions.points_may_change(competition)  # Its stored explanations name them.
     user.roster_entries.update(matched_at=None)
     dispatch.purge(*user.uploads.values_list("path", flat=True))
     user.delete()

@@ -13,7 +13,7 @@ from competition import access
 from competition.access import Seat
 from competition.actions import audit, inputs, locks
 from competition.errors import Conflict, Forbidden, Refused
-from competition.infra import dispatch, files
+from competition.infra import dispatch, editions, files
 from competition.models import HandIn, Role, Team, hand_in_names
 from competition.rules import hand_ins
 
@@ -98,15 +98,15 @@ def _new_to(team: Team, rows: list[HandIn]) -> list[HandIn]:
 def _keep(seat: Seat, team: Team, rows: list[HandIn]) -> None:
     for row in rows:
         row.team = row.sent_in = team
-        row.sender, row.edition = (
-            None if seat.is_staff else seat.participant,
-            seat.competition.edition,
-        )
+        row.sender = None if seat.is_staff else seat.participant
+        row.edition = seat.competition.edition
         row.save()
         own = team.hand_ins.filter(name=row.name, author=row.author_id, sent_in=team)
         for old in own.order_by("-received_at", "-pk")[hand_ins.VERSIONS_KEPT :]:
             dispatch.purge(old.path)
             old.delete()
+    if rows:  # The hold `second_account` asks who has work.
+        editions.points_may_change(seat.competition)
 
 
 def _clear_repeats(team: Team, rows: list[HandIn], sent: Sent) -> None:

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from competition.actions import deriving, locks, points
 from competition.actions.points import ChangeCause
+from competition.infra import editions
 from competition.models import Competition, Course, Decision, Move, Team
 from competition.rules import facts
 from competition.rules.regrouping import Plan
@@ -86,7 +87,8 @@ def writing(
         # Every team: an upload that held one would wait for the points' edition, which we hold.
         stored = locks.everything(competition.pk)
         linked = None if teams is None else facts.linked_teams(teams)
-        if points.can_be_final(stored):  # So that each change has its own cause in the history.
+        has_history = points.can_be_final(stored)
+        if has_history:  # So that each change has its own cause there.
             points.record(stored)
         competition.edition = stored.edition + 1
         competition.save(update_fields=["edition"])
@@ -96,9 +98,11 @@ def writing(
         is_idle = in_passing and not write.has_moved
         if write.teams != set() and not is_idle:
             write.ranks_changed = deriving.rebuild(stored, write.teams)
-        points.note(stored, cause)
-        if points.can_be_final(stored) and not is_idle:
-            points.record(stored)
+        editions.points_may_change(stored)
+        if has_history or points.can_be_final(stored):
+            points.note_cause(stored, cause)
+            if not is_idle:
+                points.record(stored)
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from competition.course.grading import evidence, stored
 from competition.course.grading.evidence import Evidence
 from competition.course.grading.outcome import Outcome, StudentOutcome, outcome
 from competition.course.grading.stored import LINE, SUMMARY, StudentLine, Summary
-from competition.infra import editions
 from competition.models import Competition, PointsChange, PointsEdition, StoredPoints, User
 from competition.rules import schedule
 
@@ -49,11 +48,9 @@ def can_be_final(competition: Competition) -> bool:
     )
 
 
-def note(competition: Competition, cause: ChangeCause) -> None:
+def note_cause(competition: Competition, cause: ChangeCause) -> None:
     """A write has ended. The next `record` puts what has changed down to it."""
-    editions.points_may_change(competition)
-    if can_be_final(competition):
-        PointsEdition.objects.filter(competition=competition).update(cause=asdict(cause))
+    PointsEdition.objects.filter(competition=competition).update(cause=asdict(cause))
 
 
 def record(competition: Competition) -> None:

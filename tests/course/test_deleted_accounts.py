@@ -133,3 +133,14 @@ def test_a_program_goes_and_its_predictions_are_still_rescored():
     repairs.rescore(contest.staff, metric="accuracy", params=Params(), labels=opposite, reason="x")
     work()
     assert [one for _, _, one in contest.board("private")] == [pytest.approx(1 - score)]
+
+
+def test_a_student_waits_while_the_scheme_is_stale():
+    contest = Contest(hand_in_files="report.pdf")
+    save(contest, percent(), REPORT)
+    contest.join("ann")
+    hand_in(contest, "ann")
+    repairs.rescore(contest.staff, metric="f1", params=Params(), labels=None, reason="x")
+    work()
+
+    refused("ann", "another metric")

@@ -12,8 +12,18 @@ from competition.course.grading.stored import LINE, StudentLine
 from competition.models import Role
 from scoring.metrics import Params
 from tests.api.calls import Calls
-from tests.course.classes import apply, class_list, enrol
-from tests.course.grades import RANK, REPORT, after, extend, mark, percent, save, send_and_fail
+from tests.course.classes import apply, class_list, enrol, entry
+from tests.course.grades import (
+    RANK,
+    REPORT,
+    after,
+    extend,
+    hand_in,
+    mark,
+    percent,
+    save,
+    send_and_fail,
+)
 from tests.world import Contest, person, upload, work
 
 
@@ -149,3 +159,48 @@ def test_the_stored_lines_are_the_gradebooks_after_every_step(db, noon):
         work()
         check(number, as_stored)
     assert contest.competition.revealed_at
+
+
+def test_a_scheme_that_grows_beyond_a_final_checkpoint_is_in_the_history(played, noon):
+    checkpoint = percent(at=after(hours=1))
+    save(played, checkpoint)
+    noon.shift(timedelta(hours=2))
+    work()
+
+    save(played, checkpoint, RANK)
+    played.reveal()
+
+    assert history(1) == [("organizer", 100, 110)]
+
+
+def test_a_stored_line_does_not_name_a_former_organizer_who_has_deleted_their_account(played):
+    staff.appoint(person("helper"), played.competition.course, Role.ORGANIZER)
+    save(played, percent())
+    played.reveal()
+    key = f"entry-{entry(played, 1).pk}"
+    grading.override(played.seat("helper"), key, points=50, reason="Agreed.")
+    staff.remove(played.staff, person("helper").pk)
+    work()
+
+    erasure.delete_own_account(person("helper"), confirm="helper")
+
+    told = Calls("student1").get("points/")["explanation"][-1]["reason"]
+    assert told.startswith("a deleted account set the points")
+
+
+def test_a_hand_in_after_the_reveal_reaches_the_stored_holds(db, noon):
+    contest = Contest(show_points=True, hand_in_files="report.pdf", hand_in_until=after(days=9))
+    contest.join("nickname")
+    apply(contest, class_list(1))
+    enrol(contest, 1)
+    save(contest, percent())
+    contest.reveal()
+
+    def held():
+        work()
+        return [one["code"] for one in Calls("student1").get("points/")["holds"]]
+
+    hand_in(contest, "nickname")
+    assert held() == ["second_account"]
+    hand_in(contest, "student1")
+    assert held() == []

@@ -78,8 +78,9 @@ WORDS = {
 }
 OF_CLASS = tuple(Code)[:5]
 WAIVABLE = tuple(Code)[5:]
-# While a student has one of these, staff need their account and their work.
-NEED_THE_WORK = (Code.SCORING, Code.SERVER_FAILED, Code.UNMARKED, Code.UNMATCHED)
+# While a student has one of these, staff need their account and their work. A stale scheme
+# hides the others.
+NEED_THE_WORK = (Code.SCORING, Code.SERVER_FAILED, Code.UNMARKED, Code.UNMATCHED, Code.STALE_SCHEME)
 
 
 @dataclass(frozen=True)
