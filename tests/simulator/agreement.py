@@ -1,0 +1,103 @@
+"""The gradebook must agree with the oracle, and every other page and file with the gradebook."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from tests.simulator.steps import OUT, written
+
+COMPARED = ("status", "points", "parts", "holds", "marks", "public", "private")
+OF_WORK = ("team", "files", "hand_ins", "finals", "late_finals", "extension")
+
+
+def _plain(value):
+    if isinstance(value, list | tuple):
+        return [_plain(one) for one in value]
+    if isinstance(value, dict):
+        return {key: _plain(one) for key, one in value.items()}
+    return float(value) if isinstance(value, Decimal) else value
+
+
+def oracle(term, played):
+    names = {one: name for name, one in term.part_ids.items()}
+    students, rows = term.oracle.students(term.now), played.after.rows
+    if students.keys() != rows.keys():
+        yield f"rows: {written(set(rows))}, and the oracle has {written(set(students))}"
+    for key in sorted(students.keys() & rows.keys()):
+        student, row = students[key], rows[key]
+        # The gradebook shows no mark that does not count.
+        marks = student.marks if row.competes and row.status != "disqualified" else {}
+        marks = {names[one]: mark for one, mark in marks.items()}
+        student = replace(student, marks=marks, team=student.team.intersection(rows))
+        for name in ("status", "points", "holds") if row.status in OUT else (*COMPARED, *OF_WORK):
+            found, expected = _plain(getattr(row, name)), _plain(getattr(student, name))
+            if found != expected:
+                yield f"{name} of {key}: {written(found)}, and the oracle has {written(expected)}"
+
+
+def finality(term, played):
+    for key, row in played.after.rows.items():
+        if row.final_points != (None if row.holds else row.points):
+            yield f"{key} has final {row.final_points} with the holds {written(row.holds)}"
+
+
+def _own_pages(term, view):
+    able = [row for row in view.rows.values() if row.competes and row.account]
+    if not (able := [row for row in able if row.account not in term.deleted]):
+        return
+    row = able[term.now.second % len(able)]
+    comments = {comment for _, comment in row.marks.values() if comment}
+    shown = term.product.own_page(row.account)
+    if term.scheme and shown != (expected := (row.points, row.holds, comments, row.finals)):
+        yield f"{row.account} is shown {written(shown)}, and staff {written(expected)}"
+    readable = term.product.readable(row.account)
+    if missing := {*row.files, *row.hand_ins.values()} - readable:
+        yield f"{row.account} cannot read {written(missing)}"
+    if foreign := readable - term.reached[row.place]:
+        yield f"{row.account} can read {written(foreign)}"
+
+
+def _marking_page(term, view):
+    page = term.product.marking_page()
+    for key, row in view.rows.items():
+        if not row.competes or row.status == "disqualified":
+            continue
+        marks, hand_ins = page[row.team_id]
+        alike = all(view.rows[mate].marks == row.marks for mate in row.team)
+        if hand_ins != row.hand_ins or (alike and marks != row.marks):
+            yield f"Hand-ins shows {written(page[row.team_id])} for {key}, who has {row.marks}"
+
+
+def _boards(term, view):
+    for part in ("public", "private")[: 1 + view.revealed]:
+        scores = {row.team_id: getattr(row, part) for row in view.rows.values() if row.competes}
+        expected = {team: score for team, score in scores.items() if score is not None}
+        if (found := term.product.board(part)) != expected:
+            yield f"The {part} board has {found}, and the gradebook {expected}"
+
+
+def _files(term, view):
+    if (found := term.product.whole_file()) != [
+        (r.points, bool(r.holds)) for r in view.rows.values()
+    ]:
+        yield f"The CSV file has {found}"
+    final = {
+        key: {row.final_points}
+        for key, row in view.rows.items()
+        if row.line == key and row.final_points is not None
+    }
+    for of_term in (False, True)[: view.revealed * (1 + view.in_course)]:
+        if (found := term.product.canvas_file(of_term=of_term)) != final:
+            yield f"The {'term' if of_term else 'Canvas'} file has {found}, and final are {final}"
+
+
+# Each costs about as much as a step, so they take turns.
+TURNS = (_own_pages, _marking_page, None, _boards, None, _own_pages, None, _files, None, None, None)
+
+
+def other_views(term, played):
+    """Once for each moment: within one, a student's page may lag behind other teams' scores."""
+    if (look := TURNS[int(term.now.timestamp()) % len(TURNS)]) and played.is_later:
+        yield from look(term, played.after)
+
+
+CHECKS = (oracle, finality, other_views)

@@ -1,0 +1,575 @@
+"""The only part of the simulator that touches Shakeup: its real actions, workers and reads."""
+
+import copy
+import csv
+import io
+import logging
+from collections import Counter, defaultdict
+from contextlib import contextmanager
+from unittest import mock
+
+import numpy as np
+from django.core.cache import cache
+from django.db import connection, transaction
+from django.db.models import F
+from django.test import TestCase
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from competition import access
+from competition.actions import (
+    enrolment,
+    erasure,
+    grading,
+    hand_ins,
+    joining,
+    marks,
+    moving,
+    recovery,
+    repairs,
+    roster,
+    running,
+    staff,
+    submissions,
+    teams,
+    term,
+    waivers,
+)
+from competition.course import exports, gradebook, mark_sheet, marking, schemes
+from competition.course.grading import changes, own
+from competition.course.term import exports as term_exports
+from competition.errors import Refused
+from competition.infra import dispatch, files
+from competition.models import Evaluation, Job, Role, Status, User
+from competition.reads import boards, history
+from competition.reads import hand_ins as handed
+from competition.rules import finals
+from competition.worker import jobs, leases, score, sweep
+from scoring.metrics import Params
+from tests.simulator.steps import BLOCKS, DAY, DEADLINE, HAND_INS, START, File, Refusal, Row, View
+from tests.world import Contest, person, upload
+
+WHY = "A reason"
+STATES = {Status.DONE: "scored", Status.QUEUED: "waiting", Status.FAILED: "failed"}
+PARTS = TypeAdapter(tuple[schemes.SchemePart, ...])
+SLOW_JOBS = (Job.Kind.DEBRIEF, Job.Kind.PURGE)
+
+
+def _crash(work):
+    raise RuntimeError("The server fails.")
+
+
+def _rows(sheet):
+    return list(csv.DictReader(io.StringIO(sheet.content.decode("utf-8-sig"))))
+
+
+def _number(text):
+    return float(text) if text else None
+
+
+def _by_name(book):
+    """A line that a move has kept beside the course's own gets an apostrophe."""
+    names = Counter(grade.student.name for grade in book.grades)
+    return {
+        one.student.name + "'" * (names[one.student.name] > 1 and one.student.dropped): one
+        for one in book.grades
+    }
+
+
+def _class_list(cells, *, column):
+    lines = [f"{line},{line}@example.edu" + f",{team}" * column for line, team in cells.items()]
+    return upload("\n".join(["Name,Email" + ",Team" * column, *lines]) + "\n")
+
+
+class Product:
+    """A draft that is split once. Each term launches it, inside `aside`."""
+
+    def __init__(self, clock, slug="contest"):
+        self.clock, self.slug = clock, slug
+        clock.move_to(START)
+        self.organizer = person("organizer", organizer=True)
+        self.admin, _ = User.objects.get_or_create(username="admin", is_superuser=True)
+        for course in ("course", "second"):
+            term.create(self.organizer, slug=f"{slug}-{course}", title=course)
+        earlier = {"course": f"{slug}-second", "closes_at": START + DAY, "max_team_size": 4}
+        self.earlier = Contest(f"{slug}-earlier", **earlier)
+        contest = Contest(slug, launch=False, closes_at=DEADLINE, daily_limit=1000)
+        for constant in contest.competition.submissions.all():  # Its score depends on the split.
+            repairs.withdraw(contest.staff, constant.pk, reason=WHY)
+        self.own_course = contest.competition.course_id
+        self.key = contest.solution()
+        # The ids of what steps have named, the files that no worker takes, and the lost ones.
+        self.ids = {
+            "file": {},
+            "hand-in": {},
+            "account": {},
+            "place": {},
+            "stalled": set(),
+            "lost": {},
+        }
+
+    @contextmanager
+    def aside(self):
+        """Whatever happens in it is taken back."""
+        kept = copy.deepcopy(self.ids)
+        with transaction.atomic():
+            try:
+                yield
+            finally:
+                transaction.set_rollback(True)
+                self.ids = kept
+                cache.clear()
+
+    def begin(self, setup):
+        self.clock.move_to(START)
+        self.edit(
+            ladder=setup.ladder,
+            max_finals=setup.max_finals,
+            max_team_size=setup.max_team_size,
+            hold_reveal=setup.hold_reveal,
+            keep_teams=setup.place == "second",
+            hand_in_files="\n".join(HAND_INS),
+            show_points=True,
+        )
+        running.launch(self.staff, now=START)
+        if setup.place != "lone":
+            moving.move(self.staff, f"{self.slug}-{setup.place}")
+
+    def end(self):
+        connection.check_constraints()  # A commit would.
+
+    @contextmanager
+    def _committing(self):
+        """What waits for a commit is run. No broker is told, since `work` finds the rows."""
+        with (
+            mock.patch.object(dispatch, "send", new=bool),
+            TestCase.captureOnCommitCallbacks(execute=True),
+        ):
+            yield
+
+    def do(self, step):
+        self.clock.move_to(step.at)
+        try:
+            with self._committing():
+                return getattr(self, step.kind)(**step.given)
+        except Refused as refusal:
+            raise Refusal(refusal.detail) from None
+
+    def work(self, *, sweeps):
+        """Do what the workers would, until nothing moves."""
+        evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
+        queues = (
+            (score.evaluate, evaluations.exclude(submission__in=self.ids["stalled"])),
+            (jobs.run, Job.objects.exclude(kind__in=SLOW_JOBS)),
+        )
+        last = None
+        for _ in range(50):
+            waiting = [
+                (run, pk)
+                for run, rows in queues
+                for pk in sorted(rows.filter(status=Status.QUEUED).values_list("pk", flat=True))
+            ]
+            with self._committing():
+                if waiting and waiting != last:
+                    for run, pk in waiting:
+                        run(pk)
+                elif sweeps:
+                    sweep.sweep(now=timezone.now())
+                    sweeps = False
+                else:
+                    return
+            last = waiting
+        raise AssertionError("The work does not come to an end.")
+
+    # Looking things up
+
+    @property
+    def staff(self):
+        return access.seat(self.organizer, self.slug)
+
+    def _id(self, kind, name):
+        if name not in self.ids[kind]:
+            raise Refusal(f"There is no such {kind}.")
+        return self.ids[kind][name]
+
+    def _user(self, account, *, new=False):
+        if new and account not in self.ids["account"]:
+            user = person(account)
+            self.ids["account"][account] = user.pk
+            return user
+        if user := User.objects.filter(pk=self._id("account", account), username=account).first():
+            return user
+        raise Refusal("The account is deleted.")
+
+    def _seat(self, account):
+        seat = access.seat(self._user(account), self.slug, Role.PARTICIPANT)
+        if seat.is_staff:
+            raise Refusal("The account is on the staff.")
+        return seat
+
+    def _team(self, account):
+        return self._seat(account).team.pk
+
+    def _entry(self, line):
+        if entry := self.staff.course.roster.filter(name=line).order_by("dropped").first():
+            return entry
+        raise Refusal("There is no such line.")
+
+    def _key(self, student):
+        if student.istitle():
+            return f"entry-{self._entry(student).pk}"
+        return f"user-{self._id('account', student)}"
+
+    def predictions(self, wrong):
+        labels = self.key.label.to_numpy().copy()
+        for usage, bits in zip(("Public", "Private"), wrong, strict=True):
+            for bit, rows in enumerate(np.split(np.flatnonzero(self.key.Usage == usage), BLOCKS)):
+                labels[rows] ^= bits >> bit & 1
+        lines = (f"{row},{label}\n" for row, label in zip(self.key.iloc[:, 0], labels, strict=True))
+        return f"{self.key.columns[0]},label\n{''.join(lines)}"
+
+    # Who takes part
+
+    def wait(self):
+        pass
+
+    def roster(self, cells, column, applies, sets_teams):
+        """Return whom the preview names."""
+        seat = self.staff
+        given = roster.read(seat, _class_list(cells, column=column))
+        options = {"teams_fixed": sets_teams, "competitions": [self.slug] if applies else []}
+        plan = roster.preview(seat, given, **options)
+        roster.apply(
+            seat,
+            given,
+            allow_drops=True,
+            allow_losses=bool(plan.losses),
+            roster_only=False,
+            basis=plan.basis,
+            **options,
+        )
+        return {loss.name for loss in plan.losses}
+
+    def set_roster_teams(self, sets_teams):
+        self.edit(teams_fixed=sets_teams)
+
+    def link(self, account, line):
+        entry = self._entry(line)
+        if entry.user_id:
+            raise Refusal("The link is spent.")
+        enrolment.claim(self._user(account, new=True), entry.token)
+
+    def join(self, account):
+        joining.admit(self._user(account, new=True), self.staff.competition)
+
+    def form_earlier_team(self, accounts):
+        for account in accounts:
+            joining.admit(self._user(account, new=True), self.earlier.competition)
+        for account in accounts[1:]:
+            self.earlier.merge(accounts[0], account)
+
+    def match(self, account, line):
+        enrolment.assign(self.staff, self._entry(line).pk, user_id=self._seat(account).user.pk)
+
+    def release(self, line):
+        if not (entry := self._entry(line)).user_id:
+            raise Refusal("No account has the line.")
+        enrolment.reissue(self.staff, entry.pk, release=True)
+
+    def set_staff(self, account, on_staff):
+        if on_staff:
+            user, link = self._seat(account).user, staff.invite(self.staff, Role.ASSISTANT)
+            staff.accept(user, link.token, now=timezone.now())
+        else:
+            staff.remove(self.staff, self._user(account).pk)
+
+    def delete_account(self, account, by_admin):
+        user = self._user(account)
+        if by_admin:
+            erasure.delete_account(self.admin, user.pk, confirm=account)
+        else:
+            erasure.delete_own_account(user, confirm=account)
+
+    def merge(self, account, other):
+        now = timezone.now()
+        guest = self._seat(other)
+        teams.accept(guest, teams.invite(self._seat(account), guest.team.name, now=now).pk, now=now)
+
+    def leave(self, account):
+        teams.leave(self._seat(account), now=timezone.now())
+
+    @transaction.atomic
+    def move(self, lines, accounts):
+        """Into a course whose roster has these lines, some of them taken by these accounts."""
+        course = access.course_seat(self.organizer, f"{self.slug}-course")
+        if not self.staff.course.hidden:
+            raise Refusal("It is in a course.")
+        if lines:
+            given = roster.read(course, _class_list(dict.fromkeys(lines), column=False))
+            roster.apply(course, given, roster_only=False)
+        for line, account in accounts.items():
+            enrolment.claim(person(account), course.course.roster.get(name=line).token)
+        plan = moving.preview(self.staff, course.course.slug)
+        moving.move(self.staff, course.course.slug, basis=plan.basis)
+        for account in accounts.values():
+            self._user(account, new=True)
+
+    # Work
+
+    def submit(self, account, file, wrong, fate):
+        self._send(self._seat(account), file, wrong, fate)
+
+    def add_baseline(self, file, wrong, fate):
+        self._send(self.staff, file, wrong, fate, baseline=file)
+
+    def _send(self, seat, file, wrong, fate, **more):
+        sent = submissions.submit(seat, upload(self.predictions(wrong)), now=timezone.now(), **more)
+        self.ids["file"][file] = sent.pk
+        if fate != "scored":
+            self.ids["stalled"].add(sent.pk)
+        if fate not in ("scored", "waiting"):
+            self.take_up(file, fate)
+
+    def take_up(self, file, fate):
+        """A worker comes to a waiting file: it is scored, the server fails, or it is lost."""
+        pk = self._id("file", file)
+        queued = Evaluation.objects.filter(submission=pk, status=Status.QUEUED)
+        if pk not in self.ids["stalled"] or not queued:
+            raise Refusal("The file does not wait.")
+        self.ids["stalled"].remove(pk)
+        if fate == "lost":
+            path = queued[0].submission.path
+            with files.store().open(path) as stored:
+                self.ids["lost"][file] = stored.read()
+            files.store().delete(path)
+        with mock.patch.object(logging.root, "handlers", [logging.NullHandler()]):
+            while fate == "failed" and (evaluation := queued.all().first()):
+                leases.run(evaluation, _crash)
+            if fate == "lost":
+                score.evaluate(queued[0].pk)
+
+    def score_again(self, file):
+        if file in self.ids["lost"]:
+            recovery.put_back(self.staff, self._id("file", file), upload(self.ids["lost"][file]))
+            del self.ids["lost"][file]
+        else:
+            repairs.score_again(self.staff, self._id("file", file), reason=WHY)
+
+    def select(self, account, chosen):
+        ids = [self._id("file", file) for file in chosen]
+        submissions.select_finals(self._seat(account), ids, now=timezone.now())
+
+    def take_back(self, account, file):
+        submissions.withdraw(self._seat(account), self._id("file", file), now=timezone.now())
+
+    def hand_in(self, key, account, name):
+        (new,) = hand_ins.hand_in(self._seat(account), [upload(key, name)], now=timezone.now())
+        self.ids["hand-in"][key] = new.pk
+
+    # Staff
+
+    def edit(self, **settings):
+        running.edit(self.staff, now=timezone.now(), **settings)
+
+    def set_deadline(self, deadline):
+        self.edit(closes_at=deadline)
+
+    def close(self):
+        running.close(self.staff, now=timezone.now())
+
+    def set_late_window(self, until, penalty):
+        self.edit(late_until=until, late_penalty=penalty)
+
+    def set_hand_ins_due(self, until):
+        self.edit(hand_in_until=until)
+
+    def set_max_finals(self, max_finals):
+        self.edit(max_finals=max_finals)
+
+    def release_reveal(self):
+        running.release_reveal(self.staff, now=timezone.now())
+
+    def extend(self, account, until):
+        team = self._team(account)
+        repairs.extend_deadline(self.staff, team, until=until, reason=WHY, now=timezone.now())
+
+    def disqualify(self, account, disqualified):
+        team = self._team(account)
+        repairs.set_disqualified(self.staff, team, disqualified=disqualified, reason=WHY)
+
+    def withdraw(self, file):
+        repairs.withdraw(self.staff, self._id("file", file), reason=WHY)
+
+    def rescore(self, corrected):
+        labels = upload(self.predictions(corrected))
+        repairs.rescore(self.staff, metric="accuracy", params=Params(), labels=labels, reason=WHY)
+
+    def save_scheme(self, parts):
+        """A part may say what it `was` called. Return the points of the preview."""
+        seat = self.staff
+        saved = schemes.stored(seat.competition)
+        ids = {part.name: part.id for part in saved.parts} if saved else {}
+        scheme = schemes.Scheme(
+            PARTS.validate_python([p | {"id": ids.get(p.get("was"))} for p in parts])
+        )
+        preview = {k: g.points for k, g in _by_name(gradebook.read(seat, trying=scheme)).items()}
+        grading.save_scheme(seat, scheme)
+        return preview
+
+    def mark(self, account, part, **changed):
+        grading.set_mark(self.staff, self._team(account), part=part, **changed)
+
+    def upload_same_sheet(self):
+        seat, now = self.staff, timezone.now()
+        sheet = mark_sheet.write(marking.read(seat, now=now), "marks.csv")
+        marks.enter(seat, marks.read_sheet(seat, upload(sheet.content), now=now).changes)
+
+    def override(self, student, points, confirmed=False):
+        key = self._key(student)
+        grading.override(self.staff, key, points=points, reason=WHY, allow_above=confirmed)
+
+    def waive(self, student, code, waived):
+        key = student and self._key(student)
+        waivers.waive(self.staff, code, student=key, waived=waived, reason=WHY)
+
+    # What can be seen
+
+    def view(self):
+        seat = self.staff
+        competition, book = seat.competition, gradebook.read(seat)
+        sent = self._files(competition)
+        rows = {key: self._row(grade) for key, grade in _by_name(book).items()}
+        self._add_work(competition, rows, sent)
+        teams = defaultdict(set)
+        students = competition.participants.filter(active=True, role=Role.PARTICIPANT)
+        for team, place in students.values_list("team", "pk"):
+            teams[team].add(place)
+        return View(
+            rows=rows,
+            files=sent,
+            teams=teams,
+            possible=book.possible,
+            revealed=competition.revealed_at is not None,
+            deadline=competition.closes_at,
+            late_until=competition.late_until,
+            late_penalty=competition.late_penalty,
+            hand_ins_due=competition.hand_in_until,
+            max_finals=competition.max_finals,
+            sets_teams=competition.teams_fixed,
+            max_team_size=competition.max_team_size,
+            in_course=competition.course_id != self.own_course,
+        )
+
+    def _row(self, grade):
+        student, names = grade.student, self._names("file")
+        if student.username:  # A deleted account's name is still known here.
+            self.ids["place"][student.participant_id] = student.username
+        return Row(
+            status=grade.status,
+            points=grade.points,
+            parts=grade.parts,
+            holds={str(hold.code) for hold in grade.holds},
+            marks={name: (one.points, one.comment) for name, one in grade.work.marks.items()},
+            public=grade.public and grade.public.score,
+            private=grade.private and grade.private.score,
+            finals=frozenset(names[pk] for pk in grade.team.finals),
+            extension=grade.terms and grade.terms.extended_until,
+            line=student.name if student.entry_id else None,
+            account=self.ids["place"].get(student.participant_id),
+            place=student.participant_id,
+            key=student.key,
+            team_id=student.team_id,
+            final_points=grade.final_points,
+            override=grade.override and grade.override.points,
+        )
+
+    def _names(self, kind):
+        return {pk: name for name, pk in self.ids[kind].items()}
+
+    def _files(self, competition):
+        names, found = self._names("file"), {}
+        columns = ("id", "team", "late", "in_late_window", "selected", "withdrawn")
+        rows = Evaluation.objects.filter(revision=competition.revision_id).order_by("submission")
+        for status, pk, team, late, in_window, *marked in rows.values_list(
+            "status", *(f"submission__{name}" for name in columns)
+        ):
+            timing = "late" if in_window else "practice" if late else "on time"
+            if pk in names:
+                found[names[pk]] = File(team, STATES[status], timing, *marked)
+        return found
+
+    def _add_work(self, competition, rows, sent):
+        names, keys, latest = self._names("file"), self._names("hand-in"), defaultdict(dict)
+        is_late = any(file.timing == "late" for file in sent.values())
+        late = finals.late(competition, competition.revision) if is_late else {}
+        versions = competition.hand_ins.order_by("received_at", "pk")
+        for team, name, pk in versions.values_list("team", "name", "pk") if keys else ():
+            latest[team][name] = keys[pk]
+        competing = {key: row for key, row in rows.items() if row.competes}
+        for row in competing.values():
+            team = row.team_id
+            row.team = frozenset(key for key, one in competing.items() if one.team_id == team)
+            row.files = frozenset(name for name, file in sent.items() if file.team_id == team)
+            row.late_finals = frozenset(names[one.submission_id] for one in late.get(team, ()))
+            row.hand_ins = latest[team]
+
+    def own_page(self, account):
+        """The points, holds, comments and finals that a student is shown."""
+        seat, names = self._seat(account), self._names("file")
+        shown = own.points_of(seat)
+        comments = {line.comment for line in shown.explanation if line.comment}
+        chosen = {names[entry.id] for entry in history.own_finals(seat)}
+        return shown.points, {str(hold.code) for hold in shown.holds}, comments, chosen
+
+    def readable(self, account):
+        """The files that a student can list, and the hand-ins that they can download."""
+        seat, names = self._seat(account), self._names("file")
+        found = {names[pk] for pk in history.visible(seat).values_list("pk", flat=True)}
+        for key, pk in self.ids["hand-in"].items():
+            try:
+                handed.stored(seat, pk)
+            except Refused:
+                continue
+            found.add(key)
+        return found
+
+    def marking_page(self):
+        """By team, the marks and the hand-ins that a marker sees."""
+        keys = self._names("hand-in")
+        return {
+            team.due.team_id: (
+                {n: (g.points, g.comment) for n, g in team.marks.items() if g != marking.Given()},
+                {file.name: keys[file.id] for file in team.due.files},
+            )
+            for team in marking.read(self.staff, now=timezone.now()).teams
+        }
+
+    def board(self, part):
+        return {row.team_id: row.score for row in boards.Board(self.staff, boards.Part(part))}
+
+    def whole_file(self):
+        """Each row's points, and whether it names a hold."""
+        rows = _rows(exports.export(self.staff, exports.WHOLE_CSV))
+        return [(_number(row["points"]), bool(row["holds"])) for row in rows]
+
+    def canvas_file(self, *, of_term=False):
+        """By line, the numbers in its row. It is empty while there is no such file."""
+        seat = self.staff
+        try:
+            if of_term:
+                course = access.course_seat(self.organizer, seat.course.slug)
+                sheet = term_exports.export(course, exports.CANVAS)
+            else:
+                sheet = exports.export(seat, exports.CANVAS)
+        except Refused:
+            return {}
+        return {
+            row["Student"]: numbers
+            for row in _rows(sheet)[1:]
+            if (numbers := {float(v) for k, v in row.items() if k.startswith("Shakeup") and v})
+        }
+
+    def history(self, row):
+        """When their final points changed, from what and to what."""
+        lines = changes.to_final_points(self.staff.competition, [row.key])
+        return [(line.at, line.before, line.after) for line in lines]

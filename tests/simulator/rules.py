@@ -1,0 +1,178 @@
+"""The rules that hold for every sequence of steps, checked without the oracle.
+
+Each check yields what is wrong after a step. Rule 6, on the platform, is in `agreement`.
+"""
+
+from tests.simulator.steps import OUT, written
+
+KEPT = ("points", "marks", "files", "finals", "late_finals", "hand_ins")
+BY_STUDENTS = ("link", "join", "merge", "leave", "submit", "select", "take_back", "hand_in")
+# After the reveal these may leave something for the workers to do.
+REPAIRS = (
+    *("roster", "link", "join", "match", "release", "set_staff"),
+    *("disqualify", "withdraw", "score_again", "rescore", "add_baseline"),
+)
+NEED_THE_ACCOUNT = {"scoring", "server_failed", "unmarked", "unmatched"}
+
+
+def differences(expected, found, *, but=(), fields=KEPT):
+    """Students are followed by their account, since a match renames their row."""
+    for key, old in expected.rows.items():
+        new = (old.account and found.row_of(old.account)) or found.rows.get(key)
+        if key in but or old.account in but or (new and new.line in but):
+            continue
+        for name in fields if new else ():
+            if (was := getattr(old, name)) != (now := getattr(new, name)):
+                yield f"{name} of {key}: {written(was)} became {written(now)}"
+
+
+def _team(view, account):
+    row = view.row_of(account)
+    return set(row.team) if row else set()
+
+
+def _concerned(played):
+    """The students to whom a step was done."""
+    given, views = played.step.given, (played.before, played.after)
+    found = {given.get("student"), given.get("line")}
+    found.update(*(_team(view, given["account"]) for view in views if "account" in given))
+    for key, old in played.before.rows.items():
+        new = played.after.rows.get(key)
+        if not new or (old.team, old.files, old.team_id) != (new.team, new.files, new.team_id):
+            found |= {key, *old.team, *(new.team if new else ())}
+    return found - {None}
+
+
+def is_undone(first, rest):
+    """Whether the steps in between were for other students, or only changed a comment."""
+    *between, undo = rest
+    own = _concerned(first) | _concerned(undo)
+    acts = [one for one in between if one.step.kind != "mark" or "points" in one.step.given]
+    return not any(one.reveals for one in (first, *rest)) and not any(
+        _concerned(one) & own for one in acts
+    )
+
+
+def undoing(expected, found, rest):
+    """Rule 1. A withdrawn file stays in its team's list, and an edited comment stays edited."""
+    fields = set(KEPT)
+    if rest[-1].step.kind == "take_back":
+        fields.remove("files")
+    if any("comment" in played.step.given for played in rest[:-1]):
+        fields.remove("marks")
+    return differences(expected, found, fields=sorted(fields))
+
+
+def previews(term, played):
+    """Rule 2, and the steps that promise to change nothing."""
+    kind, given, before, after = played.step.kind, played.step.given, played.before, played.after
+    if played.reveals:
+        return
+    if not played.done or kind in ("set_roster_teams", "upload_same_sheet"):
+        yield from differences(before, after, fields=KEPT if played.done else KEPT[1:])
+    elif kind == "roster":
+        comes_or_goes = {
+            key
+            for key, row in before.rows.items()
+            if (row.status == "dropped") != (after.rows.get(key, row).status == "dropped")
+        }
+        yield from differences(before, after, but=played.answer | comes_or_goes)
+    elif kind == "move":
+        yield from differences(before, after, but=[k for k, r in before.rows.items() if not r.team])
+    elif kind == "delete_account":
+        yield from differences(before, after, fields=("points", "marks"))
+    elif kind == "mark" and "points" not in given:
+        yield from differences(before, after, fields=("points",))
+    elif kind == "save_scheme":
+        for key, row in after.rows.items():
+            if played.answer[key] != row.points:
+                yield f"points of {key}: {played.answer[key]} in the preview, and {row.points} now"
+
+
+def after_the_deadlines(term, played):
+    """Rule 3."""
+    step, before = played.step, played.before
+    by_student = step.kind in BY_STUDENTS or step.given.get("by_admin") is False
+    if by_student and step.at >= before.last_deadline and not played.reveals:
+        account = step.given["account"]
+        own = {account, *(line for line, holder in term.holders.items() if holder == account)}
+        yield from differences(before, played.after, but=own, fields=("points",))
+
+
+def _had(row):
+    marks = {one for both in row.marks.values() for one in both if one}
+    return {*row.files, *row.hand_ins.values(), *marks}
+
+
+def privacy(term, played):
+    """Rule 4. Whoever shares a team may have all that has reached a teammate."""
+    given, view, reached = played.step.given, played.after, term.reached
+    if played.done and played.step.kind in ("submit", "hand_in", "mark"):
+        new = {given.get(name) for name in ("file", "key", "points", "comment")}
+        reached[view.row_of(given["account"]).place] |= new
+        for key, row in view.rows.items():  # A mark also waits for teammates who have yet to join.
+            if played.step.kind == "mark" and row.status == "not joined":
+                reached[key] |= new
+    competing = {key: row for key, row in view.rows.items() if row.competes}
+    for key, row in competing.items():
+        reached[row.place] |= reached[key]
+    for places in view.teams.values():
+        shared = set().union(*(reached[place] for place in places))
+        reached.update({place: set(shared) for place in places})
+    for key, row in competing.items():
+        if foreign := _had(row) - reached[row.place]:
+            yield f"{key} has {written(foreign)} from somebody who was never a teammate"
+
+
+def holds(term, played):
+    """Rule 5. Points that a file could still change are not final."""
+    after, step = played.after, played.step
+    settled = [played.early] if played.early else []
+    if played.done and step.kind in ("take_up", "score_again") and not term.waived:
+        settled.append(played.before)
+    for view in settled:
+        for key, row in view.rows.items():
+            if row.final_points not in (None, now := after.rows.get(key, row).points):
+                yield f"{key} had final {row.final_points}, and scoring made that {now}"
+    for key, row in after.rows.items():
+        if row.final_points is None or row.override is not None or term.waived:
+            continue
+        files = [after.files[name] for name in row.files if row.status != "disqualified"]
+        if any(f.state != "scored" and f.timing != "practice" and not f.withdrawn for f in files):
+            yield f"{key} has final {row.final_points} while a file is not scored"
+        if row.status == "not joined" or (not row.line and term.cells):
+            yield f"{key} has final {row.final_points} while it is unclear who they are"
+
+
+def guards(term, played):
+    """Steps that should have been refused."""
+    kind, given, before = played.step.kind, played.step.given, played.before
+    if not played.done:
+        return
+    row = played.after.row_of(given["account"]) if "account" in given else None
+    grows = kind in ("join", "merge") and row and not before.sets_teams
+    if grows and not before.row_of(given["account"]) and len(row.team) > before.max_team_size:
+        yield f"The team {written(row.team)} is too large"
+    if kind == "override" and (given["points"] or 0) > before.possible and "confirmed" not in given:
+        yield f"An override of {given['points']} out of {before.possible} took no confirmation"
+    if kind == "delete_account" and not given["by_admin"]:
+        row = before.row_of(given["account"])
+        if row and row.status not in OUT and (needed := row.holds & NEED_THE_ACCOUNT):
+            yield f"{given['account']} deleted their account with the holds {written(needed)}"
+
+
+def history(term, played):
+    """Each change of final points has its line."""
+    for key, row in played.after.rows.items():
+        if row.final_points is None:
+            continue
+        who = row.key
+        then, old = term.last_final.get(who, (None, row.final_points))
+        term.last_final[who] = term.now, row.final_points
+        if old != row.final_points:
+            lines = [both for at, *both in term.product.history(row) if at >= then]
+            if [old, row.final_points] not in lines:
+                yield f"{key} went from {old} to {row.final_points}, and their history has {lines}"
+
+
+CHECKS = (previews, after_the_deadlines, privacy, holds, guards, history)
