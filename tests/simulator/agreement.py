@@ -62,7 +62,9 @@ def _marking_page(term, view):
         if not row.competes or row.status == "disqualified":
             continue
         marks, hand_ins = page[row.team_id]
-        alike = all(view.rows[mate].marks == row.marks for mate in row.team)
+        cell = view.sets_teams and term.cells.get(key)
+        absent = cell and any(other.status == "not joined" for other in view.rows.values())
+        alike = not absent and all(view.rows[mate].marks == row.marks for mate in row.team)
         if hand_ins != row.hand_ins or (alike and marks != row.marks):
             yield f"Hand-ins shows {written(page[row.team_id])} for {key}, who has {row.marks}"
 
@@ -71,7 +73,9 @@ def _boards(term, view):
     for part in ("public", "private")[: 1 + view.revealed]:
         scores = {row.team_id: getattr(row, part) for row in view.rows.values() if row.competes}
         expected = {team: score for team, score in scores.items() if score is not None}
-        if (found := term.product.board(part)) != expected:
+        nameless = view.teams.keys() - scores.keys()
+        found = {team: s for team, s in term.product.board(part).items() if team not in nameless}
+        if found != expected:
             yield f"The {part} board has {found}, and the gradebook {expected}"
 
 

@@ -36,7 +36,7 @@ from competition.actions import (
     waivers,
 )
 from competition.course import exports, gradebook, mark_sheet, marking, schemes
-from competition.course.grading import changes, own
+from competition.course.grading import own
 from competition.course.term import exports as term_exports
 from competition.errors import Refused
 from competition.infra import dispatch, files
@@ -571,5 +571,5 @@ class Product:
 
     def history(self, row):
         """When their final points changed, from what and to what."""
-        lines = changes.to_final_points(self.staff.competition, [row.key])
-        return [(line.at, line.before, line.after) for line in lines]
+        lines = self.staff.competition.points_changes.filter(student=row.key)
+        return list(lines.values_list("created_at", "before", "after"))

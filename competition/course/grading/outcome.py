@@ -134,7 +134,7 @@ class _Grader:
         own = self.on_students.of(student, work.on_time, work.late) if self.assessor else []
         return StudentOutcome(
             student=student,
-            status=_status(student, work),
+            status=_status(student, team, work),
             team=team,
             terms=terms,
             work=work,
@@ -167,11 +167,13 @@ def _override(rulings: Rulings) -> Overridden | None:
     return Overridden(ruling.value, ruling.reason, ruling.by or "a deleted account", ruling.at)
 
 
-def _status(student: Student, work: Work) -> str:
+def _status(student: Student, team: TeamScores, work: Work) -> str:
     if On.PRIVATE in work.on_time:
         return "scored"
     if work.late:
         return "late"
+    if team.awaited:
+        return "no scored submission"
     if student.status not in (Progress.SUBMITTED, Progress.DELETED):
         return str(student.status)
     return "no scored submission" if student.submissions else str(Progress.NO_SUBMISSION)
