@@ -42,6 +42,7 @@ WEIGHTS = {
     "upload_same_sheet": (0.3, 0.3, 0.5),
     "override": (0.5, 0.5, 2),
     "waive": (0.5, 0.5, 4),
+    "connect": (0.1, 0.2, 1),
     "detour": (4, 6, 5),
 }
 # No term goes without these. Of the others, each has its own few often and some never.
@@ -390,6 +391,10 @@ class Chooser:
         rows = self.view.rows.items()
         held = self._any((key, c) for key, row in rows for c in STUDENT_HOLDS if c in row.holds)
         return held and {"student": self._any([held[0], None]), "code": held[1], "waived": True}
+
+    def connect(self):
+        possible = self.view.in_course and self.term.cells and not self.term.product.platform
+        return {"is_canvas": self._chance(0.3)} if possible else None
 
     # Doing and undoing
 

@@ -3,10 +3,12 @@
 import copy
 import csv
 import io
+import json
 import logging
 from collections import Counter, defaultdict
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from unittest import mock
+from urllib.parse import urlsplit
 
 import numpy as np
 from django.core.cache import cache
@@ -35,17 +37,21 @@ from competition.actions import (
     term,
     waivers,
 )
+from competition.actions.lti import grades as lti_grades
 from competition.course import exports, gradebook, mark_sheet, marking, schemes
 from competition.course.grading import own
+from competition.course.lti import columns
 from competition.course.term import exports as term_exports
 from competition.errors import Refused
 from competition.infra import dispatch, files
-from competition.models import Evaluation, Job, Role, Status, User
+from competition.models import Evaluation, Job, Role, Status, User, lti
 from competition.reads import boards, history
 from competition.reads import hand_ins as handed
 from competition.rules import finals
 from competition.worker import jobs, leases, score, sweep
 from scoring.metrics import Params
+from tests.lti import visits
+from tests.lti.platform import member
 from tests.simulator.steps import BLOCKS, DAY, DEADLINE, HAND_INS, START, File, Refusal, Row, View
 from tests.world import Contest, person, upload
 
@@ -120,8 +126,16 @@ class Product:
                 self.ids = kept
                 cache.clear()
 
-    def begin(self, setup):
+    @contextmanager
+    def launched(self, setup):
+        with self.aside(), ExitStack() as self.stack:
+            self._launch(setup)
+            yield
+            connection.check_constraints()  # A commit would.
+
+    def _launch(self, setup):
         self.clock.move_to(START)
+        self.platform = None
         self.edit(
             ladder=setup.ladder,
             max_finals=setup.max_finals,
@@ -134,9 +148,6 @@ class Product:
         running.launch(self.staff, now=START)
         if setup.place != "lone":
             moving.move(self.staff, f"{self.slug}-{setup.place}")
-
-    def end(self):
-        connection.check_constraints()  # A commit would.
 
     @contextmanager
     def _committing(self):
@@ -432,7 +443,45 @@ class Product:
         key = student and self._key(student)
         waivers.waive(self.staff, code, student=key, waived=waived, reason=WHY)
 
+    def connect(self, is_canvas):
+        """Link the course to the mock platform, which knows today's students, and send to it."""
+        if self.platform or (course := self.staff.course).hidden:
+            raise Refusal("There is no course to link.")
+        self.platform = self.stack.enter_context(visits.registered())
+        self.platform.is_canvas = is_canvas
+        items = f"{self.platform.url}/items?type_id=7"
+        link = lti.Platform.objects.get().links.create(course=course, line_items_url=items)
+        for entry in course.roster.filter(dropped=False):
+            link.students.create(entry=entry, subject=entry.name)
+            self.platform.members.append(member(entry.pk, user_id=entry.name))
+        seat = access.course_seat(self.organizer, course.slug)
+        lti_grades.set_automatic(seat, on=True, now=timezone.now())
+
     # What can be seen
+
+    def on_platform(self):
+        """For each student whom it knows, the sum of their columns, or None without a grade."""
+        found = {one["user_id"]: None for one in self.platform.members}
+        for (_, student), points in self.platform.scores.items():
+            found[student] = round((found[student] or 0) + points, 2)
+        return found
+
+    def newly_sent(self):
+        """Each student who has been sent points, and whether to a checkpoint's column."""
+        requests, self.platform.requests = self.platform.requests, []
+        names = {urlsplit(url).path: one["resourceId"] for url, one in self.platform.items.items()}
+        return [
+            (score["userId"], ":" in names[request.path.removesuffix("/scores")])
+            for request in requests
+            if request.path.endswith("/scores")
+            if "scoreGiven" in (score := json.loads(request.body))
+        ]
+
+    def reported(self):
+        """What the gradebook says is not as it should be on the platform."""
+        seat = self.staff
+        problems = (one.problem for one in columns.sending(columns.link_of(seat), seat.competition))
+        return [*columns.differences(seat.competition), *filter(None, problems)]
 
     def view(self):
         seat = self.staff
@@ -488,10 +537,10 @@ class Product:
 
     def _files(self, competition):
         names, found = self._names("file"), {}
-        columns = ("id", "team", "late", "in_late_window", "selected", "withdrawn")
+        fields = ("id", "team", "late", "in_late_window", "selected", "withdrawn")
         rows = Evaluation.objects.filter(revision=competition.revision_id).order_by("submission")
         for status, pk, team, late, in_window, *marked in rows.values_list(
-            "status", *(f"submission__{name}" for name in columns)
+            "status", *(f"submission__{name}" for name in fields)
         ):
             timing = "late" if in_window else "practice" if late else "on time"
             if pk in names:
@@ -510,6 +559,7 @@ class Product:
             team = row.team_id
             row.team = frozenset(key for key, one in competing.items() if one.team_id == team)
             row.files = frozenset(name for name, file in sent.items() if file.team_id == team)
+            row.standing = frozenset(name for name in row.files if sent[name].can_count)
             row.late_finals = frozenset(names[one.submission_id] for one in late.get(team, ()))
             row.hand_ins = latest[team]
 

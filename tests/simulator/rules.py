@@ -1,17 +1,18 @@
 """The rules that hold for every sequence of steps, checked without the oracle.
 
-Each check yields what is wrong after a step. Rule 6, on the platform, is in `agreement`.
+Each check yields what is wrong after a step.
 """
 
 from tests.simulator.steps import OUT, written
 
-KEPT = ("points", "marks", "files", "finals", "late_finals", "hand_ins")
+KEPT = ("points", "marks", "standing", "finals", "late_finals", "hand_ins")
 BY_STUDENTS = ("link", "join", "merge", "leave", "submit", "select", "take_back", "hand_in")
 # After the reveal these may leave something for the workers to do.
 REPAIRS = (
     *("roster", "link", "join", "match", "release", "set_staff"),
     *("disqualify", "withdraw", "score_again", "rescore", "add_baseline"),
 )
+DOUBTS = {"not_joined", "second_account", "other_team", "shut_out"}
 NEED_THE_ACCOUNT = {"scoring", "server_failed", "unmarked", "unmatched"}
 
 
@@ -54,10 +55,8 @@ def is_undone(first, rest):
 
 
 def undoing(expected, found, rest):
-    """Rule 1. A withdrawn file stays in its team's list, and an edited comment stays edited."""
+    """Rule 1. A comment that was edited in between stays edited."""
     fields = set(KEPT)
-    if rest[-1].step.kind == "take_back":
-        fields.remove("files")
     if any("comment" in played.step.given for played in rest[:-1]):
         fields.remove("marks")
     return differences(expected, found, fields=sorted(fields))
@@ -77,6 +76,8 @@ def previews(term, played):
             if (row.status == "dropped") != (after.rows.get(key, row).status == "dropped")
         }
         yield from differences(before, after, but=played.answer | comes_or_goes)
+    elif kind == "match" and played.after.row_of(given["account"]):
+        yield from differences(before, after, but=[given["account"], given["line"]])
     elif kind == "move":
         yield from differences(before, after, but=[k for k, r in before.rows.items() if not r.team])
     elif kind == "delete_account":
@@ -137,11 +138,29 @@ def holds(term, played):
     for key, row in after.rows.items():
         if row.final_points is None or row.override is not None or term.waived:
             continue
-        files = [after.files[name] for name in row.files if row.status != "disqualified"]
-        if any(f.state != "scored" and f.timing != "practice" and not f.withdrawn for f in files):
+        states = {after.files[name].state for name in row.standing}
+        if states - {"scored"} and row.status != "disqualified":
             yield f"{key} has final {row.final_points} while a file is not scored"
         if row.status == "not joined" or (not row.line and term.cells):
             yield f"{key} has final {row.final_points} while it is unclear who they are"
+
+
+def platform(term, played):
+    """Rule 6. A checkpoint's column need not wait for what holds the other parts."""
+    if not term.product.platform:
+        return
+    rows = played.after.rows
+    for key, to_checkpoint in term.product.newly_sent():
+        if rows[key].holds & DOUBTS if to_checkpoint else rows[key].final_points is None:
+            yield f"{key} was sent points with the holds {written(rows[key].holds)}"
+    for key, total in term.product.on_platform().items():
+        final = rows[key].final_points
+        # The platform refuses a second score within one second.
+        if final not in (None, total) and played.is_later:
+            reported = term.product.reported()
+            is_capped = final > played.after.possible
+            if not (reported if is_capped else any("checkpoint" in text for text in reported)):
+                yield f"{key} has final {final}, and the platform {total}. Reported: {reported}"
 
 
 def guards(term, played):
@@ -175,4 +194,4 @@ def history(term, played):
                 yield f"{key} went from {old} to {row.final_points}, and their history has {lines}"
 
 
-CHECKS = (previews, after_the_deadlines, privacy, holds, guards, history)
+CHECKS = (previews, after_the_deadlines, privacy, holds, platform, guards, history)

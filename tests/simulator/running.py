@@ -12,9 +12,8 @@ LENGTH = 90
 
 @contextmanager
 def new_term(product, setup):
-    with product.aside():
+    with product.launched(setup):
         yield Term(product, setup)
-        product.end()
 
 
 def findings_of(term, step):

@@ -75,6 +75,8 @@ class Row:
     late_finals: frozenset = frozenset()
     extension: datetime | None = None
 
+    # Those of its files that can count.
+    standing: frozenset = frozenset()
     line: str | None = None
     account: str | None = None
     # The product's own ids.
@@ -98,6 +100,10 @@ class File:
     timing: str
     selected: bool
     withdrawn: bool
+
+    @property
+    def can_count(self):
+        return self.timing != "practice" and not self.withdrawn
 
 
 @dataclass(frozen=True)

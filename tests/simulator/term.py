@@ -63,7 +63,6 @@ class Term:
         self.waived = False
         # For the checks: what may have reached each student, and their last final points.
         self.reached, self.last_final = defaultdict(set), {}
-        product.begin(setup)
         self.view = product.view()
 
     def __str__(self):
@@ -110,7 +109,7 @@ class Term:
         may_reveal = not before.revealed and (step.at >= before.last_file or closing)
         self.product.work(sweeps=may_reveal or step.kind == "wait")
         view = self.product.view()
-        if not may_reveal and _final_points(view) != _final_points(before):
+        if self.product.platform or _final_points(view) != _final_points(before):
             self.product.work(sweeps=True)
         return view
 

@@ -125,8 +125,8 @@ class _Grader:
         is_graded = now.placed.is_active(participant) if participant else not student.dropped
         if participant and is_graded:
             terms = now.placed.terms(now.placed.team_of[participant])
-        if participant and now.competes(participant):
             team = now.scores_of(participant)
+        if participant and now.competes(participant):
             work = Work(*self.boards.scores_of(participant), self._marks(rulings))
         assessment = self.assessor.assess(work) if self.assessor and is_graded else None
         override = _override(rulings) if assessment else None
@@ -172,7 +172,7 @@ def _status(student: Student, team: TeamScores, work: Work) -> str:
         return "scored"
     if work.late:
         return "late"
-    if team.awaited:
+    if team.has_sent or team.awaited:
         return "no scored submission"
     if student.status not in (Progress.SUBMITTED, Progress.DELETED):
         return str(student.status)

@@ -41,6 +41,8 @@ class TeamScores:
     on_time: Scores = field(default_factory=dict)
     late: Scores = field(default_factory=dict)
     awaited: Sequence[Awaited] = ()
+    # Whether a valid file came in on time, also if it has been withdrawn since.
+    has_sent: bool = False
 
 
 def by_board(*, public: float, private: float, own_public: float) -> Scores:
@@ -55,12 +57,15 @@ def before_reveal(public: float) -> Scores:
 def of_teams(
     evidence: Evidence, placed: Placement, at: datetime | None = None
 ) -> dict[int, TeamScores]:
-    """Of the teams that have files, and are not disqualified."""
-    return {
-        team: _of_team(evidence, placed, team, at)
-        for team, lots in placed.lots_in.items()
-        if team and lots and not placed.terms(team).disqualified
-    }
+    """Of the teams that have files. A disqualified one has no scores, and is at no checkpoint."""
+    found = {}
+    for team in (team for team, lots in placed.lots_in.items() if team and lots):
+        own = _of_team(evidence, placed, team, at)
+        if not placed.terms(team).disqualified:
+            found[team] = own
+        elif at is None:  # Its files count again once it is reinstated.
+            found[team] = TeamScores(own.files, own.hand_ins)
+    return found
 
 
 def _stands(file: Sent, at: datetime | None) -> bool:
@@ -74,9 +79,10 @@ def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | No
     lots, slots = placed.lots_in[team], evidence.competition.max_finals
     counting = (Timing.ON_TIME,) if at else (Timing.ON_TIME, Timing.LATE)
     scored: dict[bool, list[Candidate]] = {False: [], True: []}
-    files, awaited = set(), []
+    files, awaited, has_sent = set(), [], False
     for file in (file for lot in lots for file in lot.submissions):
         timing = placed.timing(file, team)
+        has_sent |= timing == Timing.ON_TIME and file.status in MAY_COUNT
         if timing in counting and file.status in MAY_COUNT and _stands(file, at):
             files.add(file.id)
             is_late = timing == Timing.LATE
@@ -106,6 +112,7 @@ def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | No
         on_time=_by_finals(evidence, on_time, chosen),
         late=_by_finals(evidence, late, _best_late(evidence, late)),
         awaited=awaited,
+        has_sent=has_sent,
     )
 
 
