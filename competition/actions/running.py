@@ -72,8 +72,7 @@ def _save(seat: Seat, changed: Collection[str]) -> None:
     moves_files = not {"closes_at", "late_until", "teams_fixed"}.isdisjoint(changed)
     with ledger.writing(competition, cause, teams=None if moves_files else ledger.NO_TEAM) as write:
         competition.save()
-        newly_fixed = "teams_fixed" in changed and competition.teams_fixed
-        if newly_fixed and not schedule.is_revealed(competition):
+        if "teams_fixed" in changed and competition.teams_fixed:
             roster_teams.align(write)
 
 

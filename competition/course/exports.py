@@ -125,7 +125,8 @@ def why_not_importable(book: Gradebook) -> str | None:
 
 def _enrolled(book: Gradebook) -> list[Grade]:
     """Moodle abandons an import at the first student whom it does not know."""
-    return [grade for grade in book.grades if grade.student.entry_id and grade.student.is_graded]
+    graded = (grade for grade in book.grades if grade.student.is_graded)
+    return [grade for grade in graded if grade.student.entry_id and not grade.student.dropped]
 
 
 def _whole(book: Gradebook) -> Rows:

@@ -65,7 +65,7 @@ class Student(NamedTuple):
     own_submissions: int = 0
     # As in `Opening`.
     deleted_team: Mapping[str, Any] | None = None
-    # The participants with work, under another account or line, that may be this student too.
+    # The participants, under another account or line, that may be this student too.
     other_places: Sequence[int] = ()
     # Why they have no submission although they sent files.
     uncounted: Uncounted | None = None
@@ -205,12 +205,9 @@ def _with_most_work(places: Sequence[Student], listed: Student) -> Student:
         return listed._replace(user_id=None)
     with_work = [one for one in places if one.submissions and one.is_graded]
     idle = places[0].status == Progress.NO_SUBMISSION
-    first, *others = with_work or [places[-1 if idle else 0]]
-    return (
-        first._replace(other_places=[one.participant_id or 0 for one in others])
-        if others
-        else first
-    )
+    shown = with_work[0] if with_work else places[-1 if idle else 0]
+    others = [one.participant_id or 0 for one in places if one is not shown and one.is_graded]
+    return shown._replace(other_places=others) if others else shown
 
 
 def _with_namesakes(lines: list[Student]) -> list[Student]:
@@ -223,7 +220,7 @@ def _with_namesakes(lines: list[Student]) -> list[Student]:
     former = {
         known_by: one.participant_id or 0
         for one in lines
-        if one.dropped and one.is_graded and one.submissions
+        if one.dropped and one.is_graded
         for known_by in identifiers(one)
     }
 

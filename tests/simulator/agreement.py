@@ -87,7 +87,7 @@ def _files(term, view):
     final = {
         key: {row.final_points}
         for key, row in view.rows.items()
-        if row.line == key and row.final_points is not None
+        if key in term.cells and row.final_points is not None
     }
     for of_term in (False, True)[: view.revealed * (1 + view.in_course)]:
         if (found := term.product.canvas_file(of_term=of_term)) != final:

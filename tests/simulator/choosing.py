@@ -17,8 +17,8 @@ WEIGHTS = {
     "release": (1, 1, 1),
     "set_staff": (0.6, 0.6, 0.6),
     "delete_account": (1, 1, 3),
-    "merge": (6, 0.2, 0),
-    "leave": (4, 0.2, 0),
+    "merge": (9, 0.2, 0),
+    "leave": (6, 0.2, 0),
     "move": (0.5, 1, 2),
     "submit": (18, 16, 1),
     "take_up": (3, 4, 3),
@@ -149,8 +149,8 @@ class Chooser:
         return self.rng.getrandbits(BLOCKS), self.rng.getrandbits(BLOCKS)
 
     def wait(self):
-        hours = self.rng.randint(2, 40 if self.view.revealed else 16)
-        gap = timedelta(hours=hours if self.now < self.view.deadline else hours // 3, minutes=1)
+        is_late = self.now >= self.view.deadline and not self.view.revealed
+        gap = timedelta(hours=self.rng.randint(0, 5 if is_late else 36), minutes=1)
         return Step(self.now + gap, "wait", {})
 
     # Who takes part
@@ -330,7 +330,8 @@ class Chooser:
     def extend(self):
         if self._chance(0.35) and (row := self._student(lambda row: row.extension)):
             return {"account": row.account, "until": None}
-        until, row = self._hour_after(max(self.now, self.view.deadline), 40), self._student()
+        until = self._hour_after(max(self.now, self.view.deadline), 40)
+        row = (self._chance(0.6) and self._student(lambda row: row.late_finals)) or self._student()
         return row and {"account": row.account, "until": until}
 
     def disqualify(self):

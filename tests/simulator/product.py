@@ -621,5 +621,5 @@ class Product:
 
     def history(self, row):
         """When their final points changed, from what and to what."""
-        lines = self.staff.competition.points_changes.filter(student=row.key)
+        lines = self.staff.competition.points_changes.filter(student=row.key).order_by("pk")
         return list(lines.values_list("created_at", "before", "after"))

@@ -59,7 +59,10 @@ def undoing(expected, found, rest):
     fields = set(KEPT)
     if any("comment" in played.step.given for played in rest[:-1]):
         fields.remove("marks")
-    return differences(expected, found, fields=sorted(fields))
+    # A roster that restores who only kept a grade, and then drops them, says so in its preview.
+    kept = set(expected.rows) - set(rest[-1].step.given.get("cells", expected.rows))
+    kept = [key for key in kept if expected.revealed and expected.rows[key].line]
+    return differences(expected, found, but=kept, fields=sorted(fields))
 
 
 def previews(term, played):
@@ -190,7 +193,8 @@ def history(term, played):
         term.last_final[who] = term.now, row.final_points
         if old != row.final_points:
             lines = [both for at, *both in term.product.history(row) if at >= then]
-            if [old, row.final_points] not in lines:
+            # A student who was dropped in between has two lines.
+            if old not in [line[0] for line in lines] or lines[-1][1] != row.final_points:
                 yield f"{key} went from {old} to {row.final_points}, and their history has {lines}"
 
 

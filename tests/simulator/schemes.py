@@ -22,7 +22,8 @@ def _scored(rng, name, baselines):
     if baselines:
         ties = rng.random() < 0.5
         kinds += [{"kind": "baselines", "points": 2, "baselines": baselines, "ties": ties}] * 2
-    checkpoint = {"at": START + rng.randint(0, 6) * DAY + rng.randint(1, 20) * HOUR + HOUR / 2}
+    day = rng.choice([0, 0, 1, 1, 2, 3, 6])
+    checkpoint = {"at": START + day * DAY + (rng.randint(1, 20) + 0.5) * HOUR}
     source = rng.choice([{}, {}, {"board": "public"}, {"board": "mean"}, checkpoint, checkpoint])
     return {"name": name, "base_points": rng.choice([0, 0, 1]), **rng.choice(kinds), **source}
 

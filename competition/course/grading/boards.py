@@ -54,14 +54,14 @@ class Boards:
         parts = evidence.scheme.parts if evidence.scheme else ()
         times = {part.source: part.at for part in parts if part.at}
         self.checkpoints = {source: Moment.at(evidence, at) for source, at in times.items()}
-        self._deleted = {one.participant_id: one.deleted_team for one in evidence.openings}
+        self.deleted_teams = {one.participant_id: one.deleted_team for one in evidence.openings}
 
     def moment(self, source: str) -> Moment:
         return self.checkpoints.get(source, self.now)
 
     def scores_of(self, participant: int) -> tuple[Scores, Scores]:
         """A competing student's scores on time, and with late files."""
-        if deleted_team := self._deleted.get(participant):
+        if deleted_team := self.deleted_teams.get(participant):
             return kept_scores(deleted_team)
         team = self.now.scores_of(participant)
         on_time = dict(team.on_time)
@@ -72,7 +72,7 @@ class Boards:
 
     def has_lost_its_files(self, participant: int) -> bool:
         """Whether a rescore has passed by a team that an earlier version deleted."""
-        team = self._deleted.get(participant)
+        team = self.deleted_teams.get(participant)
         return bool(team and team["revision"] != self.evidence.competition.revision_id)
 
     def rivals(self, source: str) -> Rivals:

@@ -106,14 +106,18 @@ class OnStudents:
             listed = self.evidence.facts.roster_teams.get(placed.team_of[participant], "")
             if team_names.folded(listed) != team_names.folded(student.roster_team):
                 yield hold(Code.OTHER_TEAM, causes=[placed.team_of[participant]])
-        others = [*student.other_places, *([] if self._has_sent(student) else self._strangers)]
+        own = placed.team_of[participant] if participant else None
+        others = [p for p in student.other_places if placed.team_of[p] != own and self._has_sent(p)]
+        if not (participant and self._has_sent(participant)):
+            others += self._strangers
         if others:
             yield hold(Code.SECOND_ACCOUNT, causes=others)
 
-    def _has_sent(self, student: Student) -> bool:
-        placed, participant = self.boards.now.placed, student.participant_id
-        lots = placed.lots_in.get(placed.team_of[participant], ()) if participant else ()
-        return bool(student.deleted_team) or any(lot.submissions or lot.hand_ins for lot in lots)
+    def _has_sent(self, participant: int) -> bool:
+        placed = self.boards.now.placed
+        lots = placed.lots_in.get(placed.team_of[participant], ())
+        has_files = any(lot.submissions or lot.hand_ins for lot in lots)
+        return has_files or bool(self.boards.deleted_teams.get(participant))
 
     @cached_property
     def _strangers(self) -> list[int]:
@@ -123,7 +127,8 @@ class OnStudents:
             for student in self.evidence.students
             if student.entry_id is None and student.participant_id
             if self.boards.now.placed.is_active(student.participant_id)
-            if self._has_sent(student) and self.is_open(student, hold(Code.UNMATCHED))
+            if self._has_sent(student.participant_id)
+            if self.is_open(student, hold(Code.UNMATCHED))
         ]
 
     def _rivals(
