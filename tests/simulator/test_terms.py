@@ -96,7 +96,7 @@ def test_a_product_that_forgets_an_undo_is_found_and_trimmed(product, monkeypatc
 def test_any_gain_of_a_block_is_a_clear_improvement(product):
     """So the oracle needs no statistics. A swap of blocks has the largest error for its gain."""
     part = vault.public_part(product.staff.competition.revision)
-    blocks = np.arange(len(part.truth)) * BLOCKS // len(part.truth)
+    blocks = np.arange(len(part.truth))[:, None] * BLOCKS // len(part.truth)
     for new, old in pairs((0b00000, 0b00011, 0b00111, 0b11100, 0b11110), repeat=2):
         candidate, standing = (part.truth.astype(int) ^ (bits >> blocks & 1) for bits in (new, old))
         for seed in range(5):
