@@ -153,7 +153,7 @@ class Side:
 
 class Team:
     def __init__(self, members, work, facts, shown, checkpoint):
-        self.members, self.has_work = members, bool(work)
+        self.members = members
         self.disqualified = any(person.disqualified for person in members)
         self.extension = max((p.extension for p in members if p.extension), default=None)
         self.files = [file for file in work if file.name is None]
@@ -164,6 +164,7 @@ class Team:
         self.sent_on_time = [f for f in self.files if not f.practice and f.at < deadline]
         in_time = [f for f in self.files if not f.practice and (f.at < until or f.taken_as_late)]
         self.can_count = [f for f in in_time if not f.withdrawn(checkpoint)]
+        self.has_work = bool(self.can_count or self.hand_ins)
         standing = [] if self.disqualified else self.can_count
         self.on_time = Side([f for f in standing if f.at < deadline], facts, shown, selects=True)
         self.late = Side([f for f in standing if f.at >= deadline], facts, shown, selects=False)
