@@ -22,7 +22,7 @@ from competition.actions import (
 )
 from competition.course import changes, effects
 from competition.course.changes import Changes
-from competition.course.class_list import LABELS, ClassList, key
+from competition.course.class_list import LABELS, ClassList, Listed, key
 from competition.errors import Conflict
 from competition.models import (
     Competition,
@@ -41,6 +41,13 @@ from scoring.tables.messages import some
 
 def read(seat: AnySeat, file: "File[Any]") -> ClassList:
     return class_lists.interpret(class_lists.load(seat, file))
+
+
+def as_stored(course: Course) -> ClassList:
+    """A list that changes no line. Without a team column, each competition has its own teams."""
+    entries = course.roster.filter(dropped=False).order_by("pk").values_list("pk", flat=True)
+    listed = [Listed(line, {}, pk) for line, pk in enumerate(entries, start=1)]
+    return ClassList(listed, columns={}, notes=[], ignored_columns=[], left_out=[])
 
 
 def preview(

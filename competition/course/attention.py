@@ -17,11 +17,14 @@ def matters(seat: Seat, *, now: datetime) -> list[Matter]:
     if not seat.is_staff:
         return []
     differences = (Matter(text, "gradebook") for text in columns.differences(seat.competition))
-    return [*attention.matters(seat, now=now), *_holds(seat.competition, now=now), *differences]
+    holds = list(_holds(seat.competition, now=now))
+    listed = {matter.hold for matter in holds}
+    others = (one for one in attention.matters(seat, now=now) if one.hold not in listed)
+    return [*others, *holds, *differences]
 
 
 def _holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:
-    """Students' holds are listed from the first time at which any points are due."""
+    """Students' holds are listed once the points that they hold are due."""
     scheme = schemes.stored(competition) if competition.phase == Phase.LAUNCHED else None
     if scheme is None:
         return
@@ -29,7 +32,8 @@ def _holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:
     if not (due or schemes.is_stale(competition)):
         return
     summary, _ = stored.read(competition, now=now)
-    for hold, students in summary.holds:
+    is_closed = competition.closes_at <= now
+    for hold, students in summary.holds if is_closed else summary.checkpoint_holds:
         if hold.code not in (Code.NOT_REVEALED, Code.CHECKPOINT_AHEAD):
-            button = hold.button or ("Wait, or waive it" if hold.waivable else "")
-            yield Matter(hold.text, hold.route or "gradebook", button, students)
+            route, held = hold.route or "gradebook", students if hold.waivable else 0
+            yield Matter(hold.text, route, hold.button, held, hold.code)

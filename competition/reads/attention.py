@@ -40,6 +40,8 @@ class Matter:
     # Of a hold on points: the button that clears it, and how many students have it.
     button: str = ""
     students: int = 0
+    # The code of the hold that it is, or that tells the same where it is listed.
+    hold: str = ""
 
 
 def matters(seat: Seat, *, now: datetime) -> list[Matter]:
@@ -71,12 +73,13 @@ def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
         students = competition.participants.filter(role=Role.PARTICIPANT, active=True)
         joined = roster.lines(competition).values()
         if absent := competition.roster.filter(dropped=False).exclude(pk__in=joined).count():
-            yield Matter(f"On the roster but not joined: {absent}.", "students")
+            yield Matter(f"On the roster but not joined: {absent}.", "students", hold="not_joined")
         elif not students.exists():
             yield Matter("Nobody has joined yet.", "manage")
         if apart := _outside_their_teams(competition, students):
-            told = f"Students who are not in their roster team: {apart}. Upload the roster again."
-            yield Matter(told, "students")
+            told = f"Students who are not in their roster team: {apart}."
+            route = "reapply_roster" if seat.is_organizer else "students"
+            yield Matter(told, route, hold="other_team")
         if state == State.OPEN:
             yield from _without_a_submission(competition, students)
 
@@ -121,7 +124,8 @@ def _failures(seat: Seat) -> Iterator[Matter]:
         withdrawn=False,
     )
     if count := failed.count():
-        yield Matter(f"Submissions that the server could not score: {count}.", "all_submissions")
+        told = f"Submissions that the server could not score: {count}."
+        yield Matter(told, "all_submissions", hold="server_failed")
     upgrade = (
         None
         if schedule.is_revealed(competition)

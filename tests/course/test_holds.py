@@ -328,7 +328,7 @@ def test_an_assistant_sees_a_hold_and_may_not_waive_it(story):
     form = Tab(browser(story.staff.user), BOOK).page.select_one("[name=shown]").find_parent("form")
     tab = Tab(browser(person("helper")), BOOK)
 
-    assert "has not joined this competition" in tab.page.text
+    assert "has not been joined" in tab.page.text
     assert not tab.page.select("[name=shown]")
     assert tab.client.post(form["action"], values(form) | {"reason": "Ok"}).status_code == 403
     story.waive("not_joined", by="helper", expect=403)

@@ -74,7 +74,7 @@ _TABLE = [
         {ORGANIZER},
         """configure split remedy change_files close reveal renew_code settings copy delete rescore
         staff remove_staff revoke_staff_link show_points api:override waive api:waive
-        roster student apply_roster reissue_invitation invitations mail_invitations
+        roster student apply_roster reapply_roster reissue_invitation invitations mail_invitations
         api:competition.PATCH api:competition.DELETE api:launch api:close api:reveal api:join_code
         api:copy api:attachments.POST api:attachment api:release_attachment
         api:split.POST api:staff api:staff_member

@@ -33,7 +33,16 @@ class Words(NamedTuple):
     # The button that clears it, and its route. Empty where time alone does.
     button: str = ""
     route: str = ""
+    # What staff do on that page.
+    remedy: str = ""
 
+
+SETTLE_FILES = "Each of these needs its score, or has to be withdrawn."
+MATCH = (
+    "An organizer matches an account under its student's name. "
+    "If it is no student's, they waive its hold."
+)
+APPLY_ROSTER = "An organizer applies the roster to this competition. That needs no file."
 
 WORDS = {
     Code.NOT_REVEALED: Words("The points follow the public board until the reveal."),
@@ -42,39 +51,62 @@ WORDS = {
     Code.BASELINE_MISSING: Words(
         "The scheme uses the baseline “{}”, which has no score.",
         "See the baselines",
-        "all_submissions",
+        "submissions",
     ),
     Code.STALE_SCHEME: Words(
         "The scheme was meant for another metric, and has to be set again.",
         "Set the scheme",
         "gradebook",
     ),
-    Code.SCORING: Words("A submission of the team is waiting for its score."),
+    Code.SCORING: Words(
+        "A submission of the team is waiting for its score.",
+        "See what waits",
+        "all_submissions",
+        "The workers score it by themselves. If it stays, tell the administrator.",
+    ),
     Code.SERVER_FAILED: Words(
         "The server could not score a submission of the team.",
         "Score it again",
         "all_submissions",
+        SETTLE_FILES,
     ),
-    Code.RIVAL_WAITS: Words("The points depend on another team's score, which is still open."),
-    Code.UNMARKED: Words("The mark for “{}” has not been entered.", "Enter marks", "hand_ins"),
+    Code.RIVAL_WAITS: Words(
+        "The points depend on another team's score, which is still open.",
+        "See what waits",
+        "all_submissions",
+        SETTLE_FILES,
+    ),
+    Code.UNMARKED: Words(
+        "The mark for “{}” has not been entered.",
+        "Enter marks",
+        "hand_ins",
+        "Enter 0 for work that never came.",
+    ),
     Code.NOT_JOINED: Words(
-        "The student is on the roster, and has not joined this competition.",
-        "See who has not joined",
+        "This competition has not been joined.",
+        "See who",
         "students",
+        "Students can still join, also after the reveal. A waiver leaves them at 0.",
     ),
-    Code.UNMATCHED: Words("The account is not on the roster.", "Match it", "students"),
+    Code.UNMATCHED: Words("The account is not on the roster.", "Match it", "students", MATCH),
     Code.SECOND_ACCOUNT: Words(
-        "The student's work may be under another account.", "Match the accounts", "students"
+        "Work may have been sent from another account.", "Match the accounts", "students", MATCH
     ),
     Code.OTHER_TEAM: Words(
-        "The roster gives the student another team.", "Upload the roster again", "students"
+        "The team is not the one on the roster.", "Apply the roster", "students", APPLY_ROSTER
     ),
     Code.SHUT_OUT: Words(
-        "The student is on the roster, but still dropped in this competition.",
-        "Upload the roster for this competition",
+        "Back on the roster, but still dropped in this competition.",
+        "Apply the roster",
         "students",
+        APPLY_ROSTER,
     ),
-    Code.FILES_GONE: Words("The team's files were deleted, so the rescore could not reach them."),
+    Code.FILES_GONE: Words(
+        "The team's files were deleted, so the rescore could not reach them.",
+        "Override the points",
+        "gradebook",
+        "Each student's points open the form for an override.",
+    ),
 }
 OF_CLASS = tuple(Code)[:5]
 WAIVABLE = tuple(Code)[5:]
@@ -99,6 +131,14 @@ class Told:
         return WORDS[self.code].route
 
     @property
+    def remedy(self) -> str:
+        return WORDS[self.code].remedy
+
+    @property
+    def needs_roster(self) -> bool:
+        return self.remedy == APPLY_ROSTER
+
+    @property
     def waivable(self) -> bool:
         return self.code in WAIVABLE
 
@@ -109,6 +149,10 @@ class Hold(Told):
     parts: frozenset[int] | None
     # What a waiver is for: each submission or part that causes it.
     subjects: frozenset[str]
+
+    @property
+    def causes(self) -> set[str]:
+        return {subject.removeprefix(f"{self.code}:") for subject in self.subjects}
 
     def holds_part(self, index: int) -> bool:
         return self.parts is None or index in self.parts

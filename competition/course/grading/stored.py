@@ -1,7 +1,8 @@
 """The points as they were last worked out. `actions.points` writes them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db.models import Q
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter
 from competition.course import schemes
 from competition.course.grading import evidence
 from competition.course.grading.assessing import Line, Rule
-from competition.course.grading.holds import Told, told
+from competition.course.grading.holds import Code, Hold, Told, told
 from competition.course.grading.outcome import Outcome, StudentOutcome, outcome
 from competition.models import Competition, Evaluation, PointsEdition, Team
 from competition.rules import schedule
@@ -24,12 +25,30 @@ class Summary:
     possible: float | None
     # Each hold, with the number of students who have it.
     holds: list[tuple[Told, int]]
+    # The same, of the students' holds only those on a checkpoint that has passed.
+    checkpoint_holds: list[tuple[Told, int]] = field(default_factory=list)
 
     @classmethod
     def of(cls, book: Outcome) -> "Summary":
-        counts = Counter(dict.fromkeys(told(book.holds), 0))
-        counts.update(one for grade in book.grades for one in grade.told_holds)
-        return cls(book.rules, book.possible, list(counts.items()))
+        parts = book.scheme.parts if book.scheme else ()
+        ahead = [one for one in book.holds if one.code == Code.CHECKPOINT_AHEAD]
+        passed = [
+            index
+            for index, part in enumerate(parts)
+            if part.at and not any(one.holds_part(index) for one in ahead)
+        ]
+        return cls(
+            book.rules,
+            book.possible,
+            _counted(book, lambda _: True),
+            _counted(book, lambda one: any(map(one.holds_part, passed))),
+        )
+
+
+def _counted(book: Outcome, wanted: Callable[[Hold], bool]) -> list[tuple[Told, int]]:
+    counts = Counter(dict.fromkeys(told(book.holds), 0))
+    counts.update(one for grade in book.grades for one in told(filter(wanted, grade.holds)))
+    return list(counts.items())
 
 
 @dataclass(frozen=True)

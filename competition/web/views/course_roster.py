@@ -1,6 +1,7 @@
 """The class on the staff's side, and the invitation on the student's."""
 
 from django.contrib.auth.decorators import login_not_required
+from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -8,9 +9,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from competition import access
-from competition.access import AnySeat
+from competition.access import AnySeat, Seat
 from competition.actions import class_lists, enrolment, passwords, roster
-from competition.course import invitations, students
+from competition.course import gradebook, invitations, students
 from competition.course.changes import Changes
 from competition.course.class_list import ClassList
 from competition.course.columns import FIELDS
@@ -31,7 +32,8 @@ from competition.web.forms.class_lists import (
     unpack,
 )
 from competition.web.forms.joining import JoinForm
-from competition.web.pages import blaming, done, paged, posted, routes, searched, show, url
+from competition.web.held import narrowed
+from competition.web.pages import blaming, done, paged, posted, route, routes, searched, show, url
 from scoring.tables.messages import counted
 
 
@@ -46,12 +48,15 @@ def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     groups["not on the roster"] = students.unlisted(everybody) if has_roster else []
     chosen, text = request.GET.get("show", ""), searched(request)
     found = [s for s in groups.get(chosen, everybody) if students.matches(s, text)]
+    if held := narrowed(request, seat):
+        found = [s for s in found if s.key in held.students or s.key in held.to_match]
     mailing = invitations.last_mailing(seat.course)
     return show(
         request,
         seat,
         "course/students.html",
         page=paged(request, found),
+        narrowed=held,
         total=len(everybody),
         groups=[(name, len(group)) for name, group in groups.items() if group],
         chosen=chosen if chosen in groups else "",
@@ -148,6 +153,30 @@ def apply(request: HttpRequest, seat: AnySeat) -> HttpResponse:
 
 
 @never_cache
+def reapply(request: HttpRequest, seat: Seat) -> HttpResponse:
+    """The stored roster, for a competition that does not follow it."""
+    given, slug, form = (
+        roster.as_stored(seat.course),
+        seat.competition.slug,
+        Form(**posted(request)),
+    )
+    if form.is_valid():
+        with blaming(form):
+            roster.apply(
+                seat,
+                given,
+                competitions=[slug],
+                allow_losses=True,
+                basis=request.POST.get("basis", ""),
+                logged_as=f"Applied the roster to {slug}.",
+            )
+            return done(request, "The roster is applied.", "gradebook", slug)
+    plan = roster.preview(seat, given, competitions=[slug])
+    holds = [held for held in gradebook.read(seat).held if held.hold.needs_roster]
+    return show(request, seat, "course/reapply.html", form=form, plan=plan, holds=holds)
+
+
+@never_cache
 def student(request: HttpRequest, seat: AnySeat, entry_id: int) -> HttpResponse:
     entry = invitations.entry(seat, entry_id)
     unlisted = students.unlisted(students.in_class(seat))
@@ -239,6 +268,7 @@ urlpatterns = [
     *routes(f"{STUDENTS}<int:user_id>/reset-link/", reset_link, "student_reset", Role.ASSISTANT),
     *routes(ROSTER, upload, "roster", Role.ORGANIZER),
     *routes(f"{ROSTER}apply/", apply, "apply_roster", Role.ORGANIZER),
+    route(f"{ROSTER}again/", reapply, "reapply_roster", Role.ORGANIZER),
     *routes(f"{ROSTER}<int:entry_id>/", student, "student", Role.ORGANIZER),
     *routes(f"{ROSTER}<int:entry_id>/reissue/", reissue, "reissue_invitation", Role.ORGANIZER),
     *routes("manage/invitations.csv", mail_merge, "invitations", Role.ORGANIZER),

@@ -30,6 +30,7 @@ from competition.web.forms.grading import (
     SchemeEditor,
     WaiverForm,
 )
+from competition.web.held import narrowed
 from competition.web.histograms import histogram
 from competition.web.pages import blaming, done, paged, posted_to, route, searched, show
 from scoring.tables.messages import counted
@@ -83,21 +84,27 @@ def grades(request: HttpRequest, seat: Seat) -> HttpResponse:
         previewing=previewing,
         unsaved=book.scheme != schemes.saved(competition),
         stale=schemes.is_stale(competition),
-        changes=changes.to_final_points(competition),
-        **_of_class(request, book),
+        **_of_class(request, seat, book),
     )
 
 
-def _of_class(request: HttpRequest, book: Gradebook) -> dict[str, Any]:
+def _of_class(request: HttpRequest, seat: Seat, book: Gradebook) -> dict[str, Any]:
     everybody, text = [grade.student for grade in book.grades], searched(request)
     has_roster = any(student.entry_id for student in everybody)
     found = [grade for grade in book.grades if students.matches(grade.student, text)]
-    if code := request.GET.get("hold"):
-        found = [grade for grade in found if any(one.code == code for one in grade.holds)]
+    if held := narrowed(request, seat, book):
+        found = [grade for grade in found if grade.student.key in held.students]
+    history = changes.to_final_points(seat.competition)
+    changed = [one for one in history if one.at.isoformat() == request.GET.get("changed")]
+    if keys := {key for one in changed for key in one.students}:
+        found = [grade for grade in found if keys.intersection(grade.student.known_as)]
     page = paged(request, found)
     return {
         "book": book,
         "page": page,
+        "narrowed": held,
+        "changes": history,
+        "changed": changed,
         "from_two": any(grade.from_two_submissions for grade in page),
         "has_roster": has_roster,
         "not_importable": exports.why_not_importable(book),

@@ -18,6 +18,7 @@ from competition.models import HandIn, Role
 from competition.reads.hand_ins import of_team
 from competition.rules.hand_ins import asked
 from competition.web.forms.hand_ins import HandInForm, PreviewedForm, SheetForm, lines, stray
+from competition.web.held import narrowed
 from competition.web.pages import blaming, done, paged, posted, posted_to, route, searched, show
 
 # With every part's inputs, a page stays within Django's 1,000 fields.
@@ -57,7 +58,10 @@ def _is_wanted(request: HttpRequest, team: TeamWork) -> bool:
 
 def collect(request: HttpRequest, seat: Seat) -> HttpResponse:
     work, sent = marking.read(seat, now=timezone.now()), request.POST.dict()
-    page = paged(request, [team for team in work.teams if _is_wanted(request, team)], TEAMS_A_PAGE)
+    found = [team for team in work.teams if _is_wanted(request, team)]
+    if held := narrowed(request, seat):
+        found = [team for team in found if any(one.key in held.students for one in team.members)]
+    page = paged(request, found, TEAMS_A_PAGE)
     # The page that was sent may have held other teams than it would now.
     teams = [team for team in work.teams if f"stamp-{team.due.team_id}" in sent]
     shown, form = lines(work, teams or list(page), sent), forms.Form(**posted(request))
@@ -78,6 +82,7 @@ def collect(request: HttpRequest, seat: Seat) -> HttpResponse:
         seat,
         "hand_ins/collect.html",
         work=work,
+        narrowed=held,
         page=page,
         lines=shown,
         form=form,

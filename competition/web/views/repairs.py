@@ -18,6 +18,7 @@ from competition.rules import attempts, schedule
 from competition.web.forms.base import ReasonForm
 from competition.web.forms.plans import RescoreForm
 from competition.web.forms.staff import ExtensionForm, GrantForm, PutBackForm, RenameForm
+from competition.web.held import narrowed
 from competition.web.pages import (
     PageRequest,
     blaming,
@@ -70,9 +71,19 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
 
 
 def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
-    page = paged(request, history.visible(seat, search=searched(request)))
-    entries = history.entries(seat.competition, page)
-    return show(request, seat, "manage/submissions.html", page=page, entries=entries)
+    found = history.visible(seat, search=searched(request))
+    if held := narrowed(request, seat):
+        found = found.filter(pk__in=[pk for pk in held.causes if pk.isdecimal()])
+    page = paged(request, found)
+    return show(
+        request,
+        seat,
+        "manage/submissions.html",
+        page=page,
+        entries=history.entries(seat.competition, page),
+        lost=set(losses.submissions(seat.competition.pk).values_list("pk", flat=True)),
+        narrowed=held,
+    )
 
 
 def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResponse:
