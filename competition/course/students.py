@@ -184,13 +184,13 @@ class _Counts:
         status = Progress.SUBMITTED if self.by_team[place.team_id] else Progress.NO_SUBMISSION
         if not place.active:
             status = Progress.DROPPED
-        elif place.disqualified:
+        elif place.disqualified or (gone and gone["status"] == Progress.DISQUALIFIED):
             status = Progress.DISQUALIFIED
         elif not place.user_id:
             status = Progress.DELETED
         return named._replace(
             team_id=place.team_id,
-            team=gone["team"] if gone else place.team,
+            team=gone["team"] if gone and not place.user_id else place.team,
             status=status,
             submissions=gone["submissions"] if gone else self.by_team[place.team_id],
             own_submissions=self.by_sender[place.id] + (place.sent_earlier or 0),
@@ -207,6 +207,10 @@ def _with_most_work(places: Sequence[Student], listed: Student) -> Student:
     idle = places[0].status == Progress.NO_SUBMISSION
     shown = with_work[0] if with_work else places[-1 if idle else 0]
     others = [one.participant_id or 0 for one in places if one is not shown and one.is_graded]
+    if (account := places[0]).user_id and not shown.user_id:
+        shown = shown._replace(user_id=account.user_id, username=account.username)
+        if shown.status == Progress.DELETED:
+            shown = shown._replace(status=Progress.SUBMITTED if with_work else account.status)
     return shown._replace(other_places=others) if others else shown
 
 

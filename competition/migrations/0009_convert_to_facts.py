@@ -18,7 +18,6 @@ from django.utils import timezone
 
 STUDENT = 1
 USES_AN_ATTEMPT = ("queued", "running", "done", "crashed")
-NOT_RESCORED = "The team's files went with its last account, so a rescore could not reach them."
 APOSTROPHES = dict.fromkeys(map(ord, "\u2018\u2019\u201b\u02bc\u00b4\u2032`"), "'")
 
 
@@ -258,15 +257,19 @@ def restore_deleted_students(old: Conversion) -> dict[int, int]:
     ranked = set(results.values_list("team", flat=True))
     follows, stand_ins = {}, {}
     for pk, grade in old.kept_grades.items():
-        entry, mate = old.entries[pk], mates.get(grade["team_id"])
-        if (mate or pk not in shown) and is_graded(entry, grade) and grade["team_id"] not in ranked:
+        entry, team_id, successor = old.entries[pk], grade["team_id"], successors.get(pk)
+        mate = mates.get(team_id)
+        if (mate or pk not in shown) and is_graded(entry, grade) and team_id not in ranked:
             old.add("Opening", deleted_team=grade)  # It went on counting for others' ranks.
-        if pk in successors and successors[pk].active and pk not in shown:
+        if successor and successor.active and pk not in shown:
             continue  # The line has a new account, whose own grade counted.
-        key = grade["team_id"], grade["status"] == "disqualified"
-        if not mate and key not in stand_ins:
-            stand_ins[key] = stand_in(old, entry, grade)
-        team, active = mate.team if mate else stand_ins[key], pk in shown
+        if successor and pk in shown and not mate:
+            old.own("Participant").filter(pk=successor.id).update(entry=pk)
+            keep_grade(old, successor, grade)
+            continue
+        if not mate and team_id not in stand_ins:
+            stand_ins[team_id] = stand_in(old, entry, grade)
+        team, active = mate.team if mate else stand_ins[team_id], pk in shown
         place = old.create("Participant", entry_id=pk, team_id=team.pk, active=active)
         student = Student(place.pk, None, entry, team, old.now, active)
         if mate:
@@ -324,18 +327,17 @@ def stand_in(old: Conversion, entry: Any, grade: dict[str, Any]) -> Any:
         "Team",
         name=next(name for name in names if name and folded(name) not in taken),
         roster_name=old.roster_teams[entry.pk] if old.competition.teams_fixed else "",
-        disqualified=grade["status"] == "disqualified",
     )
     old.teams[team.pk] = team
     return team
 
 
 def keep_grade(old: Conversion, student: Student, grade: dict[str, Any]) -> None:
+    if grade["revision"] == old.competition.revision_id:
+        grade = grade | {"points": None}  # They counted only after a rescore.
     student.opening = {"deleted_team": grade, "own_submissions": grade["own_submissions"]}
-    for name, (points, comment) in grade["work"]["marks"].items():
-        student.marks[name] = Mark(points, comment, None, old.now)
-    if grade["revision"] != old.competition.revision_id and grade["points"] is not None:
-        old.decide("override", grade["points"], participant_id=student.id, reason=NOT_RESCORED)
+    marks = grade["work"]["marks"].items()
+    student.marks = {name: Mark(points, text, None, old.now) for name, (points, text) in marks}
 
 
 # Teams
@@ -349,22 +351,38 @@ def place_students(old: Conversion) -> None:
     carried = old.own("Team").filter(carried__isnull=False).order_by("carried")
     for team, submission, holder in carried.values_list("pk", "carried", "carried__team"):
         seen[team].append((submission, holder))
-    own_teams = {pk: pk for pk, team in old.teams.items() if not team.roster_name}
+    own_teams = revive_own_teams(old)
+    changed = []
     for pk, team in old.teams.items():
-        merged_at = None
+        merges = {student.id: record_team(old, student, own_teams) for student in members[pk]}
+        merged_at = max(filter(None, (merges[s.id] for s in deciding(members[pk]))), default=None)
         for student in members[pk]:
-            merged = record_team(old, student, own_teams)
-            merged_at = merged if merged and student in deciding(members[pk]) else merged_at
             record_absence(old, student)
             if seen[pk]:
                 student.opening["seen"] = [submission for submission, _ in seen[pk]]
         record_terms(old, team, members[pk])
         elsewhere = [submission for submission, holder in seen[pk] if members[pk] and holder != pk]
         if merged_at or elsewhere:
-            old.own("Team").filter(pk=pk).update(merged_at=merged_at, seen_elsewhere=elsewhere)
+            team.merged_at, team.seen_elsewhere = merged_at, elsewhere
+            changed.append(team)
+    old.rows("Team").bulk_update(changed, ["merged_at", "seen_elsewhere"], batch_size=200)
     deserted = old.own("Team").filter(pk__in=[pk for pk in old.teams if not members[pk]])
     deserted.update(disqualified=False, extended_until=None)
     deserted.filter(submissions=None, hand_ins=None).update(retired=True)
+
+
+def revive_own_teams(old: Conversion) -> dict[int, int]:
+    """Those that students chose were deleted when a roster took them. Return today's ids for all."""
+    ids = {pk: pk for pk, team in old.teams.items() if not team.roster_name}
+    left = [student.belongings for student in old.students if student.team.roster_name]
+    new = {"competition_id": old.competition.pk, "retired": True}
+    revived = {
+        has["own_team"]: old.rows("Team").model(name=has.get("own_team_name", ""), **new)
+        for has in left
+        if has.get("own_team") and has["own_team"] not in ids
+    }
+    old.rows("Team").bulk_create(revived.values())
+    return ids | {pk: team.pk for pk, team in revived.items()}
 
 
 def deciding(members: list[Student]) -> list[Student]:
@@ -375,11 +393,8 @@ def deciding(members: list[Student]) -> list[Student]:
 def record_team(old: Conversion, student: Student, own_teams: dict[int, int]) -> datetime | None:
     """First the team that they chose, then the roster's. Return the time of the team's merge."""
     team, chosen, merged_at = student.team, student.team.pk, None
-    if team.roster_name and (chosen := student.belongings.get("own_team")):
-        if chosen not in own_teams:  # It was deleted when the roster took its students.
-            name = student.belongings.get("own_team_name", "")
-            own_teams[chosen] = old.create("Team", name=name, retired=True).pk
-        chosen = own_teams[chosen]
+    if team.roster_name:
+        chosen = own_teams.get(student.belongings.get("own_team", 0))
     if chosen:
         old.move(student, "joined", chosen)
     if team.merged_on and (chosen or not old.competition.teams_fixed):

@@ -53,6 +53,7 @@ class Opening(models.Model):
     earlier_team = models.JSONField(null=True)
     # The grade of a team that was deleted with its files: its `work` under a `revision`, its name,
     # counts and lines on the boards. Without a participant, it counts for others' ranks alone.
+    # It has `points` if a rescore had passed it by before the upgrade.
     deleted_team = models.JSONField(null=True)
     # How many submissions the participant had sent from an account that was deleted.
     own_submissions = models.PositiveIntegerField(default=0)

@@ -1,6 +1,6 @@
 """Each student's scores, and the class's, by every source that a scheme can go by."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -24,15 +24,19 @@ class Moment:
     teams: Mapping[int, TeamScores]
     # By participant.
     team_of: Mapping[int, int]
+    # Those whose team was disqualified when an earlier version deleted it.
+    barred: Collection[int | None] = ()
 
     @classmethod
     def at(cls, evidence: Evidence, at: datetime | None) -> "Moment":
         placed = Placement(evidence.facts, at)
         teams = scores.of_teams(evidence, placed, at)
+        deleted = {one.participant_id: one.deleted_team for one in evidence.openings}
+        barred = {pk for pk, team in deleted.items() if team and team["status"] == "disqualified"}
         if not (at and evidence.openings):
-            return cls(placed, teams, placed.team_of)
+            return cls(placed, teams, placed.team_of, barred)
         earlier = EarlierTeams(evidence, at)
-        return cls(placed, earlier.regroup(teams), placed.team_of | earlier.team_of)
+        return cls(placed, earlier.regroup(teams), placed.team_of | earlier.team_of, barred)
 
     def scores_of(self, participant: int) -> TeamScores:
         return self.teams.get(self.team_of[participant], NOTHING)
@@ -43,7 +47,7 @@ class Moment:
 
     def competes(self, participant: int) -> bool:
         placed = self.placed
-        is_active = placed.is_active(participant)
+        is_active = placed.is_active(participant) and participant not in self.barred
         return is_active and not placed.terms(placed.team_of[participant]).disqualified
 
 
@@ -71,9 +75,15 @@ class Boards:
         return on_time, team.late
 
     def has_lost_its_files(self, participant: int) -> bool:
-        """Whether a rescore has passed by a team that an earlier version deleted."""
+        """Whether a rescore since the upgrade has passed by a team that was deleted before it."""
+        team, revision = self.deleted_teams.get(participant), self.evidence.competition.revision_id
+        return bool(team and team["points"] is None and team["revision"] != revision)
+
+    def kept_points(self, participant: int) -> float | None:
+        """Those that an earlier version fixed at such a rescore, unless disqualified since."""
         team = self.deleted_teams.get(participant)
-        return bool(team and team["revision"] != self.evidence.competition.revision_id)
+        stand = team and (self.now.competes(participant) or participant in self.now.barred)
+        return team["points"] if team and stand else None
 
     def rivals(self, source: str) -> Rivals:
         found = [*self._of_teams(source), *self._of_deleted_teams(source)]

@@ -24,6 +24,8 @@ from competition.models import Decision
 from competition.rules.facts import Rulings
 from competition.rules.placement import Terms
 
+NOT_RESCORED = "The team's files went with its last account, so a rescore could not reach them."
+
 
 @dataclass(frozen=True)
 class StudentOutcome:
@@ -33,7 +35,8 @@ class StudentOutcome:
     team: TeamScores
     terms: Terms | None
     work: Work
-    # These three are None without a scheme, and for those who are not graded.
+    # These three are None without a scheme, and for those who are not graded. Kept points
+    # have no assessment: see `Boards.kept_points`.
     points: float | None
     assessment: Assessment | None
     override: Overridden | None
@@ -81,7 +84,11 @@ class StudentOutcome:
     def explanation(self) -> list[Line]:
         if self.assessor and self.assessment:
             return self.assessor.explain(self.assessment, self.override)
-        return []
+        if self.points is None:
+            return []
+        if self.override:
+            return [Line("Override", self.points, None, f"{self.override.by} set the points.")]
+        return [Line("Kept", self.points, None, NOT_RESCORED)]
 
 
 @dataclass(frozen=True)
@@ -131,6 +138,9 @@ class _Grader:
         assessment = self.assessor.assess(work) if self.assessor and is_graded else None
         override = _override(rulings) if assessment else None
         points = float(assessment.total) if assessment else None
+        kept = self.boards.kept_points(participant) if participant and assessment else None
+        if kept is not None:
+            points, assessment = kept, None
         own = self.on_students.of(student, work.on_time, work.late) if self.assessor else []
         return StudentOutcome(
             student=student,
@@ -172,7 +182,7 @@ def _status(student: Student, team: TeamScores, work: Work) -> str:
         return "scored"
     if work.late:
         return "late"
-    if team.has_sent or team.awaited:
+    if (team.has_sent or team.awaited) and student.status != Progress.DISQUALIFIED:
         return "no scored submission"
     if student.status not in (Progress.SUBMITTED, Progress.DELETED):
         return str(student.status)
