@@ -12,7 +12,7 @@ from competition.models import HandIn, Job, Team, User
 from scoring.metrics import Params
 from tests.api.calls import Calls
 from tests.course.classes import apply, class_list, enrol
-from tests.course.grades import REPORT, hand_in, mark, percent, points, save, send_and_fail
+from tests.course.grades import RANK, REPORT, hand_in, mark, percent, points, save, send_and_fail
 from tests.programs.conftest import walls  # noqa: F401
 from tests.programs.test_flow import PROGRAM
 from tests.web.tabs import Tab
@@ -144,3 +144,17 @@ def test_a_student_waits_while_the_scheme_is_stale():
     work()
 
     refused("ann", "another metric")
+
+
+def test_a_waiver_goes_on_freeing_the_rivals_of_a_deleted_account(contest):
+    save(contest, RANK)
+    contest.join("ann", "bob")
+    send_and_fail(contest, "ann")
+    contest.submit("bob")
+    contest.reveal()
+    waivers.waive(contest.staff, "server_failed", reason="It was empty.")
+
+    delete("ann")
+
+    (bob,) = Calls("organizer").get("grading/")["results"]
+    assert (bob["points"], bob["holds"]) == (10, [])

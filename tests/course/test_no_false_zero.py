@@ -115,3 +115,25 @@ def test_a_student_who_never_pressed_join_gets_no_final_zero(term):
     term.contest.reveal()
 
     assert canvas(term.at) == {"student2": "100"}
+
+
+def test_a_file_that_cannot_count_settles_no_doubt_about_a_second_account(term):
+    join(term.contest, 1)
+    term.contest.join("nickname")
+    term.contest.submit("nickname")
+    term.contest.submit("student1", "no,such\ncolumns,here\n")
+    term.contest.reveal()
+    assert canvas(term.at) == {"student2": "100"}
+
+    term.contest.submit("student1")
+    assert canvas(term.at) == {"student2": "100"}
+
+
+def test_a_strangers_practice_file_holds_nobody(term):
+    join(term.contest, 1)
+    term.contest.reveal()
+
+    term.contest.join("nickname")
+    term.contest.submit("nickname")
+
+    assert canvas(term.at) == {"student1": "0", "student2": "100"}

@@ -50,6 +50,12 @@ def is_waived(found: Hold, rulings: Rulings) -> bool:
     return all(value(rulings, Decision.Kind.WAIVER, subject) for subject in found.subjects)
 
 
+def _is_open(found: Hold, rulings: Rulings) -> bool:
+    """An override waives every hold of the student's own."""
+    overridden = value(rulings, Decision.Kind.OVERRIDE) is not None
+    return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
+
+
 class OnStudents:
     def __init__(self, boards: Boards, rulings: dict[str, Rulings]) -> None:
         """`rulings` are by each student's key."""
@@ -78,10 +84,7 @@ class OnStudents:
         return found
 
     def is_open(self, student: Student, found: Hold) -> bool:
-        """An override waives every hold of the student's own."""
-        rulings = self.rulings[student.key]
-        overridden = value(rulings, Decision.Kind.OVERRIDE) is not None
-        return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
+        return _is_open(found, self.rulings[student.key])
 
     def _unmarked(self, student: Student) -> Iterator[Hold]:
         for index, part in self.marked:
@@ -114,10 +117,9 @@ class OnStudents:
             yield hold(Code.SECOND_ACCOUNT, causes=others)
 
     def _has_sent(self, participant: int) -> bool:
-        placed = self.boards.now.placed
-        lots = placed.lots_in.get(placed.team_of[participant], ())
-        has_files = any(lot.submissions or lot.hand_ins for lot in lots)
-        return has_files or bool(self.boards.deleted_teams.get(participant))
+        """Whether their team has a hand-in, or a submission that can count."""
+        team = self.boards.now.scores_of(participant)
+        return bool(team.files or team.hand_ins or self.boards.deleted_teams.get(participant))
 
     @cached_property
     def _strangers(self) -> list[int]:
@@ -150,11 +152,13 @@ class OnStudents:
     @cached_property
     def _waiting(self) -> dict[str, dict[int, int]]:
         """By source, the team of each submission that could change the class's scores there."""
-        lines = {one.participant_id: one for one in self.evidence.students}
+        lines = {one.participant_id: self.rulings[one.key] for one in self.evidence.students}
 
         def is_open(file: Awaited, students: set[int]) -> bool:
-            known = [lines[one] for one in students if one in lines]
-            return not known or any(self.is_open(one, _of_file(file, [])) for one in known)
+            """A deleted account that has no line keeps the waivers that it had."""
+            theirs = [lines[one] for one in students if one in lines]
+            theirs = theirs or list(map(self.evidence.facts.decisions.of, students))
+            return not theirs or any(_is_open(_of_file(file, []), own) for own in theirs)
 
         return {
             source: {
