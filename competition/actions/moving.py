@@ -83,6 +83,8 @@ def _move_roster(competition: Competition, course: Course, plan: Move) -> None:
 def _merge(competition: Competition, matched: Sequence[Match]) -> None:
     """The course's line goes on, with the other's account, links, decisions and history."""
     heirs = {match.own.pk: match.theirs.pk for match in matched}
+    lacking = (m for m in matched if m.own.replaces_id and not m.theirs.replaces_id)
+    bulk.update(RosterEntry, ["replaces"], [(m.own.replaces_id, m.theirs.pk) for m in lacking])
     for model, field in ((Participant, "entry"), (Decision, "entry"), (RosterEntry, "replaces")):
         rows = model._default_manager.filter(**{f"{field}__in": heirs}).values_list(field, "pk")
         bulk.update(model, [field], [(heirs[entry], pk) for entry, pk in rows])

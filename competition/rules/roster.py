@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from django.db.models import OuterRef
+from django.db.models import OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
 from competition.errors import Refused
@@ -11,10 +11,34 @@ from competition.models import Competition, Course, RosterEntry, RosterVersion
 from competition.rules import schedule
 
 
+def replaced_lines(entries: QuerySet[RosterEntry]) -> dict[int, list[int]]:
+    """For each entry whose account had others before, those, the latest first."""
+    replaces = dict(entries.exclude(replaces=None).values_list("pk", "replaces"))
+    found = {}
+    for entry in replaces:
+        chain = [entry]
+        while (former := replaces.get(chain[-1])) and former not in chain:
+            chain.append(former)
+        found[entry] = chain[1:]
+    return found
+
+
 def earlier_teams(competition: Competition) -> dict[str, str] | None:
-    """The teams of the earlier list that it goes by, as `RosterVersion` has them."""
+    """The teams of the earlier list that it goes by, as `RosterVersion` has them.
+
+    A line that is newer than that list has the team of the one that it replaces.
+    """
     version = RosterVersion.objects.filter(competition=competition).first()
-    return version.teams if version else None
+    if version is None:
+        return None
+    teams: dict[str, str] = version.teams
+    inherited = {
+        str(entry): teams[str(former)]
+        for entry, replaced in replaced_lines(competition.roster.all()).items()
+        for former in reversed(replaced)
+        if str(former) in teams
+    }
+    return inherited | teams
 
 
 def team_in(earlier: dict[str, str] | None, entry_id: int | None, latest: str) -> str:

@@ -10,6 +10,8 @@ from competition.errors import NotFound
 from competition.infra import files
 from competition.models import Role, Submission, User
 from tests.course.classes import apply, class_list, enrol, entry, rows, statuses
+from tests.course.grades import points
+from tests.course.terms import Term, join
 from tests.world import Contest, browser, person, work
 
 pytestmark = pytest.mark.usefixtures("db", "noon")
@@ -142,3 +144,40 @@ def test_a_student_who_leaves_the_staff_has_their_work_back(contest, letters, na
 
     assert contest.board() == [(1, name, 1.0)]
     assert contest.seat("student1").role == Role.PARTICIPANT
+
+
+def take_new_line(contest, number):
+    enrolment.claim(person("student1"), entry(contest, number).token)
+
+
+def override_first(contest):
+    grading.override(contest.staff, f"entry-{entry(contest, 1).pk}", points=7, reason="Ill.")
+
+
+def test_an_override_follows_a_student_to_a_new_line_and_into_a_course(contest):
+    apply(contest, class_list(1))
+    enrol(contest, 1)
+    grading.save_scheme(contest.staff, linear(10))
+    override_first(contest)
+    apply(contest, class_list(2))
+    take_new_line(contest, 2)
+    term = Term()
+    term.upload(2)
+
+    term.calls.post("move/", {"course": "ml"})
+
+    assert points(contest) == [None, 7]
+
+
+def test_a_new_line_keeps_the_students_team_where_an_earlier_list_sets_it():
+    term = Term()
+    first, second = term.add("first"), term.add("second")
+    term.upload(1, 2, teams="AA")
+    term.enrol()
+    join(first, 1, 2)
+    term.upload(3, 2, teams="BC", competitions=["second"])
+
+    take_new_line(first, 3)
+
+    assert first.seat("student1").team.name == "A"
+    assert join(second, 1) == ["B"]
