@@ -87,7 +87,7 @@ def writing(
         # Every team: an upload that held one would wait for the points' edition, which we hold.
         stored = locks.everything(competition.pk)
         linked = None if teams is None else facts.linked_teams(teams)
-        has_history = points.can_be_final(stored)
+        has_history = points.can_be_final(stored, now=timezone.now())
         if has_history:  # So that each change has its own cause there.
             points.record(stored)
         competition.edition = stored.edition + 1
@@ -99,7 +99,7 @@ def writing(
         if write.teams != set() and not is_idle:
             write.ranks_changed = deriving.rebuild(stored, write.teams)
         editions.points_may_change(stored)
-        if has_history or points.can_be_final(stored):
+        if has_history or points.can_be_final(stored, now=timezone.now()):
             points.note_cause(stored, cause)
             if not is_idle:
                 points.record(stored)

@@ -54,10 +54,8 @@ def _token(user: User, *, by: User | None) -> str:
 
 def token_from_staff(seat: AnySeat, user_id: int) -> str:
     seat.require(Role.ASSISTANT)
-    theirs = Q(participants__competition__course=seat.course) | Q(
-        roster_entries__course=seat.course
-    )
-    user = User.objects.filter(theirs, pk=user_id).first()
+    joined = Q(participants__competition__course=seat.course)
+    user = User.objects.filter(joined | Q(roster_entries__course=seat.course), pk=user_id).first()
     if user is None:
         raise NotFound("There is no such student here.")
     if not _may_reset(seat.user, user):

@@ -41,10 +41,11 @@ def by_server(text: str) -> ChangeCause:
 SCORED = by_server("The scores were brought up to date.")
 
 
-def can_be_final(competition: Competition) -> bool:
+def can_be_final(competition: Competition, *, now: datetime) -> bool:
     scheme = schemes.stored(competition) if competition.revision_id else None
     return scheme is not None and (
-        schedule.is_revealed(competition) or all(part.at for part in scheme.parts)
+        schedule.is_revealed(competition)
+        or all(part.at and part.at <= now for part in scheme.parts)
     )
 
 

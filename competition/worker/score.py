@@ -74,14 +74,9 @@ def _of_team(evaluation: Evaluation) -> QuerySet[Evaluation]:
 def _earlier(evaluation: Evaluation, placed: Placement | None) -> QuerySet[Evaluation]:
     """Of the submissions that its team had when it came in."""
     submission, team = evaluation.submission, evaluation.submission.team
-    if (
-        placed is None
-        and submission.sent_in_id == team.pk
-        and submission.edition >= team.changed_in
-    ):
-        received = (
-            submission.received_at
-        )  # The team is still as it was, so there is no need to replay.
+    is_same_team = submission.sent_in_id == team.pk and submission.edition >= team.changed_in
+    if placed is None and is_same_team:  # Then there is no need to replay.
+        received = submission.received_at
         return _of_team(evaluation).filter(
             Q(submission__received_at__lt=received)
             | Q(submission__received_at=received, submission__lt=submission.pk)

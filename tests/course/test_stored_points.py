@@ -11,6 +11,7 @@ from competition.course.grading import own
 from competition.course.schemes import Kind, Scheme
 from competition.models import Evaluation
 from competition.worker import score
+from tests.course.grades import after, percent, save
 from tests.world import work
 
 
@@ -49,3 +50,12 @@ def test_another_teams_score_may_take_a_moment_however_long_it_has_been_quiet(co
 
     clock.shift(timedelta(seconds=1))
     assert own.points_of(contest.seat("ann")).points == 0
+
+
+def test_a_join_before_the_checkpoint_does_not_grade_the_class(contest):
+    save(contest, percent(at=after(days=1)))
+    contest.join("ann")
+    assert not contest.competition.stored_points.exists()
+
+    work()
+    assert contest.competition.stored_points.count() == 1
