@@ -53,8 +53,8 @@ class Oracle:
         return max(made, key=lambda decision: decision[0])[1]
 
     def places(self, line):
-        """Those who have a line, the living first."""
-        return sorted((p for p in self.people if line and p.line == line), key=lambda p: p.deleted)
+        """Those who have a line, in the order in which they joined."""
+        return [person for person in self.people if line and person.line == line]
 
     def misplaced(self, person):
         if not self.sets_teams or person.line not in self.listed:
@@ -65,10 +65,14 @@ class Oracle:
         return self.placement().members(self.accounts[account])
 
     def _on_line(self, line):
-        return next(iter(self.places(line)), None)
+        """The place that has the line's row. The time does not matter for that."""
+        if len(places := self.places(line)) > 1:
+            return Gradebook(self, self.deadline).shown_on(line)
+        return places[0] if places else None
 
     def _holders(self, student):
-        person = self.accounts.get(student) or self._on_line(student)
+        person = self.accounts.get(student)
+        person = self._on_line(person.line if person else student) or person
         return holders(person) if person else [self.links.get(student, student)]
 
     def _place(self, people):
@@ -107,9 +111,10 @@ class Oracle:
         self.listed |= set(lines)
         self.lines |= self.listed
         for line, account in accounts.items():
-            person = self._on_line(line)
-            if person and person.account != account and not person.deleted:
-                person.line, person.former_line = f"{line}'", line
+            person = next((p for p in self.places(line) if not p.deleted), None)
+            if person and person.account != account:
+                for place in self.places(line):
+                    place.line, place.former_line = f"{line}'", line
                 self.links[person.account] = person.line
                 self.waivers[person.line] = self.waivers.pop(line, set())
                 for key in [key for key in self.decisions if key[0] == line]:
@@ -148,6 +153,8 @@ class Oracle:
             self.link(at, account, line)
             return
         person = self.accounts[account]
+        if person.line != line:
+            person.before_matches.append((person.line, person.dropped))
         person.line = line
         if person.dropped:
             before = self.students(at)
@@ -178,7 +185,10 @@ class Oracle:
         """A match was undone. The account stays in, but leaves the roster's teams."""
         self.links.pop(account, None)
         if person := self.accounts.get(account):
-            person.line = None
+            person.line, dropped = (
+                person.before_matches.pop() if person.before_matches else (None, False)
+            )
+            person.dropped |= dropped
             self.moves.append((None, Placement.take_out, person))
 
     def shut_out(self, at, account):
@@ -189,7 +199,7 @@ class Oracle:
             person.account, person.deleted = person.inherited_from, True
             del self.accounts[account]
         elif person:
-            person.line, person.dropped = None, True
+            person.line, person.dropped, person.before_matches = None, True, []
             self.moves.append((None, Placement.take_out, person))
 
     def set_staff(self, at, account, staff):
@@ -201,10 +211,15 @@ class Oracle:
         self.links.pop(account, None)
         if person := self.accounts.get(account):
             person.deleted = True
+            now = self.placement()
+            in_use = {now.team(p) for p in self.people if p.counts and not p.deleted}
             alone = [
                 file
-                for file, owners in self.placement().owners.items()
-                if file.name and person in owners and all(owner.deleted for owner in owners)
+                for file, owners in now.owners.items()
+                if file.name
+                and person in owners
+                and all(owner.deleted for owner in owners)
+                and now.home(file) not in in_use
             ]
             self.moves.append((None, Placement.remove, alone))
 
@@ -318,8 +333,7 @@ class Oracle:
             changed["comment"] = ""
         team = self.placement().team(self.accounts[account])
         absent = [line for line in self.listed if self.sets_teams and not self._on_line(line)]
-        book = Gradebook(self, at)
-        members = [p for p in self._members(account) if not p.line or p is book.shown_on(p.line)]
+        members = [p for p in self._members(account) if not p.line or p is self._on_line(p.line)]
         for holder in members + [n for n in absent if self.cells.get(n) == team]:
             for what, value in changed.items():
                 self.decisions[holder, (what, part)] = next(self.counter), value

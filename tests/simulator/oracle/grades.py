@@ -20,7 +20,7 @@ class Student:
     points: Decimal | None = None  # None if dropped or staff, or without a scheme
     parts: list = field(default_factory=list)  # before the penalty and the override
     holds: set = field(default_factory=set)  # with the whole class's, without the waived
-    causes: set = field(default_factory=set)  # (code, file or part) of the own, also the waived
+    causes: set = field(default_factory=set)  # (code, what for) of the own, also the waived
     marks: dict = field(default_factory=dict)  # part id -> (points or None, comment)
     team: frozenset = frozenset()  # the keys of the team's students who count
     files: frozenset = frozenset()  # the team's submissions, also withdrawn, late and practice
@@ -58,10 +58,7 @@ class Gradebook:
         """A line has two places once an account that had joined takes it from a deleted one."""
         places = self.facts.places(line)
         with_work = [person for person in places if self.has_valid_file(person)]
-        living, deleted = places[0], places[-1]
-        if with_work:
-            return with_work[0]
-        return deleted if living.counts and not self.teams[living].disqualified else living
+        return with_work[0] if with_work else places[-1]
 
     def has_valid_file(self, person):
         return person.counts and any(f.state != "failed" for f in self.teams[person].sent_on_time)
@@ -71,9 +68,7 @@ class Gradebook:
             return Student(line, None, "dropped")
         row = Student(line, None, "not joined", parts=[cents(ZERO)] * len(self.parts))
         row.marks = self.marks([line])
-        row.causes = {("not_joined", None)}
-        if self.stranger_has_sent() or self.has_work_elsewhere(line):
-            row.causes.add(("second_account", None))
+        row.causes = {("not_joined", None), *self.second_accounts(line)}
         return self.decide(row, [line], cents(ZERO))
 
     def joined(self, person):
@@ -127,7 +122,7 @@ class Gradebook:
             on_time.append(part.give(team.on_time.scores.get(part.board), mark))
             if part.late_earns_all:
                 late.append(part.give(team.late.scores.get(part.board)))
-            elif part.takes_late and team.late.scores and not team.on_time.scores:
+            elif not part.checkpoint and team.late.scores and not team.on_time.scores:
                 late.append(cents(on_time[-1] + part.base))
             else:
                 late.append(on_time[-1])
@@ -160,40 +155,33 @@ class Gradebook:
     def unmatched(self, person):
         return bool(self.facts.lines) and person.counts and not (person.line or person.deleted)
 
-    def stranger_has_sent(self):
-        return any(
-            self.unmatched(person) and not self.waived(holders(person), ("unmatched", None))
-            for person, team in self.teams.items()
-            if team.has_work
-        )
-
-    def has_work_elsewhere(self, line, own=None):
-        """Whether another place of the student, or a line kept in a move, has other work."""
-        return any(
-            line in (person.line, person.former_line) and team is not own and team.has_work
-            for person, team in self.teams.items()
-        )
+    def second_accounts(self, line, own=None):
+        """A hold for each stranger or other place of the student whose team has work."""
+        for person, team in self.teams.items():
+            if team is own or not team.has_work:
+                continue
+            doubtful = self.unmatched(person) and not self.waived(
+                holders(person), ("unmatched", None)
+            )
+            if line in (person.line, person.former_line) or (
+                doubtful and not (own and own.has_work)
+            ):
+                yield "second_account", person.order
 
     def holds_of_identity(self, person):
-        facts = self.facts
         if self.unmatched(person):
             yield "unmatched", None
-        if person.line not in facts.listed:
-            return
-        team = self.teams[person]
-        if not team.has_work and self.stranger_has_sent():
-            yield "second_account", None
-        if self.has_work_elsewhere(person.line, team):
-            yield "second_account", None
-        if facts.misplaced(person):
-            yield "other_team", None
+        if person.line in self.facts.listed:
+            yield from self.second_accounts(person.line, self.teams[person])
+        if self.facts.misplaced(person):
+            yield "other_team", self.facts.placement().team(person)
 
     def holds_of_work(self, person, marks):
         for part in self.parts:
             if part.kind == "marked" and marks.get(part.id, (None, ""))[0] is None:
                 yield "unmarked", part.id
             team = part.teams[person]
-            sides = [team.on_time, team.late] if part.takes_late else [team.on_time]
+            sides = [team.on_time] if part.checkpoint else [team.on_time, team.late]
             if part.uses_scores:
                 for side in sides:
                     yield from ((FILE_HOLDS[file.state], file.key) for file in side.unscored)
@@ -207,8 +195,9 @@ class Gradebook:
 
 
 def holders(person):
-    """What staff decide for a student is kept with the person, or with their line."""
-    return [person, person.line] if person.line else [person]
+    """Decisions are kept with the person, or with a line that they have or had."""
+    lines = [line for line, _ in person.before_matches] + [person.line]
+    return [person, *filter(None, lines)]
 
 
 def status(team):

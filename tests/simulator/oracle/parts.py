@@ -43,7 +43,6 @@ class Part:
         self.lacks_baseline = any(bar is None and given != "best" for given, bar in pairs)
         self.uses_scores = self.kind != "marked" or self.base > 0
         self.late_earns_all = not self.checkpoint and self.kind not in ("marked", "rank")
-        self.takes_late = self.late_earns_all or (not self.checkpoint and self.base > 0)
         self.goes_by_rivals = self.kind == "rank" or "best" in self.given
 
     def baseline_score(self, file):

@@ -15,6 +15,7 @@ class Person:
     line: str | None = None
     former_line: str | None = None  # their line before a move gave it to their second account
     inherited_from: str | None = None  # the deleted account whose place this was
+    before_matches: list = field(default_factory=list)  # (line, dropped) before each match
     dropped: bool = False
     staff: bool = False
     deleted: bool = False
