@@ -76,8 +76,8 @@ def _move_roster(competition: Competition, course: Course, plan: Move) -> None:
         competition.roster.update(team_name="")  # The same name means another team in the course.
     competition.roster.update(course=course)
     if any(teams[pk] != name for pk, name in course.roster.values_list("pk", "team_name")):
-        named = {str(pk): name for pk, name in teams.items() if name}
-        RosterVersion.objects.create(competition=competition, teams=named)
+        cells = {str(pk): name for pk, name in teams.items()}
+        RosterVersion.objects.create(competition=competition, teams=cells)
 
 
 def _merge(competition: Competition, matched: Sequence[Match]) -> None:

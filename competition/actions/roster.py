@@ -183,8 +183,7 @@ def _keep_versions(course: Course, every: Sequence[Competition], plan: Changes) 
     RosterVersion.objects.filter(competition__in=plan.applies_to).delete()
     if all(c.values["team"] == (c.entry.team_name if c.entry else "") for c in plan.listed):
         return
-    named = course.roster.exclude(team_name="").values_list("pk", "team_name")
-    teams = {str(pk): name for pk, name in named}
+    teams = {str(pk): name for pk, name in course.roster.values_list("pk", "team_name")}
     for competition in every:
         if competition not in plan.applies_to:
             RosterVersion.objects.get_or_create(competition=competition, defaults={"teams": teams})

@@ -52,7 +52,8 @@ class Student(NamedTuple):
     mailed_at: datetime | None = None
     # From the roster. A revealed competition may still grade them.
     dropped: bool = False
-    replaces: int | None = None
+    # The lines that their account had before this one.
+    replaces: Sequence[int] = ()
     # None until they have joined.
     user_id: int | None = None
     status: Progress = Progress.NOT_JOINED
@@ -81,7 +82,7 @@ class Student(NamedTuple):
     @property
     def entries(self) -> tuple[int | None, ...]:
         """The lines of the roster whose decisions are theirs."""
-        return self.entry_id, self.replaces
+        return self.entry_id, *self.replaces
 
     @property
     def known_as(self) -> list[str]:
@@ -146,12 +147,11 @@ def everybody(competition: Competition) -> list[Student]:
 def _listed(entries: QuerySet[RosterEntry], earlier: dict[str, str] | None) -> list[Student]:
     """As the roster alone knows them."""
     about = ("name", "email", "student_id", "canvas_id", "login", "section", "team_name")
-    listed = []
-    for pk, *texts, team, mailed_at, dropped, replaces, user in entries.values_list(
-        "pk", *about, "mailed_at", "dropped", "replaces", "user"
-    ):
+    rows = entries.values_list("pk", *about, "mailed_at", "dropped", "user")
+    listed, replaced = [], roster.replaced_lines(entries)
+    for pk, *texts, team, mailed_at, dropped, user in rows:
         status = Progress.DROPPED if dropped else Progress.NOT_JOINED
-        team = roster.team_in(earlier, pk, team)
+        team, replaces = roster.team_in(earlier, pk, team), replaced.get(pk, ())
         fields: list[Any] = [pk, *texts, team, mailed_at, dropped, replaces, user, status]
         listed.append(Student(*fields))
     return listed

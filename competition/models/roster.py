@@ -41,7 +41,7 @@ class RosterVersion(models.Model):
     """The teams of an earlier class list, for a competition that later ones did not apply to."""
 
     competition = models.OneToOneField(Competition, models.CASCADE, related_name="roster_version")
-    # The team's name, by the id of each entry that had one.
+    # The team's name or an empty cell, by the id of each entry that there was.
     teams = models.JSONField(default=dict)
 
 

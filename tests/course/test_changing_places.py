@@ -154,6 +154,19 @@ def override_first(contest):
     grading.override(contest.staff, f"entry-{entry(contest, 1).pk}", points=7, reason="Ill.")
 
 
+def test_an_override_follows_a_student_through_two_new_lines(contest):
+    apply(contest, class_list(1))
+    enrol(contest, 1)
+    grading.save_scheme(contest.staff, linear(10))
+    override_first(contest)
+
+    for number in (2, 3):
+        apply(contest, class_list(number))
+        take_new_line(contest, number)
+
+    assert points(contest) == [None, None, 7]
+
+
 def test_an_override_follows_a_student_to_a_new_line_and_into_a_course(contest):
     apply(contest, class_list(1))
     enrol(contest, 1)
@@ -181,3 +194,17 @@ def test_a_new_line_keeps_the_students_team_where_an_earlier_list_sets_it():
 
     assert first.seat("student1").team.name == "A"
     assert join(second, 1) == ["B"]
+
+
+def test_a_new_line_that_the_earlier_list_had_keeps_its_empty_cell():
+    term = Term()
+    first, _ = term.add("first"), term.add("second")
+    term.upload(1, 2, teams="AA")
+    term.enrol()
+    term.upload(3, 2, teams=" A")
+    take_new_line(first, 3)
+
+    term.upload(3, 2, teams="BC", competitions=["second"])
+
+    assert join(first, 2) == ["A"]
+    assert join(first, 1) != ["A"]
