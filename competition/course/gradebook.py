@@ -102,8 +102,8 @@ class Held:
     @property
     def stamp(self) -> str:
         """It changes with the students, and with what causes their hold."""
-        cases = [(student.key, sorted(one.subjects)) for student, one in self.cases]
-        return sha256(repr(cases).encode()).hexdigest()[:16]
+        causes = sorted(holds.causes_of(one for _, one in self.cases))
+        return sha256(repr([[one.key for one in self.students], causes]).encode()).hexdigest()[:16]
 
 
 def _grouped(cases: Iterable[tuple[Student, Hold]]) -> list[Held]:

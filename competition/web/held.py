@@ -40,5 +40,5 @@ def narrowed(request: HttpRequest, seat: AnySeat, book: Gradebook | None = None)
         holds=holds.told(hold for _, hold in cases),
         students={student.key for student, _ in cases},
         to_match={student.key for held in others for student in held.students},
-        causes={cause for _, hold in cases for cause in hold.causes},
+        causes=holds.causes_of(hold for _, hold in cases),
     )

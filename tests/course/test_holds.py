@@ -12,7 +12,7 @@ from django.utils import timezone
 from competition.actions import enrolment, grading, repairs, staff
 from competition.course import gradebook
 from competition.course.grading import stored
-from competition.course.grading.holds import OF_CLASS, WAIVABLE
+from competition.course.grading.holds import WAIVABLE, Code
 from competition.course.grading.stored import StudentLine, Summary
 from competition.models import Opening, Role, User
 from scoring.metrics import Params
@@ -242,7 +242,7 @@ def codes(story):
     return [hold.code for hold in story.grade.holds]
 
 
-@pytest.mark.parametrize("code", OF_CLASS)
+@pytest.mark.parametrize("code", [code for code in Code if code not in WAIVABLE])
 def test_a_hold_on_the_class_is_told_and_stops_the_platforms_files_until_its_remedy(story, code):
     remedy = getattr(story, code)()
     assert codes(story) == [code]

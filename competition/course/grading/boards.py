@@ -1,9 +1,11 @@
 """Each student's scores, and the class's, by every source that a scheme can go by."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 
 from competition.course.grading import scores
 from competition.course.grading.arithmetic import Rivals
@@ -41,9 +43,13 @@ class Moment:
     def scores_of(self, participant: int) -> TeamScores:
         return self.teams.get(self.team_of[participant], NOTHING)
 
-    def students(self, team: int) -> set[int]:
-        theirs = (one for one, own in self.team_of.items() if own == team)
-        return set(filter(self.placed.is_active, theirs))
+    @cached_property
+    def students(self) -> Mapping[int, Sequence[int]]:
+        """By team."""
+        found = defaultdict(list)
+        for student in filter(self.placed.is_active, self.team_of):
+            found[self.team_of[student]].append(student)
+        return found
 
     def competes(self, participant: int) -> bool:
         placed = self.placed

@@ -1,7 +1,7 @@
 """Which holds there are on the class, and on each student. It asks no database."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from competition.course.grading.boards import Boards
@@ -110,9 +110,10 @@ class OnStudents:
             if team_names.folded(listed) != team_names.folded(student.roster_team):
                 yield hold(Code.OTHER_TEAM, causes=[placed.team_of[participant]])
         own = placed.team_of[participant] if participant else None
-        others = [p for p in student.other_places if placed.team_of[p] != own and self._has_sent(p)]
+        elsewhere = (one for one in student.other_places if placed.team_of[one] != own)
+        others = frozenset(filter(self._has_sent, elsewhere))
         if not (participant and self._has_sent(participant)):
-            others += self._strangers
+            others = others | self._strangers if others else self._strangers
         if others:
             yield hold(Code.SECOND_ACCOUNT, causes=others)
 
@@ -122,16 +123,16 @@ class OnStudents:
         return bool(team.files or team.hand_ins or self.boards.deleted_teams.get(participant))
 
     @cached_property
-    def _strangers(self) -> list[int]:
+    def _strangers(self) -> frozenset[int]:
         """The accounts with work that may yet turn out to be somebody's on the roster."""
-        return [
+        return frozenset(
             student.participant_id
             for student in self.evidence.students
             if student.entry_id is None and student.participant_id
             if self.boards.now.placed.is_active(student.participant_id)
             if self._has_sent(student.participant_id)
             if self.is_open(student, hold(Code.UNMATCHED))
-        ]
+        )
 
     def _rivals(
         self, participant: int, source: str, on_time: Scores, late: Scores
@@ -145,28 +146,29 @@ class OnStudents:
             if (self.parts[index].kind == Kind.RANK and source in on_time)
             or (BEST in self.parts[index].targets and (source in on_time or source in late))
         ]
-        own = self.boards.moment(source).team_of[participant]
-        if parts and (files := [pk for pk, team in waiting.items() if team != own]):
-            yield hold(Code.RIVAL_WAITS, parts=parts, causes=files)
+        awaited = self.boards.moment(source).scores_of(participant).awaited
+        own = {file.submission_id for file in awaited}
+        if parts and not waiting <= own:
+            yield hold(Code.RIVAL_WAITS, parts=parts, causes=waiting, exempt=own)
 
     @cached_property
-    def _waiting(self) -> dict[str, dict[int, int]]:
-        """By source, the team of each submission that could change the class's scores there."""
+    def _waiting(self) -> dict[str, frozenset[int]]:
+        """By source, the submissions that could change the class's scores there."""
         lines = {one.participant_id: self.rulings[one.key] for one in self.evidence.students}
 
-        def is_open(file: Awaited, students: set[int]) -> bool:
+        def is_open(file: Awaited, students: Sequence[int]) -> bool:
             """A deleted account that has no line keeps the waivers that it had."""
             theirs = [lines[one] for one in students if one in lines]
             theirs = theirs or list(map(self.evidence.facts.decisions.of, students))
             return not theirs or any(_is_open(_of_file(file, []), own) for own in theirs)
 
         return {
-            source: {
-                file.submission_id: team
+            source: frozenset(
+                file.submission_id
                 for team, found in self.boards.moment(source).teams.items()
                 for file in found.awaited
-                if not file.late and is_open(file, self.boards.moment(source).students(team))
-            }
+                if not file.late and is_open(file, self.boards.moment(source).students[team])
+            )
             for source in self.using
         }
 

@@ -1,6 +1,6 @@
 """Why points are not final. They are final when they have no hold, for every page and file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -108,7 +108,6 @@ WORDS = {
         "Each student's points open the form for an override.",
     ),
 }
-OF_CLASS = tuple(Code)[:5]
 WAIVABLE = tuple(Code)[5:]
 # While a student has one of these, staff need their account and their work. A stale scheme
 # hides the others.
@@ -147,12 +146,19 @@ class Told:
 class Hold(Told):
     # The parts of the scheme that it holds, counted from 0. None is all of them.
     parts: frozenset[int] | None
-    # What a waiver is for: each submission or part that causes it.
-    subjects: frozenset[str]
+    # The submissions, parts or accounts that cause it are `among` these, but are not `exempt`.
+    # A whole class may share the first set, so it is not copied for each student.
+    among: frozenset[object]
+    exempt: frozenset[object]
 
     @property
     def causes(self) -> set[str]:
-        return {subject.removeprefix(f"{self.code}:") for subject in self.subjects}
+        return causes_of([self])
+
+    @property
+    def subjects(self) -> Iterator[str]:
+        """What a waiver is for."""
+        return (f"{self.code}:{cause}" for cause in self.among if cause not in self.exempt)
 
     def holds_part(self, index: int) -> bool:
         return self.parts is None or index in self.parts
@@ -164,10 +170,18 @@ def hold(
     *,
     parts: Iterable[int] | None = None,
     causes: Iterable[object] = ("",),
+    exempt: Iterable[object] = (),
 ) -> Hold:
     held = None if parts is None else frozenset(parts)
-    subjects = frozenset(f"{code}:{cause}" for cause in causes)
-    return Hold(code, WORDS[code].text.format(about), held, subjects)
+    return Hold(code, WORDS[code].text.format(about), held, frozenset(causes), frozenset(exempt))
+
+
+def causes_of(found: Iterable[Hold]) -> set[str]:
+    """What causes any of these."""
+    exempt: dict[frozenset[object], frozenset[object]] = {}
+    for one in found:
+        exempt[one.among] = exempt.get(one.among, one.exempt) & one.exempt
+    return {str(cause) for among in exempt for cause in among - exempt[among]}
 
 
 def told(found: Iterable[Told]) -> list[Told]:
