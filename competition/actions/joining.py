@@ -8,9 +8,10 @@ from django.utils import timezone
 from competition import access
 from competition.access import Seat, Viewer
 from competition.actions import ledger, locks, points, teams
+from competition.course import students
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit
 from competition.infra import cache
-from competition.models import Competition, Move, Participant, Phase, Role, Team, User
+from competition.models import Competition, Move, Participant, Phase, Role, RosterEntry, Team, User
 from competition.reads import home
 from competition.rules import places, roster, team_names
 
@@ -70,8 +71,8 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
             raise Conflict(f"You are already in the team “{place.team.name}”.", field="team_name")
         return Seat(competition, user, place)
     entry = competition.roster.filter(user=user).first()
-    if entry and (kept := competition.participants.filter(entry=entry, user=None).last()):
-        return _take_over(user, competition, kept)
+    if entry and competition.participants.filter(entry=entry, user=None).exists():
+        return _take_over(user, competition, entry)
     listed_in = roster.team_of(competition, entry) if entry else ""
     if competition.teams_fixed and team_names.tidy(listed_in):
         kind, team = Move.Kind.LISTED, teams.for_roster(competition, listed_in)
@@ -85,8 +86,10 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
     return Seat(competition, user, place)
 
 
-def _take_over(user: User, competition: Competition, kept: Participant) -> Seat:
+def _take_over(user: User, competition: Competition, entry: RosterEntry) -> Seat:
     """Go on with the place that the student's line of the roster keeps of a deleted account."""
+    (line,) = (one for one in students.everybody(competition) if one.entry_id == entry.pk)
+    kept = competition.participants.get(pk=line.participant_id or 0)
     if not kept.active:
         raise Forbidden(places.DROPPED)
     with ledger.writing(competition, JOINED, teams=ledger.NO_TEAM):

@@ -200,17 +200,22 @@ class _Counts:
 
 
 def _with_most_work(places: Sequence[Student], listed: Student) -> Student:
-    """A line may have its account's place, and those of deleted ones. One with work counts."""
+    """A line may have its account's place, and those of deleted ones.
+
+    The first with work counts, or else the last, so that no deletion changes the choice.
+    """
     if not places:
         return listed._replace(user_id=None)
-    with_work = [one for one in places if one.submissions and one.is_graded]
-    idle = places[0].status == Progress.NO_SUBMISSION
-    shown = with_work[0] if with_work else places[-1 if idle else 0]
+    in_order = sorted(places, key=lambda one: one.participant_id or 0)
+    with_work = [one for one in in_order if one.submissions and one.is_graded]
+    shown = with_work[0] if with_work else in_order[-1]
     others = [one.participant_id or 0 for one in places if one is not shown and one.is_graded]
     if (account := places[0]).user_id and not shown.user_id:
         shown = shown._replace(user_id=account.user_id, username=account.username)
         if shown.status == Progress.DELETED:
-            shown = shown._replace(status=Progress.SUBMITTED if with_work else account.status)
+            shown = shown._replace(
+                status=Progress.SUBMITTED if with_work else Progress.NO_SUBMISSION
+            )
     return shown._replace(other_places=others) if others else shown
 
 

@@ -225,7 +225,7 @@ class Placement:
 
     def _part_from_roster_teams(self, account: int) -> None:
         for lot in self._owned[account]:
-            if lot.sent_in in self.facts.roster_teams and account in lot.owners:
+            if lot.sent_in in self.facts.roster_teams:
                 lot.owners = {account} if lot.sender == account else lot.owners - {account}
 
     def _place(self, lot: Lot) -> int | None:

@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from competition.actions import enrolment, erasure, repairs, running
+from competition.actions import enrolment, erasure, repairs, running, teams
 from competition.course import gradebook
 from competition.models import User
 from tests.api.calls import Calls
@@ -64,13 +64,42 @@ def test_letting_the_roster_set_the_teams_after_the_reveal_holds_nobody(contest)
 def test_work_without_a_score_holds_the_line_that_a_deleted_account_had(contest):
     start(contest, teams_fixed=False)
     admin = User.objects.create(username="admin", is_superuser=True)
+    send_and_fail(contest, "student1")
     erasure.delete_account(admin, person("student1").pk, confirm="student1")
     contest.join("again")
-    send_and_fail(contest, "again")
     enrolment.assign(contest.staff, entry(contest, 1).pk, user_id=person("again").pk)
     contest.reveal()
 
     assert holds(contest)["student1"] == ["second_account"]
+
+
+def test_a_line_with_two_places_keeps_its_points_through_a_deletion_and_a_new_account(contest):
+    admin = User.objects.create(username="admin", is_superuser=True)
+    start(contest, teams_fixed=False)
+    for name, wrong in (("student1", 4), ("again", 8), ("third", 12)):
+        if name != "student1":
+            contest.join(name)
+            enrolment.assign(contest.staff, entry(contest, 1).pk, user_id=person(name).pk)
+        contest.submit(name, public_wrong=wrong)
+        before = grades(contest)["student1"].points
+        erasure.delete_account(admin, person(name).pk, confirm=name)
+        assert grades(contest)["student1"].points == before == 90
+
+    enrolment.claim(person("fourth"), entry(contest, 1).token)
+
+    assert grades(contest)["student1"].student.team_id == contest.seat("fourth").team.pk
+
+
+def test_an_account_that_is_shut_out_takes_its_files_from_a_team_that_it_has_left(contest):
+    apply(contest, class_list(1, 2, teams="AA"))
+    enrol(contest, 1, 2)
+    contest.submit("student1")
+    running.edit(contest.staff, teams_fixed=False, now=timezone.now())
+    teams.leave(contest.seat("student1"), now=timezone.now())
+
+    enrolment.reissue(contest.staff, entry(contest, 1).pk, release=True)
+
+    assert grades(contest)["student2"].status == "no submission"
 
 
 def test_the_line_that_a_move_keeps_is_not_in_the_canvas_file(contest):

@@ -99,8 +99,8 @@ TURNS = (_own_pages, _marking_page, None, _boards, None, _own_pages, None, _file
 
 
 def other_views(term, played):
-    """Once for each moment: within one, a student's page may lag behind other teams' scores."""
-    if (look := TURNS[int(term.now.timestamp()) % len(TURNS)]) and played.is_later:
+    look = TURNS[int(term.now.timestamp()) % len(TURNS)]
+    if look and term.steps[-1] is played.step:  # A detour has no time for it.
         yield from look(term, played.after)
 
 

@@ -218,12 +218,16 @@ class Chooser:
 
     def match(self):
         row = self._student(lambda row: row.account not in self.term.holders.values())
+        if self._chance(0.3):
+            dropped = (r for r in self.view.rows.values() if r.status == "dropped" and r.account)
+            row = self._any(r for r in dropped if r.account not in self.term.deleted) or row
         if row and (line := self._free_line()):
             return self._step(self._any(["match", "match", "link"]), account=row.account, line=line)
         return None
 
     def release(self):
         taken = [line for line in self.term.holders if line in self.term.cells]
+        taken = [line for line in taken if self.view.rows[line].status != "staff"]
         matched = [line for line in taken if line in self.term.matched]
         return {"line": self._any(matched * 3 + taken)} if taken else None
 
@@ -411,9 +415,12 @@ class Chooser:
         if do.kind == "roster":
             # The present list comes first, since it may have to put somebody in their team.
             same = {"column": True, "applies": True, "sets_teams": self.view.sets_teams}
+            first = self._step("roster", **undo.given | same)
+            self.now += SECOND
             do, undo = (self._step("roster", **step.given | same) for step in (do, undo))
+            between = [self._step(step.kind, **step.given) for step in between]
             self.planned.append(self._step("detour", do=do, between=between, undo=undo))
-            return undo
+            return first
         return {"do": do, "between": between, "undo": undo}
 
     def _undo(self, step):

@@ -52,7 +52,18 @@ from competition.worker import jobs, leases, score, sweep
 from scoring.metrics import Params
 from tests.lti import visits
 from tests.lti.platform import member
-from tests.simulator.steps import BLOCKS, DAY, DEADLINE, HAND_INS, START, File, Refusal, Row, View
+from tests.simulator.steps import (
+    BLOCKS,
+    DAY,
+    DEADLINE,
+    HAND_INS,
+    SECOND,
+    START,
+    File,
+    Refusal,
+    Row,
+    View,
+)
 from tests.world import Contest, person, upload
 
 WHY = "A reason"
@@ -280,7 +291,7 @@ class Product:
             self.earlier.merge(accounts[0], account)
 
     def match(self, account, line):
-        enrolment.assign(self.staff, self._entry(line).pk, user_id=self._seat(account).user.pk)
+        enrolment.assign(self.staff, self._entry(line).pk, user_id=self._user(account).pk)
 
     def release(self, line):
         if not (entry := self._entry(line)).user_id:
@@ -487,12 +498,9 @@ class Product:
         seat = self.staff
         competition, book = seat.competition, gradebook.read(seat)
         sent = self._files(competition)
+        teams = self._teams(competition)
         rows = {key: self._row(grade) for key, grade in _by_name(book).items()}
         self._add_work(competition, rows, sent)
-        teams = defaultdict(set)
-        students = competition.participants.filter(active=True, role=Role.PARTICIPANT)
-        for team, place in students.values_list("team", "pk"):
-            teams[team].add(place)
         return View(
             rows=rows,
             files=sent,
@@ -509,10 +517,20 @@ class Product:
             in_course=competition.course_id != self.own_course,
         )
 
+    def _teams(self, competition):
+        teams = defaultdict(set)
+        places = competition.participants.values_list(
+            "pk", "user__username", "team", "active", "role"
+        )
+        for place, account, team, active, role in places:
+            if account:  # Its name stays known here once it is deleted.
+                self.ids["place"][place] = account
+            if active and role == Role.PARTICIPANT:
+                teams[team].add(place)
+        return teams
+
     def _row(self, grade):
         student, names = grade.student, self._names("file")
-        if student.username:  # A deleted account's name is still known here.
-            self.ids["place"][student.participant_id] = student.username
         return Row(
             status=grade.status,
             points=grade.points,
@@ -566,6 +584,7 @@ class Product:
     def own_page(self, account):
         """The points, holds, comments and finals that a student is shown."""
         seat, names = self._seat(account), self._names("file")
+        self.clock.shift(SECOND / 2)  # For a moment the page may lag behind other teams' scores.
         shown = own.points_of(seat)
         comments = {line.comment for line in shown.explanation if line.comment}
         chosen = {names[entry.id] for entry in history.own_finals(seat)}

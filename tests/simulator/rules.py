@@ -79,7 +79,7 @@ def previews(term, played):
             if (row.status == "dropped") != (after.rows.get(key, row).status == "dropped")
         }
         yield from differences(before, after, but=played.answer | comes_or_goes)
-    elif kind == "match" and played.after.row_of(given["account"]):
+    elif kind == "match" and before.row_of(given["account"]).competes:
         yield from differences(before, after, but=[given["account"], given["line"]])
     elif kind == "move":
         yield from differences(before, after, but=[k for k, r in before.rows.items() if not r.team])
@@ -138,11 +138,12 @@ def holds(term, played):
         for key, row in view.rows.items():
             if row.final_points not in (None, now := after.rows.get(key, row).points):
                 yield f"{key} had final {row.final_points}, and scoring made that {now}"
+    by_board = any(part["kind"] != "marked" and "at" not in part for part in term.scheme)
     for key, row in after.rows.items():
         if row.final_points is None or row.override is not None or term.waived:
             continue
         states = {after.files[name].state for name in row.standing}
-        if states - {"scored"} and row.status != "disqualified":
+        if states - {"scored"} and by_board and row.status != "disqualified":
             yield f"{key} has final {row.final_points} while a file is not scored"
         if row.status == "not joined" or (not row.line and term.cells):
             yield f"{key} has final {row.final_points} while it is unclear who they are"
@@ -158,11 +159,12 @@ def platform(term, played):
             yield f"{key} was sent points with the holds {written(rows[key].holds)}"
     for key, total in term.product.on_platform().items():
         final = rows[key].final_points
-        # The platform refuses a second score within one second.
-        if final not in (None, total) and played.is_later:
-            reported = term.product.reported()
-            is_capped = final > played.after.possible
-            if not (reported if is_capped else any("checkpoint" in text for text in reported)):
+        if final not in (None, total):
+            reported = " ".join(term.product.reported())
+            # Moodle caps points, and refuses a second score within a second until it is sent again.
+            is_capped = final > played.after.possible and reported
+            is_early = "409" in reported and played.step.kind != "wait"
+            if not (is_capped or is_early or "checkpoint" in reported):
                 yield f"{key} has final {final}, and the platform {total}. Reported: {reported}"
 
 

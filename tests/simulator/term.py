@@ -24,8 +24,6 @@ def _final_points(view):
 class Played:
     step: Step
     done: bool
-    # Whether the clock has moved since the last step.
-    is_later: bool
     # What the product's preview said.
     answer: object
     before: View
@@ -55,8 +53,8 @@ class Term:
         self.product, self.setup, self.now = product, setup, START
         self.oracle = Oracle(DEADLINE, max_finals=setup.max_finals, ladder=setup.ladder)
         self.steps, self.log, self.counts = [], [], Counter()
-        # The last class list, who holds each line, and the lines that staff have matched.
-        self.cells, self.holders, self.matched = {}, {}, set()
+        # The last class list, who holds each line, and for a matched line its account's former one.
+        self.cells, self.holders, self.matched = {}, {}, {}
         self.joined, self.deleted, self.earlier_teams = set(), set(), []
         self.scheme, self.part_ids = [], {}
         self.wrong, self.corrected, self.states, self.baselines = {}, (0, 0), {}, []
@@ -79,7 +77,7 @@ class Term:
             self._tell(played)
         self._tell_of_workers(played)
         found = [
-            Finding(check.__name__, text)
+            Finding(check.__name__, f"{text} (step {len(self.log)})")
             for check in (*rules.CHECKS, *agreement.CHECKS)
             for text in check(self, played)
         ]
@@ -87,8 +85,8 @@ class Term:
 
     def play(self, step):
         before, answer, early, done = self.view, None, None, True
-        is_later, self.now = step.at > self.now, step.at
-        self.log.append(f"{written(step.at):18}{step}")
+        self.now = step.at
+        self.log.append(f"{len(self.log) + 1:3}  {written(step.at):16}{step}")
         try:
             answer = self.product.do(step)
         except Refusal as refusal:
@@ -98,7 +96,7 @@ class Term:
             early = self.product.view()
         self.view = self._settled(step)
         self.counts[step.kind, done] += 1
-        played = Played(step, done, is_later, answer, before, early, self.view)
+        played = Played(step, done, answer, before, early, self.view)
         self.log[-1] += "  REVEALED" * played.reveals
         return played
 
@@ -165,9 +163,11 @@ class Term:
         )
 
     def _hold(self, line, account):
-        self.holders = {one: own for one, own in self.holders.items() if own != account}
+        former = next((one for one, own in self.holders.items() if own == account), None)
+        self.holders.pop(former, None)
         self.holders[line] = account
-        self.matched.discard(line)
+        self.matched.pop(line, None)
+        return former
 
     def _tell_link(self, at, played, account, line):
         self._hold(line, account)
@@ -193,13 +193,15 @@ class Term:
         self.earlier_teams.append(accounts)
 
     def _tell_match(self, at, played, account, line):
-        self._hold(line, account)
-        self.matched.add(line)
+        self.matched[line] = self._hold(line, account)
         self.oracle.match(at, account, line)
 
     def _tell_release(self, at, played, line):
         tell = self.oracle.unmatch if line in self.matched else self.oracle.shut_out
-        tell(at, self.holders.pop(line))
+        account, former = self.holders.pop(line), self.matched.get(line)
+        tell(at, account)
+        if former and former not in {*self.cells, *self.holders}:
+            self.holders[former] = account
 
     def _tell_set_staff(self, at, played, account, on_staff):
         self.oracle.set_staff(at, account, on_staff)
