@@ -35,7 +35,8 @@ def narrowed(request: HttpRequest, seat: AnySeat, book: Gradebook | None = None)
     book = book or gradebook.read(seat)
     own = (book.only(key) if key else book).held
     cases = [case for held in own if held.hold.code == code for case in held.cases]
-    others = [held for held in book.held if cases and held.hold.code in TO_MATCH.get(code, ())]
+    to_match = TO_MATCH.get(Code(code), ()) if cases else ()
+    others = [held for held in book.held if held.hold.code in to_match]
     return Narrowed(
         holds=holds.told(hold for _, hold in cases),
         students={student.key for student, _ in cases},

@@ -47,7 +47,8 @@ class Summary:
 
 def _counted(book: Outcome, wanted: Callable[[Hold], bool]) -> list[tuple[Told, int]]:
     counts = Counter(dict.fromkeys(told(book.holds), 0))
-    counts.update(one for grade in book.grades for one in told(filter(wanted, grade.holds)))
+    for grade in book.grades:
+        counts.update(told(one for one in grade.holds if wanted(one)))
     return list(counts.items())
 
 
