@@ -11,6 +11,7 @@ from itertools import count
 
 from .grades import Gradebook, holders
 from .parts import ZERO, number
+from .previews import differs, loses
 from .teams import File, Person, Placement
 
 
@@ -26,6 +27,7 @@ class Oracle:
         self.revealed = self.sets_teams = False
         self.lines, self.listed = set(), set()  # ever on the roster; on it now
         self.cells = {}  # line -> team, by the last list with teams that applied here
+        self.stored_cells = {}  # the same, by all lists
         self.people, self.accounts, self.links = [], {}, {}
         self.submissions, self.baselines, self.files = [], [], {}
         self.scheme, self.part_ids = [], {}
@@ -92,9 +94,10 @@ class Oracle:
             for person in self.people:
                 if person.line in touched:
                     person.dropped = person.line not in self.listed
+        if teams is not None:
+            self.stored_cells |= {line: teams.get(line) or None for line in lines}
+            self.cells = dict(self.stored_cells) if applies else self.cells
         if applies:
-            if teams is not None:
-                self.cells |= {line: teams.get(line) or None for line in lines}
             self.set_roster_teams(at, self.sets_teams if sets_teams is None else sets_teams)
 
     def set_roster_teams(self, at, sets_teams):
@@ -108,6 +111,7 @@ class Oracle:
 
         A student with a second account there keeps this grade under their line and an apostrophe.
         """
+        self.stored_cells = {} if lines else self.stored_cells
         self.listed |= set(lines)
         self.lines |= self.listed
         for line, account in accounts.items():
@@ -116,6 +120,7 @@ class Oracle:
                 for place in self.places(line):
                     place.line, place.former_line = f"{line}'", line
                 self.links[person.account] = person.line
+                self.cells[person.line] = self.cells.pop(line, None)
                 self.waivers[person.line] = self.waivers.pop(line, set())
                 for key in [key for key in self.decisions if key[0] == line]:
                     self.decisions[person.line, key[1]] = self.decisions.pop(key)
@@ -374,21 +379,3 @@ class Oracle:
     def reveal(self, at):
         """The private board appeared."""
         self.revealed = True
-
-
-def due(student, deadline):
-    return max(deadline, student.extension or deadline)
-
-
-def differs(before, after, deadline):
-    """Whether the preview of a roster would name this student."""
-    names = ("can_count", "hand_ins", "finals", "scores", "disqualified", "points")
-    changed = any(getattr(before, name) != getattr(after, name) for name in names)
-    return changed or due(before, deadline) != due(after, deadline)
-
-
-def loses(before, after, deadline):
-    """Whether this student loses a file or an extension, or their disqualification changes."""
-    gone = before.can_count - after.can_count or before.hand_ins.items() - after.hand_ins.items()
-    shorter = due(after, deadline) < due(before, deadline)
-    return bool(gone or shorter or before.disqualified != after.disqualified)

@@ -138,7 +138,7 @@ class Gradebook:
         return self.class_holds | {cause[0] for cause in causes if not self.waived(holders, cause)}
 
     def waived(self, holders, cause):
-        if self.facts.latest(holders, "override") is not None:
+        if cause[0] != "shut_out" and self.facts.latest(holders, "override") is not None:
             return True
         return any(cause in self.facts.waivers[holder] for holder in holders)
 
