@@ -102,14 +102,17 @@ def _named(course: Course, found: Sequence[Regrouping], changes: Changes) -> lis
         told = [(each.student, each.changes) for each in one.differences]
         if schedule.is_revealed(one.competition) and not course.hidden:
             told += [(student, ["dropped, so no grade is left"]) for student in one.dropped]
-        for student, texts in told:
+        for student, (first, *rest) in told:
             known = {"name": student.name, "student_id": student.student_id}
             known = renamed.get(student.entry_id or 0, known)
             loss = named.setdefault(
                 student.key, StudentLoss(known["name"], known["student_id"], [])
             )
-            loss.changes.extend(where + text for text in texts)
-    return sorted(named.values(), key=lambda loss: (alphabetical(loss.name), loss.student_id))
+            loss.changes.extend([where + first, *rest])
+    # Points by rank can change for the whole class, which would bury those who lose a file.
+    moved = {d.student.key for one in found for d in one.differences if not d.is_points_alone}
+    order = {k: (k not in moved, alphabetical(v.name), v.student_id) for k, v in named.items()}
+    return [named[student] for student in sorted(named, key=order.__getitem__)]
 
 
 def _left_alone(competitions: Sequence[Competition], changes: Changes) -> Iterator[str]:

@@ -20,6 +20,7 @@ from scoring.tables.messages import quoted, some
 from scoring.tables.table import folded
 
 ID, TEAM, STAMP = "team_id", "team", "stamp"
+DIFFERING = "marks that differ"
 ABOUT = (ID, TEAM, "members", "missing")
 # Ends the stamps of the Excel download, whose texts have no added apostrophe. The file's format
 # would not tell, since either download may be saved as the other.
@@ -46,13 +47,21 @@ def headings(work: Marking) -> list[str]:
     return [*ABOUT, *(name for part in work.parts for name in _of_part(part)), STAMP]
 
 
+def _differing(team: TeamWork) -> str:
+    marks = team.marks.items()
+    return ". ".join(f"{part} – {given.differing}" for part, given in marks if given.differing)
+
+
 def write(work: Marking, name: str) -> Sheet:
-    rows: list[list[Cell]] = [[*headings(work)]]
+    # The marks of such a team are blank, like those that are missing.
+    mixed = [DIFFERING] if any(map(_differing, work.teams)) else []
+    rows: list[list[Cell]] = [[*headings(work), *mixed]]
     is_excel = name.endswith(".xlsx")
     for team in work.teams:
         due, stamp = team.due, team.stamp + (UNESCAPED if is_excel else "")
+        about: list[Cell] = [due.team_id, due.team, team.names, "; ".join(due.missing)]
         marks = [cell for given in team.marks.values() for cell in (given.points, given.comment)]
-        rows.append([due.team_id, due.team, team.names, "; ".join(due.missing), *marks, stamp])
+        rows.append([*about, *marks, stamp, *(_differing(team) for _ in mixed)])
     return (sheets.as_xlsx if is_excel else sheets.as_csv)(name, rows)
 
 
@@ -71,7 +80,7 @@ def read(work: Marking, sheet: ListFile) -> Reading:
         except Refused as refusal:
             problems.append(f"Line {line}: {refusal.detail}")
     class_list.refuse(problems)
-    wanted = set(map(folded, headings(work)))
+    wanted = set(map(folded, [*headings(work), DIFFERING]))
     ignored = [name for name in sheet.cells if folded(_heading(name, wanted)) not in wanted]
     notes = [f"Columns ignored: {some(ignored)}."] if ignored else []
     return Reading(list(changes.values()), notes, sheet.doubts)

@@ -72,4 +72,5 @@ def held_tour(teacher):
     yield person("cy"), ["/c/held/points/", "/account/delete/"]
     own, team = f"gradebook/students/user-{person('ann').pk}/", contest.seat("ann").team.pk
     pages = ("", "gradebook/", own, "hand-ins/", f"hand-ins/{team}/", "teams/")
+    pages += ("students/?hold=unmatched", "hand-ins/?hold=unmarked", "roster/again/")
     yield teacher, [f"/c/held/manage/{page}" for page in pages]

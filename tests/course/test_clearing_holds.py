@@ -159,3 +159,17 @@ def test_a_change_in_the_history_lists_all_whom_it_concerns(story):
     ]
     names = [[one.text for one in page.select("#class td:first-child > strong")] for page in found]
     assert names == [["student3"], ["student1", "student2"]]
+
+
+def test_a_restored_student_reads_why_a_competition_is_still_closed_to_them(story):
+    story.shut_out()
+    page = browser(person("student1")).get("/courses/ml/").text
+    assert (story.grade.holds[0].text in page, "No competition yet" in page) == (True, False)
+
+
+def test_an_account_that_is_needed_is_not_offered_for_deletion(story):
+    remedy = story.not_revealed()
+    client = browser(person("student1"))
+    assert not Tab(client, "/account/delete/").page.select("[name=confirm]")
+    remedy()
+    assert Tab(client, "/account/delete/").page.select("[name=confirm]")

@@ -211,3 +211,16 @@ def test_students_read_the_scheme_and_then_their_own_points_and_changes(contest)
     assert points(contest) == [5, 0]
     running.edit(contest.staff, now=timezone.now(), show_points=False)
     assert "In all" not in text(a, mine)
+
+
+def test_renaming_a_part_keeps_the_seconds_of_a_checkpoint_and_the_digits_of_a_score(contest):
+    at = timezone.now().replace(second=59, microsecond=0)
+    part = schemes.SchemePart(schemes.Kind.STEPS, name="Early", at=at, steps=((0.123456789, 5),))
+    grading.save_scheme(contest.staff, schemes.Scheme((part,)))
+
+    save(typed(Tab(browser(person("organizer")), BOOK), p0_name="Milestone"))
+    (saved,) = schemes.stored(contest.competition).parts
+    assert (saved.name, saved.at, saved.steps) == ("Milestone", at, part.steps)
+
+    save(typed(Tab(browser(person("organizer")), BOOK), p0_at="2020-03-01T12:00"))
+    assert schemes.stored(contest.competition).parts[0].at.second == 0

@@ -26,6 +26,11 @@ class Difference:
     # Whether they lose a file or an extension, or their disqualification changes.
     harms: bool
 
+    @property
+    def is_points_alone(self) -> bool:
+        """As when another team's rank changes."""
+        return all(text.startswith("points: ") for text in self.changes)
+
 
 class Regrouping:
     """The moves that a roster's wishes come to, and what they would change."""
@@ -105,8 +110,10 @@ def _of_files(competition: Competition, had: StudentOutcome, has: StudentOutcome
             yield f"{verb} the submissions {listed(_numbers(files)[:5], len(files))}"
     for key, file in {**then.hand_ins, **now.hand_ins}.items():
         old, new = then.hand_ins.get(key), now.hand_ins.get(key)
-        if old != new:
+        if version(old) != version(new):
             yield f"{file.name}: {version(old)} → {version(new)}"
+        elif old != new:
+            yield f"{file.name}: another version counts"
 
 
 def _extension(competition: Competition, grade: StudentOutcome) -> datetime | None:

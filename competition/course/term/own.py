@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from competition.access import CourseSeat, Seat
+from competition.course.grading.holds import WORDS, Code
 from competition.course.grading.own import OwnPoints, points_of
 from competition.course.term import lines, totals
+from competition.models import Phase
 from competition.reads import hand_ins
 from competition.reads.boards import Board, Part, Row, deciding_part
 
@@ -24,6 +26,8 @@ class Entry:
 @dataclass(frozen=True)
 class OwnTerm:
     entries: list[Entry]
+    # The titles of the competitions that still have the student as dropped, and why.
+    shut_out: list[tuple[str, str]]
 
     @property
     def shown(self) -> list[OwnPoints]:
@@ -40,7 +44,7 @@ class OwnTerm:
 
     @property
     def is_provisional(self) -> bool:
-        return any(one.provisional for one in self.shown)
+        return bool(self.shut_out) or any(one.provisional for one in self.shown)
 
     @property
     def not_shown(self) -> int:
@@ -49,7 +53,15 @@ class OwnTerm:
 
 
 def read(seat: CourseSeat, *, now: datetime) -> OwnTerm:
-    return OwnTerm([_entry(one, now=now) for one in lines.seats_in(seat)])
+    listed = seat.user.roster_entries.filter(course=seat.course).values("course")
+    dropped = seat.user.participants.filter(
+        active=False, competition__course__in=listed, competition__phase=Phase.LAUNCHED
+    )
+    titles = dropped.order_by("competition__closes_at").values_list("competition__title", flat=True)
+    return OwnTerm(
+        [_entry(one, now=now) for one in lines.seats_in(seat)],
+        [(title, WORDS[Code.SHUT_OUT].text) for title in titles],
+    )
 
 
 def _entry(seat: Seat, *, now: datetime) -> Entry:

@@ -9,6 +9,7 @@ from competition.course.students import Student
 from competition.models import Competition, Course, User
 from competition.rules import schedule
 from competition.web.forms.base import Editing
+from scoring.tables.messages import some
 
 
 def _as_choice(competition: Competition) -> tuple[str, str]:
@@ -51,6 +52,11 @@ class ApplyForm(Editing):
         self.fields["competitions"].choices = offered  # type: ignore[attr-defined]
         if course.hidden or not offered:
             del self.fields["competitions"]
+        for name in self.SETTINGS:
+            on = [one.slug for one in plan.applies_to if getattr(one, name)]
+            if on and not initial[name]:
+                field = self.fields[name]
+                field.help_text = f"{field.help_text} Unticked, it stays on in {some(on)}."
         self.fields["allow_drops"].label = f"Yes, drop {len(plan.dropped):,} students"
         if not plan.drops_most:
             del self.fields["allow_drops"]

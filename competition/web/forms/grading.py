@@ -211,6 +211,7 @@ class SchemeEditor:
 
     def __init__(self, sent: QueryDict, *, saved: Scheme | None, names: Sequence[str]) -> None:
         self.names, self.sent, self.errors = names, sent, list[str]()
+        self.checkpoints = {part.id: part.at for part in saved.parts} if saved else {}
         parts = self._typed()
         rearranged = "add" in sent or "remove" in sent
         self.is_bound = "opened_on" in sent and not rearranged
@@ -242,8 +243,14 @@ class SchemeEditor:
     def scheme(self) -> Scheme | None:
         """What was typed, unless a field is wrong in itself."""
         if self.is_bound and all(form.is_valid() for form in self.forms):
-            return Scheme(tuple(form.part() for form in self.forms))
+            return Scheme(tuple(self._with_seconds(form.part()) for form in self.forms))
         return None
+
+    def _with_seconds(self, part: SchemePart) -> SchemePart:
+        """The page shows minutes, and a checkpoint from the API can have seconds."""
+        saved = self.checkpoints.get(part.id)
+        is_kept = saved and saved.replace(second=0, microsecond=0) == part.at
+        return replace(part, at=saved) if is_kept else part
 
     def blame(self, refusal: Refused) -> None:
         if isinstance(refusal, RefusedPart):
