@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from competition.access import Seat
 from competition.course import schemes, students
 from competition.course.grading import wording
@@ -65,7 +67,7 @@ class Marks:
     def __init__(self, competition: Competition) -> None:
         self.parts = schemes.marked_parts(competition)
         kinds = (Decision.Kind.MARK, Decision.Kind.COMMENT)
-        self._decisions = Decisions(competition.decisions.filter(kind__in=kinds))
+        self._decisions = Decisions(Q(competition=competition, kind__in=kinds))
         self.staff_team = competition.teams.get(is_staff=True).pk
         listed = competition.teams.exclude(roster_name="") if competition.teams_fixed else []
         by_name = {team_names.folded(team.roster_name): team.pk for team in listed}

@@ -129,12 +129,13 @@ def everybody(competition: Competition) -> list[Student]:
         "opening__own_submissions",
     )
     by_user, by_entry = {}, defaultdict(list)
-    for place in map(_Place._make, rows):
+    every = list(map(_Place._make, rows))
+    for place in every:
         if place.user_id:
             by_user[place.user_id] = place
         elif place.entry_id:
             by_entry[place.entry_id].append(place)
-    counts = _Counts(competition)
+    counts = _Counts(competition, {place.team_id for place in every})
     lines = []
     for listed in _listed(competition.roster.all(), roster.earlier_teams(competition)):
         own = by_user.pop(listed.user_id or 0, None)
@@ -160,16 +161,15 @@ def _listed(entries: QuerySet[RosterEntry], earlier: dict[str, str] | None) -> l
 class _Counts:
     """Of a competition's submissions, for each team and each sender."""
 
-    def __init__(self, competition: Competition) -> None:
+    def __init__(self, competition: Competition, teams: set[int]) -> None:
         sent = attempts.counted(competition).filter(competition=competition, late=False)
         self.by_team: Counter[int] = Counter()
         self.by_sender: Counter[int] = Counter()
         for team, sender, count in sent.values_list("team", "sender").annotate(Count("pk")):
             self.by_team[team] += count
             self.by_sender[sender] += count
-        idle = competition.teams.exclude(pk__in=self.by_team)
-        others = Submission.objects.filter(team__in=list(idle.values_list("pk", flat=True)))
-        self.reasons = why_uncounted(others, by="team")
+        idle = teams - self.by_team.keys()
+        self.reasons = why_uncounted(Submission.objects.filter(team__in=idle), by="team")
 
     def placed(self, listed: Student, place: _Place) -> Student:
         username, gone = place.username or "", place.deleted_team

@@ -22,17 +22,19 @@ def why_uncounted(
 
     Practice is no reason.
     """
-    current = sent.annotate(revision=F("evaluations__revision"), status=F("evaluations__status"))
-    current = current.filter(revision=F("competition__revision"))
-    for_points = current.exclude(late=True, in_late_window=False)
-    files = {
-        Uncounted.REJECTED: for_points.filter(status=Status.REJECTED),
-        Uncounted.FAILED: for_points.filter(status=Status.FAILED),
-        Uncounted.LATE: for_points.filter(status__in=attempts.COUNTED, late=True),
-    }
+    current = sent.filter(evaluations__revision=F("competition__revision"))
+    kinds = current.values_list(by, "evaluations__status", "late", "in_late_window").distinct()
+    found = [
+        (reason, sender)
+        for sender, status, late, in_window in kinds
+        if (in_window or not late) and (reason := _reason(status, late=late))
+    ]
     # A later reason replaces an earlier one.
-    return {
-        sender: reason
-        for reason, found in files.items()
-        for sender in found.values_list(by, flat=True).distinct()
-    }
+    order = list(Uncounted)
+    return {sender: reason for reason, sender in sorted(found, key=lambda f: order.index(f[0]))}
+
+
+def _reason(status: str, *, late: bool) -> Uncounted | None:
+    if status in attempts.COUNTED:
+        return Uncounted.LATE if late else None
+    return Uncounted.REJECTED if status == Status.REJECTED else Uncounted.FAILED

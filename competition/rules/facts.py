@@ -75,16 +75,30 @@ class Ruling(NamedTuple):
 # By kind and subject.
 Rulings = dict[tuple[str, str], Ruling]
 
+# Putting a query together costs Django more than running it.
+_MOVES = Move.objects.order_by("pk").values_list(*Step._fields)
+_HANDED = HandIn.objects.order_by("pk").values_list(*Handed._fields)
+_GRANTS = Decision.objects.filter(team__isnull=False).values_list("pk", "team", "edition", "value")
+_DECISIONS = (
+    Decision.objects.filter(team=None)
+    .order_by("pk")
+    .values_list(
+        *("participant", "entry", "kind", "subject"),
+        *("pk", "value", "reason", "actor", "actor__username", "at"),
+    )
+)
+_ROSTER_TEAMS = (
+    Team.every.exclude(roster_name="").order_by("retired", "pk").values_list("pk", "roster_name")
+)
+
 
 class Decisions:
     """The last decision on each subject, for each student."""
 
-    def __init__(self, rows: QuerySet[Decision]) -> None:
+    def __init__(self, which: Q) -> None:
         self._by_participant: dict[int | None, Rulings] = defaultdict(dict)
         self._by_entry: dict[int | None, Rulings] = defaultdict(dict)
-        columns = ("pk", "value", "reason", "actor", "actor__username", "at")
-        found = rows.filter(team=None).order_by("pk")
-        for row in found.values_list("participant", "entry", "kind", "subject", *columns):
+        for row in _DECISIONS.filter(which):
             own = self._by_participant[row[0]] if row[0] else self._by_entry[row[1]]
             own[row[2:4]] = Ruling._make(row[4:])
 
@@ -131,8 +145,7 @@ def _students_of(teams: Collection[int]) -> QuerySet[Any]:
 
 def load(competition: Competition, teams: Collection[int] | None = None) -> Facts:
     """Of the whole class, or of some `linked_teams`."""
-    people = files = rows = Q(competition=competition)
-    grants = rows & Q(team__isnull=False)
+    people = files = grants = rows = Q(competition=competition.pk)
     if teams is not None:
         people, files = Q(participant__in=_students_of(teams)), Q(sent_in__in=teams)
         grants, rows = Q(team__in=teams), Q(pk__in=teams)
@@ -141,16 +154,13 @@ def load(competition: Competition, teams: Collection[int] | None = None) -> Fact
         now=FilteredRelation("evaluations", condition=current)
     )
     scored = ("now__status", "now__public_score", "now__withheld")
-    handed = HandIn.objects.filter(files).order_by("pk")
-    granted = Decision.objects.filter(grants).values_list("pk", "team", "edition", "value")
-    listed = Team.every.filter(rows).exclude(roster_name="").order_by("retired", "pk")
-    moves = Move.objects.filter(people).order_by("pk")
+
     return Facts(
         competition=competition,
-        moves=list(map(Step._make, moves.values_list(*Step._fields))),
+        moves=list(map(Step._make, _MOVES.filter(people))),
         submissions=sorted(map(Sent._make, sent.values_list(*Sent._fields[:-3], *scored))),
-        hand_ins=list(map(Handed._make, handed.values_list(*Handed._fields))),
-        grants=[Grant._make((pk, None, *rest)) for pk, *rest in granted],
-        decisions=Decisions(Decision.objects.filter(people)),
-        roster_teams=dict(listed.values_list("pk", "roster_name")),
+        hand_ins=list(map(Handed._make, _HANDED.filter(files))),
+        grants=[Grant._make((pk, None, *rest)) for pk, *rest in _GRANTS.filter(grants)],
+        decisions=Decisions(people),
+        roster_teams=dict(_ROSTER_TEAMS.filter(rows)),
     )

@@ -7,11 +7,26 @@ from typing import NamedTuple
 from competition.course import schemes, students
 from competition.course.schemes import Scheme
 from competition.course.students import Student
-from competition.infra import dispatch
 from competition.models import WAITING, Competition, Evaluation, Job, Opening, PrivateScore, Status
 from competition.reads import losses
 from competition.rules import facts, schedule
 from competition.rules.facts import Facts
+
+# Putting a query together costs Django more than running it.
+_REPAIRS = (
+    Job.objects.filter(kind__in=(Job.Kind.RESCORE, Job.Kind.REVEAL))
+    .order_by("pk")
+    .values_list("kind", "status")
+)
+_PRIVATE = PrivateScore.objects.values_list("submission", "score", "public_score")
+_BASELINES = (
+    Evaluation.objects.filter(
+        submission__withdrawn=False, status__in=(*WAITING, Status.DONE, Status.FAILED)
+    )
+    .exclude(submission__baseline="")
+    .order_by("submission")
+    .values_list("submission", "submission__baseline", "public_score")
+)
 
 
 class Baseline(NamedTuple):
@@ -57,11 +72,13 @@ def read(
     revealed, revision = schedule.is_revealed(competition), competition.revision
     times = {part.at for part in scheme.parts if part.at} if scheme and not revealed else set()
     ahead = {at for at in times if schedule.may_still_arrive(at, now=now)}
-    rescoring = dispatch.under_way(competition, Job.Kind.RESCORE)
-    publishing = revealed and _is_publishing(competition)
-    scores = PrivateScore.objects.filter(reveal__revision=competition.revision_id)
-    private = list(scores.values_list("submission", "score", "public_score")) if revealed else []
-    lost = losses.submissions(competition.pk).values_list("pk", flat=True)
+    repairs = list(_REPAIRS.filter(competition=competition.pk))
+    rescoring = any(kind == Job.Kind.RESCORE and status in WAITING for kind, status in repairs)
+    publications = [status for kind, status in repairs if kind == Job.Kind.REVEAL]
+    # The sweeper tries again what has failed.
+    publishing = publications[-1:] == [Status.FAILED] or any(s in WAITING for s in publications)
+    private = list(_PRIVATE.filter(reveal__revision=competition.revision_id)) if revealed else []
+    has_losses = revealed and competition.lost_files.exists()
     return Evidence(
         facts=loaded or facts.load(competition),
         students=students.everybody(competition),
@@ -70,28 +87,18 @@ def read(
         higher_is_better=revision is None or revision.task.metric.higher_is_better,
         private={pk: score for pk, score, _ in private},
         own_public={pk: score for pk, _, score in private},
-        lost=set(lost) if revealed and competition.lost_files.exists() else set(),
+        lost={one.pk for one in losses.submissions(competition.pk)} if has_losses else set(),
         baselines=_baselines(competition),
         openings=list(competition.openings.order_by("pk")),
         ahead=ahead,
         rescoring=rescoring,
-        publishing=publishing,
+        publishing=revealed and publishing,
     )
 
 
-def _is_publishing(competition: Competition) -> bool:
-    """The sweeper tries again what has failed."""
-    last = dispatch.latest(competition, Job.Kind.REVEAL)
-    failed = last is not None and last.status == Status.FAILED
-    return failed or dispatch.under_way(competition, Job.Kind.REVEAL)
-
-
 def _baselines(competition: Competition) -> list[Baseline]:
-    scored = Evaluation.objects.filter(
+    found = _BASELINES.filter(
         submission__team__in=competition.teams.filter(is_staff=True),
-        submission__withdrawn=False,
         revision=competition.revision_id,
-        status__in=(*WAITING, Status.DONE, Status.FAILED),
-    ).exclude(submission__baseline="")
-    columns = ("submission", "submission__baseline", "public_score")
-    return list(map(Baseline._make, scored.order_by("submission").values_list(*columns)))
+    )
+    return list(map(Baseline._make, found))

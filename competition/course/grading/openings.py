@@ -23,7 +23,9 @@ class EarlierTeams:
         every = filter(None, (opening.earlier_team for opening in evidence.openings))
         later = [team for team in every if at < datetime.fromisoformat(team["until"])]
         self._files = {file.id: file for file in evidence.facts.submissions} if later else {}
-        struck = {pk for pk, file in self._files.items() if file.withdrawn and not file.taken_back_at}
+        struck = {
+            pk for pk, file in self._files.items() if file.withdrawn and not file.taken_back_at
+        }
         for team in reversed(later):  # The first change after the checkpoint tells how it was.
             scores = {int(pk): score for pk, score in team["scores"].items()}
             self.team_of |= dict.fromkeys(team["students"], team["id"])
