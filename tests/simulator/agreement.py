@@ -27,7 +27,9 @@ def oracle(term, played):
         # The gradebook shows no mark that does not count.
         marks = student.marks if row.competes and row.status != "disqualified" else {}
         marks = {names[one]: mark for one, mark in marks.items()}
-        student = replace(student, marks=marks, team=student.team.intersection(rows))
+        # A teammate may have no row, or a line whose row shows another account's team.
+        team = {one for one in student.team & rows.keys() if students[one].team == student.team}
+        student = replace(student, marks=marks, team=team)
         for name in ("status", "points", "holds") if row.status in OUT else (*COMPARED, *OF_WORK):
             found, expected = _plain(getattr(row, name)), _plain(getattr(student, name))
             if found != expected:
