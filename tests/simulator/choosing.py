@@ -4,7 +4,7 @@ import random
 from datetime import timedelta
 from itertools import count
 
-from tests.simulator import schemes
+from tests.simulator import schemes, undoing
 from tests.simulator.steps import BLOCKS, DAY, HAND_INS, HOUR, LINES, SECOND, Setup, Step
 
 # How often each is chosen while the competition is open, once it is closed, and after the reveal.
@@ -404,8 +404,8 @@ class Chooser:
     # Doing and undoing
 
     def detour(self):
-        do = self._make(self._any(filter(self._weight, UNDONE)))
-        if not (do and (undo := self._undo(do))):
+        do = self._make(self._any(filter(self._weight, undoing.KINDS)))
+        if not (do and (undo := undoing.undo_of(self.term, do))):
             return None
         kinds = self.rng.sample(list(filter(self._weight, BETWEEN)), self._any([0, 1, 1, 2]))
         between = map(self._make, kinds)
@@ -422,57 +422,3 @@ class Chooser:
             self.planned.append(self._step("detour", do=do, between=between, undo=undo))
             return first
         return {"do": do, "between": between, "undo": undo}
-
-    def _undo(self, step):
-        view, given, term = self.view, step.given, self.term
-        row = view.row_of(given.get("account", ""))
-        mates = [view.rows[key] for key in row.team] if row else []
-        match step.kind:
-            case "roster" if term.cells:
-                back = {"cells": term.cells}
-            case "extend" if not row.extension:
-                back = {"until": None}
-            case "disqualify" if given["disqualified"]:
-                back = {"disqualified": False}
-            case "mark" if all(mate.marks == row.marks for mate in mates):
-                points, comment = row.marks.get(given["part"], (None, ""))
-                if (points is None and comment) or "not joined" in statuses(view):
-                    return None
-                back = {"points": points, "comment": comment}
-            case "override":
-                back = {"points": view.rows[given["student"]].override, "confirmed": True}
-            case "waive" if given["waived"] and not term.waived:
-                back = {"waived": False}
-            case "select":
-                back = {"chosen": [name for name in sorted(row.files) if view.files[name].selected]}
-            case "set_deadline":
-                back = {"deadline": view.deadline}
-            case "set_late_window":
-                back = {"until": view.late_until, "penalty": view.late_penalty}
-            case "set_max_finals":
-                back = {"max_finals": view.max_finals}
-            case "set_staff":
-                back = {"on_staff": not given["on_staff"]}
-            case "rescore" if not self.setup.ladder:
-                back = {"corrected": term.corrected}
-            case "save_scheme" if term.scheme:
-                back = {"parts": schemes.restored(term.scheme, given["parts"])}
-            case "match":
-                return self._step("release", line=given["line"])
-            case "submit" if not self.setup.ladder and self._is_open(row):
-                return self._step("take_back", account=row.account, file=given["file"])
-            case _:
-                return None
-        return self._step(step.kind, **given | back)
-
-
-def statuses(view):
-    return {row.status for row in view.rows.values()}
-
-
-UNDONE = (
-    *["roster"] * 6,
-    *["extend"] * 3,
-    *("disqualify", "mark", "override", "waive", "select", "submit", "match", "set_staff"),
-    *("set_deadline", "set_late_window", "set_max_finals", "rescore", "save_scheme"),
-)

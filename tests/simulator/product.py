@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import logging
+import sys
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
 from unittest import mock
@@ -72,8 +73,18 @@ PARTS = TypeAdapter(tuple[schemes.SchemePart, ...])
 SLOW_JOBS = (Job.Kind.DEBRIEF, Job.Kind.PURGE)
 
 
+class PlannedFailure(Exception):
+    pass
+
+
 def _crash(work):
-    raise RuntimeError("The server fails.")
+    raise PlannedFailure
+
+
+def _raise_if_unplanned(*message):
+    """A worker would log its error and try again, which would hide a fault."""
+    if not isinstance(error := sys.exception(), PlannedFailure):
+        raise error
 
 
 def _rows(sheet):
@@ -165,6 +176,8 @@ class Product:
         """What waits for a commit is run. No broker is told, since `work` finds the rows."""
         with (
             mock.patch.object(dispatch, "send", new=bool),
+            mock.patch.object(leases.logger, "exception", new=_raise_if_unplanned),
+            mock.patch.object(logging.root, "handlers", [logging.NullHandler()]),
             TestCase.captureOnCommitCallbacks(execute=True),
         ):
             yield
@@ -364,11 +377,8 @@ class Product:
             with files.store().open(path) as stored:
                 self.ids["lost"][file] = stored.read()
             files.store().delete(path)
-        with mock.patch.object(logging.root, "handlers", [logging.NullHandler()]):
-            while fate == "failed" and (evaluation := queued.all().first()):
-                leases.run(evaluation, _crash)
-            if fate == "lost":
-                score.evaluate(queued[0].pk)
+        while fate == "failed" and (evaluation := queued.all().first()):
+            leases.run(evaluation, _crash)
 
     def score_again(self, file):
         if file in self.ids["lost"]:

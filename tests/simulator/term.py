@@ -97,7 +97,9 @@ class Term:
         self.view = self._settled(step)
         self.counts[step.kind, done] += 1
         played = Played(step, done, answer, before, early, self.view)
-        self.log[-1] += "  REVEALED" * played.reveals
+        if played.reveals:
+            self.log[-1] += "  REVEALED"
+            self.counts["(revealed)", True] += 1
         return played
 
     def _settled(self, step):
