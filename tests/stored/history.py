@@ -179,7 +179,7 @@ def linked_course(platform):
     contest.reveal()
     linked.client.post("/c/linked/manage/sent/0/")
     work(skip=())
-    assert platform.grades("linked") == {"s21": 10, "s22": 4, "s23": 0}
+    assert platform.grades("linked") == {"s21": 10, "s22": 4}  # The third has not joined.
 
 
 def conventions():

@@ -11,25 +11,11 @@ from django.core.management import call_command
 
 from tests.live import Caller, Server, post_form, wait_for
 from tests.lti.platform import Platform, member
+from tests.stored.answers import differences
 from tests.stored.make import PASSWORD, PLATFORM, move_platform
 
 pytestmark = pytest.mark.xdist_group("stored")
 FOLDERS = sorted(Path(__file__).parent.glob("*.tar.xz"))
-# An upgrade makes the debrief again, with today's intervals and words.
-REMADE = {"score_low", "score_high", "rank_low", "rank_high", "near_winner", "sentence", "reading"}
-
-
-def holds(now, then):
-    """Later versions may answer with more fields, and with another address in a link."""
-    if isinstance(then, dict):
-        return all(holds(now[key], then[key]) for key in then.keys() - REMADE)
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then or str(then).startswith("http://testserver/")
-
-
-def without_unreadable(files):
-    return [file for file in files if file["name"] != "vocabulary.npy"]
 
 
 def signs_in(url):
@@ -61,10 +47,7 @@ def upgraded(request, tmp_path_factory):
 
 def test_it_answers_as_it_did(upgraded):
     for call, then in upgraded.then["answers"].items():
-        now = upgraded.first[call]
-        if call.endswith("attachments/"):  # What could not be read has a test of its own.
-            now, then = (without_unreadable(answer["results"]) for answer in (now, then))
-        assert holds(now, then), call
+        assert differences(call, then, upgraded.first[call]) == []
     assert signs_in(upgraded.url)
     chart = "competitions/done/debrief/files/shake-up.svg"
     wait_for(
@@ -125,7 +108,8 @@ def test_running_competitions_end_as_they_would_have(upgraded):
     (row,) = organizer.get("competitions/running/leaderboard/private/")["results"]
     assert (row["team"], row["score"]) == ("student1", 0.9)
     for call, answer in then.get("revealed", {}).items():
-        assert holds(organizer.get(f"competitions/{call}")["results"], answer["results"]), call
+        now = organizer.get(f"competitions/{call}")
+        assert differences(call, answer["results"], now["results"]) == []
 
 
 @pytest.mark.parametrize("upgraded", FOLDERS[1:], indirect=True, ids=lambda path: path.name)
