@@ -100,6 +100,7 @@ def _anonymous(member):
 def main(folder, version):
     os.environ["SHAKEUP_DATA_DIR"] = str(folder)
     os.environ["SHAKEUP_ALLOWED_HOSTS"] = "testserver"
+    os.environ["SHAKEUP_RUNNER_PYTHON"] = sys.executable  # Programs need no installation.
     os.environ["DJANGO_SETTINGS_MODULE"] = "competition.config.settings"
     django.setup()
     from django.core.management import call_command
