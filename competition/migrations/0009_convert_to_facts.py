@@ -462,7 +462,8 @@ def keep_withheld_scores(old: Conversion) -> None:
     """A score that the Ladder had only repeated counted at a checkpoint like any other."""
     evaluations = old.rows("Evaluation").filter(revision=old.competition.revision_id)
     if files := list(evaluations.filter(withheld=True).values_list("submission", flat=True)):
-        nobody = {"id": None, "students": [], "revision": None, "scores": dict.fromkeys(files)}
+        nobody: dict[str, Any] = {"id": None, "students": [], "revision": None}
+        nobody["scores"] = dict.fromkeys(files)
         old.add("Opening", earlier_team={"until": old.now.isoformat(), **nobody})
 
 
