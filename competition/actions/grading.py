@@ -25,11 +25,11 @@ def save_scheme(seat: Seat, scheme: Scheme) -> None:
     if scheme == schemes.saved(competition):
         return
     _require_room_for_marks(competition, scheme)
-    told = f"Set the scheme for points. {wording.description(competition, scheme)}"
-    with ledger.writing(competition, by_staff(seat.user, told), teams=ledger.NO_TEAM):
+    cause = by_staff(seat.user, "The scheme was changed.")
+    with ledger.writing(competition, cause, teams=ledger.NO_TEAM):
         competition.grading = schemes.to_store(competition, scheme)
         competition.save(update_fields=["grading"])
-    audit.record(seat, told)
+    audit.record(seat, f"Set the scheme for points. {wording.description(competition, scheme)}")
 
 
 def _require_room_for_marks(competition: Competition, scheme: Scheme) -> None:

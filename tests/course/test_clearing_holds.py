@@ -173,3 +173,14 @@ def test_an_account_that_is_needed_is_not_offered_for_deletion(story):
     assert not Tab(client, "/account/delete/").page.select("[name=confirm]")
     remedy()
     assert Tab(client, "/account/delete/").page.select("[name=confirm]")
+
+
+def test_the_history_names_a_new_scheme_and_leaves_its_text_to_the_audit_log(story):
+    story.submit()
+    story.reveal()
+    save(story.contest, percent(points=50))
+    work()
+
+    page = browser(person("student2")).get("/c/contest/points/").text
+    assert "The scheme was changed. The points went from 90 to 45." in page
+    assert "rising evenly to 50 points" in story.contest.competition.events.last().text
