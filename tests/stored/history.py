@@ -189,9 +189,10 @@ def conventions():
     starts = rng.integers(1, 40, len(rows))
     centres = [f"0.{n + 30} 0.{n + 25} 0.{n + 10} 0.2" for n in starts]
     queries = rows.assign(q=np.arange(200) // 5, label=base.label)
+    regions = rng.choice(["AF", "EU", "NA"], 200)
     cases = {
         "fraud": ("f1", rows.assign(label=np.where(base.x > 1, "fraud", "legit")), {}),
-        "regions": ("accuracy", rows.assign(label=rng.choice(["AF", "EU", "NA"], 200)), {}),
+        "regions": ("accuracy", rows.assign(label=regions), {"missing": ("NA",)}),
         "masks": ("dice", rows.assign(label=[f"{n} 4 {n + 10} 5" for n in starts]), {}),
         "boxes": ("map_boxes", rows.assign(label=centres), {}),
         "answers": ("token_f1", rows.assign(label=[f"['in {n}', '{n}']" for n in starts]), {}),
