@@ -209,7 +209,8 @@ class Product:
                     for run, pk in waiting:
                         run(pk)
                 elif sweeps:
-                    sweep.sweep(now=timezone.now())
+                    # It pauses for a moment after points were stored, and our clock stands.
+                    sweep.sweep(now=timezone.now() + SECOND / 4)
                     sweeps = False
                 else:
                     return
