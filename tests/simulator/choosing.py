@@ -47,6 +47,14 @@ WEIGHTS = {
 }
 # No term goes without these. Of the others, each has its own few often and some never.
 ALWAYS = ("wait", "arrive", "submit", "take_up", "save_scheme", "mark")
+# Some terms keep to one subject, so that its features meet one another often.
+THEMES = (
+    ("roster", "detour", "extend"),
+    ("roster", "detour", "mark", "comment"),
+    ("roster", "merge", "leave", "wait"),
+    ("roster", "delete_account", "save_scheme", "rescore"),
+    ("roster", "match", "release", "move", "waive"),
+)
 BETWEEN = ("submit", "hand_in", "extend", "mark", "comment", "disqualify", "override", "select")
 STUDENT_HOLDS = (
     *("scoring", "server_failed", "rival_waits", "unmarked", "not_joined"),
@@ -67,10 +75,15 @@ class Chooser:
             max_team_size=rng.choice([2, 3, 4]),
             hold_reveal=rng.random() < 0.5,
         )
+        self.sets_teams = rng.random() < (0.2 if self.setup.place == "second" else 0.65)
         self.taste = {k: 1 if k in ALWAYS else rng.choice([0, 1, 1, 2.5]) for k in WEIGHTS}
+        if rng.random() < 0.4:
+            self.taste = dict.fromkeys(WEIGHTS, 0.05) | dict.fromkeys(ALWAYS, 1)
+            theme = rng.choice(THEMES)
+            self.taste |= {kind: 12 / max(WEIGHTS[kind]) for kind in theme}
+            self.sets_teams = "merge" not in theme
         self.lines = LINES[: rng.randint(4, len(LINES))]
         self.fates = ["scored"] * rng.choice([6, 15, 100]) + ["waiting", "failed", "lost"]
-        self.sets_teams = rng.random() < (0.2 if self.setup.place == "second" else 0.65)
         self.opening = ["save_scheme"] + ["arrive"] * (len(self.lines) - rng.randint(0, 2))
         if rng.random() < 0.8:
             self.opening.insert(rng.choice([0, 0, 0, 4]), "roster")
@@ -96,6 +109,9 @@ class Chooser:
 
     def _weight(self, kind):
         return WEIGHTS[kind][2 if self.view.revealed else int(self.now >= self.view.deadline)]
+
+    def _tastes(self, kinds):
+        return [self.taste[kind] * bool(self._weight(kind)) for kind in kinds]
 
     def _make(self, kind):
         made = getattr(self, kind)()
@@ -163,7 +179,7 @@ class Chooser:
         for _ in range(self._any([1, 1, 2, 3])):
             missing = [line for line in self.lines if line not in cells]
             line, other = self._any([*self.lines, *missing * 3]), self._any(cells)
-            change = self._any(["move", "move", "move", "join", "drop", "replace"])
+            change = self._any(["move", "move", "join", "join", "drop", "replace"])
             if change == "join":
                 joined, team = cells.get(line), cells[other]
                 cells = {one: team if cell == joined else cell for one, cell in cells.items()}
@@ -404,10 +420,10 @@ class Chooser:
     # Doing and undoing
 
     def detour(self):
-        do = self._make(self._any(filter(self._weight, undoing.KINDS)))
+        do = self._make(*self.rng.choices(undoing.KINDS, self._tastes(undoing.KINDS)))
         if not (do and (undo := undoing.undo_of(self.term, do))):
             return None
-        kinds = self.rng.sample(list(filter(self._weight, BETWEEN)), self._any([0, 1, 1, 2]))
+        kinds = self.rng.choices(BETWEEN, self._tastes(BETWEEN), k=self._any([0, 1, 1, 2, 3]))
         between = map(self._make, kinds)
         between = [
             step for step in between if step and step.given.get("fate", "scored") == "scored"
