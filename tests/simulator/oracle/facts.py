@@ -164,11 +164,10 @@ class Oracle:
         if person.dropped:
             before = self.students(at)
             person.dropped = False
-            if by_student and at >= self._last_deadline():
+            if by_student and (self.revealed or at >= self._last_deadline()):
                 after = self.students(at)
-                person.dropped = any(
-                    after[k].points != before[k].points for k in after.keys() - {line}
-                )
+                others = after.keys() - {line}
+                person.dropped = any(differs(before[k], after[k], self.deadline) for k in others)
         if person.counts and self.sets_teams:
             self._move_if_harmless(at, person)
 
@@ -362,11 +361,12 @@ class Oracle:
             holders = self._holders(key)
             if student is not None and holders != self._holders(student):
                 continue
+            causes = {cause for cause in row.causes if cause[0] == code}
             if not waived:
                 for holder in holders:
-                    self.waivers[holder] = {c for c in self.waivers[holder] if c[0] != code}
+                    self.waivers[holder] -= causes
             elif code in row.holds:
-                self.waivers[holders[-1]] |= {cause for cause in row.causes if cause[0] == code}
+                self.waivers[holders[-1]] |= causes
 
     def rescore(self, at, scores):
         """A rescore is done. `scores` maps files and baselines to their true (public, private)."""

@@ -50,9 +50,13 @@ class Gradebook:
         self.class_holds = set(self.holds_of_class())
 
     def students(self):
-        people = [p for p in self.facts.people if p.line or not (p.deleted or p.staff)]
-        rows = {p.key: self.joined(p) for p in people if not p.line or p is self.shown_on(p.line)}
+        rows = {p.key: self.joined(p) for p in self.facts.people if self.has_row(p)}
         return rows | {line: self.absent(line) for line in self.facts.lines if line not in rows}
+
+    def has_row(self, person):
+        if person.line:
+            return person is self.shown_on(person.line)
+        return not person.deleted and not person.staff
 
     def shown_on(self, line):
         """A line has two places once an account that had joined takes it from a deleted one."""
@@ -190,7 +194,8 @@ class Gradebook:
                 for rival in set(part.teams.values()) - {team}:
                     for file in rival.on_time.unscored:
                         cause = (FILE_HOLDS[file.state], file.key)
-                        if not all(self.waived(holders(p), cause) for p in rival.members):
+                        students = list(filter(self.has_row, rival.members)) or rival.members
+                        if not all(self.waived(holders(p), cause) for p in students):
                             yield "rival_waits", file.key
 
 
