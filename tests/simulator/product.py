@@ -6,7 +6,7 @@ import io
 import json
 import logging
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 from urllib.parse import urlsplit
@@ -97,9 +97,11 @@ def _number(text):
 
 def _by_name(book):
     """A line that a move has kept beside the course's own gets an apostrophe."""
-    names = Counter(grade.student.name for grade in book.grades)
+    newest = {}
+    for student in (grade.student for grade in book.grades):
+        newest[student.name] = max(student.entry_id or 0, newest.get(student.name, 0))
     return {
-        one.student.name + "'" * (names[one.student.name] > 1 and one.student.dropped): one
+        one.student.name + "'" * ((one.student.entry_id or 0) < newest[one.student.name]): one
         for one in book.grades
     }
 

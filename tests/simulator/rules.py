@@ -78,6 +78,12 @@ def previews(term, played):
             for key, row in before.rows.items()
             if (row.status == "dropped") != (after.rows.get(key, row).status == "dropped")
         }
+        # A line with several places may show another one, if a hold then asks which is right.
+        comes_or_goes |= {
+            key
+            for key, row in after.rows.items()
+            if row.place != before.rows.get(key, row).place and "second_account" in row.holds
+        }
         yield from differences(before, after, but=played.answer | comes_or_goes)
     elif kind == "match" and before.row_of(given["account"]).competes:
         yield from differences(before, after, but=[given["account"], given["line"]])

@@ -202,6 +202,8 @@ class Term:
         tell = self.oracle.unmatch if line in self.matched else self.oracle.shut_out
         account, former = self.holders.pop(line), self.matched.get(line)
         tell(at, account)
+        if self.view.rows[line].account == account:  # The line keeps the place that it took over.
+            self.deleted.add(account)
         if former and former not in {*self.cells, *self.holders}:
             self.holders[former] = account
 
