@@ -190,11 +190,13 @@ def conventions():
     centres = [f"0.{n + 30} 0.{n + 25} 0.{n + 10} 0.2" for n in starts]
     queries = rows.assign(q=np.arange(200) // 5, label=base.label)
     regions = rng.choice(["AF", "EU", "NA"], 200)
+    masks = [f"{n} 4 {n + 10} 5" for n in starts]
+    by_centre = Params(box_format="cxcywh")
     cases = {
         "fraud": ("f1", rows.assign(label=np.where(base.x > 1, "fraud", "legit")), {}),
         "regions": ("accuracy", rows.assign(label=regions), {"missing": ("NA",)}),
-        "masks": ("dice", rows.assign(label=[f"{n} 4 {n + 10} 5" for n in starts]), {}),
-        "boxes": ("map_boxes", rows.assign(label=centres), {}),
+        "masks": ("dice", rows.assign(label=masks), {"pixel_order": "column"}),
+        "boxes": ("map_boxes", rows.assign(label=centres), {"params": by_centre}),
         "answers": ("token_f1", rows.assign(label=[f"['in {n}', '{n}']" for n in starts]), {}),
         "queries": ("map_by_query", queries, {"query": "q", "id_column": "row"}),
         "pictures": ("accuracy", zipped(class_folders(8)), {}),
