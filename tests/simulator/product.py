@@ -518,6 +518,7 @@ class Product:
             rows=rows,
             files=sent,
             teams=teams,
+            places={account: place for place, account in self.ids["place"].items()},
             possible=book.possible,
             revealed=competition.revealed_at is not None,
             deadline=competition.closes_at,

@@ -119,7 +119,7 @@ def privacy(term, played):
     given, view, reached = played.step.given, played.after, term.reached
     if played.done and played.step.kind in ("submit", "hand_in", "mark"):
         new = {given.get(name) for name in ("file", "key", "points", "comment")}
-        reached[view.row_of(given["account"]).place] |= new
+        reached[view.places[given["account"]]] |= new
         for key, row in view.rows.items():  # A mark also waits for teammates who have yet to join.
             if played.step.kind == "mark" and row.status == "not joined":
                 reached[key] |= new

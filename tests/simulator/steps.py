@@ -113,6 +113,8 @@ class View:
     files: dict
     # By team, its students' places, also of deleted accounts that have left no row.
     teams: dict
+    # By account, its place, also where its line's row shows another.
+    places: dict
     possible: float | None
     revealed: bool
     deadline: datetime

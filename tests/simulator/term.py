@@ -223,7 +223,8 @@ class Term:
 
     def _tell_move(self, at, played, lines, accounts):
         self.cells = dict.fromkeys(lines, "") | self.cells
-        self.holders |= accounts
+        for line, account in accounts.items():  # In the course they have used the link.
+            self._hold(line, account)
         self.oracle.move(at, lines, accounts)
 
     def _note_file(self, file, wrong):
