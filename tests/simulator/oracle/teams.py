@@ -144,7 +144,8 @@ class Side:
         self.finals = sorted(scored, key=lambda f: not (selects and f.selected))[: facts.max_finals]
         self.scores = {}
         if scored:
-            counted = max(self.finals, key=lambda file: (file.private, -file.order))
+            by_tie = sorted(self.finals, key=lambda file: file.order) if selects else self.finals
+            counted = max(by_tie, key=lambda file: file.private)
             self.scores = {
                 "public": shown[scored[0]][0],
                 "private": counted.private,
