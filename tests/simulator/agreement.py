@@ -64,8 +64,7 @@ def _marking_page(term, view):
         if not row.competes or row.status == "disqualified":
             continue
         marks, hand_ins = page[row.team_id]
-        cell = view.sets_teams and term.cells.get(key)
-        absent = cell and any(other.status == "not joined" for other in view.rows.values())
+        absent = view.sets_teams and any(one.status == "not joined" for one in view.rows.values())
         alike = not absent and all(view.rows[mate].marks == row.marks for mate in row.team)
         if hand_ins != row.hand_ins or (alike and marks != row.marks):
             yield f"Hand-ins shows {written(page[row.team_id])} for {key}, who has {row.marks}"

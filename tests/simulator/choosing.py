@@ -237,7 +237,9 @@ class Chooser:
         if self._chance(0.3):
             dropped = (r for r in self.view.rows.values() if r.status == "dropped" and r.account)
             row = self._any(r for r in dropped if r.account not in self.term.deleted) or row
-        if row and (line := self._free_line()):
+        line = self._free_line()
+        # The oracle cannot tell whether a dropped account would move beside a deleted one.
+        if row and line and (row.competes or not self.view.rows[line].account):
             return self._step(self._any(["match", "match", "link"]), account=row.account, line=line)
         return None
 

@@ -47,6 +47,10 @@ def _concerned(played):
 def is_undone(first, rest):
     """Whether the steps in between were for other students, or only changed a comment."""
     *between, undo = rest
+    # Who is dropped and has kept a grade loses it to a list that restores and then drops them.
+    added = set(first.step.given.get("cells", ())) - set(undo.step.given.get("cells", ()))
+    if any(first.before.rows[line].competes for line in added & first.before.rows.keys()):
+        return False
     own = _concerned(first) | _concerned(undo)
     acts = [one for one in between if one.step.kind != "mark" or "points" in one.step.given]
     return not any(one.reveals for one in (first, *rest)) and not any(
@@ -59,10 +63,7 @@ def undoing(expected, found, rest):
     fields = set(KEPT)
     if any("comment" in played.step.given for played in rest[:-1]):
         fields.remove("marks")
-    # A roster that restores who only kept a grade, and then drops them, says so in its preview.
-    kept = set(expected.rows) - set(rest[-1].step.given.get("cells", expected.rows))
-    kept = [key for key in kept if expected.revealed and expected.rows[key].line]
-    return differences(expected, found, but=kept, fields=sorted(fields))
+    return differences(expected, found, fields=sorted(fields))
 
 
 def previews(term, played):
