@@ -201,7 +201,7 @@ def test_a_roster_previews_what_it_does_to_files_and_can_be_undone(asking):
     send(asking, "student1", "A")
     send(asking, "student4", "B")
 
-    assert "report.pdf: that of" in repr(preview(asking, swapped))
+    assert "report.pdf: another version counts" in repr(preview(asking, swapped))
     with pytest.raises(Refused):
         apply(asking, swapped)
     apply(asking, swapped, allow_losses=True)

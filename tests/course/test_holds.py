@@ -161,7 +161,7 @@ class Story:
         place = self.contest.seat("student1").participant
         kept = {"revision": None, "team_id": place.team_id, "team": "A", "submissions": 1}
         kept |= {"work": {"on_time": {"private": "1"}, "late": {}}, "beaten": 0}
-        kept |= {"public": None, "private": None}
+        kept |= {"public": None, "private": None, "status": "scored", "points": None}
         Opening.objects.create(competition=place.competition, participant=place, deleted_team=kept)
         self.reveal()
         return lambda: grading.override(self.staff, self.grade.student.key, points=80, reason="Ok")

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 import pytest
 from django.utils import timezone
 
-from competition.actions import recovery, repairs
+from competition.actions import grading, recovery, repairs
 from competition.course import gradebook
+from competition.course.schemes import Kind, Scheme, SchemePart
 from competition.reads import attention
 from competition.worker import leases
 from competition.worker.runner import runs, sandbox, usage
@@ -164,7 +165,9 @@ def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(walls, monke
     assert "could not score: 1" in attention.matters(contest.staff, now=timezone.now())[-1].text
     assert "set aside: 1" in browser(person("organizer")).get("/c/contest/manage/").text
     contest.reveal()
-    assert [grade.status for grade in gradebook.read(contest.staff).grades] == [gradebook.NOT_RUN]
+    grading.save_scheme(contest.staff, Scheme((SchemePart(Kind.RANK, points=5),)))
+    (grade,) = gradebook.read(contest.staff).grades
+    assert [hold.code for hold in grade.holds] == ["server_failed"]
 
     recovery.look_again(contest.staff)
     work()

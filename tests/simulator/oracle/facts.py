@@ -180,7 +180,8 @@ class Oracle:
         before = self.students(at)
         self._place(movers)
         after = self.students(at)
-        tests = {key: loses if key == person.key else differs for key in after}
+        own = person.key if self._on_line(person.line) is person else None
+        tests = {key: loses if key == own else differs for key in after}
         if any(test(before[key], after[key], self.deadline) for key, test in tests.items()):
             self.moves.pop()
             self.placements.clear()
@@ -189,9 +190,9 @@ class Oracle:
         """A match was undone. The account stays in, but leaves the roster's teams."""
         self.links.pop(account, None)
         if person := self.accounts.get(account):
-            person.line, dropped = (
-                person.before_matches.pop() if person.before_matches else (None, False)
-            )
+            line, dropped = person.before_matches.pop() if person.before_matches else (None, False)
+            taken = line in self.links.values() or any(not p.deleted for p in self.places(line))
+            person.line = None if taken or line in self.listed else line
             person.dropped |= dropped
             self.moves.append((None, Placement.take_out, person))
 
