@@ -118,7 +118,8 @@ class Oracle:
             person = next((p for p in self.places(line) if not p.deleted), None)
             if person and person.account != account:
                 for place in self.places(line):
-                    place.line, place.former_line = f"{line}'", line
+                    place.line = f"{line}'"
+                self.lines.add(person.line)
                 self.links[person.account] = person.line
                 self.cells[person.line] = self.cells.pop(line, None)
                 self.waivers[person.line] = self.waivers.pop(line, set())

@@ -167,9 +167,7 @@ class Gradebook:
             doubtful = self.unmatched(person) and not self.waived(
                 holders(person), ("unmatched", None)
             )
-            if line in (person.line, person.former_line) or (
-                doubtful and not (own and own.has_work)
-            ):
+            if person.line in (line, f"{line}'") or (doubtful and not (own and own.has_work)):
                 yield "second_account", person.order
 
     def holds_of_identity(self, person):

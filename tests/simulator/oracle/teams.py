@@ -13,7 +13,6 @@ class Person:
     account: str
     order: int
     line: str | None = None
-    former_line: str | None = None  # their line before a move gave it to their second account
     inherited_from: str | None = None  # the deleted account whose place this was
     before_matches: list = field(default_factory=list)  # (line, dropped) before each match
     dropped: bool = False
