@@ -193,7 +193,11 @@ def guards(term, played):
 
 
 def history(term, played):
-    """Each change of final points has its line."""
+    """Each change of final points has its line. A matched account's go on under the roster's."""
+    if played.done and played.step.kind in ("match", "link"):
+        matched = played.before.row_of(played.step.given["account"])
+        if matched and not matched.line:
+            term.last_final.pop(matched.key, None)
     for key, row in played.after.rows.items():
         if row.final_points is None:
             continue
