@@ -139,8 +139,8 @@ def holds(term, played):
     """Rule 5. Points that a file could still change are not final."""
     after, step = played.after, played.step
     settled = [played.early] if played.early else []
-    if played.done and step.kind in ("take_up", "score_again") and not term.waived:
-        settled.append(played.before)
+    if played.done and step.kind in ("take_up", "score_again"):
+        settled = [] if term.waived else [*settled, played.before]  # A waiver takes that risk.
     for view in settled:
         for key, row in view.rows.items():
             if row.final_points not in (None, now := after.rows.get(key, row).points):
