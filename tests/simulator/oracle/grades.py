@@ -80,7 +80,7 @@ class Gradebook:
         if not person.counts:
             if not person.staff and person.line in self.facts.listed:
                 row.causes = {("shut_out", None)}
-                row.holds = self.holds(row.causes, holders(person))
+                row.holds = self.holds(row.causes, holders(person)) - self.class_holds
             return row
         team = self.teams[person]
         row.status, row.marks = status(team), self.marks(holders(person))
