@@ -192,8 +192,9 @@ class Gradebook:
                 for rival in set(part.teams.values()) - {team}:
                     for file in rival.on_time.unscored:
                         cause = (FILE_HOLDS[file.state], file.key)
-                        students = list(filter(self.has_row, rival.members)) or rival.members
-                        if not all(self.waived(holders(p), cause) for p in students):
+                        shown = [holders(p) for p in rival.members if self.has_row(p)]
+                        whose = shown or [[p] for p in rival.members]
+                        if not all(self.waived(one, cause) for one in whose):
                             yield "rival_waits", file.key
 
 
