@@ -40,9 +40,9 @@ def measure(teams):
     django.setup()
     from django.core.cache import cache
 
+    from competition.core.jobs import checkpoint
     from competition.management import folder, schema
     from competition.models import User
-    from competition.worker import checkpoint
     from tests import world
 
     with folder.claimed():

@@ -44,7 +44,7 @@ def measure(path):
     from django.core.files.base import File
     from django.utils import timezone
 
-    from competition.actions import drafts
+    from competition.core.actions import drafts
     from tests import world
 
     organizer, slug, now = world.person("organizer", organizer=True), path.stem, timezone.now()

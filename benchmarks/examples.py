@@ -47,7 +47,7 @@ def measure(path):
     from django.core.files.base import File
     from django.utils import timezone
 
-    from competition.actions import drafts
+    from competition.core.actions import drafts
     from competition.models import Job
     from tests import world
 

@@ -106,7 +106,9 @@ def scores(host, score, options):
 
 def write_lock(host, upload, options):
     from competition import access
-    from competition.actions import accounts, deletion, erasure, roster
+    from competition.accounts.actions import accounts, erasure
+    from competition.core.actions import deletion
+    from competition.courses.actions import roster
     from competition.models import Competition, User
 
     create(host, "class", table(200))

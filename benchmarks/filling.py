@@ -19,7 +19,7 @@ def enrol(course, students):
 
 def fill(competition, teams, submissions, *, by_roster=False):
     """`teams` has each team's accounts by its name. Each team gets so many scored submissions."""
-    from competition.actions import standings
+    from competition.core.actions import standings
     from competition.models import Evaluation, Move, Participant, Status, Submission, Team
 
     own, opening = {"competition": competition}, competition.opens_at
@@ -86,8 +86,8 @@ def score_privately(competition):
 
 def grade(contest, *, checkpoint=False):
     """Save a scheme of three parts, one of them by rank, and if asked a checkpoint too."""
-    from competition.actions import grading
-    from competition.course.schemes import Kind, On, Scheme, SchemePart
+    from competition.grading.actions import grading
+    from competition.grading.rules.schemes import Kind, On, Scheme, SchemePart
 
     parts = [
         SchemePart(Kind.STEPS, steps=((0.3, 1), (0.6, 2), (0.9, 3)), board=On.PUBLIC),

@@ -26,10 +26,12 @@ def prepare(platform):
     """A revealed competition in a linked course, in which everybody has different points."""
     from django.utils import timezone
 
-    from competition.actions import grading, ledger, points, term, waivers
-    from competition.actions.lti import grades
-    from competition.course import gradebook
-    from competition.course.schemes import Kind, Scheme
+    from competition.core.actions import ledger
+    from competition.courses.actions import term
+    from competition.grading.actions import grading, points, waivers
+    from competition.grading.reads import gradebook
+    from competition.grading.rules.schemes import Kind, Scheme
+    from competition.lti.actions import grades
     from competition.models import Decision
     from competition.models.lti import Platform
     from tests.lti.platform import member

@@ -36,7 +36,7 @@ def build(slug, students, submissions):
     """Return the accounts, and the running competition."""
     from django.utils import timezone
 
-    from competition.actions import term
+    from competition.courses.actions import term
     from tests.world import Contest, person, work
 
     with time_machine.travel(timezone.now() - timedelta(days=6)) as clock:
@@ -100,7 +100,7 @@ def burst(url, cookies, uploaders, predictions):
 
 
 def measure(server, options):
-    from competition.actions import accounts
+    from competition.accounts.actions import accounts
     from competition.models import Evaluation
 
     small, _ = build("small", SMALL, options.submissions)

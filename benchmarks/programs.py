@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import psutil
 
-from competition.worker.runner import sandbox, walls
+from competition.programs.jobs import sandbox, walls
 from tests.live import Server, wait_for
 
 PROGRAM = "import shutil; shutil.copy('input/sample_submission.csv', 'submission.csv')"

@@ -24,7 +24,7 @@ TEAM_SIZE = 4
 
 
 def class_list(seat, order, prefix):
-    from competition.actions import roster
+    from competition.courses.actions import roster
     from tests.world import upload
 
     lines = [f"Student {n},{n},{prefix} {at // TEAM_SIZE}" for at, n in enumerate(order)]
@@ -47,7 +47,7 @@ def locked_for(seat, given):
     """Seconds from the transaction's first statement to its commit: elapsed, and of CPU."""
     from django.db import connection
 
-    from competition.actions import roster
+    from competition.courses.actions import roster
 
     began = []
 
@@ -64,7 +64,7 @@ def locked_for(seat, given):
 def measure(options):
 
     from competition import access
-    from competition.actions import roster
+    from competition.courses.actions import roster
 
     launched = launch(100, "roc_auc", np.random.default_rng(0))
     gc.freeze()  # As the web server does.

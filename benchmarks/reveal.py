@@ -54,11 +54,11 @@ def add_team(competition, name, test, count, rng):
     """A team of its own skill, whose submissions are variations on one model."""
     from django.core.files.storage import default_storage
 
-    from competition.actions import joining
+    from competition.core.actions import joining
+    from competition.core.jobs import vault
     from competition.demo import stage
     from competition.infra import files
     from competition.models import Evaluation, Status, Submission
-    from competition.worker import vault
     from scoring.metrics.ranking import round_score
 
     seat = joining.admit(stage.placeholder(name), competition, team_name=name)
@@ -98,7 +98,7 @@ def add_team(competition, name, test, count, rng):
 
 def populate(options):
 
-    from competition.actions import standings
+    from competition.core.actions import standings
     from competition.demo import stage
 
     rng = np.random.default_rng(0)
@@ -139,7 +139,7 @@ def memory_watched(server):
 def measure(server, seat):
     from django.utils import timezone
 
-    from competition.actions import running
+    from competition.core.actions import running
     from competition.models import Result
 
     cpu, started = cpu_seconds(server), time.monotonic()

@@ -7,7 +7,8 @@ from django.conf import settings
 from django.contrib import auth
 from django.db import transaction
 
-from competition.actions import accounts, joining
+from competition.accounts.actions import accounts
+from competition.core.actions import joining
 from competition.infra import files
 from competition.infra.sessions import SessionStore
 from competition.models import Competition, DataFile, Evaluation

@@ -41,7 +41,7 @@ def seconds(client, address):
 
 def build(options):
 
-    from competition.actions import term
+    from competition.courses.actions import term
     from tests.world import Contest, browser, person
 
     seat = term.create(person("organizer", organizer=True), slug="term", title="A term")

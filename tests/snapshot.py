@@ -9,8 +9,8 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils import timezone
 
-from competition.web import board_table
-from competition.worker import predictions, vault
+from competition.core.jobs import predictions, vault
+from competition.core.pages import board_table
 from tests.world import Contest
 
 

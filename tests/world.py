@@ -13,12 +13,13 @@ from django.test import Client
 from django.utils import timezone
 
 from competition import access
-from competition.actions import accounts, drafts, joining, running, submissions, teams
+from competition.accounts.actions import accounts
+from competition.core.actions import drafts, joining, running, submissions, teams
+from competition.core.jobs import handlers, score, sweep
+from competition.core.reads import boards, history
+from competition.core.rules import schedule
 from competition.infra import files
 from competition.models import Competition, Evaluation, Job, Status, Submission, User
-from competition.reads import boards, history
-from competition.rules import schedule
-from competition.worker import jobs, score, sweep
 from scoring.splitting import Plan
 
 NOON = datetime(2031, 3, 20, 12, tzinfo=UTC)
@@ -71,7 +72,7 @@ def _waiting(skip):
     queued = Job.objects.filter(status=Status.QUEUED).exclude(kind__in=skip)
     return [
         (run, pk)
-        for run, rows in ((score.evaluate, evaluations), (jobs.run, queued))
+        for run, rows in ((score.evaluate, evaluations), (handlers.run, queued))
         for pk in rows.order_by("pk").values_list("pk", flat=True)
     ]
 

@@ -1,18 +1,18 @@
 """Settings of the REST API."""
 
 REST_FRAMEWORK: dict[str, object] = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["competition.api.protocol.Bearer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["competition.http.api_protocol.Bearer"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": [
-        "competition.api.protocol.JSONParser",
+        "competition.http.api_protocol.JSONParser",
         "rest_framework.parsers.MultiPartParser",
         "rest_framework.parsers.FormParser",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "competition.api.protocol.Negotiation",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "competition.http.api_protocol.Negotiation",
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "competition.api.protocol.answer_error",
+    "EXCEPTION_HANDLER": "competition.http.api_protocol.answer_error",
     # A message may quote a lone surrogate, which only an escape can carry.
     "UNICODE_JSON": False,
 }
@@ -28,6 +28,6 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SORT_OPERATIONS": False,
-    "GET_LIB_DOC_EXCLUDES": "competition.api.base.undescribed",
+    "GET_LIB_DOC_EXCLUDES": "competition.http.api_views.undescribed",
     "POSTPROCESSING_HOOKS": [],
 }

@@ -6,11 +6,11 @@ from competition.config import environment as _environment
 
 _env = _environment.read()
 
-SOCIALACCOUNT_ADAPTER = "competition.web.campus.CampusAdapter"
+SOCIALACCOUNT_ADAPTER = "competition.courses.pages.campus.CampusAdapter"
 # Local addresses are unverified, so an address never opens an existing account.
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = False
 SOCIALACCOUNT_PROVIDERS: dict[str, _Any] = {
-    "openid_connect": {"provider_class": "competition.web.campus.CampusProvider"}
+    "openid_connect": {"provider_class": "competition.courses.pages.campus.CampusProvider"}
 }
 
 if _env.oidc_issuer:

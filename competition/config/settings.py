@@ -95,7 +95,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "competition.web.once.middleware",
+    "competition.http.once.middleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -104,13 +104,13 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "competition.web.known_browsers.middleware",
-    "competition.web.middleware.PageMiddleware",
+    "competition.accounts.pages.known_browsers.middleware",
+    "competition.http.middleware.PageMiddleware",
     "competition.http.intake.middleware",
     "competition.http.ranges.middleware",
 ]
 SESSION_ENGINE = "competition.infra.sessions"
-ROOT_URLCONF = "competition.config.urls"
+ROOT_URLCONF = "competition.site.urls"
 CSRF_FAILURE_VIEW = "competition.http.errors.stale_form"
 TEMPLATES = [
     {
@@ -120,7 +120,9 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
-                "competition.templatetags.shakeup",
+                "competition.site.tags",
+                "competition.lti.pages.tags",
+                "competition.programs.pages.tags",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],
@@ -132,7 +134,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "competition.web.forms.base.Renderer"
+FORM_RENDERER = "competition.http.forms.Renderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
@@ -167,7 +169,7 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        # Automatic checkpoints are off: see competition.worker.checkpoint.
+        # Automatic checkpoints are off: see competition.core.jobs.checkpoint.
         "init_command": (
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=0;"
             "PRAGMA journal_size_limit=67108864"

@@ -13,7 +13,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 
-ACCOUNT_ADAPTER = "competition.web.adapters.AccountAdapter"
+ACCOUNT_ADAPTER = "competition.accounts.pages.adapters.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"username"}
 # An address is only of use for a mailed password reset.
 _address = ["email"] if _environment.read().smtp_host else []
@@ -24,8 +24,8 @@ ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Shakeup] "
 # Addresses are unverified, so typing somebody else's must not shut them out.
 ACCOUNT_UNIQUE_EMAIL = False
 ACCOUNT_FORMS = {
-    "change_password": "competition.web.forms.passwords.ChangeForm",
-    "reset_password_from_key": "competition.web.forms.passwords.MailedResetForm",
+    "change_password": "competition.accounts.pages.password_forms.ChangeForm",
+    "reset_password_from_key": "competition.accounts.pages.password_forms.MailedResetForm",
 }
 # So that a mailed link gets into an account that somebody keeps locked.
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
@@ -40,7 +40,7 @@ ACCOUNT_RATE_LIMITS = {
     "reset_password_from_key": "300/m/ip",
 }
 
-MFA_ADAPTER = "competition.web.adapters.SecondFactorAdapter"
+MFA_ADAPTER = "competition.accounts.pages.adapters.SecondFactorAdapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Shakeup"
 MFA_ALLOW_UNVERIFIED_EMAIL = True

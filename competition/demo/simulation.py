@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from competition.access import Seat
-from competition.actions import joining, submissions
+from competition.core.actions import joining, submissions
+from competition.core.jobs import score
+from competition.core.reads import boards
 from competition.demo import stage
 from competition.demo.learners import Learner, cross_validated, kernel, neighbours, polynomial
 from competition.infra import dispatch
 from competition.models import Competition, Evaluation, Job
-from competition.reads import boards
-from competition.worker import score
 from scoring.metrics import Array
 from scoring.splitting import Plan
 

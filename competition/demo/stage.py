@@ -9,10 +9,10 @@ from django.core.files.base import ContentFile
 
 from competition import access
 from competition.access import Seat
-from competition.actions import drafts, running
+from competition.core.actions import drafts, running
+from competition.core.jobs import handlers, score
 from competition.infra import files
 from competition.models import Competition, Evaluation, Job, Status, User
-from competition.worker import jobs, score
 from scoring.splitting import Plan
 
 
@@ -33,7 +33,7 @@ def released(competition: Competition, name: str) -> pd.DataFrame:
 
 def run_jobs(competition: Competition, kind: Job.Kind) -> None:
     for job in competition.jobs.filter(kind=kind, status=Status.QUEUED):
-        jobs.run(job.pk)
+        handlers.run(job.pk)
 
 
 def launch(

@@ -32,8 +32,8 @@ def page(request: HttpRequest, status: int, detail: str, **more: str) -> HttpRes
     context = {"heading": heading, "detail": detail, "status": status, **more}
     if status >= 500:
         # Without the request, since looking up its user may be the very thing that fails.
-        return HttpResponse(render_to_string("error.html", context), status=status)
-    return render(request, "error.html", context, status=status)
+        return HttpResponse(render_to_string("site/error.html", context), status=status)
+    return render(request, "site/error.html", context, status=status)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from celery import Celery
 from django.conf import settings
 
-app = Celery("shakeup", include=["competition.worker.tasks"])
+app = Celery("shakeup", include=["competition.core.jobs.tasks"])
 app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,

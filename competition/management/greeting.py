@@ -1,6 +1,6 @@
 """What a server says as it starts."""
 
-from competition.actions import accounts
+from competition.accounts.actions import accounts
 
 
 def lines(address: str) -> str:

@@ -28,7 +28,7 @@ def run(listener: socket.socket) -> None:
     application = get_wsgi_application()
     # Load every view and the template engine now, so that no crowd waits for that after a restart.
     reverse("home")
-    get_template("base.html")
+    get_template("site/base.html")
     gc.freeze()  # What is loaded by now stays, so the collector need not pause to search it.
     # A thread that holds the database's write lock waits this long for Python's after each query.
     sys.setswitchinterval(0.0005)

@@ -9,7 +9,7 @@ from celery.signals import worker_process_init
 
 from competition.infra import dispatch
 from competition.operations import heartbeats
-from competition.worker.runner import building
+from competition.programs.jobs import building
 
 QUEUE_VARIABLE = "SHAKEUP_THIS_WORKERS_QUEUE"
 

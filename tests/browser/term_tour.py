@@ -2,9 +2,12 @@
 
 from django.utils import timezone
 
-from competition.actions import enrolment, erasure, grading, joining, roster, running, term, waivers
-from competition.course.schemes import Kind, Scheme, SchemePart
-from tests.course.classes import class_list
+from competition.accounts.actions import erasure
+from competition.core.actions import joining, running
+from competition.courses.actions import enrolment, roster, term
+from competition.grading.actions import grading, waivers
+from competition.grading.rules.schemes import Kind, Scheme, SchemePart
+from tests.courses.classes import class_list
 from tests.world import Contest, person, upload
 
 NAMES = """王小明,wang@example.edu,101

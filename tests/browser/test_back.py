@@ -3,9 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from competition.actions import accounts, grading
-from competition.course import schemes
-from competition.course.schemes import Kind, Scheme, SchemePart
+from competition.accounts.actions import accounts
+from competition.grading.actions import grading
+from competition.grading.rules import schemes
+from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from tests.browser.steps import look, press, ready, sign_in
 from tests.browser.tabs import tab
 from tests.world import Contest

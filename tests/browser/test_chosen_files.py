@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from competition.actions import drafts
+from competition.core.actions import drafts
 from tests.browser.steps import press, sign_in
 from tests.browser.tabs import tab
 from tests.world import Contest, person, upload

@@ -7,17 +7,10 @@ from pathlib import Path
 import pytest
 from django.utils import timezone
 
-from competition.actions import (
-    accounts,
-    attachments,
-    drafts,
-    hand_ins,
-    passwords,
-    repairs,
-    running,
-    staff,
-    teams,
-)
+from competition.accounts.actions import accounts, passwords
+from competition.core.actions import attachments, drafts, repairs, running, teams
+from competition.courses.actions import staff
+from competition.hand_ins.actions import hand_ins
 from competition.models import Environment, Job, Role
 from competition.models.operations import Runner
 from tests.browser.steps import sign_in

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from competition.actions import drafts
+from competition.core.actions import drafts
 from competition.models import Competition
 from tests.browser.steps import sign_in
 from tests.browser.tabs import tab

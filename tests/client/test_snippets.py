@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from competition.actions import accounts
+from competition.accounts.actions import accounts
 from tests import world
 
 

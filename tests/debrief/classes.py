@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from competition.debrief.facts import Facts, Finisher, Sent
+from competition.debrief.rules.facts import Facts, Finisher, Sent
 from scoring.gap import Gaps
 
 START = datetime(2030, 3, 1, tzinfo=UTC)

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-from competition.debrief import charts, lessons
+from competition.debrief.jobs import charts
+from competition.debrief.rules import lessons
 from tests.debrief.classes import facts
 
 

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from competition.actions import repairs, submissions
-from competition.debrief import charts, debriefs, hindsight, lessons
+from competition.core.actions import repairs, submissions
+from competition.debrief.jobs import charts
+from competition.debrief.reads import debriefs, hindsight
+from competition.debrief.rules import lessons
 from competition.infra import files
 from scoring.gap import chance_gaps
 from scoring.metrics import Params

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from competition.debrief import lessons
+from competition.debrief.rules import lessons
 from scoring.gap import Gap, Gaps, TeamGap
 from tests.debrief.classes import facts
 

@@ -10,10 +10,10 @@ from django.utils import timezone
 from nbclient import NotebookClient
 from sklearn import metrics as sklearn_metrics
 
-from competition.actions import drafts, running
-from competition.debrief import notebook
+from competition.core.actions import drafts, running
+from competition.core.reads import boards
+from competition.debrief.reads import notebook
 from competition.infra import files
-from competition.reads import boards
 from scoring import metrics
 from scoring.metrics import Accepts, Metric, Params, registry
 from scoring.splitting import Plan

@@ -6,12 +6,13 @@ from django.urls import resolve
 from django.utils import timezone
 
 from competition import access
-from competition.actions import accounts, joining, submissions
+from competition.accounts.actions import accounts
+from competition.core.actions import joining, submissions
+from competition.core.reads import boards
+from competition.debrief.jobs.debrief import Edition
 from competition.demo import add_demos, penguins, shapes, simulation
 from competition.errors import Refused
 from competition.models import Competition, Course, Job, Result, Status, Submission, User
-from competition.reads import boards
-from competition.worker.debrief import Edition
 from tests.world import browser, person, upload, work
 
 pytestmark = pytest.mark.django_db

@@ -3,9 +3,11 @@
 import pytest
 from django.utils import timezone
 
-from competition.actions import deletion, erasure, grading
-from competition.course.lti import keys
-from competition.course.schemes import Kind, Scheme
+from competition.accounts.actions import erasure
+from competition.core.actions import deletion
+from competition.grading.actions import grading
+from competition.grading.rules.schemes import Kind, Scheme
+from competition.lti.reads import keys
 from competition.models import Job, Status
 from competition.models.lti import SigningKey
 from tests.lti.platform import CLAIM, Platform, member, private_key

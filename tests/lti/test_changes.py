@@ -2,12 +2,12 @@
 
 from django.test import Client
 
-from competition.actions import staff
-from competition.actions.lti import platforms
+from competition.courses.actions import staff
+from competition.lti.actions import platforms
 from competition.models import Role, User
 from tests.lti.platform import CLAIM, INSTRUCTOR, LEARNER, ROLE, member
 from tests.lti.visits import arrive, as_new, connect, press, sign_in_to_connect, signed, signed_in
-from tests.web.tabs import Tab
+from tests.tabs import Tab
 from tests.world import later, person, work
 
 ASSISTANT = f"{ROLE}/Instructor#TeachingAssistant"

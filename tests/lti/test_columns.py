@@ -5,11 +5,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competition.actions import grading, running
-from competition.course.schemes import Kind, Scheme, SchemePart
+from competition.core.actions import running
+from competition.grading.actions import grading
+from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from tests.lti.platform import CLAIM, SCOPES
 from tests.lti.visits import arrive, as_new, press
-from tests.web.tabs import Tab
+from tests.tabs import Tab
 from tests.world import later, work
 
 SENT = "/c/contest/manage/sent/0/"

@@ -5,13 +5,14 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from competition.actions import deletion, grading, repairs
-from competition.course.schemes import Kind, Scheme, SchemePart
+from competition.core.actions import deletion, repairs
+from competition.grading.actions import grading
+from competition.grading.rules.schemes import Kind, Scheme, SchemePart
+from competition.lti.jobs import platforms
 from competition.models import Job
 from competition.models.lti import Delivery
-from competition.worker import platforms
 from scoring.metrics import Params
-from tests.api.calls import Calls
+from tests.calls import Calls
 from tests.lti.platform import CLAIM, member
 from tests.lti.visits import arrive
 from tests.world import later, upload, work

@@ -5,10 +5,11 @@ import pytest
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.test import Client
 
-from competition.actions import passwords, roster, term
+from competition.accounts.actions import passwords
+from competition.courses.actions import roster, term
 from competition.errors import Forbidden
 from competition.models import Course, Role, User
-from tests.course.classes import class_list
+from tests.courses.classes import class_list
 from tests.lti.platform import CLAIM, INSTRUCTOR, LEARNER, ROLE, TEST_USER, key_handler
 from tests.lti.visits import PASSWORD, arrive, as_new, connect, press, signed, signed_in
 from tests.world import Contest, later, person, upload

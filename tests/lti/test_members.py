@@ -1,10 +1,10 @@
 import pytest
 
-from competition.actions import roster
-from tests.course.classes import class_list
+from competition.courses.actions import roster
+from tests.courses.classes import class_list
 from tests.lti.platform import INSTRUCTOR, LEARNER, TEST_USER, Platform, member
 from tests.lti.visits import arrive, as_new
-from tests.web.tabs import Tab
+from tests.tabs import Tab
 from tests.world import later, upload, work
 
 

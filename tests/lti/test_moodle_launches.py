@@ -7,8 +7,8 @@ import pytest
 from bs4 import BeautifulSoup
 from django.test import Client
 
-from competition.actions import grading
-from competition.course.schemes import Kind, Scheme
+from competition.grading.actions import grading
+from competition.grading.rules.schemes import Kind, Scheme
 from competition.models import Role
 from tests.lti.platform import CLAIM, INSTRUCTOR, SCOPES, member
 from tests.lti.visits import arrive, as_new, signed

@@ -10,14 +10,14 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test import Client
 
-from competition.actions import accounts
-from competition.course.lti import calls
+from competition.accounts.actions import accounts
+from competition.lti.reads import calls
 from competition.management.commands import addplatform
 from competition.models.lti import Platform as Registered
 from competition.operations import keys
 from tests.lti.platform import Platform
 from tests.lti.visits import PASSWORD
-from tests.web.tabs import Tab
+from tests.tabs import Tab
 from tests.world import browser, later
 
 

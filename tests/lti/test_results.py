@@ -5,13 +5,13 @@ from itertools import count
 
 import pytest
 
-from competition.actions import grading
-from competition.course.schemes import Kind, Scheme, SchemePart
+from competition.grading.actions import grading
+from competition.grading.rules.schemes import Kind, Scheme, SchemePart
+from competition.lti.jobs import platforms
 from competition.models.lti import Delivery
-from competition.worker import platforms
 from tests.lti.platform import CLAIM, SCOPES, member
 from tests.lti.visits import arrive, press
-from tests.web.tabs import Tab
+from tests.tabs import Tab
 from tests.world import later, work
 
 SENT = "/c/contest/manage/sent/0/"

@@ -7,10 +7,10 @@ from django.test import Client
 from django.utils import timezone
 
 from competition import access
-from competition.actions.lti import launches, platforms
-from competition.course.lti import keys
-from competition.course.lti.messages import Launch, Message
-from competition.course.lti.people import Person
+from competition.lti.actions import launches, platforms
+from competition.lti.reads import keys
+from competition.lti.reads.messages import Launch, Message
+from competition.lti.rules.people import Person
 from competition.models import Role
 from competition.models import lti as models
 from tests.lti.open_edx import consumer_class

@@ -5,7 +5,7 @@ from tests.live import Server
 PROGRAM = """
 import os, sqlite3
 from django.db import connection
-from competition.worker import checkpoint
+from competition.core.jobs import checkpoint
 
 name = str(connection.settings_dict["NAME"])
 connection.cursor().execute("CREATE TABLE filler (content)")

@@ -7,7 +7,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from competition.models import Evaluation, Heartbeat, Status, User
-from competition.reads import health
+from competition.site import health
 from tests.world import browser, person, upload
 
 

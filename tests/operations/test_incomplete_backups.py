@@ -7,12 +7,14 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from competition.actions import erasure, hand_ins, running
+from competition.accounts.actions import erasure
+from competition.core.actions import running
+from competition.core.reads import losses
+from competition.hand_ins.actions import hand_ins
 from competition.infra import files
 from competition.models import Job, Status
 from competition.models.operations import Runner
 from competition.operations import backups, rows
-from competition.reads import losses
 from tests.programs.test_flow import send
 from tests.world import Contest, upload, work
 

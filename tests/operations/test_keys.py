@@ -21,11 +21,11 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from competition.actions import staff
+from competition.courses.actions import staff
 from competition.models import Role
 from competition.models.encryption import WrongKey
 from competition.operations import keys
-from tests.course.classes import apply, class_list, enrol, entry
+from tests.courses.classes import apply, class_list, enrol, entry
 from tests.live import ROOT, Server, post_form, wait_for
 from tests.stored.make import PASSWORD
 from tests.world import api, browser, person

@@ -4,8 +4,8 @@ import pytest
 from django.db import OperationalError
 from django.urls import reverse
 
+from competition.core.jobs import predictions
 from competition.operations.logs import Formatter
-from competition.worker import predictions
 from tests.world import browser
 
 SECRET = "s3cret-0.987654"
@@ -25,7 +25,7 @@ def fail(*arguments, **options):
 
 
 def test_a_failed_request_is_logged_without_the_token_in_its_address(db, log, monkeypatch):
-    monkeypatch.setattr("competition.actions.accounts.setup_token", fail)
+    monkeypatch.setattr("competition.accounts.actions.accounts.setup_token", fail)
     client = browser()
     client.raise_request_exception = False
 

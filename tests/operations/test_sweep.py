@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from competition.core.jobs import score, sweep
 from competition.infra import dispatch
 from competition.models import Evaluation, Status
-from competition.worker import score, sweep
 
 
 @pytest.fixture

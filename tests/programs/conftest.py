@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from competition.worker.runner import probe, runs
+from competition.programs.jobs import probe, runs
 
 _probed = cache(lambda problem=probe.problem: problem(sys.executable, secret=[]))
 

@@ -3,11 +3,11 @@
 import pytest
 from django.utils import timezone
 
-from competition.actions import running, submissions
-from competition.debrief import notebook
-from competition.reads import history
-from competition.rules import programs
-from competition.worker.runner import building, folders, runs
+from competition.core.actions import running, submissions
+from competition.core.reads import history
+from competition.debrief.reads import notebook
+from competition.programs.jobs import building, folders, runs
+from competition.programs.rules import programs
 from tests.world import Contest, upload, work
 
 # `scoring` is no package, so only this shows that programs have all that it imports.

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 from django.core.files.storage import storages
 
-from competition.actions import erasure, recovery, repairs
-from competition.course import archives
+from competition.accounts.actions import erasure
+from competition.core.actions import recovery, repairs
+from competition.core.jobs import handlers
+from competition.core.reads import archives, losses
 from competition.errors import Conflict
 from competition.infra import files
 from competition.models import Cause, Job
-from competition.reads import losses
-from competition.worker import jobs
 from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send
 from tests.world import Contest, api, browser, person, upload, work
@@ -83,7 +83,7 @@ def test_lost_predictions_come_back_from_a_backup_alone(code):
 
 def test_a_program_that_waits_is_run_before_it_is_removed(code):
     erasure.delete_own_account(person("ann"), confirm="ann")
-    jobs.run(Job.objects.get(kind=Job.Kind.PURGE, payload__keep_predictions=True).pk)
+    handlers.run(Job.objects.get(kind=Job.Kind.PURGE, payload__keep_predictions=True).pk)
     work()
 
     assert code.entry(code.sent).status == "scored"

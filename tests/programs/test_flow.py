@@ -10,14 +10,15 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from competition.actions import attachments, drafts, repairs, running, submissions
+from competition.core.actions import attachments, drafts, repairs, running, submissions
+from competition.core.jobs import leases, sweep, vault
+from competition.core.rules import attempts, schedule
 from competition.errors import Conflict, Refused
 from competition.infra import files
 from competition.models import Job, Split, Status
 from competition.models.operations import Runner
-from competition.rules import attempts, programs, schedule
-from competition.worker import leases, sweep, vault
-from competition.worker.runner import runs, sandbox
+from competition.programs.jobs import runs, sandbox
+from competition.programs.rules import programs
 from scoring.metrics import Params
 from tests.world import Contest, api, browser, later, person, upload, work
 

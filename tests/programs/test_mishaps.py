@@ -9,18 +9,19 @@ import pytest
 from django.core.files.storage import storages
 from django.utils import timezone
 
-from competition.actions import attachments, grading, recovery, repairs
-from competition.course import gradebook
-from competition.course.schemes import Kind, Scheme
+from competition.core.actions import attachments, recovery, repairs
+from competition.core.jobs import handlers, leases, sweep
+from competition.core.reads import losses
+from competition.grading.actions import grading
+from competition.grading.reads import gradebook
+from competition.grading.rules.schemes import Kind, Scheme
 from competition.infra import files
 from competition.models import Job
-from competition.reads import losses
-from competition.worker import jobs, leases, sweep
-from competition.worker.runner import probe, runs, sandbox
-from competition.worker.runner.probe import problem as real_problem
+from competition.programs.jobs import probe, runs, sandbox
+from competition.programs.jobs.probe import problem
 from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send
-from tests.web.tabs import Tab
+from tests.tabs import Tab
 from tests.world import Contest, api, browser, later, person, upload, work
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
@@ -95,7 +96,7 @@ def test_lost_predictions_are_made_again_and_both_scores_follow_them(code):
     recovery.look_again(code.staff)
     assert held(code) == ["scoring"]
     job = repairs.rescore(code.staff, metric="accuracy", params=Params(), labels=None, reason="x")
-    jobs.run(job.pk)  # It does not wait for the program.
+    handlers.run(job.pk)  # It does not wait for the program.
     work()
 
     entry = code.entry(sent)
@@ -150,7 +151,7 @@ def test_no_program_is_run_on_a_damaged_input(code):
 def test_without_ipython_programs_wait_and_staff_are_told(code, tmp_path, settings, monkeypatch):
     venv.create(tmp_path / "bare", symlinks=True)
     whole, settings.RUNNER_PYTHON = settings.RUNNER_PYTHON, str(tmp_path / "bare/bin/python")
-    monkeypatch.setattr(probe, "problem", real_problem)
+    monkeypatch.setattr(probe, "problem", problem)
     runs.prove_walls()
 
     sent = send(code, "ann")

@@ -6,7 +6,7 @@ import zipfile
 import nbformat
 import pytest
 
-from competition.worker.runner.sandbox import MEGABYTE, Failure, Outcome
+from competition.programs.jobs.sandbox import MEGABYTE, Failure, Outcome
 from tests.programs.test_walls import WRITES, run
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")

@@ -6,12 +6,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competition.actions import deletion, enrolment, repairs, submissions
+from competition.core.actions import deletion, repairs, submissions
+from competition.core.jobs import handlers
+from competition.courses.actions import enrolment
 from competition.models import Job, Status
-from competition.rules import programs
-from competition.worker import jobs
+from competition.programs.rules import programs
 from scoring.metrics import Params
-from tests.course.classes import apply
+from tests.courses.classes import apply
 from tests.programs.test_flow import PROGRAM, send, used
 from tests.world import Contest, api, later, person, upload, work
 
@@ -56,7 +57,7 @@ def test_a_rescore_keeps_a_crash_charged_and_a_queued_program_waiting():
     work()
     queued = send(code, "bob")
     job = repairs.rescore(code.staff, metric="f1", params=Params(), labels=None, reason="Fairer")
-    jobs.run(job.pk)
+    handlers.run(job.pk)
     assert code.entry(queued).status == "queued"
     work()
 

@@ -11,7 +11,7 @@ from django.core.exceptions import ValidationError
 from packaging.utils import canonicalize_name
 
 from competition.models import package_list
-from competition.rules import environments
+from competition.programs.rules import environments
 
 ROOT = Path(__file__).parents[2]
 

@@ -9,15 +9,16 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from competition.actions import drafts, installing, running, submissions
-from competition.debrief import notebook
+from competition.core.actions import drafts, running, submissions
+from competition.core.jobs import handlers
+from competition.core.reads import attention, history
+from competition.debrief.reads import notebook
 from competition.errors import Conflict, Refused
 from competition.models import Environment, Job, Status, package_list
 from competition.models.operations import Heartbeat
-from competition.reads import attention, history
-from competition.rules import environments, programs
-from competition.worker import jobs
-from competition.worker.runner import building, folders, runs, sandbox, wheels
+from competition.programs.actions import installing
+from competition.programs.jobs import building, folders, runs, sandbox, wheels
+from competition.programs.rules import environments, programs
 from tests.programs.index import Index
 from tests.world import Contest, api, browser, later, person, upload, work
 
@@ -243,7 +244,7 @@ def test_a_lost_folder_is_built_again_with_the_same_versions_while_programs_wait
     sent, behind, builder = send(contest), send(other, COPIES), building.Builder()
 
     runs.take_turns()
-    jobs.run(sent.run.pk)
+    handlers.run(sent.run.pk)
     build(builder)
 
     statuses = {job.submission: (job.status, job.deaths) for job in programs_sent()}

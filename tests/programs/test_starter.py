@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from competition.actions import submissions
-from competition.debrief import notebook
+from competition.core.actions import submissions
+from competition.core.reads import history
+from competition.debrief.reads import notebook
 from competition.demo import shapes
 from competition.infra import files
 from competition.models.operations import Runner
-from competition.reads import history
-from competition.worker.runner import inputs
+from competition.programs.jobs import inputs
 from scoring import load_checker
 from tests.world import Contest, table, upload, work
 

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from competition.actions import attachments, drafts, running
+from competition.core.actions import attachments, drafts, running
+from competition.core.rules import findings
 from competition.errors import Conflict
 from competition.infra import files
-from competition.rules import findings
-from competition.worker.runner import inputs
+from competition.programs.jobs import inputs
 from scoring.splitting import Plan
 from tests.programs.test_flow import send, unpacked
 from tests.world import Contest, person, table, upload, work

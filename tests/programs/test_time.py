@@ -9,13 +9,14 @@ from contextlib import contextmanager
 import pytest
 from django.utils import timezone
 
-from competition.actions import grading, recovery, repairs
-from competition.course import gradebook
-from competition.course.schemes import Kind, Scheme, SchemePart
-from competition.reads import attention
-from competition.worker import leases
-from competition.worker.runner import runs, sandbox, usage
-from competition.worker.runner.sandbox import Failure, Outcome
+from competition.core.actions import recovery, repairs
+from competition.core.jobs import leases
+from competition.core.reads import attention
+from competition.grading.actions import grading
+from competition.grading.reads import gradebook
+from competition.grading.rules.schemes import Kind, Scheme, SchemePart
+from competition.programs.jobs import runs, sandbox, usage
+from competition.programs.jobs.sandbox import Failure, Outcome
 from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send, used
 from tests.programs.test_walls import WRITES, run

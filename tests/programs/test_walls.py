@@ -15,8 +15,8 @@ from textwrap import dedent
 import psutil
 import pytest
 
-from competition.worker.runner import probe, sandbox, syscalls, walls
-from competition.worker.runner.sandbox import MEGABYTE, Failure
+from competition.programs.jobs import probe, sandbox, syscalls, walls
+from competition.programs.jobs.sandbox import MEGABYTE, Failure
 from tests.live import wait_for
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")

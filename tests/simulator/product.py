@@ -20,36 +20,23 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from competition import access
-from competition.actions import (
-    enrolment,
-    erasure,
-    grading,
-    hand_ins,
-    joining,
-    marks,
-    moving,
-    recovery,
-    repairs,
-    roster,
-    running,
-    staff,
-    submissions,
-    teams,
-    term,
-    waivers,
-)
-from competition.actions.lti import grades as lti_grades
-from competition.course import exports, gradebook, mark_sheet, marking, schemes
-from competition.course.grading import own
-from competition.course.lti import columns
-from competition.course.term import exports as term_exports
+from competition.accounts.actions import erasure
+from competition.core.actions import joining, recovery, repairs, running, submissions, teams
+from competition.core.jobs import handlers, leases, score, sweep
+from competition.core.reads import boards, history
+from competition.core.rules import finals
+from competition.courses.actions import enrolment, moving, roster, staff, term
+from competition.courses.reads import exports as term_exports
 from competition.errors import Refused
+from competition.grading.actions import grading, marks, waivers
+from competition.grading.reads import exports, gradebook, marking, own
+from competition.grading.rules import schemes
+from competition.hand_ins.actions import hand_ins
+from competition.hand_ins.reads import mark_sheet, receipts
 from competition.infra import dispatch, files
+from competition.lti.actions import grades
+from competition.lti.reads import columns
 from competition.models import Evaluation, Job, Role, Status, User, lti
-from competition.reads import boards, history
-from competition.reads import hand_ins as handed
-from competition.rules import finals
-from competition.worker import jobs, leases, score, sweep
 from scoring.metrics import Params
 from tests.lti import visits
 from tests.lti.platform import member
@@ -197,7 +184,7 @@ class Product:
         evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
         queues = (
             (score.evaluate, evaluations.exclude(submission__in=self.ids["stalled"])),
-            (jobs.run, Job.objects.exclude(kind__in=SLOW_JOBS)),
+            (handlers.run, Job.objects.exclude(kind__in=SLOW_JOBS)),
         )
         last = None
         for _ in range(50):
@@ -479,7 +466,7 @@ class Product:
             link.students.create(entry=entry, subject=entry.name)
             self.platform.members.append(member(entry.pk, user_id=entry.name))
         seat = access.course_seat(self.organizer, course.slug)
-        lti_grades.set_automatic(seat, on=True, now=timezone.now())
+        grades.set_automatic(seat, on=True, now=timezone.now())
 
     # What can be seen
 
@@ -610,7 +597,7 @@ class Product:
         found = {names[pk] for pk in history.visible(seat).values_list("pk", flat=True)}
         for key, pk in self.ids["hand-in"].items():
             try:
-                handed.stored(seat, pk)
+                receipts.stored(seat, pk)
             except Refused:
                 continue
             found.add(key)

@@ -10,7 +10,7 @@ import time_machine
 from hypothesis import stateful
 from hypothesis import strategies as st
 
-from competition.worker import vault
+from competition.core.jobs import vault
 from scoring.ladder import clear_improvement
 from tests.simulator import running
 from tests.simulator.choosing import Chooser

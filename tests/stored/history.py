@@ -7,24 +7,17 @@ import numpy as np
 import pandas as pd
 from django.utils import timezone
 
-from competition.actions import (
-    attachments,
-    drafts,
-    enrolment,
-    erasure,
-    grading,
-    hand_ins,
-    repairs,
-    roster,
-    submissions,
-    teams,
-)
-from competition.course.schemes import Kind, Scheme, SchemePart
+from competition.accounts.actions import erasure
+from competition.core.actions import attachments, drafts, repairs, submissions, teams
+from competition.courses.actions import enrolment, roster
+from competition.grading.actions import grading
+from competition.grading.rules.schemes import Kind, Scheme, SchemePart
+from competition.hand_ins.actions import hand_ins
 from competition.models import User
-from competition.worker.runner import runs
+from competition.programs.jobs import runs
 from scoring.metrics import Params
-from tests.api.calls import Calls
-from tests.course.terms import Term, join
+from tests.calls import Calls
+from tests.courses.terms import Term, join
 from tests.lti.platform import member
 from tests.lti.visits import Linked
 from tests.world import Contest, person, table, upload, work

@@ -42,7 +42,7 @@ def move_platform(database, old, new):
 
 
 def _answers(calls):
-    from tests.api.calls import Calls
+    from tests.calls import Calls
 
     organizer = Calls("organizer")
     return {call: organizer.get(f"/competitions/{call}") for call in calls}
@@ -52,7 +52,8 @@ def populate(clock, platform):
     """Return the manifest: what this version answers, and the work that it has left waiting."""
     from django.utils import timezone
 
-    from competition.actions import accounts, submissions
+    from competition.accounts.actions import accounts
+    from competition.core.actions import submissions
     from tests.stored import history
     from tests.world import person, upload
 
@@ -81,7 +82,7 @@ def populate(clock, platform):
 
 def after_the_reveal(slugs, clock):
     """What this version answers once these competitions have come to their end."""
-    from tests.api.calls import Calls
+    from tests.calls import Calls
     from tests.world import work
 
     for slug in slugs:

@@ -10,12 +10,13 @@ from django.db.models import F
 from django.utils import timezone
 
 from competition import access
-from competition.actions import enrolment, grading, joining, ledger, points, repairs, roster
-from competition.course import gradebook
-from competition.course.grading import changes
+from competition.core.actions import joining, ledger, repairs
+from competition.core.jobs import handlers, score
+from competition.core.reads import attention
+from competition.courses.actions import enrolment, roster
+from competition.grading.actions import grading, points
+from competition.grading.reads import changes, gradebook
 from competition.models import Evaluation, Job, Role, Standing, Status, Team
-from competition.reads import attention
-from competition.worker import jobs, score
 from tests.world import person, upload
 
 WHY = "A trial"
@@ -47,7 +48,7 @@ class Upgraded:
         evaluations = Evaluation.objects.filter(revision__competition=competition)
         queues = (
             (score.evaluate, evaluations.filter(revision=F("revision__competition__revision"))),
-            (jobs.run, competition.jobs.exclude(kind=Job.Kind.DEBRIEF)),
+            (handlers.run, competition.jobs.exclude(kind=Job.Kind.DEBRIEF)),
         )
         done = None
         while waiting := [
@@ -106,7 +107,7 @@ def a_first_write_finds_nothing_to_derive(term):
 def the_organizer_is_told_whom_todays_rules_concern(term):
     competition, before, grades = term.staff.competition, term.state(), term.grades
     for pk in competition.jobs.filter(kind=Job.Kind.UPGRADE).values_list("pk", flat=True):
-        jobs.run(pk)
+        handlers.run(pk)
     now, log = term.state(), " ".join(competition.events.values_list("text", flat=True))
     if changed := [grades[key].student.name for key in before if now[key] != before[key]]:
         yield from (name for name in changed if competition.revealed_at or f" {name}: " not in log)

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from competition.actions.lti import platforms
 from competition.errors import Refused
+from competition.lti.actions import platforms
 from competition.management.schema import migrate
 from competition.models.lti import Platform
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from competition.actions import accounts
+from competition.accounts.actions import accounts
 from competition.errors import Refused
 from competition.management.schema import migrate
 from competition.models import User

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.urls import reverse
 
-from competition.actions import passwords
+from competition.accounts.actions import passwords
 from competition.models import User
 
 

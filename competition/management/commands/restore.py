@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
+from competition.core.jobs import sweep
 from competition.errors import Refused
 from competition.management import folder, schema
 from competition.operations import backups
-from competition.worker import sweep
 
 
 class Command(BaseCommand):

@@ -11,13 +11,13 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.db import Error, connection
 from django.utils import timezone
 
+from competition.core.jobs import sweep
 from competition.infra import dispatch
 from competition.management import folder, greeting, listening, schema
 from competition.models.competitions import Competition, Takes
 from competition.operations import addresses, heartbeats, supervisor
 from competition.operations.supervisor import Child
-from competition.worker import sweep
-from competition.worker.runner import runs
+from competition.programs.jobs import runs
 
 
 def _runner() -> Child:

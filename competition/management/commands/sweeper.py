@@ -5,9 +5,9 @@ from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 from django.utils import timezone
 
+from competition.core.jobs import checkpoint, sweep
 from competition.models import Heartbeat
 from competition.operations import heartbeats, supervisor
-from competition.worker import checkpoint, sweep
 
 logger = logging.getLogger(__name__)
 PAUSE_SECONDS = 1

@@ -10,7 +10,7 @@ from django.db import connection
 from competition.infra import dispatch
 from competition.infra.celery import app
 from competition.operations import worker_start
-from competition.worker.runner import runs
+from competition.programs.jobs import runs
 
 
 class Command(BaseCommand):

@@ -1,0 +1,144 @@
+"""One's own account and tokens, and the administrator's calls."""
+
+from typing import Any
+
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from competition import access
+from competition.accounts.actions import accounts, erasure, passwords
+from competition.accounts.reads import people
+from competition.core.api import descriptions
+from competition.core.api.descriptions import Competition
+from competition.courses.actions import staff
+from competition.http.api_fields import Confirmation, Input, Link, Output, Switch, Text
+from competition.http.api_views import Paging, View, nothing, operation, route
+from competition.infra import links
+
+
+class Person(Output):
+    id = serializers.IntegerField()
+    username = serializers.CharField()
+    organizer = serializers.BooleanField(source="is_organizer")
+    administrator = serializers.BooleanField(source="is_superuser")
+
+
+class MeView(View):
+    @operation("account.me", "Whose token this is", gives=Person)
+    def get(self, request: Request) -> Response:
+        return self.give(Person, self.user)
+
+    @operation("account.delete", "Delete your account", query=Confirmation)
+    def delete(self, request: Request) -> Response:
+        erasure.delete_own_account(self.user, **self.query(Confirmation))
+        return nothing()
+
+
+class Token(Output):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class NewToken(Token):
+    token = serializers.CharField(help_text="Shown only now.")
+
+
+class TokenName(Input):
+    name = Text(default="")
+
+
+class TokensView(View):
+    @operation("account.tokens", "Your tokens, without their secrets", lists=Token)
+    def get(self, request: Request) -> Response:
+        return self.page(people.tokens(self.user), Token)
+
+    @operation("account.new_token", "Create a token", takes=TokenName, gives=NewToken, status=201)
+    def post(self, request: Request) -> Response:
+        token, secret = accounts.create_token(self.user, **self.read(TokenName))
+        shown = {**Token(token).data, "token": secret}
+        return Response(shown, 201, headers={"Cache-Control": "no-store"})
+
+
+class TokenView(View):
+    @operation("account.revoke_token", "Revoke a token")
+    def delete(self, request: Request, token_id: int) -> Response:
+        accounts.revoke_token(self.user, token_id)
+        return nothing()
+
+
+class AdministratorView(View):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        access.administrator(self.user)
+
+
+class PeopleQuery(Paging):
+    q = Text(default="", help_text="Part of a username.")
+
+
+class NewPerson(Input):
+    username = serializers.CharField()
+    organizer = Switch(default=False)
+
+
+class OrganizerRole(Input):
+    organizer = Switch(required=True)
+
+
+class PeopleView(AdministratorView):
+    @operation("administration.people", "Every account", query=PeopleQuery, lists=Person)
+    def get(self, request: Request) -> Response:
+        asked = self.query(PeopleQuery)
+        return self.page(people.everybody(self.user, search=asked["q"]), Person, asked=asked)
+
+    @operation("administration.add", "Add an account", takes=NewPerson, gives=Person, status=201)
+    def post(self, request: Request) -> Response:
+        return self.give(Person, accounts.add_person(self.user, **self.read(NewPerson)), 201)
+
+
+class PersonView(AdministratorView):
+    @operation("administration.delete", "Delete an account", query=Confirmation)
+    def delete(self, request: Request, user_id: int) -> Response:
+        erasure.delete_account(self.user, user_id, **self.query(Confirmation))
+        return nothing()
+
+
+class OrganizerView(AdministratorView):
+    @operation(
+        "administration.set_organizer",
+        "Grant or take back the organizer role",
+        takes=OrganizerRole,
+        gives=Person,
+    )
+    def put(self, request: Request, user_id: int) -> Response:
+        changed = accounts.set_organizer(self.user, user_id, **self.read(OrganizerRole))
+        return self.give(Person, changed)
+
+
+class ResetLinkView(AdministratorView):
+    @operation("administration.reset_link", "A link that sets an account's password", gives=Link)
+    def post(self, request: Request, user_id: int) -> Response:
+        token = passwords.token_from_administrator(self.user, user_id)
+        return self.give(Link, {"link": links.absolute(request, "reset_password", token)})
+
+
+class TakeOverView(AdministratorView):
+    @operation("administration.take_over", "Become a competition's organizer", gives=Competition)
+    def post(self, request: Request, slug: str) -> Response:
+        seat = staff.take_over(self.user, slug)
+        return self.give(Competition, descriptions.competition(seat, now=self.now))
+
+
+urlpatterns = [
+    path("me/", MeView.as_view(), name="me"),
+    path("tokens/", TokensView.as_view(), name="tokens"),
+    path("tokens/<int:token_id>/", TokenView.as_view(), name="token"),
+    path("people/", PeopleView.as_view(), name="people"),
+    path("people/<int:user_id>/", PersonView.as_view(), name="person"),
+    path("people/<int:user_id>/organizer/", OrganizerView.as_view(), name="organizer"),
+    path("people/<int:user_id>/reset-link/", ResetLinkView.as_view(), name="person_reset_link"),
+    route("take-over/", TakeOverView, "take_over"),
+]

@@ -1,0 +1,85 @@
+"""One's own account: making it by a link, its tokens, and deleting it."""
+
+from allauth.account.utils import perform_login
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from competition import access
+from competition.accounts.actions import accounts, erasure, passwords
+from competition.accounts.pages.forms import AdministratorForm, PasswordForm, TokenForm
+from competition.accounts.reads import people
+from competition.http.forms import ConfirmForm
+from competition.http.pages import blaming, done, posted
+from competition.models import User
+
+
+def _sign_in(request: HttpRequest, user: User) -> HttpResponse:
+    """Through allauth, so that a second factor is still asked for."""
+    logout(request)
+    response: HttpResponse = perform_login(request, user)
+    return response
+
+
+@login_not_required
+def setup(request: HttpRequest, token: str) -> HttpResponse:
+    accounts.require_setup_token(token)
+    form = AdministratorForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _sign_in(request, accounts.create_administrator(token, **form.cleaned_data))
+    return render(request, "accounts/setup.html", {"form": form})
+
+
+@login_not_required
+def reset_password(request: HttpRequest, token: str) -> HttpResponse:
+    account = passwords.account_for(token)
+    form = PasswordForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _sign_in(request, passwords.reset(token, **form.cleaned_data))
+    return render(request, "accounts/reset.html", {"form": form, "account": account})
+
+
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user = access.signed_in(request.user)
+    form, secret = TokenForm(**posted(request)), None
+    if form.is_valid():
+        with blaming(form):
+            _, secret = accounts.create_token(user, **form.cleaned_data)
+            form = TokenForm()
+    context = {"form": form, "secret": secret, "tokens": people.tokens(user)}
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    accounts.revoke_token(access.signed_in(request.user), token_id)
+    return done(request, "The token is revoked.", "account")
+
+
+def delete_own_account(request: HttpRequest) -> HttpResponse:
+    user = access.signed_in(request.user)
+    form = ConfirmForm(user.username, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            erasure.delete_own_account(user, **form.cleaned_data)
+            logout(request)
+            return done(request, "Your account is deleted.", "home")
+    refusal = None if form.is_bound else erasure.why_needed(user)
+    context = {"form": form, "account": user, "refusal": refusal}
+    return render(request, "accounts/delete.html", context)
+
+
+urlpatterns = [
+    path("setup/<slug:token>/", setup, name="setup"),
+    path("reset/<str:token>/", reset_password, name="reset_password"),
+    path("account/", account, name="account"),
+    path("account/tokens/<int:token_id>/revoke/", revoke_token, name="revoke_token"),
+    path("account/delete/", delete_own_account, name="delete_own_account"),
+]

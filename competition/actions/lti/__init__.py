@@ -1,1 +1,0 @@
-"""Writes on behalf of learning platforms."""

@@ -1,1 +1,0 @@
-"""The REST API: parse, call an action or a read, serialize."""

@@ -1,1 +1,0 @@
-"""The protocol of the official Kaggle client, over the same actions and reads."""

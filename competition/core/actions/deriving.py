@@ -1,0 +1,184 @@
+"""Rebuilding the columns that follow from the facts. Only `ledger` calls it, under its locks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from django.db.models import Model, Q, QuerySet
+
+from competition.core.actions import standings
+from competition.core.rules import facts, finals, team_names
+from competition.core.rules.placement import Lot, Placement
+from competition.infra import bulk
+from competition.models import (
+    Competition,
+    HandIn,
+    Opening,
+    Participant,
+    Submission,
+    Team,
+    TeamInvitation,
+    Timing,
+)
+from competition.programs.actions import runs
+
+SPARE = "Dropped students"
+OF_TEAM = ("disqualified", "extended_until", "granted", "merged_at", "seen_elsewhere", "changed_in")
+Row = tuple[Any, ...]
+LotsByTeam = Mapping[int, Sequence[Lot]]
+
+
+def rebuild(competition: Competition, teams: Collection[int] | None) -> bool:
+    """Of the whole class, or of some `facts.linked_teams`. Return whether a board may change."""
+    placed = Placement(facts.load(competition, teams))
+    scope = Q(competition=competition) if teams is None else Q(pk__in=teams)
+    ranked = finals.ranked_teams(competition.pk).filter(scope).values_list("pk", flat=True)
+    were_ranked = set(ranked.all())
+    lots = _lots_by_team(competition, placed)
+    _store_students(competition, placed)
+    touched = _store_files(competition, placed, lots, teams)
+    _store_teams(competition, placed, lots, Team.every.filter(scope, is_staff=False))
+    runs.follow_teams(competition)
+    for team in were_ranked.symmetric_difference(ranked.all()):
+        sent = (file for lot in lots.get(team, ()) for file in lot.submissions)
+        if any(placed.timing(file, team) != Timing.PRACTICE for file in sent):
+            touched.add(team)
+    if touched:
+        standings.team_changed(competition, *touched)
+    return bool(touched)
+
+
+def _store(
+    rows: QuerySet[Model], names: Sequence[str], wanted: Mapping[int, Row]
+) -> list[tuple[Row, Row]]:
+    """Write the rows that differ. Return each as it was and as it is."""
+    stored = {row[0]: row[1:] for row in rows.values_list("pk", *names)}
+    changed = [pk for pk in sorted(wanted) if stored[pk] != wanted[pk]]
+    bulk.update(rows.model, names, [(*wanted[pk], pk) for pk in changed])
+    return [(stored[pk], wanted[pk]) for pk in changed]
+
+
+def _lots_by_team(competition: Competition, placed: Placement) -> LotsByTeam:
+    """What counts for nobody is kept in a team without students, so that nobody sees it."""
+    found, spare = defaultdict(list), None
+    for lot in placed.lots:
+        theirs = (*(placed.team_of[owner] for owner in sorted(lot.owners)), lot.sent_in)
+        team = lot.team or next((one for one in theirs if not placed.students(one)), None)
+        if team is None and (lot.submissions or lot.hand_ins):
+            team = spare = spare or _spare(competition)
+        if team:
+            found[team].append(lot)
+    return found
+
+
+def _spare(competition: Competition) -> int:
+    new = {"name": SPARE, "retired": True}
+    return Team.every.get_or_create(competition=competition, is_spare=True, defaults=new)[0].pk
+
+
+def _store_students(competition: Competition, placed: Placement) -> None:
+    wanted = {pk: (team, pk not in placed.dropped) for pk, team in placed.team_of.items()}
+    if placed.on_staff:
+        staff = competition.teams.get(is_staff=True)
+        wanted |= dict.fromkeys(placed.on_staff, (staff.pk, True))
+    _store(Participant.objects.filter(pk__in=wanted), ["team", "active"], wanted)
+
+
+def _store_files(
+    competition: Competition, placed: Placement, lots: LotsByTeam, teams: Collection[int] | None
+) -> set[int]:
+    """Return the teams that have gained or lost a submission that can count."""
+    scope = Q(competition=competition) if teams is None else Q(sent_in__in=teams)
+    sent: dict[int, Row] = {}
+    handed: dict[int, Row] = {}
+    for team, own in lots.items():
+        for file in chain.from_iterable(lot.submissions for lot in own):
+            timing = placed.timing(file, team)
+            sent[file.id] = team, timing != Timing.ON_TIME, timing == Timing.LATE
+        handed |= {file.id: (team,) for lot in own for file in lot.hand_ins}
+    if handed:
+        _store(HandIn.objects.filter(scope), ["team"], handed)
+    if not sent:
+        return set()
+    changed = _store(Submission.objects.filter(scope), ["team", "late", "in_late_window"], sent)
+    return {team for both in changed for team, late, in_window in both if in_window or not late}
+
+
+def _store_teams(
+    competition: Competition, placed: Placement, lots: LotsByTeam, teams: QuerySet[Team]
+) -> None:
+    retired = dict(teams.filter(is_spare=False).values_list("pk", "retired"))
+    openings = Opening.objects.filter(participant__in=placed.team_of)
+    seen = dict(openings.values_list("participant", "seen"))
+    _store(teams, OF_TEAM, {pk: _row(placed, pk, lots.get(pk, ()), seen) for pk in retired})
+    present = {pk for pk, own in lots.items() if any(o.submissions or o.hand_ins for o in own)}
+    present.update(placed.team_of.values())
+    for spare in Team.every.filter(competition=competition, is_spare=True):
+        retired[spare.pk] = spare.retired
+        if spare.submissions.exists() or spare.hand_ins.exists():
+            present.add(spare.pk)
+    bulk.update(
+        Team, ["retired"], [(True, pk) for pk in retired.keys() - present if not retired[pk]]
+    )
+    if returning := [pk for pk in present if retired[pk]]:
+        _bring_back(competition, returning)
+    if deserted := [pk for pk in retired if not placed.students(pk)]:
+        TeamInvitation.objects.filter(Q(host__in=deserted) | Q(guest__in=deserted)).delete()
+
+
+def _row(placed: Placement, team: int, lots: Sequence[Lot], seen: Mapping[int, list[int]]) -> Row:
+    """The values of `OF_TEAM`."""
+    students, terms = placed.students_or_dropped(team), placed.terms(team)
+    merges = filter(None, map(placed.merged_at.get, students))
+    ever = {file.id for one in students for lot in placed.seen[one] for file in lot.submissions}
+    ever.update(*(seen.get(one, ()) for one in students))
+    elsewhere = ever - {file.id for lot in lots for file in lot.submissions}
+    return (
+        terms.disqualified,
+        terms.extended_until,
+        sum(lot.unused + lot.used for lot in lots),
+        max(merges, default=None),
+        sorted(elsewhere),
+        placed.changed_in.get(team, 0),
+    )
+
+
+def respell(competition: Competition, roster_names: Mapping[int, str]) -> bool:
+    """Retire those that the roster spells otherwise, to come back so. Return if there are any."""
+    stored = Team.every.filter(competition=competition).values_list("pk", "name", "roster_name")
+    rows = [
+        (wanted, True, pk)
+        for pk, name, listed in stored
+        if (wanted := roster_names.get(pk)) and (listed, name) != (wanted, team_names.tidy(wanted))
+    ]
+    bulk.update(Team, ["roster_name", "retired"], rows)
+    return bool(rows)
+
+
+def _bring_back(competition: Competition, returning: Sequence[int]) -> None:
+    """The roster's names go first. Another team keeps its own, unless that is taken."""
+    columns = ("pk", "name", "roster_name", "is_staff")
+    present = list(competition.teams.values_list(*columns))
+    back = list(Team.every.filter(pk__in=returning).order_by("pk").values_list(*columns))
+    by_roster = competition.teams_fixed
+    taken = {team_names.folded(name) for _, name, listed, staff in present if staff or listed}
+    names = {}
+    for pk, name, listed, _ in back:
+        if listed and (by_roster or not name):
+            names[pk] = team_names.after_roster(listed, taken)
+            taken.add(team_names.folded(names[pk]))
+    claimed = set(map(team_names.folded, names.values()))
+    unnamed = [pk for pk, name, _, _ in present if team_names.folded(name) in claimed]
+    taken.update(team_names.folded(name) for _, name, _, _ in present)
+    for pk, name, _, _ in back:
+        if pk not in names and (not name or team_names.folded(name) in taken):
+            unnamed.append(pk)
+        elif pk not in names:
+            names[pk] = name
+            taken.add(team_names.folded(name))
+    defaults = zip(unnamed, team_names.numbered(taken, start=1), strict=False)
+    rows = [(name, False, pk) for pk, name in (*defaults, *names.items())]
+    bulk.update(Team, ["name", "retired"], rows)
+    if any(names.get(pk) != name for pk, name, _, _ in back if name) or unnamed:
+        standings.names_changed(competition)

@@ -1,0 +1,123 @@
+"""The one way to change what teams, boards or points rest on.
+
+`writing` locks, lets its caller add facts, rebuilds what is derived from them, and raises the
+edition. Only an upload and its scoring go round it: they add a file to one locked team.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from competition.core.actions import deriving, locks
+from competition.core.rules import facts
+from competition.core.rules.regrouping import Plan
+from competition.grading.actions import points
+from competition.grading.actions.points import ChangeCause
+from competition.infra import editions
+from competition.models import Competition, Course, Decision, Move, Team
+
+# For `teams`: nobody changes team, and no deadline moves.
+NO_TEAM = ()
+
+
+class Writing:
+    def __init__(
+        self, competition: Competition, cause: ChangeCause, teams: set[int] | None, now: datetime
+    ) -> None:
+        self.competition, self.cause, self.teams, self.now = competition, cause, teams, now
+        self.has_moved = False
+        # Known once the write has ended.
+        self.ranks_changed = False
+
+    def move(self, participants: Iterable[int], kind: Move.Kind, team: int | None = None) -> None:
+        self._store((participant, kind, team) for participant in participants)
+
+    def regroup(self, plan: Plan) -> None:
+        new = {
+            pk: Team(competition=self.competition, roster_name=name, retired=True)
+            for pk, name in plan.names.items()
+            if pk < 0
+        }
+        Team.every.bulk_create(new.values())
+        self.has_moved |= deriving.respell(
+            self.competition, {pk: n for pk, n in plan.names.items() if pk > 0}
+        )
+        ids: dict[int | None, int] = {pk: team.pk for pk, team in new.items()}
+        self._store((one.participant, one.kind, ids.get(one.team, one.team)) for one in plan.moves)
+
+    def _store(self, moves: Iterable[tuple[int, str, int | None]]) -> None:
+        rows = Move.objects.bulk_create(
+            Move(participant_id=participant, kind=kind, team_id=team, **self._stamp)
+            for participant, kind, team in moves
+        )
+        self.has_moved |= bool(rows)
+        if self.teams is not None:
+            self.teams.update(row.team_id for row in rows if row.team_id)
+
+    def decide(self, decisions: Iterable[Decision]) -> None:
+        """Store decisions that say only what is decided, and for whom."""
+        rows = list(decisions)
+        for row in rows:
+            for name, value in {**self._stamp, "actor_id": self.cause.actor_id}.items():
+                setattr(row, name, value)
+        Decision.objects.bulk_create(rows)
+
+    @property
+    def _stamp(self) -> dict[str, object]:
+        competition = self.competition
+        return {"competition": competition, "edition": competition.edition, "at": self.now}
+
+
+@contextmanager
+def writing(
+    competition: Competition,
+    cause: ChangeCause,
+    *,
+    teams: Collection[int] | None = None,
+    now: datetime | None = None,
+    in_passing: bool = False,
+) -> Iterator[Writing]:
+    """`teams` are those whose students, files or deadline may change. By default that is all.
+
+    A write `in_passing` changes the roster. If it moves nobody, a worker does the points.
+    """
+    with transaction.atomic():
+        # Every team: an upload that held one would wait for the points' edition, which we hold.
+        stored = locks.everything(competition.pk)
+        linked = None if teams is None else facts.linked_teams(teams)
+        has_history = points.can_be_final(stored, now=timezone.now())
+        if has_history:  # So that each change has its own cause there.
+            points.record(stored)
+        competition.edition = stored.edition + 1
+        competition.save(update_fields=["edition"])
+        write = Writing(competition, cause, linked, now or timezone.now())
+        yield write
+        stored.refresh_from_db()
+        is_idle = in_passing and not write.has_moved
+        if write.teams != set() and not is_idle:
+            write.ranks_changed = deriving.rebuild(stored, write.teams)
+        editions.points_may_change(stored)
+        if has_history or points.can_be_final(stored, now=timezone.now()):
+            points.note_cause(stored, cause)
+            if not is_idle:
+                points.record(stored)
+
+
+@contextmanager
+def writing_in_course(
+    course: Course,
+    cause: ChangeCause,
+    *,
+    only: Collection[int] | None = None,
+    now: datetime | None = None,
+) -> Iterator[dict[int, Writing]]:
+    """In each competition of a locked course, or `only` in these. They are given by their ids."""
+    with ExitStack() as stack:
+        yield {
+            one.pk: stack.enter_context(writing(one, cause, now=now, in_passing=True))
+            for one in locks.competitions_of(course)
+            if only is None or one.pk in only
+        }

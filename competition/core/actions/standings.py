@@ -1,0 +1,109 @@
+"""Keeping the boards true. Call these in the transaction that changes what a team can rank with."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db.models import F
+
+from competition.core.rules import facts, finals, schedule
+from competition.core.rules.placement import Placement
+from competition.infra import dispatch
+from competition.models import (
+    WAITING,
+    Competition,
+    Evaluation,
+    Job,
+    Revision,
+    Standing,
+    Status,
+    Submission,
+    Timing,
+)
+from scoring.metrics.ranking import sort_key
+
+
+def refresh(revision: Revision, *team_ids: int) -> None:
+    """Put the best submission of these locked teams, or of every team, on the public board."""
+    teams = finals.ranked_teams(revision.competition_id)
+    if not team_ids:
+        revision.standings.all().delete()
+    found = finals.candidates(revision, teams.filter(pk__in=team_ids) if team_ids else teams)
+    _place(revision, found)
+    if unranked := set(team_ids) - found.keys():
+        revision.standings.filter(team__in=unranked).delete()
+
+
+def _place(revision: Revision, candidates: Mapping[int, Sequence[finals.Candidate]]) -> None:
+    """Write these teams' lines on the public board, by their candidates."""
+    higher_is_better = revision.task.metric.higher_is_better
+    new = [
+        Standing(
+            revision=revision,
+            team_id=team_id,
+            submission_id=entries[0].submission_id,
+            score=entries[0].score,
+            sort_key=sort_key(entries[0].score, higher_is_better=higher_is_better),
+            received_at=entries[0].received_at,
+            entries=len(entries),
+        )
+        for team_id, entries in candidates.items()
+    ]
+    Standing.objects.bulk_create(
+        new,
+        update_conflicts=True,
+        unique_fields=["revision", "team"],
+        update_fields=["submission", "score", "sort_key", "received_at", "entries"],
+    )
+
+
+def team_changed(competition: Competition, *team_ids: int) -> None:
+    """Bring both boards up to date after a change to locked teams."""
+    if competition.revision:
+        refresh(competition.revision, *team_ids)
+    publish_again(competition)
+
+
+def publish_again(competition: Competition) -> None:
+    """After the reveal, have a change carried into the private board and the debrief."""
+    if schedule.is_revealed(competition):
+        dispatch.start(Job.Kind.REVEAL, competition)
+
+
+def names_changed(competition: Competition) -> None:
+    """After the reveal, have the debrief drawn again: its charts hold the teams' names."""
+    if schedule.is_revealed(competition):
+        dispatch.start(Job.Kind.DEBRIEF, competition)
+
+
+def replay_ladder(competition: Competition, repaired: Submission) -> None:
+    """Have the submissions that came after this one in its teams pass through the Ladder again.
+
+    All of its `facts.linked_teams` are locked.
+    """
+    if not competition.ladder or repaired.sent_in.is_staff:
+        return
+    known = facts.load(competition, facts.linked_teams([repaired.sent_in_id]))
+    placed, later = Placement(known), {repaired.pk}
+    for file in sorted(known.submissions, key=lambda file: (file.received_at, file.id)):
+        if file.taken_as != Timing.PRACTICE and not later.isdisjoint(placed.sent_before(file.id)):
+            later.add(file.id)
+    passed = Evaluation.objects.filter(
+        # A rescore under way fills a later revision, which must follow the new history too.
+        revision__gte=competition.revision_id,
+        submission__in=later - {repaired.pk},
+        submission__withdrawn=False,
+        status__in=(*WAITING, Status.DONE),
+    )
+    passed.update(
+        status=Status.QUEUED,
+        attempt=F("attempt") + 1,
+        due_at=dispatch.first_resend(),
+        public_score=None,
+        withheld=False,
+    )
+    current = passed.filter(revision=competition.revision_id)
+    in_turn = current.order_by("submission__received_at", "submission")
+    first: dict[int, int] = {}
+    for team_id, pk in in_turn.values_list("submission__team", "pk"):
+        first.setdefault(team_id, pk)
+    for evaluation in Evaluation.objects.in_bulk(first.values()).values():
+        dispatch.send_on_commit(evaluation)

@@ -1,0 +1,123 @@
+"""A competition as the API shows it."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+from rest_framework import serializers
+
+from competition.access import Seat
+from competition.core.rules import schedule
+from competition.errors import Conflict
+from competition.http.api_fields import Moment, Number, Output, Switch, Text
+from competition.models import Status
+from competition.models.settings import SETTINGS
+from competition.programs.rules import environments
+
+
+def texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+Fields = dict[str, "serializers.Field[Any, Any, Any, Any]"]
+FIELD_FOR = {
+    models.BooleanField: Switch,
+    models.CharField: serializers.CharField,
+    models.DateTimeField: Moment,
+    models.FloatField: Number,
+    models.IntegerField: serializers.IntegerField,
+    models.TextField: Text,
+}
+
+
+def setting_fields(*, required: bool) -> Fields:
+    """A field for each of a competition's settings. The action checks the values."""
+    fields = {}
+    for setting in SETTINGS:
+        kind = next(ours for base, ours in FIELD_FOR.items() if isinstance(setting.field, base))
+        told = f"{setting.label}. {setting.help_text}".strip()
+        fields[setting.name] = kind(
+            required=required, allow_null=setting.field.null, help_text=told
+        )
+    return fields
+
+
+class Task(Output):
+    id_column = serializers.CharField(help_text="Several are joined by commas.")
+    id_columns = texts()
+    query = serializers.CharField(allow_null=True)
+    weight = serializers.CharField(allow_null=True)
+    lines = serializers.BooleanField(help_text="Whether one prediction a line is accepted too.")
+    runs = serializers.CharField(help_text="For masks: pairs or alternating.")
+    pixel_order = serializers.CharField(allow_null=True, help_text="column, row or other.")
+    terms = serializers.ListField(child=serializers.DictField())
+    offset = serializers.FloatField()
+    targets = texts()
+    columns = texts(help_text="The prediction columns of a submission.")
+    expects = serializers.CharField()
+    higher_is_better = serializers.BooleanField()
+    params = serializers.DictField(help_text="The parameters that the metric uses.")
+
+
+class Competition(Output):
+    slug = serializers.CharField()
+    course = serializers.CharField(allow_null=True, help_text="Null if it stands alone.")
+    state = serializers.ChoiceField([state.value for state in schedule.State])
+    problems = texts(help_text="Why the state is invalid.")
+    role = serializers.ChoiceField(["visitor", "participant", "assistant", "organizer"])
+    team = serializers.CharField(allow_null=True)
+    join_code = serializers.CharField(required=False, help_text="For staff.")
+    metric = serializers.CharField(allow_null=True)
+    task = Task(allow_null=True)
+    revealed_at = serializers.DateTimeField(allow_null=True)
+    simulated = serializers.BooleanField()
+
+    def get_fields(self) -> Fields:
+        return {**super().get_fields(), **setting_fields(required=True)}
+
+    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
+        with timezone.override(instance["time_zone"]):
+            return super().to_representation(instance)
+
+
+def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
+    subject = seat.competition
+    names = ("slug", "revealed_at", "simulated", *(s.name for s in SETTINGS))
+    described = {
+        **{name: getattr(subject, name) for name in names},
+        "problems": subject.problems or environments.draft_problems(subject),
+        "state": schedule.state(subject, now=now),
+        "course": None if subject.course.hidden else subject.course.slug,
+        "role": seat.role.name.lower(),
+        "team": seat.team.name if seat.participant else None,
+    }
+    if seat.is_staff:
+        described["join_code"] = subject.join_code
+    # Neither unsplit data nor a missing plug-in keeps a competition off a list.
+    with suppress(Conflict):
+        task = schedule.revision(subject).task
+        params = {**task.params.to_json(), "positive": next(iter(task.positives), None)}
+        described["metric"] = task.metric_name
+        described["task"] = {
+            **{name: getattr(task, name) for name in ("id_column", "id_columns", "query")},
+            **{name: getattr(task, name) for name in ("weight", "lines", "offset")},
+            **{name: getattr(task, name) for name in ("runs", "pixel_order")},
+            "terms": [term.to_json() for term in task.terms],
+            "targets": task.targets,
+            "columns": task.columns,
+            "expects": task.expects(),
+            "higher_is_better": task.metric.higher_is_better,
+            "params": {name: params[name] for name in task.metric.params},
+        }
+    return described
+
+
+class Work(Output):
+    """Something that a worker does. Ask again while it is queued or running."""
+
+    id = serializers.IntegerField()
+    status = serializers.ChoiceField(Status.values)
+    progress = serializers.FloatField(help_text="From 0 to 1.")
+    problems = texts()

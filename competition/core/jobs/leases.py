@@ -1,0 +1,236 @@
+"""Doing each piece of work exactly once, whatever is killed.
+
+A worker claims a row by raising its `attempt`, renews the lease while it works, and writes the
+result only where `attempt` is still its own. The sweeper queues a row again when its lease ends.
+"""
+
+import errno
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.core.files.storage import storages
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from competition.core.actions import locks
+from competition.core.jobs import turns
+from competition.core.reads import losses
+from competition.core.rules import downloads
+from competition.infra import dispatch, editions, files, outages
+from competition.models import Cause, Competition, DataFile, Evaluation, Job, Phase, Status, Timing
+from scoring.tables.errors import InvalidFile
+from scoring.tasks.questions import OpenQuestion
+
+logger = logging.getLogger(__name__)
+
+MAX_DEATHS = 4
+GAVE_UP = {
+    Evaluation: "The server could not score this file. It has not cost you an attempt.",
+    Job: "The server could not finish this. The administrator's log has the cause.",
+}
+NO_ROOM = (
+    "The server's disk has no room for this. Ask the administrator to free some space, "
+    "then try again."
+)
+BEAR_ON_POINTS = (Job.Kind.REVEAL, Job.Kind.RESCORE, Job.Kind.PRIVATE_SCORES)
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+W = TypeVar("W", Evaluation, Job)
+
+
+class LeaseLost(Exception):
+    """The work is no longer this worker's. Raised inside a transaction, it undoes the result."""
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+@contextmanager
+def our_own_files() -> Iterator[None]:
+    """A complaint about the server's own files is a failure, and never shown as a rejection."""
+    try:
+        yield
+    except InvalidFile as error:
+        raise RuntimeError("A stored file or a metric plug-in cannot be used.") from error
+
+
+def held(work: W) -> QuerySet[W]:
+    """The row, as long as this attempt holds it."""
+    return type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.RUNNING)
+
+
+def just_failed(*, now: datetime) -> Q:
+    """For work that the sweeper starts again by itself, but not at once."""
+    return Q(status=Status.FAILED, finished_at__gt=now - timedelta(minutes=1))
+
+
+def require_held(work: W) -> None:
+    if not held(work).exists():
+        raise LeaseLost
+
+
+def _claim(work: W) -> bool:
+    queued = type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.QUEUED)
+    return bool(queued.update(status=Status.RUNNING, attempt=work.attempt + 1, due_at=_lease_end()))
+
+
+def run(work: W, do: Callable[[W], None]) -> None:
+    """Claim the row if it is queued and has its turn, and call `do`, which ends with `finish`."""
+    if not turns.is_large(work):
+        if _claim(work):
+            _attempt(work, do)
+        return
+    with transaction.atomic():
+        claimed = turns.has_room(work) and _claim(work)
+    if claimed:
+        _attempt(work, do)
+        turns.pass_on(work)
+
+
+def _attempt(work: W, do: Callable[[W], None]) -> None:
+    work.attempt += 1
+    try:
+        with _renewed(work):
+            do(work)
+    except LeaseLost:
+        pass
+    except OpenQuestion as error:
+        _turn_down(work, Status.REJECTED, error.problems, question=asdict(error.question))
+    except InvalidFile as error:
+        _turn_down(work, Status.REJECTED, error.problems)
+    except files.Lost as lost:
+        files.record_loss(lost)
+        _turn_down(work, Status.FAILED, [_for_want_of(work, lost)], cause=Cause.LOST_FILE)
+    except Exception as error:
+        logger.exception("%s %s was interrupted.", type(work).__name__, work.pk)
+        _after_error(work, error)
+    finally:
+        if isinstance(work, Job):
+            _purge_if_deleted(work)
+
+
+def _for_want_of(work: W, lost: files.Lost) -> str:
+    if isinstance(work, Evaluation) or work.kind == Job.Kind.RUN:
+        return losses.UNSCORED
+    if work.kind in (Job.Kind.CHECK, Job.Kind.TRIAL):
+        return "The server has lost a file that it needs for this check. Try again later."
+    return f"{lost} Copy it from a backup to the same place, then try again."
+
+
+def _after_error(work: W, error: Exception) -> None:
+    # An accepted file is never given up on for want of room, and a purge is what makes room.
+    dispensable = isinstance(work, Job) and work.kind not in (Job.Kind.PURGE, Job.Kind.RUN)
+    code = error.errno if isinstance(error, OSError) else None
+    if isinstance(work, Job) and work.kind == Job.Kind.PREPARE and code and held(work).exists():
+        _remove_unfinished_split(work.subject)
+    if dispensable and code in DISK_FULL:
+        count_death(work, problem=NO_ROOM)
+    elif outages.is_outage(error) and not (dispensable and code in files.UNREADABLE):
+        if connection.connection and not connection.is_usable():
+            connection.close()
+        requeue(work)
+    else:
+        count_death(work)
+
+
+def _remove_unfinished_split(competition: Competition) -> None:
+    """Give back the room that a failed attempt took. No upload is accepted while one runs."""
+    in_use = {
+        *competition.revisions.values_list("released_folder", flat=True),
+        *competition.submissions.values_list("path", flat=True),
+    }
+    for storage in (storages[alias] for alias in files.AREAS.values()):
+        for subject in ("splits", "submissions"):
+            with suppress(OSError):
+                for name in list(files.walk(storage, f"{competition.folder}/{subject}")):
+                    if in_use.isdisjoint((name, name.rpartition("/")[0])):
+                        storage.delete(name)
+
+
+def _purge_if_deleted(job: Job) -> None:
+    """The purge of a competition that was deleted meanwhile may have come before our last file."""
+    if job.competition and not Competition.objects.filter(pk=job.competition.pk).exists():
+        dispatch.purge(job.competition.folder)
+
+
+@contextmanager
+def _renewed(work: W) -> Iterator[None]:
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(settings.LEASE_SECONDS / 4):
+            with suppress(OperationalError, InterfaceError):
+                held(work).update(due_at=_lease_end())
+            connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def finish(work: W, status: Status = Status.DONE, **result: Any) -> None:
+    """End the work. Call it in the transaction that stores its result."""
+    if isinstance(work, Job) and status == Status.DONE:
+        result["progress"] = 1
+    if not held(work).update(status=status, due_at=None, finished_at=timezone.now(), **result):
+        raise LeaseLost
+    if isinstance(work, Job) and work.kind in BEAR_ON_POINTS:
+        editions.points_may_change(work.subject)
+    elif isinstance(work, Evaluation) and _can_count(work):
+        editions.points_may_change(work.revision.competition)
+
+
+def _can_count(evaluation: Evaluation) -> bool:
+    submission, revision = evaluation.submission, evaluation.revision
+    is_practice = submission.taken_as == Timing.PRACTICE and not submission.baseline
+    return revision.pk == revision.competition.revision_id and not is_practice
+
+
+def requeue(work: W, **changes: Any) -> None:
+    held(work).update(status=Status.QUEUED, due_at=dispatch.first_resend(), **changes)
+
+
+def count_death(work: W, *, problem: str = "", cause: Cause = Cause.GAVE_UP) -> None:
+    """Queue the work again, or give up on what keeps ending its workers."""
+    if work.deaths + 1 < MAX_DEATHS:
+        requeue(work, deaths=F("deaths") + 1)
+    else:
+        logger.error("%s %s failed %s times: given up.", type(work).__name__, work.pk, MAX_DEATHS)
+        _turn_down(work, Status.FAILED, [problem or GAVE_UP[type(work)]], cause=cause)
+
+
+def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) -> None:
+    storing = (
+        locks.team_of(work.submission) if isinstance(work, Evaluation) else transaction.atomic()
+    )
+    with suppress(LeaseLost), storing:
+        if isinstance(work, Job) and work.kind == Job.Kind.PREPARE:
+            draft = Competition.objects.filter(pk=work.competition_id or 0)
+            draft.update(phase=Phase.INVALID, problems=problems)
+        if isinstance(work, Job) and work.kind == Job.Kind.GATE:
+            waiting = downloads.unchecked(work.subject)
+            told = [downloads.UNCHECKED, *problems, downloads.ATTACH_AGAIN]
+            waiting.update(status=DataFile.Status.HELD, problems=told, check_failed=True)
+        finish(work, status, problems=problems, **result)
+
+
+def progress(job: Job) -> Callable[[float], None]:
+    """A callback that stores how far the job is, from 0 to 1, in steps that a page can show."""
+
+    def report(share: float) -> None:
+        if share - job.progress >= 0.02:
+            job.progress = share
+            if not held(job).update(progress=share):
+                raise LeaseLost
+
+    return report

@@ -1,0 +1,82 @@
+"""Reading a participant's predictions, without a hidden label."""
+
+from functools import lru_cache
+
+from django.conf import settings
+
+from competition.core.jobs import leases, vault
+from competition.core.rules import downloads, schedule
+from competition.infra import files
+from competition.models import Job, Revision, Status, Submission, payloads
+from scoring import Checker, load_checker, metrics
+from scoring.metrics import Array
+from scoring.tables.errors import InvalidFile
+from scoring.tasks.task import Task
+
+
+@lru_cache(maxsize=8)
+def _checker(folder: str, task: Task) -> Checker:
+    path = f"{folder}/{downloads.SAMPLE}"
+    with leases.our_own_files(), files.local(files.store(), path) as sample:
+        metrics.get(task.metric_name)
+        return load_checker(sample, task)
+
+
+def read(
+    revision: Revision, path: str, *, max_bytes: int, digest: str | None = None, new: bool = True
+) -> Array:
+    """The stored file's predictions in released order, or InvalidFile."""
+    with files.local(files.store(), path, digest=digest) as local:
+        checker = _checker(revision.released_folder, revision.task)
+        return (checker.read if new else checker.read_accepted)(local, max_bytes=max_bytes)
+
+
+def of_scored(revision: Revision, submission: Submission) -> Array:
+    """The predictions of a submission that has been scored. Its size and form stay accepted."""
+    limit = max(settings.MAX_TABLE_BYTES, settings.MAX_SUBMISSION_BYTES)
+    return of_submission(revision, submission, max_bytes=limit, new=False)
+
+
+def run_of(revision: Revision, submission: Submission) -> Job | None:
+    """None for a file of predictions, as the constant baseline is in any competition."""
+    if not revision.competition.takes_programs:
+        return None
+    return Job.objects.filter(submission=submission).defer("output").first()
+
+
+def of_submission(
+    revision: Revision, submission: Submission, *, max_bytes: int, new: bool = True
+) -> Array:
+    if not run_of(revision, submission):
+        digest = submission.sha256
+        return read(revision, submission.path, max_bytes=max_bytes, digest=digest, new=new)
+    # What a program wrote has the name of its own file, so that one purge removes both.
+    with vault.opened(submission.path) as path:
+        checker = _checker(revision.released_folder, revision.task)
+        try:
+            return checker.read_accepted(path, max_bytes=max_bytes)
+        except InvalidFile:  # The checker would quote what the program wrote.
+            raise InvalidFile("The program's predictions do not suit the metric.") from None
+
+
+def unless_lost(revision: Revision, submission: Submission) -> Array | None:
+    """The same, but where the submission's own file is lost, staff are told and work goes on."""
+    try:
+        with leases.our_own_files():
+            return of_scored(revision, submission)
+    except files.Lost as lost:
+        if lost.path != submission.path:
+            raise
+        files.record_loss(lost)
+        return None
+
+
+def check(job: Job) -> None:
+    revision = schedule.revision(job.subject)
+    path = payloads.Check.model_validate(job.payload).path
+    try:
+        read(revision, path, max_bytes=settings.MAX_SUBMISSION_BYTES)
+        leases.finish(job)
+    except InvalidFile as error:
+        leases.finish(job, Status.REJECTED, problems=error.problems)
+    files.store().delete(path)

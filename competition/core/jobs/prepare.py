@@ -1,0 +1,252 @@
+"""Making a draft: the split, the released files and the constant baseline."""
+
+import secrets
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.conf import settings
+from django.core.files.base import File
+from django.db import transaction
+from django.utils import timezone
+from pydantic_core import to_jsonable_python
+
+from competition.core.actions import data_files, locks
+from competition.core.jobs import archive, copies, gate, leases, tags, vault
+from competition.core.rules import downloads
+from competition.infra import dispatch, files
+from competition.models import (
+    Competition,
+    DataFile,
+    Job,
+    Phase,
+    Revision,
+    Split,
+    Submission,
+    payloads,
+)
+from competition.programs.jobs import inputs, ready
+from scoring import splitting
+from scoring.corrections import undefined_metrics
+from scoring.noise import noise_level
+from scoring.splitting import examples
+from scoring.splitting.released import Withheld
+from scoring.tables.errors import InvalidFile
+from scoring.tasks import lines
+
+CONSTANT = "Constant prediction"
+# The shares of the work that are done with the split, and once its files are stored.
+SPLIT, STORED = 0.8, 0.9
+
+
+def prepare(job: Job) -> None:
+    competition = job.subject
+    asked = payloads.Prepare.model_validate(job.payload)
+    if asked.upload:
+        vault.take_source(competition, asked.upload)
+    if asked.copy_of:
+        _copy_inputs(asked.copy_of, competition)
+    if competition.split.ready:
+        ready.place_test_table(job)
+        tags.strip_attached(job)
+    attached = list(downloads.attached(competition))
+    # An attempt has a folder and a seed of its own, so a stale one can overwrite nothing.
+    folder = files.new_path(competition, "splits")
+    seed = secrets.randbits(128)
+    with TemporaryDirectory() as scratch:
+        out = Path(scratch)
+        made = _split(job, attached, out=out, seed=seed)
+        vault.keep(folder, out, seed=seed)
+        made.report.findings.extend(copies.findings(competition))
+        if competition.takes_programs:
+            inputs.withhold(competition, made, out=out, folder=folder)
+        generated = [
+            _release(competition, folder, out / name)
+            for name in (*splitting.RELEASED, lines.SAMPLE, *examples.ZIPS, downloads.TRIAL)
+            if (out / name).exists()
+        ]
+        for name in filter(None, (preview.name for preview in made.report.previews)):
+            files.put(files.store(), f"{folder}/{name}", out / name)
+        leases.progress(job)(STORED)
+        baseline = _constant_baseline(competition, out / downloads.SAMPLE)
+        undefined = undefined_metrics(out / vault.SOLUTION, made.task)
+    revision = Revision(
+        competition=competition,
+        task_json=made.task.to_json(),
+        folder=folder,
+        released_folder=folder,
+        undefined_metrics=undefined,
+    )
+    if competition.split.ready:  # Adopting it has checked them.
+        verdicts = {file: made.verdicts[file.name] for file in attached}
+    else:
+        verdicts = gate.check(revision, made.report, attached)
+    generated = [file for file in generated if not downloads.named(attached, file.name)]
+    offered = [*generated, *(file for file in attached if gate.goes_out(file, verdicts[file]))]
+    add_noise(revision, made.report, offered)
+    # Copying the zips of examples once more is nothing that a draft has to wait for.
+    if not any(file.name in examples.ZIPS for file in generated):
+        generated.append(archive.build(competition, offered))
+    _commit(job, revision, made.report, generated, baseline, verdicts)
+
+
+def _copy_inputs(original_id: int, competition: Competition) -> None:
+    original = Competition.objects.filter(pk=original_id).first()
+    if original is None:
+        raise InvalidFile("The competition to copy has been deleted.")
+    copies.inherit(original=original, copy=competition)
+    copied = competition.files.values("name")
+    for file in original.files.filter(kind=DataFile.Kind.ATTACHED).exclude(name__in=copied):
+        with files.opened(files.store(), file.path, size=file.size) as content:
+            path = files.store().save(files.new_path(competition, "attached"), content)
+        competition.files.create(name=file.name, kind=file.kind, path=path, size=file.size)
+
+
+def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> splitting.Split:
+    competition, limit = job.subject, settings.MAX_TABLE_BYTES
+    plan = splitting.Plan.from_json(competition.split.plan)
+    earlier = copies.inherited(competition)
+    with ExitStack() as opened:
+        source = opened.enter_context(vault.source(competition))
+        _note_columns(job, source, plan, attached)
+        if not competition.split.ready:
+            report = leases.progress(job)
+            return splitting.split(
+                source,
+                plan,
+                out=out,
+                seed=seed,
+                max_bytes=limit,
+                earlier=earlier,
+                progress=lambda done: report(SPLIT * done),
+            )
+        released = {
+            file.name: opened.enter_context(files.local(files.store(), file.path))
+            for file in attached
+        }
+        if competition.takes_programs:
+            released[vault.TEST] = opened.enter_context(
+                vault.hidden(competition.folder, vault.TEST)
+            )
+        try:
+            return splitting.adopt(
+                source,
+                released,
+                plan,
+                out=out,
+                max_bytes=limit,
+                earlier=earlier,
+                keeps_test=competition.takes_programs,
+            )
+        except Withheld as refusal:
+            with transaction.atomic():
+                locks.competition(competition.pk)
+                if leases.held(job).exists():
+                    gate.record({file: refusal.verdicts[file.name] for file in attached})
+            raise
+
+
+def _note_columns(job: Job, source: Path, plan: splitting.Plan, attached: list[DataFile]) -> None:
+    """Store the columns, and a zip's file column, by which the form knows to ask about files."""
+    start, zipped = examples.first_look(
+        source,
+        max_bytes=settings.MAX_TABLE_BYTES,
+        encoding=plan.encoding,
+        file_column=plan.file_column,
+        rows=50,
+    )
+    noted: dict[str, object] = {"columns": start.cells.column_names}
+    zipped = None if job.subject.split.ready else zipped
+    if zipped:
+        noted["plan"] = replace(plan, file_column=zipped.file_column).to_json()
+        if zipped.from_folders:
+            noted["columns"] = [examples.FILE, *plan.targets[:1]]
+    with transaction.atomic():
+        locks.competition(job.subject.pk)
+        if leases.held(job).exists():
+            Split.objects.filter(competition=job.subject).update(**noted)
+    if zipped and (taken := [file.name for file in attached if file.name.lower() in examples.ZIPS]):
+        raise InvalidFile(f"The split needs the name {taken[0]}. Remove the attached file.")
+
+
+def _release(competition: Competition, folder: str, made: Path) -> DataFile:
+    path = f"{folder}/{made.name}"
+    if competition.takes_programs and made.name == downloads.SAMPLE:  # The real one has test ids.
+        path, made = f"{folder}/trial/{made.name}", made.parent / "trial" / made.name
+    files.hand_over(files.store(), path, made)
+    return DataFile(
+        competition=competition,
+        name=made.name,
+        kind=DataFile.Kind.GENERATED,
+        path=path,
+        size=made.stat().st_size,
+        status=DataFile.Status.RELEASED,
+    )
+
+
+def add_noise(revision: Revision, report: splitting.Report, offered: Iterable[DataFile]) -> None:
+    """Note what difference in score is mere noise, where a train table is released."""
+    rows = {part.name: part.rows for part in report.parts}
+    sizes, groups = [rows["public"], rows["private"]], None
+    if report.drawn_by != "rows":
+        groups = vault.kept_together(revision.released_folder).train
+        if groups is None:  # A ready split whose train table cannot show what the groups add.
+            return
+    for file in offered:
+        if file.name.lower() == downloads.TRAIN:
+            # The train table of a ready split need not be one that a model can be fitted to.
+            with suppress(InvalidFile), files.local(files.store(), file.path) as train:
+                levels = noise_level(revision.task, train, rows=sizes, groups=groups)
+                revision.public_noise, revision.private_noise = levels
+
+
+def _constant_baseline(competition: Competition, sample: Path) -> Submission:
+    with sample.open("rb") as content:
+        file, staff = File(content), competition.teams.get(is_staff=True)
+        return Submission(
+            competition=competition,
+            team=staff,
+            sent_in=staff,
+            received_at=timezone.now(),
+            path=files.store().save(files.new_path(competition, "submissions"), file),
+            file_name=sample.name,
+            size=file.size,
+            sha256=files.sha256(file),
+            baseline=CONSTANT,
+        )
+
+
+@transaction.atomic
+def _commit(
+    job: Job,
+    revision: Revision,
+    report: splitting.Report,
+    generated: list[DataFile],
+    baseline: Submission,
+    verdicts: gate.Verdicts,
+) -> None:
+    competition = locks.everything(job.subject.pk)
+    leases.finish(job)
+    data_files.withdraw(competition.files.exclude(kind=DataFile.Kind.ATTACHED))
+    outdated = competition.submissions.all()
+    if competition.split.ready:  # Its ids stay, so what staff have sent is scored again.
+        outdated = outdated.filter(baseline=CONSTANT, author=None)
+    dispatch.purge(
+        *outdated.values_list("path", flat=True),
+        *competition.revisions.values_list("folder", flat=True),
+    )
+    outdated.delete()
+    competition.revisions.all().delete()
+    revision.save()
+    DataFile.objects.bulk_create(generated)
+    Split.objects.filter(competition=competition).update(report=to_jsonable_python(report))
+    competition.revision, competition.phase = revision, Phase.DRAFT
+    competition.save(update_fields=["revision", "phase"])
+    baseline.save()
+    for submission in competition.submissions.order_by("pk"):
+        dispatch.evaluate(submission, revision_id=revision.pk)
+    gate.record_anew(competition, verdicts)
+    if not any(file.kind == DataFile.Kind.ARCHIVE for file in generated):
+        dispatch.start(Job.Kind.PACK, competition)

@@ -1,0 +1,142 @@
+"""Scoring one submission on the public rows."""
+
+from functools import partial
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+
+from competition.core.actions import locks, standings
+from competition.core.jobs import leases, predictions, private, vault
+from competition.core.rules import copies, facts, schedule
+from competition.core.rules.placement import Placement
+from competition.infra import dispatch
+from competition.models import WAITING, Evaluation, Job, Reveal, Status, Timing
+from competition.models.settings import SETTINGS
+from scoring.ladder import clear_improvement
+from scoring.metrics import Array
+from scoring.metrics.ranking import round_score
+from scoring.tables.errors import InvalidFile
+
+RECEIPT = ("submission__received_at", "submission")
+# Django's cost grows with the columns, and most of these would be settings that scoring ignores.
+_UNUSED = (setting.name for setting in SETTINGS if setting.name not in ("ladder", "takes"))
+_QUEUED = (
+    Evaluation.objects.filter(status=Status.QUEUED)
+    .select_related("submission__team", "revision__competition")
+    .defer(*(f"revision__competition__{name}" for name in _UNUSED))
+)
+
+
+def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:
+    """Score it, unless that has been done or it waits for its program or its turn at the Ladder.
+
+    Whoever scores many under the Ladder may give the class's placement, so that it is made once.
+    """
+    evaluation = next(iter(_QUEUED.filter(pk=evaluation_id)), None)
+    if evaluation is None:
+        return
+    if (run := _awaited_run(evaluation)) and run.status in WAITING:
+        return
+    if not _is_under_ladder(evaluation):
+        leases.run(evaluation, _score)
+        return
+    earlier = _earlier(evaluation, placed)
+    if not earlier.filter(status__in=WAITING).exists():
+        leases.run(evaluation, partial(_score, earlier=earlier))
+        following = _of_team(evaluation).filter(status__in=WAITING).order_by(*RECEIPT).first()
+        if following and following != evaluation and _is_current(evaluation):
+            dispatch.send(following)
+
+
+def _is_current(evaluation: Evaluation) -> bool:
+    return evaluation.revision.competition.revision_id == evaluation.revision_id
+
+
+def _awaited_run(evaluation: Evaluation) -> Job | None:
+    """A rescore waits for no program: it takes what has been scored, or finds that lost."""
+    if not _is_current(evaluation):
+        return None
+    return predictions.run_of(evaluation.revision, evaluation.submission)
+
+
+def _is_under_ladder(evaluation: Evaluation) -> bool:
+    submission = evaluation.submission
+    exempt = submission.team.is_staff or submission.taken_as == Timing.PRACTICE
+    return evaluation.revision.competition.ladder and not exempt
+
+
+def _of_team(evaluation: Evaluation) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(
+        revision=evaluation.revision_id, submission__team=evaluation.submission.team_id
+    )
+
+
+def _earlier(evaluation: Evaluation, placed: Placement | None) -> QuerySet[Evaluation]:
+    """Of the submissions that its team had when it came in."""
+    submission, team = evaluation.submission, evaluation.submission.team
+    is_same_team = submission.sent_in_id == team.pk and submission.edition >= team.changed_in
+    if placed is None and is_same_team:  # Then there is no need to replay.
+        received = submission.received_at
+        return _of_team(evaluation).filter(
+            Q(submission__received_at__lt=received)
+            | Q(submission__received_at=received, submission__lt=submission.pk)
+        )
+    if placed is None:
+        linked = facts.linked_teams([submission.sent_in_id])
+        placed = Placement(facts.load(evaluation.revision.competition, linked))
+    theirs = placed.sent_before(submission.pk)
+    return Evaluation.objects.filter(revision=evaluation.revision_id, submission__in=theirs)
+
+
+def _standing(evaluation: Evaluation, earlier: QuerySet[Evaluation]) -> Evaluation | None:
+    """The best of those whose own score the Ladder has shown, and of equal ones the last."""
+    shown = earlier.filter(status=Status.DONE, withheld=False, submission__withdrawn=False)
+    higher = evaluation.revision.task.metric.higher_is_better
+    order = "public_score" if higher else "-public_score"
+    return shown.select_related("submission").order_by(order, *RECEIPT).last()
+
+
+def _improves(evaluation: Evaluation, predicted: Array, standing: Evaluation) -> bool:
+    part = vault.public_part(evaluation.revision)
+    before = predictions.unless_lost(evaluation.revision, standing.submission)
+    if before is None:  # Only its score is left to compare with.
+        assert standing.public_score is not None
+        gain = round_score(part.score(predicted)) - standing.public_score
+        return gain > 0 if part.task.metric.higher_is_better else gain < 0
+    groups = vault.groups(evaluation.revision)
+    return clear_improvement(
+        part.task,
+        part.truth,
+        candidate=predicted[part.rows],
+        standing=before[part.rows],
+        seed=evaluation.submission_id,
+        groups=groups.take(part.rows) if groups else None,
+    )
+
+
+def _score(evaluation: Evaluation, earlier: QuerySet[Evaluation] | None = None) -> None:
+    revision, submission = evaluation.revision, evaluation.submission
+    if (run := _awaited_run(evaluation)) and run.status not in (*WAITING, Status.DONE):
+        leases.finish(evaluation, Status(run.status), problems=run.problems, cause=run.cause)
+        return
+    if _is_current(evaluation):
+        is_practice = submission.taken_as == Timing.PRACTICE
+        if is_practice and (refusal := copies.practice_refusal(revision.competition)):
+            raise InvalidFile(refusal)  # It was still waiting when the copy was made.
+        limit = settings.MAX_SUBMISSION_BYTES
+        predicted = predictions.of_submission(revision, submission, max_bytes=limit)
+    else:
+        predicted = predictions.of_scored(revision, submission)
+    standing = None if earlier is None else _standing(evaluation, earlier)
+    withheld = standing is not None and not _improves(evaluation, predicted, standing)
+    if standing and withheld:
+        released = standing.public_score
+    else:
+        released = round_score(vault.public_part(revision).score(predicted))
+
+    with locks.team_of(submission) as team_id:
+        leases.finish(evaluation, public_score=released, withheld=withheld)
+        standings.refresh(revision, team_id)
+        if schedule.is_revealed(revision.competition):
+            for reveal in Reveal.objects.filter(revision=revision):
+                private.store(reveal, {submission.pk: private.scores(revision, predicted)})

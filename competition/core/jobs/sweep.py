@@ -1,0 +1,135 @@
+"""The sweeper's round: what no message and no worker can be trusted to do. It needs no vault."""
+
+import logging
+from contextlib import nullcontext
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import F, OuterRef, Q, QuerySet
+
+from competition.core.jobs import leases
+from competition.core.rules import schedule
+from competition.grading.jobs import points
+from competition.infra import dispatch
+from competition.lti.jobs import platforms
+from competition.models import (
+    WAITING,
+    Competition,
+    Evaluation,
+    Heartbeat,
+    Job,
+    Phase,
+    Status,
+    Upload,
+)
+from competition.programs.rules import programs
+
+logger = logging.getLogger(__name__)
+
+LONGEST_RESEND = 6 * dispatch.FIRST_RESEND
+UNUSED_UPLOAD_LIFETIME = timedelta(days=1)
+HEARTBEAT_LIFETIME = timedelta(days=1)
+STANDSTILL = timedelta(seconds=2)
+BATCH = 500
+
+
+def sweep(*, now: datetime) -> None:
+    # A rescore does the evaluations of its own revision itself.
+    evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
+    evaluations = evaluations.exclude(submission__run__status__in=WAITING)
+    if _line_moves(evaluations, now=now) or _all_busy(evaluations, now=now):
+        # Their messages are probably in the line, and second ones would only lengthen it.
+        evaluations = evaluations.filter(status=Status.RUNNING)
+    _recover(evaluations, now=now)
+    # One message for the next program will do: a worker goes on until none waits.
+    _recover(Job.objects.exclude(kind__in=dispatch.RUN_JOBS, status=Status.QUEUED), now=now)
+    if waiting := _program_with_a_free_worker(now=now):
+        _recover(Job.objects.filter(pk=waiting.pk), now=now)
+    _start_reveals(now=now)
+    points.start_due(now=now)
+    platforms.start_due(now=now)
+    _expire_uploads(now=now)
+    if stale := list(Heartbeat.objects.filter(seen_at__lt=now - HEARTBEAT_LIFETIME)):
+        Heartbeat.objects.filter(pk__in=[beat.pk for beat in stale]).delete()
+
+
+def resend_everything(*, now: datetime) -> None:
+    """After a start with an empty broker, send all queued work with the next round."""
+    for model in (Evaluation, Job):
+        model.objects.filter(due_at__gt=now, status=Status.QUEUED).update(due_at=now)
+
+
+def end_leases(*, now: datetime) -> None:
+    """After a crash of all workers, take back their work with the next round."""
+    for model in (Evaluation, Job):
+        model.objects.filter(due_at__gt=now, status=Status.RUNNING).update(due_at=now)
+
+
+def hand_back(*, now: datetime) -> None:
+    """After workers were stopped on purpose, queue their work again with no death counted."""
+    for model in (Evaluation, Job):
+        running = model.objects.filter(due_at__isnull=False, status=Status.RUNNING)
+        running.update(status=Status.QUEUED, due_at=now)
+
+
+def _program_with_a_free_worker(*, now: datetime) -> Job | None:
+    workers = Heartbeat.objects.alive(now=now).filter(role=dispatch.RUNS).count()
+    has_room = workers and workers > programs.unfinished().filter(status=Status.RUNNING).count()
+    return programs.next_run(now=now) if has_room else None
+
+
+def _line_moves(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
+    """Whether the one ahead of the oldest unfinished evaluation has only just been finished."""
+    oldest = min(evaluations.filter(due_at__isnull=False).values_list("pk", flat=True), default=0)
+    ahead = Evaluation.objects.filter(pk__lt=oldest).order_by("pk").last()
+    return bool(ahead and ahead.finished_at and ahead.finished_at > now - STANDSTILL)
+
+
+def _all_busy(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
+    running = Q(due_at__gt=now, status=Status.RUNNING)
+    jobs = Job.objects.filter(running, kind__in=dispatch.LIVE_JOBS)
+    busy = evaluations.filter(running).count() + jobs.count()
+    return 0 < Heartbeat.objects.alive(now=now).filter(role=dispatch.LIVE).count() <= busy
+
+
+def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
+    """Take back work whose lease has ended, and send again what may have lost its message."""
+    sent = []
+    for work in rows.filter(due_at__lte=now).order_by("due_at")[:BATCH]:
+        if work.status == Status.RUNNING:
+            logger.warning("%s %s has lost its worker.", type(work).__name__, work.pk)
+            leases.count_death(work)
+        if not dispatch.send(work):
+            break
+        sent.append(work)
+    with transaction.atomic() if sent else nullcontext():
+        for work in sent:
+            pause = min(max(now - work.created_at, dispatch.FIRST_RESEND), LONGEST_RESEND)
+            queued = type(work).objects.filter(pk=work.pk, status=Status.QUEUED)
+            queued.update(due_at=now + pause)
+
+
+def _start_reveals(*, now: datetime) -> None:
+    """Start those that are due, and try again to publish a repair where that has failed."""
+    last = Job.objects.filter(competition=OuterRef("pk"), kind=Job.Kind.REVEAL).order_by("-pk")
+    closed = Competition.objects.filter(phase=Phase.LAUNCHED, closes_at__lte=now, hold_reveal=False)
+    unpublished = closed.alias(outcome=last.values("status")[:1]).filter(
+        Q(revealed_at=None) | Q(outcome=Status.FAILED)
+    )
+    for competition in unpublished:
+        reveals = competition.jobs.filter(kind=Job.Kind.REVEAL)
+        if reveals.filter(Q(status__in=WAITING) | leases.just_failed(now=now)).exists():
+            continue
+        if (
+            schedule.is_revealed(competition)
+            or schedule.reveal_waits_for(competition, now=now) is None
+        ):
+            dispatch.start(Job.Kind.REVEAL, competition)
+
+
+def _expire_uploads(*, now: datetime) -> None:
+    for upload in Upload.objects.filter(created_at__lt=now - UNUSED_UPLOAD_LIFETIME):
+        with transaction.atomic():
+            taken, _ = Upload.objects.filter(pk=upload.pk).delete()
+            if taken:
+                dispatch.purge(upload.path)

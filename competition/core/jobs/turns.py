@@ -1,0 +1,82 @@
+"""Fair queues: large work never takes a queue's last worker, which stays free for small work.
+
+Large work that has no turn stays queued, and its message is dropped. Whatever large work ends
+sends the next, of the competition that has the fewest running. The sweeper is the fallback.
+"""
+
+from collections import Counter
+
+from django.conf import settings
+from django.db.models import F, Sum
+from django.utils import timezone
+
+from competition.core.rules import downloads
+from competition.infra import dispatch, files
+from competition.models import Competition, Evaluation, Heartbeat, Job, Status, payloads
+
+# Predictions of about a quarter of a million rows, and what a job gets through in a few seconds.
+LARGE_PREDICTIONS = 5 * settings.MEGABYTE
+LARGE_JOB = 10 * settings.MEGABYTE
+# Nothing may hold up a reveal or points, a purge makes room, and programs have their own turns.
+NEVER_WAITS = (Job.Kind.REVEAL, Job.Kind.POINTS, Job.Kind.PURGE, *dispatch.RUN_JOBS)
+
+Work = Evaluation | Job
+
+
+def is_large(work: Work) -> bool:
+    if isinstance(work, Evaluation):
+        # A rescore does the evaluations of its own revision itself, within its own turn.
+        current = work.revision.competition.revision_id == work.revision_id
+        return current and work.submission.size >= LARGE_PREDICTIONS
+    if work.kind in NEVER_WAITS or work.competition is None:
+        return False
+    if work.kind != Job.Kind.CHECK:
+        return _bytes_at_stake(work.subject) >= LARGE_JOB
+    try:
+        path = payloads.Check.model_validate(work.payload).path
+        return files.store().size(path) >= LARGE_PREDICTIONS
+    except FileNotFoundError:  # The job itself will say so.
+        return False
+
+
+def _bytes_at_stake(competition: Competition) -> int:
+    """The size of its table, its attached files and its submissions."""
+    rows = (downloads.attached(competition), competition.submissions.all())
+    sizes = (stored.aggregate(total=Sum("size"))["total"] or 0 for stored in rows)
+    return competition.split.source_bytes + sum(sizes)
+
+
+def _large(queue: str, status: Status) -> list[tuple[int | None, Work]]:
+    """The queue's large work in that state, oldest first, each with its competition's id."""
+    found: list[tuple[int | None, Work]] = []
+    if queue == dispatch.LIVE:
+        evaluations = Evaluation.objects.filter(
+            due_at__isnull=False,
+            status=status,
+            revision=F("revision__competition__revision"),
+            submission__size__gte=LARGE_PREDICTIONS,
+        ).select_related("submission")
+        found += ((one.submission.competition_id, one) for one in evaluations)
+    jobs = Job.objects.filter(due_at__isnull=False, status=status)
+    for job in jobs.select_related("competition__split"):
+        if dispatch.queue_of(job) == queue and is_large(job):
+            found.append((job.competition_id, job))
+    return sorted(found, key=lambda entry: entry[1].created_at)
+
+
+def has_room(work: Work) -> bool:
+    """Whether large work may start. Claim it in the same transaction: the workers are locked."""
+    queue = dispatch.queue_of(work)
+    workers = Heartbeat.objects.alive(now=timezone.now()).filter(role=queue)
+    room = max(1, len(workers.select_for_update().order_by("pk")) - 1)
+    return len(_large(queue, Status.RUNNING)) < room
+
+
+def pass_on(ended: Work) -> None:
+    queue = dispatch.queue_of(ended)
+    ahead = Counter(competition for competition, _ in _large(queue, Status.RUNNING))
+    # With room for only one, this is what lets competitions alternate.
+    ahead[ended.competition_id if isinstance(ended, Job) else ended.submission.competition_id] += 1
+    waiting = [entry for entry in _large(queue, Status.QUEUED) if entry[1] != ended]
+    if waiting:
+        dispatch.send(min(waiting, key=lambda entry: ahead[entry[0]])[1])

@@ -1,0 +1,153 @@
+"""The only door to hidden labels, features and groups, the parts of the test set and the seed."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from django.core.files.base import ContentFile, File
+from django.core.files.storage import Storage, storages
+
+from competition.core.jobs import leases
+from competition.infra import files
+from competition.models import Competition, Revision
+from scoring.resampling import Groups
+from scoring.splitting import together
+from scoring.tasks.solution import KeyPart, load_part
+from scoring.tasks.task import Task
+
+SOURCE = "source"
+SOLUTION = "solution.csv"
+ORIGIN = "origin.csv"
+TEST = "test.csv"
+EARLIER = "earlier.arrow"
+# An empty file: no competition that this one was copied from has released its test rows.
+UNSEEN = "unseen"
+DIGEST = ".sha256"  # after the name of the file whose hash it holds
+
+
+def _vault() -> Storage:
+    return storages["vault"]
+
+
+def _note_digest(name: str, digest: str) -> None:
+    # Not in the database: the labels of a small solution could be guessed from its hash.
+    _vault().save(name + DIGEST, ContentFile(digest.encode()))
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as content:
+        return files.sha256(File(content))
+
+
+def put(name: str, made: Path) -> None:
+    _note_digest(name, _digest(made))
+    files.put(_vault(), name, made)
+
+
+@contextmanager
+def opened(name: str) -> Iterator[Path]:
+    """The file as it was stored, or Lost. One from 0.1.0 gets its hash once it has been of use."""
+    digest = None
+    if _vault().exists(name + DIGEST):
+        with files.opened(_vault(), name + DIGEST) as noted:
+            digest = noted.read().decode(errors="replace")
+    with files.local(_vault(), name, digest=digest) as path:
+        yield path
+        if digest is None:
+            _note_digest(name, _digest(path))
+
+
+def _take_from_inbox(inbox_path: str, name: str, digest: str | None = None) -> None:
+    """Move a file into the vault. Repeating this after a crash is harmless."""
+    if files.inbox().exists(inbox_path):
+        with files.local(files.inbox(), inbox_path) as upload:
+            _note_digest(name, digest or _digest(upload))
+            files.hand_over(_vault(), name, upload)
+        files.inbox().delete(inbox_path)
+
+
+def take_source(competition: Competition, inbox_path: str) -> None:
+    _take_from_inbox(inbox_path, f"{competition.folder}/{SOURCE}", competition.split.source_sha256)
+
+
+def pass_on(name: str, *, original: Competition, copy: Competition) -> None:
+    with hidden(original.folder, name) as file:
+        put(f"{copy.folder}/{name}", file)
+
+
+def holds(competition: Competition, name: str) -> bool:
+    return _vault().exists(f"{competition.folder}/{name}")
+
+
+def mark_unseen(copy: Competition) -> None:
+    _vault().save(f"{copy.folder}/{UNSEEN}", ContentFile(b""))
+
+
+def source(competition: Competition) -> AbstractContextManager[Path]:
+    return hidden(competition.folder, SOURCE)
+
+
+def corrections(inbox_path: str) -> AbstractContextManager[Path]:
+    _take_from_inbox(inbox_path, inbox_path)
+    return opened(inbox_path)
+
+
+def keep(folder: str, made: Path, *, seed: int | None = None) -> None:
+    """Store the hidden files among those that a split or a correction has made."""
+    for name in (SOLUTION, ORIGIN, together.FILE):
+        if (made / name).exists():
+            put(f"{folder}/{name}", made / name)
+    if seed is not None:
+        _vault().save(f"{folder}/seed", ContentFile(str(seed).encode()))
+
+
+def hidden(folder: str, name: str) -> AbstractContextManager[Path]:
+    return opened(f"{folder}/{name}")
+
+
+def is_whole(name: str) -> bool:
+    try:
+        with opened(name):
+            return True
+    except files.Lost:
+        return False
+
+
+def missing(name: str) -> files.Lost:
+    return files.Lost(_vault(), name, damaged=False)
+
+
+def remove(name: str) -> None:
+    files.remove(_vault(), name)
+    _vault().delete(name + DIGEST)
+
+
+def public_part(revision: Revision) -> KeyPart:
+    return _part(revision.folder, revision.task, "public")
+
+
+def private_part(revision: Revision) -> KeyPart:
+    """For the reveal and what follows it."""
+    return _part(revision.folder, revision.task, "private")
+
+
+def groups(revision: Revision) -> Groups | None:
+    """The group or time of every released test row, unless the rows are taken as independent."""
+    if revision.competition.split.totals.drawn_by == "rows":
+        return None
+    return kept_together(revision.released_folder).test
+
+
+@lru_cache(maxsize=2)
+def kept_together(released_folder: str) -> together.Together:
+    with leases.our_own_files(), hidden(released_folder, together.FILE) as path:
+        return together.Together.read(path)
+
+
+@lru_cache(maxsize=8)
+def _part(folder: str, task: Task, name: Literal["public", "private"]) -> KeyPart:
+    # A folder's solution never changes: a correction gets a new one.
+    with leases.our_own_files(), hidden(folder, SOLUTION) as path:
+        return load_part(path, task, name)

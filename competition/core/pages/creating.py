@@ -1,0 +1,151 @@
+"""Two screens from a table to a draft."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.utils import timezone
+from django.utils.text import capfirst
+
+from competition import access
+from competition.core.actions import drafts
+from competition.core.pages.forms.examples import ask_about_files
+from competition.core.pages.forms.plans import EncodingForm, FilesForm, PlanForm, TableForm
+from competition.core.pages.forms.settings import PROGRAMS, NewCompetitionForm
+from competition.errors import Refused
+from competition.http.pages import blaming, done, posted
+from competition.models import Competition, Upload
+from scoring.leaks.misreading import encoding_findings
+from scoring.splitting.examples import Outline
+from scoring.splitting.suggest import Suggestion, suggest
+from scoring.tables import Table
+from scoring.tables.amounts import with_plain_numbers
+from scoring.tasks.fitting import misfits
+from scoring.tasks.guess_shapes import written_as
+from scoring.tasks.solution import USAGE, is_solution
+
+ASKED = ("title", "opens_at", "closes_at", "time_zone", "daily_limit", "max_team_size")
+SWITCHES = ("hold_reveal", "ladder", "is_public")
+ROWS_SHOWN = 5
+FILE_ENDINGS = re.compile(
+    r"(\.(csv|tsv|tab|txt|dat|data|jsonl?|ndjson|parquet|pq|xlsx|zip|tar|t?gz|bz2|xz|zst))+$",
+    re.IGNORECASE,
+)
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    access.creator(request.user)
+    form = TableForm(**posted(request))
+    if form.is_valid():
+        with blaming(form):
+            table = drafts.upload_table(request.user, form.cleaned_data["table"])
+            encoding = form.cleaned_data["encoding"]
+            try:
+                drafts.preview(table, encoding=encoding)
+            except Refused:
+                drafts.discard(table)
+                raise
+            carried = {"encoding": encoding, "course": request.GET.get("course")}
+            query = {name: text for name, text in carried.items() if text}
+            return done(request, "", reverse("configure", args=[table.pk], query=query))
+    context = {"form": form, "limit": settings.MAX_TABLE_BYTES}
+    return render(request, "core/setup/upload.html", context)
+
+
+def _guesses(sample: Table, outline: Outline | None, *, ready: bool) -> Suggestion:
+    if outline and outline.from_folders:
+        label = sample.cells.column_names[-1]
+        return Suggestion(label, None, {label: "accuracy"})
+    if outline and sample.cells.num_columns > 1:
+        sample = replace(sample, cells=sample.cells.drop_columns(outline.file_column))
+    return suggest(with_plain_numbers(sample, sample.cells.column_names), ready=ready)
+
+
+def _sample(table: Upload, reading: EncodingForm) -> tuple[Table, Outline | None, str | None]:
+    """The first rows, and the encoding that was asked for if they can be read in it."""
+    if reading.is_valid() and (encoding := reading.cleaned_data["encoding"]):
+        try:
+            return *drafts.preview(table, encoding=encoding), encoding
+        except Refused:
+            reading.add_error("encoding", f"The file cannot be read as {encoding}.")
+    return *drafts.preview(table, encoding=None), None
+
+
+def _title_from(file_name: str) -> str:
+    return capfirst(FILE_ENDINGS.sub("", file_name).replace("_", " ").strip())
+
+
+def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
+    table = drafts.own_upload(request.user, upload_id)
+    reading = EncodingForm(request.GET, auto_id="reading_%s")
+    sample, outline, encoding = _sample(table, reading)
+    ready, now = not outline and is_solution(sample), timezone.now()
+    if ready:
+        sample = replace(sample, cells=sample.cells.drop_columns(sample.find(USAGE)))
+    columns = sample.cells.column_names
+    guess = _guesses(sample, outline, ready=ready)
+    labels = sample.with_lists_joined([guess.target]).cells[guess.target]
+    initial = {
+        "target": guess.target,
+        "metric": guess.metrics[guess.target],
+        **written_as(guess.metrics[guess.target], labels),
+        "id_column": guess.id_column,
+        "encoding": encoding,
+        "file_column": outline and outline.file_column,
+    }
+    plan = PlanForm(
+        columns, ready=ready, initial=initial, misfits=misfits(sample.cells), **posted(request)
+    )
+    file_fields = outline and ask_about_files(
+        plan, from_folders=outline.from_folders, part_folders=outline.part_folders
+    )
+    form = NewCompetitionForm(
+        Competition(
+            title="" if ready else _title_from(table.name),
+            closes_at=(now + timedelta(days=14)).replace(hour=23, minute=59),
+        ),
+        only=(*ASKED, *SWITCHES, *PROGRAMS),
+        **posted(request),
+    )
+    form.offer_courses(table.owner, chosen=request.GET.get("course", ""))
+    own = FilesForm(**posted(request) if ready else {})
+    if all([form.is_valid(), plan.is_valid(), own.is_valid() or not ready]):
+        with blaming(form):
+            seat = drafts.create(
+                table,
+                slug=form.cleaned_data["slug"],
+                plan=plan.plan(),
+                ready=ready,
+                course=form.cleaned_data.get("course", ""),
+                attached=own.cleaned_data["attached"] if ready else (),
+                now=now,
+                **form.choices(),
+            )
+            return done(request, "", "manage", seat.competition.slug)
+    doubts = [*encoding_findings(sample, hidden=()), *(outline.doubts if outline else ())]
+    in_doubt = request.GET.get("encoding") or sample.guessed_encoding or doubts
+    context = {
+        "upload": table,
+        "columns": columns,
+        "rows": [row.values() for row in sample.cells.slice(0, ROWS_SHOWN).to_pylist()],
+        "suggested": guess.metrics,
+        "form": form,
+        "plan": plan,
+        "outline": outline,
+        "file_fields": file_fields,
+        "own": own,
+        "reading": reading if in_doubt else None,
+        "guessed": sample.guessed_encoding,
+        "doubts": doubts,
+    }
+    return render(request, "core/setup/configure.html", context)
+
+
+urlpatterns = [
+    path("new/", upload, name="upload"),
+    path("new/<int:upload_id>/", configure, name="configure"),
+]

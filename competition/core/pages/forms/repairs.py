@@ -1,0 +1,49 @@
+from django import forms
+
+from competition.core.actions.repairs import MAX_GRANT
+from competition.core.rules import team_names
+from competition.http.forms import ChosenFile, Moment, ReasonForm
+from competition.models import Role
+
+
+class AnnouncementForm(forms.Form):
+    text = forms.CharField(
+        label="Announcement", widget=forms.Textarea({"rows": 2}), help_text="In Markdown."
+    )
+
+
+class InvitationForm(forms.Form):
+    role = forms.TypedChoiceField(
+        coerce=lambda value: Role(int(value)),
+        choices=[(role.value, role.label) for role in (Role.ASSISTANT, Role.ORGANIZER)],
+    )
+
+
+class GrantForm(ReasonForm):
+    attempts = forms.IntegerField(
+        min_value=1,
+        max_value=MAX_GRANT,
+        initial=1,
+        help_text="Used once the day's own are. They do not expire.",
+    )
+    field_order = ["attempts"]
+
+
+class ExtensionForm(ReasonForm):
+    until = Moment(
+        label="This team's deadline",
+        required=False,
+        help_text="The reveal waits for it. Leave it empty to end an extension.",
+    )
+    field_order = ["until"]
+
+
+class RenameForm(ReasonForm):
+    team_name = forms.CharField(max_length=team_names.LENGTH)
+    field_order = ["team_name"]
+
+
+class PutBackForm(forms.Form):
+    file = ChosenFile(
+        label="The same file", help_text="Only the very bytes that were sent are taken."
+    )

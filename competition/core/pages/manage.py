@@ -1,0 +1,237 @@
+"""Staff's summary of a competition, and the organizer's controls."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from competition.access import Seat
+from competition.core.actions import attachments, deletion, drafts, running
+from competition.core.pages.forms.examples import ask_about_files
+from competition.core.pages.forms.plans import FilesForm, SplitAgainForm
+from competition.core.pages.forms.repairs import AnnouncementForm
+from competition.core.pages.forms.settings import NewCompetitionForm, SettingsForm
+from competition.core.reads import announcements, boards
+from competition.core.reads.summary import ending, turnout
+from competition.core.rules import downloads, findings, questions, schedule
+from competition.errors import Refused
+from competition.grading.reads import attention
+from competition.http.forms import ConfirmForm, ReasonForm
+from competition.http.pages import blaming, done, posted, posted_to, route, show
+from competition.infra import dispatch, links
+from competition.models import Competition, DataFile, Job, Phase, Role
+from scoring.leaks.findings import ALL_CLEAR
+from scoring.splitting import Plan
+from scoring.tasks.fitting import unfit_for
+
+
+def _back(request: HttpRequest, seat: Seat, message: str) -> HttpResponse:
+    return done(request, message, "manage", seat.competition.slug)
+
+
+def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
+    competition, now = seat.competition, timezone.now()
+    texts = SettingsForm(competition, only=("overview", "rules"), **posted_to(request, "texts"))
+    if texts.is_valid():
+        with blaming(texts):
+            running.edit(seat, now=now, **texts.choices())
+            if "launch" not in request.POST:
+                return _back(request, seat, "Saved.")
+            if competition.phase == Phase.LAUNCHED:
+                return _back(request, seat, "Saved. It had been launched already.")
+            reviewed = request.POST.get("reviewed", "")
+            running.launch(
+                seat,
+                now=now,
+                accept=request.POST.getlist("accept"),
+                reviewed=int(reviewed) if reviewed.isdecimal() else None,
+            )
+            return _back(request, seat, "Launched. How students join is shown below.")
+    news = AnnouncementForm(**posted_to(request, "news"))
+    if news.is_valid():
+        with blaming(news):
+            running.announce(seat, news.cleaned_data["text"])
+            return _back(request, seat, "The announcement is on the overview.")
+    board = boards.Board(seat, boards.Part.PUBLIC)
+    launched = competition.phase == Phase.LAUNCHED
+    return show(
+        request,
+        seat,
+        "core/manage/running.html" if launched else "core/setup/draft.html",
+        texts=texts,
+        news=news,
+        attach=FilesForm(),
+        report=competition.split.totals,
+        asked=questions.open_question(competition),
+        all_clear=ALL_CLEAR,
+        blocking=findings.blocking(competition),
+        findings=findings.of_draft(competition),
+        ending=ending(seat, now=now),
+        files=competition.files.exclude(kind=DataFile.Kind.ARCHIVE).order_by("pk"),
+        staying=list(filter(downloads.must_stay, downloads.attached(competition))),
+        why_invalid=competition.phase == Phase.INVALID and downloads.why_invalid(competition),
+        to_remove=downloads.to_remove(competition),
+        obstacles=downloads.obstacles(competition) if competition.phase == Phase.DRAFT else [],
+        baselines=board.baselines(),
+        announcements=announcements.newest_first(seat),
+        matters=[m for m in attention.matters(seat, now=now) if m.route != "manage"],
+        join_link=links.absolute(request, "join", competition.join_code),
+        join_page=links.absolute(request, "enter_code"),
+        turnout=turnout(seat),
+        teams=len(board),
+    )
+
+
+def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
+    """What a waiting summary polls for. A change of state reloads it."""
+    launched = seat.competition.phase == Phase.LAUNCHED
+    state = schedule.state(seat.competition, now=timezone.now())
+    # A draft can be reviewed once it is split, while its packages still keep it preparing.
+    if request.GET.get("state") != (state if launched else seat.competition.phase):
+        return HttpResponseClientRefresh()
+    if launched:
+        return show(
+            request, seat, "core/manage/ending.html", ending=ending(seat, now=timezone.now())
+        )
+    job = dispatch.latest(seat.competition, Job.Kind.PREPARE)
+    return show(request, seat, "core/setup/progress.html", job=job)
+
+
+def split(request: HttpRequest, seat: Seat) -> HttpResponse:
+    current = seat.competition.split
+    initial = SplitAgainForm.initial_for(Plan.from_json(current.plan))
+    misfits = {
+        column.name: unfit_for(column.distinct, numbered=column.kind == "number")
+        for column in current.totals.columns
+    }
+    plan = SplitAgainForm(
+        current.columns, ready=current.ready, initial=initial, misfits=misfits, **posted(request)
+    )
+    file_fields = initial["file_column"] and ask_about_files(
+        plan, from_folders=len(current.columns) == 2, part_folders=None
+    )
+    if plan.is_valid():
+        with blaming(plan):
+            drafts.split_again(seat, plan.plan())
+            return _back(request, seat, "")
+    return show(request, seat, "core/setup/split.html", plan=plan, file_fields=file_fields)
+
+
+@require_POST
+def remedy(request: HttpRequest, seat: Seat) -> HttpResponse:
+    """One click that answers the split's question, or a finding of the leak check."""
+    if seat.competition.phase == Phase.LAUNCHED:
+        told = "It has been launched, so the split stays. Save any text that you had typed here."
+        messages.warning(request, told)
+        return done(request, "", "settings", seat.competition.slug)
+    if choice := request.POST.get("answer"):
+        drafts.answer(seat, job_id=request.POST.get("question", ""), choice=choice)
+        return _back(request, seat, "")
+    plan = Plan.from_json(seat.competition.split.plan)
+    if columns := request.POST.getlist("drop"):
+        plan = replace(plan, drop=tuple(dict.fromkeys([*plan.drop, *columns])))
+    elif "fresh_ids" in request.POST:
+        plan = replace(plan, keep_ids=False)
+    elif "strip_tags" in request.POST:
+        plan = replace(plan, strip_tags=True)
+    else:
+        plan = replace(plan, repeats_together=True)
+    drafts.split_again(seat, plan)
+    return _back(request, seat, "")
+
+
+@require_POST
+def change_files(request: HttpRequest, seat: Seat) -> HttpResponse:
+    if name := request.POST.get("remove"):
+        attachments.detach(seat, "".join(filter(str.isprintable, name)))
+        return _back(request, seat, "The file is removed.")
+    if name := "".join(filter(str.isprintable, request.POST.get("release", ""))):
+        why = ReasonForm(request.POST)
+        if not why.is_valid():
+            raise Refused("Give a reason, for the audit log.")
+        reviewed = request.POST.get("reviewed", "")
+        attachments.release(seat, name, reason=why.cleaned_data["reason"], reviewed=reviewed)
+        return _back(request, seat, f"Released: {name}.")
+    form = FilesForm(**posted(request))
+    if not form.is_valid():
+        raise Refused("Choose a file to attach.")
+    added = attachments.attach(seat, form.cleaned_data["attached"])
+    return _back(request, seat, f"Attached: {', '.join(file.name for file in added)}.")
+
+
+@require_POST
+def close(request: HttpRequest, seat: Seat) -> HttpResponse:
+    now = timezone.now()
+    extension = schedule.running_extension(running.close(seat, now=now), now=now)
+    but = f", but for {extension}" if extension else ""
+    return _back(request, seat, f"The competition is closed{but}.")
+
+
+@require_POST
+def reveal(request: HttpRequest, seat: Seat) -> HttpResponse:
+    without_programs = "without_programs" in request.POST
+    running.release_reveal(seat, now=timezone.now(), without_programs=without_programs)
+    return done(request, "", "projector", seat.competition.slug)
+
+
+@require_POST
+def renew_code(request: HttpRequest, seat: Seat) -> HttpResponse:
+    running.renew_join_code(seat)
+    return _back(request, seat, "The old code and link no longer work.")
+
+
+@require_POST
+def retract(request: HttpRequest, seat: Seat, announcement_id: int) -> HttpResponse:
+    running.retract(seat, announcement_id)
+    return _back(request, seat, "The announcement is removed.")
+
+
+def settings(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form = SettingsForm(seat.competition, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            running.edit(seat, now=timezone.now(), **form.choices())
+            return done(request, "Saved.", "settings", seat.competition.slug)
+    return show(request, seat, "core/manage/settings.html", form=form)
+
+
+def copy(request: HttpRequest, seat: Seat) -> HttpResponse:
+    now = timezone.localtime()
+    template = Competition(
+        title=seat.competition.title,
+        closes_at=(now + timedelta(days=120)).replace(hour=23, minute=59),
+    )
+    form = NewCompetitionForm(template, only=("title", "closes_at"), **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            return _back(request, drafts.copy(seat, now=now, **form.cleaned_data), "")
+    return show(request, seat, "core/setup/copy.html", form=form)
+
+
+def delete(request: HttpRequest, seat: Seat) -> HttpResponse:
+    form = ConfirmForm(seat.competition.slug, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            deletion.delete_competition(seat, **form.cleaned_data)
+            return done(request, f"“{seat.competition.title}” is deleted.", "home")
+    return show(request, seat, "core/manage/delete.html", form=form)
+
+
+urlpatterns = [
+    route("manage/", summary, "manage", Role.ASSISTANT),
+    route("manage/progress/", progress, "progress", Role.ASSISTANT),
+    route("manage/announcements/<int:announcement_id>/", retract, "retract", Role.ASSISTANT),
+    route("manage/split/", split, "split", Role.ORGANIZER),
+    route("manage/remedy/", remedy, "remedy", Role.ORGANIZER),
+    route("manage/files/", change_files, "change_files", Role.ORGANIZER),
+    route("manage/close/", close, "close", Role.ORGANIZER),
+    route("manage/reveal/", reveal, "reveal", Role.ORGANIZER),
+    route("manage/code/", renew_code, "renew_code", Role.ORGANIZER),
+    route("manage/settings/", settings, "settings", Role.ORGANIZER),
+    route("manage/copy/", copy, "copy", Role.ORGANIZER),
+    route("manage/delete/", delete, "delete", Role.ORGANIZER),
+]

@@ -1,0 +1,161 @@
+"""Staff's view of teams and submissions, the repairs, and their log."""
+
+from collections.abc import Callable
+from functools import partial
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django_htmx.http import HttpResponseClientRefresh
+
+from competition import access
+from competition.access import Seat
+from competition.core.actions import recovery, repairs
+from competition.core.pages.forms.plans import RescoreForm
+from competition.core.pages.forms.repairs import ExtensionForm, GrantForm, PutBackForm, RenameForm
+from competition.core.reads import history, losses, oversight
+from competition.core.rules import attempts, schedule
+from competition.errors import NotFound
+from competition.grading.pages.held import narrowed
+from competition.http.forms import ReasonForm
+from competition.http.pages import (
+    PageRequest,
+    blaming,
+    done,
+    paged,
+    posted,
+    posted_to,
+    route,
+    searched,
+    show,
+)
+from competition.infra import dispatch
+from competition.models import WAITING, Job, Role
+from scoring.corrections import unfit_metrics
+
+
+def teams(request: HttpRequest, seat: Seat) -> HttpResponse:
+    found = oversight.teams(seat, search=searched(request), by_name=True)
+    return show(request, seat, "core/manage/teams.html", page=paged(request, found))
+
+
+def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
+    subject, now = access.team(seat, team_id), timezone.now()
+    offered: dict[str, tuple[type[ReasonForm], Callable[..., None]]] = {
+        "grant": (GrantForm, repairs.grant_attempts),
+        "extend": (ExtensionForm, partial(repairs.extend_deadline, now=now)),
+        "rename": (RenameForm, repairs.rename_team),
+        "disqualify": (ReasonForm, partial(repairs.set_disqualified, disqualified=True)),
+        "reinstate": (ReasonForm, partial(repairs.set_disqualified, disqualified=False)),
+    }
+    initial = {"until": subject.extended_until, "team_name": subject.name}
+    forms = {}
+    for name, (form_class, repair) in offered.items():
+        forms[name] = form = form_class(initial=initial, **posted_to(request, name))
+        if form.is_valid():
+            with blaming(form):
+                repair(seat, team_id, **form.cleaned_data)
+                return done(
+                    request, "Done, and logged.", "repair_team", seat.competition.slug, team_id
+                )
+    page = paged(request, history.visible(seat, team_id=team_id))
+    return show(
+        request,
+        seat,
+        "core/manage/team.html",
+        team=oversight.team(seat, team_id),
+        attempts=attempts.attempts(seat.competition, subject, now=now),
+        page=page,
+        entries=history.entries(seat.competition, page),
+        **forms,
+    )
+
+
+def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
+    found = history.visible(seat, search=searched(request))
+    if held := narrowed(request, seat):
+        found = found.filter(pk__in=[pk for pk in held.causes if pk.isdecimal()])
+    page = paged(request, found)
+    return show(
+        request,
+        seat,
+        "core/manage/submissions.html",
+        page=page,
+        entries=history.entries(seat.competition, page),
+        lost=set(losses.submissions(seat.competition.pk).values_list("pk", flat=True)),
+        narrowed=held,
+    )
+
+
+def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResponse:
+    subject = history.visible(seat).filter(pk=submission_id).first()
+    if subject is None:
+        raise NotFound("There is no such submission.")
+    form = ReasonForm(**posted(request))
+    repair = repairs.score_again if "again" in request.POST else repairs.withdraw
+    if form.is_valid():
+        with blaming(form):
+            repair(seat, submission_id, **form.cleaned_data)
+            return done(request, "Done, and logged.", "all_submissions", seat.competition.slug)
+    entry = history.entry(seat.competition, subject)
+    return show(request, seat, "core/manage/submission.html", entry=entry, form=form)
+
+
+def lost_files(request: HttpRequest, seat: Seat) -> HttpResponse:
+    slug = seat.competition.slug
+    if request.POST.get("form") == "look":
+        left = recovery.look_again(seat)
+        told = f"Still lost: {left}." if left else "What waited for a file is taken up again."
+        return done(request, told, "lost_files", slug)
+    listed = []
+    for loss in losses.still_wanted(seat):
+        form = None
+        if entry := loss.submission:
+            form = PutBackForm(**posted_to(request, str(entry.id)))
+            if form.is_valid():
+                with blaming(form):
+                    recovery.put_back(seat, entry.id, form.cleaned_data["file"])
+                    return done(request, f"Submission #{entry.id} is back.", "lost_files", slug)
+        listed.append((loss, form))
+    return show(request, seat, "core/manage/lost.html", losses=listed)
+
+
+def rescore(request: PageRequest, seat: Seat) -> HttpResponse:
+    job = dispatch.latest(seat.competition, Job.Kind.RESCORE)
+    running = job is not None and job.status in WAITING
+    if "dismiss" in request.POST:
+        repairs.dismiss_rescore(seat)
+        return done(request, "Dismissed.", "rescore", seat.competition.slug)
+    if request.htmx and request.method == "GET":
+        if not running:
+            return HttpResponseClientRefresh()
+        return show(request, seat, "core/setup/progress.html", job=job)
+    revision = schedule.revision(seat.competition)
+    task = revision.task
+    initial = {"metric": task.metric_name, **task.params.to_json()}
+    form = RescoreForm(initial=initial, **posted(request))
+    form.leave_out([*unfit_metrics(task), *revision.undefined_metrics])
+    if form.is_valid():
+        with blaming(form):
+            chosen = {name: form.cleaned_data[name] for name in ("metric", "labels", "reason")}
+            repairs.rescore(seat, params=form.params(), **chosen)
+            return done(request, "", "rescore", seat.competition.slug)
+    return show(request, seat, "core/manage/rescore.html", form=form, job=job, running=running)
+
+
+def audit_log(request: HttpRequest, seat: Seat) -> HttpResponse:
+    return show(
+        request, seat, "core/manage/log.html", page=paged(request, oversight.audit_log(seat))
+    )
+
+
+urlpatterns = [
+    route("manage/teams/", teams, "teams", Role.ASSISTANT),
+    route("manage/teams/<int:team_id>/", team, "repair_team", Role.ASSISTANT),
+    route("manage/submissions/", submissions, "all_submissions", Role.ASSISTANT),
+    route(
+        "manage/submissions/<int:submission_id>/", submission, "repair_submission", Role.ASSISTANT
+    ),
+    route("manage/lost-files/", lost_files, "lost_files", Role.ASSISTANT),
+    route("manage/rescore/", rescore, "rescore", Role.ORGANIZER),
+    route("manage/log/", audit_log, "audit_log", Role.ASSISTANT),
+]

@@ -1,0 +1,254 @@
+"""Reading the boards. A page costs the same however many teams and submissions there are."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from django.db.models import QuerySet
+
+from competition.access import Seat
+from competition.core.rules import finals, schedule, team_names
+from competition.errors import Forbidden
+from competition.models import (
+    Competition,
+    Debrief,
+    Evaluation,
+    PrivateScore,
+    Result,
+    Standing,
+    Status,
+    Submission,
+)
+from scoring.metrics.ranking import shared_ranks, sort_key
+
+PAGE_SIZE = 50
+ORDER = ("sort_key", "received_at", "submission_id")
+
+
+class Part(StrEnum):
+    PUBLIC = "public"
+    PRIVATE = "private"
+
+
+def deciding_part(competition: Competition) -> Part:
+    """The board that gives ranks and points as things stand."""
+    return Part.PRIVATE if schedule.is_revealed(competition) else Part.PUBLIC
+
+
+@dataclass(frozen=True)
+class Row:
+    rank: int
+    team_id: int
+    team: str
+    score: float
+    entries: int
+    received_at: datetime
+    submission_id: int
+    # On the private board only. The intervals are None until the debrief is ready.
+    public_rank: int | None = None
+    public_score: float | None = None
+    score_low: float | None = None
+    score_high: float | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
+
+    @property
+    def near_winner(self) -> bool:
+        """Whether the first place is plausible."""
+        return self.rank_low == 1
+
+    @property
+    def move(self) -> int | None:
+        """Places gained since the public board."""
+        return None if self.public_rank is None else self.public_rank - self.rank
+
+
+@dataclass(frozen=True)
+class Place:
+    """A team's row, and how many rows stand above it."""
+
+    row: Row
+    above: int
+
+    @property
+    def page(self) -> int:
+        return self.above // PAGE_SIZE + 1
+
+
+@dataclass(frozen=True)
+class Baseline:
+    submission_id: int
+    name: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Correction:
+    at: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What it takes to read a board rightly."""
+
+    corrections: list[Correction]
+    # A smaller difference is chance.
+    noise: float | None
+    # What the statistics take as independent: rows, groups or time.
+    drawn_by: str
+    awaits_intervals: bool
+    has_intervals: bool
+
+
+_PUBLIC = ("team_id", "team__name", "score", "entries", "received_at", "submission_id")
+_PRIVATE = (
+    *_PUBLIC,
+    *("public_rank", "public_score", "score_low", "score_high", "rank_low", "rank_high"),
+)
+_LINES: dict[Part, QuerySet[Any]] = {
+    Part.PUBLIC: Standing.objects.order_by(*ORDER).values_list(*_PUBLIC),
+    Part.PRIVATE: Result.objects.order_by(*ORDER).values_list(*_PRIVATE),
+}
+
+
+class Board:
+    """One board, best first. It can be counted and sliced, as paginators expect."""
+
+    def __init__(self, seat: Seat, part: Part) -> None:
+        self.competition = seat.competition
+        self.part = part
+        if part == Part.PRIVATE and not schedule.is_revealed(self.competition):
+            raise Forbidden("The private board appears at the reveal. Nobody has a preview.")
+        owner = "revision" if part == Part.PUBLIC else "reveal__revision"
+        self._on_board = {owner: self.competition.revision_id}
+
+    @property
+    def _placings(self) -> QuerySet[Any]:
+        model = Standing if self.part == Part.PUBLIC else Result
+        return model.objects.filter(**self._on_board)
+
+    def _lines(self, **which: object) -> QuerySet[Any]:
+        """Best first, each with the fields of a `Row` that follow its rank."""
+        return _LINES[self.part].filter(**self._on_board, **which)
+
+    def __len__(self) -> int:
+        return self._placings.count()
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self[0:])
+
+    def __getitem__(self, span: slice) -> list[Row]:
+        lines = list(self._lines()[span])
+        start = span.start or 0
+        first = self._rank(lines[0]) if lines and start else 1
+        ranks = shared_ranks([line[2] for line in lines])
+        # Only the first rows can share a rank with rows of an earlier page.
+        return [
+            Row(first if rank == 1 else start + rank, *line)
+            for rank, line in zip(ranks, lines, strict=True)
+        ]
+
+    def key(self, score: float) -> float:
+        """Orders scores as this board does."""
+        metric = schedule.revision(self.competition).task.metric
+        return sort_key(score, higher_is_better=metric.higher_is_better)
+
+    def _rank(self, line: tuple[Any, ...]) -> int:
+        return self._placings.filter(sort_key__lt=self.key(line[2])).count() + 1
+
+    def search(self, text: str, *, most: int = 20) -> list[Row]:
+        wanted = team_names.folded(text)
+        names = self._lines().values_list("team", "team__name")
+        found = [pk for pk, name in names if wanted in team_names.folded(name)][:most]
+        return [Row(self._rank(line), *line) for line in self._lines(team__in=found)]
+
+    def _line_of(self, team_id: int) -> tuple[Any, ...] | None:
+        return next(iter(self._lines(team=team_id).order_by()), None)
+
+    def row_of(self, team_id: int) -> Row | None:
+        line = self._line_of(team_id)
+        return Row(self._rank(line), *line) if line else None
+
+    def place_of(self, team_id: int, *, known: Place | None = None) -> Place | None:
+        """A place that is `known` is not counted again, unless the team's own line has changed."""
+        line = self._line_of(team_id)
+        if line is None:
+            return None
+        if known and known.row == Row(known.row.rank, *line):
+            return known
+        row = Row(self._rank(line), *line)
+        tied = self._placings.filter(sort_key=self.key(row.score), received_at__lte=row.received_at)
+        order = tied.values_list("received_at", "submission_id")
+        ahead = sum(other < (row.received_at, row.submission_id) for other in order)
+        return Place(row, row.rank - 1 + ahead)
+
+    def climbs(self, teams: int) -> dict[str, list[tuple[datetime, float]]]:
+        """When each of the leading teams bettered its public score, and to what."""
+        leading = {row.team_id: row.team for row in self[:teams]}
+        if not leading:
+            return {}
+        revision = schedule.revision(self.competition)
+        entries = finals.candidates(revision, self.competition.teams.filter(pk__in=leading))
+        climbs: dict[str, list[tuple[datetime, float]]] = {}
+        for team_id, name in leading.items():
+            steps = climbs[name] = []
+            for entry in sorted(entries.get(team_id, []), key=lambda entry: entry.received_at):
+                if not steps or self.key(entry.score) < self.key(steps[-1][1]):
+                    steps.append((entry.received_at, entry.score))
+        return climbs
+
+    def baselines(self) -> list[Baseline]:
+        """The staff's named entries, best first. They do not rank."""
+        staff = self.competition.teams.filter(is_staff=True)
+        named = Submission.objects.filter(team__in=staff, withdrawn=False).exclude(baseline="")
+        revision = self.competition.revision_id
+        lines: Sequence[tuple[Any, ...]]
+        if self.part == Part.PUBLIC:
+            scored = Evaluation.objects.filter(
+                submission__in=named, revision=revision, status=Status.DONE
+            )
+            lines = list(scored.values_list("submission", "submission__baseline", "public_score"))
+        else:
+            final = PrivateScore.objects.filter(submission__in=named, reveal__revision=revision)
+            lines = list(final.values_list("submission", "submission__baseline", "score"))
+        found = [Baseline(*line) for line in lines]
+        return sorted(found, key=lambda line: (self.key(line.score), line.submission_id))
+
+    def merged(self, rows: list[Row], baselines: list[Baseline]) -> list[Baseline | Row]:
+        """A team that only equals a baseline has not beaten it, so the baseline comes first."""
+        lines: list[Baseline | Row] = [*baselines, *rows]
+        return sorted(lines, key=lambda line: self.key(line.score))
+
+    def corrections(self) -> list[Correction]:
+        """What has changed since the reveal."""
+        if not schedule.is_revealed(self.competition):
+            return []
+        events = self.competition.events.exclude(correction="").order_by("pk")
+        return [Correction(*line) for line in events.values_list("created_at", "correction")]
+
+    def notes(self) -> Notes:
+        competition, private = self.competition, self.part == Part.PRIVATE
+        debriefs = Debrief.objects.filter(reveal__revision=competition.revision_id)
+        return Notes(
+            corrections=self.corrections(),
+            noise=getattr(competition.revision, f"{self.part}_noise", None),
+            drawn_by=competition.split.totals.drawn_by,
+            awaits_intervals=private and not debriefs.exists(),
+            has_intervals=private and self._placings.exclude(score_low=None).exists(),
+        )
+
+
+@dataclass(frozen=True)
+class Top:
+    part: Part
+    lines: list[Baseline | Row]
+    teams: int
+
+
+def top(seat: Seat) -> Top:
+    """The first three teams and baselines of the board that decides."""
+    board = Board(seat, deciding_part(seat.competition))
+    return Top(board.part, board.merged(board[:3], board.baselines()[:3]), len(board))

@@ -1,0 +1,199 @@
+"""Stored files that are missing or damaged: which they are, what that means, and the remedy."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from competition.access import Seat
+from competition.core.reads import history
+from competition.core.reads.history import Entry
+from competition.core.rules import downloads, finals, schedule
+from competition.models import Cause, Competition, DataFile, Role, Status, Submission
+from competition.models.losses import LostFile
+from scoring.splitting import together
+
+UNSCORED = (
+    "The server has lost a file that it needs to score this. It has not cost you an attempt, "
+    "and the staff have been told."
+)
+NOT_RUN = (
+    "The server could not run programs, so the staff have set this one aside until it can. "
+    "It has not cost you an attempt."
+)
+SET_ASIDE = (Cause.NOT_RUN, Cause.STARVED)
+FROM_BACKUP = "Copy it from a backup to the same place, then have the server look again."
+RUN_AGAIN = (
+    "Have the server look again. Unless you have copied them back from a backup, it runs the "
+    "program again, whose scores may then differ. If that keeps failing, withdraw the submission."
+)
+ERASED = "This program was deleted with its author's account."
+HAS_RUN = "Nobody can download it. Its predictions are kept, so no rank and no points change."
+
+
+@dataclass(frozen=True)
+class Loss:
+    name: str
+    # Under the data folder, and under a backup.
+    location: str
+    state: str  # missing or damaged
+    effect: str
+    remedy: str
+    submission: Entry | None = None
+
+    @property
+    def in_vault(self) -> bool:
+        return self.location.startswith("vault/")
+
+
+def submissions(competition_id: int) -> QuerySet[Submission]:
+    """Those that cannot be scored: their file is lost or, once they have run, their predictions."""
+    lost = LostFile.objects.filter(competition=competition_id)
+    return Submission.objects.filter(
+        Q(path__in=lost.filter(area="vault").values("path"))
+        | Q(path__in=lost.values("path")) & ~Q(run__status=Status.DONE),
+        competition=competition_id,
+    )
+
+
+def unscored(competition: Competition) -> QuerySet[Submission]:
+    """Those that have failed for want of their own file, of one that all need, or of a sandbox."""
+    return competition.submissions.filter(
+        Q(evaluations__cause__in=(Cause.LOST_FILE, *SET_ASIDE))
+        | Q(pk__in=submissions(competition.pk)),
+        evaluations__revision=competition.revision_id,
+        evaluations__status=Status.FAILED,
+        withdrawn=False,
+    )
+
+
+def set_aside(competition: Competition) -> int:
+    """How many programs the server could not run, and the reveal does not wait for."""
+    runs = competition.jobs.filter(status=Status.FAILED, submission__withdrawn=False)
+    return runs.filter(cause__in=SET_ASIDE).count()
+
+
+def still_wanted(seat: Seat) -> list[Loss]:
+    """What is lost and still wanted. A file that nothing refers to any more is left out."""
+    seat.require(Role.ASSISTANT)
+    competition = seat.competition
+    lost = list(competition.lost_files.order_by("pk"))
+    if not lost:
+        return []
+    sent = competition.submissions.filter(path__in=[file.path for file in lost], withdrawn=False)
+    entries = {entry.id: entry for entry in history.entries(competition, sent)}
+    entry_at = {submission.path: entries.get(submission.pk) for submission in sent}
+    unusable = set(submissions(competition.pk).values_list("path", flat=True))
+    erased = {submission.path for submission in sent if submission.erased}
+    in_vault = {file.path for file in lost if file.area == "vault"}
+    others, found = _other_files(competition), []
+    for file in lost:
+        location, state = f"{file.area}/{file.path}", "damaged" if file.damaged else "missing"
+        if entry := entry_at.get(file.path):
+            name, remedy = entry.file_name, _remedy(entry)
+            if file.area == "vault":
+                name, remedy = f"What {name} predicted", RUN_AGAIN
+            if file.path in erased and file.area == "vault":
+                remedy = (
+                    f"{FROM_BACKUP} Or withdraw it: the program went with its author's account."
+                )
+            elif file.path in erased:
+                if file.path in in_vault or file.path not in unusable:
+                    continue
+                remedy = f"{ERASED} Withdraw it."
+            effect = _effect(competition, entry) if file.path in unusable else HAS_RUN
+            found.append(Loss(name, location, state, effect, remedy, entry))
+        elif location in others:
+            name, effect, remedy = others[location]
+            found.append(Loss(name, location, state, effect, remedy))
+    return found
+
+
+def _effect(competition: Competition, entry: Entry) -> str:
+    failed, revealed = entry.status == "failed", schedule.is_revealed(competition)
+    if entry.private_score is not None:
+        return "Its scores are kept, so no rank and no points change, unless you rescore."
+    if entry.baseline:
+        return "This baseline cannot be scored, which holds the points of a scheme that uses it."
+    if entry.in_late_window:
+        return "It is late. If it could raise the team's points, they are held."
+    if entry.late or not finals.ranked_teams(competition.pk).filter(pk=entry.team_id).exists():
+        return "It does not rank, so no rank and no points change."
+    if failed or (entry.counts and revealed):
+        return (
+            f"It has no {'' if failed else 'private '}score. The team ranks by its other "
+            f"{'submissions' if failed else 'finals'}, if it has any, and its points are held."
+        )
+    if entry.counts:
+        return (
+            "It is one of the team's finals, and keeps its public score. At the reveal the team "
+            "would rank by its other finals, if it has any, and its points would be held."
+        )
+    return "It is not a final, so as things stand no rank and no points change."
+
+
+def _remedy(entry: Entry) -> str:
+    instead = "" if entry.baseline else ", and the team's next best takes its place"
+    return (
+        f"Upload the same file again, from its author or from a backup. If it is gone for good, "
+        f"withdraw the submission{instead}."
+    )
+
+
+def _other_files(competition: Competition) -> dict[str, tuple[str, str, str]]:
+    """The name, the effect of its loss and the remedy for each location in use."""
+    no_scores = "Nothing can be scored or revealed. Submissions fail and cost no attempt."
+    known = {
+        f"vault/{competition.folder}/source": (
+            "The table that was split",
+            "The competition cannot be split again or copied. No rank and no points change.",
+            FROM_BACKUP,
+        )
+    }
+    known[f"vault/{competition.folder}/test.csv"] = (
+        "The test.csv of the ready split",
+        "No attached file can be checked, and the competition cannot be split again or copied. "
+        "No rank and no points change.",
+        FROM_BACKUP,
+    )
+    for file in competition.files.all():
+        attached = file.kind == DataFile.Kind.ATTACHED
+        remedy = FROM_BACKUP + (" Or remove it and attach it again." if attached else "")
+        if file.kind == DataFile.Kind.ARCHIVE:
+            remedy = "Have the server look again, and it packs a new one."
+        effect = "Nobody can download it."
+        if competition.takes_programs and file.kind != DataFile.Kind.ARCHIVE:
+            effect += " Programs fail and cost no attempt."
+        known[f"files/{file.path}"] = (file.name, effect, remedy)
+    lost = competition.hand_ins.filter(path__in=competition.lost_files.values("path"))
+    for handed in lost.select_related("team"):
+        known[f"files/{handed.path}"] = (
+            f"{handed.name} of “{handed.team.name}”",
+            f"It was handed in on {schedule.written(competition, handed.received_at)}. "
+            "Nobody can download it. Its receipt and the team's marks stay.",
+            f"{FROM_BACKUP} Or, if it is the version that counts, have the team hand in the very "
+            "same file, which works after the deadline too.",
+        )
+    if revision := competition.revision:
+        for location, name, effect in (
+            (f"files/{revision.released_folder}/{downloads.SAMPLE}", downloads.SAMPLE, no_scores),
+            (f"vault/{revision.folder}/{downloads.SOLUTION}", "The solution", no_scores),
+            (f"vault/{revision.released_folder}/test.csv", "The hidden test rows", no_scores),
+            (f"vault/{revision.released_folder}/test.zip", "The hidden test files", no_scores),
+            (
+                f"vault/{revision.released_folder}/origin.csv",
+                "The list of where each test row came from",
+                "The competition cannot be rescored or copied. No rank and no points change.",
+            ),
+            (
+                f"vault/{revision.released_folder}/{together.FILE}",
+                "The list of which rows belong together",
+                "There can be no debrief and no change of metric. Under the Ladder, submissions "
+                "fail and cost no attempt.",
+            ),
+        ):
+            known[location] = (name, effect, FROM_BACKUP)
+        # That of a ready split is written for programs alone, and is no download.
+        for name in (downloads.TRAIN, "folds.csv"):
+            location = f"files/{revision.released_folder}/{name}"
+            known.setdefault(location, (f"{name} for programs", no_scores, FROM_BACKUP))
+    return known

@@ -1,0 +1,81 @@
+"""How a launched competition stands, and what its reveal waits for."""
+
+from copy import copy
+from dataclasses import dataclass
+from datetime import datetime
+
+from competition.access import Seat
+from competition.core.reads import losses
+from competition.core.rules import schedule
+from competition.core.rules.schedule import State
+from competition.infra import dispatch
+from competition.models import Competition, Job, Role, Status
+from competition.programs.rules import programs
+
+
+@dataclass(frozen=True)
+class Ending:
+    state: State
+    # The extension that would run on after a close at this moment. It names the team.
+    extension: str | None
+    waits_for: str | None
+    after_closing: str
+    # Why the last attempt to publish the private board failed, if it did.
+    failure: list[str]
+    # Why submitted programs cannot be run, and how many the reveal has gone on without.
+    stalled: str
+    set_aside: int
+
+
+@dataclass(frozen=True)
+class Turnout:
+    students: int
+    submissions: int
+
+
+def awaited(competition: Competition, *, for_staff: bool, now: datetime) -> str | None:
+    """Between the close and the reveal. Only staff learn who has an extension."""
+    if schedule.state(competition, now=now) != State.CLOSED:
+        return None
+    extension = for_staff and schedule.running_extension(competition, now=now)
+    return extension or schedule.reveal_waits_for(competition, now=now) or "its scores"
+
+
+def ending(seat: Seat, *, now: datetime) -> Ending:
+    seat.require(Role.ASSISTANT)
+    competition, closed = seat.competition, copy(seat.competition)
+    closed.closes_at = min(closed.closes_at, now)
+    extension = schedule.running_extension(closed, now=now)
+    last = dispatch.latest(competition, Job.Kind.REVEAL)
+    after_closing = _after_closing(extension, held=competition.hold_reveal)
+    hand_ins_due = competition.hand_in_until or competition.closes_at
+    if competition.hand_in_files and now < hand_ins_due:
+        when = schedule.written(competition, hand_ins_due)
+        after_closing += f" Closing now leaves the hand-ins due on {when}."
+    return Ending(
+        state=schedule.state(competition, now=now),
+        extension=extension,
+        waits_for=awaited(competition, for_staff=True, now=now),
+        after_closing=after_closing,
+        failure=last.problems if last and last.status in (Status.FAILED, Status.REJECTED) else [],
+        stalled=programs.stalled(competition, now=now),
+        set_aside=losses.set_aside(competition),
+    )
+
+
+def _after_closing(extension: str | None, *, held: bool) -> str:
+    if extension:
+        then = ", and then for an organizer to reveal it" if held else ""
+        return f"After the close, the private board waits for {extension}{then}."
+    if held:
+        return "After the close, the private board waits for an organizer to reveal it."
+    return "The private board follows the close within seconds, and the competition never reopens."
+
+
+def turnout(seat: Seat) -> Turnout:
+    seat.require(Role.ASSISTANT)
+    competition = seat.competition
+    return Turnout(
+        students=competition.participants.filter(role=Role.PARTICIPANT, active=True).count(),
+        submissions=competition.submissions.filter(team__is_staff=False).count(),
+    )

@@ -1,0 +1,80 @@
+"""Handing out files, the same way from the pages and from the API."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+from django.http import FileResponse
+from django.utils.http import content_disposition_header
+
+from competition.core.rules import downloads, schedule
+from competition.errors import Conflict, NotFound
+from competition.http import ranges, threads
+from competition.infra import dispatch, files
+from competition.models import Competition, DataFile, Job, Submission
+
+# So that many archives at once leave the cores to everybody else.
+_packing = threading.Semaphore(2)
+
+
+def download(path: str, *, name: str, sha256: str | None = None) -> FileResponse:
+    """A stored file, whole or in the range that is asked for."""
+    store = files.store()
+    size = DataFile.objects.filter(path=path).values_list("size", flat=True).first()
+    try:
+        file = files.opened(store, path, digest=sha256, size=size)
+    except files.Lost as lost:
+        raise _explained(lost, name) from None
+    content: ranges.Content = partial(ranges.Slice, file)
+    if not (sha256 or isinstance(store, FileSystemStorage)):  # Checking a digest has fetched it.
+        content = partial(_from_bucket, file)
+    modified = store.get_modified_time(path).timestamp()
+    return ranges.Resumable(content, name=name, path=path, size=file.size, modified=modified)
+
+
+def submitted(submission: Submission) -> FileResponse:
+    if submission.erased:
+        raise NotFound("This program was deleted with its author's account.")
+    if submission.size > settings.MEGABYTE:
+        threads.step_aside()  # All of it is read first, to check its digest.
+    return download(submission.path, name=submission.file_name, sha256=submission.sha256)
+
+
+def streamed(name: str, chunks: Iterator[bytes]) -> FileResponse:
+    """A zip that is made while it is sent."""
+
+    def in_turns() -> Iterator[bytes]:
+        threads.step_aside()
+        while True:
+            with _packing:
+                chunk = next(chunks, None)
+            if chunk is None:
+                return
+            yield chunk
+
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return FileResponse(in_turns(), content_type="application/zip", headers=headers)
+
+
+def _from_bucket(file: Any, start: int, stop: int) -> Iterator[bytes]:
+    threads.step_aside()
+    if start < stop:
+        asked = file.obj.get(Range=f"bytes={start}-{stop - 1}", IfMatch=file.obj.e_tag)
+        with closing(asked["Body"]) as body:
+            yield from body.iter_chunks(256 * 1024)
+
+
+def _explained(lost: files.Lost, name: str) -> Conflict:
+    """What follows the reveal is made again. Staff are told of any other file."""
+    folder, subject, *rest = lost.path.split("/")
+    if subject != "debrief" and rest[-1:] != [downloads.SOLUTION]:
+        files.record_loss(lost)
+        return Conflict(f"The server's copy of {name} is {lost.state}. The staff have been told.")
+    for competition in filter(schedule.is_revealed, Competition.objects.filter(folder=folder)):
+        if subject != "debrief" or not dispatch.under_way(competition, Job.Kind.DEBRIEF):
+            dispatch.start(Job.Kind.PRIVATE_SCORES, competition)
+    return Conflict(f"The server is making {name}. Try again shortly.")

@@ -1,0 +1,66 @@
+"""What a merge by invitation would do, for both teams to see before it is accepted."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Q
+
+from competition.core.rules import attempts, finals, schedule
+from competition.models import Competition, Team, TeamInvitation
+
+
+@dataclass(frozen=True)
+class Effect:
+    # Today's attempts: the team's own as things stand, and the merged team's.
+    attempts_left: int
+    attempts_left_after: int
+    # The team's own selected finals, and those of them that would no longer fit.
+    selected: list[int]
+    own_unselected: list[int]
+    # The same of both teams.
+    unselected: list[int]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An open invitation, with its effect on the team that looks at it."""
+
+    id: int
+    host: Team
+    guest: Team
+    effect: Effect
+
+
+def offers(competition: Competition, team: Team, *, now: datetime) -> list[Offer]:
+    ours = TeamInvitation.objects.filter(Q(host=team) | Q(guest=team))
+    found = ours.select_related("host", "guest").order_by("pk")
+    return [offer(competition, invitation, to=team, now=now) for invitation in found]
+
+
+def offer(
+    competition: Competition, invitation: TeamInvitation, *, to: Team, now: datetime
+) -> Offer:
+    host, guest = invitation.host, invitation.guest
+    own, other = (host, guest) if to == host else (guest, host)
+    return Offer(invitation.pk, host, guest, effect(competition, own, other, now=now))
+
+
+def effect(competition: Competition, team: Team, other: Team, *, now: datetime) -> Effect:
+    """As `team` sees it. Where selections are too many, each team in turn keeps its best."""
+    both = competition.teams.filter(pk__in=[team.pk, other.pk])
+    by_team = finals.candidates(schedule.revision(competition), both).values()
+    # Of two in the same turn the earlier stays. By score, an invitation would tell the other's.
+    turns = [
+        (turn, entry.submission_id, entry)
+        for entries in by_team
+        for turn, entry in enumerate(one for one in entries if one.selected)
+    ]
+    selected = [entry for _, _, entry in sorted(turns)]
+    surplus = selected[competition.max_finals :]
+    return Effect(
+        attempts_left=attempts.attempts(competition, team, now=now).left,
+        attempts_left_after=attempts.left_if_merged(competition, team, other, now=now),
+        selected=sorted(e.submission_id for e in selected if e.team_id == team.pk),
+        own_unselected=sorted(e.submission_id for e in surplus if e.team_id == team.pk),
+        unselected=sorted(e.submission_id for e in surplus),
+    )

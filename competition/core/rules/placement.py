@@ -1,0 +1,238 @@
+"""Which team each student and each file is in: the recorded moves, replayed. It asks no database.
+
+The rules are those of docs/teams.md.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from competition.core.rules.facts import Facts, Grant, Handed, Sent, Step
+from competition.models import Decision, Move, Status, Timing
+
+Kind = Move.Kind
+# A checkpoint cuts off what students did after it. All other moves hold for all times.
+BY_STUDENTS = (Kind.MERGED, Kind.LEFT)
+# At a checkpoint a student may have had no team of their own yet. Its id is this less theirs.
+UNSTORED = -(2**40)
+
+
+@dataclass(eq=False)
+class Lot:
+    """What one student sent while their team stayed as it was. It always moves together."""
+
+    # Lots are numbered as they are begun.
+    number: int
+    sender: int | None
+    sent_in: int
+    owners: set[int]
+    # The lots that the team had meanwhile, with this one.
+    beside: list["Lot"]
+    # None while all its owners are dropped.
+    team: int | None = None
+    submissions: list[Sent] = field(default_factory=list)
+    hand_ins: list[Handed] = field(default_factory=list)
+    # Granted attempts: those that are left of this lot's grants, and those that its files used.
+    unused: int = 0
+    used: int = 0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What staff's decisions for its students add up to for a team."""
+
+    disqualified: bool
+    extended_until: datetime | None
+
+
+class Placement:
+    def __init__(self, facts: Facts, at: datetime | None = None) -> None:
+        self.facts = facts
+        # By participant. `listed` is the team that a roster last gave, and `chosen` their own.
+        self.team_of: dict[int, int] = {}
+        self.listed: dict[int, int | None] = {}
+        self.chosen: dict[int, int] = {}
+        self.merged_at: dict[int, datetime] = {}
+        self.dropped: set[int] = set()
+        self.on_staff: set[int] = set()
+        self.seen: dict[int, set[Lot]] = defaultdict(set)
+        # By team.
+        self.members: dict[int, set[int]] = defaultdict(set)
+        self.lots_in: dict[int | None, set[Lot]] = defaultdict(set)
+        self.changed_in: dict[int, int] = {}
+        self.lots: list[Lot] = []
+        self._owned: dict[int, set[Lot]] = defaultdict(set)
+        self._open: dict[int, tuple[list[Lot], dict[int | None, Lot]]] = {}
+        self._terms: dict[int, Terms] = {}
+        self._replay(at)
+
+    def is_active(self, participant: int | None) -> bool:
+        out = participant in self.dropped or participant in self.on_staff
+        return participant in self.team_of and not out
+
+    def students(self, team: int) -> set[int]:
+        return set(filter(self.is_active, self.members.get(team, ())))
+
+    def students_or_dropped(self, team: int) -> set[int]:
+        """Those whom a decision for the team is for."""
+        return self.students(team) or set(self.members.get(team, ()))
+
+    def terms(self, team: int) -> Terms:
+        if team not in self._terms:
+            value, whom = self.facts.decisions.value, self.students_or_dropped(team)
+            ends = filter(None, (value(one, Decision.Kind.EXTENSION) for one in whom))
+            self._terms[team] = Terms(
+                disqualified=any(value(one, Decision.Kind.DISQUALIFIED) for one in whom),
+                extended_until=max(map(datetime.fromisoformat, ends), default=None),
+            )
+        return self._terms[team]
+
+    def timing(self, file: Sent, team: int) -> Timing:
+        """Whether the file is on time for this team, by the deadlines as they stand."""
+        competition = self.facts.competition
+        if file.timing_kept or file.taken_as == Timing.PRACTICE:
+            return Timing(file.taken_as)
+        if file.received_at < competition.closes_at:
+            return Timing.ON_TIME
+        if (until := self.terms(team).extended_until) and file.received_at < until:
+            return Timing.ON_TIME
+        in_window = competition.late_until and file.received_at < competition.late_until
+        return Timing.LATE if in_window or file.taken_as == Timing.LATE else Timing.PRACTICE
+
+    @cached_property
+    def _lot_of(self) -> dict[int, tuple[Sent, Lot]]:
+        return {file.id: (file, lot) for lot in self.lots for file in lot.submissions}
+
+    def sent_before(self, submission_id: int) -> list[int]:
+        """The submissions that its team had when it came in."""
+        own, lot = self._lot_of[submission_id]
+        return [
+            file.id
+            for other in lot.beside
+            for file in other.submissions
+            if (file.received_at, file.id) < (own.received_at, own.id)
+        ]
+
+    def _replay(self, at: datetime | None) -> None:
+        facts = self.facts
+        moves: dict[int, list[Step]] = defaultdict(list)
+        for move in facts.moves:
+            if not (at and move.kind in BY_STUDENTS and move.at > at):
+                moves[move.edition].append(move)
+        items: dict[int, list[Sent | Handed | Grant]] = defaultdict(list)
+        every: list[Sent | Handed | Grant] = [*facts.grants, *facts.submissions, *facts.hand_ins]
+        for item in every:
+            items[item.edition].append(item)
+        for edition in sorted(moves.keys() | items.keys()):
+            if edition in moves:
+                self._apply(moves[edition])
+            for item in items[edition]:
+                self._receive(item, is_cut=at is not None)
+
+    def _receive(self, item: Sent | Handed | Grant, *, is_cut: bool) -> None:
+        team = item.sent_in
+        if team not in self._open:
+            self._open[team] = list(self.lots_in[team]), {}
+        beside, by_sender = self._open[team]
+        if item.sender not in by_sender:
+            lot = by_sender[item.sender] = Lot(len(self.lots), item.sender, team, set(), beside)
+            owners = self.students_or_dropped(team)
+            if is_cut and not owners and item.sender:  # It was on its way during a cut-off move.
+                owners = {item.sender}
+            self.lots.append(lot)
+            beside.append(lot)
+            self._share([lot], owners)
+            self._place(lot)
+            for student in owners:
+                self.seen[student].add(lot)
+        lot = by_sender[item.sender]
+        if isinstance(item, Sent):
+            lot.submissions.append(item)
+            if item.extra and item.status not in (Status.REJECTED, Status.FAILED):
+                self._use_granted_attempt(lot)
+        elif isinstance(item, Handed):
+            lot.hand_ins.append(item)
+        else:
+            lot.unused += item.attempts
+
+    def _use_granted_attempt(self, lot: Lot) -> None:
+        """From then on it goes with the file, so that no change of team hands it out again."""
+        if grants := [other for other in lot.beside if other.unused]:
+            min(grants, key=lambda other: other.number).unused -= 1
+            lot.used += 1
+
+    def _apply(self, moves: Sequence[Step]) -> None:
+        """The moves of one write happen at once, and the files follow when they are done."""
+        movers = {move.participant for move in moves}
+        teams = {self.team_of[one] for one in movers if one in self.team_of}
+        lots = {lot for team in teams for lot in self.lots_in[team]}
+        lots.update(*(self._owned[one] for one in movers))
+        if merging := [move.participant for move in moves if move.kind == Kind.MERGED]:
+            theirs = [lot for lot in lots if lot.team in teams]
+            self._share(theirs, filter(self.is_active, merging))
+        for move in moves:
+            self._move(move)
+        teams.update(self.team_of[one] for one in movers if one in self.team_of)
+        for lot in lots:
+            before = lot.team
+            if self._place(lot) != before:
+                teams.update(filter(None, (before, lot.team)))
+        for team in teams:
+            self._open.pop(team, None)
+            self.changed_in[team] = moves[0].edition
+            for student in self.students(team):
+                self.seen[student] |= self.lots_in[team]
+
+    def _move(self, move: Step) -> None:
+        student, kind = move.participant, move.kind
+        if kind in (Kind.DROPPED, Kind.RESTORED):
+            (self.dropped.add if kind == Kind.DROPPED else self.dropped.discard)(student)
+        elif kind in (Kind.TO_STAFF, Kind.FROM_STAFF):
+            (self.on_staff.add if kind == Kind.TO_STAFF else self.on_staff.discard)(student)
+        elif kind == Kind.UNMATCHED:
+            self._part_from_roster_teams(student)
+        elif kind == Kind.LISTED:
+            self.listed[student] = move.team
+            self._put(student, move.team or self.chosen.get(student, UNSTORED - student))
+        elif move.team:
+            if kind == Kind.LEFT:
+                self._hand_over(student)
+            elif kind == Kind.MERGED:
+                self.merged_at[student] = move.at
+            self.chosen[student] = move.team
+            self._put(student, move.team)
+
+    def _put(self, student: int, team: int) -> None:
+        if student in self.team_of:
+            self.members[self.team_of[student]].remove(student)
+        self.team_of[student] = team
+        self.members[team].add(student)
+
+    def _share(self, lots: Iterable[Lot], students: Iterable[int]) -> None:
+        students = set(students)
+        for lot in lots:
+            lot.owners |= students
+            for student in students:
+                self._owned[student].add(lot)
+
+    def _hand_over(self, leaver: int) -> None:
+        team = self.team_of[leaver]
+        self._share(self.lots_in[team], self.students(team))
+        for lot in self.lots_in[team]:
+            lot.owners.discard(leaver)
+
+    def _part_from_roster_teams(self, account: int) -> None:
+        for lot in self._owned[account]:
+            if lot.sent_in in self.facts.roster_teams:
+                lot.owners = {account} if lot.sender == account else lot.owners - {account}
+
+    def _place(self, lot: Lot) -> int | None:
+        """With most of its owners; in a tie with its sender, or else the first to have joined."""
+        present = sorted(filter(self.is_active, lot.owners), key=lambda s: (s != lot.sender, s))
+        teams = [self.team_of[student] for student in present]
+        self.lots_in[lot.team].discard(lot)
+        lot.team = max(teams, key=teams.count, default=None)
+        self.lots_in[lot.team].add(lot)
+        return lot.team

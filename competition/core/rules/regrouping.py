@@ -1,0 +1,61 @@
+"""The moves that give students what a roster wishes. Nothing here reads or writes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from competition.core.rules import team_names
+from competition.core.rules.facts import Facts, Step
+from competition.core.rules.placement import Placement
+from competition.models import Move
+
+Kind = Move.Kind
+# For each participant, the roster's name for their team, "" for none, or None if they are dropped.
+# Whoever is not mentioned stays as they are.
+Wishes = Mapping[int, str | None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A team that is yet to be made has a negative id."""
+
+    moves: list[Step] = field(default_factory=list)
+    # For each team that is wished for, the roster's name. It is empty for a student's own.
+    names: dict[int, str] = field(default_factory=dict)
+
+    def after(self, facts: Facts) -> Facts:
+        listed = {team: name for team, name in self.names.items() if name}
+        moves = [*facts.moves, *self.moves]
+        return replace(facts, moves=moves, roster_teams=facts.roster_teams | listed)
+
+
+def work_out(placed: Placement, wishes: Wishes, *, teams_fixed: bool, now: datetime) -> Plan:
+    """Without `teams_fixed`, students are only dropped and restored."""
+    plan, edition = Plan(), placed.facts.competition.edition + 1
+    stored = reversed(placed.facts.roster_teams.items())
+    by_name = {team_names.folded(name): team for team, name in stored}
+
+    def move(student: int, kind: Move.Kind, team: int | None = None) -> None:
+        plan.moves.append(Step(student, kind, team, edition, now))
+
+    def wished_for(name: str) -> int:
+        team = -len(plan.names) - 1
+        if name:
+            team = by_name.setdefault(team_names.folded(name), team)
+        plan.names.setdefault(team, name)
+        return team
+
+    for student, name in sorted(wishes.items()):
+        if student not in placed.team_of:  # They have been staff all along.
+            continue
+        if (name is None) != (student in placed.dropped):
+            move(student, Kind.DROPPED if name is None else Kind.RESTORED)
+        if name is None or not teams_fixed:
+            continue
+        listed = wished_for(name) if team_names.tidy(name) else None
+        own = placed.chosen.get(student)
+        if not (listed or own):
+            move(student, Kind.JOINED, own := wished_for(""))
+        if (placed.listed.get(student), placed.team_of[student]) != (listed, listed or own):
+            move(student, Kind.LISTED, listed)
+    return plan

@@ -1,0 +1,92 @@
+"""Which of a course's competitions a class list applies to, and the teams that it gives there."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from django.db.models import OuterRef, QuerySet
+from django.db.models.functions import Coalesce
+
+from competition.core.rules import schedule
+from competition.errors import Refused
+from competition.models import Competition, Course, RosterEntry, RosterVersion
+
+
+def replaced_lines(entries: QuerySet[RosterEntry]) -> dict[int, list[int]]:
+    """For each entry whose account had others before, those, the latest first."""
+    replaces = dict(entries.exclude(replaces=None).values_list("pk", "replaces"))
+    found = {}
+    for entry in replaces:
+        chain = [entry]
+        while (former := replaces.get(chain[-1])) and former not in chain:
+            chain.append(former)
+        found[entry] = chain[1:]
+    return found
+
+
+def earlier_teams(competition: Competition) -> dict[str, str] | None:
+    """The teams of the earlier list that it goes by, as `RosterVersion` has them.
+
+    A line that is newer than that list has the team of the one that it replaces.
+    """
+    version = RosterVersion.objects.filter(competition=competition).first()
+    if version is None:
+        return None
+    teams: dict[str, str] = version.teams
+    inherited = {
+        str(entry): teams[str(former)]
+        for entry, replaced in replaced_lines(competition.roster.all()).items()
+        for former in reversed(replaced)
+        if str(former) in teams
+    }
+    return inherited | teams
+
+
+def team_in(earlier: dict[str, str] | None, entry_id: int | None, latest: str) -> str:
+    return latest if earlier is None else earlier.get(str(entry_id), "")
+
+
+def team_of(competition: Competition, entry: RosterEntry) -> str:
+    return team_in(earlier_teams(competition), entry.pk, entry.team_name)
+
+
+def lines(competition: Competition) -> dict[int, int]:
+    """For each participant who is on the roster, their entry."""
+    own = competition.roster.filter(user=OuterRef("user")).values("pk")
+    places = competition.participants.annotate(line=Coalesce(own, "entry"))
+    return dict(places.filter(line__isnull=False).values_list("pk", "line"))
+
+
+def wishes(competition: Competition) -> dict[int, str]:
+    """For each participant who is on the roster and not dropped, the roster's team."""
+    earlier = earlier_teams(competition)
+    latest = dict(competition.roster.filter(dropped=False).values_list("pk", "team_name"))
+    return {
+        participant: team_in(earlier, entry, latest[entry])
+        for participant, entry in lines(competition).items()
+        if entry in latest
+    }
+
+
+def applies_to(
+    course: Course,
+    competitions: Sequence[Competition],
+    *,
+    asked: Collection[str] | None,
+    through: Competition | None,
+    now: datetime,
+) -> list[Competition]:
+    """Those that are `asked` for or, by default, those that still run on the roster's teams.
+
+    `through` is the competition under which the list is uploaded.
+    """
+    if unknown := sorted(set(asked or ()) - {one.slug for one in competitions}):
+        raise Refused(f"This course has no competition “{unknown[0]}”.", field="competitions")
+    if course.hidden:
+        return list(competitions)
+    if asked is not None:
+        return [one for one in competitions if one.slug in asked]
+    running = [one for one in competitions if not schedule.is_revealed(one)]
+    apart = [one for one in running if one.teams_fixed and earlier_teams(one) is not None]
+    if through in apart:
+        return [one for one in apart if one == through]
+    return [one for one in running if one == through or (one not in apart and now < one.closes_at)]

@@ -1,1 +1,0 @@
-"""A course across its competitions: a student's page, the staff's view and the gradebook."""

@@ -1,0 +1,65 @@
+"""Putting students in the roster's teams at other times than an upload, which has a preview."""
+
+from collections.abc import Iterable
+
+from competition.core.actions.ledger import Writing
+from competition.core.rules import roster, schedule
+from competition.core.rules.regrouping import Wishes
+from competition.errors import Conflict
+from competition.grading.reads.differences import Regrouping
+from competition.models import Competition, Move, Participant
+from scoring.tables.messages import some
+
+LARGEST_TEAM = 100
+
+
+def make_room(competition: Competition, team_sizes: Iterable[int]) -> None:
+    """Where the roster sets the teams, the rules allow its largest."""
+    if competition.teams_fixed:
+        competition.max_team_size = min(max([competition.max_team_size, *team_sizes]), LARGEST_TEAM)
+        competition.save(update_fields=["max_team_size"])
+
+
+def _planned(write: Writing, wishes: Wishes, *, teams_fixed: bool) -> Regrouping:
+    return Regrouping(write.competition, wishes, teams_fixed=teams_fixed, now=write.now)
+
+
+def align(write: Writing) -> None:
+    """Give the competition the roster's teams, unless that changes what counts."""
+    planned = _planned(write, roster.wishes(write.competition), teams_fixed=True)
+    if names := [one.student.name for one in planned.differences]:
+        raise Conflict(
+            f"The roster's teams would change what counts for {some(names)}. "
+            "Upload the roster again and let it set the teams: its preview shows each change.",
+            field="teams_fixed",
+        )
+    write.regroup(planned.plan)
+
+
+def settle(write: Writing, place: Participant, *, by_student: bool) -> None:
+    """Put a newly tied account, and its listed teammates, where the roster says.
+
+    What would change anything for somebody else, or cost them, is left to the organizer's upload.
+    """
+    competition = write.competition
+    restoring = _planned(write, {place.pk: ""}, teams_fixed=False)
+    is_over = write.now >= schedule.last_deadline(competition) or schedule.is_revealed(competition)
+    if by_student and is_over and restoring.differences:
+        return
+    write.regroup(restoring.plan)
+    placed = restoring.placed
+    if not (competition.teams_fixed and place.pk in placed.team_of):
+        return
+    together = {place.pk, *placed.students(placed.team_of[place.pk])}
+    wishes = {pk: name for pk, name in roster.wishes(competition).items() if pk in together}
+    planned = _planned(write, wishes, teams_fixed=True)
+    if all(one.student.participant_id == place.pk and not one.harms for one in planned.differences):
+        write.regroup(planned.plan)
+
+
+def take_out(write: Writing, place: Participant, *, active: bool) -> None:
+    """Take an account that was not the student out of the roster's teams, with what it sent."""
+    if place.moves.exists():  # Otherwise it has only ever been staff.
+        write.move([place.pk], Move.Kind.UNMATCHED)
+        write.regroup(_planned(write, {place.pk: ""}, teams_fixed=True).plan)
+        write.move([] if active else [place.pk], Move.Kind.DROPPED)

@@ -1,0 +1,49 @@
+"""Calls about the roster and the staff. Each is under a course and under its competitions."""
+
+from datetime import datetime
+from typing import Any
+
+from django.urls import URLPattern, path
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework.request import Request
+
+from competition import access
+from competition.access import AnySeat, Seat
+from competition.core.api import descriptions
+from competition.http.api_views import View, route
+from competition.models import Role
+
+
+class PeopleView(View):
+    role = Role.ORGANIZER
+    under_course = False
+    seat: AnySeat
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if self.under_course:
+            self.seat = access.course_seat(self.user, kwargs["slug"], self.role)
+        else:
+            self.seat = access.seat(self.user, kwargs["slug"], self.role)
+            timezone.activate(self.seat.competition.zone)
+
+
+def routes(tail: str, view: type[PeopleView], name: str) -> list[URLPattern]:
+    described = {
+        method: extend_schema(operation_id=f"courses_{name}_{method}", tags=["courses"])
+        for method in ("get", "post", "delete")
+        if hasattr(view, method)
+    }
+    twin: type[PeopleView] = type(view.__name__, (view,), {"under_course": True})
+    extend_schema_view(**described)(twin)
+    in_course = path(f"courses/<slug:slug>/{tail}", twin.as_view(), name=f"course_{name}")
+    return [route(tail, view, name), in_course]
+
+
+def joined(seat: AnySeat, *, now: datetime) -> dict[str, Any]:
+    """What a link has led into: a lone competition, or a course."""
+    if isinstance(seat, Seat):
+        return dict(descriptions.Competition(descriptions.competition(seat, now=now)).data)
+    slug, role = seat.course.slug, seat.role.name.lower()
+    return {"slug": slug, "title": seat.course.title, "role": role, "course": slug}

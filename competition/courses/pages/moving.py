@@ -1,0 +1,25 @@
+"""Moving a lone competition into a course."""
+
+from django.http import HttpRequest, HttpResponse
+
+from competition.access import Seat
+from competition.courses.actions import moving
+from competition.courses.pages.forms.roster import MoveForm
+from competition.http.pages import blaming, done, route, show
+from competition.models import Role
+
+
+def move(request: HttpRequest, seat: Seat) -> HttpResponse:
+    sent = request.POST if request.method == "POST" else request.GET
+    form, plan = MoveForm(seat.user, data=sent or None), None
+    if seat.course.hidden and form.is_valid():
+        slug = form.cleaned_data["course"]
+        with blaming(form):
+            plan = moving.preview(seat, slug)
+            if request.method == "POST":
+                plan = moving.move(seat, slug, basis=sent.get("basis", ""))
+                return done(request, f"Moved. {plan.summary}", "course_students", slug)
+    return show(request, seat, "courses/move.html", form=form, plan=plan)
+
+
+urlpatterns = [route("manage/move/", move, "move_competition", Role.ORGANIZER)]

@@ -1,0 +1,55 @@
+"""A course's competitions in order, and its students across them."""
+
+from collections.abc import Iterable, Mapping
+
+from competition import access
+from competition.access import CourseSeat, Seat
+from competition.core.reads.students import Student, by_name
+from competition.core.rules import schedule
+from competition.models import Course, Phase, Role
+
+
+def course_of(seat: Seat) -> Course | None:
+    """The competition's course, if the viewer can open its page."""
+    if not seat.viewer.is_authenticated or seat.course.hidden:
+        return None
+    attends = seat.is_staff or access.attended_courses(seat.user).filter(pk=seat.course.pk).exists()
+    return seat.course if attends else None
+
+
+def seats_in(seat: CourseSeat) -> list[Seat]:
+    """The course's competitions that the viewer may see, the earliest deadline first."""
+    seats = reversed(access.seats(seat.user))
+    return [one for one in seats if one.competition.course_id == seat.course.pk]
+
+
+def launched(seat: CourseSeat) -> list[Seat]:
+    """For staff, the competitions that students can know of."""
+    seat.require(Role.ASSISTANT)
+    return [one for one in seats_in(seat) if one.competition.phase == Phase.LAUNCHED]
+
+
+def dropped(course: Course) -> set[int]:
+    """The lines of the roster that have left. A revealed competition may still grade them."""
+    return set(course.roster.filter(dropped=True).values_list("pk", flat=True))
+
+
+def why_not_copyable(seat: CourseSeat) -> str | None:
+    competitions = [one.competition for one in seats_in(seat)]
+    waiting = ", ".join(f"“{one.title}”" for one in competitions if not schedule.is_revealed(one))
+    if not waiting:
+        return None
+    return (
+        "A course can be copied once all its competitions are revealed, since a copy's scores "
+        f"would give away their hidden labels. Not revealed yet: {waiting}."
+    )
+
+
+def once_each(classes: Iterable[Mapping[str, Student]]) -> dict[str, Student]:
+    """By key and in order of name, each as the first competition that they joined knows them."""
+    known: dict[str, Student] = {}
+    for students in classes:
+        for key, student in students.items():
+            if known.setdefault(key, student).user_id is None:
+                known[key] = student
+    return {student.key: student for student in by_name(known.values())}

@@ -1,0 +1,128 @@
+"""How a lone competition's people are matched with those of a course. Nothing here writes."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from competition.core.rules import schedule
+from competition.courses.rules import changes
+from competition.models import Competition, Course, Participant, Role, RosterEntry, User
+
+
+@dataclass(frozen=True)
+class Match:
+    own: RosterEntry
+    theirs: RosterEntry
+
+    @property
+    def by(self) -> str:
+        same = self.own.user_id and self.own.user_id == self.theirs.user_id
+        return "account" if same else "id or address"
+
+
+@dataclass(frozen=True)
+class Move:
+    matched: list[Match]
+    # Those whom the course's roster lacks, and gains.
+    added: list[RosterEntry]
+    # Those with another account in the course. Their line is kept, as dropped, for its grade.
+    apart: list[RosterEntry]
+    # How many accounts joined by code, and are on the course's roster.
+    recognized: int
+    # Accounts that joined by code and are on neither roster.
+    unlisted: list[str]
+    # Who becomes staff of the whole course, or gets a higher role there.
+    new_staff: list[tuple[User, Role]]
+    staff_links: int
+    # While there is one, nothing can be moved.
+    obstacles: list[str]
+
+    @property
+    def summary(self) -> str:
+        matched = len(self.matched) + self.recognized
+        return f"Students matched: {matched:,}. Added to the roster: {len(self.added):,}."
+
+    @property
+    def basis(self) -> str:
+        """Stands for all that a preview shows."""
+        pairs = [(match.own.pk, match.theirs.pk) for match in self.matched]
+        return changes.digest([pairs, self.added, self.apart, self.new_staff, self.staff_links])
+
+
+def work_out(competition: Competition, course: Course) -> Move:
+    own, theirs = (list(one.roster.order_by("pk")) for one in (competition.course, course))
+    matched, added, apart = _match(own, theirs)
+    roles = dict(course.staff.values_list("user", "role"))
+    new_staff = [
+        (member.user, Role(member.role))
+        for member in competition.course.staff.select_related("user").order_by("pk")
+        if member.role > roles.get(member.user_id, Role.VISITOR)
+    ]
+    listed = {entry.user_id for entry in own + theirs}
+    with_accounts = competition.participants.filter(user__isnull=False).order_by("pk")
+    students = with_accounts.filter(role=Role.PARTICIPANT, active=True)
+    obstacles = list(_crossed_roles(competition, course))
+    if not schedule.is_revealed(competition):
+        obstacles += [
+            f"{entry.name} has another account in the course, or could be two of its students. "
+            "Correct a roster, or move the competition after its reveal."
+            for entry in apart
+            if not entry.dropped
+        ]
+    return Move(
+        matched=matched,
+        added=added,
+        apart=apart,
+        recognized=students.filter(user__in=course.roster.values("user"))
+        .exclude(user__in=competition.roster.exclude(user=None).values("user"))
+        .count(),
+        unlisted=[
+            n for pk, n in students.values_list("user", "user__username") if pk not in listed
+        ],
+        new_staff=new_staff,
+        staff_links=competition.course.staff_invitations.count(),
+        obstacles=obstacles,
+    )
+
+
+def _match(
+    own: Sequence[RosterEntry], theirs: Sequence[RosterEntry]
+) -> tuple[list[Match], list[RosterEntry], list[RosterEntry]]:
+    """By account first, then by any id or address. Nobody is matched twice."""
+    by_account = {entry.user_id: entry for entry in theirs if entry.user_id}
+    matched = [Match(e, by_account[e.user_id]) for e in own if e.user_id in by_account]
+    taken = {match.theirs for match in matched}
+    index: dict[Hashable, set[RosterEntry]] = defaultdict(set)
+    for entry in theirs:
+        for known_by in changes.identifiers(changes.values_of(entry)):
+            index[known_by].add(entry)
+    added, apart = [], []
+    for entry in sorted((e for e in own if e.user_id not in by_account), key=lambda e: e.dropped):
+        found = {e for by in changes.identifiers(changes.values_of(entry)) for e in index[by]}
+        found = {other for other in found if not other.dropped} or found
+        if not found:
+            added.append(entry)
+        elif len(found) == 1 and (other := found.pop()) not in taken and _fit(entry, other):
+            matched.append(Match(entry, other))
+            taken.add(other)
+        else:
+            apart.append(entry)
+    return matched, added, apart
+
+
+def _fit(own: RosterEntry, theirs: RosterEntry) -> bool:
+    two_accounts = own.user_id and theirs.user_id
+    return not (two_accounts or changes.is_somebody_else(*map(changes.values_of, (theirs, own))))
+
+
+def _crossed_roles(competition: Competition, course: Course) -> Iterator[str]:
+    """Becoming staff would take a student off the boards."""
+    sides = {"this competition": competition.course, "the course": course}
+    for (here, one), (there, other) in zip(sides.items(), reversed(sides.items()), strict=True):
+        competing = Participant.objects.filter(competition__course=one, role=Role.PARTICIPANT)
+        staff = other.staff.filter(user__in=competing.values("user")).order_by("pk")
+        for name in staff.values_list("user__username", flat=True):
+            yield (
+                f"{name} competes in {here} and is on the staff of {there}. "
+                "Remove them from that staff first."
+            )

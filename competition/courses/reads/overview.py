@@ -1,0 +1,83 @@
+"""The staff's view of the term: what needs attention, and who has not started."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from competition.access import CourseSeat, Seat
+from competition.core.reads import students
+from competition.core.reads.attention import Matter
+from competition.core.reads.students import Progress, Student
+from competition.core.rules import schedule
+from competition.core.rules.schedule import State
+from competition.courses.reads import competitions
+from competition.grading.reads import attention
+from competition.models import Competition, Role
+
+OPENED = (State.OPEN, State.CLOSED, State.REVEALED)
+NOT_STARTED = (Progress.NOT_JOINED, Progress.NO_SUBMISSION)
+
+
+@dataclass(frozen=True)
+class Summary:
+    seat: Seat
+    matters: list[Matter]
+    # Of the course's students, how many have a submission. None until it opens.
+    started: int | None
+
+
+@dataclass(frozen=True)
+class Straggler:
+    student: Student
+    # In each competition that has opened.
+    progress: list[Student]
+
+    @property
+    def missed(self) -> int:
+        return sum(one.status in NOT_STARTED for one in self.progress)
+
+
+@dataclass(frozen=True)
+class Overview:
+    summaries: list[Summary]
+    opened: list[Competition]
+    has_roster: bool
+    students: int
+    # Those who lack a submission somewhere. Whoever lacks the most comes first.
+    stragglers: list[Straggler]
+
+
+def read(seat: CourseSeat, *, now: datetime) -> Overview:
+    seat.require(Role.ASSISTANT)
+    seats = competitions.seats_in(seat)
+    opened = [
+        one.competition for one in seats if schedule.state(one.competition, now=now) in OPENED
+    ]
+    dropped = competitions.dropped(seat.course)
+    classes = [
+        {s.key: s for s in students.everybody(one) if s.is_graded and s.entry_id not in dropped}
+        for one in opened
+    ]
+    everybody = [
+        Straggler(student, [one.get(key, Student()) for one in classes])
+        for key, student in competitions.once_each(classes).items()
+    ]
+    started = {
+        competition: sum(student.submissions > 0 for student in one.values())
+        for competition, one in zip(opened, classes, strict=True)
+    }
+    summaries = [
+        Summary(
+            one,
+            [*attention.matters(one, now=now), *_about_points(one.competition)],
+            started.get(one.competition),
+        )
+        for one in seats
+    ]
+    stragglers = sorted((one for one in everybody if one.missed), key=lambda one: -one.missed)
+    return Overview(summaries, opened, seat.course.roster.exists(), len(everybody), stragglers)
+
+
+def _about_points(competition: Competition) -> Iterator[Matter]:
+    if schedule.is_revealed(competition) and not competition.grading:
+        yield Matter("It has no scheme for points, so it adds nothing to the total.", "gradebook")

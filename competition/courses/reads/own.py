@@ -1,0 +1,70 @@
+"""A student's term. It tells nothing that the competitions' own pages do not."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from competition.access import CourseSeat, Seat
+from competition.core.reads.boards import Board, Part, Row, deciding_part
+from competition.courses.reads import competitions, totals
+from competition.grading.reads.own import OwnPoints, points_of
+from competition.grading.rules.holds import WORDS, Code
+from competition.hand_ins.reads import receipts
+from competition.models import Phase
+
+
+@dataclass(frozen=True)
+class Entry:
+    # Without a participant where the student has yet to join.
+    seat: Seat
+    board: Part
+    row: Row | None
+    teams: int
+    points: OwnPoints
+    due: receipts.Due | None
+
+
+@dataclass(frozen=True)
+class OwnTerm:
+    entries: list[Entry]
+    # The titles of the competitions that still have the student as dropped, and why.
+    shut_out: list[tuple[str, str]]
+
+    @property
+    def shown(self) -> list[OwnPoints]:
+        return [entry.points for entry in self.entries if entry.points.shown]
+
+    @property
+    def total(self) -> float | None:
+        """Of the points that are shown."""
+        return totals.added(one.points for one in self.shown)
+
+    @property
+    def possible(self) -> float | None:
+        return totals.added(one.possible for one in self.shown)
+
+    @property
+    def is_provisional(self) -> bool:
+        return bool(self.shut_out) or any(one.provisional for one in self.shown)
+
+    @property
+    def not_shown(self) -> int:
+        """How many competitions give points that the total lacks."""
+        return sum(not e.points.shown for e in self.entries if e.seat.competition.grading)
+
+
+def read(seat: CourseSeat, *, now: datetime) -> OwnTerm:
+    listed = seat.user.roster_entries.filter(course=seat.course).values("course")
+    dropped = seat.user.participants.filter(
+        active=False, competition__course__in=listed, competition__phase=Phase.LAUNCHED
+    )
+    titles = dropped.order_by("competition__closes_at").values_list("competition__title", flat=True)
+    return OwnTerm(
+        [_entry(one, now=now) for one in competitions.seats_in(seat)],
+        [(title, WORDS[Code.SHUT_OUT].text) for title in titles],
+    )
+
+
+def _entry(seat: Seat, *, now: datetime) -> Entry:
+    board = Board(seat, deciding_part(seat.competition))
+    row = board.row_of(seat.team.pk) if seat.participant else None
+    return Entry(seat, board.part, row, len(board), points_of(seat), receipts.due(seat, now=now))

@@ -1,0 +1,108 @@
+"""The course's gradebook: each competition's points, and their sum."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from competition.access import CourseSeat
+from competition.core.reads.students import Student
+from competition.courses.reads import competitions
+from competition.errors import NotFound
+from competition.grading.reads import gradebook
+from competition.grading.reads.gradebook import Grade, Gradebook
+from competition.grading.rules import schemes
+from competition.grading.rules.holds import Told
+from competition.models import Competition
+
+
+def added(points: Iterable[float | None]) -> float | None:
+    """In decimal arithmetic. None if there is nothing to add."""
+    given = [schemes.exact(one) for one in points if one is not None]
+    return float(sum(given)) if given else None
+
+
+@dataclass(frozen=True)
+class Column:
+    competition: Competition
+    book: Gradebook
+
+    @property
+    def provisional(self) -> str | None:
+        """Why its share of the total may still change. Without a scheme it has no share."""
+        return self.book.provisional if self.competition.grading else None
+
+    @property
+    def is_final(self) -> bool:
+        return bool(self.book.scheme) and not self.provisional
+
+
+@dataclass(frozen=True)
+class Line:
+    student: Student
+    # None where somebody who is not on the roster did not join.
+    grades: list[Grade | None]
+    dropped: bool
+
+    @property
+    def points(self) -> list[float | None]:
+        return [grade.points if grade else None for grade in self.grades]
+
+    @property
+    def held(self) -> list[list[Told]]:
+        return [grade.told_holds if grade else [] for grade in self.grades]
+
+    @property
+    def is_final(self) -> bool:
+        return not any(self.held)
+
+    @property
+    def on_roster(self) -> bool:
+        return self.student.entry_id is not None and not self.dropped
+
+    @property
+    def is_graded(self) -> bool:
+        return any(grade.student.is_graded for grade in self.grades if grade)
+
+    @property
+    def total(self) -> float | None:
+        return added(self.points)
+
+
+@dataclass(frozen=True)
+class Totals:
+    columns: list[Column]
+    lines: list[Line]
+
+    @property
+    def possible(self) -> float | None:
+        return added(column.book.possible for column in self.columns)
+
+    @property
+    def provisional(self) -> list[Column]:
+        return [column for column in self.columns if column.provisional]
+
+
+def read(seat: CourseSeat) -> Totals:
+    seats = competitions.launched(seat)
+    return _joined(seat, [Column(one.competition, gradebook.read(one)) for one in seats])
+
+
+def of_one(seat: CourseSeat, key: str) -> Totals:
+    """With only that student's line."""
+    seats = competitions.launched(seat)
+    totals = _joined(
+        seat, [Column(one.competition, gradebook.read(one).only(key)) for one in seats]
+    )
+    if not totals.lines:
+        raise NotFound("There is no such student.")
+    return totals
+
+
+def _joined(seat: CourseSeat, columns: Sequence[Column]) -> Totals:
+    books = [{grade.student.key: grade for grade in column.book.grades} for column in columns]
+    classes = [{key: grade.student for key, grade in book.items()} for book in books]
+    dropped = competitions.dropped(seat.course)
+    rows = [
+        Line(student, [book.get(key) for book in books], student.entry_id in dropped)
+        for key, student in competitions.once_each(classes).items()
+    ]
+    return Totals(list(columns), rows)

@@ -1,0 +1,114 @@
+"""Entering marks, from a page or from a sheet, in a few statements however many there are."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from django.core.files.base import File
+from django.db import transaction
+
+from competition.access import Seat
+from competition.core.actions import inputs, ledger, locks
+from competition.core.rules import points as final_points
+from competition.courses.actions import class_lists
+from competition.errors import Conflict, NotFound, Refused
+from competition.grading.actions import points
+from competition.grading.reads import marking
+from competition.grading.reads.marking import Change, Given, Marks, Own
+from competition.grading.rules.schemes import SchemePart
+from competition.hand_ins.reads import mark_sheet
+from competition.models import AuditEvent, Decision, Role
+from scoring.tables.messages import some
+
+
+def read_sheet(
+    seat: Seat, file: "File[Any]", *, encoding: str = "", now: datetime
+) -> mark_sheet.Reading:
+    """What a filled-in sheet would change. Nothing is stored."""
+    work = marking.read(seat, now=now)
+    sheet = class_lists.scan(file, expected=mark_sheet.headings(work), encoding=encoding)
+    with inputs.refusing("file"):
+        return mark_sheet.read(work, sheet)
+
+
+def require_no_surprise(reading: mark_sheet.Reading, *, overwrite: bool) -> None:
+    """For a sheet that is entered with no preview, where nobody would see these."""
+    unseen = [change.team for change in reading.changes if change.unseen]
+    if unseen and not overwrite:
+        raise Conflict(
+            f"Since this sheet was downloaded, marks or students have changed in {some(unseen)}.",
+            field="overwrite",
+            for_scripts="See them with `dry_run`, and send `overwrite` to replace them.",
+        )
+    if reading.doubts and not all(change.new.comment.isascii() for change in reading.changes):
+        raise Refused(f"{' '.join(reading.doubts)} If it is right, name cp1252.", field="encoding")
+
+
+@transaction.atomic
+def enter(seat: Seat, changes: Sequence[Change]) -> int:
+    """Make all of the changes or none. Return how many were news."""
+    seat.require(Role.ASSISTANT)
+    seat = locks.own_competition(seat)
+    marks, decisions, events = Marks(seat.competition), [], []
+    for change in changes:
+        try:
+            part = _part(marks, change)
+            found = list(_decisions(seat, marks, part, change))
+        except Refused as refusal:
+            told = f"No mark is saved. “{change.team}”, {change.part}: {refusal.detail}"
+            raise type(refusal)(told, field=refusal.field) from None
+        if found:
+            decisions += found
+            text = _told(change, marks.of_team(change.team_id, part), found)
+            events.append(AuditEvent(competition=seat.competition, actor=seat.user, text=text))
+    if decisions:
+        names = some(list(dict.fromkeys(change.part for change in changes)))
+        cause = points.by_staff(seat.user, f"The mark for {names} was changed.")
+        with ledger.writing(seat.competition, cause, teams=ledger.NO_TEAM) as write:
+            write.decide(decisions)
+        AuditEvent.objects.bulk_create(events)
+    return len(events)
+
+
+def _part(marks: Marks, change: Change) -> SchemePart:
+    if change.team_id == marks.staff_team:
+        raise Conflict("That is the staff's team, which does not compete.")
+    if change.team_id not in marks.students:
+        raise NotFound("There is no such team, or it has no students.")
+    if change.recipients not in ("", marks.recipients(change.team_id)):
+        raise Conflict("The team has other students now.")
+    for part in marks.parts:
+        if part.name == change.part:
+            return part
+    raise Refused(f"The scheme has no marked part called “{change.part}”.", field="part")
+
+
+def _decisions(seat: Seat, marks: Marks, part: SchemePart, change: Change) -> Iterator[Decision]:
+    """A row for each student and each field that the change sets, where it differs."""
+    new, theirs = change.new, marks.of_students(change.team_id, part)
+    if change.sets_points and new.points is not None:
+        marking.require_points(new.points, most=part.points)
+    marking.require_comment_fits(change, has_mark=any(own.points is not None for own in theirs))
+    marked = [own for own in theirs if change.sets_points and own.points != new.points]
+    commented = [own for own in theirs if change.sets_comment and own.comment != new.comment]
+    if (marked or commented) and change.old not in (None, marking.in_common(theirs)):
+        raise Conflict("Somebody has changed this mark meanwhile.")
+    if any(own.points is not None and own.marked_by != seat.user.pk for own in marked):
+        final_points.require_may_change(seat, "change a mark that somebody else gave")
+    yield from (_decision(own, Decision.Kind.MARK, part, new.points) for own in marked)
+    yield from (_decision(own, Decision.Kind.COMMENT, part, new.comment) for own in commented)
+
+
+def _decision(own: Own, kind: Decision.Kind, part: SchemePart, value: object) -> Decision:
+    participant = own.student.participant_id
+    entry = None if participant else own.student.entry_id
+    return Decision(
+        participant_id=participant, entry_id=entry, kind=kind, subject=str(part.id), value=value
+    )
+
+
+def _told(change: Change, old: Given, decisions: Sequence[Decision]) -> str:
+    told = f"the comment on “{change.part}”"
+    if any(one.kind == Decision.Kind.MARK for one in decisions):
+        told = f"the mark for “{change.part}” from {old.told} to {change.new.told}"
+    return f"For “{change.team}”, changed {told}."

@@ -1,0 +1,177 @@
+"""Storing each student's points as they are worked out, and their history when they change."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from competition.core.actions import locks
+from competition.core.rules import schedule
+from competition.grading.reads import stored
+from competition.grading.reads.stored import LINE, SUMMARY, StudentLine, Summary
+from competition.grading.rules import evidence, schemes
+from competition.grading.rules.evidence import Evidence
+from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
+from competition.infra import bulk
+from competition.models import Competition, PointsChange, PointsEdition, StoredPoints, User
+
+
+@dataclass(frozen=True)
+class ChangeCause:
+    """Why points change. Students read the text, so it names nobody and gives no reason."""
+
+    text: str
+    actor_id: int | None
+    unnamed: str
+
+
+def by_staff(user: User, text: str) -> ChangeCause:
+    return ChangeCause(text, user.pk, "a deleted account")
+
+
+def by_student(text: str) -> ChangeCause:
+    return ChangeCause(text, None, "a student")
+
+
+def by_server(text: str) -> ChangeCause:
+    return ChangeCause(text, None, "the server")
+
+
+SCORED = by_server("The scores were brought up to date.")
+
+
+def can_be_final(competition: Competition, *, now: datetime) -> bool:
+    scheme = schemes.stored(competition) if competition.revision_id else None
+    return scheme is not None and (
+        schedule.is_revealed(competition)
+        or all(part.at and part.at <= now for part in scheme.parts)
+    )
+
+
+def note_cause(competition: Competition, cause: ChangeCause) -> None:
+    """A write has ended. The next `record` puts what has changed down to it."""
+    PointsEdition.objects.filter(competition=competition).update(cause=asdict(cause))
+
+
+def record(competition: Competition) -> None:
+    """Work out the points if they are stale, and store them unless a write has come between."""
+    now = timezone.now()
+    edition = _edition_of(competition)
+    if stored.is_fresh(edition, now=now):
+        return
+    competition = Competition.objects.select_related("revision").get(pk=competition.pk)
+    known = evidence.read(competition, schemes.saved(competition), now=now)
+    book = outcome(known)
+    lines = [LINE.dump_python(StudentLine.of(grade), mode="json") for grade in book.grades]
+    with transaction.atomic():
+        locked = locks.competition(competition.pk)
+        is_first = PointsEdition.objects.filter(pk=edition.pk, read_at=edition.read_at).exists()
+        if is_first and _version(locked) == _version(competition):
+            _store(competition, book, lines, edition.cause and ChangeCause(**edition.cause))
+            PointsEdition.objects.filter(pk=edition.pk).update(
+                recorded=edition.changes,
+                edition=competition.edition,
+                cause=None,
+                read_at=now,
+                true_until=now,
+                due_at=_due_at(known, now=now),
+                students=len(lines),
+                summary=SUMMARY.dump_python(Summary.of(book), mode="json"),
+            )
+
+
+def _edition_of(competition: Competition) -> PointsEdition:
+    if edition := PointsEdition.objects.filter(competition=competition).first():
+        return edition
+    with transaction.atomic():  # A score in flight has found none to raise, so it must end first.
+        locked = locks.everything(competition.pk)
+        return PointsEdition.objects.get_or_create(competition=locked)[0]
+
+
+def _version(competition: Competition) -> tuple[object, ...]:
+    return competition.edition, competition.revision_id, competition.revealed_at
+
+
+def _due_at(known: Evidence, *, now: datetime) -> datetime | None:
+    """When the next checkpoint may be final."""
+    first = min(known.ahead, default=None)
+    return first and max(first + schedule.REVEAL_GRACE, now + timedelta(seconds=1))
+
+
+def _store(
+    competition: Competition,
+    book: Outcome,
+    lines: list[dict[str, object]],
+    cause: ChangeCause | None,
+) -> None:
+    rows = {row.student: row for row in competition.stored_points.all()}
+    now, changed, history, kept = timezone.now(), [], [], set()
+    for grade, line in zip(book.grades, lines, strict=True):
+        # An account that has just been matched brings its last final points along.
+        own = [rows[key] for key in grade.student.known_as if key in rows]
+        was = next((row for row in own if row.was_final), own[0] if own else StoredPoints(line={}))
+        row = _follow(was, grade, line, cause)
+        if not (book.holds or grade.holds):
+            history += _history(competition, row, grade.points, now=now)
+            row.was_final, row.final_points, row.causes = True, grade.points, []
+        if _values(row) == _values(was):
+            kept.add(row.student)
+        else:
+            row.competition = competition
+            changed.append(row)
+    StoredPoints.objects.filter(pk__in=[rows[key].pk for key in rows.keys() - kept]).delete()
+    StoredPoints.objects.bulk_create(changed)
+    _store_history(history)
+
+
+def _values(row: StoredPoints) -> tuple[object, ...]:
+    return row.student, row.line, row.was_final, row.final_points, row.causes
+
+
+def _follow(
+    was: StoredPoints, grade: StudentOutcome, line: dict[str, object], cause: ChangeCause | None
+) -> StoredPoints:
+    """The cause is noted if it has changed the points, or is the first to have held them."""
+    causes = was.causes
+    if cause and was.was_final and asdict(cause) not in causes:
+        first_to_hold = not causes and line["holds"] != was.line["holds"]
+        if first_to_hold or grade.points != was.line["points"]:
+            causes = [*causes, asdict(cause)]
+    return StoredPoints(
+        student=grade.student.key,
+        line=line,
+        was_final=was.was_final,
+        final_points=was.final_points,
+        causes=causes,
+    )
+
+
+def _history(
+    competition: Competition, row: StoredPoints, points: float | None, *, now: datetime
+) -> list[PointsChange]:
+    if not row.was_final or row.final_points == points:
+        return []
+    shared = {"competition": competition, "student": row.student, "created_at": now}
+    return [
+        PointsChange(before=row.final_points, after=points, **shared, **cause)
+        for cause in row.causes or [asdict(SCORED)]
+    ]
+
+
+def _store_history(history: list[PointsChange]) -> None:
+    """Whoever caused a change may have deleted their account while it was held."""
+    actors = User.objects.filter(pk__in={row.actor_id for row in history if row.actor_id})
+    existing = set(actors.values_list("pk", flat=True))
+    for row in history:
+        row.actor_id = row.actor_id if row.actor_id in existing else None
+    PointsChange.objects.bulk_create(history)
+
+
+def rename(competition: Competition, keys: Mapping[str, str]) -> None:
+    """Students who go by other keys from now on keep their history."""
+    for model in (StoredPoints, PointsChange):
+        rows = model.objects.filter(competition=competition, student__in=keys)
+        renamed = [(keys[key], pk) for key, pk in rows.values_list("student", "pk")]
+        bulk.update(model, ["student"], renamed)

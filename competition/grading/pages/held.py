@@ -1,0 +1,45 @@
+"""Narrowing a staff page to what a hold is about: `?hold=CODE`, and for one student `&student=`."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+
+from competition.access import AnySeat, Seat
+from competition.grading.reads import gradebook
+from competition.grading.reads.gradebook import Gradebook
+from competition.grading.rules import holds
+from competition.grading.rules.holds import Code, Told
+
+# The other side of a match: the lines that an account may belong to, and the reverse.
+TO_MATCH = {
+    Code.UNMATCHED: (Code.SECOND_ACCOUNT, Code.NOT_JOINED),
+    Code.SECOND_ACCOUNT: (Code.UNMATCHED,),
+}
+
+
+@dataclass(frozen=True)
+class Narrowed:
+    # Empty once the hold is cleared.
+    holds: list[Told]
+    # The keys of the students who have it, and of those whom they might be matched with.
+    students: set[str]
+    to_match: set[str]
+    # The ids of what causes it.
+    causes: set[str]
+
+
+def narrowed(request: HttpRequest, seat: AnySeat, book: Gradebook | None = None) -> Narrowed | None:
+    code, key = request.GET.get("hold"), request.GET.get("student")
+    if code not in holds.WAIVABLE or not isinstance(seat, Seat):
+        return None
+    book = book or gradebook.read(seat)
+    own = (book.only(key) if key else book).held
+    cases = [case for held in own if held.hold.code == code for case in held.cases]
+    to_match = TO_MATCH.get(Code(code), ()) if cases else ()
+    others = [held for held in book.held if held.hold.code in to_match]
+    return Narrowed(
+        holds=holds.told(hold for _, hold in cases),
+        students={student.key for student, _ in cases},
+        to_match={student.key for held in others for student in held.students},
+        causes=holds.causes_of(hold for _, hold in cases),
+    )

@@ -1,0 +1,49 @@
+"""The history of final points: what has changed them, who did it, and when."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from competition.grading.rules import wording
+from competition.models import Competition
+
+
+@dataclass(frozen=True)
+class Change:
+    at: datetime
+    by: str
+    cause: str
+    # The keys of the students whom it concerns. Empty for everybody.
+    students: list[str]
+    # Both None where it stands for several students, or an earlier version recorded it.
+    before: float | None
+    after: float | None
+
+    @property
+    def text(self) -> str:
+        if self.before == self.after:
+            return self.cause
+        before, after = (
+            "none" if points is None else wording.number(points)
+            for points in (self.before, self.after)
+        )
+        return f"{self.cause} The points went from {before} to {after}."
+
+
+def to_final_points(
+    competition: Competition, student: Collection[str] | None = None
+) -> list[Change]:
+    """The latest first: one for each cause, or those that concern the student with these keys."""
+    rows = competition.points_changes.order_by("-created_at", "-pk")
+    if student is not None:
+        rows = rows.filter(student__in=["", *student])
+    columns = ("created_at", "actor__username", "unnamed", "text", "student", "before", "after")
+    found: dict[tuple[datetime, str, str], Change] = {}
+    for at, actor, unnamed, cause, key, *points in rows.values_list(*columns):
+        change = Change(at, actor or unnamed, cause, [key] if key else [], *points)
+        first = found.setdefault((at, change.by, cause), change)
+        if first is not change:
+            first.students.extend(change.students)
+            if [first.before, first.after] != points:
+                found[at, change.by, cause] = replace(first, before=None, after=None)
+    return list(found.values())

@@ -1,0 +1,130 @@
+"""What a change does to each student: the difference of two outcomes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from competition.core.reads import students
+from competition.core.reads.students import Student
+from competition.core.rules import facts, regrouping, schedule
+from competition.core.rules.facts import Handed
+from competition.core.rules.placement import Placement
+from competition.core.rules.regrouping import Wishes
+from competition.grading.rules import evidence, schemes, wording
+from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
+from competition.grading.rules.schemes import On
+from competition.models import Competition, Move
+from scoring.metrics.ranking import format_score
+from scoring.tables.messages import listed
+
+
+@dataclass(frozen=True)
+class Difference:
+    student: Student
+    changes: list[str]
+    # Whether they lose a file or an extension, or their disqualification changes.
+    harms: bool
+
+    @property
+    def is_points_alone(self) -> bool:
+        """As when another team's rank changes."""
+        return all(text.startswith("points: ") for text in self.changes)
+
+
+class Regrouping:
+    """The moves that a roster's wishes come to, and what they would change."""
+
+    def __init__(
+        self, competition: Competition, wishes: Wishes, *, teams_fixed: bool, now: datetime
+    ) -> None:
+        self.competition, self.now = competition, now
+        self.placed = Placement(facts.load(competition))
+        self.plan = regrouping.work_out(self.placed, wishes, teams_fixed=teams_fixed, now=now)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Dropping and restoring say themselves what they do to a student, who is left out."""
+        if not self.plan.moves:
+            return []
+        scheme = schemes.saved(self.competition)
+        known = evidence.read(self.competition, scheme, now=self.now, loaded=self.placed.facts)
+        planned = replace(known, facts=self.plan.after(known.facts))
+        return between(self.competition, outcome(known), outcome(planned))
+
+    @property
+    def dropped(self) -> list[Student]:
+        """Those who are graded now, and would no longer be."""
+        leaving = {move.participant for move in self.plan.moves if move.kind == Move.Kind.DROPPED}
+        everybody = students.everybody(self.competition) if leaving else []
+        return [one for one in everybody if one.participant_id in leaving and one.is_graded]
+
+
+def between(competition: Competition, before: Outcome, after: Outcome) -> list[Difference]:
+    """For the students who are in a team in both."""
+    found = []
+    for had, has in zip(before.grades, after.grades, strict=True):
+        if had.terms and has.terms:
+            then, now = (_figures(competition, before, grade) for grade in (had, has))
+            figures = [f"{n}: {then[n]} → {now[n]}" for n in then if then[n] != now[n]]
+            if changes := [*figures, *_of_files(competition, had, has)]:
+                found.append(Difference(has.student, changes, _harms(competition, had, has)))
+    return found
+
+
+def _numbers(submission_ids: Iterable[int]) -> list[str]:
+    return [f"#{pk}" for pk in sorted(submission_ids)]
+
+
+def _figures(competition: Competition, book: Outcome, grade: StudentOutcome) -> dict[str, str]:
+    """What a preview compares, each by its name and in words."""
+    assert grade.terms is not None
+    scores = {
+        "public score": grade.team.public,
+        "late score": grade.work.late.get(On.PUBLIC),
+        **{
+            f"score at the checkpoint of {schedule.written(competition, part.at)}": (
+                grade.work.on_time.get(part.source)
+            )
+            for part in (book.scheme.parts if book.scheme else ())
+            if part.at
+        },
+    }
+    until = _extension(competition, grade)
+    return {
+        "disqualified": "yes" if grade.terms.disqualified else "no",
+        **{name: "none" if s is None else format_score(float(s)) for name, s in scores.items()},
+        "finals": ", ".join(_numbers(grade.team.finals)) or "none",
+        "extension": schedule.written(competition, until) if until else "none",
+        "points": "none" if grade.points is None else wording.number(grade.points),
+    }
+
+
+def _of_files(competition: Competition, had: StudentOutcome, has: StudentOutcome) -> Iterator[str]:
+    def version(file: Handed | None) -> str:
+        return f"that of {schedule.written(competition, file.received_at)}" if file else "none"
+
+    then, now = had.team, has.team
+    for verb, files in (("loses", then.files - now.files), ("gains", now.files - then.files)):
+        if files:
+            yield f"{verb} the submissions {listed(_numbers(files)[:5], len(files))}"
+    for key, file in {**then.hand_ins, **now.hand_ins}.items():
+        old, new = then.hand_ins.get(key), now.hand_ins.get(key)
+        if version(old) != version(new):
+            yield f"{file.name}: {version(old)} → {version(new)}"
+        elif old != new:
+            yield f"{file.name}: another version counts"
+
+
+def _extension(competition: Competition, grade: StudentOutcome) -> datetime | None:
+    until = grade.terms.extended_until if grade.terms else None
+    return until if until and until > competition.closes_at else None
+
+
+def _harms(competition: Competition, had: StudentOutcome, has: StudentOutcome) -> bool:
+    assert had.terms is not None
+    assert has.terms is not None
+    then, now = (_extension(competition, one) or competition.closes_at for one in (had, has))
+    keeps_hand_ins = had.team.hand_ins.items() <= has.team.hand_ins.items()
+    keeps_all = had.team.files <= has.team.files and keeps_hand_ins and then <= now
+    return not keeps_all or had.terms.disqualified != has.terms.disqualified

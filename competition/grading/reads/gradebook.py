@@ -1,0 +1,190 @@
+"""The gradebook: each student's outcome, beside their team's lines on the boards."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.utils import timezone
+
+from competition.access import Seat
+from competition.core.reads.boards import Baseline, Board, Part, Row, deciding_part
+from competition.core.reads.students import Student
+from competition.errors import NotFound
+from competition.grading.rules import evidence, holds, schemes
+from competition.grading.rules.assessing import Rule
+from competition.grading.rules.holds import Hold, Told
+from competition.grading.rules.outcome import StudentOutcome, outcome
+from competition.grading.rules.schemes import On, Scheme
+from competition.models import Competition, Role
+
+
+class _Placings:
+    """Both boards. They are read when first asked for, which a course's totals never do."""
+
+    def __init__(self, competition: Competition) -> None:
+        self.seat = Seat(competition, AnonymousUser(), None)
+        self.board = Board(self.seat, deciding_part(competition))
+
+    @cached_property
+    def baselines(self) -> list[Baseline]:
+        return self.board.baselines() if self.seat.competition.revision else []
+
+    @cached_property
+    def _rows(self) -> dict[tuple[Part, int | None], Row]:
+        parts = {Part.PUBLIC, self.board.part}
+        return {(part, row.team_id): row for part in parts for row in Board(self.seat, part)}
+
+    def row(self, part: Part, student: Student) -> Row | None:
+        if not student.is_graded:
+            return None
+        if student.deleted_team:
+            return _restored(student.deleted_team[part])
+        return self._rows.get((part, student.team_id))
+
+    def beaten(self, student: Student) -> int | None:
+        board, gone = self.board, student.deleted_team
+        if gone and student.is_graded and gone["revision"] != board.competition.revision_id:
+            return gone["beaten"]  # type: ignore[no-any-return]
+        row = self.row(board.part, student)
+        if row is None:
+            return None
+        return sum(board.key(row.score) < board.key(one.score) for one in self.baselines)
+
+
+def _restored(row: Mapping[str, Any] | None) -> Row | None:
+    if row is None:
+        return None
+    return Row(**{**row, "received_at": datetime.fromisoformat(row["received_at"])})
+
+
+@dataclass(frozen=True)
+class Grade(StudentOutcome):
+    placings: _Placings = field(compare=False, repr=False)
+
+    @property
+    def public(self) -> Row | None:
+        return self.placings.row(Part.PUBLIC, self.student)
+
+    @property
+    def private(self) -> Row | None:
+        return self.placings.row(Part.PRIVATE, self.student)
+
+    @property
+    def beaten(self) -> int | None:
+        """None without a score."""
+        return self.placings.beaten(self.student)
+
+    @property
+    def from_two_submissions(self) -> bool:
+        """Whether the final that counts is another file than the best on the public board."""
+        if self.public is None or self.private is None:
+            return False
+        return self.public.submission_id != self.private.submission_id
+
+
+@dataclass(frozen=True)
+class Held:
+    """The students who have a hold."""
+
+    hold: Told
+    cases: list[tuple[Student, Hold]]
+
+    @property
+    def students(self) -> list[Student]:
+        return list({student.key: student for student, _ in self.cases}.values())
+
+    @property
+    def stamp(self) -> str:
+        """It changes with the students, and with what causes their hold."""
+        causes = sorted(holds.causes_of(one for _, one in self.cases))
+        return sha256(repr([[one.key for one in self.students], causes]).encode()).hexdigest()[:16]
+
+
+def _grouped(cases: Iterable[tuple[Student, Hold]]) -> list[Held]:
+    groups = defaultdict(list)
+    for student, one in cases:
+        groups[one.code, one.text].append((student, one))
+    in_order = sorted(groups, key=lambda told: holds.WAIVABLE.index(told[0]))
+    return [Held(Told(*told), groups[told]) for told in in_order]
+
+
+@dataclass(frozen=True)
+class Gradebook:
+    grades: list[Grade]
+    scheme: Scheme | None
+    rules: list[Rule]
+    possible: float | None
+    # Those on the whole class.
+    holds: list[Hold]
+    placings: _Placings = field(compare=False, repr=False)
+
+    @property
+    def part(self) -> Part:
+        """The board that decides ranks as things stand."""
+        return self.placings.board.part
+
+    @property
+    def baselines(self) -> list[Baseline]:
+        return self.placings.baselines
+
+    @property
+    def told_holds(self) -> list[Told]:
+        return holds.told(self.holds)
+
+    @property
+    def provisional(self) -> str | None:
+        """Why nobody's points are final, or None."""
+        return holds.sentence(self.holds) or None
+
+    @property
+    def held(self) -> list[Held]:
+        """The students' own holds, those with the same words together."""
+        return _grouped((g.student, one) for g in self.grades for one in g.holds if one.waivable)
+
+    @property
+    def waived(self) -> list[Held]:
+        return _grouped((grade.student, one) for grade in self.grades for one in grade.waived)
+
+    @property
+    def source(self) -> str:
+        names = {On.PRIVATE: "private board", On.PUBLIC: "public board", On.MEAN: "mean of both"}
+        if self.part == Part.PUBLIC:
+            names = dict.fromkeys(On, names[On.PUBLIC])
+        parts = self.scheme.parts if self.scheme else ()
+        used = ["checkpoint" if part.at else names[part.board] for part in parts]
+        told = ", ".join(dict.fromkeys(used)) or names[On.PRIVATE]
+        return f"{told} ({'provisional' if self.holds else 'final'})"
+
+    def only(self, key: str) -> "Gradebook":
+        """With no other line than that student's."""
+        own = [grade for grade in self.grades if key in grade.student.known_as]
+        return replace(self, grades=own)
+
+
+def read(seat: Seat, *, trying: Scheme | None = None) -> Gradebook:
+    """With the saved scheme, or with one that is only tried out."""
+    seat.require(Role.ASSISTANT)
+    return of_class(seat.competition, trying=trying)
+
+
+def of_one(seat: Seat, key: str) -> Gradebook:
+    book = read(seat).only(key)
+    if not book.grades:
+        raise NotFound("There is no such student.")
+    return book
+
+
+def of_class(competition: Competition, *, trying: Scheme | None = None) -> Gradebook:
+    """For a caller that has checked who may see it."""
+    scheme = schemes.saved(competition)
+    if trying and (tried := schemes.checked(competition, trying)) != scheme:
+        scheme = tried
+    found = outcome(evidence.read(competition, scheme, now=timezone.now()))
+    placings = _Placings(competition)
+    grades = [Grade(**vars(one), placings=placings) for one in found.grades]
+    return Gradebook(grades, scheme, found.rules, found.possible, found.holds, placings)

@@ -1,0 +1,58 @@
+"""The scheme as anybody may read it, and a student's own points once they are shown."""
+
+from dataclasses import dataclass, field
+
+from django.utils import timezone
+
+from competition.access import Seat
+from competition.core.reads.students import Progress, keys
+from competition.core.rules import places
+from competition.grading.reads import changes, stored
+from competition.grading.reads.changes import Change
+from competition.grading.rules import holds, schemes
+from competition.grading.rules.assessing import Line, Rule
+from competition.grading.rules.holds import Told
+
+
+@dataclass(frozen=True)
+class OwnPoints:
+    # Empty without a scheme.
+    rules: list[Rule] = field(default_factory=list)
+    possible: float | None = None
+    shown: bool = False
+    points: float | None = None
+    explanation: list[Line] = field(default_factory=list)
+    holds: list[Told] = field(default_factory=list)
+    # Why the scheme gives them nothing.
+    note: str = ""
+    changes: list[Change] = field(default_factory=list)
+
+    @property
+    def provisional(self) -> str | None:
+        return holds.sentence(self.holds) or None
+
+
+def points_of(seat: Seat) -> OwnPoints:
+    """The viewer's line of the gradebook, which a student on the roster has before they join."""
+    competition = seat.competition
+    if schemes.saved(competition) is None:
+        is_held = competition.show_points and schemes.is_stale(competition)
+        return OwnPoints(holds=holds.told([holds.hold(holds.Code.STALE_SCHEME)] if is_held else []))
+    known_as = []
+    if competition.show_points and seat.viewer.is_authenticated and not seat.is_staff:
+        entry = competition.roster.filter(user=seat.user).values_list("pk", flat=True).first()
+        known_as = keys(entry_id=entry, user_id=seat.user.pk)
+    team = seat.team if seat.participant else None
+    summary, line = stored.read(competition, next(iter(known_as), None), team, now=timezone.now())
+    if line is None or line.points is None:
+        return OwnPoints(summary.rules, summary.possible)
+    return OwnPoints(
+        summary.rules,
+        summary.possible,
+        shown=True,
+        points=line.points,
+        explanation=line.explanation,
+        holds=line.holds,
+        note=places.DISQUALIFIED if line.status == Progress.DISQUALIFIED else "",
+        changes=changes.to_final_points(competition, known_as),
+    )

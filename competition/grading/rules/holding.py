@@ -1,0 +1,178 @@
+"""Which holds there are on the class, and on each student. It asks no database."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from competition.core.reads.students import Student
+from competition.core.rules import schedule, team_names
+from competition.core.rules.facts import Rulings
+from competition.grading.rules.boards import Boards
+from competition.grading.rules.evidence import Evidence
+from competition.grading.rules.holds import Code, Hold, hold
+from competition.grading.rules.schemes import BEST, Kind, SchemePart
+from competition.grading.rules.scores import Awaited, Scores
+from competition.models import Decision
+
+
+def on_class(evidence: Evidence, boards: Boards) -> list[Hold]:
+    parts = evidence.scheme.parts if evidence.scheme else ()
+    on_boards = [index for index, part in enumerate(parts) if not part.at]
+    found = [hold(Code.STALE_SCHEME)] if evidence.is_stale else []
+    for index, part in enumerate(parts):
+        found += [hold(Code.BASELINE_MISSING, n, parts=[index]) for n in _missing(boards, part)]
+        if part.at in evidence.ahead:
+            when = schedule.written(evidence.competition, part.at)
+            found.append(hold(Code.CHECKPOINT_AHEAD, when, parts=[index]))
+    if (on_boards or not parts) and not evidence.revealed:
+        found.append(hold(Code.NOT_REVEALED, parts=on_boards))
+    if evidence.rescoring:
+        found.append(hold(Code.UPDATING))
+    elif (on_boards or not parts) and evidence.publishing:
+        found.append(hold(Code.UPDATING, parts=on_boards))
+    return found
+
+
+def _missing(boards: Boards, part: SchemePart) -> list[str]:
+    unscored = boards.unscored_baselines(part.source)
+    if part.kind == Kind.BASELINES and part.baselines is None:
+        return unscored
+    known = {baseline.name for baseline in boards.evidence.baselines}
+    return [name for name in part.named_baselines if name in unscored or name not in known]
+
+
+def value(rulings: Rulings, kind: Decision.Kind, subject: object = "") -> object:
+    ruling = rulings.get((kind, str(subject)))
+    return ruling.value if ruling else None
+
+
+def is_waived(found: Hold, rulings: Rulings) -> bool:
+    return all(value(rulings, Decision.Kind.WAIVER, subject) for subject in found.subjects)
+
+
+def _is_open(found: Hold, rulings: Rulings) -> bool:
+    """An override waives every hold of the student's own."""
+    overridden = value(rulings, Decision.Kind.OVERRIDE) is not None
+    return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
+
+
+class OnStudents:
+    def __init__(self, boards: Boards, rulings: dict[str, Rulings]) -> None:
+        """`rulings` are by each student's key."""
+        self.boards, self.evidence, self.rulings = boards, boards.evidence, rulings
+        self.parts = self.evidence.scheme.parts if self.evidence.scheme else ()
+        self.marked = [pair for pair in enumerate(self.parts) if pair[1].kind == Kind.MARKED]
+        self.has_roster = any(student.entry_id for student in self.evidence.students)
+        # By source, the parts that go by its scores.
+        self.using: dict[str, list[int]] = defaultdict(list)
+        for index, part in enumerate(self.parts):
+            if part.kind != Kind.MARKED or part.base_points:
+                self.using[part.source].append(index)
+
+    def of(self, student: Student, on_time: Scores, late: Scores) -> list[Hold]:
+        """Whether waived or not."""
+        found = list(self._doubts(student))
+        participant = student.participant_id
+        if participant and self.boards.now.competes(participant):
+            for source, parts in self.using.items():
+                awaited = self.boards.moment(source).scores_of(participant).awaited
+                found += [_of_file(file, parts) for file in awaited]
+                found += self._rivals(participant, source, on_time, late)
+            found += self._unmarked(student)
+            if self.boards.has_lost_its_files(participant):
+                found.append(hold(Code.FILES_GONE, causes=[self.evidence.competition.revision_id]))
+        return found
+
+    def is_open(self, student: Student, found: Hold) -> bool:
+        return _is_open(found, self.rulings[student.key])
+
+    def _unmarked(self, student: Student) -> Iterator[Hold]:
+        for index, part in self.marked:
+            if value(self.rulings[student.key], Decision.Kind.MARK, part.id) is None:
+                yield hold(Code.UNMARKED, part.name, parts=[index], causes=[part.id])
+
+    def _doubts(self, student: Student) -> Iterator[Hold]:
+        """About who the student is, or where they belong."""
+        placed, participant = self.boards.now.placed, student.participant_id
+        if student.entry_id is None:
+            if self.has_roster and placed.is_active(participant):
+                yield hold(Code.UNMATCHED)
+            return
+        if student.dropped or student.is_staff:
+            return
+        if participant is None:
+            yield hold(Code.NOT_JOINED)
+        elif not placed.is_active(participant):
+            yield hold(Code.SHUT_OUT)
+            return
+        elif self.evidence.competition.teams_fixed:
+            listed = self.evidence.facts.roster_teams.get(placed.team_of[participant], "")
+            if team_names.folded(listed) != team_names.folded(student.roster_team):
+                yield hold(Code.OTHER_TEAM, causes=[placed.team_of[participant]])
+        own = placed.team_of[participant] if participant else None
+        elsewhere = (one for one in student.other_places if placed.team_of[one] != own)
+        others = frozenset(filter(self._has_sent, elsewhere))
+        if not (participant and self._has_sent(participant)):
+            others = others | self._strangers if others else self._strangers
+        if others:
+            yield hold(Code.SECOND_ACCOUNT, causes=others)
+
+    def _has_sent(self, participant: int) -> bool:
+        """Whether their team has a hand-in, or a submission that can count."""
+        team = self.boards.now.scores_of(participant)
+        return bool(team.files or team.hand_ins or self.boards.deleted_teams.get(participant))
+
+    @cached_property
+    def _strangers(self) -> frozenset[int]:
+        """The accounts with work that may yet turn out to be somebody's on the roster."""
+        return frozenset(
+            student.participant_id
+            for student in self.evidence.students
+            if student.entry_id is None and student.participant_id
+            if self.boards.now.placed.is_active(student.participant_id)
+            if self._has_sent(student.participant_id)
+            if self.is_open(student, hold(Code.UNMATCHED))
+        )
+
+    def _rivals(
+        self, participant: int, source: str, on_time: Scores, late: Scores
+    ) -> Iterator[Hold]:
+        """A late file earns nothing by rank, but its points by the class's best may change."""
+        if not (waiting := self._waiting[source]):
+            return
+        parts = [
+            index
+            for index in self.using[source]
+            if (self.parts[index].kind == Kind.RANK and source in on_time)
+            or (BEST in self.parts[index].targets and (source in on_time or source in late))
+        ]
+        awaited = self.boards.moment(source).scores_of(participant).awaited
+        own = {file.submission_id for file in awaited}
+        if parts and not waiting <= own:
+            yield hold(Code.RIVAL_WAITS, parts=parts, causes=waiting, exempt=own)
+
+    @cached_property
+    def _waiting(self) -> dict[str, frozenset[int]]:
+        """By source, the submissions that could change the class's scores there."""
+        lines = {one.participant_id: self.rulings[one.key] for one in self.evidence.students}
+
+        def is_open(file: Awaited, students: Sequence[int]) -> bool:
+            """A deleted account that has no line keeps the waivers that it had."""
+            theirs = [lines[one] for one in students if one in lines]
+            theirs = theirs or list(map(self.evidence.facts.decisions.of, students))
+            return not theirs or any(_is_open(_of_file(file, []), own) for own in theirs)
+
+        return {
+            source: frozenset(
+                file.submission_id
+                for team, found in self.boards.moment(source).teams.items()
+                for file in found.awaited
+                if not file.late and is_open(file, self.boards.moment(source).students[team])
+            )
+            for source in self.using
+        }
+
+
+def _of_file(file: Awaited, parts: list[int]) -> Hold:
+    code = Code.SERVER_FAILED if file.failed else Code.SCORING
+    return hold(code, parts=parts, causes=[file.submission_id])

@@ -1,0 +1,139 @@
+"""What each team's files come to, now or at a checkpoint. It asks no database.
+
+Before the reveal every board is the public one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from competition.core.rules import finals
+from competition.core.rules.facts import Handed, Sent
+from competition.core.rules.finals import Candidate
+from competition.core.rules.placement import Placement
+from competition.grading.rules.evidence import Evidence
+from competition.grading.rules.schemes import On, exact
+from competition.hand_ins import rules as hand_ins
+from competition.models import WAITING, Status, Timing
+
+# A score for each source: see `SchemePart.source`.
+Scores = Mapping[str, Decimal]
+MAY_COUNT = (*WAITING, Status.DONE, Status.FAILED)
+
+
+class Awaited(NamedTuple):
+    """A submission whose missing score could change its team's."""
+
+    submission_id: int
+    failed: bool
+    late: bool
+
+
+@dataclass(frozen=True)
+class TeamScores:
+    # The submissions that can count, on time or late.
+    files: frozenset[int] = frozenset()
+    hand_ins: Mapping[str, Handed] = field(default_factory=dict)
+    finals: Sequence[int] = ()
+    # The best public score on time, and the scores by board.
+    public: float | None = None
+    on_time: Scores = field(default_factory=dict)
+    late: Scores = field(default_factory=dict)
+    awaited: Sequence[Awaited] = ()
+    # Whether a valid file came in on time, also if it has been withdrawn since.
+    has_sent: bool = False
+
+
+def by_board(*, public: float, private: float, own_public: float) -> Scores:
+    final = exact(private)
+    return {On.PUBLIC: exact(public), On.PRIVATE: final, On.MEAN: (final + exact(own_public)) / 2}
+
+
+def before_reveal(public: float) -> Scores:
+    return dict.fromkeys(On, exact(public))
+
+
+def of_teams(
+    evidence: Evidence, placed: Placement, at: datetime | None = None
+) -> dict[int, TeamScores]:
+    """Of the teams that have files. A disqualified one has no scores, and is at no checkpoint."""
+    found = {}
+    for team in (team for team, lots in placed.lots_in.items() if team and lots):
+        own = _of_team(evidence, placed, team, at)
+        if not placed.terms(team).disqualified:
+            found[team] = own
+        elif at is None:  # Its files count again once it is reinstated.
+            found[team] = TeamScores(own.files, own.hand_ins)
+    return found
+
+
+def _stands(file: Sent, at: datetime | None) -> bool:
+    if at is None:
+        return not file.withdrawn
+    taken_back_later = file.taken_back_at is not None and file.taken_back_at > at
+    return file.received_at <= at and (taken_back_later or not file.withdrawn)
+
+
+def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | None) -> TeamScores:
+    lots, slots = placed.lots_in[team], evidence.competition.max_finals
+    counting = (Timing.ON_TIME,) if at else (Timing.ON_TIME, Timing.LATE)
+    scored: dict[bool, list[Candidate]] = {False: [], True: []}
+    files, awaited, has_sent = set(), [], False
+    for file in (file for lot in lots for file in lot.submissions):
+        timing = placed.timing(file, team)
+        has_sent |= timing == Timing.ON_TIME and file.status in MAY_COUNT
+        if timing in counting and file.status in MAY_COUNT and _stands(file, at):
+            files.add(file.id)
+            is_late = timing == Timing.LATE
+            if file.status == Status.DONE and file.score is not None:
+                entry = (file.id, team, file.received_at, file.selected, file.score, file.withheld)
+                scored[is_late].append(Candidate._make(entry))
+            else:
+                awaited.append(Awaited(file.id, file.status == Status.FAILED, is_late))
+    higher = evidence.higher_is_better
+    on_time, late = (finals.best_first(scored[key], higher_is_better=higher) for key in scored)
+    public = on_time[0].score if on_time else None
+    if at:
+        return TeamScores(frozenset(files), public=public, awaited=awaited)
+    chosen, late = finals.choose(on_time, slots=slots), late[:slots]
+    if evidence.revealed:
+        awaited += [
+            Awaited(final.submission_id, final.submission_id in evidence.lost, is_late)
+            for is_late, own in ((False, chosen), (True, late))
+            for final in own
+            if final.submission_id not in evidence.private
+        ]
+    return TeamScores(
+        files=frozenset(files),
+        hand_ins=hand_ins.counting(file for lot in lots for file in lot.hand_ins),
+        finals=sorted(final.submission_id for final in chosen),
+        public=public,
+        on_time=_by_finals(evidence, on_time, chosen),
+        late=_by_finals(evidence, late, _best_late(evidence, late)),
+        awaited=awaited,
+        has_sent=has_sent,
+    )
+
+
+def _best_late(evidence: Evidence, best_first: Sequence[Candidate]) -> list[Candidate]:
+    """Of late finals with equal private scores, the one with the better public score."""
+    private, best = evidence.private, max if evidence.higher_is_better else min
+    scored = [final for final in best_first if final.submission_id in private]
+    return [best(scored, key=lambda final: private[final.submission_id])] if scored else []
+
+
+def _by_finals(
+    evidence: Evidence, best_first: Sequence[Candidate], chosen: Sequence[Candidate]
+) -> Scores:
+    if not (best_first and evidence.revealed):
+        return before_reveal(best_first[0].score) if best_first else {}
+    final = finals.deciding(chosen, evidence.private, higher_is_better=evidence.higher_is_better)
+    if final is None:
+        return {}
+    return by_board(
+        public=best_first[0].score,
+        private=evidence.private[final.submission_id],
+        own_public=evidence.own_public[final.submission_id],
+    )

@@ -1,0 +1,42 @@
+"""The zip of what the teams have handed in."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.utils.text import slugify
+
+from competition.access import Seat
+from competition.core.reads.archives import Archive, OnLost, Zip
+from competition.grading.reads import marking
+from competition.infra import sheets
+from competition.infra.sheets import Cell
+
+HEADINGS = ("team_id", "team", "members", "name", "status", "path", "received_at", "by", "sha256")
+
+
+def of_competition(seat: Seat, *, now: datetime) -> Archive:
+    """Each team's latest files in a folder, and `manifest.csv`, which also has the missing."""
+    teams = marking.read(seat, now=now).teams
+    stored = seat.competition.hand_ins.in_bulk()
+    zone = seat.competition.zone
+
+    def chunks(on_lost: OnLost) -> Iterator[bytes]:
+        packed = Zip(on_lost)
+        rows: list[list[Cell]] = [[*HEADINGS]]
+        for team in teams:
+            due = team.due
+            who: list[Cell] = [due.team_id, due.team, team.names]
+            folder = f"team-{due.team_id}-{slugify(due.team)[:60]}".rstrip("-")
+            for file in (*due.files, *due.unasked):
+                path = None
+                if file.id in stored:
+                    path = yield from packed.send_as(stored[file.id], f"{folder}/{file.name}")
+                status = "handed in" if file in due.files else "no longer asked for"
+                at = file.received_at.astimezone(zone).isoformat(timespec="seconds")
+                found = [status if path else "lost", path, at, file.author, file.sha256]
+                rows.append([*who, file.name, *found])
+            rows += [[*who, name, "missing", "", "", "", ""] for name in due.missing]
+        manifest = sheets.as_csv("manifest.csv", rows)
+        yield from packed.end(manifest.name, manifest.content)
+
+    return Archive(f"{seat.competition.slug}-hand-ins.zip", chunks)

@@ -1,0 +1,131 @@
+"""What teams have handed in, and what is missing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from competition.access import Seat
+from competition.core.rules.sorting import alphabetical
+from competition.errors import NotFound
+from competition.hand_ins import rules
+from competition.models import Competition, HandIn, Role, Team, hand_in_names
+
+
+@dataclass(frozen=True)
+class Receipt:
+    id: int
+    name: str
+    size: int
+    sha256: str
+    received_at: datetime
+    # Empty once the account is deleted.
+    author: str
+    by_staff: bool
+    lost: bool
+
+
+@dataclass(frozen=True)
+class Due:
+    """How one team stands."""
+
+    team_id: int
+    team: str
+    deadline: datetime
+    why_closed: str | None
+    asked: list[str]
+    missing: list[str]
+    # The versions that count, in the order asked.
+    files: list[Receipt]
+    # The last version of each file that is no longer asked for.
+    unasked: list[Receipt]
+    # Replaced versions, the newest first.
+    earlier: list[Receipt]
+
+    @property
+    def is_open(self) -> bool:
+        return self.why_closed is None
+
+    @property
+    def has_lost(self) -> bool:
+        return any(file.lost for file in self.files)
+
+
+def _receipts(competition: Competition, rows: QuerySet[HandIn]) -> dict[int, list[Receipt]]:
+    lost = set(competition.lost_files.values_list("path", flat=True))
+    by_team = defaultdict(list)
+    for row in rows.select_related("author").order_by("-received_at", "-pk"):
+        receipt = Receipt(
+            id=row.pk,
+            name=row.name,
+            size=row.size,
+            sha256=row.sha256,
+            received_at=row.received_at,
+            author=row.author.username if row.author else "",
+            by_staff=row.by_staff,
+            lost=row.path in lost,
+        )
+        by_team[row.team_id].append(receipt)
+    return by_team
+
+
+def _due(competition: Competition, team: Team, sent: Sequence[Receipt], *, now: datetime) -> Due:
+    asked = {hand_in_names.folded(name): name for name in rules.asked(competition)}
+    latest = rules.counting(sent)
+    return Due(
+        team_id=team.pk,
+        team=team.name,
+        deadline=rules.deadline(competition, team),
+        why_closed=rules.why_closed(competition, team, now=now),
+        asked=list(asked.values()),
+        missing=[name for key, name in asked.items() if key not in latest],
+        files=[latest[key] for key in asked if key in latest],
+        unasked=[receipt for key, receipt in latest.items() if key not in asked],
+        earlier=[receipt for receipt in sent if receipt not in latest.values()],
+    )
+
+
+def of_team(competition: Competition, team: Team, *, now: datetime) -> Due:
+    return _due(competition, team, _receipts(competition, team.hand_ins.all())[team.pk], now=now)
+
+
+def due(seat: Seat, *, now: datetime) -> Due | None:
+    """The seat's own team, or None where nothing is asked of it."""
+    if seat.role != Role.PARTICIPANT or not rules.asked(seat.competition):
+        return None
+    return of_team(seat.competition, seat.team, now=now)
+
+
+def of_class(seat: Seat, *, now: datetime) -> list[Due]:
+    """By name, each team that has students or files."""
+    seat.require(Role.ASSISTANT)
+    competition = seat.competition
+    sent = _receipts(competition, competition.hand_ins.all())
+    # A deleted account that no roster keeps has no grade, so nothing is asked of it.
+    students = competition.participants.filter(active=True).exclude(user=None, entry=None)
+    live = set(students.values_list("team", flat=True))
+    teams = [t for t in competition.teams.filter(is_staff=False) if t.pk in live or t.pk in sent]
+    teams.sort(key=lambda team: (alphabetical(team.name), team.pk))
+    return [_due(competition, team, sent[team.pk], now=now) for team in teams]
+
+
+def overdue(seat: Seat, *, now: datetime) -> int:
+    """How many competing teams have let their deadline pass with a file missing."""
+    competition = seat.competition
+    if not rules.asked(competition) or now < (competition.hand_in_until or competition.closes_at):
+        return 0
+    competing = competition.participants.filter(active=True, team__disqualified=False)
+    teams = set(competing.values_list("team", flat=True))
+    lacking = [one for one in of_class(seat, now=now) if one.missing and one.team_id in teams]
+    return sum(one.deadline <= now for one in lacking)
+
+
+def stored(seat: Seat, hand_in_id: int) -> HandIn:
+    """A file is seen by its team and by the staff."""
+    seat.require(Role.PARTICIPANT)
+    visible = seat.competition.hand_ins if seat.is_staff else seat.team.hand_ins
+    if found := visible.filter(pk=hand_in_id).first():
+        return found
+    raise NotFound("There is no such file.")

@@ -1,0 +1,70 @@
+"""What a competition asks teams to hand in, until when, and which version counts."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Protocol, TypeVar
+
+from competition.core.rules import places, schedule
+from competition.core.rules.schedule import State
+from competition.errors import Conflict, Refused
+from competition.models import Competition, Team, hand_in_names
+
+# Of each file, for each teammate.
+VERSIONS_KEPT = 5
+
+
+class Version(Protocol):
+    @property
+    def id(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def received_at(self) -> datetime: ...
+
+
+V = TypeVar("V", bound=Version)
+
+
+def asked(competition: Competition) -> list[str]:
+    return hand_in_names.listed(competition.hand_in_files)
+
+
+def asked_name(competition: Competition, sent: str) -> str:
+    """The name as the competition spells it."""
+    names = asked(competition)
+    if not names:
+        raise Conflict("This competition asks for no files to be handed in.")
+    for name in names:
+        if hand_in_names.folded(name) == hand_in_names.folded(sent):
+            return name
+    raise Refused(
+        f"“{sent}” is not asked for. Rename it: the files to hand in are {', '.join(names)}.",
+        field="files",
+    )
+
+
+def deadline(competition: Competition, team: Team) -> datetime:
+    """An extension that outlasts the hand-ins' own deadline holds for them too."""
+    general, own = competition.hand_in_until, schedule.deadline(competition, team)
+    if general is None:
+        return own
+    return max(general, own) if own > competition.closes_at else general
+
+
+def why_closed(competition: Competition, team: Team, *, now: datetime) -> str | None:
+    """Why the team cannot hand in now, or None if it can."""
+    if team.is_staff:
+        return "Staff hand nothing in. An organizer can put in a file for a team."
+    if team.disqualified:
+        return places.DISQUALIFIED
+    if schedule.state(competition, now=now) == State.SCHEDULED:
+        return "The competition has not opened yet."
+    if now >= (until := deadline(competition, team)):
+        return f"The deadline for hand-ins was {schedule.written(competition, until)}."
+    return None
+
+
+def counting(versions: Iterable[V]) -> dict[str, V]:
+    """Of one team's files, the last received of each name, by its folded name."""
+    in_order = sorted(versions, key=lambda version: (version.received_at, version.id))
+    return {hand_in_names.folded(version.name): version for version in in_order}

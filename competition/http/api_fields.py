@@ -1,0 +1,125 @@
+"""Serializers and fields that read a form and a JSON body alike."""
+
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+from django.utils.datastructures import MultiValueDict
+from rest_framework import serializers
+from rest_framework.fields import empty
+
+from competition.core.actions.repairs import REASON_LENGTH
+from competition.models.fields import time_zones
+
+
+class Output(serializers.Serializer[Any]):
+    pass
+
+
+class Input(serializers.Serializer[Any]):
+    """Refuses an unknown or a repeated field, so that nothing that was sent is ignored."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return super().to_internal_value(data)
+        if unknown := [name for name in data if name not in self.fields]:
+            message = f"There is no such field. This call takes: {', '.join(self.fields)}."
+            raise serializers.ValidationError({unknown[0]: [message]})
+        for name, values in data.lists() if isinstance(data, MultiValueDict) else ():
+            if len(values) > 1 and not isinstance(self.fields[name], serializers.ListField):
+                raise serializers.ValidationError({name: ["Send this field once."]})
+        zone = data.get("time_zone")
+        zone = zone.strip() if isinstance(zone, str) else None
+        with timezone.override(zone if zone in time_zones() else timezone.get_current_timezone()):
+            return super().to_internal_value(data)
+
+
+class Switch(serializers.BooleanField):
+    """Left out of a form, it keeps its default. DRF would take that for an unticked box."""
+
+    default_empty_html = empty
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False, **options})
+
+
+class Text(serializers.CharField):
+    """Text that may be left out or empty."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False, "allow_blank": True, **options})
+
+
+class Number(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        number = super().to_internal_value(data)
+        if not math.isfinite(number):
+            raise serializers.ValidationError("Give a finite number.")
+        return number
+
+
+class Moment(serializers.DateTimeField):
+    """Without an offset, a time in the competition's zone."""
+
+    default_error_messages = {
+        "invalid": "Give a date and a time of day, such as 2030-05-31T23:59.",
+        "make_aware": "The clocks change at that time in {timezone}. Give it with an offset.",
+    }
+
+    def to_internal_value(self, value: Any) -> datetime:
+        # A bare date would be read as its first minute, and people mean its last.
+        if isinstance(value, str) and len(value.strip()) <= len("2030-05-31"):
+            self.fail("invalid")
+        try:
+            return super().to_internal_value(value)
+        except OverflowError:
+            self.fail("overflow")
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        zone = timezone.get_current_timezone()
+        # DRF notices the hour that comes twice, but not the hour that is skipped.
+        if value.tzinfo is None and zone.utcoffset(value) != zone.utcoffset(value.replace(fold=1)):
+            self.fail("make_aware", timezone=zone)
+        return super().enforce_timezone(value)
+
+
+class Several(serializers.ListField):
+    """A list, or one value. A form repeats the field, and sends it empty for an empty list."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        values = data if isinstance(data, list) else [data]
+        return super().to_internal_value([value for value in values if value != ""])
+
+
+class SentFile(serializers.FileField):
+    """An empty file is let through, for the reader of the file to explain."""
+
+    default_error_messages = {
+        "invalid": "Send a file, in a multipart form. With curl, put @ before its path."
+    }
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_empty_file=True, **options)
+
+
+class Reason(Input):
+    reason = serializers.CharField(max_length=REASON_LENGTH, help_text="For the audit log.")
+
+
+class Confirmation(Input):
+    confirm = serializers.CharField(help_text="The name of what is to be deleted.")
+
+
+class Link(Output):
+    link = serializers.URLField()
+
+
+class Error(Output):
+    detail = serializers.CharField()
+    fields = serializers.DictField(  # type: ignore[assignment]
+        child=serializers.ListField(child=serializers.CharField()), required=False
+    )
+    resets_at = serializers.DateTimeField(required=False, help_text="With status 429.")
+    time_zone = serializers.CharField(required=False, help_text="With status 429.")

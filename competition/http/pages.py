@@ -1,0 +1,121 @@
+"""What the views share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.core.paginator import Page, Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path, reverse
+from django.utils import timezone
+from django_htmx.middleware import HtmxDetails
+
+from competition import access
+from competition.access import AnySeat, Seat
+from competition.errors import Refused
+from competition.http import once
+from competition.models import Role
+
+View = Callable[..., HttpResponseBase]
+
+
+class PageRequest(HttpRequest):
+    """A request, with what django-htmx's middleware and the routes below have added to it."""
+
+    htmx: HtmxDetails
+    seat: AnySeat
+
+
+def route(tail: str, view: View, name: str, role: Role) -> URLPattern:
+    """A page of one competition, for `role` and above. The view is called with the viewer's seat.
+
+    Times that its forms read and show are in the competition's zone.
+    """
+
+    @login_not_required  # `access.seat` asks for a sign-in wherever one is needed.
+    @wraps(view)
+    def seated(request: PageRequest, slug: str, **rest: Any) -> HttpResponseBase:
+        seat = request.seat = access.seat(request.user, slug, role)
+        with timezone.override(seat.competition.zone):
+            return view(request, seat, **rest)
+
+    return path(f"c/<slug:slug>/{tail}", seated, name=name)
+
+
+def course_route(tail: str, view: View, name: str, role: Role) -> URLPattern:
+    """Like `route`, for a page of one course."""
+
+    @wraps(view)
+    def seated(request: PageRequest, slug: str, **rest: Any) -> HttpResponseBase:
+        request.seat = access.course_seat(request.user, slug, role)
+        return view(request, request.seat, **rest)
+
+    return path(f"courses/<slug:slug>/{tail}", seated, name=name)
+
+
+def routes(tail: str, view: View, name: str, role: Role) -> list[URLPattern]:
+    """A page about the roster or the staff, which is under a course and under its competitions."""
+    return [route(tail, view, name, role), course_route(tail, view, f"course_{name}", role)]
+
+
+def url(seat: AnySeat, name: str, *args: object) -> str:
+    """Under the course or the competition, whichever the seat is in."""
+    prefix = "" if isinstance(seat, Seat) else "course_"
+    return reverse(prefix + name, args=[seat.subject.slug, *args])
+
+
+def show(request: HttpRequest, seat: AnySeat, template: str, **context: Any) -> HttpResponse:
+    """A template of `routes` extends `frame`, and shows its times in the zone of `zoned`."""
+    competition = seat.competition if isinstance(seat, Seat) else None
+    place = {
+        "seat": seat,
+        "course_seat": seat,
+        "course": lambda: seat.course,  # Few of a competition's pages need this query.
+        "competition": competition,
+        "zoned": competition,
+        "frame": "site/manage_base.html" if competition else "site/course_base.html",
+    }
+    return render(request, template, place | context)
+
+
+def done(request: HttpRequest, message: str, to: str, *args: object) -> HttpResponse:
+    """Say what has happened on the page that follows."""
+    if message:
+        messages.success(request, message)
+    return redirect(to, *args)
+
+
+def posted(request: HttpRequest) -> dict[str, Any]:
+    """Arguments that bind a form to a POST, and leave it empty otherwise."""
+    return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+
+
+def posted_to(request: HttpRequest, name: str) -> dict[str, Any]:
+    """Like `posted`, for one of several forms on a page. Each sends its name as `form`."""
+    bound = posted(request) if request.POST.get("form") == name else {}
+    return {"auto_id": f"{name}_%s", **bound}
+
+
+@contextmanager
+def blaming(form: BaseForm) -> Iterator[None]:
+    """Show an action's refusal in the form, at its field if it has one, and carry on."""
+    try:
+        yield
+    except Refused as refusal:
+        once.allow_repeat()
+        form.add_error(refusal.field if refusal.field in form.fields else None, refusal.detail)
+
+
+def paged(request: HttpRequest, items: Any, size: int = 50) -> Page[Any]:
+    return Paginator(items, size).get_page(request.GET.get("page"))
+
+
+def searched(request: HttpRequest) -> str:
+    """The text of the page's search box."""
+    return "".join(filter(str.isprintable, request.GET.get("q", ""))).strip()[:100]

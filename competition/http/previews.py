@@ -1,0 +1,33 @@
+"""What a preview has shown, kept until it is confirmed: it may be too large to travel in a form.
+
+It is stored like a form's answer, for as long, and only the ticket in the page can open it.
+"""
+
+import hashlib
+import zlib
+
+from cryptography.fernet import Fernet
+from django.utils import timezone
+
+from competition.http import once
+from competition.models import SentForm
+
+
+def _key(ticket: str) -> str:
+    return hashlib.sha256(ticket.encode()).hexdigest()
+
+
+def keep(content: bytes) -> str:
+    """Return the ticket for `kept`."""
+    once.allow_repeat()
+    ticket = Fernet.generate_key().decode()
+    sealed = Fernet(ticket).encrypt(zlib.compress(content)).decode()
+    SentForm.objects.create(key=_key(ticket), at=timezone.now(), answer=sealed)
+    return ticket
+
+
+def kept(ticket: str) -> bytes | None:
+    """None if the ticket is unknown or has expired."""
+    recent = SentForm.objects.filter(at__gte=timezone.now() - once.LIFETIME)
+    row = recent.filter(key=_key(ticket)).first()
+    return zlib.decompress(Fernet(ticket).decrypt(row.answer)) if row else None

@@ -1,0 +1,159 @@
+"""Reading a linked course's members, and keeping its columns and their points up to date.
+
+The rows say what is left to send, so a round may end anywhere: the sweeper starts the next.
+"""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, Sum
+from django.db.models.expressions import CombinedExpression
+from django.utils import timezone
+
+from competition.core.jobs import leases
+from competition.core.rules import schedule
+from competition.errors import Refused
+from competition.infra import dispatch
+from competition.lti.actions import grades, rosters
+from competition.lti.jobs.platform_columns import ColumnUpdate, news
+from competition.lti.reads import columns
+from competition.lti.reads.calls import Busy, Failed
+from competition.lti.reads.columns import Column
+from competition.lti.reads.services import Gone, Services
+from competition.models import WAITING, Job, payloads
+from competition.models.lti import CourseLink, Delivery, LineItem
+
+MEMBERS_EVERY = timedelta(days=1)
+# Changes are noticed at once. This is for what time and scoring make final before the reveal.
+PROVISIONAL_EVERY = timedelta(minutes=5)
+# This is for what changes on the platform.
+FINAL_EVERY = timedelta(hours=1)
+LONGEST_PAUSE = timedelta(minutes=15)
+# Then other jobs have their turn, and the points are read afresh.
+ROUND_SECONDS = 20
+
+
+def start_due(*, now: datetime) -> None:
+    links = CourseLink.objects.defer("members")
+    if not links.exists():  # Most servers have none, and this runs every second.
+        return
+    for link in links.filter(roster_due_at__lte=now).exclude(members_url=""):
+        _start(link, Job.Kind.MEMBERS, roster_due_at=now + MEMBERS_EVERY)
+    in_use = LineItem.objects.filter(Q(released=True) | ~Q(url=""), link=OuterRef("pk"))
+    sending = links.filter(Q(sends_automatically=True) | Exists(in_use))
+    for link in sending.exclude(paused_until__gt=now).annotate(changes=_changes()):
+        if link.grades_due_at <= now or link.changes != link.changes_seen:
+            due_at = now + PROVISIONAL_EVERY
+            _start(link, Job.Kind.GRADES, changes_seen=link.changes, grades_due_at=due_at)
+
+
+def _changes() -> CombinedExpression:
+    """Before the reveal every upload counts as a change, so only other writes are followed."""
+    of = "course__competitions"
+    revealed = Q(**{f"{of}__revealed_at__isnull": False})
+    to_points = Sum(f"{of}__points_edition__changes", filter=revealed, default=0)
+    return to_points + Sum(f"{of}__edition", default=0)
+
+
+@transaction.atomic
+def _start(link: CourseLink, kind: Job.Kind, **fields: object) -> None:
+    """One at a time, so that an older value never overtakes a newer one."""
+    earlier = rosters.jobs_of(link, kind)
+    if not earlier.filter(status__in=WAITING).exists():
+        earlier.exclude(status__in=WAITING).delete()
+        CourseLink.objects.filter(pk=link.pk).update(**fields)
+        dispatch.start(kind, None, payloads.Linked(link=link.pk))
+
+
+def read_members(job: Job) -> None:
+    told = payloads.Linked.model_validate(job.payload)
+    row = CourseLink.objects.filter(pk=told.link)
+    if link := row.first():
+        try:
+            found = Services(link.platform).members(link.members_url)
+            rosters.receive(link, found, preview=told.preview, now=timezone.now())
+        except Refused as refusal:
+            row.update(roster_problem=refusal.detail)
+            if isinstance(refusal, Busy):
+                row.update(roster_due_at=timezone.now() + LONGEST_PAUSE)
+    leases.finish(job)
+
+
+def send_grades(job: Job) -> None:
+    row = CourseLink.objects.filter(pk=payloads.Linked.model_validate(job.payload).link)
+    if link := row.first():
+        due_at = _send_round(job, link)
+        # If the time was changed meanwhile, somebody has asked for another round.
+        row.filter(grades_due_at=link.grades_due_at).update(grades_due_at=due_at)
+    leases.finish(job)
+
+
+def _send_round(job: Job, link: CourseLink) -> datetime:
+    """Return when the next is due. Each column has its own time, so none holds up another."""
+    now, services = timezone.now(), Services(link.platform)
+    times, due = [now + FINAL_EVERY], []
+    for item, column in _columns(link):
+        on = columns.is_on(link, column.competition, column.checkpoint)
+        sends = on and not column.provisional
+        if on and (column.provisional or not schedule.is_revealed(column.competition)):
+            times.append(now + PROVISIONAL_EVERY)
+        changed = sends and grades.bring_up_to_date(item, column)
+        has_work = _has_work(item, column, sends=sends)
+        if not (sends or has_work):
+            continue
+        if changed or item.due_at <= now or (has_work and not item.problem):
+            due.append((ColumnUpdate(job, services, item, column), sends))
+        else:
+            times.append(item.due_at)
+    deadline = time.monotonic() + ROUND_SECONDS
+    for update, sends in sorted(due, key=lambda pair: pair[0].item.due_at):
+        if time.monotonic() > deadline or (link.paused_until and link.paused_until > now):
+            LineItem.objects.filter(pk=update.item.pk, due_at__gt=now).update(due_at=now)
+            times.append(now)
+        else:
+            times.append(_update(link, update, sends=sends))
+    return min(times)
+
+
+def _columns(link: CourseLink) -> Iterator[tuple[LineItem, Column]]:
+    for competition in columns.launched(link):
+        items = competition.line_items
+        sends = link.sends_automatically or items.filter(released=True).exists()
+        found = (columns.with_points if sends else columns.without_points)(competition)
+        if not columns.is_outdated(competition, found):
+            for column in found:
+                yield items.get_or_create(link=link, checkpoint=column.checkpoint)[0], column
+
+
+def _has_work(item: LineItem, column: Column, *, sends: bool) -> bool:
+    if item.url and (item.graded_before_rescale is not None or news(item, column)):
+        return True
+    return sends and item.deliveries.filter(state=Delivery.State.WAITING).exists()
+
+
+def _update(link: CourseLink, update: ColumnUpdate, *, sends: bool) -> datetime:
+    """Record how it went, and return when the column is due again."""
+    item, problem, busy_rounds = update.item, "", 0
+    row = LineItem.objects.filter(pk=item.pk)
+    try:
+        if sends:
+            update.send(link.line_items_url)
+        else:
+            update.describe()
+        pause = timedelta() if update.unfinished else FINAL_EVERY
+    except Busy as error:
+        problem, busy_rounds = error.detail, 0 if update.sent else item.busy_rounds + 1
+        pause = min(timedelta(seconds=2 ** min(busy_rounds, 20)), LONGEST_PAUSE)
+        if error.pause:
+            link.paused_until = timezone.now() + timedelta(seconds=min(error.pause, 24 * 3600))
+            CourseLink.objects.filter(pk=link.pk).update(paused_until=link.paused_until)
+    except Failed as error:
+        problem, pause = error.detail, FINAL_EVERY
+        if isinstance(error, Gone):
+            grades.note_deleted(item)
+    row.update(problem=problem, busy_rounds=busy_rounds)
+    due_at = timezone.now() + pause
+    row.filter(due_at=item.due_at).update(due_at=due_at)
+    return due_at

@@ -1,0 +1,104 @@
+"""A linked course's pages: its roster from the platform, and its points to it."""
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from competition.access import CourseSeat, Seat
+from competition.courses.actions import roster
+from competition.courses.pages.forms.roster import ApplyForm
+from competition.errors import Refused
+from competition.http.pages import blaming, course_route, done, paged, posted, route, show
+from competition.lti.actions import grades, launches, rosters
+from competition.lti.pages.forms import ReplaceForm
+from competition.lti.reads import columns, members
+from competition.models import Role
+from competition.models.lti import Delivery
+
+
+@require_safe
+def overview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
+    link = columns.link_of(seat)
+    return show(
+        request,
+        seat,
+        "lti/course.html",
+        link=link,
+        reading=rosters.is_being_read(link),
+        competitions=[(one, columns.sending(link, one)) for one in columns.launched(link)],
+    )
+
+
+@require_POST
+def change(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
+    asked, slug = request.POST.get("do"), seat.course.slug
+    if asked == "unlink":
+        launches.unlink(seat)
+        return done(request, "The course is no longer linked.", "course", slug)
+    if asked == "fetch":
+        rosters.fetch(seat)
+    elif asked in ("automatic", "manual"):
+        grades.set_automatic(seat, on=asked == "automatic", now=timezone.now())
+    return done(request, "", "course_platform", slug)
+
+
+@never_cache
+def preview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
+    link = columns.link_of(seat)
+    shown, given = rosters.version(link), members.as_class_list(link)
+    plan = roster.preview(seat, given)
+    form = ApplyForm(seat.course, plan, **posted(request))
+    if form.is_valid():
+        with blaming(form):
+            seen = {name: request.POST.get(name, "") for name in ("shown", "basis")}
+            plan = rosters.apply(seat, **seen, **form.choices())
+            told = f"The roster has {plan.summary}"
+            return done(request, told, "course_students", seat.course.slug)
+        plan = roster.preview(seat, given, competitions=form.choices().get("competitions"))
+        form.ask_again(plan)
+    context = {"plan": plan, "given": given, "form": form, "shown": shown}
+    return show(request, seat, "lti/members.html", replaced=members.replaced(link, plan), **context)
+
+
+def sent(request: HttpRequest, seat: Seat, checkpoint: int) -> HttpResponse:
+    if request.method == "POST":
+        _change_sending(request.POST, seat, checkpoint)
+        return done(request, "", "sent_points", seat.competition.slug, checkpoint)
+    link = columns.link_of(seat)
+    found = columns.sending(link, seat.competition)
+    rows = columns.deliveries(seat, seat.competition, checkpoint)
+    return show(
+        request,
+        seat,
+        "lti/sent.html",
+        link=link,
+        sendings=[one for one in found if one.column.checkpoint == checkpoint],
+        page=paged(request, rows),
+        edited=sum(row.state == Delivery.State.EDITED for row in rows),
+        shown=columns.version_of_edits(rows),
+    )
+
+
+def _change_sending(asked: QueryDict, seat: Seat, checkpoint: int) -> None:
+    now = timezone.now()
+    if "stop" in asked:
+        grades.stop(seat, checkpoint)
+    elif "maximum" in asked:
+        grades.set_maximum(seat, checkpoint, now=now)
+    elif "shown" in asked:
+        form = ReplaceForm(asked)
+        if not form.is_valid():
+            raise Refused("Say which grade to replace.")
+        chosen, shown = form.cleaned_data["replace"], form.cleaned_data["shown"]
+        grades.replace_edits(seat, checkpoint, entry_id=chosen, shown=shown, now=now)
+    else:
+        grades.release(seat, checkpoint, now=now, deleted="deleted" in asked)
+
+
+urlpatterns = [
+    course_route("manage/platform/", overview, "course_platform", Role.ASSISTANT),
+    course_route("manage/platform/change/", change, "change_platform_link", Role.ORGANIZER),
+    course_route("manage/platform/roster/", preview, "platform_roster", Role.ORGANIZER),
+    route("manage/sent/<int:checkpoint>/", sent, "sent_points", Role.ASSISTANT),
+]

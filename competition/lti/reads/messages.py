@@ -1,0 +1,232 @@
+"""The login that begins a launch, the launch itself, and the answer to a deep-linking request."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import jwt
+from django.core import signing
+from jwt.types import Options
+from pydantic import BaseModel
+
+from competition.errors import Forbidden, Refused
+from competition.lti.reads import calls, keys
+from competition.lti.rules import people
+from competition.lti.rules.people import Person, is_id, text
+from competition.models import Competition, User
+from competition.models.lti import CourseLink, Platform
+
+CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
+DEEP_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
+GRADES = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
+MEMBERS = "https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
+VERSION = "1.3.0"
+STATE_SECONDS = 600
+CLOCK_SKEW_SECONDS = 60
+AGAIN = "Go back to your course, reload the page, and open Shakeup again."
+
+
+class Picking(BaseModel, frozen=True):
+    """What the answer to a deep-linking request needs."""
+
+    return_url: str
+    data: Any = None
+    takes_any_maximum: bool = False
+
+    def takes(self, maximum: float) -> bool:
+        """By default, Moodle's form for an activity refuses all but these."""
+        return self.takes_any_maximum or maximum in range(1, 101)
+
+
+class Message(BaseModel, frozen=True):
+    """What Shakeup uses of a launch."""
+
+    person: Person
+    deployment_id: str
+    context_id: str
+    context_title: str
+    # The short name that deep linking left in the assignment.
+    competition: str
+    members_url: str
+    line_items_url: str
+    line_item_url: str
+    picking: Picking | None
+
+
+@dataclass(frozen=True)
+class Launch:
+    platform: Platform
+    nonce: str
+    # The digest of a cookie of the browser that began it.
+    browser: str
+    message: Message
+
+    @property
+    def user(self) -> User | None:
+        return User.objects.filter(
+            platform_identities__issuer=self.platform.issuer,
+            platform_identities__subject=self.message.person.subject,
+        ).first()
+
+    @property
+    def link(self) -> CourseLink | None:
+        return self.platform.links.filter(context_id=self.message.context_id).first()
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def with_query(url: str, **more: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(query="&".join(filter(None, [parts.query, urlencode(more)]))).geturl()
+
+
+def platform_of(login: Mapping[str, Any]) -> Platform:
+    if not (is_id(login.get("iss")) and login.get("login_hint")):
+        raise Refused("This address is for Canvas or Moodle. Open Shakeup from your course there.")
+    found = Platform.objects.filter(issuer=login["iss"])
+    if client_id := text(login.get("client_id")):
+        found = found.filter(client_id=client_id)
+    if len(found) != 1:
+        raise Forbidden(
+            f"The platform {login['iss']} with the client id “{client_id[:255]}” is not registered "
+            "here. Tell Shakeup's administrator."
+        )
+    return found[0]
+
+
+def require_fresh(login: Mapping[str, Any]) -> None:
+    """Canvas's hint is a token that lasts five minutes, and its own refusal names no way on."""
+    with suppress(jwt.DecodeError):
+        try:
+            checks: Options = {"verify_signature": False, "verify_exp": True}
+            jwt.decode(text(login.get("lti_message_hint")), options=checks)
+        except jwt.ExpiredSignatureError:
+            raise Forbidden(f"The course's page has been open for too long. {AGAIN}") from None
+
+
+def authorization_url(login: Mapping[str, Any], *, launch_url: str, browser: str) -> str:
+    """Where a login goes on. The state is signed, so nothing is stored for a stranger."""
+    platform, nonce = platform_of(login), secrets.token_urlsafe(24)
+    return with_query(
+        platform.auth_url,
+        scope="openid",
+        response_type="id_token",
+        response_mode="form_post",
+        prompt="none",
+        client_id=platform.client_id,
+        redirect_uri=launch_url,
+        state=signing.dumps([platform.pk, nonce, digest(browser)], salt=__name__),
+        nonce=nonce,
+        **{hint: login[hint] for hint in ("login_hint", "lti_message_hint") if hint in login},
+    )
+
+
+def verify(*, state: str, id_token: str) -> Launch:
+    """Every check but two, which are the caller's: that the nonce is new, and the browser."""
+    try:
+        pk, nonce, browser = signing.loads(state, salt=__name__, max_age=STATE_SECONDS)
+        platform = Platform.objects.get(pk=pk)
+    except (signing.BadSignature, Platform.DoesNotExist):
+        raise Forbidden(f"This launch did not begin here, or took too long. {AGAIN}") from None
+    try:
+        claims = jwt.decode(
+            id_token,
+            keys.of_platform(platform, jwt.get_unverified_header(id_token).get("kid")),
+            algorithms=[keys.ALGORITHM],
+            audience=platform.client_id,
+            issuer=[platform.issuer],
+            leeway=CLOCK_SKEW_SECONDS,
+            options={"require": ["exp", "iat", "sub", "nonce"]},
+        )
+    except jwt.PyJWTError as error:
+        raise Forbidden(f"The launch could not be verified ({error}). {AGAIN}") from None
+    audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
+    if claims.get("azp", audiences[0] if len(audiences) == 1 else None) != platform.client_id:
+        raise Forbidden("The launch is meant for another tool.")
+    if claims["nonce"] != nonce:
+        raise Forbidden(f"The launch belongs to another login. {AGAIN}")
+    if (deployment := text(claims.get(f"{CLAIM}deployment_id"))) not in platform.deployment_ids:
+        raise Forbidden(
+            f"The deployment “{deployment}” is not registered. Shakeup's administrator can add it."
+        )
+    return Launch(platform, nonce, browser, _message(claims, deployment))
+
+
+def _section(claims: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    return found if isinstance(found := claims.get(name), dict) else {}
+
+
+def _message(claims: Mapping[str, Any], deployment: str) -> Message:
+    kind, picking = claims.get(f"{CLAIM}message_type"), None
+    known = kind in ("LtiResourceLinkRequest", "LtiDeepLinkingRequest")
+    if not known or claims.get(f"{CLAIM}version") != VERSION or not is_id(claims["sub"]):
+        raise Refused("Shakeup takes LTI 1.3 launches of a link, and deep-linking requests.")
+    if kind == "LtiDeepLinkingRequest":
+        asked = _section(claims, f"{DEEP_LINKING}deep_linking_settings")
+        product = _section(claims, f"{CLAIM}tool_platform").get("product_family_code")
+        picking = Picking(
+            return_url=text(asked.get("deep_link_return_url")),
+            data=asked.get("data"),
+            takes_any_maximum=product == "canvas",
+        )
+        if not calls.origin(picking.return_url):
+            raise Refused("The platform gave no HTTPS address to return to.")
+    context, custom = _section(claims, f"{CLAIM}context"), _section(claims, f"{CLAIM}custom")
+    # A variable that the platform will not fill in comes back as it was asked for.
+    custom = {name: value for name, value in custom.items() if not text(value).startswith("$")}
+    if not is_id(context.get("id")):
+        raise Refused("Open Shakeup from inside a course.")
+    return Message(
+        person=people.described(
+            claims,
+            subject=claims["sub"],
+            roles=claims.get(f"{CLAIM}roles"),
+            student_id=_section(claims, f"{CLAIM}lis").get("person_sourcedid"),
+            canvas_id=custom.get("canvas_id"),
+            login=custom.get("login") or _section(claims, f"{CLAIM}ext").get("user_username"),
+        ),
+        deployment_id=deployment,
+        context_id=text(context["id"]),
+        context_title=(text(context.get("title")) or text(context.get("label")) or "Course")[:120],
+        competition=text(custom.get("competition")),
+        members_url=text(_section(claims, MEMBERS).get("context_memberships_url")),
+        line_items_url=text(_section(claims, GRADES).get("lineitems")),
+        line_item_url=text(_section(claims, GRADES).get("lineitem")),
+        picking=picking,
+    )
+
+
+def assignment(
+    launch: Launch, competition: Competition, *, line_item: dict[str, Any] | None, launch_url: str
+) -> str:
+    """The signed answer that makes an assignment of this competition."""
+    platform, request = launch.platform, launch.message
+    if line_item and request.picking and not request.picking.takes(line_item["scoreMaximum"]):
+        line_item = None  # The column is made when its points are sent.
+    item = {
+        "type": "ltiResourceLink",
+        "title": competition.title,
+        "url": launch_url,
+        "window": {"targetName": "_blank"},
+        "custom": {"competition": competition.slug},
+        "submission": {"endDateTime": competition.closes_at.isoformat(timespec="seconds")},
+        **({"lineItem": line_item} if line_item else {}),
+    }
+    claims = {
+        "iss": platform.client_id,
+        "aud": platform.issuer,
+        "nonce": secrets.token_urlsafe(24),
+        f"{CLAIM}deployment_id": request.deployment_id,
+        f"{CLAIM}message_type": "LtiDeepLinkingResponse",
+        f"{CLAIM}version": VERSION,
+        f"{DEEP_LINKING}content_items": [item],
+    }
+    if request.picking and request.picking.data is not None:
+        claims[f"{DEEP_LINKING}data"] = request.picking.data
+    return keys.sign(claims, seconds=STATE_SECONDS)

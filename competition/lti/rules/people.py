@@ -1,0 +1,69 @@
+"""A person as a platform describes them, in a launch or in a list of members."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from pydantic import BaseModel
+
+from competition.courses.rules.class_list import LONGEST, LONGEST_TEXT
+from competition.models import Role
+
+MEMBERSHIP = "http://purl.imsglobal.org/vocab/lis/v2/membership"
+TEST_USER = "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"
+
+
+class Person(BaseModel, frozen=True):
+    subject: str
+    role: Role
+    is_test_student: bool
+    active: bool = True
+    # The fields of a roster that the platform tells. It may hide them all.
+    values: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return self.values.get("name") or self.values.get("email") or f"User {self.subject[:8]}"
+
+
+def text(value: object) -> str:
+    """Ids come as text or as numbers."""
+    given = str(value) if isinstance(value, str | int) else ""
+    return "".join(filter(str.isprintable, " ".join(given.split())))
+
+
+def _role(roles: list[str]) -> Role:
+    """Roles in the institution or the system say nothing about this course."""
+    held = {role.removeprefix(MEMBERSHIP).lstrip("#/") for role in roles}
+    # Canvas calls an assistant an instructor as well.
+    if any(role.startswith(("Instructor#TeachingAssistant", "TeachingAssistant")) for role in held):
+        return Role.ASSISTANT
+    if held & {"Instructor", "Administrator"}:
+        return Role.ORGANIZER
+    return Role.PARTICIPANT if "Learner" in held else Role.VISITOR
+
+
+def described(
+    given: Mapping[str, Any], *, subject: object, roles: object, **identifiers: object
+) -> Person:
+    """`given` has OpenID's names for the name and the address."""
+    held = list(map(text, roles)) if isinstance(roles, list) else []
+    halves = " ".join(text(given.get(half)) for half in ("given_name", "family_name"))
+    values = {"name": text(given.get("name")) or halves.strip(), "email": text(given.get("email"))}
+    try:
+        validate_email(values["email"])
+    except ValidationError:
+        del values["email"]
+    values |= {field: text(id_) for field, id_ in identifiers.items()}
+    return Person(
+        subject=str(subject),
+        role=_role(held),
+        is_test_student=TEST_USER in held,
+        active=given.get("status", "Active") == "Active",
+        values={f: value[: LONGEST.get(f, LONGEST_TEXT)] for f, value in values.items() if value},
+    )
+
+
+def is_id(value: object) -> bool:
+    return 0 < len(text(value)) <= 255 and text(value) == str(value)

@@ -1,0 +1,116 @@
+"""A program's folder `input/`: with rows held out of train, or with the hidden ones."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from competition.core.jobs import vault
+from competition.core.rules import downloads
+from competition.infra import files
+from competition.models import Competition, DataFile, Revision
+from competition.programs.jobs import ready
+from scoring.splitting import Split
+from scoring.splitting.examples import FILE, ZIPS
+from scoring.tables import read_written, write_csv
+from scoring.tables.errors import InvalidFile
+from scoring.tasks import lines
+from scoring.tasks.keys import joined
+from scoring.tasks.task import Task
+
+TEST, FOLDS = vault.TEST, "folds.csv"
+TRAIN_ZIP, TEST_ZIP = ZIPS
+HIDDEN = (TEST, TEST_ZIP)
+
+
+def withhold(competition: Competition, made: Split, *, out: Path, folder: str) -> None:
+    """Turn a split's files in `out` into those that a competition for programs releases.
+
+    Its report gets a finding where students may have the test rows all the same.
+    """
+    if downloads.attached(competition).filter(name=downloads.TRIAL).exists():
+        raise InvalidFile(f"The split needs the name {downloads.TRIAL}. Remove the attached file.")
+    if competition.split.ready:
+        made.report.findings.extend(ready.findings(competition))
+        ready.write_tables(competition, made.task, out)
+    trial = out / "trial"
+    _hold_out(made.task, out, trial)
+    with zipfile.ZipFile(out / downloads.TRIAL, "w", zipfile.ZIP_DEFLATED, True, 1) as packed:
+        for path in sorted(trial.iterdir()):
+            packed.write(path, path.name, zipfile.ZIP_STORED if path.suffix == ".zip" else None)
+    for name in HIDDEN:
+        if (out / name).exists():
+            vault.put(f"{folder}/{name}", out / name)
+            (out / name).unlink()
+    (out / lines.SAMPLE).unlink(missing_ok=True)
+    # Scoring reads the test ids from it. No download leads there.
+    files.put(files.store(), f"{folder}/{downloads.SAMPLE}", out / downloads.SAMPLE)
+
+
+def _hold_out(task: Task, out: Path, trial: Path) -> None:
+    """The last fold stands in for the test rows, since it was cut as they were."""
+
+    def ids(table: pa.Table) -> pa.ChunkedArray:
+        return joined(table.select(task.id_columns).columns)
+
+    train, folds = read_written(out / downloads.TRAIN), read_written(out / FOLDS)
+    sample = read_written(out / downloads.SAMPLE)
+    fold = np.asarray(pc.cast(folds.columns[-1], pa.int64()))
+    last = fold == fold.max()
+    # By id, since the train table of a ready split may have rows without a label or a fold.
+    held = np.asarray(pc.is_in(ids(train), ids(folds.filter(last))))
+    if held.sum() != last.sum():
+        raise InvalidFile("To take programs, train.csv must be the one table of labelled rows.")
+    test = train.filter(held).select(read_written(out / TEST).column_names)
+    sample = sample.take(np.zeros(len(test), int))
+    for name in task.id_columns:
+        sample = sample.set_column(sample.column_names.index(name), name, test[name])
+    trial.mkdir()
+    if (out / TEST_ZIP).exists():
+        test = _with_own_zip(test, out / TRAIN_ZIP, trial / TEST_ZIP)
+    write_csv(train.filter(~held), trial / downloads.TRAIN)
+    write_csv(folds.filter(~last), trial / FOLDS)
+    write_csv(test, trial / TEST)
+    write_csv(sample, trial / downloads.SAMPLE)
+
+
+def _with_own_zip(test: pa.Table, source: Path, target: Path) -> pa.Table:
+    paths = test[FILE].to_pylist()
+    renamed = {path: f"test/{path.partition('/')[2]}" for path in paths}
+    with zipfile.ZipFile(source) as train, zipfile.ZipFile(target, "w") as packed:
+        for old, new in renamed.items():
+            member = zipfile.ZipInfo(new)
+            member.file_size = train.getinfo(old).file_size
+            with train.open(old) as content, packed.open(member, "w") as copy:
+                shutil.copyfileobj(content, copy)
+    column = pa.array([renamed[path] for path in paths])
+    return test.set_column(test.column_names.index(FILE), FILE, column)
+
+
+def lay_out_trial(competition: Competition, folder: Path) -> None:
+    """The released files, and over them the contents of trial.zip. The client does the same."""
+    folder.mkdir()
+    for file in downloads.offered(competition).exclude(kind=DataFile.Kind.ARCHIVE):
+        with (
+            files.opened(files.store(), file.path, size=file.size) as stored,
+            (folder / file.name).open("wb") as copy,
+        ):
+            shutil.copyfileobj(stored, copy)
+    shutil.unpack_archive(folder / downloads.TRIAL, folder)
+    (folder / downloads.TRIAL).unlink()
+    # A program runs as another user. The folder above keeps this machine's users out.
+    for path in (folder, *folder.iterdir()):
+        path.chmod(0o755)
+
+
+def turn_to_hidden(revision: Revision, folder: Path) -> None:
+    """Put all of train, and the real test rows, in the places of the trial's files."""
+    for name in (downloads.TRAIN, FOLDS, downloads.SAMPLE):
+        with files.local(files.store(), f"{revision.released_folder}/{name}") as stored:
+            shutil.copyfile(stored, folder / name)
+    for name in HIDDEN if revision.competition.split.plan.get("file_column") else (TEST,):
+        with vault.hidden(revision.released_folder, name) as stored:
+            shutil.copyfile(stored, folder / name)

@@ -1,0 +1,23 @@
+"""What pages say of the packages for programs."""
+
+from django import template
+
+from competition.models import Competition, Environment
+from competition.programs.rules import environments, programs
+
+register = template.Library()
+
+
+@register.simple_tag
+def packages_of(competition: Competition) -> environments.Packages:
+    return environments.packages(competition)
+
+
+@register.simple_tag
+def environment_of(competition: Competition) -> Environment | None:
+    return programs.environment(competition)
+
+
+@register.simple_tag
+def why_not_from_list(competition: Competition) -> str:
+    return environments.why_not_from_list(competition)

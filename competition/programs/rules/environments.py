@@ -1,0 +1,144 @@
+"""Which packages a competition's programs have, and how their installation stands."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from django.db.models import Q, QuerySet
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from competition.errors import Conflict
+from competition.models import Competition, Environment, Job, Phase, package_list
+from competition.models.competitions import Takes
+from competition.programs.rules import programs
+
+# Notebooks count on IPython, Jinja and nbformat. The others are what `scoring` imports.
+ALWAYS = (
+    "charset-normalizer>=3.4",
+    "ipython>=9.5",
+    "isal>=1.7",
+    "jinja2>=3.1.5",
+    "mutagen>=1.47",
+    "nbformat>=5.10",
+    "numpy>=2",
+    "openpyxl>=3.1",
+    "pandas>=2.2",
+    "pillow>=10.3",
+    "pyarrow>=20",
+    "pydantic>=2.9",
+    "pypdf>=6",
+    "rapidfuzz>=3.9",
+    "sacrebleu>=2.4,<3",
+)
+# After the reveal, programs are still sent for practice.
+KEPT_FOR_PRACTICE = timedelta(days=30)
+CHIEF = 12
+
+
+class Stage(StrEnum):
+    INSTALLING = "installing"
+    FAILED = "failed"
+    READY = "ready"
+
+
+@dataclass(frozen=True)
+class Packages:
+    """What a competition's programs can import."""
+
+    python: str
+    # By name. Empty until the list has been installed once.
+    versions: dict[str, str]
+    # False if programs use a Python of the server's, so that the list has no effect.
+    from_list: bool
+    stage: Stage
+    # Those of `versions` that a student looks for first.
+    chief: list[str]
+
+    @property
+    def listed(self) -> list[str]:
+        return sorted(map(" ".join, self.versions.items()), key=str.lower)
+
+
+def requirements(competition: Competition) -> list[str]:
+    """The same for lists that differ only in order or spelling."""
+    return sorted({*ALWAYS, *map(str, package_list.listed(competition.packages))})
+
+
+def names(required: list[str]) -> set[str]:
+    return {Requirement(text).name for text in required}
+
+
+def keeps_server_python(competition: Competition) -> bool:
+    """Whether it took programs before there were lists, and has not been given one since."""
+    return not (competition.packages or Environment.objects.filter(competition=competition))
+
+
+def stage(environment: Environment | None) -> Stage:
+    if environment and environment.problems:
+        return Stage.FAILED
+    return Stage.INSTALLING if environment and not environment.versions else Stage.READY
+
+
+def packages(competition: Competition) -> Packages:
+    runner, environment = programs.runner(), programs.environment(competition)
+    servers = runner.packages if runner and competition.takes_programs else {}
+    versions = environment.versions if environment else servers
+    asked = [one.name for one in package_list.listed(competition.packages)] if environment else []
+    chief = dict.fromkeys([*asked, "numpy", "pandas"])
+    return Packages(
+        python=runner.python if runner else "",
+        versions=versions,
+        from_list=environment is not None,
+        stage=stage(environment),
+        chief=[name for name in chief if name in versions][:CHIEF],
+    )
+
+
+def has_package(competition: Competition, name: str) -> bool:
+    """Before the list is installed, whether it names the package."""
+    environment = programs.environment(competition)
+    if environment and not environment.versions:
+        return name in names(environment.requirements)
+    return canonicalize_name(name) in map(canonicalize_name, packages(competition).versions)
+
+
+def draft_problems(competition: Competition) -> list[str]:
+    """Why a draft's packages could not be installed."""
+    reason = competition.phase == Phase.DRAFT and programs.packages_failure(competition)
+    return [reason] if reason else []
+
+
+def require_installed(competition: Competition) -> None:
+    if stage(programs.environment(competition)) != Stage.READY:
+        reason = programs.packages_failure(competition)
+        raise Conflict(
+            f"It is not launched. {reason or 'The packages for programs are being installed.'}"
+        )
+
+
+def wanted(*, now: datetime) -> QuerySet[Environment]:
+    """Those that a machine for programs keeps installed."""
+    since = now - KEPT_FOR_PRACTICE
+    lately = Job.objects.filter(
+        Q(finished_at=None) | Q(finished_at__gt=since), kind__in=programs.KINDS
+    )
+    return Environment.objects.filter(
+        Q(competition__revealed_at=None)
+        | Q(competition__revealed_at__gt=since)
+        | Q(competition__in=lately.values("competition")),
+        competition__takes=Takes.CODE,
+    ).exclude(competition__phase=Phase.DELETED)
+
+
+def why_not_from_list(competition: Competition) -> str:
+    """For staff: why programs get a Python of the server's. Empty if the list decides."""
+    runner = programs.runner()
+    if runner and not runner.problem and not runner.builds:
+        return (
+            "On this server, programs use the Python that its administrator has chosen "
+            "(SHAKEUP_RUNNER_PYTHON), so a list of packages has no effect."
+        )
+    if competition.takes_programs and keeps_server_python(competition):
+        return "Programs use the server's own Python, until a list of packages replaces it."
+    return ""

@@ -1,1 +1,0 @@
-"""One function for each question that a page or a call asks."""

@@ -1,1 +1,0 @@
-"""The rules of a competition, shared by actions, reads and workers."""

@@ -1,0 +1,66 @@
+"""Every address of the server. Each module named here has its own `urlpatterns`."""
+
+from django.urls import include, path
+
+# The most frequent call comes first, and the API's schema keeps this order.
+CALLS = (
+    "core.api.submissions",
+    "core.api.competitions",
+    "core.api.files",
+    "core.api.boards",
+    "core.api.teams",
+    "hand_ins.api",
+    "core.api.plans",
+    "programs.api",
+    "courses.api.staff",
+    "core.api.repairs",
+    "courses.api.roster",
+    "courses.api.moving",
+    "grading.api",
+    "courses.api.term",
+    "debrief.api",
+    "accounts.api.accounts",
+    "kaggle.api.urls",
+    "site.reference",
+)
+PAGES = (
+    "site.home",
+    "accounts.pages.account",
+    "accounts.pages.administration",
+    "core.pages.joining",
+    "core.pages.creating",
+    "core.pages.about",
+    "core.pages.boards",
+    "core.pages.submissions",
+    "core.pages.team",
+    "core.pages.manage",
+    "core.pages.repairs",
+    "core.pages.archives",
+    "hand_ins.pages.views",
+    "programs.pages.packages",
+    "courses.pages.staff",
+    "courses.pages.moving",
+    "courses.pages.roster",
+    "courses.pages.term",
+    "grading.pages.views",
+    "lti.pages.launch",
+    "lti.pages.course",
+    "lti.pages.platforms",
+    "debrief.pages",
+    "site.status",
+    "site.client",
+)
+
+_calls = [path("", include(f"competition.{module}")) for module in CALLS]
+
+urlpatterns = [
+    # First, as one prefix rules out all of its routes.
+    path("api/v1/", include((_calls, "api"))),
+    *(path("", include(f"competition.{module}")) for module in PAGES),
+    path("accounts/", include("allauth.urls")),
+]
+
+handler400 = "competition.http.errors.bad_request"
+handler403 = "competition.http.errors.forbidden"
+handler404 = "competition.http.errors.not_found"
+handler500 = "competition.http.intake.server_error"

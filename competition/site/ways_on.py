@@ -1,0 +1,99 @@
+"""Where a person can go from a page that turned them down, or from the top bar."""
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from competition import access
+from competition.core.pages.header import Step
+from competition.core.reads import home
+from competition.http import pages
+from competition.models import Phase, Role, User
+
+# These are of no use once their visitor has signed in.
+SPENT_BY_SIGNING_IN = ("home", "setup", "reset_password")
+# The page that a refused button of the staff opens afresh, whereas Back would show what has just
+# proved out of date. Each has its label, and the routes of those buttons.
+AFRESH = {
+    "manage": ("See how things stand", {"remedy", "change_files", "close", "reveal", "retract"}),
+    "staff": ("See the staff and its links", {"remove_staff", "revoke_staff_link"}),
+    "students": (
+        "Back to the students",
+        {"reissue_invitation", "student_reset", "mail_invitations"},
+    ),
+    "roster": ("Upload the class list", {"apply_roster"}),
+    "gradebook": ("Open the gradebook", {"export_gradebook", "grade", "sent_points"}),
+    "lost_files": ("Back to the lost files", {"lost_files"}),
+}
+
+
+def sign_in_url(request: HttpRequest) -> str:
+    """The sign-in page, which then leads to where the visitor was going."""
+    match, target = request.resolver_match, request.GET.get("next")
+    own_page = match and match.url_name not in SPENT_BY_SIGNING_IN
+    if own_page and request.method == "GET" and not request.path.startswith("/accounts/"):
+        target = request.get_full_path()
+    return reverse("account_login") + (f"?{urlencode({'next': target})}" if target else "")
+
+
+def after_refusal(request: HttpRequest, status: int, detail: str) -> Step | None:
+    """The same for a competition that the viewer may not see as for one that does not exist."""
+    match = request.resolver_match
+    if match is None or not hasattr(request, "user"):
+        return None
+    viewer, slug = request.user, match.kwargs.get("slug", "")
+    if seat := getattr(request, "seat", None):
+        for page, (label, buttons) in AFRESH.items():
+            if str(match.url_name).removeprefix("course_") in buttons:
+                return Step(label, pages.url(seat, page))
+        if isinstance(seat, access.CourseSeat):
+            return Step("Back to the course", reverse("course", args=[seat.course.slug]))
+    if match.url_name == "join":
+        return _enter_code()
+    if not isinstance(viewer, User):
+        return Step("Sign in", sign_in_url(request))
+    if match.url_name == "configure" and status == 404:
+        return _latest_draft(viewer)
+    if not slug:
+        return None
+    if not match.route.startswith("c/"):
+        return _enter_code() if status == 404 else None
+    if status == 404:
+        return _after_not_found(viewer, slug)
+    # Only somebody who may see the competition gets any other answer.
+    if detail == access.NEEDS[Role.PARTICIPANT]:
+        return None if home.dropped_from(viewer).filter(slug=slug).exists() else _join(slug)
+    return None if match.url_name == "join_public" else _back(slug)
+
+
+def _after_not_found(viewer: User, slug: str) -> Step | None:
+    if access.places_of(viewer).filter(competition__slug=slug).exists():
+        return _back(slug)
+    if not home.may_concern(viewer, slug):
+        return _enter_code()
+    if home.dropped_from(viewer).filter(slug=slug).exists():
+        return None
+    if home.awaiting(viewer).filter(slug=slug).exists():
+        return _join(slug)
+    return _back(slug) if access.public_competitions().filter(slug=slug).exists() else _enter_code()
+
+
+def _latest_draft(viewer: User) -> Step:
+    """An upload is gone once its draft is made, which is where Back leads from that draft."""
+    own = access.places_of(viewer).filter(role=Role.ORGANIZER)
+    drafts = own.exclude(competition__phase__in=(Phase.LAUNCHED, Phase.DELETED))
+    if place := drafts.order_by("competition").last():
+        return Step("Open your latest draft", reverse("manage", args=[place.competition.slug]))
+    return Step("Start a new competition", reverse("upload"))
+
+
+def _enter_code() -> Step:
+    return Step("Enter a join code", reverse("enter_code"))
+
+
+def _join(slug: str) -> Step:
+    return Step("Read the rules and join", reverse("join_public", args=[slug]))
+
+
+def _back(slug: str) -> Step:
+    return Step("Back to the competition", reverse("overview", args=[slug]))

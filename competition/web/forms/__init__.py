@@ -1,1 +1,0 @@
-"""Forms parse what people type. The actions judge it."""

@@ -1,1 +1,0 @@
-"""Background work. Only this package opens hidden labels."""

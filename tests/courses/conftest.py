@@ -1,9 +1,0 @@
-import pytest
-
-from competition.debrief import charts
-
-
-@pytest.fixture(autouse=True)
-def _no_pictures(monkeypatch):
-    """Drawing takes most of a debrief's time, and sees only scores, whatever the kind of task."""
-    monkeypatch.setattr(charts, "images", lambda lesson, facts: [])
