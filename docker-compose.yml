@@ -1,4 +1,4 @@
-# Shakeup on PostgreSQL and Redis. Settings and secrets go in .env: see docs/deployment.md.
+# Shakeup on PostgreSQL and Redis. Settings and secrets go in .env: see docs/reference/deployment.md.
 name: shakeup
 
 x-service: &service
@@ -18,8 +18,8 @@ x-shakeup: &shakeup
     - {path: .env, required: false}
   environment:
     SHAKEUP_DATA_DIR: /data
-    SHAKEUP_SECRET_KEY: ${SHAKEUP_SECRET_KEY:?Put a random one in .env, as docs/deployment.md shows.}
-    DATABASE_URL: postgres://shakeup:${POSTGRES_PASSWORD:?Put a random one in .env, as docs/deployment.md shows.}@postgres:5432/shakeup
+    SHAKEUP_SECRET_KEY: ${SHAKEUP_SECRET_KEY:?Put a random one in .env, as docs/reference/deployment.md shows.}
+    DATABASE_URL: postgres://shakeup:${POSTGRES_PASSWORD:?Put a random one in .env, as docs/reference/deployment.md shows.}@postgres:5432/shakeup
     REDIS_URL: redis://redis:6379/0
   depends_on:
     setup: {condition: service_completed_successfully}
@@ -78,7 +78,7 @@ services:
       <<: *health
       test: [CMD, shakeup-server, alive, bulk]
 
-  # Students' programs: see docs/programs.md. It has no profile, because `down` and `up` pass over
+  # Students' programs: see docs/reference/programs.md. It has no profile, because `down` and `up` pass over
   # the services of a profile that is not named, and an upgrade would leave the old one running.
   runner:
     <<: *worker
@@ -124,7 +124,7 @@ services:
     image: postgres:15
     environment:
       POSTGRES_USER: shakeup
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Put a random one in .env, as docs/deployment.md shows.}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Put a random one in .env, as docs/reference/deployment.md shows.}
     volumes:
       - database:/var/lib/postgresql/data
     healthcheck:

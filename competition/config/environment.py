@@ -1,4 +1,4 @@
-"""What an operator can set in the environment. docs/settings.md explains each variable."""
+"""What an operator can set in the environment. docs/reference/settings.md explains each one."""
 
 import difflib
 import os

@@ -250,7 +250,7 @@ def test_asking_for_help_makes_no_data_folder(tmp_path, arguments):
 
 def printed_settings():
     """The lines that the manual tells an operator to put in a file of settings."""
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    manual = "".join(path.read_text() for path in (ROOT / "docs").rglob("*.md"))
     return re.findall(r"^(?:SHAKEUP|AWS)_\w+=.*", manual, re.M)
 
 

@@ -74,7 +74,7 @@ def test_a_mistaken_setting_stops_the_server_in_one_line(tmp_path, variable, val
 
 def test_every_setting_is_documented_with_its_default():
     table = re.findall(
-        r"^\| `(\w+)` \| `?(.*?)`? ?\|", (ROOT / "docs/settings.md").read_text(), re.M
+        r"^\| `(\w+)` \| `?(.*?)`? ?\|", (ROOT / "docs/reference/settings.md").read_text(), re.M
     )
 
     fields = environment.Environment.model_fields

@@ -1,6 +1,6 @@
 """Which team each student and each file is in: the recorded moves, replayed. It asks no database.
 
-The rules are those of docs/teams.md.
+The rules are those of docs/reference/teams.md.
 """
 
 from collections import defaultdict

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from competition.programs.jobs import sandbox, syscalls, walls
 
-ELSEWHERE = "Run `shakeup-server worker runs` on a Linux machine, as docs/programs.md shows."
+ELSEWHERE = "Run `shakeup-server worker runs` on a Linux machine: see docs/reference/programs.md."
 PROGRAM = """
 import ctypes, os, socket
 
@@ -55,7 +55,7 @@ def problem(python: str, *, secret: Sequence[Path]) -> str:
         return (
             f"The sandbox does not start ({str(error)[:300]}). It needs bubblewrap 0.8 or later, "
             "and user namespaces, which containers and some systems forbid. "
-            "docs/programs.md says how to allow them."
+            "docs/reference/programs.md says how to allow them."
         )
 
 

@@ -1,4 +1,4 @@
-"""docs/grading.md: each student's points, status and holds."""
+"""docs/reference/grading.md: each student's points, status and holds."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""docs/grading.md, "Parts": the points that one part gives for one score."""
+"""docs/reference/grading.md, "Parts": the points that one part gives for one score."""
 
 from decimal import ROUND_HALF_UP, Decimal
 

@@ -1,4 +1,4 @@
-"""docs/course.md, "Regrouping": how a student's row may change when teams do."""
+"""docs/reference/roster.md, "Regrouping": how a student's row may change when teams do."""
 
 
 def due(student, deadline):

@@ -1,4 +1,4 @@
-"""docs/teams.md: who is in which team, whose work it is, and which files are the finals."""
+"""docs/reference/teams.md: who is in which team, whose work it is, and which files are finals."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
