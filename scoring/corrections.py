@@ -34,7 +34,7 @@ BY_RELEASED_IDS = "Or upload just the corrected rows, with the ids that they hav
 @dataclass(frozen=True)
 class Revised:
     task: Task
-    changed: int  # scored test rows whose label is now another
+    changed: int  # The number of scored test rows whose label has changed.
 
 
 def revise(
@@ -105,7 +105,7 @@ def unfit_metrics(task: Task) -> list[str]:
 def undefined_metrics(solution_path: Path | str, task: Task) -> list[str]:
     """The other metrics that would have no value on the public labels.
 
-    The private ones are not looked at, so the answer says nothing about them.
+    The private labels are not looked at, so the result reveals nothing about them.
     """
     solution = keyed(Table(read_written(solution_path)), task.key).cells
     public = solution.filter(pc.equal(solution[USAGE], "Public"))
@@ -223,12 +223,12 @@ def _rows_by_id(table: Table, name: str, ids: pa.Array) -> Array:
 
 
 def _rows_by_position(table: Table, origin: Origin) -> Array:
-    """Without ids, only the order pairs the rows, so it is checked against some of their cells."""
+    """Match rows by position, for a source without ids, and verify that with some of the cells."""
 
     def unchanged(name: str, cells: pa.Array) -> bool:
         if (column := table.find(name)) is None:
             return False
-        # A split by 0.2.0 has a list's items with spaces between them.
+        # A split that 0.2.0 stored has a list's items joined by spaces.
         spellings = (of.cells[column] for of in (table, table.with_lists_joined([column])))
         return any(canonical(now.take(origin.rows)).equals(canonical(cells)) for now in spellings)
 
@@ -247,14 +247,14 @@ def _targets(table: Table, task: Task) -> Table:
 
 
 def _new_labels(solution: pa.Table, targets: Table, rows: Array) -> pa.Table:
-    """The corrected test rows' targets, empty where they are spelt as before."""
+    """The corrected test rows' targets, with the unchanged cells empty."""
     given, before = targets.cells.take(rows[rows >= 0]), solution.filter(rows >= 0)
     names = given.column_names
     return pa.table({n: pc.if_else(pc.equal(given[n], before[n]), "", given[n]) for n in names})
 
 
 def _with_new_answers(task: Task, table: Table) -> Task:
-    """Where any answer could be submitted, a correction may bring one that no row had."""
+    """Add new answers as withheld classes. A target that accepts any answer may gain some."""
     classes, withheld = list(task.classes), list(task.withheld)
     filled = labelled(table, task.targets, task.missing)
     for place in filter(task.withholds, range(len(classes))):
@@ -267,7 +267,7 @@ def _with_new_answers(task: Task, table: Table) -> Task:
 
 
 def _corrected(solution: pa.Table, table: Table, rows: Array, task: Task) -> tuple[pa.Table, int]:
-    # Problems are sought in every row: naming only test rows would show which rows those are.
+    # Check every row: reporting only test rows would show which rows those are.
     weights = table.find(task.weight) if task.weight else None
     weighed, table = table, _targets(table, task)
     filled, given = labelled(table, task.targets, task.missing), rows >= 0

@@ -1,8 +1,9 @@
 """How much of the gap between public and private scores chance alone explains.
 
-A gap is signed so that a positive one means that the public score flattered, whichever way the
-metric points. All teams share the same two samples, so an easy public part flatters them all at
-once and their luck does not average out.
+A gap is positive if the public score was better than the private one, whichever way the metric
+points. A *deal* is a random division of the test rows into a public and a private part. All teams
+share the real deal, so an easy public part flatters them all at once, and their luck does not
+average out.
 """
 
 from collections.abc import Iterable
@@ -21,14 +22,14 @@ _FEWEST_DEALS = 40
 
 @dataclass(frozen=True)
 class Gap:
-    """A gap beside the range that holds 95% of the gaps from dealing the rows again."""
+    """An observed gap, with the range that holds 95% of the gaps from random deals."""
 
     observed: float
     chance_low: float
     chance_high: float
-    chance_size: float  # the mean size, without sign, of a gap that is due to chance
-    p_value: float  # the share of deals that flatter at least as much
-    flattered: bool  # above chance_high; so is about one honest team in forty
+    chance_size: float  # The mean absolute gap of the random deals.
+    p_value: float  # The share of deals with a gap at least as large.
+    flattered: bool  # Whether it is above chance_high, as for about one honest team in forty.
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,14 @@ class TeamGap:
     public: float
     private: float
     gap: Gap
-    own_gap: Gap  # less the class's median gap, which removes the luck that all teams share
+    own_gap: Gap  # The gap minus the median of all teams, which removes their shared luck.
 
 
 @dataclass(frozen=True)
 class Gaps:
     teams: list[TeamGap]  # in the order given
-    mean: Gap | None  # of the whole class; None, with no teams, if there is nothing to say
-    chance_share: float | None  # 0 to 1: the mean size of chance gaps over that of the real ones
+    mean: Gap | None  # The mean gap of all teams; None, with no teams, if it cannot be judged.
+    chance_share: float | None  # The mean absolute chance gap over the real one, from 0 to 1.
     deals: int
 
 
@@ -60,13 +61,13 @@ def chance_gaps(
     deals: int | None = None,
     groups: Groups | None = None,
 ) -> Gaps:
-    """Pool the test rows and deal them into two parts again, the same deals for every team.
+    """Compare each team's gap with those from random deals, which are the same for all teams.
 
-    `submissions` yields (team, predictions for all released test rows) once for each team; its
-    best public submission shows the cost of tuning best. Pass a generator, as no predictions are
-    kept. The truths and rows are those of the two `KeyPart`s. Deals keep each part's size and its
-    count of each class. Given the `groups` of all released test rows, they keep each part's number
-    of whole groups or blocks of time instead.
+    `submissions` yields (team, predictions for all released test rows) once for each team. Its best
+    public submission shows most clearly what tuning has cost. Pass a generator, as no predictions
+    are kept. The truths and rows are those of the two `KeyPart`s. Deals keep each part's size and
+    its count of each class. Given the `groups` of all released test rows, they keep each part's
+    number of whole groups or blocks of time instead.
     """
     truth = pooled(public_truth, private_truth)
     rows, size = np.concatenate([public_rows, private_rows]), len(public_rows)
@@ -119,7 +120,7 @@ def pooled(first: Array, second: Array) -> Array:
 
 
 def _whole_units(groups: Groups, size: int) -> Array | None:
-    """What the split kept on one side: blocks of time, groups or times, or else nothing.
+    """The units that the split mostly kept whole: blocks of time, groups or times; or None.
 
     The first `size` rows are public. A unit that has rows in both parts becomes two.
     """

@@ -9,8 +9,8 @@ from scoring.resampling.groups import units_of
 from scoring.tasks.task import Task
 
 _EFFORT = Effort(most=400, least=50, cells=4_000_000)
-# One corrected row or group gains exactly one standard error; rounding must not decide that tie,
-# or a team could read off the label of any single row.
+# Fixing one row or group gains exactly one standard error. Rounding must not decide that tie, or a
+# team could read off the label of any single row.
 _TIE = 1e-6
 
 

@@ -34,7 +34,7 @@ class _Sample:
     truth: Array
     columns: pa.Table
     units: Array
-    share: float  # of their units' rows
+    share: float  # The share of their units' rows that is in the sample.
 
 
 def noise_level(
@@ -91,7 +91,8 @@ def _noise_of_one_row(task: Task, path: Path, groups: Groups | None, seed: int) 
 
     alone = error(np.arange(len(truth)))
     if groups and alone:
-        # What rows add by varying together grows with the number of them in a unit.
+        # The variance that correlated rows add grows with the rows in a unit, so scale the sample's
+        # up to whole units.
         together = max(0.0, (error(sample.units) / alone) ** 2 - 1) / sample.share
         alone *= np.sqrt(1 + together)
     return float(alone * np.sqrt(len(truth)))
@@ -101,7 +102,7 @@ def _sample(
     task: Task, path: Path, groups: Groups | None, rng: np.random.Generator
 ) -> _Sample | None:
     size = path.stat().st_size
-    # The start of a shuffled table holds only scraps of its groups.
+    # Read a grouped table whole: the start of a shuffled one holds only scraps of its groups.
     whole = groups is not None or size <= _WHOLE_FILE_BYTES
     if whole:
         table = tables.read_table(path, max_bytes=max(size, tables.MAX_TABLE_BYTES))
@@ -121,7 +122,7 @@ def _sample(
     truth = labels.scored_truth(task, targets.take(chosen))
     first = task.labels(truth)[np.argsort(chosen), 0]
     if not whole and truth.dtype != object and not np.diff(first).min() < 0 < np.diff(first).max():
-        return None  # The start of a table that is sorted by its target is no sample of it.
+        return None  # The start of a table that is sorted by its target is not a fair sample.
     skipped = {*names, table.find(task.id_column)}
     others = [name for name in table.cells.column_names if name not in skipped]
     columns = table.cells.select(others[:_MOST_COLUMNS]).take(chosen)
@@ -130,7 +131,7 @@ def _sample(
 
 
 def _whole_groups(groups: Groups, rng: np.random.Generator) -> Array:
-    """Which rows are in some random groups, or in the latest times: enough of both."""
+    """A mask of the rows in random whole groups, or the latest times: enough rows and groups."""
     codes = groups.codes()
     places = codes.max() - codes if groups.in_time else rng.permutation(codes.max() + 1)[codes]
     filling = int(np.searchsorted(np.bincount(places).cumsum(), _MOST_ROWS))
@@ -138,7 +139,7 @@ def _whole_groups(groups: Groups, rng: np.random.Generator) -> Array:
 
 
 def _features(columns: pa.Table, outputs: Array) -> Array | None:
-    """Standardised numbers and indicators; of too many, those most related to the outputs."""
+    """The columns as standardised numbers and indicators: those most related to the outputs."""
     centred = outputs - outputs.mean(axis=0)
     kept: list[tuple[float, Array]] = []
     for column in columns.columns:

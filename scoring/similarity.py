@@ -1,4 +1,4 @@
-"""Teams whose predictions are identical or unusually alike: reasons to look, never verdicts.
+"""Finds teams whose predictions are identical or unusually alike: hints, never proof.
 
 Good models agree with each other because they agree with the truth. So a pair's distance is
 judged against how near other teams come to the same two files, and against the files' own error.
@@ -38,13 +38,13 @@ class Pair:
     identical: bool
     measure: Measure
     distance: float
-    usual: float  # what honest models like these would be expected to differ by, at least
+    usual: float  # The least by which honest models like these would be expected to differ.
     text: str  # names no team: show it beside their names
 
 
 @dataclass(frozen=True)
 class SharedFile:
-    """A file that is a constant, or that `MANY_TEAMS` or more sent. It makes no pairs."""
+    """A constant file, or one that `MANY_TEAMS` or more teams sent. It is in no `Pair`."""
 
     teams: list[TeamId]
     constant: bool
@@ -115,7 +115,10 @@ def _read(
 
 
 def _sketch(task: Task, measure: Measure, truth: Array, predicted: Array) -> _Sketch:
-    """Files that are nearly right, or nearly constant, agree by default: their ceiling is low."""
+    """A file's cells as compared, and its ceiling.
+
+    Files that are nearly right, or nearly constant, agree anyway, so their ceiling is low.
+    """
     if measure == "rows":
         cells, error = task.kind.comparable(predicted), task.kind.share_wrong(truth, predicted)
         commonest = [np.unique(column, return_counts=True)[1].max() for column in cells.T]
@@ -168,7 +171,7 @@ def _pairs(measure: Measure, files: list[_File]) -> Iterator[Pair]:
 
 
 def _nearest_teams(distances: Array, files: list[_File]) -> dict[TeamId, float]:
-    """The teams nearest to one file, nearest first: enough to leave out any two."""
+    """The teams nearest to one file, nearest first, with two to spare for the pair itself."""
     nearest: dict[TeamId, float] = {}
     for j in np.argsort(distances, kind="stable"):
         for team in files[j].teams:

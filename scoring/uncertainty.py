@@ -24,7 +24,7 @@ FEWEST_GROUPS = 6
 
 @dataclass(frozen=True)
 class TeamInterval:
-    """One row of the private board. Each interval holds the value that it stands beside."""
+    """One row of the private board. Each interval contains its score or rank."""
 
     team: TeamId
     score: float  # the best of its finals, rounded as on the board
@@ -40,7 +40,7 @@ class TeamInterval:
 class Uncertainty:
     teams: list[TeamInterval]  # best first; ties in the order given
     rows: int
-    resamples: int  # those on which the metric had a value
+    resamples: int  # The number of resamples on which the metric had a value.
 
 
 def board_intervals(
@@ -83,6 +83,9 @@ def board_intervals(
 
 
 def _best_of(first: Entry, second: Entry) -> Entry:
-    """Take the better of each end. Resampling the better score would count its luck twice."""
+    """The better entry, with the better of each end of the two intervals.
+
+    Resampling the maximum of both scores instead would count its luck twice.
+    """
     counted = second if second.merit > first.merit else first
     return replace(counted, low=max(first.low, second.low), high=max(first.high, second.high))

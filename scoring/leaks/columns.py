@@ -28,7 +28,7 @@ def column_leaks(
     strata: Array | None = None,
     groups: Array | None = None,
 ) -> list[Finding]:
-    """At most one finding for each column. `cells` holds labelled rows, of which some are drawn."""
+    """At most one finding for each column, from a sample of the labelled rows in `cells`."""
     drawn = sample_rows(np.zeros(len(cells), np.int8) if strata is None else strata)
     sample = cells.take(drawn)
     features = [name for name in cells.column_names if name not in task.targets]
@@ -36,11 +36,11 @@ def column_leaks(
     sparse = dict(_sparse_columns(cells, sample, features))
     amounts = {name: quantities(sample[name]) for name in features if name not in named}
     found: dict[str, Finding] = {}
-    # A text to be extracted stands within its input by design.
+    # In an extraction task, the answer is meant to occur in the input text.
     is_text = isinstance(task.kind, Text)
 
     def answer_on(target: str, rows: Array) -> tuple[Array, Answer]:
-        """The places within `rows` that count, and their answers."""
+        """The positions within `rows` that count, and their answers."""
         numeric = task.kind.numeric
         answer = Answer.from_column(target, cells[target].take(rows), numeric=numeric)
         places = np.arange(len(rows))
@@ -80,7 +80,7 @@ def column_leaks(
 def _sparse_columns(
     cells: pa.Table, sample: pa.Table, names: list[str]
 ) -> Iterator[tuple[str, Array]]:
-    """Columns of which the sample holds few filled cells, each with rows that hold more."""
+    """The columns with few filled cells in the sample, each with rows that have more."""
     if len(sample) == len(cells):
         return
     rng = np.random.default_rng(0)

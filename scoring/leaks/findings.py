@@ -1,8 +1,9 @@
-"""What the check of a split reports. Findings hold totals only."""
+"""`Finding`: a warning from the checks of a split. It holds totals, and never a row."""
 
 from dataclasses import dataclass
 
-# These leak labels or may misread the table, so a launch waits until they are cleared or accepted.
+# These kinds leak labels or may misread the table, so they block a launch until they are fixed or
+# accepted.
 BLOCKING = frozenset(
     {
         "target_leak",
@@ -22,7 +23,7 @@ BLOCKING = frozenset(
     }
 )
 
-# All that may be claimed for a split without a finding.
+# The most that may be claimed for a split without findings.
 ALL_CLEAR = (
     "In a sample of the rows, no column gives the target away by its values or gaps, and no two "
     "by their sum, difference, product or ratio. Subtler leaks were not sought, nor whether "
@@ -37,4 +38,4 @@ class Finding:
     remedy: str
     column: str | None = None
     other_column: str | None = None
-    """One that has to be left out as well."""
+    """A second column that has to be left out as well."""

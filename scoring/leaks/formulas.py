@@ -1,4 +1,4 @@
-"""A target that can be worked out from two columns."""
+"""Finds a target that can be computed from two columns."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from scoring.metrics import Array
 from scoring.tables.cells import numbers
 
 MOST_PAIRS = 250_000
-# Every pair is tried on these few rows, and the best of each formula on the whole sample.
+# Every pair is tried on these few rows. Each formula's best pairs are then tried on the sample.
 PROBE_ROWS = 32
 CANDIDATES = 20
 
@@ -33,7 +33,7 @@ FORMULAS: dict[str, Operation] = {
 
 @dataclass(frozen=True)
 class Formula:
-    columns: tuple[str, ...]  # the one that was made from the target, or both if that is not plain
+    columns: tuple[str, ...]  # The column derived from the target, or both if that is unclear.
     text: str
 
 
@@ -54,7 +54,8 @@ def formulas_for(
 ) -> list[Formula]:
     """The formulas that give `truth`. None of them works once their `columns` are left out.
 
-    Past `most_pairs`, one of the two must be among the columns that correlate best with `truth`.
+    With more than `most_pairs` pairs, only those are tried in which one column is among the best
+    correlated with `truth`.
     """
     if len(columns) < 2 or not np.isfinite(truth).all() or len(np.unique(truth)) < 3:
         return []
@@ -62,7 +63,7 @@ def formulas_for(
     with np.errstate(all="ignore"):
         ranked, widest = ranks(truth), _tolerance(truth) + _spread(truth) / 10
         names = sorted(columns, key=lambda name: -_likeness(columns[name], ranked))
-        # Rows with different answers, so that a target which is mostly 0 is probed where it is not.
+        # Probe rows with different answers, in case the target is mostly 0.
         firsts = np.sort(np.unique(truth, return_index=True)[1])
         probes = np.concatenate([firsts, np.setdiff1d(np.arange(len(truth)), firsts)])[:PROBE_ROWS]
         probed = np.stack([columns[name][probes] for name in names], axis=1)
@@ -90,13 +91,13 @@ def _spread(truth: Array) -> float:
 
 
 def _last_digit(values: Array) -> float:
-    """What the last digit is worth, or 0 if the values were not rounded."""
+    """The value of the last digit, such as 0.01; or 0 if the values were not rounded."""
     values = values[np.isfinite(values)]
     return next((10.0**-digits for digits in range(9) if (values.round(digits) == values).all()), 0)
 
 
 def _tolerance(truth: Array) -> float:
-    """What rounding may have cost: up to one in the last digit, and 1% of the usual deviation."""
+    """The error that rounding may cause: up to one in the last digit, plus 1% of the spread."""
     spread, unit = _spread(truth), _last_digit(truth)
     return float(np.clip(spread / 10, unit / 2, unit) + spread / 100)
 
@@ -108,7 +109,7 @@ def _candidates(
     tolerance: float,
     leading: int,
 ) -> Iterator[tuple[int, int]]:
-    """The pairs of columns that fit the probed rows best. A gap counts neither for nor against."""
+    """The pairs of columns that fit the probed rows best. An empty cell does not count."""
     fit = np.zeros((len(probed[0, :leading]), probed.shape[1]), np.int8)
     for row, wanted in zip(probed, truth, strict=True):
         off = np.abs(formula(row[:leading, None], row[None, :]) - wanted)
@@ -120,16 +121,17 @@ def _candidates(
 
 
 def _rounding(formula: Operation, a: Array, b: Array) -> tuple[Array, Array]:
-    """How far one in the last digit of `a`, and of `b`, moves each row's result."""
+    """How much a change of one in the last digit of `a`, and of `b`, moves each row's result."""
     result = formula(a, b)
     moved = formula(a + _last_digit(a), b), formula(a, b + _last_digit(b))
     return np.abs(moved[0] - result), np.abs(moved[1] - result)
 
 
 def _made_from_truth(formula: Operation, a: Array, b: Array, truth: Array) -> int | None:
-    """0 for `a` or 1 for `b`, if its rounding alone accounts for the errors of the formula.
+    """Which column was derived from the target: 0 for `a`, 1 for `b`, None if unclear.
 
-    Leaving out the other would not do: further columns may well stand in for that one.
+    It is the one whose rounding alone explains the formula's errors. Leaving out the other column
+    would not be enough, since further columns may stand in for it.
     """
     unrounded = [not _last_digit(values) for values in (a, b, truth)]
     if sum(unrounded) == 1:
@@ -139,7 +141,7 @@ def _made_from_truth(formula: Operation, a: Array, b: Array, truth: Array) -> in
     def accounts_for_errors(step: Array | float) -> bool:
         shares = (errors / step)[np.isfinite(errors / step)]
         middle, top = np.quantile(shares, [0.5, 0.99]) if len(shares) else (0, 0)
-        # Rounding errs evenly by up to half a step, and cutting digits off by up to a whole one.
+        # Rounding errors are uniform up to half a step, and truncation errors up to a whole one.
         return any(middle >= 0.35 * most and top <= 1.02 * most for most in (0.5, 1))
 
     causes = [accounts_for_errors(step) for step in _rounding(formula, a, b)]

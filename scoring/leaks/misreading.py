@@ -13,13 +13,13 @@ from scoring.tables.garbled import DOUBTFUL_SHARE, GARBLED
 from scoring.tables.header import headings_among_values
 from scoring.tables.messages import on_lines, quoted, some
 
-_CELLS_JUDGED = 200  # of each column, among those that are not ASCII
+_CELLS_JUDGED = 200  # Per column, counting only the cells that are not ASCII.
 
 
 def encoding_findings(
     table: Table, *, hidden: Collection[str], file: str | None = None
 ) -> list[Finding]:
-    """Whether text that was taken for Windows-1252 looks garbled. `hidden` cells are not shown."""
+    """A finding if text decoded as Windows-1252 looks garbled. It quotes no `hidden` column."""
     if not table.guessed_encoding:
         return []
     names, secret = table.cells.column_names, set(map(table.find, hidden))
@@ -47,7 +47,7 @@ def encoding_findings(
 
 
 def row_findings(table: Table, targets: Sequence[str]) -> list[Finding]:
-    """Rows that were left out as not being examples, or that may have been lost."""
+    """Findings for rows that were left out as not being data, or that may have been lost."""
     findings = []
     if rows := table.odd_rows:
         where = on_lines([table.line(row) for row in rows], len(rows))
@@ -82,7 +82,7 @@ def row_findings(table: Table, targets: Sequence[str]) -> list[Finding]:
 
 
 def _joined_rows(table: Table, target: str) -> list[int]:
-    """The lines of cells that, with the rest of their row, fall into whole rows with labels."""
+    """The lines where a quoted cell has swallowed further complete rows with labels."""
     separator, cells = table.separator, table.cells
     if separator is None or isinstance(table.lines, range):
         return []

@@ -10,7 +10,7 @@ from scoring.leaks.sample import FEWEST_ROWS, Answer
 from scoring.tables.cells import matches, only_numbers
 from scoring.tasks.task import Task
 
-# An id should say nothing, so any clear likeness of neighbours counts.
+# An id should carry no information, so any clear similarity between neighbours counts.
 ID_LIKENESS = 0.1
 ID_SIGMAS = 4.5
 _FILE_NAME = r"(?i)\.(jpe?g|png|gif|bmp|tiff?|webp|dcm|nii|wav|mp3|flac|ogg|mp4|txt|npy|json|pdf)$"
@@ -38,14 +38,14 @@ def naming_columns(cells: pa.Table, id_column: str) -> list[pa.Array]:
 
 
 def names_predict(column: pa.Array, answer: Answer) -> bool:
-    """Whether ids or file names, sorted by their text, words or number, sort the answer too."""
+    """Whether sorting by these ids or file names, as text, words or numbers, sorts the answer."""
     words = pc.replace_substring_regex(column, r"\d+", "")
     keys = (text_ranks(column), text_ranks(words), numbers_within(column))
     return any(order_predicts(answer.take(np.argsort(key, kind="stable"))) for key in keys)
 
 
 def order_predicts(answer: Answer, *, lag: int = 1) -> bool:
-    """Whether rows that stand `lag` apart are more alike than chance allows."""
+    """Whether rows that are `lag` apart have more similar answers than chance allows."""
     pairs = len(answer.codes) - lag
     if pairs < FEWEST_ROWS:
         return False
@@ -56,7 +56,8 @@ def order_predicts(answer: Answer, *, lag: int = 1) -> bool:
         shares = np.bincount(answer.codes) / len(answer.codes)
         chance = (shares**2).sum()
         agreed = (answer.codes[lag:] == answer.codes[:-lag]).sum()
-        if agreed - chance * pairs < 5:  # The few rows of a rare class meet by luck too often.
+        # The few rows of a rare class are often neighbours by luck.
+        if agreed - chance * pairs < 5:
             return False
         likeness = (agreed / pairs - chance) / (1 - chance)
         spread = chance + chance**2 - 2 * (shares**3).sum()

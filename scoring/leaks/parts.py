@@ -27,7 +27,7 @@ _IMAGE = re.compile(r"(?i)(image|img|file|frame|photo|picture|scan|name|path)[ .
 
 
 def repeated_rows(features: pa.Table, in_train: Array, remedy: str) -> list[Finding]:
-    """Test rows that also stand in train, beyond what few distinct values repeat by chance."""
+    """A finding if more test rows are also in train than chance would put there."""
     ignored = record_codes(features)
     compared = features.drop_columns(ignored).columns
 
@@ -38,7 +38,8 @@ def repeated_rows(features: pa.Table, in_train: Array, remedy: str) -> list[Find
     repeats = count(None)
     if not repeats:
         return []
-    # Shuffled, a lone column repeats as often, and so does a text beside a few categories.
+    # Shuffling cannot show chance for a single column, nor for a text beside a few categories: they
+    # repeat just as often afterwards.
     chance = count(np.random.default_rng(0)) if len(compared) > 1 else repeats
     copied_texts = repeats >= max(5, (~in_train).sum() / 100) and any(map(_is_free_text, compared))
     if not copied_texts and repeats <= 2 * chance + 3 * np.sqrt(chance):
@@ -53,15 +54,19 @@ def repeated_rows(features: pa.Table, in_train: Array, remedy: str) -> list[Find
 
 
 def _is_free_text(column: pa.Array) -> bool:
-    """Numbers, dates and the names of categories come again of themselves."""
+    """Whether a column is free text. Numbers, dates and categories repeat without being copies."""
     texts, codes = distinct_cells(column)
-    # A few texts, such as “Thanks”, may fill many rows. Of a category, the typical one does.
+    # Use the median: a few texts, such as “Thanks”, may fill many rows, but in a categorical column
+    # most values do.
     are_rare = len(texts) > FEW_CLASSES and np.median(np.bincount(codes)) <= MOST_COPIES
     return bool(are_rare and matches(texts, r"\pL").mean() > 0.5)
 
 
 def repeated_images(task: Task, cells: pa.Table, in_train: Array, *, by_id: bool) -> list[Finding]:
-    """One image's masks or boxes on several rows. With `by_id`, other ids name no image."""
+    """A finding if one image's masks or boxes are spread over several rows.
+
+    With `by_id`, rows are already identified by image, so other id columns do not name images.
+    """
     if not isinstance(task.kind, Shapes):
         return []
     others = (task.id_column, *task.hidden_columns)
@@ -88,7 +93,7 @@ def repeated_images(task: Task, cells: pa.Table, in_train: Array, *, by_id: bool
 
 
 def label_findings(task: Task, truths: Mapping[str, Array]) -> Iterator[Finding]:
-    """What the labels alone show. `truths` has those of public, private and, if known, train."""
+    """The findings about the labels alone. `truths` has public, private and, if known, train."""
     if "train" in truths:
         yield from _unseen_classes(task, truths["train"])
     yield from _similar_classes(task)
@@ -99,7 +104,7 @@ def label_findings(task: Task, truths: Mapping[str, Array]) -> Iterator[Finding]
 
 
 def _small_test(task: Task, truths: Mapping[str, Array]) -> Finding | None:
-    """A test part on which luck outweighs skill."""
+    """A finding if a test part is so small that luck outweighs skill."""
     remedy = "Give the test parts a larger share, or use a larger table."
     outcome = "so luck will decide many places: teams with similar models cannot be told apart."
     if small := [f"{name} part has {len(t)}" for name, t in truths.items() if len(t) < SMALL_TEST]:

@@ -1,4 +1,4 @@
-"""Cells as something to sort and to correlate by."""
+"""Sort keys for cells, and rank correlation."""
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ def correlation(first: Array, second: Array) -> float:
 
 
 def in_step(values: Array, truth: Array) -> bool:
-    """Whether the values, where they are known, all but fully rise or fall with the truth."""
+    """Whether the finite values have an almost perfect rank correlation with the truth."""
     known = np.isfinite(values)
     if known.sum() < FEWEST_ROWS:
         return False

@@ -1,4 +1,4 @@
-"""The rows on which a leak is sought, and what must stay secret about them."""
+"""The sample of rows that is searched for leaks, and the `Answer` that must stay secret."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,18 +17,18 @@ CLASS_ROWS = 200
 FEW_CLASSES = 20
 FEWEST_ROWS = 20
 NEIGHBOURS = 3
-# An honest feature can be very good. A leak leaves at most this share of the errors of guessing.
+# An honest feature can be very good. A leak makes at most this share of the errors of guessing.
 ERRORS_LEFT = 0.05
 
 
 @dataclass(frozen=True)
 class Answer:
-    """Something that teams must not be told, for each of some rows."""
+    """A secret value for each of some rows, such as a target or Usage."""
 
     name: str
     cells: pa.Array
     codes: Array
-    values: Array | None = None  # where it is a number
+    values: Array | None = None  # The cells as numbers, for a numeric answer.
 
     @classmethod
     def from_column(cls, name: str, column: pa.Array, *, numeric: bool = False) -> "Answer":
@@ -48,7 +48,7 @@ class Answer:
 
 
 def outvoted(codes: Array) -> int:
-    """How many rows get the wrong label from a vote of their neighbours on both sides."""
+    """How many rows get the wrong label from a majority vote of their neighbours in this order."""
     ring = np.concatenate([codes[-NEIGHBOURS:], codes, codes[:NEIGHBOURS]]).astype(np.int32)
     starts = [start for start in range(2 * NEIGHBOURS + 1) if start != NEIGHBOURS]
     around = np.stack([ring[start : start + len(codes)] for start in starts])

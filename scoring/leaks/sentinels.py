@@ -18,7 +18,7 @@ _LONGEST_SCALE = 11
 
 
 def sentinels(task: Task, truths: Mapping[str, Array]) -> list[Finding]:
-    """A code stands apart from all other values. A cap or a heap of zeros does not."""
+    """Findings for codes that lie far from all other values, unlike a cap or a heap of zeros."""
     if not task.kind.numeric:
         return []
     findings = []
@@ -38,7 +38,7 @@ def sentinels(task: Task, truths: Mapping[str, Array]) -> list[Finding]:
 
 
 def _codes(column: Array) -> dict[str, int]:
-    """Each value that is spelt like a code and lies apart from the rest, with its rows."""
+    """Each value that looks like a code and lies apart from the rest, with its number of rows."""
     values, counts = np.unique(column, return_counts=True)
     low, high = 0, len(values)
     while low < high and _is_code(values[low]):
@@ -65,8 +65,8 @@ def _is_code(value: float) -> bool:
 
 def _lies_apart(value: float, rest: Array) -> bool:
     gap = max(rest[0] - value, value - rest[-1])
-    if value < 0 <= rest[0]:  # The only negative values of a quantity that has none.
-        # A scale may start at -1, but it is short.
+    if value < 0 <= rest[0]:  # A negative value in a quantity that has no others.
+        # A rating scale may start at -1, but has few steps.
         counts = len(rest) > _LONGEST_SCALE and (rest == rest.round()).all()
         return bool(counts or gap > _STEPS_APART * np.median(np.diff(rest[:20])))
     return bool(gap > rest[-1] - rest[0])

@@ -1,4 +1,4 @@
-"""Masks or boxes in another dress: with confidences, in brackets, or in another form of runs."""
+"""Detects masks or boxes copied in another notation: with confidences, brackets or other runs."""
 
 import re
 
@@ -18,7 +18,7 @@ _MOST_BY_CHANCE = 0.3
 
 
 def repeats_shapes(cells: pa.Array, labels: pa.Array) -> bool:
-    """Whether nearly every cell shares its numbers, or as a mask its area, with its own label."""
+    """Whether nearly every cell has the numbers of its row's label or, as a mask, its area."""
     rows = np.flatnonzero(matches(labels, _SHAPE) & matches(cells, r"\d"))[:_ROWS_JUDGED]
     if len(rows) < _FEWEST_ROWS:
         return False
@@ -30,7 +30,7 @@ def repeats_shapes(cells: pa.Array, labels: pa.Array) -> bool:
 
 
 def _areas(masks: pa.Array) -> list[set[float]]:
-    """Every second number is a run's length, in either form of runs and either order of pixels."""
+    """Each mask's area: the sum of every second number, in either notation and pixel order."""
     return [{float(sum(map(int, text.split()[1::2])))} for text in masks.to_pylist()]
 
 
@@ -40,7 +40,7 @@ def _are_nested(said: list[set[float]], true: list[set[float]]) -> bool:
 
 
 def _numbers(cells: pa.Array) -> list[set[float]]:
-    """Of each cell's start, without a number that the cut may have split."""
+    """The numbers at the start of each cell, without a last one that may have been cut."""
     found = []
     for text in pc.utf8_slice_codeunits(cells, 0, _CHARACTERS_JUDGED).to_pylist():
         words = _NUMBER.findall(text)

@@ -1,4 +1,4 @@
-"""A column that is a copy of a text to be predicted.
+"""Detects a column that is a copy of a text to be predicted.
 
 An honest input may hold its answer, as in extraction, or often equal it, as in correcting
 spelling. So a column counts only where it is the answer in nearly every row that it fills.
@@ -20,7 +20,7 @@ _ROWS_JUDGED = 1_000
 
 
 def copies_text(task: Task, column: pa.Array, answer: Answer) -> str | None:
-    """How the column, whose rows are in random order, copies the answers, if it does."""
+    """A description of how the column copies the answers, or None. Rows are in random order."""
     rows = np.flatnonzero(~gaps(column))[:_ROWS_JUDGED]
     cells = pc.utf8_slice_codeunits(column.take(rows), 0, MAX_CHARACTERS).to_pylist()
     texts = answer.cells.take(rows).to_pylist()
@@ -39,7 +39,7 @@ def copies_text(task: Task, column: pa.Array, answer: Answer) -> str | None:
         return f"holds a copy of “{answer.name}” in nearly every row that it fills"
     if not task.metric.rows or not task.metric.higher_is_better:
         return None
-    # Such a metric may overlook case or punctuation, and so take an altered copy for the answer.
+    # Such a metric may ignore case or punctuation, and so score an altered copy as the answer.
     truth = alone.truth_of(pa.table({answer.name: texts}))
     said = np.array(cells, dtype=object)[:, None]
     best = alone.row_values(truth, alone.flawless(truth))

@@ -1,4 +1,4 @@
-"""One column whose values, or whose gaps, give the answer away."""
+"""Detects a single column whose values, or whose empty cells, give the answer away."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,9 @@ from scoring.metrics import Array
 from scoring.tables.cells import flags, missing, numbers
 from scoring.tables.repeats import pair_codes, value_codes
 
-# On fewer rows an honest feature, such as the width of an iris petal, may sort the classes fully.
+# On fewer rows an honest feature, such as the width of an iris petal, may separate the classes.
 FEWEST_VOTERS = 100
-# A sparse column can match the answer by luck. This allows for it once in 160,000 columns.
+# A sparse column can match the answer by luck. With this threshold, one in 160,000 does.
 LEAST_SURPRISE = 12
 # What people type into a cell that they cannot fill.
 PLACEHOLDERS = pa.array(
@@ -28,7 +28,7 @@ def gaps(column: pa.Array) -> Array:
 
 
 def gives_away(column: pa.Array, answer: Answer, *, words: bool = True) -> str | None:
-    """How a column tells the answer, if it does: in all its cells, or in those that are filled."""
+    """A description of how the column, or its filled cells, give the answer away; or None."""
     if pc.all(pc.equal(column, answer.cells)).as_py():
         return f"is a copy of “{answer.name}”"
     if len(column) < FEWEST_ROWS:
@@ -78,7 +78,7 @@ def _cells_tell(column: pa.Array, values: Array, answer: Answer) -> str | None:
         return None
     order = np.argsort(values if is_number else text_ranks(column), kind="stable")
     by_chance = answer.outvoted
-    # Among few rows a good feature can be lucky, so there it may make no error at all.
+    # Among few rows a good feature can be lucky, so there only a column without errors counts.
     allowed = max(0, ERRORS_LEFT * by_chance - 1.5)
     if by_chance >= 5 and outvoted(answer.codes[order]) <= allowed:
         return f"predicts “{answer.name}” almost without error, all by itself"

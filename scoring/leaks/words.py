@@ -1,7 +1,7 @@
-"""Text that states the answer.
+"""Detects text that states the answer.
 
-Honest text tells its class by many words, each of which is often absent or misleading. So text
-counts only where it spells the answer out, or where one fixed word stands for each class.
+Honest text shows its class through many words, each of which is often absent or misleading. So text
+counts only if it spells the answer out, or if one fixed word stands for each class.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from scoring.tables.repeats import pair_codes
 MOST_CLASSES = 50
 LONGEST_TEXT = 10_000
 MOST_CHARACTERS = 2_000_000
-# Chinese and Japanese have no spaces, so each of their signs counts as a word.
+# Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _STANDS_ALONE = r"(\d+|[\p{Han}\p{Hiragana}\p{Katakana}])"
 
 
@@ -65,15 +65,15 @@ def _word_for_each_class(texts: pa.Array, codes: Array) -> bool:
     term, code = np.divmod(pairs, len(sizes))
     outside = np.bincount(terms)[term] - inside
     errors = sizes.copy()
-    again = inside > 1  # A word that stands in one row alone marks nothing.
+    again = inside > 1  # A word that occurs in only one row marks nothing.
     np.minimum.at(errors, code[again], (sizes[code] - inside + outside)[again])
     return bool(errors.sum() - errors.max() <= ERRORS_LEFT * minority)
 
 
 def _names_class(texts: pa.Array, codes: Array, names: list[str]) -> bool:
-    """Whether texts name their own class alone: most of them, or some in a fixed phrase."""
+    """Whether texts name only their own class: most of them, or some in a fixed phrase."""
     said, count = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
-    # “not sick” is taken out before “sick” is sought.
+    # Longest first, so that “not sick” is removed before the search for “sick”.
     for code in sorted(range(len(names)), key=lambda code: -len(names[code])):
         if names[code].strip():
             named = np.asarray(pc.match_substring(texts, names[code]))

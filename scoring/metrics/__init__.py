@@ -1,4 +1,9 @@
-"""Every metric, in one registry."""
+"""The metrics: functions from arrays of labels and predictions to a score.
+
+Start with `metric.Metric`, which declares one. `registry` holds the built-in metrics and the
+plug-ins, and `samples` lets a metric score many resamples at once. Most other modules are a family
+of metrics, listed in their `METRICS`.
+"""
 
 from scoring.metrics.metric import Accepts, Array, Metric, Params
 from scoring.metrics.parameters import Parameter

@@ -1,7 +1,7 @@
 """Mean average precision of detected boxes, as COCO defines it.
 
 An image's boxes are the bytes of an array of `BOX`, the most confident first. Each image is matched
-once; the score and its resamples only weigh these `Matches`.
+once; the score and its resamples only reweight the resulting `Matches`.
 """
 
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _BLOCK_CELLS = 2**20
 
 
 def _thresholds(text: Any) -> Array:
-    """Of “0.5”, “0.5, 0.75” or “0.5:0.95”, which goes in steps of 0.05. Else ValueError."""
+    """Parse “0.5”, “0.5, 0.75” or the range “0.5:0.95” in steps of 0.05; or raise ValueError."""
     if ":" in str(text):
         first, last = map(float, text.split(":"))
         steps = (last - first) / 0.05
@@ -57,12 +57,12 @@ class _Thresholds(Parameter):
 
 @dataclass(frozen=True)
 class Matches:
-    """What the score needs of one image."""
+    """The result of matching one image's predicted boxes to its true ones."""
 
     true_labels: Array
     labels: Array
     confidences: Array
-    hits: Array  # of each predicted box, a bit for each threshold at which it found a true one
+    hits: Array  # For each predicted box, a bit for each threshold at which it matched.
 
 
 def _match(truth: bytes, predicted: bytes, thresholds: Array) -> Matches:
@@ -126,7 +126,10 @@ def _mean_average_precision(truth: Array, found: Array, params: Params, sample: 
 
 
 def _average_precision(weights: Array, hits: Array, wanted: Array, levels: int) -> Array:
-    """Of one class in each resample, which draws each box `weights` times, over all thresholds."""
+    """One class's average precision in each resample, averaged over the thresholds.
+
+    `weights` says how often each resample draws each predicted box.
+    """
     tried, total = weights.cumsum(axis=1), np.zeros(len(weights))
     for level in range(levels):
         right = np.flatnonzero(hits >> level & 1)

@@ -1,4 +1,4 @@
-"""What the names of classes imply: their order, and which of two is the positive one."""
+"""Infers from the names of classes their order, and which of two is the positive one."""
 
 import math
 import re
@@ -28,8 +28,11 @@ def in_order(classes: Iterable[str]) -> tuple[str, ...]:
 
 
 def named_positive(classes: Sequence[str]) -> str | None:
-    """Of two ordered classes: the number beside a 0 or a -1, or the one that says yes."""
-    if all_numbers(classes):  # A survey's 1 is often yes, and its 2 no.
+    """The positive one of two sorted classes, if their names show it; otherwise None.
+
+    That is the larger number if the other is 0 or negative, or the word that means yes.
+    """
+    if all_numbers(classes):  # 1 and 2 stay open: in a survey, 1 is often yes and 2 no.
         return classes[-1] if (_number(classes[0]) or 0) <= 0 else None
     first, last = (name.strip().casefold() for name in classes)
     if last not in _YES and _says_yes(first, rival=last):
@@ -44,7 +47,7 @@ def _says_yes(name: str, *, rival: str) -> bool:
 
 
 def typed_for_each(typed: str | None, classes: Sequence[Sequence[str]]) -> list[str]:
-    """The parameter `positive` for each target: one name for all, or one each between commas."""
+    """The parameter `positive` for each target. It is one name, or one each between commas."""
     parts = [part.strip() for part in (typed or "").split(",")]
     if len(parts) == len(classes) > 1 and not find_class(typed or "", classes[0]):
         return parts

@@ -21,7 +21,7 @@ def _correct(truth: Array, predicted: Array, params: Params) -> Array:
 
 
 def _tallies(truth: Array, predicted: Array, sample: Sample) -> tuple[Array, Array, Array]:
-    """Per resample and class: the rows that have it, are said to have it, and both."""
+    """Per resample and class: the numbers of true rows, of predicted rows, and of correct ones."""
     kinds = int(max(truth.max(), predicted.max())) + 1
     outcomes = sample.tally(2 * truth.astype(np.intp) + (truth == predicted), 2 * kinds)
     missed, found = outcomes[:, ::2], outcomes[:, 1::2]

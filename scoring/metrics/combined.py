@@ -1,4 +1,4 @@
-"""The metric that is made of others. Its kind, which knows the terms, does the scoring."""
+"""The combined score, a weighted sum of other metrics. `tasks.kinds.combined` computes it."""
 
 from scoring.metrics.metric import Accepts, Array, Metric, Params
 

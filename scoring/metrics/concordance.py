@@ -12,13 +12,13 @@ def _untied_pairs(ranks: Array, sample: Sample) -> Array:
 
 
 def _discordant_pairs(order: Array, ranks: Array, sample: Sample) -> Array:
-    """The pairs of drawn rows of which the earlier in `order` has the higher rank.
+    """The number of pairs of drawn rows in which the earlier in `order` has the higher rank.
 
     A pair is counted at the highest bit in which its ranks differ.
     """
     pairs, places = np.zeros(len(sample.size)), np.arange(len(order))
     for bit in reversed(range(int(ranks.max()).bit_length())):
-        # Rows that agree in the higher bits stand together, and otherwise in their first order.
+        # Rows that agree in the higher bits are adjacent, and keep their original order.
         higher, is_set = ranks[order] >> (bit + 1), (ranks[order] >> bit) & 1 > 0
         starts = np.maximum.accumulate(places * (np.diff(higher, prepend=-1) != 0))
         earlier, clear = running_totals(sample.of(order) * is_set), places[~is_set]

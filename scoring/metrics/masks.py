@@ -1,6 +1,7 @@
-"""Overlap of masks, counted on their runs.
+"""Overlap of masks, computed from their runs.
 
-A mask is the bytes of its edges: rising int64 places, from 0, at which it starts and stops in turn.
+A mask is the bytes of its *edges*: the increasing int64 pixel positions, counted from 0, at which
+its runs start and stop in turn.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ from scoring.metrics.parameters import Parameter
 from scoring.metrics.samples import Sample, ratio
 
 MAX_PIXELS = 10**12
-# Laid end to end, this many masks still have places that a float holds exactly.
+# With this many masks laid end to end, a float still holds every position exactly.
 _BATCH_ROWS = 128
 
 PIXELS = Parameter(
@@ -43,7 +44,7 @@ def pixel_counts(truth: Array, predicted: Array) -> Array:
 
 
 def _end_to_end(masks: Array) -> tuple[Array, Array]:
-    """The edges of all masks on one line, and the bounds of each mask's runs among all runs."""
+    """The edges of all masks laid end to end, and the bounds of each mask's runs among all runs."""
     sizes = np.fromiter(map(len, masks), np.int64, len(masks)) // 8
     shifts = np.repeat(np.arange(len(masks)) * (MAX_PIXELS + 1.0), sizes)
     return np.frombuffer(b"".join(masks), np.int64) + shifts, np.r_[0, np.cumsum(sizes // 2)]

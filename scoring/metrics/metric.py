@@ -1,4 +1,4 @@
-"""What a metric declares, and how a declaration becomes a score for one target."""
+"""`Metric`: the declaration of a metric, and how it scores one target."""
 
 import re
 from collections.abc import Callable
@@ -21,7 +21,7 @@ BLOCK_RESAMPLES = 8
 
 
 class Accepts(StrEnum):
-    """What a prediction cell holds. Each has its `Kind` in `scoring.tasks.kinds`."""
+    """The type of a prediction cell. Each has its `Kind` in `scoring.tasks.kinds`."""
 
     CLASS = auto()
     SCORE = auto()
@@ -58,33 +58,36 @@ class Metric:
     highest: float = LARGEST
     # The plain score.
     score: Callable[[Array, Array, Params], float] | None = None
-    # One value a row, where the score is their mean.
+    # One value for each row, if the score is their mean.
     rows: Callable[[Array, Array, Params], Array] | None = None
     # The scores of all resamples of a sample at once; NaN for those that are undefined.
     formula: Callable[[Array, Array, Params, Sample], Array] | None = None
     # Why a truth cannot be scored, as a clause such as "there is only one class"; else None.
     undefined: Callable[[Array], str | None] | None = None
-    # The best constant prediction for a truth, unless it is the commonest class or the mean.
+    # The best constant prediction for a truth. By default the commonest class, or the mean.
     constant: Callable[[Array, Params], float] | None = None
-    # With more than two classes it reads a column of probabilities for each.
+    # Whether it takes a column of probabilities for each class, if there are more than two.
     per_class: bool = False
-    # It measures how far apart classes are, so they must have an order.
+    # Whether it measures how far apart classes are, so that they must have an order.
     ordinal: bool = False
     # The declarations of its own parameters.
     parameters: tuple[Parameter, ...] = ()
-    # It takes all targets at once, as structured arrays with a field named after each.
+    # Whether it takes all targets at once, as structured arrays with a field named after each.
     named_columns: bool = False
-    # Rows may have weights, if it has `rows`, or a `formula` that holds for fractional counts.
+    # Whether rows may have weights. That needs `rows`, or a `formula` that is valid for fractional
+    # counts.
     weighable: bool = True
-    # For texts, masks and boxes: what the score needs of each pair of cells, as a row for each.
-    # It is found once, and `rows` and `formula` are given it in place of the predictions.
+    # For texts, masks and boxes: the statistics that the score needs of each row, such as counts of
+    # matches. They are computed once, and `rows` and `formula` get them in place of the
+    # predictions.
     count: Callable[[Array, Array, Params], Array] | None = None
-    # One value a row, whose mean over a resample of a long table is its score to first order.
-    # Given each row's unit in place of the parameters; None where that order is not enough.
+    # A linear approximation for long tables: one value for each row, whose mean over a resample is
+    # that resample's score to first order. Its third argument is each row's resampling unit, not
+    # the parameters. It returns None if the first order is not accurate enough.
     linearised: Callable[[Array, Array, Array], Array | None] | None = None
-    # It takes for a word what stands between spaces.
+    # Whether it splits texts into words at spaces.
     spaced: bool = False
-    # Its `count` also takes a tuple of texts for a true one: a row's several true answers.
+    # Whether `count` also accepts a tuple of true texts, for a row with several true answers.
     several_answers: bool = False
 
     def __post_init__(self) -> None:

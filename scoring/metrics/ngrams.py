@@ -1,4 +1,4 @@
-"""Counts the runs of words or characters that two texts share, for many pairs at once."""
+"""Counts the word or character n-grams that two texts share, for many pairs at once."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -21,15 +21,15 @@ def character_ngrams(true: list[str], said: list[str], *, longest: int) -> Array
 
 
 def _ngrams(codes: Array, texts: Sequence[Sequence[str]], longest: int) -> Array:
-    """For each pair: the true, the said and the shared runs, each for lengths 1 to `longest`.
+    """For each pair: the counts of true, predicted and shared n-grams, for n from 1 to `longest`.
 
-    `codes` are the tokens of all `texts` end to end, the true texts first. A run is shared as
-    often as it stands in the text that has it less often.
+    `codes` holds the tokens of all `texts` end to end, the true texts first. An n-gram is shared as
+    often as it occurs in the text that has it less often.
     """
     pairs, lengths = len(texts) // 2, np.array([len(text) for text in texts], np.int64)
     text = np.repeat(np.arange(len(texts)), lengths)
     ends, kinds = lengths.cumsum()[text], int(codes.max(initial=0)) + 1
-    # A run is numbered by its pair and its tokens so far.
+    # An n-gram's code combines its pair with its tokens so far.
     starts, runs, shared = np.arange(len(codes)), text % pairs, []
     for step in range(longest):
         runs, distinct = pd.factorize(runs * kinds + codes[starts + step])

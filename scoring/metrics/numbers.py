@@ -82,9 +82,9 @@ def _pearson(truth: Array, predicted: Array, params: Params, sample: Sample) -> 
 
 
 def _centred_ranks(values: Array, sample: Sample) -> Array:
-    """Per resample and row: the draws below it less those above it.
+    """Per resample and row: the number of draws below the row, minus the number above it.
 
-    That is twice its rank less the mean rank, where ties share their mean rank.
+    That equals twice the row's centred rank, where ties share their mean rank.
     """
     codes = dense_ranks(values)
     tallies = sample.tally(codes, int(codes.max()) + 1)

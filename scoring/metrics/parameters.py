@@ -1,4 +1,4 @@
-"""An organizer's choices. Each is declared once; form, API, commands and stored JSON follow."""
+"""The parameters of metrics. One declaration serves the form, API, commands and stored JSON."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -80,7 +80,7 @@ _COMMON_DEFAULTS = {name: parameter.default for name, parameter in COMMON.items(
 
 
 class Params:
-    """Values of parameters, as attributes. A metric is given one for each that it declares."""
+    """The values of parameters, as attributes. A metric gets one for each that it declares."""
 
     def __init__(self, **values: Any) -> None:
         self._values = values
@@ -120,7 +120,7 @@ class Params:
                 yield problem
 
     def settled(self, declared: tuple[Parameter, ...]) -> "Params":
-        """The declared parameters only, each with its default or its sound value, in its type."""
+        """Only the declared parameters, with defaults filled in and each value cast to its type."""
         values = ((parameter, self._value(parameter)) for parameter in declared)
         return Params(**{p.name: None if value is None else p.type(value) for p, value in values})
 

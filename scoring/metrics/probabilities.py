@@ -13,14 +13,14 @@ EPSILON = sys.float_info.epsilon
 
 
 def _pairs_won(keys: Array) -> float:
-    """Count the (positive, negative) pairs in which the positive is larger; a tie is half.
+    """Count the (positive, negative) pairs in which the positive is larger; a tie counts half.
 
-    A key is a magnitude with the label in its lowest bit. Sorts `keys` in place.
+    A key is a score's magnitude with the label in its lowest bit. Sorts `keys` in place.
     """
     keys.sort()
     places = np.flatnonzero((keys.astype(np.uint8) & 1).view(np.bool_))
     not_lost = int(places.sum()) - len(places) * (len(places) - 1) // 2
-    # Among equal scores the negatives come first, so each tie has one such seam.
+    # Among equal scores the negatives come first, so each tie has one negative-positive boundary.
     seams = np.flatnonzero((keys[1:] ^ keys[:-1]) == 1) + 1
     negatives = seams - np.searchsorted(keys, keys[seams - 1], side="left")
     positives = np.searchsorted(keys, keys[seams], side="right") - seams
@@ -48,7 +48,7 @@ def _auc(truth: Array, predicted: Array, params: Params) -> float:
 
 
 def _by_score(truth: Array, predicted: Array, sample: Sample) -> tuple[Array, Array]:
-    """Per resample, the positive and the negative rows that have each score, the highest first."""
+    """Per resample, the numbers of positive and negative rows at each score, highest first."""
     places = dense_ranks(-predicted)
     count = int(places.max()) + 1
     tallies = sample.tally(places + count * truth, 2 * count)
@@ -63,9 +63,10 @@ def _auc_resampled(truth: Array, predicted: Array, params: Params, sample: Sampl
 
 
 def _auc_linearised(truth: Array, predicted: Array, units: Array) -> Array | None:
-    """DeLong's placements: a row pulls the score towards the share of its own pairs that are won.
+    """The linear approximation of AUC, from DeLong's placements: each row's share of pairs won.
 
-    None where chance moves the score by over a tenth of its way to 0 or 1, which it must not pass.
+    None if the standard error is a tenth or more of the score's distance from 0 or 1, since the
+    approximation could then leave that range.
     """
     places = dense_ranks(-predicted)
     positives, negatives = np.bincount(places, truth), np.bincount(places, ~truth)

@@ -1,8 +1,8 @@
 """Metrics for the order of the rows within each query.
 
-The truth has two columns: a number for the query, and the grade. Rows with equal predictions get
-the mean over all their orders, so neither a constant nor the order of a file gains anything. A
-row whose prediction is UNLISTED was not retrieved, and earns nothing, as in trec_eval.
+The truth has two columns: a number for the query, and the relevance grade. Rows with equal
+predictions get the mean over all their orders, so neither a constant nor the order of a file gains
+anything. A row whose prediction is UNLISTED was not retrieved, and earns nothing, as in trec_eval.
 """
 
 import sys
@@ -79,7 +79,7 @@ def _ndcg(queries: Array, grades: Array, scores: Array, params: Params) -> Array
 def _average_precision(queries: Array, grades: Array, scores: Array, params: Params) -> Array:
     ranked = _Ranked(queries, (grades > 0).astype(float), scores)
     relevant, size = ranked.in_tie(ranked.grades), ranked.tie_size
-    # Given that this place holds a relevant row: the relevant rows expected up to it.
+    # The expected number of relevant rows up to this rank, given that it holds a relevant one.
     found = ranked.before_tie(ranked.grades) + 1
     found += ranked.ahead_in_tie * ratio(relevant - 1, size - 1)
     precisions = relevant / size * found / ranked.rank
@@ -105,7 +105,7 @@ def _mean_over_queries(
     params: Params,
     sample: Sample,
 ) -> Array:
-    """A query is drawn whole, as often as its first row is."""
+    """The mean of `of_each` over queries. A resample draws a query as often as its first row."""
     _, firsts, queries = np.unique(truth[:, 0], return_index=True, return_inverse=True)
     drawn = Sample(sample.of(firsts))
     return drawn.mean(of_each(queries, truth[:, 1], predicted, params))

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def _built_in() -> dict[str, Metric]:
-    """The `METRICS` of every module here. The commonest families lead the lists of choices."""
+    """The `METRICS` of every module here. The commonest families come first, as in the form."""
     found = iter_modules([str(Path(__file__).parent)], f"{__package__}.")
     others = [import_module(module.name) for module in found]
     families = (classes, probabilities, numbers, lists, *others)
@@ -29,7 +29,7 @@ _metrics = _built_in()
 
 
 def register(metric: Metric) -> None:
-    """Add a metric to this process. A name keeps its meaning: it cannot be taken over."""
+    """Add a metric to this process. ValueError if another metric already has its name."""
     if not isinstance(metric, Metric):
         raise TypeError(f"Expected a Metric, not {type(metric).__name__}.")
     types = {p.name: p.type for known in _metrics.values() for p in known.parameters}

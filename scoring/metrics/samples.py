@@ -1,6 +1,6 @@
-"""Sums over rows that are drawn once, or many times over as in a bootstrap.
+"""Sums over resampled rows, as in a bootstrap.
 
-A formula written with these serves both the score and its resamples.
+A formula written with `Sample` computes both the plain score and the scores of resamples.
 """
 
 from typing import Any, TypeAlias
@@ -31,7 +31,7 @@ class Sample:
         return means
 
     def of(self, rows: Array) -> Array:
-        """The counts of these rows, in this order."""
+        """The columns of `counts` for these rows, in this order."""
         return np.take(self.counts, rows, axis=1)
 
     def tally(self, codes: Array, kinds: int) -> Array:
@@ -41,7 +41,7 @@ class Sample:
         return tallies.reshape(-1, kinds)
 
     def centred(self, values: Array) -> Array:
-        """Values less each resample's mean: (R, n), and exactly 0 where all drawn are equal."""
+        """Values minus each resample's mean: (R, n), exactly 0 if all drawn values are equal."""
         drawn = values[self.counts.argmax(axis=1)]
         shifted: Array = values - drawn[:, None]
         shifted -= self.mean(shifted)[:, None]
@@ -49,7 +49,7 @@ class Sample:
 
 
 class Once(Sample):
-    """Each of n rows drawn once."""
+    """The plain sample, which draws each of n rows once."""
 
     def __init__(self, rows: int) -> None:
         self.counts = np.broadcast_to(1.0, (1, rows))
@@ -68,14 +68,14 @@ class Once(Sample):
 
 
 def ratio(above: Array, below: Array, *, otherwise: float = 0.0) -> Array:
-    """Divide, with a settled value where the divisor is 0."""
+    """Divide, giving `otherwise` where the divisor is 0."""
     out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise)
     np.divide(above, below, out=out, where=below != 0)
     return out
 
 
 def dense_ranks(values: Array) -> Array:
-    """Each value's place among the different values, from 0."""
+    """Each value's rank among the distinct values, from 0."""
     return np.asarray(np.unique(values, return_inverse=True)[1], np.int64)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from scoring.metrics.metric import Accepts, Metric, Params
 from scoring.metrics.samples import Array, Sample, ratio
 
-# What a tag's first letter says: inside or middle, end or last, and single, unit or whole.
+# The first letters of tags: inside or middle; end or last; single, unit or whole.
 _INSIDE, _LAST, _SINGLE = "IM", "EL", "SUW"
 PREFIXES = f"B{_INSIDE}{_LAST}{_SINGLE}"
 

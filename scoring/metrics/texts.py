@@ -42,12 +42,12 @@ _ARTICLES = re.compile(r"\b(a|an|the)\b")
 
 
 def answers_of(true: str | tuple[str, ...]) -> tuple[str, ...]:
-    """A row's true answers. Only where there are several does the truth hold a tuple."""
+    """A row's true answers. The truth holds a tuple only for a row that has several."""
     return (true,) if isinstance(true, str) else true
 
 
 def _of_best_answer(count: Count, merit: Callable[[Array], Array]) -> Count:
-    """`count` for each row's answer with the highest merit, or the first of those."""
+    """Wrap `count` to use each row's answer with the highest merit; of equals, the first."""
 
     def counted(true: Array, said: Array, params: Params) -> Array:
         answers = list(map(answers_of, true))
@@ -62,7 +62,7 @@ def _of_best_answer(count: Count, merit: Callable[[Array], Array]) -> Count:
 
 
 def _compared(measure: Callable[[Any, Any], int], true: Any, said: Any) -> Array:
-    """For each pair: the true length, the said length and the measure."""
+    """For each pair: the true length, the predicted length and the measure."""
     return np.column_stack(
         [list(map(len, true)), list(map(len, said)), list(map(measure, true, said))]
     )
@@ -77,7 +77,7 @@ def _word_edits(true: Array, said: Array, params: Params) -> Array:
 
 
 def _nearness(counts: Array) -> Array:
-    """The fewer edits the nearer. Of answers that need equally many, the longer is nearer."""
+    """A merit that is higher for fewer edits and, with equally many, for the longer answer."""
     return np.asarray(-counts[:, 2] - 1 / (2 + counts[:, 0]))
 
 
@@ -86,7 +86,7 @@ def _error_rate(truth: Array, counts: Array, params: Params, sample: Sample) -> 
 
 
 def _plain_words(texts: Array) -> list[list[str]]:
-    """Runs of letters and digits in lower case. In scripts without spaces, each sign is one."""
+    """Lower-case words of letters and digits. In scripts without spaces, each character is one."""
     lower = pc.utf8_lower(pa.array(texts, pa.string()))
     apart = pc.replace_substring_regex(lower, f"({UNSPACED})", r" \1 ")
     kept = pc.replace_substring_regex(apart, r"[^\pL\pM\pN]+", " ")
@@ -98,7 +98,7 @@ def _common_sequence(true: Array, said: Array, params: Params) -> Array:
 
 
 def _answer_words(texts: Array) -> list[list[str]]:
-    """As SQuAD compares answers: without case, ASCII punctuation and English articles."""
+    """The words as SQuAD compares them: without case, ASCII punctuation and English articles."""
     return [_ARTICLES.sub(" ", text.lower().translate(_PUNCTUATION)).split() for text in texts]
 
 
@@ -116,7 +116,7 @@ def _shared_distinct_words(true: Array, said: Array, params: Params) -> Array:
 
 
 def _as_squad(count: Count) -> Count:
-    """An answer such as “the”, of which nothing is left, counts only if the row has no other."""
+    """Wrap `count` to ignore answers that normalise to nothing (“the”), if a row has others."""
 
     def worded(true: str | tuple[str, ...]) -> str | tuple[str, ...]:
         if isinstance(true, str):
@@ -165,7 +165,7 @@ def _bleu_counts(true: Array, said: Array, params: Params) -> Array:
 
 
 def _shared_with_any(answers: Sequence[list[str]], said: list[str]) -> list[int]:
-    """For each length: the runs of words, each as often as any one answer has it."""
+    """For each n: the predicted n-grams that match, each at most as often as in any one answer."""
 
     def runs(words: list[str], length: int) -> Counter[tuple[str, ...]]:
         return Counter(zip(*(words[start:] for start in range(length)), strict=False))
@@ -177,7 +177,7 @@ def _shared_with_any(answers: Sequence[list[str]], said: list[str]) -> list[int]
 
 
 def _forget_texts(tokenizer: str) -> None:
-    """sacreBLEU keeps the last 65,536 texts that it has cut, and long ones would fill a worker."""
+    """Clear sacreBLEU's cache of 65,536 tokenized texts: long ones would exhaust memory."""
     from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
     for cutter in (type(_sacrebleu(tokenizer).tokenizer), TokenizerRegexp):
@@ -186,7 +186,7 @@ def _forget_texts(tokenizer: str) -> None:
 
 
 def _ngram_totals(counts: Array, sample: Sample) -> list[Array]:
-    """The true, the said and the shared runs in each resample, with a column for each length."""
+    """The true, predicted and shared n-grams in each resample, with a column for each n."""
     columns = np.ascontiguousarray(counts.T)
     return np.hsplit(np.column_stack([sample.total(column) for column in columns]), 3)
 
@@ -194,7 +194,8 @@ def _ngram_totals(counts: Array, sample: Sample) -> list[Array]:
 def _bleu(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
     bleu, scores = _sacrebleu(params.tokenizer), []
     for true, said, shared in zip(*_ngram_totals(counts, sample), strict=True):
-        # It wants whole lengths, which weighted rows do not give. Only their ratio counts.
+        # sacreBLEU needs integer lengths, and weighted rows give fractions. Only their ratio
+        # matters, so both are scaled up.
         lengths = round(said[0] * 2**40), round(true[0] * 2**40)
         found = bleu.compute_bleu(shared.tolist(), said.tolist(), *lengths, bleu.smooth_method)
         scores.append(found.score)
@@ -204,7 +205,7 @@ def _bleu(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
 def _chrf_counts(true: Array, said: Array, params: Params) -> Array:
     joined = (["".join(text.split()) for text in texts] for texts in (true, said))
     counts = character_ngrams(*joined, longest=CHRF_ORDER)
-    # Runs longer than the true text are not held against the prediction.
+    # N-grams longer than the true text do not count against the prediction.
     counts[:, CHRF_ORDER : 2 * CHRF_ORDER] *= counts[:, :CHRF_ORDER] > 0
     return counts
 

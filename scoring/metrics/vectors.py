@@ -1,4 +1,4 @@
-"""Metrics that read all target columns of a row together: a distribution, a place, a direction."""
+"""Metrics that read all target columns of a row together, as a distribution or coordinates."""
 
 import re
 import sys
@@ -12,7 +12,7 @@ from scoring.metrics.metric import Accepts, Metric, Params
 from scoring.metrics.samples import Array, Sample, ratio
 
 EARTH_RADIUS_KM = 6371.0
-# What the names of the two columns hold, or are.
+# Patterns for the names of the two target columns.
 _PLACE = ("lat|^y$", "lon|lng|^x$")
 _DIRECTION = ("zen|theta", "azi|phi")
 
@@ -39,7 +39,7 @@ def _no_distribution(truth: Array) -> str | None:
 
 
 def _two(cells: Array, patterns: tuple[str, str]) -> list[Array]:
-    """The columns whose names match, in the patterns' order; none unless they are all there is."""
+    """The two columns, in the order of the `patterns` that their names match; otherwise []."""
     names = cells.dtype.names or ()
     for pair in (names, names[::-1]) if len(names) == 2 else ():
         if all(map(partial(re.search, flags=re.IGNORECASE), patterns, pair)):

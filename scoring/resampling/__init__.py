@@ -1,4 +1,9 @@
-"""What the statistics share: drawing the test rows again, and measuring how far scores move."""
+"""The resampling that the statistics share: draws the test rows again, to see how scores vary.
+
+Start with `draws.Resamples`. Rows are drawn in independent *units*: single rows, groups, or blocks
+of time (`groups`). `scores` and `ranks` give intervals for a score and for a rank, and `reference`
+has the models behind the noise level. A *merit* is a score signed so that more is better.
+"""
 
 from scoring.resampling.draws import Effort, Resamples, TeamId, direction, paired_error
 from scoring.resampling.groups import Groups

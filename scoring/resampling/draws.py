@@ -1,4 +1,4 @@
-"""Drawing units of rows again, and scoring predictions on what was drawn."""
+"""Resamples units of rows, and scores predictions on the resamples."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,17 +12,17 @@ from scoring.tasks.task import Task
 
 TeamId = int | str
 
-# Counts are spelt out for this many cells at a time, which bounds the memory on long tables.
+# Counts are expanded for this many cells at a time, which bounds the memory on long tables.
 _BLOCK_CELLS = 8_000_000
-# More units are drawn in this many random bundles. Bundles of independent units are independent.
+# With more units, they are drawn in this many random bundles, which are still independent.
 _MOST_UNITS = 4_000
-# On more rows a metric is linearised if it can be, so that a file is sorted once for all samples.
+# With more rows, a metric is linearised if it can be, so that a file is sorted only once.
 _MOST_EXACT_ROWS = 100_000
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How many draws to make: `most`, or fewer on a table so long that they would pass `cells`."""
+    """The number of draws: `most`, or as few as `least` to keep draws * rows within `cells`."""
 
     most: int
     least: int
@@ -34,11 +34,11 @@ class Effort:
 
 @dataclass(frozen=True)
 class Resamples:
-    """Samples of the same rows, each of which holds a unit's rows equally often."""
+    """Resamples of the same rows. Each draws all rows of a unit equally often."""
 
-    units: Array  # of each row, numbered from 0
+    units: Array  # Each row's unit, numbered from 0.
     draws: int
-    counts: Callable[[slice], Array]  # of these draws, as (draws, units)
+    counts: Callable[[slice], Array]  # How often these draws take each unit, as (draws, units).
 
     @classmethod
     def counted(cls, units: Array, counts: Array) -> Self:

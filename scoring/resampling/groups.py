@@ -27,8 +27,8 @@ class Groups:
     def units(self) -> Array:
         """Each row's group or block of time, numbered from 0. Units count as independent.
 
-        Blocks are few and long: short ones would miss slow changes, whereas the cost of having
-        few is known, and `levels.widened` pays it.
+        Blocks are few and long. Short ones would miss slow changes, whereas the error from having
+        few units is known, and `levels.widened` corrects it.
         """
         codes = self.codes()
         if not self.in_time:

@@ -1,4 +1,4 @@
-"""The level of confidence, and how many standard errors it takes."""
+"""The confidence level, and the number of standard errors that it takes."""
 
 from statistics import NormalDist
 
@@ -13,10 +13,10 @@ Z = NORMAL.inv_cdf(1 - TAIL)
 
 
 def widened(z: float, units: float) -> float:
-    """What takes the place of the normal quantile `z` in a bootstrap of so few units.
+    """The replacement for the normal quantile `z` in a bootstrap of only `units` units.
 
-    It is Student's quantile, by Fisher's series, and makes up for the bootstrap's dividing by n
-    rather than n - 1.
+    It is Student's quantile, by Fisher's series, corrected for the bootstrap's dividing by n rather
+    than n - 1.
     """
     terms = (
         z,

@@ -9,17 +9,18 @@ from scoring.resampling.levels import LEVEL, NORMAL, TAIL, Z, spread, widened
 from scoring.resampling.scores import Entry
 
 # A resample that lacks an erratic team's worst rows pretends that such errors never happen. They
-# have been seen, so this share of the team's deficit stands in every resample.
+# have been seen, so this share of the team's deficit is kept in every resample.
 _DEFICIT_KEPT = 0.15
 
 
 def rank_intervals(
     entries: Sequence[Entry], *, units: float, numeric: bool
 ) -> list[tuple[int, int]]:
-    """Each entry's best and worst rank. All were tried on the same resamples of `units` units.
+    """Each entry's best and worst plausible rank. All were scored on the same resamples.
 
-    Errors on a `numeric` target can have a long tail. With classes, skewness mostly means that
-    two files differ in few rows, which is no reason to be surer.
+    `units` is the effective number of units. Skewness is corrected only for a `numeric` target,
+    whose errors can have a long tail. With classes, it mostly means that two files differ in few
+    rows, which is no reason to be surer.
     """
     merits = np.array([entry.merit for entry in entries])
     draws = np.array([entry.draws for entry in entries])
@@ -32,7 +33,7 @@ def rank_intervals(
         chance = centred / np.where(errors > 0, errors, 1)[:, None]
         if numeric:
             errors = errors / _skew_factors(leads, differences, chance, errors)
-            chance = -chance  # A long tail of larger leads is not luck that could explain one.
+            chance = -chance  # A long tail towards larger leads cannot explain a lead by luck.
         settled = outclassed[team] | outclassed[:, team]
         rivals = ~settled & (errors > 0)
         near = rivals & (np.abs(leads) <= widened(Z, units) * errors)
@@ -68,9 +69,9 @@ def _skew_factors(leads: Array, differences: Array, chance: Array, spreads: Arra
 
 
 def _bound(near: int) -> float:
-    """The standard errors that set a rival apart from a team that has `near` close rivals.
+    """The standard errors by which a rival must differ from a team with `near` close rivals.
 
-    Among m equal teams, if a pair is wrongly set apart in one direction with probability p, then
+    Among m equal teams, if a pair is wrongly separated in one direction with probability p, then
     2p(m - 1)/m of the intervals miss. So the bound runs from 1.64 for a pair to 1.96 for a crowd.
     """
     rivals = near + 1  # with the one that is being judged

@@ -1,4 +1,4 @@
-"""Three small models that stand in for the ones a class will fit.
+"""Three small reference models, which stand in for the ones that students will fit.
 
 Each takes standardised features and targets of shape (rows, outputs) and predicts the targets'
 mean on new rows. With `shares`, the targets are 0 or 1 and the predictions lie between.
@@ -95,7 +95,7 @@ def _logistic(values: Array) -> Array:
 
 
 def _best_cuts(features: Array, node: Array, target: Array, rng: np.random.Generator) -> Array:
-    """Which entries go right. Those that have a target come first."""
+    """Which entries of `node` go right. The entries of training rows come first."""
     old, rows = len(target), np.arange(len(node)) // _TREES
     sizes, totals = np.bincount(node[:old]), np.bincount(node[:old], target)
     members, starts = np.argsort(node[:old]), np.cumsum(sizes) - sizes

@@ -12,7 +12,7 @@ from scoring.resampling.levels import NORMAL, Z, spread, widened
 from scoring.tasks.task import Task
 
 FEWEST_DRAWS = 20
-# A kind of mistake that is due 3.7 times is absent from one sample in forty.
+# A kind of mistake that is expected 3.7 times is absent from one sample in forty.
 _UNSEEN_MISTAKES, _MISTAKE_TRIALS = 4, 8
 # Where k units of equal harm decide a score, its acceleration is -1/(6 sqrt(k)). This is k < 4.
 _ERRATIC = -1 / 12
@@ -30,7 +30,7 @@ class Entry:
 
 
 class Trials:
-    """The samples on which every file is tried, so that files can be compared in pairs."""
+    """The resamples on which every file is scored, so that files can be compared in pairs."""
 
     def __init__(
         self, task: Task, truth: Array, units: Array, *, draws: int, rng: np.random.Generator
@@ -67,7 +67,10 @@ class Trials:
         return direction(self.task) * samples.scores(self.task, self.truth, predicted)
 
     def _rows_wrong_together(self, predicted: Array, left_out: Array) -> int:
-        """The factor by which groups raise the score's variance; without mistakes, their size."""
+        """How many rows go wrong together: the factor by which groups raise the score's variance.
+
+        It is at most the size of a group, and is that size if the score does not vary by row.
+        """
         if self._by_row is None:
             return 1
         size = len(self.truth) / self.unit_count
@@ -116,7 +119,7 @@ def _acceleration(left_out: Array) -> float:
 
 
 def _mistakes(task: Task, truth: Array, rng: np.random.Generator) -> Array | None:
-    """Pairs of rows with different labels: one's prediction is a mistake for the other."""
+    """Pairs of rows with different labels, to simulate mistakes by swapping their predictions."""
     if task.kind.numeric:
         return None
     truth = task.labels(truth)

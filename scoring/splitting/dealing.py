@@ -1,4 +1,4 @@
-"""Deals single rows into parts of exact sizes: at random, or keeping each stratum's share."""
+"""Assigns single rows to parts of exact sizes, at random or stratified."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,12 @@ from scoring.metrics import Array
 from scoring.tables.errors import InvalidFile
 
 TRAIN, PUBLIC, PRIVATE = range(3)
-# Up to this many classes, each with three rows or more gets a row in every part.
+# With up to this many classes, each class with three rows or more gets a row in every part.
 FEW_CLASSES = 20
 
 
 def part_sizes(rows: int, shares: Sequence[float]) -> Array:
-    """Whole numbers that add up to `rows`, as near the shares as can be, and none of them 0."""
+    """The size of each part: as near its share as possible, at least 1, and `rows` in total."""
     exact = np.array(shares) / sum(shares) * rows
     sizes: Array = np.floor(exact).astype(np.int64)
     sizes[np.argsort(sizes - exact, kind="stable")[: rows - sizes.sum()]] += 1
@@ -26,7 +26,7 @@ def part_sizes(rows: int, shares: Sequence[float]) -> Array:
 def deal_rows(
     strata: Array, classes: Array, shares: Sequence[float], rng: np.random.Generator
 ) -> Array:
-    """Each row's part. `classes` has a column for each class target; every class reaches train."""
+    """Each row's part. Train gets a row of every class in each column of `classes`."""
     sizes, wanted = np.bincount(strata), part_sizes(len(strata), shares)
     tested = wanted[PUBLIC] + wanted[PRIVATE]
     if (sizes - 1).sum() < tested:
@@ -71,7 +71,7 @@ def _by_stratum(strata: Array, rng: np.random.Generator) -> Array:
 
 
 def _allot(sizes: Array, total: int, *, low: Array, high: Array, rng: np.random.Generator) -> Array:
-    """Share `total` out in proportion to `sizes`, within the bounds where they can hold."""
+    """Divide `total` in proportion to `sizes`, within `low` and `high` if that is possible."""
     if len(sizes) > FEW_CLASSES or low.sum() > total:
         low = np.zeros_like(sizes)
     if high.sum() < total:
@@ -84,7 +84,7 @@ def _allot(sizes: Array, total: int, *, low: Array, high: Array, rng: np.random.
     exact = np.clip(above * sizes, low, high)
     counts: Array = np.floor(exact).astype(np.int64)
     if short := total - counts.sum():
-        # Rounding each stratum on its own would send every tiny class the same way.
+        # Round at random: rounding to the nearest would put every tiny class in the same part.
         fractions = exact - counts
         counts[rng.choice(len(sizes), short, replace=False, p=fractions / fractions.sum())] += 1
     return counts

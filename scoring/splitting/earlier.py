@@ -1,8 +1,10 @@
-"""What a copy inherits from an earlier split: its test rows, and the corrections of their labels.
+"""The test rows and corrected labels that a copy of a competition inherits from the original.
 
-It is as secret as the labels. The table has a line for each test row: `row`, its place in the
-source (a ready split has none); “cell:NAME”, by which it is known again; and “label:NAME”, which
-is null where the source's label stands.
+They are as secret as the labels. The table has a row for each test row, with these columns:
+
+- `row`: its position in the source table. A ready split has no such column.
+- `cell:NAME`: cells by which the row is recognised in the source.
+- `label:NAME`: the corrected label, or null if the source's label is unchanged.
 """
 
 from dataclasses import dataclass, replace
@@ -28,15 +30,15 @@ from scoring.tasks.task import Task
 class Earlier:
     cells: pa.Table
     shown: tuple[str, ...] = ()
-    """The source's columns that earlier classes have had for the test rows."""
+    """The source's columns that earlier students were given for the test rows."""
     tags_shown: bool = False
-    """Whether they have had the test files with their tags."""
+    """Whether earlier students were given the test files with their metadata tags."""
 
     @classmethod
     def from_key(
         cls, task: Task, *, solution: Path, uncorrected: Path | None, origin: Path | None
     ) -> Self:
-        """Labels that differ from those in `uncorrected` carry over; without it, all do."""
+        """Inherit the labels that differ from those in `uncorrected`; without that file, all."""
         latest, first = read_written(solution), read_written(uncorrected) if uncorrected else None
         ignored = pc.equal(latest[USAGE], "Ignored")
         columns = {}
@@ -59,7 +61,7 @@ class Earlier:
         feather.write_feather(self.cells, path)
 
     def apply(self, table: Table) -> tuple[Table, Array]:
-        """The source with its labels corrected, and which of its rows were test rows."""
+        """The source with its labels corrected, and a mask of the rows that were test rows."""
         rows, cells = self._rows_in(table), table.cells
         line = np.full(len(cells), -1)
         line[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
@@ -70,9 +72,9 @@ class Earlier:
         return replace(table, cells=cells), line >= 0
 
     def _rows_in(self, table: Table) -> Array:
-        """Where each test row stands, or -1 where that is in doubt.
+        """Each test row's position in `table`, or -1 if it cannot be identified.
 
-        Rows have moved if the source is now read by other rules, such as without its line of units.
+        Rows move if the source is now parsed differently, for example without its line of units.
         """
         known_by = prefixed(self.cells, "cell:")
         names = [name for name in known_by if table.find(name)]
@@ -98,5 +100,5 @@ def _joined(columns: list[pa.Array]) -> pa.Array:
 
 
 def _plain(cells: pa.Array) -> pa.Array:
-    """What is the same under any encoding, quoting or decimal mark."""
+    """Only the ASCII letters and digits, which no encoding, quoting or decimal mark changes."""
     return pc.replace_substring_regex(cells, r"[^0-9A-Za-z\t]", "")

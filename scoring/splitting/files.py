@@ -1,4 +1,4 @@
-"""Writes the small files of a split, and holds the rules that every solution must pass."""
+"""Writes a split's solution, sample and folds, and checks that its parts can be scored."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,7 +28,7 @@ def require_defined(task: Task, truths: Mapping[str, Array], remedy: str) -> Non
 
 
 def as_written(task: Task, cells: pa.Table) -> pa.Table:
-    """Without the column that joins the columns of a key."""
+    """The cells without the extra column of joined ids, which is never written."""
     is_joined = task.key and task.id_column in cells.column_names
     return cells.drop_columns(task.id_column) if is_joined else cells
 

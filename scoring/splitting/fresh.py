@@ -34,7 +34,7 @@ from scoring.tasks.task import Task
 
 Progress = Callable[[float], None]
 TRAIN_SHARE_SLACK = 2  # percentage points
-FAR_OFF = 1.5  # the factor by which a part's share may miss the one asked for
+FAR_OFF = 1.5  # The factor by which a part's share may miss the planned one.
 FAR_OFF_POINTS = 10
 
 _TIED = "has a copy or another version in train, or its group or time ties it to train"
@@ -50,7 +50,7 @@ _TOO_FEW_IN_COPY = (
 
 @dataclass(frozen=True)
 class _Deal:
-    """Where the labelled rows go. Its arrays are in released order: train, then test."""
+    """The assignment of labelled rows to parts. Arrays are in released order: train, then test."""
 
     roles: Roles
     task: Task
@@ -60,7 +60,7 @@ class _Deal:
     truth: Array
     strata: Array
     units: Array | None
-    folds: Array  # of the train rows
+    folds: Array  # For the train rows only.
 
     def truths(self) -> dict[str, Array]:
         parts = {"train": TRAIN, "public": PUBLIC, "private": PRIVATE}
@@ -86,9 +86,9 @@ def split(
 ) -> report.Split:
     """Write the RELEASED files, solution.csv, origin.csv and any groups.npz into `out`.
 
-    For a zip of examples, it also writes the ZIPS and the previews.
-    The same seed gives the same bytes. `progress` is called with shares that rise to 1.
-    Given `earlier`, only its test rows are dealt. InvalidFile is raised before anything is written.
+    For a zip of examples, it also writes the ZIPS and the previews. The same seed gives the same
+    bytes. `progress` is called with fractions that rise to 1. Given `earlier`, only its test rows
+    can become test rows. InvalidFile is raised before anything is written.
     """
     progress(0.0)
     if holds_examples(path):
@@ -100,7 +100,7 @@ def split(
             f"“{plan.file_column}” is to name files, but the upload is only a table. "
             "Put the table and the files into one zip."
         )
-    else:  # The table has no name here, so that it can be let go of column by column.
+    else:  # No variable holds the table here, so that `_split` can free it column by column.
         made = _split(
             read_source(path, plan, max_bytes=max_bytes),
             plan,
@@ -136,7 +136,7 @@ def _split(
     wanted = {*deal.roles.features, *task.hidden_columns, deal.roles.source_id}
     columns = {name: table.cells[name] for name in table.cells.column_names if name in wanted}
     del table
-    # Each column is replaced in turn, and its memory handed back, so that the table is held once.
+    # Replace one column at a time and release its memory, so that the table is never held twice.
     for done, name in enumerate(columns):
         progress(0.35 + 0.15 * done / len(columns))
         columns[name] = columns[name].take(deal.source_rows)
@@ -250,7 +250,7 @@ def _findings(deal: _Deal, cells: pa.Table) -> list[Finding]:
         strata=strata,
         groups=None if plan.method == "time" else deal.units,
     )
-    # A released time shows which rows are private anyway.
+    # If the time column is released, it already shows which rows are private.
     if plan.keep_ids and plan.method == "time" and plan.by not in deal.roles.features:
         rows = trained + sample_rows(deal.parts[trained:])
         usage = Answer.from_column("", pa.array(deal.parts[rows]).cast(pa.string()))
@@ -263,7 +263,7 @@ def _findings(deal: _Deal, cells: pa.Table) -> list[Finding]:
 
 
 def _leaks_shown_earlier(deal: _Deal, table: Table, shown: tuple[str, ...]) -> list[Finding]:
-    """A copy gains nothing by leaving out a column that an earlier class has had."""
+    """Leaks in columns that a copy leaves out, but that earlier students were given."""
     task, checked = deal.task, [*deal.roles.features, *deal.task.targets]
     gone = [n for n in table.cells.column_names if n in shown and n not in checked]
     if not gone:
@@ -283,7 +283,7 @@ def _leaks_shown_earlier(deal: _Deal, table: Table, shown: tuple[str, ...]) -> l
 
 
 def _train_kept(deal: _Deal) -> list[Finding]:
-    """Says why a copy's train set does not have the share that the plan asks for."""
+    """A finding if a copy's train set does not have the share that the plan asks for."""
     share, wanted = 100 * len(deal.folds) / len(deal.parts), deal.roles.plan.shares[TRAIN]
     if abs(share - wanted) <= TRAIN_SHARE_SLACK:
         return []
@@ -292,7 +292,7 @@ def _train_kept(deal: _Deal) -> list[Finding]:
 
 
 def _joined_train(deal: _Deal, tested: Array) -> list[Finding]:
-    """Says why the test parts are smaller than the zip's own test folder."""
+    """A finding if rows of the zip's test folder had to move to train."""
     in_folder = tested[deal.source_rows]
     if not (joined := in_folder[deal.parts == TRAIN].sum()):
         return []
@@ -304,7 +304,7 @@ def _joined_train(deal: _Deal, tested: Array) -> list[Finding]:
 
 
 def _uneven_shares(deal: _Deal) -> list[Finding]:
-    """Rows of one group or time stay together, so a few large ones can defeat the plan."""
+    """A finding if large groups or times, which stay whole, put the shares far off the plan."""
     plan = deal.roles.plan
     shares, asked = 100 * np.bincount(deal.parts) / len(deal.parts), np.array(plan.shares)
     far = np.maximum(shares / asked, asked / shares) > FAR_OFF
@@ -320,6 +320,7 @@ def _uneven_shares(deal: _Deal) -> list[Finding]:
 
 
 def _cuts(deal: _Deal, table: Table) -> tuple[str, ...]:
+    """Under a time split, the first time of the public part and of the private part."""
     plan = deal.roles.plan
     if plan.method != "time" or deal.units is None:
         return ()

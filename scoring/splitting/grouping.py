@@ -1,4 +1,4 @@
-"""Deals rows that must stay together: groups, repeated rows, and rows with the same time."""
+"""Assigns to parts the rows that must stay together: groups, repeats, and equal times."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ SWAP_CANDIDATES = 2000
 
 
 def cut_in_order(times: Array, shares: Sequence[float]) -> Array:
-    """Each row's part, earliest first. `times` counts from 0 and has a value for every part."""
+    """Each row's part, earliest first. `times` counts from 0, with a distinct one for each part."""
     ends = np.bincount(times).cumsum()
     cuts = [-1]
     for done, wanted in enumerate(part_sizes(len(times), shares).cumsum()[:-1], start=1):
@@ -41,7 +41,7 @@ def merged(first: Array, second: Array) -> Array:
 def deal_groups(
     groups: Array, strata: Array, classes: Array, shares: Sequence[float], rng: np.random.Generator
 ) -> Array:
-    """Each row's part: the best of some random deals. There is at least a group for every part."""
+    """Each row's part, from the best of several random attempts. Needs a group for each part."""
     sizes, wanted = np.bincount(groups), part_sizes(len(groups), shares)
     stratum = np.full(len(sizes), strata.max())
     np.minimum.at(stratum, groups, strata)
@@ -85,7 +85,7 @@ def _first_deal(
 
 
 def _interleaved(groups: Array, stratum: Array, rng: np.random.Generator) -> Array:
-    """The groups in a random order, any stretch of which holds every stratum in its share."""
+    """The groups in a random order in which every stretch has each stratum in proportion."""
     groups = rng.permutation(groups)
     groups = groups[np.argsort(stratum[groups], kind="stable")]
     strata = stratum[groups]
@@ -124,7 +124,7 @@ def _improve(parts: Array, sizes: Array, wanted: Array, free: Array) -> bool:
 
 
 def _faults(parts: Array, strata: Array, classes: Array, wanted: Array) -> tuple[float, ...]:
-    """What is wrong with a deal, the worst kind of fault first."""
+    """The faults of an assignment, as a sort key with the most serious kind first."""
 
     def table(codes: Array) -> Array:
         cells = np.bincount(codes * len(wanted) + parts, minlength=(codes.max() + 1) * len(wanted))

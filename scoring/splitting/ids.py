@@ -21,12 +21,12 @@ _UNNAMED = re.compile(
 _INDEX = re.compile(r"(?i)index|idx|#|n[or]\.?|s[lr]?\.? ?no\.?|row[ ._]?(names?|n[or]|num(ber)?)?")
 FIRST_ROWS = 1000
 SHORTEST_COUNT = 10
-# A line of units, a total or a repeated row must not make an id pass for a feature.
+# The share of stray cells that an id column may have: a line of units, a total, a repeated row.
 STRAYS = 0.1
 
 
 def find_id(cells: pa.Table, *, skip: Collection[str] = ()) -> str | None:
-    """The column that plainly identifies the rows, if there is one."""
+    """The column that clearly identifies the rows, if there is one."""
     names = [name for name in cells.column_names if name not in skip]
     named = sorted(filter(is_id_name, names), key=lambda name: name.casefold() != "id")
     if names and names[0].endswith("id") and whole_numbers(cells[names[0]]):
@@ -59,7 +59,7 @@ def counts_rows(column: pa.Array) -> bool:
 
 
 def identifies(column: pa.Array) -> bool:
-    """Whether every row has a value of its own."""
+    """Whether every row has a distinct value that is not empty."""
 
     def distinct(cells: pa.Array) -> bool:
         # Sorting numbers takes a fraction of the memory that hashing their text does.
@@ -99,7 +99,7 @@ def fresh_ids(rows: int, source: pa.Array | None) -> pa.Array:
 
 
 def _nearly_identifies(name: str, column: pa.Array) -> bool:
-    # A “customer_id” that often repeats is a feature. A plain “id” gets less benefit of the doubt.
+    # A “customer_id” that often repeats is a feature. A plain “id” is an id even with more repeats.
     repeats = STRAYS if is_id_name(name) and name.casefold() != "id" else 0.5
     return identifies(column) or len(pc.unique(column)) > (1 - repeats) * len(column)
 

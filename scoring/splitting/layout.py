@@ -1,4 +1,4 @@
-"""Turns a plan's method into parts and folds, so that both follow the same rule."""
+"""Assigns rows to parts and to folds by the plan's method, so that both follow the same rule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,17 +29,17 @@ QUANTILES = 10
 
 @dataclass(frozen=True)
 class Layout:
-    """What decides where each labelled row may go. Codes count from 0 without gaps."""
+    """The constraints on where each labelled row may go. Codes count from 0 without gaps."""
 
     method: str
-    classes: Array  # a column for each target that has classes
-    strata: Array  # rows to spread evenly, the rarest stratum first
-    units: Array | None  # rows to keep together; under a time split, in order of time
+    classes: Array  # A column for each target that has classes.
+    strata: Array  # Each row's stratum, to be spread evenly; the rarest is 0.
+    units: Array | None  # Each row's unit, which stays whole; under a time split, in time order.
 
     def tied(self, codes: Array, *, time_of: np.ufunc = np.minimum) -> "Layout":
         """The layout in which rows with the same code share a part and a fold.
 
-        Under a time split they all get one time, which `time_of` picks from theirs.
+        Under a time split they all get one time, which `time_of` (minimum or maximum) picks.
         """
         codes = np.unique(codes, return_inverse=True)[1]
         if self.units is None:
@@ -61,7 +61,11 @@ class Layout:
     def parts_again(
         self, tested: Array, shares: Sequence[float], rng: np.random.Generator, *, too_few: str
     ) -> Array:
-        """Deal only the `tested` rows. Those tied to a train row, or before one, join train."""
+        """Each row's part, where only `tested` rows may be test rows.
+
+        A row goes to train if it shares a unit with a train row or, under a time split, precedes
+        one.
+        """
         units = np.arange(len(tested)) if self.units is None else self.units
         if self.method == "time":
             rows = np.flatnonzero(units > units[~tested].max(initial=-1))
@@ -77,13 +81,14 @@ class Layout:
         elif self.method == "time":
             parts[rows] = PUBLIC + cut_in_order(units, shares)
         else:
-            # A group of each class is set aside for the first part, which many classes would fill.
+            # `deal_groups` reserves a group of each class for its first part, here the public one.
+            # Skip targets with many classes, which would fill it.
             classes = self.classes[rows][:, self.classes.max(axis=0) < FEW_CLASSES]
             parts[rows] = PUBLIC + deal_groups(units, strata, classes, shares, rng)
         return parts
 
     def folds(self, rows: Array, count: int, rng: np.random.Generator) -> Array:
-        """A fold for each of these rows. There are fewer folds where there are too few units."""
+        """A fold for each of these rows. With too few units, there are fewer than `count` folds."""
         strata = self.strata[rows]
         if self.units is None:
             return deal_folds(strata, min(count, len(rows)), rng)
@@ -111,8 +116,8 @@ def lay_out(
     layout = Layout(method, classes, strata, units)
     if task.query and (query := table.find(task.query)):
         layout = layout.tied(_groups(table, query, among), time_of=np.maximum)
-    # Rows with different times are different events, and equal times already stay together.
-    # Rows that name files are repeats by those files.
+    # Under a time split, rows with different times are different events, and equal times already
+    # stay together. Rows that name files are compared by those files.
     if plan.repeats_together and method != "time" and not plan.file_column:
         compared = table.cells.select(features)
         compared = compared if among.all() else compared.filter(among)

@@ -1,7 +1,7 @@
-"""origin.csv: where each test row stood in the organizer's table. It is as secret as the labels.
+"""origin.csv: where each test row was in the organizer's table. It is as secret as the labels.
 
-Its columns are the released id, the source row (from 0), the source id as “id:NAME” if that tells
-the rows apart, and a few features as “cell:NAME”, by which a row is recognised again.
+Its columns are the released id, the source row (from 0), the source id as “id:NAME” if that is
+unique, and a few features as “cell:NAME”, by which the row can be recognised.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ LONGEST_WITNESS = 100
 
 @dataclass(frozen=True)
 class Origin:
-    """A value for each test row, in released order."""
+    """The contents of origin.csv. Each array has a value for each test row, in released order."""
 
     rows: Array
     id_column: str | None
@@ -44,13 +44,13 @@ class Origin:
 
 
 def prefixed(cells: pa.Table, prefix: str) -> dict[str, pa.Array]:
-    """The columns whose names start so, by the rest of their names."""
+    """The columns whose names start with `prefix`, keyed by the rest of their names."""
     names = [name for name in cells.column_names if name.startswith(prefix)]
     return {name.removeprefix(prefix): cells[name] for name in names}
 
 
 def witnesses(test: pa.Table, features: Sequence[str]) -> dict[str, pa.Array]:
-    """The features that best tell rows apart, long texts last."""
+    """The few features that best tell rows apart, preferring those without long texts."""
 
     def worth(name: str) -> tuple[bool, int]:
         sample = test[name][:SAMPLE_ROWS]

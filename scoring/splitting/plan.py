@@ -26,10 +26,10 @@ MAX_FOLDS = 100
 class Option(Parameter):
     """A field of the plan, as the form, the API and the command offer it."""
 
-    several: bool = False  # It is a list of such values.
-    column: bool = False  # It names columns of the table.
-    for_ready: bool = True  # It has a meaning for a ready split too.
-    only_for: Accepts | None = None  # The form shows it beside the metrics of this kind alone.
+    several: bool = False  # Whether it is a list of such values.
+    column: bool = False  # Whether it names columns of the table.
+    for_ready: bool = True  # Whether it applies to a ready split too.
+    only_for: Accepts | None = None  # The form shows it only for metrics of this kind.
 
 
 def _option(kind: type[str | int | float | bool], default: Any, label: str, **more: Any) -> Any:
@@ -38,7 +38,7 @@ def _option(kind: type[str | int | float | bool], default: Any, label: str, **mo
 
 @dataclass(frozen=True)
 class Plan:
-    """Raises InvalidFile for choices that no table could satisfy."""
+    """The options of a split. Raises InvalidFile for choices that no table could satisfy."""
 
     targets: tuple[str, ...]
     metric: str
@@ -151,7 +151,8 @@ class Plan:
         ids = self.id_columns
         object.__setattr__(self, "offset", self.offset or 0.0)
         object.__setattr__(self, "terms", read_terms(self.terms))
-        if self.terms:  # A target that no term scores stays one, and is refused, not released.
+        # A target that no term scores stays a target, so that it is refused and not released.
+        if self.terms:
             scored = {folded(name): name for name in (*columns_of(self.terms), *self.targets)}
             object.__setattr__(self, "targets", scored.values())
         for name in ("targets", "shares", *(name for name in OPTIONS if OPTIONS[name].several)):
@@ -167,7 +168,7 @@ class Plan:
         return (named,) if isinstance(named, str) else tuple(named)
 
     def task_fields(self) -> dict[str, Any]:
-        """What `task_for` takes from a plan whose columns are spelt as the table spells them."""
+        """The arguments for `task_for`. The plan must spell its columns as the table does."""
         names = ["metric", "params", "missing", "runs", "query", "weight", "lines", "terms"]
         key = self.id_columns if len(self.id_columns) > 1 else ()
         names += ["offset", "pixel_order", "any_form"]
@@ -180,10 +181,11 @@ class Plan:
         return replace(self, params=self.params.changed(**answer))
 
     def repeating(self, task: Task, *, left_out: int) -> Self:
-        """The plan that makes this task again, with its metric and the conventions it has."""
+        """The plan that reproduces this task, with the same metric and conventions."""
         task = with_last_as_positive(task)
         plan = replace(self, metric=task.metric_name, params=task.params, terms=task.terms)
-        # A class such as “?” stays one, and rows that were left out stay so.
+        # Keep the task's spellings of missing, so that a class such as “?” stays a class and rows
+        # that were left out stay out.
         has_such_class = any(set(names) & set(MISSING) for names in task.classes)
         if self.missing is None and (has_such_class or (left_out and not task.kind.numeric)):
             plan = replace(plan, missing=task.missing)
@@ -195,7 +197,7 @@ class Plan:
 
     @property
     def chosen_method(self) -> str:
-        """The method, with “auto” settled."""
+        """The method, with “auto” resolved."""
         if self.method != "auto":
             return self.method
         if self.query:
@@ -211,7 +213,7 @@ class Plan:
         return {option.name: option.default for option in others}
 
     def with_encoding(self, encoding: str | None) -> Self:
-        """The plan in another encoding, in which its columns' names read differently too."""
+        """The plan with another encoding, and its column names decoded again in that encoding."""
         before, after = (encoding_named(name or WESTERN) for name in (self.encoding, encoding))
 
         def reread(name: str) -> str:
@@ -277,7 +279,7 @@ class Plan:
                 yield from error.problems
 
 
-# `targets`, `metric`, `params` and `shares` are asked for in ways of their own.
+# The form, API and command handle `targets`, `metric`, `params` and `shares` separately.
 OPTIONS: dict[str, Option] = {
     declared.name: replace(declared.metadata["option"], name=declared.name)
     for declared in fields(Plan)

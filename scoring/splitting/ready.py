@@ -46,7 +46,7 @@ from scoring.tasks.questions import OpenQuestion
 from scoring.tasks.solution import USAGE, usages
 from scoring.tasks.task import Task
 
-# A Usage that cycles with a period up to this counts as given away by the order.
+# The longest period with which the order of rows is checked for cycling labels or Usage.
 LONGEST_CYCLE = 10
 
 
@@ -62,8 +62,8 @@ def adopt(
 ) -> report.Split:
     """Write solution.csv, sample_submission.csv and, where they apply, folds.csv and groups.npz.
 
-    The `released` files are checked, and left as they are. InvalidFile is raised before anything
-    is written: `released.Withheld`, where some of them tell the answers or, with `keeps_test`,
+    The `released` files are checked, and left as they are. InvalidFile is raised before anything is
+    written. It is `released.Withheld` if some files give away the answers or, with `keeps_test`,
     repeat the rows of the test table.
     """
     table = read_source(
@@ -141,7 +141,7 @@ def _read_solution(table: Table, plan: Plan) -> Hidden:
     given, taken = table.require(*plan.id_columns), (usage_column, *targets, query, weight)
     joined = key_name(find_key(table, given, query))
     others = [name for name in cells.column_names if name not in (*taken, joined)]
-    # The group or time is no target, and is the id only where nothing else can be.
+    # The group or time column is never a target, and is the id only if nothing else can be.
     if plan.by and len(others) > (1 if targets else 2):
         others = [name for name in others if name != table.find(plan.by)]
     named = [name for name in others if not ids.is_saved_index(name, cells[name])]
@@ -228,7 +228,8 @@ def _features(task: Task, cells: pa.Table) -> list[str]:
 
 
 def _answers(task: Task, cells: pa.Table) -> dict[str, Answer]:
-    if task.query:  # Its rows share their Usage anyway, and their grades are judged within it.
+    """The secrets that must not be predictable (labels and Usage), by their wording in messages."""
+    if task.query:  # A query's rows share their Usage, and `order_ranks` checks their grades.
         firsts = np.sort(np.unique(value_codes(cells[task.query]), return_index=True)[1])
         return {"which queries are public": Answer.from_column(USAGE, cells[USAGE].take(firsts))}
     numeric = task.kind.numeric
@@ -246,7 +247,7 @@ def _order_tells(answer: Answer) -> bool:
 
 
 def _safe_order(task: Task, hidden: Hidden) -> Array:
-    """The solution's own order, or else one that follows from the ids alone."""
+    """The solution's own order, or an order by hashed id if its own could give answers away."""
     answers = _answers(task, hidden.cells.filter(hidden.scored))
     if task.query or any(map(_order_tells, answers.values())):
         return np.argsort(pd.util.hash_array(np.asarray(hidden.cells[task.id_column], object)))
@@ -292,7 +293,7 @@ def _order_findings(task: Task, secret: pa.Table) -> Iterator[Finding]:
 def _example_findings(
     task: Task, plan: Plan, offered: Released, train: pa.Table | None, *, tags_were_released: bool
 ) -> Iterator[Finding]:
-    """Test examples that train has too, and test files whose tags tell their labels."""
+    """Findings for test examples that train also has, and for tags that give away labels."""
     key = offered.key()
     test = key.cells.select([task.id_column, *task.targets])
     if offered.test is not None:

@@ -1,4 +1,4 @@
-"""Which of a ready split's files are its examples: one for each row, or one for all test rows."""
+"""Identifies a ready split's example files: one for each row, or one for all test rows."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ from scoring.tables.errors import InvalidFile
 
 
 def side(part: Part) -> str | None:
-    """Train or test, by the innermost name on its path that says just one of them."""
+    """“train” or “test”, from the innermost name in the part's path that has just one of them."""
     for name in reversed([name for step in part.trail for name in step.split("/")]):
         if len(said := {"train", "test"}.intersection(roles(name))) == 1:
             return said.pop()
@@ -25,11 +25,11 @@ def side(part: Part) -> str | None:
 
 
 def find(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
-    """The test row of each example, or TRAIN, or ALL_TEST. What is in doubt is left out."""
+    """The test row of each example, or TRAIN, or ALL_TEST. Doubtful files are left out."""
     possible = [part for part in parts if _may_be_example(part)]
     if found := _one_for_each_row(possible, hidden):
         return found
-    # Beside an unopened test file, the one that can be read may hold its labels.
+    # If one test file cannot be read, another that can may well hold the labels.
     is_closed = any(
         side(part) == "test" and (part.kind == "other" or part.unread) for part in parts
     )
@@ -37,7 +37,7 @@ def find(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
 
 
 def _may_be_example(part: Part) -> bool:
-    """Markup and JSON have fields, of which one may be the label."""
+    """Whether a part is media, an array or plain text. Markup and JSON may have a label field."""
     is_plain = part.kind == "text" and not part.text.lstrip().startswith(("{", "<"))
     return not part.unread and (is_plain or part.kind in ("picture", "recording", "array"))
 
@@ -74,15 +74,16 @@ def _one_for_each_row(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
     if not found or masks[next(iter(found)).folder] > min(len(found), PROBED_PICTURES) / 4:
         return {}
     kind = next(iter(found)).kind
-    # Beside features, or where labels are lists, a text for each row may well be its annotation.
+    # If the test table has features, or labels are lists, a text for each row may be an annotation.
     if kind == "text" and (hidden.lists or not all(map(holds_file_names, features.columns))):
         return {}
     is_listed = bool(trained.any())
-    # Folders can hold classes. Masks are pictures themselves, and may be those of test rows.
+    # Unless train lists its files, a picture in its folders could be the mask of a test row. With
+    # classes as labels there are no masks, so the folders are trusted.
     if hidden.lists and not is_listed:
         return found
     for part, named, row in zip(parts, trained, tested, strict=True):
-        # Where train and test share ids, only its place says that a file is train's.
+        # If train and test share ids, only its folder shows that a file belongs to train.
         placed = side(part) == "train" or (is_listed and side(part) is None and row < 0)
         if part.kind == kind and placed and (named or not is_listed):
             found[part] = TRAIN
@@ -90,7 +91,11 @@ def _one_for_each_row(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
 
 
 def _test_set(sets: list[dict[Part, int]]) -> dict[Part, int]:
-    """Of two files for a row one may be its mask, so only a set named just “test” is trusted."""
+    """The one set of files that is the test examples, or {}.
+
+    Of two files for a row one may be its mask, so among several sets only one in a folder named
+    just “test” is trusted.
+    """
     if len(sets) > 1:
         sets = [alike for alike in sets if _is_named_test(next(iter(alike)))]
     if len(sets) != 1 or len(set(sets[0].values())) < len(sets[0]):
@@ -107,7 +112,10 @@ def _length(part: Part) -> int:
 
 
 def _one_for_all_rows(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
-    """An array or lines, whose ids are their places. Of two such files, one may be the labels."""
+    """The one array or text with a row for each test row, and the train files like it.
+
+    Its ids are its row numbers. If two files fit, one may be the labels, so neither is taken.
+    """
     fitting = [
         part for part in parts if side(part) == "test" and _length(part) == len(hidden.cells)
     ]
@@ -117,7 +125,7 @@ def _one_for_all_rows(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
     if test.kind == "array" and len(test.shape) < 2:
         return {}
     train = [part for part in parts if side(part) == "train" and part.kind == test.kind]
-    # Train's inputs and labels are equally long. A longer file may have the test rows too.
+    # Train's inputs and labels are equally long. A longer file may include the test rows.
     shortest = min(map(_length, train), default=0)
     train = [part for part in train if _length(part) == shortest]
     if any(len(test.row_marks & part.row_marks) > _length(test) / 2 for part in train):

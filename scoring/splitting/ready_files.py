@@ -27,11 +27,11 @@ from scoring.splitting.released import Released
 
 @dataclass(frozen=True)
 class _File:
-    """An unpacked example. Its bytes stand in `spool` from `start` on."""
+    """An unpacked example. Its bytes are in `spool`, from `start` on."""
 
     path: str
-    row: int  # among the scored rows, or TRAIN
-    listing: Mapping[str, str]  # what its archive says of it
+    row: int  # Its index among the scored rows, or TRAIN.
+    listing: Mapping[str, str]  # The time, comment and owner that its archive records.
     spool: IO[bytes]
     start: int
     size: int
@@ -50,7 +50,10 @@ def file_findings(
     stripped: bool,
     tags_were_released: bool,
 ) -> list[Finding]:
-    """`test_names` are columns that may name each scored row's file, in the order of `answers`."""
+    """Findings for test files whose tags give away answers, or that have copies in train.
+
+    `test_names` are columns that may name each scored row's file, in the row order of `answers`.
+    """
     rows = _examples(offered, test_names, train_names)
     if all(row == TRAIN for row in rows.values()):
         return []
@@ -72,9 +75,10 @@ def _path(trail: Trail) -> str:
 def _examples(
     offered: Released, test_names: Sequence[pa.Array], train_names: Sequence[pa.Array]
 ) -> dict[Place, int]:
-    """The scored row of each file, or TRAIN.
+    """The scored row of each example file, or TRAIN.
 
-    These are all that are released as examples, and those that may be, once they are vouched for.
+    This covers the files that are released as examples, and those that may be released once staff
+    vouch for them.
     """
     if not offered.parts:
         return {}
@@ -109,7 +113,7 @@ def _unpacked(
 
 
 def _row_finder(columns: Sequence[pa.Array]) -> Callable[[str], int | None]:
-    """For a file's path, the row that gives its name, with or without its extension."""
+    """A function from a file's path to the row that names it, with or without its extension."""
     rows = {
         posixpath.basename(plain(cell)): row
         for column in columns
@@ -127,7 +131,7 @@ def _row_finder(columns: Sequence[pa.Array]) -> Callable[[str], int | None]:
 
 
 def _tags_telling(files: list[_File], answers: Mapping[str, Answer]) -> Iterator[tuple[str, str]]:
-    """Each answer that can be read from outside the files' contents, and from what."""
+    """Each answer that the files' tags or order predict, and a description of what predicts it."""
     rows = np.array([file.row for file in files], np.int64)
     once = np.sort(np.unique(rows, return_index=True)[1])
     drawn = once[sample_rows(np.zeros(len(once), np.int8))[:FILES_READ]]
@@ -136,7 +140,7 @@ def _tags_telling(files: list[_File], answers: Mapping[str, Answer]) -> Iterator
     for what, answer in answers.items() if files else ():
         if which := telling_tags(tags, answer.take(rows[drawn])):
             yield what, which
-        # If the order of their names tells, that is a leak of the ids.
+        # If the files are sorted by name, a telling order is reported as a leak of the ids.
         elif paths != sorted(paths) and order_predicts(answer.take(rows[once])):
             yield what, "order in their archive"
 

@@ -15,7 +15,7 @@ from scoring.tables.errors import InvalidFile
 def solution_groups(
     solution: Table, hidden: Hidden, offered: Released, plan: Plan
 ) -> Groups | None:
-    """A label for each row of the solution; None if only train has the plan's column."""
+    """The group or time of each solution row; None if only train has the plan's column."""
     if not plan.by:
         return groups_in(solution, plan, hidden.scored)
     if solution.find(plan.by) in hidden.targets:
@@ -38,7 +38,7 @@ def solution_groups(
 
 
 def groups_in(table: Table, plan: Plan, among: Array) -> Groups | None:
-    """A label for each row, which is -1 outside `among`; None if the table lacks the column."""
+    """Each row's group or time, with -1 outside `among`; None if the table lacks the column."""
     by = plan.by or plan.query
     if not by or not (name := table.find(by)) or not among.any():
         return None

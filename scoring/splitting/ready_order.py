@@ -1,4 +1,4 @@
-"""Where the order of a ready split's test rows matters: for lines, and for rankings."""
+"""The order of a ready split's test rows, which matters for rankings and files of lines."""
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +28,7 @@ def order_for_lines(hidden: Hidden, offered: Released) -> Array:
 
 
 def order_ranks(task: Task, solution: pa.Table) -> bool:
-    """Whether these rows, sent back as they stand or reversed, clearly beat a constant."""
+    """Whether the rows' own order, or its reverse, clearly beats a constant as a ranking."""
     truth = scored_truth(task, solution)
     queries = np.unique(truth[:, 0], return_inverse=True)[1]
     places, tied = np.arange(len(truth), dtype=float)[:, None], np.zeros((len(truth), 1))

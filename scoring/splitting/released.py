@@ -21,7 +21,7 @@ from scoring.tables.messages import SHOWN, counted, listed, quoted
 
 
 class Withheld(InvalidFile):
-    """Some files tell the answers."""
+    """Some of the files to be released give away the answers."""
 
     def __init__(self, verdicts: Mapping[str, Verdict]) -> None:
         refused = [verdict for verdict in verdicts.values() if verdict.status == "refused"]
@@ -30,18 +30,19 @@ class Withheld(InvalidFile):
 
 
 class Released:
-    """Finds the train and test tables, loose or packed, and names their columns as the solution."""
+    """Finds the train and test tables, loose or in archives, and matches them to the solution."""
 
     def __init__(self, paths: Mapping[str, Path], hidden: Hidden, *, max_bytes: int) -> None:
         self.train: Table | None = None
         self.test: Table | None = None
         self._paths, self._hidden, self._max_bytes = paths, hidden, max_bytes
         self._ids = canonical(hidden.cells[hidden.id_column])
-        # Which rows of the solution a test table holds, and which anything else names.
+        # Masks of the solution's rows: those in a test table, and those that any other file names.
         self._tested, self._named = np.zeros((2, len(hidden.cells)), bool)
         self._unreadable: list[str] = []
         self._problems: list[str] = []
-        self.parts: list[Part] = []  # In the end, without those that are tables of the split.
+        # After __init__, without the parts that are the split's tables.
+        self.parts: list[Part] = []
         self.scored_rows = np.flatnonzero(hidden.scored)
         self._in_tables: set[Part] = set()
         self._best: dict[int, tuple[tuple[int, int], Content]] = {}
@@ -66,13 +67,13 @@ class Released:
 
     @cached_property
     def examples(self) -> dict[Part, int]:
-        """The files that go out as examples, each with its test row, or TRAIN, or ALL_TEST."""
+        """The files that are released as examples, each with its test row, TRAIN or ALL_TEST."""
         return ready_examples.find(self.parts, self._with_tables)
 
     def key(self) -> Hidden:
         """The solution, with the tables and the examples that are released with it."""
         known, own = self._with_tables, self.examples
-        # A test file that also stands in train tells nothing. It is a finding of the draft.
+        # A test file that is also in train is not refused here, but reported as a finding.
         by_row = sorted(own.items(), key=lambda pair: pair[1] == TRAIN)
         tables = {content.place: role for role, (_, content) in self._best.items()}
         return replace(
@@ -97,12 +98,14 @@ class Released:
         test = {name: self.test.cells[name].take(rows).fill_null("") for name in sorted(names)}
         known = replace(hidden, test=pa.table(test), places=own)
         if known.train is not None and mostly_repeats(known):
-            return replace(known, train=known.train.slice(0, 0))  # It is the source, not train.
+            # “train” is really the whole source.
+            return replace(known, train=known.train.slice(0, 0))
         return known
 
     def verdicts(self) -> dict[str, Verdict]:
-        """InvalidFile if train or test is unusable, and Withheld if a file tells the answers."""
-        if self._unreadable:  # Without its features, one of them could be taken for the labels.
+        """Each file's verdict. InvalidFile for a bad table, Withheld if a file leaks answers."""
+        # Without a table's features, one of them could be taken for the labels.
+        if self._unreadable:
             raise InvalidFile(*self._unreadable)
         key, limit = self.key(), self._max_bytes
         found = {n: judge(n, Path(path), key, max_bytes=limit) for n, path in self._paths.items()}
@@ -113,12 +116,12 @@ class Released:
         return found
 
     def require_test_ids(self) -> None:
-        """Refuse a split whose files leave students without a row that they must predict."""
+        """Refuse a split whose files lack a row that teams must predict."""
         covered = self._tested if self._tested.any() else self._named
         absent = np.flatnonzero(self._hidden.scored & ~covered)
         if (features := self._with_tables.test) is None or not features.num_columns:
             ready_examples.require_array_length(self.parts, len(self._ids))
-        # Test rows may come as an array or as plain lines, whose ids are their places.
+        # Test rows may come as an array or as plain lines, whose ids are their row numbers.
         stems = (part.name.lower().partition(".")[0] for part in self.parts)
         by_place = any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems)
         if not len(absent) or (by_place and not self._tested.any()):
@@ -138,7 +141,7 @@ class Released:
         )
 
     def _note_names(self, paths: list[str]) -> None:
-        """An example may be a file, or a folder, that is named by its id."""
+        """Mark the rows whose id is the name of a file or a folder in these paths."""
         parts = [part for path in paths for part in (path, *path.split("/"))]
         names = [*parts, *(part.partition(".")[0] for part in parts)]
         names += [part.rpartition(".")[0] for part in parts]
@@ -180,7 +183,7 @@ class Released:
             if self._is_best(TRAIN, "train" in content.name, content):
                 self.train = table
         elif "train" not in content.name:
-            # The ids may stand under another name, or among those of other rows.
+            # The ids may be in a column of another name, or mixed with those of other rows.
             for name in (
                 [hidden.id_column] if table.find(hidden.id_column) else table.cells.column_names
             ):

@@ -1,4 +1,4 @@
-"""What staff may know about a split: totals, findings, and released rows."""
+"""The report on a split. It holds only what staff may see: totals, findings and train rows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -52,7 +52,7 @@ class Split:
     task: Task
     report: Report
     verdicts: Mapping[str, Verdict] = field(default_factory=dict, compare=False)
-    """Of a ready split: whether each of its files may go out, by the file's name."""
+    """For a ready split: whether each file may be released, by the file's name."""
 
 
 def describe(
@@ -65,7 +65,7 @@ def describe(
     left_out: int,
     progress: Callable[[float], None] = lambda done: None,
 ) -> Report:
-    """The report on these parts, so far without findings."""
+    """The report on these parts. The caller adds the findings."""
     train, columns = as_written(task, train), list[ColumnSummary]()
     for name in train.column_names:
         progress(len(columns) / train.num_columns)

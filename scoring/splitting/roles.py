@@ -1,4 +1,4 @@
-"""Settles what each column of the organizer's table is: target, id, feature, or not released."""
+"""Decides the role of each column of the organizer's table: target, id, feature or left out."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,8 +18,8 @@ from scoring.tasks.solution import USAGE
 
 @dataclass(frozen=True)
 class Roles:
-    plan: Plan  # with names as the table spells them, and the source id if one was found
-    source_id: str | None  # its name; of several columns, that of the joined one
+    plan: Plan  # With names spelt as in the table, and the source id if one was found.
+    source_id: str | None  # The id column; for a composite id, the joined one.
     released_id: str
     features: tuple[str, ...]
     findings: tuple[Finding, ...]
@@ -33,7 +33,7 @@ def named_columns(plan: Plan) -> list[str]:
 def read_source(
     path: FilePath, plan: Plan, *, max_bytes: int, expect: Sequence[str] | None = None
 ) -> Table:
-    """The organizer's table, with its targets read as what the plan's metric takes them for."""
+    """The organizer's table, with its targets read as the plan's metric needs them."""
     kind = kind_of(plan.metric)
     table = read_labelled(
         path,
@@ -82,7 +82,7 @@ def assign_roles(table: Table, plan: Plan) -> Roles:
         and (name in (*dates, *kept) or not ids.is_saved_index(name, cells[name]))
     ]
     counters = [name for name in others if name not in (by, *kept) and ids.counts_rows(cells[name])]
-    # With nothing else to go on, it is the feature.
+    # A row counter stays a feature if there is no other.
     if counters == others and not (plan.keep_ids or file_column):
         counters = []
     features = tuple(name for name in others if name not in counters)

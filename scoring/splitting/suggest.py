@@ -56,7 +56,10 @@ def suggest(table: Table, *, ready: bool = False) -> Suggestion:
 
 
 def _metric_for_answers(name: str, column: pa.Array) -> str | None:
-    """For lists of true answers. Unlike labels, these are named so, or seldom come again."""
+    """A metric if the cells are lists of true answers; otherwise None.
+
+    Unlike lists of labels, they are in a column named like “answer”, or their items seldom repeat.
+    """
     if not column[0].as_py().startswith(("[", "{")) or not (lists := wrappers.lists_in(column)):
         return None
     if "answer" in name.lower() or wrappers.mostly(column, "answer_start"):
@@ -91,7 +94,7 @@ def _metric_for(name: str, column: pa.Array) -> str:
 
 
 def _holds_sentences(column: pa.Array) -> bool:
-    """Unlike lists, they end with a stop, have no spaces at all, or now and then repeat a word."""
+    """Whether cells are prose: they end in a stop, use an unspaced script, or repeat words."""
     if matches(column, rf"\pL\s.*\pL ?[.!?]$|{UNSPACED}{{6}}").mean() > 0.5:
         return True
     words = [list(filter(str.isalpha, cell.split())) for cell in column.to_pylist()]
@@ -100,7 +103,7 @@ def _holds_sentences(column: pa.Array) -> bool:
 
 
 def _holds_lists(column: pa.Array, distinct: int) -> bool:
-    """Tags combine into more distinct cells than there are tags, unlike names."""
+    """Whether cells are lists of tags: few items combine into many distinct cells."""
     separators = item_lists.find_separators(column)
     items = pc.unique(item_lists.all_items(column, separators))
     return len(items) * 1.5 <= distinct or separators[0] == "|"

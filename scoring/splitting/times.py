@@ -1,4 +1,4 @@
-"""Puts the cells of a time column in order, and refuses those that could be read two ways."""
+"""Sorts the cells of a time column, and refuses dates that could be read in two ways."""
 
 import warnings
 
@@ -17,7 +17,7 @@ _CLOCK = r"(?:(?:T|,? +)(.*))?$"
 _YEAR_FIRST = r"^(\d{4})[./-](\d\d?)[./-](\d\d?)" + _CLOCK
 _YEAR_ELSEWHERE = r"^(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4}|\d\d)" + _CLOCK
 _MONTH_AND_YEAR = r"^(0?[1-9]|1[0-2])[./-]((?:19|20)\d\d)$"
-# A word or a quarter beside a whole year, or the 5-Jan-24 of spreadsheets.
+# A month's name or a quarter with a four-digit year, or the 5-Jan-24 of spreadsheets.
 _SPELLED_OUT = r"(?i)[a-z].*\b\d{4}\b|^\d{4}\b.*[a-z]|^\d{4}q\d$|^\d\d?[ -][a-z]{3,}[ -]\d\d\b"
 # Which of a date's three numbers are its year, month and day.
 _READINGS = {"day first": (2, 1, 0), "month first": (2, 0, 1), "year first": (0, 1, 2)}
@@ -25,7 +25,7 @@ ADVICE = "Write the dates as year-month-day, such as 2024-02-01."
 
 
 def time_order(table: Table, name: str, among: Array) -> Array:
-    """Number the times of the rows in `among` from 0, earliest first. Equal times are equal."""
+    """Number the times of the rows in `among` from 0, earliest first. Equal times share one."""
     column = table.cells[name]
     spellings, rows = distinct_cells(column.filter(among))
 

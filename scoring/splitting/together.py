@@ -13,7 +13,7 @@ FILE = "groups.npz"
 
 @dataclass(frozen=True)
 class Together:
-    """The group or time of each row, as a number. Labels of train and test are not comparable."""
+    """The group or time of each row, as a number. Those of train and test are not comparable."""
 
     test: Groups  # in the order of solution.csv
     train: Groups | None  # in the order of train.csv

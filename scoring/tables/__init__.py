@@ -1,4 +1,9 @@
-"""Tables as people save them, read as text cells that remember their lines."""
+"""Reads tables as people save them (CSV, JSON, Parquet, xlsx; plain, gzipped or zipped).
+
+Every cell is read as text, and every row keeps its line number for messages. Start with
+`reading.read_table`, which returns a `table.Table`. `cells` interprets the text, and `writing`
+writes the one CSV format that is released and stored.
+"""
 
 from scoring.tables.reading import FilePath, preview, read_table
 from scoring.tables.table import MAX_SUBMISSION_BYTES, MAX_TABLE_BYTES, Table

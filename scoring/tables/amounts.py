@@ -1,4 +1,4 @@
-"""Numbers as a spreadsheet displays them, in columns that are known to hold numbers."""
+"""Parses formatted numbers such as $1,200, in columns that are known to hold numbers."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -54,7 +54,7 @@ def with_plain_numbers(table: Table, names: Collection[str]) -> Table:
 
 
 def _plain(column: Any, dressed: Any) -> tuple[Any, str | None]:
-    """The column with plain numbers; or as it was, and what is in doubt."""
+    """The column with plain numbers and None; or the unchanged column and why it is ambiguous."""
     if matches(column, _PERCENTAGE).any():
         return column, "a percentage such as 12% could stand for 12 or for 0.12"
     amounts = matches(column, _AMOUNT)

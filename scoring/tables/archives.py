@@ -63,7 +63,7 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
                 yield "text", stream
                 return
             if layer:
-                # These formats are read from the end, which a packed stream does slowly.
+                # These formats need to seek to their end, which is slow in a compressed stream.
                 stream = io.BytesIO(stream.read(limits.bytes + 1))
                 limits.check_bytes(len(stream.getvalue()))
             if start.startswith(_PARQUET):
@@ -97,7 +97,8 @@ def _gunzipped(stream: IO[bytes], limits: Limits) -> IO[bytes]:
     stream.seek(0)
     # Several times faster than zlib, which takes over two seconds to reach the limit for a table.
     content: IO[bytes] = igzip.open(stream)  # type: ignore[no-untyped-call]
-    # The stated size saves counting, but it wraps at 4 GB and is arbitrary in a file cut off.
+    # The size in the gzip trailer saves counting, but it wraps at 4 GB and is arbitrary in a
+    # truncated file.
     if _QUICK_TO_COUNT < limits.bytes < stated_size <= packed_size * _DEFLATE_BEST_RATIO:
         raise InvalidFile(
             f"The file is too large: unpacked, it is over the limit of {size(limits.bytes)}. "
@@ -143,7 +144,7 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 
 def _is_clutter(name: str) -> bool:
-    """Folders, and the files that macOS and Windows add on their own."""
+    """Whether a member is a folder, or a file that macOS or Windows adds on its own."""
     path = PurePosixPath(name.replace("\\", "/"))
     return (
         name.endswith(("/", "\\"))

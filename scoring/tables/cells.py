@@ -1,4 +1,4 @@
-"""What the text of a cell means. Every function takes a whole column of strings."""
+"""Interprets the text of cells. Every function takes a whole column of strings."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ MISSING = (
     *("?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "NaT", "null", "NULL", "Null"),
     *("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", r"\N"),
 )
-# Among the spellings of a missing value, it says that the empty cell is not one.
+# Put this among the spellings of a missing value to say that an empty cell is not missing.
 KEEP_EMPTY = "(an empty cell is a value)"
 _MISSING_CELLS = pa.array(["", *MISSING])
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
@@ -50,7 +50,7 @@ def characters(array: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
 
 
 def positions(column: Any, among: Any) -> NDArray[np.int64]:
-    """Where each cell first stands in `among`, or -1."""
+    """The index of each cell's first occurrence in `among`, or -1."""
     found = pc.index_in(column, value_set=among).fill_null(-1)
     return np.array(found.to_numpy(), dtype=np.int64)
 
@@ -84,7 +84,7 @@ def numbers(column: Any) -> NDArray[np.float64]:
 def only_numbers(column: Any) -> NDArray[np.float64] | None:
     """The cells as numbers, or None if one is not a finite number."""
     try:
-        if len(column) > _LONG_COLUMN:  # Arrow goes on, and slowly, after a cell has failed.
+        if len(column) > _LONG_COLUMN:  # Fail early: Arrow continues, slowly, after a bad cell.
             pc.cast(column[:10], pa.float64())
         values = np.asarray(pc.cast(column, pa.float64()))
     except pa.ArrowInvalid:
@@ -104,7 +104,7 @@ def canonical(column: Any) -> Any:
     """One spelling for each value: 1.0 is 1 and 1e+05 is 100000; 007 and long ids stay exact."""
     column = whole(column)
     if characters(column)[0].max(initial=0) > 127:
-        # macOS stores an accent apart from its letter.
+        # macOS stores an accent as a separate character from its letter.
         texts = [unicodedata.normalize("NFC", text) for text in column.to_pylist()]
         column = pa.array(texts, column.type)
     respellable = pc.match_substring_regex(column, _RESPELLABLE)

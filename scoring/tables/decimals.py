@@ -21,19 +21,19 @@ _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 @dataclass(frozen=True)
 class _Marks:
-    """Which marks a numeric column uses. A doubtful one, as in 1,234, may group thousands."""
+    """The decimal marks of a numeric column. A doubtful one, as in 1,234, may group thousands."""
 
     sure_comma: bool
     sure_point: bool
     doubtful_commas: NDArray[np.intp]
     doubtful_points: NDArray[np.intp]
-    """Both are empty once the column has a sure use of that mark."""
+    """The rows with a doubtful mark. Empty if the column also has a sure use of that mark."""
     grouped: bool
     integers: bool
 
 
 def with_decimal_points(table: Table, skip: Collection[str] = ()) -> Table:
-    """Write the numeric columns with points, and add a problem for each that reads two ways."""
+    """Turn decimal commas into points, and add a problem for each ambiguous column."""
     if table.separator in (None, ","):
         return table
     names, columns, problems = table.cells.column_names, table.cells.columns, table.problems
@@ -94,7 +94,7 @@ def _marks(column: Any) -> _Marks | None:
 
 
 def _doubtful(marks: _Marks, semicolons: bool, *, commas: bool, points: bool) -> NDArray[np.intp]:
-    """The rows that neither their column nor the rest of the file settles."""
+    """The rows whose mark stays ambiguous, given their column and the rest of the file."""
     if len(marks.doubtful_commas):
         # Programs write semicolons because the comma is their decimal mark.
         by_convention = semicolons and not marks.integers and not len(marks.doubtful_points)

@@ -23,7 +23,7 @@ ROW_TOO_LONG = (
 class Text:
     utf8: bytes
     cut: bool
-    """Whether this is only the start of the file, as a preview asks."""
+    """Whether this is only the start of the file, read for a preview."""
     guessed: bool
     """Whether it was taken for Windows-1252 only because no encoding was named."""
 
@@ -43,7 +43,7 @@ def encoding_named(name: str) -> str:
 
 
 def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) -> Text:
-    """A file is Unicode if it can be, and otherwise in `encoding`, or else in Windows-1252."""
+    """Decode the file as Unicode if possible, and otherwise as `encoding` or Windows-1252."""
     other = encoding_named(encoding) if encoding else WESTERN
     data, cut = _read(stream, limits)
     match = _decoded(data, [other] if other.startswith("utf-16-") else ["utf_8", "utf_16", other])
@@ -71,7 +71,8 @@ def _decoded(data: bytes, encodings: list[str]) -> charset_normalizer.CharsetMat
     return charset_normalizer.from_bytes(
         data,
         cp_isolation=encodings,
-        # Ids and codes look like noise to a judge of prose, so next to nothing is judged.
+        # The library judges whether text looks like prose. Ids and codes do not, so that test is
+        # all but switched off.
         steps=1,
         chunk_size=1,
         threshold=10,

@@ -31,7 +31,7 @@ csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
 
 @dataclass
 class _Records:
-    """The non-empty rows of a text from some place on. `offset` and `line` follow the reading."""
+    """The non-empty rows of a text from `offset` on. `offset` and `line` advance with reading."""
 
     text: bytes
     separator: str
@@ -73,7 +73,7 @@ class _Records:
             yield text[begin : self.offset].decode()
 
     def _check_quotes(self) -> None:
-        """A stray quotation mark would silently swallow the rows that follow it."""
+        """Refuse an unclosed quotation mark, which would silently swallow the rows after it."""
         raw = self.text[self.start : self.offset].decode().replace(" ", "")
         try:
             next(csv.reader([raw], delimiter=self.separator, strict=True))
@@ -86,7 +86,7 @@ class _Records:
 
 @dataclass
 class _Head:
-    """The first rows as one separator reads them, and where each ends."""
+    """The first rows as parsed with one separator, and the offset and line after each."""
 
     separator: str
     quoted: bool = True
@@ -128,7 +128,10 @@ def _best_head(text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool)
 
 
 def _is_spaced(head: _Head) -> bool:
-    """Spaces also stand between words, so they separate only even rows with a column of numbers."""
+    """Whether spaces are the separator: rows have equal lengths and one column is all numbers.
+
+    The test is strict because spaces also occur between words.
+    """
     rows = [[cell for cell in row if cell] for row in head.rows]
     body = rows[1:]
     return (
@@ -167,9 +170,9 @@ def _fit(head: _Head, limits: Limits, expect: Sequence[str]) -> tuple[int, bool,
     width, rows = usual_width(split)
     if 2 * rows < len(head.rows) and not names:
         rows = 0
-    # A header that is one cell short stands over row names.
+    # A header that is one cell short belongs to a table with row names.
     rows += any(len(row) == width - 1 for row in split[:1]) if rows else 0
-    # A wrong separator may find more rows, in the lines of quoted cells, but it leaves some over.
+    # A wrong separator may find more rows, in the lines of quoted cells, but some will not fit.
     explains_all = rows == len(head.rows) > 1 and not head.failure
     return names if names > 1 else 0, explains_all, rows, not rows and head.separator == ","
 
@@ -194,7 +197,7 @@ def _full_header(head: _Head, place: int, *, quoted_start: bool) -> list[str]:
 def _parse_regular(body: memoryview, head: _Head, width: int, rows: int) -> list[Any] | None:
     """The columns, if the text is exactly that many rows of that many cells."""
     names = [str(place) for place in range(width)]
-    # Arrow gets a copy: a thread of its that lets go of Python's memory at exit aborts the process.
+    # Give Arrow a copy: if one of its threads frees Python's memory at exit, the process aborts.
     owned = pa.allocate_buffer(len(body))
     pa.FixedSizeBufferWriter(owned).write(body)
     try:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class InvalidFile(ValueError):
-    """A file or a choice about it cannot be used. Each problem is safe to show to its sender."""
+    """A file or an option cannot be used. Each problem is safe to show to whoever sent it."""
 
     def __init__(self, *problems: str) -> None:
         super().__init__(*problems)
@@ -18,7 +18,10 @@ class InvalidFile(ValueError):
 
 @contextmanager
 def refusing_damage(*problems: str) -> Iterator[None]:
-    """Damaged content makes parsers raise almost anything, down to EINVAL for a false offset."""
+    """Turn a parser's errors into InvalidFile.
+
+    Damaged content makes parsers raise almost anything, even EINVAL for a bad offset.
+    """
     try:
         yield
     except (InvalidFile, MemoryError):

@@ -1,4 +1,4 @@
-"""Text in another encoding, as it looks when it is taken for Windows-1252."""
+"""Detects mojibake: text in another encoding that was decoded as Windows-1252."""
 
 import re
 from itertools import islice
@@ -15,7 +15,7 @@ DOUBTFUL_SHARE = 0.1
 _ACCENTED = "À-ÖØ-öø-ÿŠšŒœŽžŸ"
 _LETTER = f"A-Za-z{_ACCENTED}"
 _SIGN = "¢£¤¥¦§¨©¬¯±³¶¸¹¼½¾÷ƒ†‡ˆ‰˜"
-# What other encodings look like in Windows-1252, and Western languages do not.
+# Sequences that other encodings produce in Windows-1252, and that Western languages do not have.
 GARBLED = re.compile(
     "|".join(
         [
@@ -31,7 +31,7 @@ GARBLED = re.compile(
 
 
 def refuse_garbled(path: Path, limits: Limits) -> None:
-    """For a readable file whose sender can name no encoding."""
+    """InvalidFile if the text looks garbled. For submissions, which cannot name an encoding."""
     with unpacked(path, limits) as (form, stream):
         if form != "text" or not (text := read_text(stream, limits)).guessed:
             return

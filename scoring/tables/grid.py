@@ -1,4 +1,4 @@
-"""The cells under a header, as any format delivers them, and how they become a Table."""
+"""`Grid`: the raw header and columns that each format's reader returns; `tidy` makes a Table."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -101,7 +101,7 @@ def tidy(grid: Grid) -> Table:
 
 
 def _header_rows(header: Sequence[str], columns: Sequence[Any]) -> NDArray[np.intp]:
-    # A header that could be data, being one word or numbers, may well recur as data.
+    # A header of one column, or of numbers only, may legitimately recur as a data row.
     same = np.full(len(columns[0]), len(header) > 1 and not all(map(str.isdigit, header)))
     for name, column in zip(header, columns, strict=True):
         if not same.any():

@@ -29,7 +29,8 @@ def expected_names(row: Sequence[str], expect: Sequence[str]) -> int:
     wanted = {folded(name) for name in expect}
     if not wanted:
         return 0
-    # Folding is slow, most cells of a wide table are numbers, and it leaves their start as it is.
+    # Skip cells that start like numbers: folding is slow, most cells of a wide table are numbers,
+    # and folding does not change a number's first character.
     other_starts = set("-0123456789") - {name[:1] for name in wanted}
     return len(wanted & {folded(cell) for cell in set(row) if cell[:1] not in other_starts})
 
@@ -88,7 +89,10 @@ def looks_like_data(cells: Any) -> bool:
 
 
 def headings_among_values(cells: Any) -> list[str]:
-    """The headings that recur in their own columns, unless numbers show that they are headings."""
+    """The column names that recur as values of their own column.
+
+    Empty if a column of numbers under a word shows that the first line is a real header.
+    """
     names, first = cells.column_names, cells[:_ROWS_SEARCHED]
     found = []
     for name, column in zip(names, first.columns, strict=True):
@@ -109,7 +113,7 @@ def only_categories(cells: Any) -> bool:
 
 
 def column_names(header: Sequence[str]) -> list[str]:
-    """The header with a name of its own for each blank."""
+    """The header, with a unique name made up for each blank."""
     taken = {folded(name) for name in header}
     names = []
     for place, name in enumerate(header):

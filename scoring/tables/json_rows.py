@@ -25,7 +25,7 @@ def is_json(text: bytes) -> bool:
         _, end = DECODER.raw_decode(start)
     except json.JSONDecodeError:
         return True
-    # What stands above the header of a CSV is a title.
+    # A JSON object with other text after it is a title above a CSV's header.
     return start[end:].lstrip()[:1] in ("", "{", ",")
 
 
@@ -40,7 +40,7 @@ def read_json(text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool) 
         lists.update(name for name, value in row.items() if isinstance(value, list | dict))
         limits.check_rows(count)
         limits.check_columns(len(header))
-        # A key that a row leaves out takes no room in the file.
+        # Count the empty cells too: a key that a row omits takes no room in the file.
         limits.check_bytes(4 * count * len(header))
     if not header:
         raise InvalidFile(EMPTY)
@@ -83,7 +83,10 @@ def _cell(value: Any, name: str, line: int, *, in_list: bool) -> str:
 
 
 def _has_object(value: Any) -> bool:
-    """Other than SQuAD's answers. The leak check could not see a label within one."""
+    """Whether the value holds an object, other than SQuAD's answers.
+
+    The leak check could not see a label inside one.
+    """
     if isinstance(value, dict):
         return set(value) != SQUAD_FIELDS or _has_object([*value.values()])
     is_nested = isinstance(value, list) and {list, dict} & {*map(type, value)}

@@ -1,4 +1,4 @@
-"""An organizer's table, read with what is known of its targets."""
+"""Reads an organizer's table, and cleans its target columns."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,9 +22,10 @@ def read_labelled(
     max_bytes: int,
     join: Callable[[Any], Any] = with_spaces,
 ) -> Table:
-    """Like `read_table`, with odd rows emptied, and targets that are `lists` or `numbers`.
+    """Like `read_table`, with rows of types, units or totals emptied.
 
-    `join` rewrites a target that was a list in JSON or Parquet.
+    `lists` and `numbers` say whether the targets hold lists or numbers. `join` rewrites a target
+    that was a list in JSON or Parquet.
     """
 
     def as_written() -> Table:
@@ -32,8 +33,8 @@ def read_labelled(
         table = table.with_lists_joined(targets or table.list_columns, join)
         return with_odd_rows_emptied(table, targets)
 
-    if lists and not targets:  # In a solution, whose target need not be named.
+    if lists and not targets:  # A solution, whose targets need not be named.
         return as_written()
-    # Nothing here keeps the cells as written, so the table is never held twice.
+    # No variable keeps the raw cells, so the table is never in memory twice.
     table = with_decimal_points(as_written(), skip=targets if lists else ())
     return sound(with_plain_numbers(table, targets if numbers else ()))

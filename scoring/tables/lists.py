@@ -1,7 +1,7 @@
 """Lists within cells.
 
-A list from JSON or Parquet is kept as JSON text, so its items keep their borders in any CSV. Lists
-are read back from that text, and from what Python, NumPy and so pandas write into a CSV.
+A list from JSON or Parquet is kept as JSON text, so that its items stay distinct in any CSV. Lists
+are parsed from that text, and from the way Python, NumPy and pandas write them into a CSV.
 """
 
 import json
@@ -28,7 +28,7 @@ _WORDS = {None: "", True: "true", False: "false"}
 
 
 class Number(str):
-    """A number of a JSON file, in the digits that it has there."""
+    """A number from a JSON file, kept exactly as it was written."""
 
     __slots__ = ()
 
@@ -38,7 +38,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def as_json(value: Any) -> str:
-    """What `DECODER` has read, as JSON again."""
+    """Encode a value from `DECODER` as JSON again."""
     if type(value) is Number:
         return value
     if isinstance(value, list):
@@ -54,7 +54,7 @@ def as_text(value: str | bool | None) -> str:
 
 
 def json_items(cell: str) -> list[str]:
-    """The items of a cell in one of `Table.list_columns`. Lists within lists are run together."""
+    """The items of a cell in one of `Table.list_columns`. Nested lists are flattened."""
     return _leaves(DECODER.decode(cell)) if cell else []
 
 
@@ -72,12 +72,12 @@ def _leaves(value: Any) -> list[str]:
 
 
 def with_spaces(column: Any) -> pa.Array:
-    """One of `Table.list_columns`, with only spaces between the items."""
+    """One of `Table.list_columns`, with each cell's items joined by spaces."""
     return pa.array([" ".join(json_items(cell.as_py())).strip() for cell in column], pa.string())
 
 
 def written_items(cell: str) -> list[str] | None:
-    """The texts in a cell that spells a list, or SQuAD's answers; None for any other cell."""
+    """The items of a cell that is written as a list or as SQuAD's answers; otherwise None."""
     if _SQUAD.match(cell):
         cell = " ".join(_SQUAD_TEXT.findall(cell))
         if not cell:
@@ -94,7 +94,7 @@ def _unquoted(item: str) -> str:
     if "\\" not in item:
         return item[1:-1]
     text = _ESCAPE.sub(lambda found: _character(found[1]), item[1:-1])
-    # JSON spells an emoji as two halves.
+    # Join surrogate pairs, in which JSON writes an emoji.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

@@ -1,4 +1,4 @@
-"""The wording that all reports about a file share: short, counted, with the first few places."""
+"""Helpers for messages about a file: short quotations, counts, and the first few lines."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -49,7 +49,7 @@ def with_odd_rows_emptied(table: Table, targets: Sequence[str]) -> Table:
 
 
 def without_odd_rows(table: Table) -> Any:
-    """The cells of the other rows."""
+    """The table's cells without its `odd_rows`."""
     cells = table.cells
     for row in reversed(table.odd_rows):
         cells = pa.concat_tables([cells[:row], cells[row + 1 :]])
@@ -72,7 +72,10 @@ def _is_alone(column: Any, row: int) -> bool:
 
 
 def _describes_columns(cells: Any, row: int, figures: list[int], labels: list[Any]) -> bool:
-    """Words where all others have figures, or only names of types; and no other row's label."""
+    """Whether the row holds units or types: words in numeric columns, or only type names.
+
+    A row that shares its label with another row is data.
+    """
     values = _row(cells, row)
     words = [place for place in figures if values[place]]
     if any(_FIGURE.fullmatch(values[place]) for place in words):
@@ -85,14 +88,14 @@ def _describes_columns(cells: Any, row: int, figures: list[int], labels: list[An
 
 
 def _sums_up(cells: Any, row: int, figures: list[int]) -> bool:
-    """Figures under a caption such as “Total”, or that are each the sum of their column."""
+    """Whether the row holds totals: it has a caption such as “Total”, or its columns' sums."""
     values = _row(cells, row)
     filled = [place for place in figures if _FIGURE.fullmatch(values[place])]
     if not filled:
         return False
     first = next(place for place, value in enumerate(values) if value)
     if _TOTAL.fullmatch(values[first]) and _is_alone(cells.column(first), row):
-        # Among rows that are all named by words, “mean” may be just another.
+        # If every row is named by a word, “mean” may be an ordinary name.
         if first in figures or not all(values) or "total" in values[first].lower():
             return True
         return any(_is_sum(cells.column(place), row) for place in filled)
@@ -102,6 +105,6 @@ def _sums_up(cells: Any, row: int, figures: list[int]) -> bool:
 def _is_sum(column: Any, row: int) -> bool:
     values = np.nan_to_num(numbers(pc.replace_substring(column, ",", ".")))
     total, others = values[row], np.delete(values, row)
-    # Centred columns add up to nothing, so that any of their rows could be taken for a sum.
+    # A centred column adds up to 0, so a sum must also be larger than every other value.
     stands_out = abs(total) > np.abs(others).max() and np.count_nonzero(others) >= _FEWEST_ROWS
     return bool(stands_out and np.isclose(total, others.sum(), rtol=1e-6))

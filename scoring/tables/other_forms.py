@@ -1,4 +1,4 @@
-"""Forms of data sets that are not read. Each is refused by its name, with the table to make."""
+"""Recognises formats that are not supported, to name the format and say how to convert it."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -20,7 +20,7 @@ _SHAPES = (
     "its boxes or its mask."
 )
 _TAGGED = rb"(?:[^\s,;]\S*[ \t]+|[,;][ \t]+)(?:\S+[ \t]+){0,8}(?:O|[BIESLUM]-\S+)[ \t]*"
-# A pattern for the start of a file, what such a file is, and the remedy.
+# A pattern for the start of a file, the name of its format, and the remedy.
 _WRAPPED = (
     (rb"\s*(```|~~~)", "in a Markdown fence", "Remove the lines that open and close the fence."),
     (
@@ -70,7 +70,7 @@ def refuse_other_texts(text: bytes) -> None:
 
 
 def refuse_wrapped(text: bytes) -> None:
-    """For predictions a line each, which may look like any of the other forms."""
+    """Refuse only fences and comments: predictions one a line may resemble any other format."""
     _refuse_any(_WRAPPED, text)
 
 
@@ -81,7 +81,7 @@ def _refuse_any(forms: Sequence[tuple[bytes, str, str]], text: bytes) -> None:
 
 
 def refuse_lone_object(fields: dict[str, Any], expect: Collection[str]) -> None:
-    """A JSON file of one object is a table only if that is a row with the expected columns."""
+    """Refuse a JSON file of one object, unless that is a row with the expected columns."""
     if isinstance(data := fields.get("data"), list) and "'paragraphs':" in str(data[:1]):
         remedy = "Write an object for each question, with its “context”, “question” and “answers”."
         raise _refusal("SQuAD’s nested JSON", remedy)
@@ -94,7 +94,7 @@ def refuse_lone_object(fields: dict[str, Any], expect: Collection[str]) -> None:
 
 
 def refuse_aligned_texts(names: Sequence[str]) -> None:
-    """For a zip that is no table and has no examples."""
+    """Refuse a zip of parallel texts, such as train.en and train.de. For a zip with no table."""
     paths = [PurePosixPath(name) for name in names]
     paths = [path for path in paths if _LANGUAGE.fullmatch(path.suffix)]
     if len({path.with_suffix("") for path in paths}) < len(paths):
@@ -105,7 +105,10 @@ def refuse_aligned_texts(names: Sequence[str]) -> None:
 
 
 def refuse_annotations(names: Sequence[str], classes: Collection[str]) -> None:
-    """For a zip without a table. Folders of images and of their masks are no `classes`."""
+    """Refuse a zip of images with annotation files or mask pictures, and no table.
+
+    `classes` names its folders, which are not classes if they hold images and their masks.
+    """
     if classes:
         folders = (_IMAGE_FOLDER, _ANSWER_FOLDER)
         if not all(any(map(folder.fullmatch, classes)) for folder in folders):

@@ -47,7 +47,7 @@ def read_parquet(stream: IO[bytes], limits: Limits) -> Grid:
         header.insert(0, header.pop())
         columns.insert(0, columns.pop())
     rows = len(columns[0])
-    # pandas keeps an index of evenly spaced integers, which ids often are, only as a note.
+    # pandas stores an index of evenly spaced integers, which ids often are, only as metadata.
     for index in (schema.pandas_metadata or {}).get("index_columns", [])[:1]:
         if isinstance(index, dict) and index["name"] and index["name"] not in header:
             header.insert(0, str(index["name"]))
@@ -67,7 +67,7 @@ def without_midnight(column: Any) -> Any:
 
 
 class _Source:
-    """A file whose unpacked size is measured before its repeated values are written out."""
+    """A Parquet file whose full size is checked before its dictionaries are expanded."""
 
     def __init__(self, stream: IO[bytes], metadata: Any, limits: Limits) -> None:
         self.limits = limits
@@ -91,7 +91,7 @@ class _Source:
         if any(part.num_values > max(_BATCH_VALUES, 1000 * metadata.num_rows) for part in parts):
             raise InvalidFile("The lists in the file's cells are far too long. Shorten them.")
         compact = self.text_paths - {part.path_in_schema for part in delta}
-        # No thread of Arrow's may hold the stream: letting go as Python exits aborts the process.
+        # No pre-buffering: an Arrow thread that releases the stream at exit aborts the process.
         self.file = pq.ParquetFile(
             stream, metadata=metadata, read_dictionary=list(compact), pre_buffer=False
         )

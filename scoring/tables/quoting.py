@@ -13,9 +13,9 @@ _QUOTED = re.compile(rb' *"(?:[^"]++|"")*+(?P<closed>" *(?=[\t\n]|\Z))?')
 
 
 def quotes_are_text(text: bytes, *, cut: bool, prose: bool) -> bool:
-    """Whether some cell starts with a quotation mark that no program that quotes would write.
+    """Whether some cell starts with a quotation mark that no quoting CSV writer would produce.
 
-    Without `prose`, only one that would join lines counts, and not one as in `"Yes" she said`.
+    Without `prose`, only a mark that would join lines counts, and not one as in `"Yes" she said`.
     """
     if b'"' not in text or _QUOTED_HEADER.match(text):
         return False
@@ -33,7 +33,7 @@ def quotes_are_text(text: bytes, *, cut: bool, prose: bool) -> bool:
 
 
 def _joins_rows(text: bytes, start: int, end: int) -> bool:
-    """Whether each line that a quoted cell touches has all the cells of a row by itself."""
+    """Whether each line that a quoted cell spans would be a complete row by itself."""
     first, last = text.rfind(b"\n", 0, start) + 1, text.find(b"\n", end)
     last = len(text) if last < 0 else last
     tabs = text.count(b"\t", first, start) + text.count(b"\t", end, last)

@@ -1,4 +1,4 @@
-"""Reading a table of any supported format. The content tells the format, never the name."""
+"""Reads a table in any supported format. The format is detected from the content, not the name."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -33,8 +33,8 @@ def read_table(
 ) -> Table:
     """The whole table, or InvalidFile with all its problems.
 
-    `expect` helps to find the header. `encoding` is that of text which is not Unicode. In the
-    columns `lists`, or with True in all, a comma is never a decimal mark.
+    `expect` lists column names, which help to find the header. `encoding` applies to text that is
+    not Unicode. In the columns `lists`, or with True in all, a comma is never a decimal mark.
     """
     limits = Limits(max_bytes, prose=True)
     if lists is True:

@@ -1,4 +1,4 @@
-"""Which cells, and which whole rows, are equal."""
+"""Finds equal cells and duplicate rows."""
 
 import re
 from collections.abc import Iterable
@@ -42,9 +42,9 @@ def equal_rows(
 ) -> NDArray[Any]:
     """Number the rows from 0, so that rows which agree in every column share a number.
 
-    With `scramble`, each column is shuffled on its own, which shows what chance alone repeats.
+    With `scramble`, each column is shuffled separately, which shows how many rows agree by chance.
     """
-    # A row that is already alone needs no further look, so most columns are never read.
+    # A row that is already unique needs no further look, so most columns are never read.
     alike, codes = np.arange(rows), np.zeros(rows, np.int64)
     for column in columns:
         if not len(alike):
@@ -59,7 +59,7 @@ def equal_rows(
 
 
 def record_codes(features: pa.Table) -> list[str]:
-    """The columns, such as a record number, by which alone some rows differ from their copies."""
+    """The unique columns, such as a record number, that hide otherwise duplicate rows."""
     rows, columns = len(features), dict(zip(features.column_names, features.columns, strict=True))
     codes = [name for name, column in columns.items() if _names_each_row(column)]
     others = [column for name, column in columns.items() if name not in codes]
@@ -72,7 +72,7 @@ def record_codes(features: pa.Table) -> list[str]:
     others.sort(key=lambda column: -len(pc.unique(column[:_PROBED_ROWS])))
     if (found := repeats(others)) < _FEWEST_REPEATS:
         return []
-    # Rows that merely share some categories are as often alike once their finest one is shuffled.
+    # Rows that agree only by chance agree as often once the most varied column is shuffled.
     shuffled = others[0].take(np.random.default_rng(0).permutation(rows))
     return codes if found > 4 * repeats([shuffled, *others[1:]]) else []
 

@@ -65,12 +65,12 @@ class Table:
         return int(row + 2 if self.lines is None else self.lines[row])
 
     def on_lines(self, faulty: NDArray[np.bool_]) -> str:
-        """Where these rows stand: lines 3 and 8."""
+        """The lines of these rows, for a message: lines 3 and 8."""
         rows = np.flatnonzero(faulty)
         return messages.on_lines([self.line(row) for row in rows[: messages.SHOWN]], len(rows))
 
     def cells_on_lines(self, faulty: NDArray[np.bool_], name: str) -> str:
-        """What these rows hold in a column: “x” on line 3 and “y” on line 8."""
+        """The cells of these rows in a column, for a message: “x” on line 3 and “y” on line 8."""
         return messages.cells_on_lines(self.cells[name], np.flatnonzero(faulty), self.line)
 
     @cached_property
@@ -110,7 +110,7 @@ class Limits:
     first: int | None = None
     """Stop without complaint once this many rows are read."""
     prose: bool = False
-    """Whether a cell of a TSV may start with a quotation, as a table's texts do."""
+    """Whether a cell of a TSV may start with a quotation mark that is part of its text."""
 
     def check_bytes(self, count: int, *, unpacked: bool = True) -> None:
         if count > self.bytes:

@@ -28,7 +28,7 @@ _PARSED_PARTS = re.compile(
 def read_workbook(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> Grid:
     _check_row_sizes(stream)
     with warnings.catch_warnings():
-        # They are about styles and extensions, which do not change a value.
+        # Its warnings are about styles and extensions, which do not change a value.
         warnings.filterwarnings("ignore", module="openpyxl")
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         with closing(book):
@@ -36,7 +36,7 @@ def read_workbook(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> G
 
 
 def _check_row_sizes(stream: IO[bytes]) -> None:
-    """openpyxl holds a row, or a part without rows, in memory at many times its size."""
+    """Refuse huge rows: openpyxl loads a row, or a part without rows, at many times its size."""
     with zipfile.ZipFile(stream) as archive:
         for member in archive.infolist():
             if member.file_size <= MAX_ROW_BYTES or not _PARSED_PARTS.search(member.filename):

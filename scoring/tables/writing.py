@@ -13,7 +13,7 @@ from scoring.tables.cells import characters
 from scoring.tables.table import MAX_ROW_BYTES
 
 _BATCH_CELLS = 500_000
-# Each batch costs some calls for every column, which must not outweigh the cells of a wide table.
+# A batch has a fixed cost per column, which would dominate small batches of a wide table.
 _FEWEST_BATCH_ROWS = 2000
 
 
@@ -26,7 +26,7 @@ def write_csv(table: Any, path: str | PathLike[str]) -> None:
 
 
 def read_written(path: str | PathLike[str]) -> Any:
-    """What `write_csv` wrote, cell for cell. Nothing is guessed, and no limit for uploads holds."""
+    """Read a file from `write_csv`, cell for cell, with no guessing and no upload limits."""
     with Path(path).open(encoding="utf-8", newline="") as file:
         names = next(csv.reader(file))
     # Arrow would take a byte order mark off the first name, and then guess that column's type.

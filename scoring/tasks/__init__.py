@@ -1,1 +1,8 @@
-"""What a prediction is, and how a file of them is checked and scored."""
+"""Tasks: what a competition predicts, and how a submission is checked and scored.
+
+Start with `task.Task`. `checker` reads a submission, and `solution` holds the answer key. Whatever
+differs between classes, numbers, lists, texts, masks and boxes is behind `kind.Kind`.
+
+A *target* is a column to predict, a *label* is a true value in it, and the *truth* is the labels
+encoded as an array. *Released order* is the order of the rows in test.csv.
+"""

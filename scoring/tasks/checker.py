@@ -1,4 +1,4 @@
-"""Reading a submission into released order, or saying everything that is wrong with it."""
+"""Checks a submission, and returns its predictions in released order or lists all its problems."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -38,7 +38,7 @@ _BLOCK = 2**21
 
 
 class Checker:
-    """Knows the task and the released ids, and nothing else."""
+    """Reads submissions. It holds only the task and the test ids, and never a label."""
 
     def __init__(self, task: Task, ids: Any) -> None:
         self.task = task
@@ -54,14 +54,18 @@ class Checker:
     def read(self, path: FilePath, *, max_bytes: int = MAX_SUBMISSION_BYTES) -> Array:
         """The predictions in released order, or InvalidFile with all the file's problems."""
         predicted = self.read_accepted(path, max_bytes=max_bytes)
-        if self._kind.as_written or self.task.withheld:  # Any text passes for an answer.
+        # Any text is a valid answer, so no other check would notice a wrong encoding.
+        if self._kind.as_written or self.task.withheld:
             refuse_garbled(Path(path), Limits(max_bytes))
         if self.task.train_form and (problems := list(self.task.train_form.problems(predicted))):
             raise InvalidFile(*problems)
         return predicted
 
     def read_accepted(self, path: FilePath, *, max_bytes: int = MAX_SUBMISSION_BYTES) -> Array:
-        """`read` for a file that has had its score, and whose form is not judged again."""
+        """Like `read`, for a file that was already accepted.
+
+        It skips the checks for a wrong encoding and for another form than train's.
+        """
         if self.task.lines:
             cells = read_lines(Path(path), self.task, self.ids, max_bytes)
             if cells is not None:
@@ -76,7 +80,7 @@ class Checker:
         return self._check(scan(path, limits, self._wanted))
 
     def _read_faultless(self, path: Path, max_bytes: int) -> Array | None:
-        """The fast way through a CSV as programs write it. The full check explains any other."""
+        """The fast path for a plain, valid CSV. None sends any other file to the full check."""
         kind, ids = self._kind, self._ids
         roomy = ids.texts.nbytes + _BYTES_PER_CELL * len(ids) * len(self._wanted)
         parsed_as = None if self.task.key else kind.parsed_as()
@@ -143,7 +147,7 @@ class Checker:
         return predicted if places is None else _released_order(predicted, places)
 
     def _places(self, reader: Reader, table: Table, *, every_id: bool) -> Array | None:
-        """Each row's place in released order, or None if they are in it."""
+        """Each row's position in released order, or None if the rows are already in that order."""
         parts = [table.cells[name] for name in self.task.id_columns]
         column = joined(parts) if len(parts) > 1 else parts[0]
         if self._ids.in_order(column):
@@ -221,7 +225,7 @@ def _parse(path: Path, types: dict[str, Any]) -> Any:
 
 
 def _locate(table: Table, wanted: tuple[str, ...]) -> dict[str, list[int]]:
-    """For each wanted name, the places of the columns that could be it."""
+    """For each wanted name, the indices of the columns that match it."""
     keys = {name: folded(name) for name in wanted}
     by_key: dict[str, list[str]] = {}
     for name, key in keys.items():

@@ -1,4 +1,4 @@
-"""Which class a cell means."""
+"""Matches the text of a cell to a class."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ _TRUTH_VALUES = {"true": "1", "false": "0"}
 
 
 def class_codes(column: Any, classes: Sequence[str]) -> NDArray[np.int64]:
-    """Each cell's place among the classes, or -1. `1.0` and `TRUE` both mean the class `1`."""
+    """Each cell's index in `classes`, or -1. `1.0` and `TRUE` both mean the class `1`."""
     if pa.types.is_dictionary(column.type):
         encoded = whole(column)
         return np.asarray(class_codes(encoded.dictionary, classes)[encoded.indices.to_numpy()])

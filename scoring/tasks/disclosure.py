@@ -1,4 +1,4 @@
-"""What a task may tell about its labels, once it is known which of them are hidden.
+"""Decides which facts about the labels a task may publish without giving away hidden labels.
 
 `truths` maps "public", "private" and, where there is a train table, "train" to their labels.
 """
@@ -18,17 +18,18 @@ from scoring.tasks.labels import is_one_hot
 from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.task import Task
 
-# A class that train lacks, and that so few hidden rows have, is as good as those rows' answer.
+# Naming a class that train lacks, and that at most this many hidden rows have, gives away the
+# labels of those rows.
 _RARE_ROWS = 2
 _FEWEST_RARE = 5
-# So is one of many classes that mostly have few rows.
+# So does naming any of many classes that train lacks, if they mostly have few rows.
 _MANY_CLASSES, _FEW_ROWS = 20, 10
 
 Truths = Mapping[str, Array]
 
 
 def settled(task: Task, truths: Truths) -> Task:
-    """The task with train's form, and with the classes withheld that would tell answers."""
+    """The task with `train_form` set, and with the classes that give away answers withheld."""
     if not _hidden_form_problems(with_form := _with_train_form(task, truths), truths):
         task = with_form
     _require_one_reading(task, truths)
@@ -43,7 +44,10 @@ def settled(task: Task, truths: Truths) -> Task:
 
 
 def for_release(task: Task, truths: Truths) -> Task:
-    """Like `settled`, but InvalidFile if the very format of a submission would list answers."""
+    """`apply_disclosure_rules`, with the further checks for a task that teams will see.
+
+    InvalidFile if the format of a submission would have to list hidden answers as classes.
+    """
     if task.per_class or task.metric.ordinal:
         for place, target in enumerate(task.targets):
             seen, hidden = _counts(task, truths, place)
@@ -66,14 +70,17 @@ def _with_train_form(task: Task, truths: Truths) -> Task:
 
 
 def _hidden_form_problems(task: Task, truths: Truths) -> list[str]:
-    """Why a file of the right answers would be refused."""
+    """The problems that the form check would find in a perfect submission."""
     if task.train_form is None:
         return []
     return list(task.train_form.problems(np.vstack([truths["public"], truths["private"]])))
 
 
 def _require_one_form(task: Task, truths: Truths) -> None:
-    """Hidden rows alone must not switch off the check of a file's form, so the organizer does."""
+    """Ask the organizer if the hidden labels differ in form from train's.
+
+    Dropping the form check silently would tell teams something about the hidden rows.
+    """
     if problems := _hidden_form_problems(_with_train_form(task, truths), truths):
         text = (
             "The hidden labels differ in form from those of train, so a perfect submission would "
@@ -84,7 +91,7 @@ def _require_one_form(task: Task, truths: Truths) -> None:
 
 
 def settled_by_totals(task: Task, balances: Mapping[str, Mapping[str, int]]) -> Task:
-    """`settled` for a task that 0.1.0 stored, from each part's rows in each class."""
+    """Withhold classes in a task that 0.1.0 stored, given each part's row count per class."""
     if not can_withhold(task):
         return task
     first, *others = task.classes
@@ -104,13 +111,16 @@ def can_withhold(task: Task) -> bool:
 
 
 def free_text_targets(task: Task, truths: Truths) -> list[int]:
-    """The places of the targets that have so many withheld classes that they are free text."""
+    """The indices of the targets that have so many withheld classes that they are free text."""
     withholding = filter(task.withholds, range(len(task.targets)))
     return [place for place in withholding if _is_free_text(*_counts(task, truths, place))]
 
 
 def _require_one_reading(task: Task, truths: Truths) -> None:
-    """One-hot columns have a loss of their own, which hidden rows alone must not switch off."""
+    """Refuse targets that are one-hot in train (or, without train, in public) but not elsewhere.
+
+    One-hot targets are scored by another loss, and hidden rows alone must not decide which is used.
+    """
     if task.one_hot or len(task.targets) < 2 or not task.metric.per_class:
         return
     part = "train" if "train" in truths else "public"
@@ -124,7 +134,7 @@ def _require_one_reading(task: Task, truths: Truths) -> None:
 
 
 def _require_open_classes(task: Task, truths: Truths) -> None:
-    """A combined score lists the classes of its columns, so they must not be answers."""
+    """A combined score lists the classes of its columns, so none may be a hidden answer."""
     for place, names in enumerate(task.classes if task.terms else ()):
         if names and _secret_classes(names, *_counts(task, truths, place)):
             raise InvalidFile(
@@ -139,7 +149,7 @@ def _withholding(task: Task, secrets: Sequence[tuple[str, ...]]) -> Task:
 
 
 def _counts(task: Task, truths: Truths, place: int) -> tuple[Array, Array]:
-    """The rows of each class in train, and in the hidden parts."""
+    """The number of rows of each class in train, and in the hidden parts together."""
     seen, hidden = np.zeros((2, len(task.classes[place])), np.int64)
     for name, truth in truths.items():
         counts = seen if name == "train" else hidden
@@ -159,11 +169,11 @@ def _is_free_text(seen: Array, hidden: Array) -> bool:
 
 
 def _secret_classes(names: tuple[str, ...], seen: Array, hidden: Array) -> tuple[str, ...]:
-    """The classes that train lacks, unless naming them tells nothing about any row."""
+    """The classes to withhold: those that train lacks, unless naming them gives nothing away."""
     secret = seen == 0
     if not _is_free_text(seen, hidden):
         if len(names) == 2 or all_numbers(names):
             return ()
-        if not seen.any():  # Teams must then learn the usual classes from the format.
+        if not seen.any():  # Without train, teams need the format to list the common classes.
             secret = _rare(seen, hidden) & (hidden.max() >= _FEW_ROWS)
     return tuple(compress(names, secret))

@@ -1,4 +1,4 @@
-"""Which metrics a form need not offer, since they would be refused."""
+"""Finds the metrics that cannot score a column, so that the setup form need not offer them."""
 
 from functools import cache
 from itertools import islice
@@ -16,7 +16,7 @@ _ENOUGH_CLASSES = 20
 
 
 def misfits(cells: pa.Table) -> dict[str, list[str]]:
-    """`unfit_for` each column, judged by these rows."""
+    """For each column, the names of the metrics that cannot score it, judged by these rows."""
     distinct = map(pc.unique, cells.columns)
     firsts = [spellings.filter(~missing(spellings))[:_ENOUGH_CLASSES] for spellings in distinct]
     # For all columns at once: each call has a fixed cost, and a table may have 10,000 columns.
@@ -29,7 +29,7 @@ def misfits(cells: pa.Table) -> dict[str, list[str]]:
 
 
 def unfit_for(classes: int, *, numbered: bool) -> list[str]:
-    """Of more than two classes: the metrics that need two, or an order that they lack."""
+    """The metrics that cannot score this many classes: they need two, or numbered ones."""
     return [
         metric.name
         for metric in (metrics.available() if classes > 2 else ())

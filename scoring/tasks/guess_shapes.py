@@ -1,4 +1,4 @@
-"""Whether a column looks like masks or boxes, and not like other lists of numbers."""
+"""Guesses whether a column holds masks or boxes, and not other lists of numbers."""
 
 import re
 
@@ -15,7 +15,7 @@ _BOXES = (rf"^({_NUMBER}(\s+|$)){{4}}", rf"^\S+\s+({_NUMBER}(\s+|$)){{4}}")
 
 
 def written_as(metric: str, column: pa.Array) -> dict[str, str | bool]:
-    """The fields that say how a column is written for which `metric_for_shapes` chose `metric`."""
+    """The options that describe the column's notation, for the metric from `metric_for_shapes`."""
     if metric != "map_boxes":
         return {"runs": "alternating"} if metric == "iou" else {}
     cells = first_filled(column)
@@ -24,7 +24,7 @@ def written_as(metric: str, column: pa.Array) -> dict[str, str | bool]:
 
 
 def surely_shapes(column: pa.Array) -> str | None:
-    """The metric for a column whose cells alone, and not its name, show masks or boxes."""
+    """The metric for masks or boxes, if the cells show them without help from the column's name."""
     if holds_runs(column):
         return "dice"
     return metric_for_shapes("", column) if len(first_filled(column)) >= _SURE_IMAGES else None

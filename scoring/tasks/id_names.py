@@ -1,4 +1,4 @@
-"""What the names of columns say about which of them is the id."""
+"""Recognises id columns by their names."""
 
 import re
 from collections.abc import Sequence
@@ -14,13 +14,16 @@ def is_id_name(name: str) -> bool:
 
 
 def rival_ids(names: Sequence[str]) -> list[str]:
-    """The columns that have an equal claim to be the id by their names, if there are several."""
+    """The columns that are named like ids, if there are several and none is named just `id`."""
     named = list(filter(is_id_name, names))
     return named if len(named) > 1 and "id" not in map(str.casefold, named) else []
 
 
 def require_plain_id(names: Sequence[str], *, has_targets: bool) -> None:
-    """Refuse to guess among a solution's columns. Of just two, the second is the target."""
+    """InvalidFile if several columns of a solution could be its id.
+
+    If there are only two columns and no target is named, the second is the target.
+    """
     if (rivals := rival_ids(names)) and (has_targets or len(names) > 2):
         raise InvalidFile(
             f"{some(rivals)} could each be the id. Name the id column and the target. "

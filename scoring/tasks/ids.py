@@ -38,12 +38,12 @@ class Ids:
         return True
 
     def shuffled(self, column: Any) -> NDArray[Any] | None:
-        """The place of each id, if the column holds every id once, spelled as released."""
+        """Each id's released position, if the column holds every id once, spelled as released."""
         places = self._lookup.places(column)
         return places if self.each_once(places) else None
 
     def places(self, column: Any) -> NDArray[Any]:
-        """The place of each id, or -1. `12.0` and `1e+05` count if they can mean only one id."""
+        """Each id's released position, or -1. `12.0` and `1e+05` match if only one id fits."""
         places = self._lookup.places(column)
         if (unmatched := places < 0).any():
             spellings, meant = self._respelled
@@ -105,7 +105,7 @@ class Ids:
 
     @cached_property
     def _respelled(self) -> tuple[Any, NDArray[np.int64]]:
-        """Each id's canonical spelling and its place, which is -1 if two ids share the spelling."""
+        """Each id's canonical spelling, and its position: -1 if two ids share the spelling."""
         spellings = canonical(self.texts)
         sharing = np.bincount(positions(spellings, spellings), minlength=len(self))
         return spellings, np.append(np.where(sharing == 1, np.arange(len(self)), -1), -1)

@@ -1,7 +1,7 @@
 """Cells that hold a list of items.
 
-`separators` are the characters between items: a space, a mark and a space, or, where items have
-spaces of their own, a mark alone.
+`separators` holds the characters between items. It is a space, or a mark from `MARKS` and a space,
+or a mark alone if the items contain spaces.
 """
 
 from collections.abc import Iterator
@@ -17,15 +17,15 @@ from scoring.tables.lists import json_items
 
 MARKS = {"|": "bars (|)", ";": "semicolons", ",": "commas"}
 MAX_ITEMS = 1_000
-# Holds the words of one item together while a cell is cut at white space.
+# Replaces the spaces inside an item while the cell is split at white space.
 _JOINER = "\x1f"
-# Every row is padded to the longest list, at eight bytes a place.
+# Every row is padded to the longest list, at eight bytes an item.
 _MAX_PLACES = 25_000_000
 _BATCH_PLACES = 1_000_000
 
 
 def find_separators(column: Any) -> str:
-    """What separates the items of these labels. A stray mark among spaced lists separates none."""
+    """Detect the separators of these labels. A stray mark in space-separated lists is ignored."""
     for mark in MARKS:
         marked = matches(column, f"[{mark}]")
         spaced = matches(column, rf"[^\s{mark}]\s+[^\s{mark}]")
@@ -41,13 +41,13 @@ def joined(lists: Any, separator: str) -> pa.Array:
 
 
 def joined_labels(lists: Any) -> pa.Array:
-    """`joined` so that `find_separators` finds the same items again."""
+    """Join the lists so that `find_separators` finds the same items again."""
     barred = joined(lists, "|")
     if not matches(barred, r"[\s;,]").any():
         return pc.replace_substring(barred, "|", " ")
     if find_separators(barred) == "|":
         return barred
-    # Most lists are one item of several words, which only a bar after it shows.
+    # Most lists are one item of several words. A trailing bar shows that it is one item.
     return pc.replace_substring_regex(barred, r"^[^|]+$", r"\0|")
 
 
@@ -94,12 +94,12 @@ def item_counts(column: Any) -> NDArray[np.int64]:
 
 
 def punctuated(column: Any) -> NDArray[np.bool_]:
-    """`spaced` lists with brackets or a mark left in them, whose items would match nothing."""
+    """Which `space_separated` cells still hold a mark or brackets, so that no item would match."""
     return matches(column, r"[,;|]|^[\[({].*[\])}]$")
 
 
 def encode_items(column: Any, counts: NDArray[Any], *, ranking: bool) -> NDArray[np.int64]:
-    """Each row's distinct item codes, padded with -1. In a `ranking` a repeat keeps its place."""
+    """Each row's distinct item codes, padded with -1. In a `ranking` a repeat leaves a -1 gap."""
     width = max(1, int(counts.max(initial=0)))
     codes = np.full((len(column), width), -1, dtype=np.int64)
     for rows in _batches(len(column), width):

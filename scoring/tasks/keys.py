@@ -1,4 +1,4 @@
-"""Ids of several columns. They are joined into one more column, which is never written out."""
+"""Ids made of several columns. They are joined into an extra column that is never written out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ def key_name(columns: Sequence[str]) -> str:
 
 
 def joined(columns: Sequence[Any]) -> pa.ChunkedArray:
-    """Each row's id, which is empty if a part of it is. `12.0` is `12`, as in any id."""
+    """Each row's joined id, which is empty if any of its parts is. `12.0` is `12`, as in any id."""
     parts = [canonical(column).cast(pa.string()) for column in columns]
     empty = reduce(pc.or_, [pc.equal(part, "") for part in parts])
     parts = [pc.replace_substring_regex(part, r"([,\\])", r"\\\1") for part in parts]
@@ -26,13 +26,13 @@ def joined(columns: Sequence[Any]) -> pa.ChunkedArray:
 
 
 def key_part(ids: Any, place: int) -> Any:
-    """One column of `joined` ids, in which a comma still has its backslash."""
+    """One column's values within joined ids. Commas in them stay escaped with a backslash."""
     part = r"(?:[^,\\]|\\.)*"
     return pc.extract_regex(ids, f"(?s)^(?:{part},){{{place}}}(?P<part>{part})").field("part")
 
 
 def keyed(table: Table, key: Sequence[str]) -> Table:
-    """The table with its joined ids, if there is a key and the table has all its columns."""
+    """The table with a column of joined ids added, if it has all the columns of `key`."""
     names = [table.find(name) for name in key]
     if not names or None in names or key_name(key) in table.cells.column_names:
         return table
@@ -41,9 +41,9 @@ def keyed(table: Table, key: Sequence[str]) -> Table:
 
 
 def find_key(table: Table, id_column: str | Sequence[str] | None, query: str | None) -> list[str]:
-    """The columns that are the id only together; none where one column is enough.
+    """The columns of a composite id, or [] if one column is enough.
 
-    An item that stands in several queries is a key together with its query.
+    If an item occurs in several queries, the id is the query together with the item.
     """
     named = table.require(*([id_column] if isinstance(id_column, str) else id_column or ()))
     if len(set(named)) < len(named):

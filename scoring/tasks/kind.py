@@ -1,11 +1,12 @@
-"""What a prediction is. Everything that differs between classes, numbers and lists is asked here.
+"""`Kind`: the interface for everything that differs between classes, numbers, lists and the rest.
 
 To add a kind, name it in `Accepts`, and write a module in `kinds/` whose `KINDS` holds a subclass
-of `Kind`. It is found there. Override the abstract methods, and whichever defaults do not suit it.
+of `Kind`; the module is found automatically. Override the abstract methods, and any defaults that
+do not suit the kind.
 
-The truth and the predictions are arrays with a row for each row of the table, and two dimensions.
-The rest is up to the kind: an object array can hold a text, a mask or some boxes in each cell.
-A kind never sees row weights. A ranking is scored on a truth that has its queries in front.
+The truth and the predictions are two-dimensional arrays with a row for each row of the table. The
+rest is up to the kind: an object array can hold a text, a mask or some boxes in each cell. A kind
+never sees row weights. The truth of a ranking has the queries as its first column.
 """
 
 from abc import ABC, abstractmethod
@@ -29,9 +30,10 @@ if TYPE_CHECKING:
     from scoring.tasks.forms import Form
     from scoring.tasks.task import Task
 
-# The share of rows that differ, or the mean absolute difference of values or of percentile ranks.
+# How two files are compared: by the share of rows that differ, or by the mean absolute difference
+# of their values or of their percentile ranks.
 Measure = Literal["rows", "values", "ranks"]
-# Of a reference model that is to predict a class or an item each.
+# The most classes or items that a reference model is fitted to predict.
 MOST_OUTPUTS = 100
 _BATCH_LENGTH = 2**18
 _FEWEST_MEASUREMENTS = 50
@@ -39,40 +41,40 @@ _FEWEST_MEASUREMENTS = 50
 
 @dataclass(frozen=True)
 class Learning:
-    """How the reference models of the noise level learn a truth."""
+    """The regression problem that the reference models solve to estimate the noise level."""
 
-    outputs: Array  # what they fit
-    shares: bool  # whether these are indicators, and not standardised numbers
-    # The ways in which a participant might turn a model's fit into predictions.
+    outputs: Array  # The values that the models fit.
+    shares: bool  # Whether these are 0/1 indicators, and not standardised numbers.
+    # Turns fitted values into predictions, in each of the ways that a participant might.
     readings: Callable[[Array], list[Array]]
 
 
 class Kind(ABC):
     accepts: ClassVar[Accepts]
-    # What the target holds. The form offers the metrics of all kinds that say the same.
+    # What the target holds. The setup form groups the metrics by this text.
     answer: ClassVar[str]
-    # What submitted files hold, in the plural.
+    # What submitted files hold, in the plural, for messages.
     noun: ClassVar[str]
-    # A prediction, for the form's example row.
+    # An example prediction, for the setup form.
     example: ClassVar[str]
 
-    # The truth is codes into `Task.classes`, by which splits and deals are stratified.
+    # Whether the truth holds indices into the task's `classes`. Splits are stratified by them.
     has_classes: ClassVar[bool] = False
-    # The truth is amounts: "$1,200" is read as one, a split can be stratified by quantiles, and the
-    # leak check compares them by size. Other labels it compares as texts.
+    # Whether the labels are numbers: "$1,200" is read as one, a split can be stratified by
+    # quantiles, and the leak check compares them by size. It compares other labels as texts.
     numeric: bool = False
-    # A comma in a cell is never a decimal mark.
+    # Whether cells are read as written, so that a comma is never taken for a decimal mark.
     as_written: ClassVar[bool] = False
     # The spellings of a missing target, unless the organizer names others.
     missing: ClassVar[tuple[str, ...]] = MISSING
-    # How files are compared for likeness. None of these, where that has no meaning.
+    # How two files are compared for similarity; () if they cannot be.
     measures: ClassVar[tuple[Measure, ...]] = ("rows",)
-    # The kinds that can score the files of this one, after a change of metric.
+    # The kinds that can also score this kind's files, after a change of metric.
     widens_to: ClassVar[tuple[Accepts, ...]] = ()
-    # A built-in metric by which the starter notebook compares models in place of a plug-in.
-    # Without one, it fits no model.
+    # The built-in metric that the starter notebook uses in place of a plug-in metric. With None,
+    # the notebook fits no model.
     stand_in: ClassVar[str | None] = None
-    # The starter notebook submits a model's probabilities.
+    # Whether the starter notebook submits a model's probabilities.
     from_probabilities: ClassVar[bool] = False
 
     def __init__(self, task: "Task") -> None:
@@ -82,33 +84,36 @@ class Kind(ABC):
 
     @classmethod
     def survey(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
-        """The fields of a task that the labels decide. InvalidFile if the metric misfits them."""
+        """The task fields that follow from the labels. InvalidFile if the metric is unsuited."""
         return {}
 
     @classmethod
     def join_labels(cls, column: Any, beside: Any = None) -> Any:
-        """Labels that were lists in JSON or Parquet, as `survey` and train.csv are to have them.
+        """Turn labels that were lists in JSON or Parquet into text, as train.csv will hold them.
 
-        `beside` are labels of another file, which are already joined and set the form.
+        `beside` holds the already joined labels of another file, whose format is to be matched.
         """
         return with_spaces(column)
 
     @classmethod
     def missing_spellings(cls, named: Sequence[str] | None) -> tuple[str, ...]:
-        """Those that the organizer `named`, or else the kind's own."""
+        """The spellings of a missing target: those the organizer `named`, or else the defaults."""
         if named is None:
             return cls.missing
         return (*named, KEEP_EMPTY) if KEEP_EMPTY in {*cls.missing} - {*named} else tuple(named)
 
     def with_conventions(self, truth: Array) -> "Task":
-        """The task with what all the labels together settle. OpenQuestion for what they do not."""
+        """The metric's parameters, with those that follow from the labels filled in.
+
+        OpenQuestion if the labels leave one open.
+        """
         return self.task
 
     def require_told(self) -> None:  # noqa: B027
-        """OpenQuestion for a convention that teams must be told, though scoring needs none."""
+        """OpenQuestion if a convention is unset that teams need, although scoring does not."""
 
     def form_of(self, truth: Array) -> "Form | None":
-        """A summary of train's labels, by which the checker knows a file in another form."""
+        """A summary of train's labels, with which the checker detects files in another form."""
         return None
 
     def problems(self) -> Iterator[str]:
@@ -122,13 +127,13 @@ class Kind(ABC):
 
     @property
     def weighable(self) -> bool:
-        """Whether `resampled` takes row weights for its counts."""
+        """Whether rows may have weights, which `resampled` then takes as its counts."""
         metric = self.metric
         return metric.weighable and bool(metric.formula or metric.rows)
 
     @abstractmethod
     def cell(self) -> str:
-        """Ends the sentence "Each prediction is"."""
+        """A description of one cell, which completes the sentence "Each prediction is ..."."""
 
     def stated(self) -> list[str]:
         """Sentences on how the targets make one score, for the competition's page."""
@@ -139,7 +144,7 @@ class Kind(ABC):
     # Reading
 
     def join_lists(self, column: Any) -> Any:
-        """Predictions or further labels that were lists in JSON or Parquet, in this task's form."""
+        """Turn cells that were lists in JSON or Parquet into text, in this task's format."""
         return with_spaces(column)
 
     def read_truth(self, reader: Reader, cells: pa.Table) -> Array:
@@ -147,11 +152,11 @@ class Kind(ABC):
         return side_by_side([self.read_labels(reader, at, cells[name]) for at, name in targets])
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
-        """Encode `targets[place]`, and note in `reader` each cell that cannot be."""
+        """Encode the labels of `targets[place]`, and report each invalid cell to `reader`."""
         return self.read_column(reader, place, column)
 
     def truth_of(self, cells: pa.Table, line: Callable[[int], int] | None = None) -> Array:
-        """`read_truth`, or InvalidFile, which quotes cells only given `line`."""
+        """The encoded labels, or InvalidFile. Its message quotes cells only if `line` is given."""
         reader = Reader(line, missing=self.task.missing)
         truth = self.read_truth(reader, cells)
         reader.finish()
@@ -159,24 +164,24 @@ class Kind(ABC):
 
     @abstractmethod
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
-        """Encode a submission's `columns[place]`. No note may depend on a hidden label."""
+        """Encode a submission's `columns[place]`. No problem may depend on a hidden label."""
 
     def row_problems(self, predicted: Array, line: Callable[[int], int]) -> Iterator[str]:
-        """What is wrong with predictions that only a whole row shows."""
+        """The problems that concern a whole row of predictions, and not a single cell."""
         yield from ()
 
     def parsed_as(self) -> pa.DataType | None:
-        """A type besides text that `read_column` takes, and into which Arrow can parse a CSV."""
+        """The Arrow type into which the fast path parses predictions; None turns that path off."""
         return None
 
     # Scoring
 
     def truths(self, truth: Array) -> list[Array]:
-        """The truth as the metric takes it, once for each score that goes into the mean."""
+        """The truth as the metric takes it: one array for each score that goes into the mean."""
         return self._for_metric(list(truth.T))
 
     def pairs(self, truth: Array, predicted: Array) -> list[tuple[Array, Array]]:
-        """Each of `truths` with its predictions."""
+        """Each of `truths`, paired with its predictions."""
         if self.metric.count:
             said = np.hsplit(self.counted(truth, predicted), len(self.columns))
         else:
@@ -184,9 +189,10 @@ class Kind(ABC):
         return list(zip(self.truths(truth), said, strict=True))
 
     def counted(self, truth: Array, predicted: Array) -> Array:
-        """What can stand for these predictions in scoring, row by row, and is cheaper to score.
+        """The metric's per-row `count` in place of the predictions, which is cheaper to score.
 
-        Whoever scores a file many times asks once. Given its own result, it returns that.
+        Call it once before scoring a file many times. Its own result, and the predictions for a
+        metric without `count`, are returned unchanged.
         """
         count = self.metric.count
         if not (count and len(predicted) and isinstance(predicted[0, 0], str | bytes)):
@@ -217,22 +223,22 @@ class Kind(ABC):
                 return reason if len(parts) == 1 else f"in “{target}”, {reason}"
         return None
 
-    # The sample, and corrections
+    # Sample submissions and corrections
 
     @abstractmethod
     def sample(self, train: pa.Table | None) -> list[str]:
-        """A cell for each of `columns`: the best constant for `train`. It tells nothing hidden."""
+        """The best constant prediction for `train`, a cell for each column. It reveals no label."""
 
     def why_not_for(self, new: "Kind") -> str | None:
-        """Why files that pass this task's check might fail that of `new`, as a clause."""
+        """Why files accepted for this task might fail the check of `new`, as a clause; or None."""
         return None
 
     def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
-        """The fields of the task that change once a correction brings these labels."""
+        """The task fields that change when a correction brings these labels."""
         return {}
 
     def checked_labels(self, table: Table, filled: Array) -> pa.Table:
-        """Corrected targets as a solution holds them; InvalidFile if a filled row is unfit."""
+        """Corrected labels, spelt as in a solution. InvalidFile if a `filled` row is invalid."""
         rows = np.flatnonzero(filled)
         self.truth_of(table.cells.take(rows), lambda row: table.line(int(rows[row])))
         return table.cells
@@ -240,25 +246,25 @@ class Kind(ABC):
     # Statistics
 
     def learning(self, truth: Array) -> Learning | None:
-        """None where reference models cannot learn the truth, which then has no noise level."""
+        """What reference models fit; None if they cannot, and the task then has no noise level."""
         return None
 
     def essence(self, truth: Array, values: Array) -> Array:
-        """Predictions or labels without what the metric ignores and files need not share."""
+        """Predictions or labels without the detail that the metric ignores, to compare files."""
         return values
 
     def comparable(self, predicted: Array) -> Array:
-        """Numbers that are equal where the metric reads predictions alike, for likeness."""
+        """The predictions as numbers that are equal wherever the metric treats them alike."""
         if predicted.dtype != object:
             return np.asarray(predicted + 0)  # So -0.0 is 0.0.
         return np.asarray(pd.util.hash_array(predicted.ravel()).reshape(predicted.shape))
 
     def flawless(self, truth: Array) -> Array:
-        """What a model without error would predict."""
+        """The predictions of a model that makes no error."""
         return truth
 
     def share_wrong(self, truth: Array, predicted: Array) -> float:
-        """From 0 to 1, for the measure "rows"."""
+        """The share of wrong predictions, from 0 to 1, for the measure "rows"."""
         return float((self.comparable(predicted) != self.comparable(self.flawless(truth))).mean())
 
     def _for_metric(self, columns: list[Array]) -> list[Array]:
@@ -273,21 +279,21 @@ def _mean(parts: Sequence[Array]) -> Array:
 
 
 def batches(lengths: Array) -> list[slice]:
-    """Runs of rows with a bounded total length, which bounds the memory of working on them."""
+    """Slices of rows with a bounded total length, to bound the memory that each one needs."""
     reached = np.cumsum(lengths + 1) // _BATCH_LENGTH
     starts = np.flatnonzero(np.diff(reached, prepend=-1)).tolist()
     return [slice(*ends) for ends in pairwise([*starts, len(lengths)])]
 
 
 def commonest(column: Any) -> tuple[pa.Array, Array]:
-    """The different cells and their counts, the commonest first, and else the earliest."""
+    """The distinct cells and their counts, commonest first. Ties keep their first order."""
     values, counts = pc.value_counts(column).flatten()
     order = np.argsort(-counts.to_numpy(), kind="stable")
     return values.take(order), counts.to_numpy()[order]
 
 
 def are_measurements(distinct: Array) -> bool:
-    """Whether these different numbers, with NaN for words, are many and mostly fractions."""
+    """Whether these distinct numbers (NaN for words) are many, and mostly not integers."""
     return len(distinct) > _FEWEST_MEASUREMENTS and (distinct % 1 > 0).mean() > 0.5
 
 

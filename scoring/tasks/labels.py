@@ -1,4 +1,4 @@
-"""From a table's labels to a task, and to the truth that it scores against."""
+"""Builds a task from a table's labels, and encodes the labels as its truth."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -33,7 +33,7 @@ _SHAPES = {
 def labelled(table: Table, targets: Sequence[str], spellings: Sequence[str] | None = None) -> Array:
     """Which rows have every target. `spellings` replace the usual ones of a missing value."""
     complete: Array = ~np.any([missing(table.cells[name], spellings) for name in targets], axis=0)
-    complete[list(table.odd_rows)] = False  # They are emptied, and an empty mask is a label.
+    complete[list(table.odd_rows)] = False  # They were emptied, but an empty cell may be a label.
     return complete
 
 
@@ -48,9 +48,9 @@ def task_for(
     terms: Sequence[Term] = (),
     **fields: Any,
 ) -> Task:
-    """The task of predicting these columns, judged by the rows in which no target is missing.
+    """The task of predicting these columns, inferred from the rows that have every target.
 
-    OpenQuestion for a convention that they leave open. Further keywords are fields of the task.
+    OpenQuestion if the labels leave a convention open. Further keywords are fields of the task.
     """
     chosen, names = metrics.get(metric), table.require(*targets)
     if missing is None:
@@ -85,7 +85,7 @@ def is_one_hot(task: Task, truth: Array) -> bool:
 
 
 def scored_truth(task: Task, cells: Any, *, line: Callable[[int], int] | None = None) -> Array:
-    """What `Task.score` takes: the labels, behind each row's weight or query if it has one."""
+    """The truth for `Task.score`: the labels, after a first column of weights or queries if any."""
     labels, reader = task.kind.truth_of(cells, line), Reader(line)
     if task.weight:
         labels = with_weights(labels, read_weights(reader, task.weight, cells[task.weight]))
@@ -96,7 +96,10 @@ def scored_truth(task: Task, cells: Any, *, line: Callable[[int], int] | None = 
 
 
 def require_whole_queries(task: Task, public: Array, private: Array) -> None:
-    """Of two `scored_truth`s. Each part would rank only its own share of such a query."""
+    """InvalidFile if a query has both public and private rows: each part would rank only some.
+
+    `public` and `private` come from `scored_truth`.
+    """
     if task.query and (shared := len(np.intersect1d(public[:, 0], private[:, 0]))):
         raise InvalidFile(
             f"{shared:,} of the queries in “{task.query}” have both Public and Private rows. Give "

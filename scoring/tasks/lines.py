@@ -38,9 +38,9 @@ def read_lines(path: Path, task: "Task", ids: pa.Array, max_bytes: int) -> pa.Ch
             raw = stream.read()
     except (InvalidFile, MemoryError):
         raise
-    except Exception:  # The reader of tables tells a damaged archive from a failing disk.
+    except Exception:  # The table reader runs next, and tells a damaged archive from a disk error.
         return None
-    # Empty lines at the end are predictions, as far as any are lacking.
+    # Empty lines at the end count as empty predictions, as far as they are needed.
     ends = raw[len(raw.rstrip(b"\r\n\0")) :].count(b"\n")
     filled = text.count(b"\n") + 1 if text else 0
     given = filled + (max(0, ends - 1) if text else ends)
@@ -85,7 +85,7 @@ def _is_table(text: bytes, task: "Task", *, fits: bool) -> bool:
     # Only a file with lines to spare can have a title above its header.
     for place, line in enumerate(start[: 1 if fits else HEAD_ROWS]):
         names = {folded(name.strip("\"' ")) for name in re.split(r"[,;\t|]", line)}
-        # A sentence may hold the word “id” between commas, but a table has a line more.
+        # A sentence may hold the word “id” between commas, but a header would be an extra line.
         is_header = folded(task.columns[0]) in names or not (fits or place)
         if is_header and {*map(folded, task.id_columns)} <= names:
             return True

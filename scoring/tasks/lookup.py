@@ -25,7 +25,7 @@ Words = NDArray[np.uint64]
 
 
 class Lookup:
-    """Open addressing over distinct texts. A hit is confirmed on every byte, so it is exact."""
+    """Open addressing over distinct texts. A hit is compared byte for byte, so it is exact."""
 
     def __init__(self, texts: Any) -> None:
         self._texts = texts
@@ -42,7 +42,7 @@ class Lookup:
         self._slots[np.maximum.accumulate(homes[order] - rank) + rank] = order
 
     def places(self, column: Any) -> NDArray[Any]:
-        """Where each cell of a chunked array stands among the texts, or -1."""
+        """The index of each cell of a chunked array among the texts, or -1."""
         if self._longest > _LONGEST or not len(self._texts) or not len(column):
             return positions(column, self._texts)
         batches = [batch.column(0) for batch in pa.table({"": column}).to_batches(_BATCH)]
@@ -68,7 +68,7 @@ class Lookup:
         return differs & (places >= 0)
 
     def _as_words(self, texts: Any) -> Words:
-        """Each text padded with zeros to a fixed number of words, with its length at the end."""
+        """Each text padded with zeros to a fixed number of 64-bit words, ending in its length."""
         width = self._longest // 8 + 1
         data, bounds = characters(texts)
         padded = np.concatenate([data, np.zeros(8 * width + 8, np.uint8)])

@@ -1,4 +1,4 @@
-"""Whether NA and its like stand for a missing target, or are a class such as North America."""
+"""Asks whether NA and the like mean a missing target, or a class such as North America."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from scoring.tasks.questions import Choice, OpenQuestion, Question
 
 _COMMON_SHARE = 0.15
 _VALUES_JUDGED = 1_000
-# People name classes so, however few rows they have: North America, or “not applicable”.
+# These are plausible class names even in a few rows: North America, or “not applicable”.
 _ABBREVIATIONS = ("NA", "N/A", "n/a")
 
 
@@ -42,7 +42,7 @@ def _spellings(column: pa.ChunkedArray) -> Counter[str]:
 
 
 def _doubtful(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> list[str]:
-    """The spellings that may be one more of classes that are words."""
+    """The spellings of a missing value that could be one more class, if the classes are words."""
     if not counts:
         return []
     cells = pc.unique(column.filter(~missing(column)))[:_VALUES_JUDGED].to_pylist()
@@ -60,5 +60,5 @@ def _doubtful(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> 
 
 
 def _build(name: str) -> str:
-    """“AA” for NA and EU alike, and “.” for any mark."""
+    """The pattern of a name's characters: “AA” for both NA and EU, and “.” for punctuation."""
     return "".join("A" if c.isupper() else "a" if c.isalnum() else "." for c in name)

@@ -16,7 +16,10 @@ from scoring.tasks.task import Task
 
 
 def is_order(table: Table, task: Task) -> bool:
-    """Any other column may be scores under a wrong name, which must not pass for an order."""
+    """Whether the file has only id and query columns, so that its row order is the ranking.
+
+    Any other column may hold scores under a wrong name, so such a file does not count.
+    """
     if not task.query:
         return False
     known = {*map(folded, [*task.id_columns, task.query]), "unnamed:0"}
@@ -24,9 +27,9 @@ def is_order(table: Table, task: Task) -> bool:
 
 
 def as_scores(task: Task, ids: Any, places: Array | None) -> Array:
-    """Scores that put the rows at `places` (None: all) in that order, and mark the rest."""
+    """Scores that rank the rows at `places` (None: all) in that order, and mark the unlisted."""
     places = np.arange(len(ids)) if places is None else places
-    if task.query in task.key:  # Otherwise the released ids do not tell the queries.
+    if task.query in task.key:  # Otherwise the released ids do not show the queries.
         queries = key_part(ids, task.key.index(task.query))
         if lacking := queries.filter(positions(queries, queries.take(places)) < 0).unique():
             raise InvalidFile(

@@ -1,4 +1,4 @@
-"""Which of two classes is the positive one, where their names do not say."""
+"""Chooses the positive one of two classes, if their names do not settle it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,12 +16,13 @@ from scoring.tasks.task import Task
 # A class with a larger share of the rows than this is not clearly the rarer.
 RARE_SHARE = 0.4
 
-# Given the places of the targets that have one pair of classes: the positive one, if it can tell.
+# Takes the indices of the targets that share a pair of classes. Returns the positive class, or None
+# if it cannot tell.
 Rule = Callable[[list[int]], str | None]
 
 
 def with_positives(task: Task, truth: Array) -> Task:
-    """Where the names do not say, the rarer class. OpenQuestion if neither is clearly so."""
+    """Make the rarer class positive if the names leave it open. OpenQuestion if neither is rare."""
 
     def rarer(places: list[int]) -> str | None:
         counts = np.bincount(truth[:, places].astype(np.int64).ravel(), minlength=2)
@@ -32,12 +33,12 @@ def with_positives(task: Task, truth: Array) -> Task:
 
 
 def require_positive_named(task: Task) -> None:
-    """OpenQuestion unless the organizer or the names of the classes have said which it is."""
+    """OpenQuestion unless the organizer or the class names have settled the positive class."""
     _settled(task, lambda places: None)
 
 
 def with_last_as_positive(task: Task) -> Task:
-    """Where the names do not say, the last class in order, as 0.2.0 chose it."""
+    """Make the last class positive if the names leave it open, as 0.2.0 did."""
     return _settled(task, lambda places: task.classes[places[0]][-1])
 
 
@@ -51,7 +52,7 @@ def _settled(task: Task, rule: Rule) -> Task:
 
 
 def _for_targets(task: Task, term: int | None, targets: Sequence[str], rule: Rule) -> Task:
-    """Fill the parameter `positive` of the task, or of its term with this number."""
+    """Set the parameter `positive` of the task, or of its term with the index `term`."""
     places = [task.targets.index(name) for name in targets]
     pairs = [task.classes[place] for place in places]
     params = task.params if term is None else task.terms[term].params

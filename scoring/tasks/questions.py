@@ -1,4 +1,4 @@
-"""A convention that decides the score, and that the data leaves open, is asked of the organizer."""
+"""Questions for the organizer, about scoring conventions that the data leaves open."""
 
 import json
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Question:
-    """It holds totals and the names of classes, but no row."""
+    """It may hold totals and the names of classes, but never a row."""
 
     field: str
     """The option of the plan, or the parameter of the metric, that takes the answer."""

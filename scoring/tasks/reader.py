@@ -1,4 +1,4 @@
-"""Encodes columns of text, and notes every cell that it cannot, instead of stopping at one."""
+"""Encodes columns of text, and collects a problem for every invalid cell without stopping."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,11 +17,12 @@ from scoring.tables.messages import SHOWN, cells_on_lines, counted, on_lines, qu
 @dataclass
 class Reader:
     line: Callable[[int], int] | None
-    """A row's line. Without it, problems quote no cell, as befits hidden labels."""
+    """Maps a row to its line in the file. With None, problems quote no cell: for hidden labels."""
     problems: list[str] = field(default_factory=list)
     missing: Sequence[str] = MISSING
 
     def note(self, name: str, column: Any, bad: NDArray[np.bool_], what: str, fix: str) -> None:
+        """Add a problem about the cells marked `bad`, if there are any."""
         rows = np.flatnonzero(bad)
         if not len(rows):
             return
@@ -56,7 +57,7 @@ class Reader:
         return values
 
     def numeric_labels(self, name: str, column: Any, lowest: float, highest: float) -> Array:
-        """Unlike a prediction, a number among the labels can stand for missing."""
+        """Like `numbers`, but a label such as -999 may have been declared to mean missing."""
         values = self.numbers(name, column, lowest, highest)
         self.absent(name, column, np.isfinite(values))
         return values

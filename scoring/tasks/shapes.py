@@ -1,4 +1,4 @@
-"""What masks and boxes share: cells of many numbers, each packed into bytes that compare equal."""
+"""The base for masks and boxes. Each cell's numbers are packed into comparable bytes."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -17,16 +17,16 @@ from scoring.tasks.reader import Reader
 _BYTES_PER_WORD = 32
 _ROWS_JUDGED, _FEWEST_RUNS = 50, 20
 
-# What some cells have, and how to mend them.
+# What is wrong with some cells, and how to fix it.
 Fault = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Words:
-    """The words of some cells, end to end."""
+    """The space-separated words of some cells, in one flat array."""
 
     texts: pa.Array
-    counts: Array  # of each cell
+    counts: Array  # The number of words in each cell.
 
     @classmethod
     def split(cls, cells: pa.Array) -> "Words":
@@ -35,7 +35,7 @@ class Words:
         return cls(lists.flatten(), counts)
 
     def only(self, kept: Array) -> "Words":
-        """With the other cells emptied."""
+        """The words of the `kept` cells. The other cells become empty."""
         if kept.all():
             return self
         return Words(self.texts.filter(kept.repeat(self.counts)), self.counts * kept)
@@ -43,9 +43,10 @@ class Words:
 
 class Shapes(Kind):
     as_written = True
-    # NA could mean “nothing there” as well as “not labelled”, so it is refused until named.
+    # NA could mean “nothing there” or “not labelled”, so it is refused unless the organizer
+    # declares it missing.
     missing = (KEEP_EMPTY,)
-    # The ways to write that there is nothing, besides the empty cell.
+    # The ways to write that an image has no shape, besides the empty cell.
     nothing: ClassVar[tuple[str, ...]] = ("-",)
     too_many: ClassVar[Fault]
 
@@ -57,11 +58,11 @@ class Shapes(Kind):
 
     @abstractmethod
     def most_words(self, *, labels: bool) -> int:
-        """In one cell."""
+        """The most words that one cell may hold."""
 
     @abstractmethod
     def pack(self, words: Words, *, labels: bool) -> tuple[list[bytes], dict[Fault, Array]]:
-        """Each cell's bytes, and the cells that have each fault. Only a cell's first is told."""
+        """Each cell's bytes, and the cells with each fault. A cell's first fault is reported."""
 
     def _read(self, reader: Reader, name: str, column: Any, *, labels: bool) -> Array:
         most, cells = self.most_words(labels=labels), pc.ascii_trim_whitespace(whole(column))
@@ -85,13 +86,13 @@ class Shapes(Kind):
 
 
 def first_filled(column: Any) -> Any:
-    """Some of the first cells that hold a shape, if the column is one of shapes."""
+    """The first few cells that are not empty, nor one of the ways to write an empty shape."""
     head = column[: 20 * _ROWS_JUDGED]
     return head.filter(~matches(head, r"^(|-|-1|1 0)$"))[:_ROWS_JUDGED]
 
 
 def holds_runs(column: Any) -> bool:
-    """Whether its cells are starts and lengths, and too many to be so by chance."""
+    """Whether the cells are pairs of start and length, and too many to be so by chance."""
     cells = first_filled(column)
     if not matches(cells, r"^[1-9]\d{0,11} [1-9]\d{0,11}( [1-9]\d{0,11} [1-9]\d{0,11})*$").all():
         return False
@@ -101,10 +102,10 @@ def holds_runs(column: Any) -> bool:
 
 
 def cells_with(bad: Array, counts: Array) -> Array:
-    """The cells that own these items, where each owns `counts` in turn."""
+    """The index of the cell of each `bad` item, given the number of items in each cell."""
     return np.searchsorted(np.cumsum(counts), np.flatnonzero(bad), side="right")
 
 
 def as_bytes(items: Array, counts: Array) -> list[bytes]:
-    """Each cell's share of the items."""
+    """The bytes of each cell's items, given the number of items in each cell."""
     return [items[a:b].tobytes() for a, b in pairwise([0, *np.cumsum(counts).tolist()])]

@@ -56,7 +56,7 @@ class KeyPart:
 
     task: Task
     rows: NDArray[np.intp]
-    """Where its rows stand in released order."""
+    """The positions of its rows in released order."""
     truth: Array
 
     def score(self, predicted_for_all_rows: Array) -> float:
@@ -97,7 +97,7 @@ def usages(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def is_solution(table: Table) -> bool:
-    """Whether the table has a Usage column that deals its rows, be some of its cells mistyped."""
+    """Whether the table has a Usage column that assigns rows to parts, allowing for some typos."""
     if (name := table.find(USAGE)) is None:
         return False
     cells = pc.utf8_lower(table.cells[name]).to_pylist()
@@ -200,7 +200,7 @@ def load_solution(
 
 
 def _without_placeholders(table: Table, targets: list[str], usage: pa.ChunkedArray) -> Table:
-    """The targets, where NA and its like are empty in the rows that are Ignored."""
+    """The target columns, with NA and the like emptied in the Ignored rows."""
     ignored, columns = flags(pc.equal(usage, "Ignored")), table.cells.select(targets).columns
     emptied = [pc.if_else(ignored & is_missing(column), "", column) for column in columns]
     return replace(table, cells=pa.table(emptied, names=targets))

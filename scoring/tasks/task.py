@@ -1,4 +1,4 @@
-"""What is predicted and how it is scored. All of it is released but the `withheld` classes."""
+"""`Task`: checks, describes and scores predictions. `make_task` builds one."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ from scoring.tasks.kinds import kind_of
 from scoring.tasks.terms import Term
 from scoring.tasks.weights import in_proportion, weights_of
 
-# How a task that 0.1.0 stored reads its labels. Its JSON lacks these fields.
+# Defaults for the fields that a task stored by 0.1.0 lacks. They say how its labels are read.
 _READING_OF_0_1_0 = {
     "missing": (
         *("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "NaT", "null", "NULL", "Null"),
@@ -29,7 +29,7 @@ _READING_OF_0_1_0 = {
     ),
     "decimal_items": True,
 }
-# How a task that 0.2.0 or an earlier version stored reads predictions.
+# The same for a task stored by 0.2.0 or earlier. They say how its predictions are read.
 _PREDICTIONS_OF_0_2_0 = {"unwraps": False, "unlisted_last": True}
 
 
@@ -51,13 +51,13 @@ class Task:
     one_hot: bool = False
     """Whether the targets are the classes of one variable: one is positive in each row."""
     withheld: tuple[tuple[str, ...], ...] = ()
-    """Each target's classes that must not be named, since they are answers; () if none has any."""
+    """Each target's classes that are hidden answers, and must not be named; () if none has any."""
     runs: str = "pairs"
     """How a mask is written: "pairs" or "alternating"."""
     key: tuple[str, ...] = ()
-    """The columns of an id that has several. `id_column` then names them joined: see `keys`."""
+    """The columns of a composite id. `id_column` is then their joined name: see `keys`."""
     query: str | None = None
-    """The column within whose values a ranking's rows compete."""
+    """The column that groups a ranking's rows into queries."""
     weight: str | None = None
     """The column of row weights, which are as hidden as the labels."""
     lines: bool = False
@@ -67,13 +67,13 @@ class Task:
     true_lists: Literal["answers", "words"] | None = None
     """What a list in a text target holds: several true answers, or the words of one."""
     unwraps: bool = True
-    """Whether a list or quotation marks around a prediction are read for what they hold."""
+    """Whether a list or quotation marks around a predicted text are removed."""
     unlisted_last: bool = False
     """Whether the rows that a ranking leaves out share the last places, and so earn something."""
     pixel_order: str | None = None
     """How a mask's pixels are numbered, which teams are told. No score is computed from it."""
     train_form: Form | None = None
-    """What train shows of the form of the labels. A file in another form is refused."""
+    """A summary of the form of train's labels. A file in another form is refused."""
     any_form: bool = False
     """Whether the organizer has said that the hidden labels may have another form than train's."""
 
@@ -86,22 +86,22 @@ class Task:
 
     @property
     def id_columns(self) -> tuple[str, ...]:
-        """The columns that say which row is meant, as files have them."""
+        """The id columns as they appear in files."""
         return self.key or (self.id_column,)
 
     @property
     def hidden_columns(self) -> tuple[str, ...]:
-        """What is never released for a test row."""
+        """The columns that are never released for a test row."""
         return (*self.targets, *filter(None, [self.weight]))
 
     @property
     def scored_columns(self) -> tuple[str, ...]:
-        """What `scored_truth` reads."""
+        """The columns that `scored_truth` reads."""
         return (*filter(None, [self.query]), *self.hidden_columns)
 
     @property
     def solution_columns(self) -> tuple[str, ...]:
-        """Those of solution.csv, besides Usage."""
+        """The columns of solution.csv, besides Usage."""
         return tuple(dict.fromkeys([*self.id_columns, *self.scored_columns]))
 
     @property
@@ -128,7 +128,7 @@ class Task:
         )
 
     def withholds(self, place: int) -> bool:
-        """Whether this target takes any answer: to refuse the wrong ones would tell the right."""
+        """Whether this target accepts any answer, since refusals would reveal its classes."""
         return bool(self.withheld and self.withheld[place])
 
     @property
@@ -142,7 +142,7 @@ class Task:
         if "positive" not in self.metric.params or self.per_class:
             return ()
         typed = typed_for_each(self.params.positive, self.classes)
-        # The order of the names decides only in a task that 0.2.0 or earlier has stored.
+        # The last class is the fallback only in a task that 0.2.0 or earlier stored.
         return tuple(
             (name and find_class(name, names)) or named_positive(names) or names[-1]
             for name, names in zip(typed, self.classes, strict=True)
@@ -159,7 +159,7 @@ class Task:
         return _JSON.validate_python({**_READING_OF_0_1_0, **data, "terms": terms})
 
     def stated_params(self) -> list[str]:
-        """Sentences for the competition's page."""
+        """Sentences that state the scoring conventions, for the competition's page."""
         stated = self._stated_metric()
         if self.query:
             stated.append(f"A query is the rows with the same “{self.query}”.")
@@ -193,7 +193,7 @@ class Task:
         """What a cell of a submission holds, with every convention that teams need to know."""
         told = [f"Each prediction is {self.kind.cell()}."]
         if not (self.kind.from_probabilities and len(set(self.positives)) == 1):
-            told += self._stated_positives()  # Otherwise the cell has named it.
+            told += self._stated_positives()  # Otherwise the first sentence has named the class.
         told += [
             f"“{name}” is a class, and not a missing value: in pandas, read the files with "
             "keep_default_na=False."
@@ -203,13 +203,13 @@ class Task:
         return " ".join(told)
 
     def sample(self, train: pa.Table | None) -> pa.Table:
-        """The kind's constant as a table of one row, by train's own weights if it has any."""
+        """The best constant prediction as a table of one row, using train's weights if any."""
         if train is not None and self.weight and (name := Table(train).find(self.weight)):
             train = in_proportion(train.select(self.targets), train[name])
         return pa.table([[cell] for cell in self.kind.sample(train)], names=list(self.columns))
 
     def score(self, truth: Array, predicted: Array) -> float:
-        """Finite, unless `undefined` objects to the truth, which comes from `scored_truth`."""
+        """The score, for a truth from `scored_truth`. Finite unless `undefined` gives a reason."""
         if not len(truth):
             return math.nan
         if len(truth) != len(predicted):
@@ -249,7 +249,7 @@ class Task:
         return truth[:, 1:] if self.weight or self.query else truth
 
     def positive_cells(self, truth: Array) -> Array:
-        """Which labels are their target's positive class."""
+        """A mask of the labels that are their target's positive class."""
         return np.asarray(truth == self.positive_codes)
 
     @property

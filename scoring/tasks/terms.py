@@ -17,7 +17,7 @@ _EXAMPLE = '[{"metric": "r2", "columns": ["a", "b"], "weight": 0.5, "floor": 0}]
 
 @dataclass(frozen=True)
 class Term:
-    """`weight` times the mean over `columns` of their scores, each raised to `floor`."""
+    """`weight` times the mean score of `columns`. A column's score counts as at least `floor`."""
 
     metric: str
     columns: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""Row weights, which travel as the first column of a truth of any type."""
+"""Row weights, which are carried as the first column of the truth, whatever its type."""
 
 from typing import Any
 
@@ -19,14 +19,18 @@ def read_weights(reader: Reader, name: str, column: Any) -> Array:
 
 
 def with_weights(labels: Array, weights: Array) -> Array:
-    """Beside integer codes, which a float would round, a weight is held as its bits."""
+    """Put the weights before the labels.
+
+    Integer codes would be rounded in a float array, so beside them the weights' bits are stored as
+    integers.
+    """
     if labels.dtype.kind in "iu":
         return np.column_stack([weights.view(np.int64), labels.astype(np.int64)])
     return np.column_stack([weights, labels])
 
 
 def weights_of(truth: Array) -> Array:
-    """Scaled so that the lightest row counts as one, since formulas take them for counts."""
+    """The weights, scaled so that the smallest positive one is 1: formulas treat them as counts."""
     first = truth[:, 0]
     weights = first.copy().view(np.float64) if first.dtype.kind == "i" else first.astype(np.float64)
     if not weights.any():
@@ -35,9 +39,9 @@ def weights_of(truth: Array) -> Array:
 
 
 def in_proportion(labels: pa.Table, column: Any) -> pa.Table:
-    """The rows, each repeated in proportion to its weight, for whatever takes no weights.
+    """The rows, each repeated in proportion to its weight, for code that takes no weights.
 
-    A ready split's train table is the organizer's own: a cell that is no weight counts as 0.
+    An invalid weight counts as 0, because a ready split's train table is used as it was uploaded.
     """
     weights = np.nan_to_num(numbers(column)).clip(0, LARGEST)
     if not weights.any():

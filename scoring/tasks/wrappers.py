@@ -1,4 +1,4 @@
-"""What programs leave around a text: a list, an object, or quotation marks.
+"""Wrappers that programs leave around a text: a list, an object, or quotation marks.
 
 A column is judged as a whole, since any single text may happen to look like one of these.
 """
@@ -16,7 +16,7 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.lists import written_items
 
 LIST_OF_LISTS = r"(?s)^\[\s*\[.*\]\s*\]$"
-# What each looks like, and its name in a message.
+# Each wrapper's pattern, and its name in a message.
 WRAPPERS = {
     r"""(?s)^\[?\s*\{\s*["'].*["']\s*:.*\}\s*\]?$""": "an object",
     LIST_OF_LISTS: "a list of lists",
@@ -33,7 +33,7 @@ def mostly(column: Any, pattern: str) -> bool:
 
 
 def lists_in(column: Any) -> list[list[str] | None] | None:
-    """Each cell's items, or None for one that is no list. None unless most filled cells are."""
+    """Each cell's items (None for a cell that is no list), if most filled cells are lists."""
     if not mostly(column, _BRACKETED):
         return None
     lists = list(map(written_items, column.to_pylist()))
@@ -72,7 +72,10 @@ def unquoted(lines: list[str]) -> list[str]:
 
 
 def _as_csv(lines: list[str]) -> list[str] | None:
-    """A writer quotes all cells, or just those that hold its separator or a quotation mark."""
+    """The lines unquoted as CSV, or None if no CSV writer would have quoted them this way.
+
+    A writer quotes all cells, or just those that hold its separator or a quotation mark.
+    """
     cells = [_CSV_CELL.fullmatch(line) for line in lines]
     texts = [
         cell[1].replace('""', '"') if cell else line
@@ -89,6 +92,6 @@ def _as_csv(lines: list[str]) -> list[str] | None:
 def _as_json(lines: list[str]) -> list[str] | None:
     if all(line.startswith('"') for line in lines if line):
         with suppress(ValueError):
-            # Half an emoji cannot be stored.
+            # A lone surrogate cannot be stored as UTF-8.
             return [json.loads(line or '""').encode(errors="replace").decode() for line in lines]
     return None

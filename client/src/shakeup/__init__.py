@@ -1,4 +1,8 @@
-"""The client of a Shakeup competition server."""
+"""The client of a Shakeup competition server: a Python library, and the `shakeup` command.
+
+Start with `client.Client`, which has a method for each action. `cli` wraps those as commands,
+`connection` makes the HTTP calls, and `results` holds the answers. It imports no server code.
+"""
 
 from shakeup.client import Client
 from shakeup.errors import Refused, Rejected, ShakeupError, Unreachable

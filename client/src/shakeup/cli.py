@@ -23,7 +23,7 @@ PATH = click.Path(path_type=Path)
 
 @dataclass(frozen=True)
 class Said:
-    """A result in words, and the same for --json."""
+    """A command's result: `text` for people, and `raw` for --json."""
 
     text: str
     raw: object

@@ -1,4 +1,4 @@
-"""One method for each thing that a person does."""
+"""`Client`, with one method for each action of a participant or an organizer."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ class Client:
         return inputs
 
     def check(self, slug: str, data: Predictions) -> str | None:
-        """Raise `Rejected` if the file would be. It gives no score and uses no attempt.
+        """Raise `Rejected` if a submission of this file would be. No score, and no attempt used.
 
         For a program, it returns what that has printed.
         """
@@ -149,7 +149,7 @@ class Client:
         return Submission.read(entry)
 
     def submissions(self, slug: str) -> Table[Submission]:
-        """Your team's or, for staff, everybody's. The newest come first."""
+        """Your team's submissions or, for staff, everybody's. The newest come first."""
         found = map(Submission.read, self._server.results(_at(slug, "submissions/")))
         return Table(found, empty="No submissions yet.")
 
@@ -160,7 +160,7 @@ class Client:
         return Table(map(Submission.read, finals["results"]), empty="Nothing counts yet.")
 
     def hand_in(self, slug: str, *files: Place) -> HandIn:
-        """Hand in code or a report, and return the receipts. Without files, only return those."""
+        """Hand in code or a report, and return the receipts. Without files, only return them."""
         path, parts = _at(slug, "hand-in/"), [_file("files", file) for file in files]
         if not parts:
             return HandIn.read(self._server.get(path))
@@ -201,10 +201,11 @@ class Client:
         return draft
 
     def packages(self, slug: str, *names: str) -> dict[str, Any]:
-        """What programs can import. An organizer's `names` replace a draft's list first."""
+        """The packages that programs can import. An organizer's `names` first replace the list."""
         if names:
             self._server.send("PATCH", _at(slug), json={"packages": "\n".join(names)})
-            self._server.send("POST", _at(slug, "packages/"))  # The same list may have failed.
+            # Install again, even if an unchanged list failed.
+            self._server.send("POST", _at(slug, "packages/"))
             self._prepared(slug)
         return dict(self._server.get(_at(slug, "packages/")))
 
@@ -214,13 +215,13 @@ class Client:
         return Table(found, empty="No file is attached.")
 
     def release(self, slug: str, name: str, *, reason: str, reviewed: str = "") -> Attachment:
-        """Vouch for a held file. With `reviewed`, only if that is still its `version`."""
+        """Vouch for a held file. With `reviewed`, only if that is still the file's `version`."""
         form = {"reason": reason, **({"reviewed": reviewed} if reviewed else {})}
         path = _at(slug, f"attachments/{quote(name, safe='')}/release/")
         return Attachment.read(self._server.send("POST", path, json=form))
 
     def launch(self, slug: str, *, accept: str | Sequence[str] = ()) -> Competition:
-        """`accept` names the kinds of findings to launch in spite of."""
+        """Launch a draft. `accept` names the kinds of findings to launch in spite of."""
         form = {"accept": [accept] if isinstance(accept, str) else list(accept)}
         return Competition.read(self._server.send("POST", _at(slug, "launch/"), json=form))
 
@@ -257,9 +258,10 @@ class Client:
         course: bool = False,
         total: bool = False,
     ) -> Path:
-        """`kind` is csv, xlsx, canvas or moodle. With `course`, `slug` is a course's.
+        """Download a gradebook. `kind` is csv, xlsx, canvas or moodle.
 
-        A course's Canvas and Moodle files hold its competitions or, with `total`, their sum.
+        With `course`, `slug` names a course. Its Canvas and Moodle files then hold its competitions
+        or, with `total`, their sum.
         """
         if kind not in GRADEBOOKS:
             raise ShakeupError(f"A gradebook's kind is one of: {', '.join(GRADEBOOKS)}.")
@@ -290,7 +292,7 @@ def _file(field: str, place: Place) -> Part:
 def _predictions(data: Any) -> Part:
     if isinstance(data, (str, os.PathLike)):
         return _file("file", data)
-    # Types are asked, since a pandas frame has an attribute for each of its columns.
+    # Look at the type, since a pandas frame has an attribute for each of its columns.
     if hasattr(type(data), "write_csv"):
         text = data.write_csv()
     elif hasattr(type(data), "to_csv"):

@@ -21,7 +21,7 @@ from shakeup.logins import Login
 
 T = TypeVar("T")
 Content = Union[Path, bytes]
-# A form's field, the file's name, and what it holds.
+# An upload: the form's field, the file's name, and its content.
 Part = tuple[str, str, Content]
 
 RETRY_PAUSES = (0.25, 0.5, 1, 2, 4, 8)
@@ -31,7 +31,7 @@ LONGEST_POLL_PAUSE = 2
 
 
 def _keep_if_different(old: Path, *, new: Path) -> None:
-    """It may hold somebody's work, such as predictions written into the sample."""
+    """Rename `old` if it differs: it may hold somebody's work, such as an edited sample."""
     if old.is_file() and not filecmp.cmp(old, new, shallow=False):
         names = (old.with_name(f"{old.stem}.old{number}{old.suffix}") for number in count(1))
         kept = old.rename(next(name for name in names if not name.exists()))
@@ -62,7 +62,7 @@ class Connection:
                 return
 
     def wait(self, path: str, field: str, waiting: Sequence[str]) -> Any:
-        """Ask until the answer's `field` is none of `waiting`."""
+        """Poll until the answer's `field` is none of `waiting`."""
         pause = 0.1
         with self._bar("Waiting for the server", bar_format="{desc}: {elapsed}") as bar:
             while (answer := self.get(path))[field] in waiting:
@@ -80,7 +80,7 @@ class Connection:
         parts: Sequence[Part] = (),
         **options: Any,
     ) -> Any:
-        """`repeatable` promises that sending the request twice does no more than once."""
+        """Make a call and return its JSON. It is retried only if `repeatable` (idempotent)."""
 
         def attempt() -> Any:
             with ExitStack() as stack:
@@ -95,7 +95,7 @@ class Connection:
         return self._retry(attempt, repeatable=repeatable)
 
     def download(self, path: str, target: Path) -> Path:
-        """The target is replaced only by a whole file. A broken transfer goes on where it was."""
+        """Download a file, resuming a broken transfer. Only a complete file replaces `target`."""
         partial = target.with_name(f"{target.name}.part")
         version = ""
 
@@ -159,7 +159,7 @@ class Connection:
         return CallbackIOWrapper(bar.update, file, "read")
 
     def _bar(self, label: str, **options: Any) -> tqdm[Any]:
-        """It appears only for what takes a while."""
+        """A progress bar, which appears only after half a second."""
         quiet = not self._progress
         return tqdm(
             desc=label, unit="B", unit_scale=True, delay=0.5, leave=False, disable=quiet, **options

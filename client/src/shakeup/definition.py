@@ -1,4 +1,4 @@
-"""A competition written down in a TOML file."""
+"""Reads a competition's definition from a TOML file."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ else:
 
 
 def read(path: Path) -> dict[str, Any]:
-    """The arguments of `Client.create`. Paths start from the file's own folder."""
+    """The arguments of `Client.create`. Paths are relative to the file's own folder."""
     try:
         settings: dict[str, Any] = tomllib.loads(_text(path))
     except tomllib.TOMLDecodeError as error:

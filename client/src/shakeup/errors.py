@@ -1,4 +1,4 @@
-"""What can go wrong. Every message is written for the person at the keyboard."""
+"""The client's errors. Every message is written for the person at the keyboard."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 
 class ShakeupError(Exception):
-    """`body` is the same as JSON, with any further fields that the server sent."""
+    """The base of all errors. `body` is the error as JSON, with any fields from the server."""
 
     def __init__(self, message: str, body: dict[str, Any] | None = None) -> None:
         super().__init__(message)
@@ -18,7 +18,7 @@ class ShakeupError(Exception):
 
 
 class Unreachable(ShakeupError):
-    """No answer came, also after retries."""
+    """The server did not answer, even after retries."""
 
 
 class Refused(ShakeupError):

@@ -19,7 +19,7 @@ OLDEST = (1, 8)
 
 
 def run(login: Login, arguments: Sequence[str]) -> None:
-    # Its other commands sign in, sign out and configure, and mean nothing here.
+    # Its other commands sign in, sign out and configure, and do not apply here.
     if not arguments or arguments[0] not in ("competitions", "c"):
         raise ShakeupError("Only `shakeup kaggle competitions ...` works with this server.")
     _require_installed(login.url)
@@ -52,7 +52,7 @@ def _require_installed(url: str) -> None:
 
 
 def _redirect(url: str) -> None:
-    """Overwrite the client's private table of addresses, and see that it follows."""
+    """Overwrite the Kaggle client's private table of addresses, and verify that it is used."""
     os.environ["KAGGLE_API_ENVIRONMENT"] = "LOCALHOST"
     try:
         environments = import_module("kagglesdk.kaggle_env")

@@ -21,7 +21,7 @@ class Login:
 
 
 def server(address: str) -> str:
-    """The server of any of its addresses, such as a competition's page. HTTPS unless it says."""
+    """The base URL in any address of a server, such as a competition's page. HTTPS by default."""
     address = address.strip()
     try:
         url = httpx.URL(address if "://" in address else f"https://{address}")
@@ -33,7 +33,7 @@ def server(address: str) -> str:
 
 
 def find(url: str | None = None, token: str | None = None) -> Login:
-    """Arguments come first, then the environment, then the saved logins."""
+    """The login to use. Arguments come first, then the environment, then the saved logins."""
     named = os.environ.get("SHAKEUP_URL")
     url = url or named
     if url:
@@ -72,7 +72,7 @@ def _saved() -> dict[str, str]:
 def save(login: Login) -> None:
     others = {url: token for url, token in _saved().items() if url != login.url}
     path().parent.mkdir(parents=True, exist_ok=True)
-    # A temporary file is its owner's alone from its first moment.
+    # A temporary file is readable only by its owner from the moment it is created.
     with tempfile.NamedTemporaryFile("w", dir=path().parent, delete=False) as file:
         json.dump({**others, login.url: login.token}, file, indent=2)
     Path(file.name).replace(path())

@@ -1,4 +1,4 @@
-"""What the server answers, as objects that read well in a terminal and in a notebook."""
+"""The server's answers, as objects that print well in a terminal and in a notebook."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ R = TypeVar("R", bound="Record")
 
 @dataclass(frozen=True, repr=False)
 class Record:
-    """`raw` is the server's whole answer."""
+    """The base of all results. `raw` is the server's whole answer."""
 
     raw: dict[str, Any]
 
@@ -23,7 +23,7 @@ class Record:
         return cls(**{**values, "raw": raw})
 
     def cells(self) -> dict[str, object]:
-        """Its line in a table."""
+        """The record's row in a printed table."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -51,7 +51,7 @@ class Table(list[R]):
 
 
 def _text(value: object) -> str:
-    """Other people's text cannot move a terminal's cursor."""
+    """A value as printable text, so that other people's text cannot control the terminal."""
     if value is None or value is False:
         return ""
     text = "yes" if value is True else str(value)
@@ -101,7 +101,7 @@ class Submission(Record):
     withdrawn: bool
     late: bool
     in_late_window: bool | None
-    # The team's, just after `Client.submit` has waited for the score.
+    # The team's rank and attempts, set only when `Client.submit` has waited for the score.
     rank: int | None
     attempts_left: int | None
 
@@ -138,7 +138,7 @@ class Submission(Record):
 
 @dataclass(frozen=True, repr=False)
 class HandIn(Record):
-    """What a team has to hand in, and its receipts."""
+    """The files that a team has to hand in, and its receipts."""
 
     deadline: str
     asked: list[str]
@@ -183,7 +183,7 @@ class Row(Record):
     team: str
     score: float
     entries: int
-    # On the private board.
+    # Only on the private board.
     public_rank: int | None
 
     def cells(self) -> dict[str, object]:

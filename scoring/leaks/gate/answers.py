@@ -1,4 +1,4 @@
-"""Whether a table tells the labels of test rows, or which of them are public."""
+"""Searches a table for the labels of test rows, or for which of them are public."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,13 +23,14 @@ from scoring.tables.repeats import distinct_cells, pair_codes
 from scoring.tasks.solution import USAGE, usages
 
 SAMPLE_ROWS = 5000
-# A refusal cannot be overruled, so these are set where only the answers themselves get.
+# A refusal cannot be overruled, so these thresholds are strict enough that only real answers meet
+# them.
 ERRORS_LEFT = 0.05
 FEWEST_NUMBERS = 20
 FEWEST_UNNAMED_ROWS = 10
-# Luck must have less than one chance in 2 to this power.
+# A match counts only if its probability by chance is below 2 to the minus this.
 BITS_BEYOND_LUCK = 24
-# Rows that are paired in these ways are the test rows, however few they are.
+# These kinds of `Pairing` identify test rows for certain, however few they are.
 SURE = ("named id", "whole row")
 HOLDS_LABELS = "holds the labels of test rows"
 REMEDY = "Remove the file. If teams need the rest of it, attach a version without that."
@@ -37,14 +38,14 @@ REMEDY = "Remove the file. If teams need the rest of it, attach a version withou
 
 @dataclass(frozen=True)
 class _Secret:
-    """A target, or Usage."""
+    """A hidden column: a target, the weights, or Usage."""
 
     name: str
     told: str
     values: pa.Array
     codes: Array
-    shares: Array  # of each value among the scored rows
-    amounts: Array | None  # the values, where they are numbers
+    shares: Array  # Each value's share of the scored rows.
+    amounts: Array | None  # The values as numbers, if they all are.
 
     @classmethod
     def from_column(cls, hidden: Hidden, name: str) -> "_Secret":
@@ -57,7 +58,7 @@ class _Secret:
         return cls(name, told, values, codes, shares, amounts if are_numbers else None)
 
     def bits(self, codes: Array) -> float:
-        """How unlikely it is to guess all of these."""
+        """The information in these values: minus log2 of the chance of guessing them all."""
         return float(-np.log2(self.shares[codes]).sum())
 
 
@@ -81,7 +82,7 @@ class Search:
         return [_Secret.from_column(hidden, column) for column in names]
 
     def answers(self, label: str, table: Table, rows: Array | None = None) -> str | None:
-        """Why nobody may download this table. `rows` are its test rows, where known."""
+        """The reason to refuse this table, or None. `rows` are its test rows, if known."""
         leak = next(_leaks(table, self._hidden, self._secrets, rows), None)
         return leak and f"{label} {leak}. {REMEDY}"
 
@@ -93,7 +94,7 @@ def _leaks(
         return
     if (usage := table.find(USAGE)) and not usages(table.cells[usage]).null_count:
         yield f"{secrets[-1].told}, in {quoted(usage)}"
-    # A corpus may hold thousands of short texts, and each pairing reads the whole key.
+    # Skip short tables: a corpus may hold thousands, and each pairing reads the whole solution.
     if len(table.cells) < FEWEST_UNNAMED_ROWS and not any(map(table.find, hidden.targets)):
         return
     table = with_plain_numbers(table, [s.name for s in secrets if s.amounts is not None])
@@ -112,14 +113,15 @@ def _leaks(
         truth = secret.codes[sample.theirs]
         if (truth != truth[0]).any() or secret.bits(truth) < BITS_BEYOND_LUCK:
             continue
-        # The rows of one region, say, may share a class too, but are seldom most of it.
+        # A list of, say, one region's rows may share a class too, but seldom holds most of that
+        # class.
         of_class = min(secret.shares[truth[0]] * hidden.scored.sum(), SAMPLE_ROWS)
         if sample.by == "named id" or (secret.name != USAGE and len(truth) > of_class / 2):
             yield f"{secret.told}, by which rows it lists"
 
 
 def _samples(ways: list[Pairing], hidden: Hidden, secrets: list[_Secret]) -> list[_Sample]:
-    """Where several rows are paired with one test row, the first is tried, and then the last."""
+    """Sample each pairing. Of several rows that match one test row, try the first and the last."""
     found = {}
     for pairing in ways:
         paired = np.flatnonzero((pairing.rows >= 0) & hidden.scored[pairing.rows])
@@ -136,7 +138,7 @@ def _samples(ways: list[Pairing], hidden: Hidden, secrets: list[_Secret]) -> lis
 
 
 class _Column:
-    """The cells of a column in all sampled rows, read once for every pairing."""
+    """A column's cells in all sampled rows, read once and used for every pairing."""
 
     def __init__(self, name: str, cells: pa.Array, hidden: Hidden, secrets: list[_Secret]) -> None:
         self.name, self.hidden, self.secrets = name, hidden, secrets
@@ -160,7 +162,7 @@ class _Column:
             truth = secret.codes[theirs]
             if _copies(said[rows], truth, secret, sample.by if named is secret else None):
                 return secret
-            # Any two sorted tables rise together.
+            # Not for rows paired by position: any two sorted tables are correlated.
             scaled = len(secret.values) >= FEWEST_NUMBERS and sample.by != "place"
             if (
                 _recodes(codes, truth, secret)
@@ -174,7 +176,7 @@ class _Column:
         return repeats_shapes(self.values.take(self.codes[rows]), secret.values.take(truth))
 
     def _is_released(self, rows: Array, theirs: Array) -> bool:
-        """Whether this is the id, or a feature of train and test. The leak check judges those."""
+        """Whether this is the id, or a feature of train and test. The split's check has those."""
         hidden, name = self.hidden, self.name
         released = hidden.cells if name == hidden.id_column else hidden.test
         in_train = hidden.train is None or name in (*hidden.train.column_names, hidden.id_column)
@@ -187,7 +189,7 @@ class _Column:
 def _copies(said: Array, truth: Array, secret: _Secret, named_and_paired_by: str | None) -> bool:
     choices = [np.ones(len(said), bool)]
     if named_and_paired_by in (*SURE, "features"):
-        # Some rows may hold a placeholder: no label at all, or one that is ever the same.
+        # Some rows may hold a placeholder: something that is no label, or one constant label.
         choices += [said >= 0, (said >= 0) & (said != np.bincount(said + 1).argmax() - 1)]
     for rows in choices:
         right = truth[rows & (said == truth)]
@@ -201,7 +203,7 @@ def _copies(said: Array, truth: Array, secret: _Secret, named_and_paired_by: str
 
 
 def _recodes(codes: Array, truth: Array, secret: _Secret) -> bool:
-    """Whether the column is the secret under other names, or marks one class."""
+    """Whether the column is the secret with its values renamed, or marks one class."""
     kinds = codes.max() + 1
     if 1 < kinds <= min(len(secret.values), len(codes) / 3) and _renames(codes, truth):
         return True
@@ -216,7 +218,7 @@ def _renames(codes: Array, truth: Array) -> bool:
     most = np.zeros(codes.max() + 1, np.int64)
     np.maximum.at(most, codes, np.bincount(pairs)[pairs])
     counts = np.bincount(truth)
-    # The first row of each name only says what the name stands for.
+    # The first row of each value only defines what the value stands for, so it is no evidence.
     by_constant = len(truth) - counts.max() - codes.max()
     if len(truth) - most.sum() > ERRORS_LEFT * by_constant:
         return False

@@ -1,4 +1,4 @@
-"""What the members of a file hold: each is a part, and some can be read as tables."""
+"""Reads each member of an attached file as a `FilePart`, and finds the tables in it."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,8 +23,9 @@ from scoring.tables.table import Limits, folded
 from scoring.tasks.keys import keyed
 
 LONGEST_TEXT_BYTES = 32 * 2**20
-# The search of a table reads the whole key, however small the table. So small texts of one form
-# are read as one table, and past this many forms so are all the rare ones.
+# Searching a table reads the whole solution, however small the table. So small texts of the same
+# layout are stacked into one table. With more than MOST_FORMS layouts, all the rare ones share one
+# stack.
 FEWEST_STACKED, MOST_FORMS = 4, 10
 # Past this many, small tables that are not text are left unread.
 MOST_SMALL_TABLES = 25
@@ -45,7 +46,7 @@ def roles(name: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A file that is no archive, and what could be read of it."""
+    """One innermost file of an attachment, and what could be read from it."""
 
     trail: Trail
     mark: Mark
@@ -56,11 +57,11 @@ class Part:
     pictures: int = 0
     shape: tuple[int, ...] = ()
     row_marks: frozenset[int] = frozenset()
-    """These two of an array, and the marks only if its name says train or test."""
+    """A checksum of each row of an array, if its path has a word such as train or test."""
     is_mask: bool = False
-    """Of the first pictures in a folder, where labels are lists: whether it has few colours."""
+    """Whether a picture has few colours. Set only for a folder's first few, if labels are lists."""
     is_highlighted: bool = False
-    """Of a workbook: whether some rows differ from the others in colour or type."""
+    """Whether some rows of a workbook differ from the others in colour or font."""
     unread: str = ""
     """Why some of it could not be read, as a clause."""
 
@@ -80,17 +81,17 @@ class Part:
 
 @dataclass(frozen=True)
 class Content:
-    """A table in a part, or the one that several small parts make together."""
+    """A table found in one part, or stacked from several small parts."""
 
     trail: Trail
     table: Table
     parts: Sequence[Part] = ()
     owners: Array | None = None
-    """For each row, which of several parts it comes from."""
+    """For each row of a stacked table, the index of the part that it comes from."""
     problems: Sequence[str] = ()
-    """Why the reader would not take this table as it stands."""
+    """Why `read_table` would refuse this table."""
     is_extract: bool = False
-    """Whether the table is only some of what stands there, and so accounts for nothing."""
+    """Whether the table is only some of the part's content: it is searched, but clears nothing."""
     preamble: str = ""
 
     @property
@@ -100,7 +101,7 @@ class Content:
 
     @property
     def place(self) -> Place:
-        """Tells it from every other table of the attached files."""
+        """A key that is unique among the tables of all attached files."""
         first = self.parts[0]
         return (*first.trail, *self.trail), first.mark
 
@@ -114,7 +115,7 @@ def label(trail: Trail) -> str:
 
 
 def contents(name: str, path: Path, hidden: Hidden, *, max_bytes: int) -> Iterator[Part | Content]:
-    """Every part of the file, and every table in them. What cannot be read is a part too."""
+    """Every part of the file, and every table in them. An unreadable member is a part too."""
     walk = _Walk(hidden, max_bytes)
     for member in walk.unpacker.file(name, path):
         yield from walk.read(member)
@@ -130,7 +131,7 @@ def _has_few_colours(member: Member) -> bool:
 
 
 def _few(stacks: list[_Stack]) -> list[_Stack]:
-    """Of many stacks, the large ones, those named train, test or sample, and the rest as one."""
+    """Limit the stacks: keep large ones and those named like train or test; merge the rest."""
     if len(stacks) <= MOST_FORMS:
         return stacks
     large = sum(map(len, stacks)) / MOST_FORMS
@@ -259,7 +260,7 @@ class _Walk:
                 yield from self.stacked()
 
     def _form(self, part: Part) -> object:
-        """The same for small texts that can be read as one table."""
+        """A key that is the same for small texts that can be stacked into one table."""
         if self.hidden.pairs_by_place(part.text.count("\n")) and not re.search(r"\d", part.name):
             return part
         first = part.text.lstrip()[:10_000].partition("\n")[0]
@@ -293,7 +294,7 @@ class _Walk:
                 yield replace(found, owners=None if found.table.lines is None else owners)
 
     def _tables(self, path: Path, place: Content) -> Iterator[Content]:
-        """The table as the reader of uploads takes it, or else all that a student could read."""
+        """The table as `read_table` reads it, or else whatever rows a student could extract."""
 
         def found(table: Table, *, is_extract: bool = True) -> Content:
             table = keyed(table, self.hidden.key)

@@ -1,4 +1,4 @@
-"""All the text of a web page, a notebook, an office document or a PDF, and the tables it shows."""
+"""Extracts the text and tables of a web page, a notebook, an office document or a PDF."""
 
 import csv
 import io
@@ -30,7 +30,7 @@ _LAYOUT = re.compile(
     r"(^|/)(printerSettings|fonts|theme|_rels|\w+(Masters|Layouts))/"
     r".*\.(xml|rels|bin|odttf|ttf|fntdata)$|^mimetype$"
 )
-# What Jupyter, Colab and Kaggle note about a cell is shorter than this.
+# The metadata that Jupyter, Colab and Kaggle keep for a cell is shorter than this.
 _BULKY_TEXT, _BULKY_LIST = 200, 15
 
 
@@ -38,7 +38,7 @@ _BULKY_TEXT, _BULKY_LIST = 200, 15
 class Document:
     texts: list[str] = field(default_factory=list)
     shown: list[str] = field(default_factory=list)
-    """The pieces of it that may be tables, each as lines of text."""
+    """The pieces of text that may be tables."""
     pictures: int = 0
     embedded: list[tuple[str, bytes]] = field(default_factory=list)
 
@@ -111,7 +111,7 @@ class _Markup(HTMLParser):
 
 
 def of_text(text: str) -> Document | None:
-    """Nothing, if the text is neither a notebook nor a web page."""
+    """The document in a notebook or a web page; None for any other text."""
     document, start = Document(), text[:4096]
     if _NOTEBOOK.match(start):
         try:
@@ -127,7 +127,7 @@ def of_text(text: str) -> Document | None:
 
 
 def _add_notebook(notebook: dict[str, Any], document: Document) -> None:
-    """What is read is taken out of the notebook, and what is left is read as JSON."""
+    """Move the cells' sources and outputs into `document`, and add the rest as JSON text."""
     for cell in notebook.pop("cells", []):
         bundles = [{"text/plain": cell.pop("source", "")}, *cell.pop("attachments", {}).values()]
         outputs = cell.pop("outputs", [])
@@ -162,7 +162,7 @@ def _bulky(value: object) -> Iterator[object]:
 
 
 def of_office(packed: IO[bytes]) -> Document:
-    """Word, PowerPoint and OpenDocument files, and all of a workbook but its cells.
+    """The document in a Word, PowerPoint or OpenDocument file, or around a workbook's cells.
 
     The caller has bounded the size that it unpacks to.
     """
@@ -183,8 +183,8 @@ def of_office(packed: IO[bytes]) -> Document:
 
 
 def of_pdf(stream: IO[bytes]) -> Document:
-    """InvalidFile says, as a clause, why some of it cannot be read."""
-    import pypdf  # Every process loads this module, and few of them meet a PDF.
+    """The document in a PDF. If some of it is unreadable, InvalidFile says why, as a clause."""
+    import pypdf  # Imported here, since few processes ever read a PDF.
 
     document, reader = Document(), pypdf.PdfReader(stream)
     if len(reader.pages) > MOST_PAGES:
@@ -205,7 +205,7 @@ def of_pdf(stream: IO[bytes]) -> Document:
 
 
 def _pdf_notes(reader: "pypdf.PdfReader") -> Iterator[str]:
-    """Its properties, comments and filled fields."""
+    """The PDF's properties, comments and filled form fields."""
     yield from map(str, (reader.metadata or {}).values())
     for page in reader.pages:
         for annotation in page.annotations or ():

@@ -1,4 +1,4 @@
-"""Tables that the reader would turn down as an upload, but from which a student could read."""
+"""Lenient readers for tables that `read_table` would refuse, but that a student could read."""
 
 import csv
 import json
@@ -28,7 +28,7 @@ NO_TABLE = Table(pa.table({}))
 TOO_MANY = "is one of too many small tables to search"
 _BINARY = re.compile(rb"[\0-\x06]")
 _SEPARATORS = ",;\t|"
-# Of a line of prose, only so many pieces are looked at.
+# A line is cut into at most this many columns, since it may be prose.
 _LOOSE_COLUMNS = 200
 
 _PIECES = {
@@ -50,7 +50,7 @@ def is_text(start: bytes) -> bool:
 
 
 def decoded(content: bytes, encoding: str | None) -> str:
-    """`encoding` is that of text which is not Unicode."""
+    """The content as text: Unicode if possible, and otherwise in `encoding`."""
     try:
         return content.decode("utf-16" if content.startswith(UTF16) else "utf-8-sig")
     except UnicodeDecodeError:
@@ -59,7 +59,7 @@ def decoded(content: bytes, encoding: str | None) -> str:
 
 
 def stacked(texts: Sequence[str]) -> tuple[str, Array]:
-    """The texts as one, in which a shared header stands once, and the line on which each ends."""
+    """The texts joined, with a shared header only once; and the line on which each text ends."""
     bodies = [text.strip().replace("\r\n", "\n") + "\n" for text in texts]
     header = bodies[0][: bodies[0].index("\n") + 1]
     if all(body.startswith(header) for body in bodies):
@@ -73,7 +73,7 @@ def beside(table: Table, more: pa.Table) -> Table:
 
 
 def listing(names: Sequence[str]) -> Table:
-    """The paths in an archive and their pieces, of which one may be the id and one the label."""
+    """A table of an archive's paths and their pieces, of which one may be an id and one a label."""
     paths = pa.array([str(PurePosixPath(name)) for name in names], pa.string())
     columns = {"file paths": paths}
     for name, pattern in _PIECES.items():
@@ -104,7 +104,7 @@ def sheets_as_csv(path: Path, limits: Limits) -> Iterator[tuple[str, Path]]:
 
 
 def highlights(path: Path) -> bool:
-    """Whether the rows of a sheet differ in colour or type, going by some below its headings."""
+    """Whether the rows of a sheet differ in colour or font, judged by some below its headings."""
 
     def looks(row: Sequence[Any]) -> frozenset[object]:
         cells = (cell for cell in row if cell.value is not None)
@@ -135,7 +135,7 @@ def columnar_size(path: Path, head: bytes) -> int:
 
 
 def columnar_notes(path: Path, head: bytes) -> str:
-    """What a Parquet file holds beside its cells and their types, such as a frame's `attrs`."""
+    """A Parquet file's metadata, such as a frame's `attrs`, without the schema of pandas."""
     notes = (pq.read_schema(path).metadata if head.startswith(b"PAR1") else None) or {}
     return "\n".join(decoded(value, None) for key, value in notes.items() if key != b"pandas")
 
@@ -175,7 +175,7 @@ def _is_json(head: bytes) -> bool:
 
 
 def json_tables(path: Path, head: bytes) -> list[Table]:
-    """The tables in a JSON document or in JSON lines. None, if the file is neither."""
+    """The tables in a JSON document or in JSON lines; [] if the file is neither."""
     if not _is_json(head):
         return []
     with opened_text(path) as text:

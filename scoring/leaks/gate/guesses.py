@@ -1,4 +1,4 @@
-"""Whether the values of a sample submission are mere guesses, which tell nothing of the answers."""
+"""Tests whether the values of a sample submission are mere guesses that reveal no answer."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,19 +11,19 @@ from scoring.metrics import Array
 from scoring.tables.cells import canonical, numbers
 from scoring.tables.repeats import value_codes
 
-# With fewer rows, the labels with some errors could pass for chance.
+# With fewer rows, true labels with some errors could pass for guesses.
 FEWEST_ROWS, MOST_ROWS = 150, 20_000
 MOST_TERMS, ROWS_PER_TERM = 200, 4
 # For two classes, that is three standard errors.
 MARGIN = 2
-# What is left of a column that the features explain, as a share of its spread: only rounding.
+# A column counts as fully explained by the features if less than this share of its spread is left.
 _ROUNDING = 1e-4
 
 
 def are_guesses(values: pa.Array, answers: Sequence[Answer], features: Sequence[pa.Array]) -> bool:
-    """Whether they are unrelated to every answer, once what the features explain is taken out.
+    """Whether the values are unrelated to every answer, after regressing out the features.
 
-    So random values pass, and so does a benchmark that is a rule or a line through the features.
+    So random values pass, and so does a benchmark that is a simple rule or a linear model.
     """
     rows = np.random.default_rng(0).permutation(len(values))[:MOST_ROWS]
     if len(rows) < FEWEST_ROWS or (guessed := _terms(values.take(rows))) is None:
@@ -32,7 +32,7 @@ def are_guesses(values: pa.Array, answers: Sequence[Answer], features: Sequence[
     left = _beyond(guessed, known)
     if not left.size:
         return True
-    # The answers themselves may stand beside the wrong ids: in another order, or one row off.
+    # The values may be the answers beside the wrong ids: in another order, or one row off.
     if any(canonical(values).sort().equals(canonical(one.cells).sort()) for one in answers):
         return False
     shifted = (one.take((rows + shift) % len(values)) for one in answers for shift in (0, 1, -1))
@@ -40,7 +40,7 @@ def are_guesses(values: pa.Array, answers: Sequence[Answer], features: Sequence[
 
 
 def _may_tell(left: Array, answer: Answer, known: Array) -> bool:
-    """By Pillai's trace, which by chance follows a chi-squared law."""
+    """Test for a relation by Pillai's trace, which is chi-squared if there is none."""
     if (truth := _terms(answer.cells)) is None:
         return True
     secret = _beyond(truth if answer.values is None else ranks(truth[:, 0])[:, None], known)
@@ -49,7 +49,7 @@ def _may_tell(left: Array, answer: Answer, known: Array) -> bool:
 
 
 def _terms(column: pa.Array) -> Array | None:
-    """A 0 or 1 for each of a few classes, or else the numbers. Nothing for texts."""
+    """A column as regression terms: indicators for a few classes, or numbers; None for texts."""
     codes = np.unique(value_codes(column), return_inverse=True)[1]
     if codes.max() < FEW_CLASSES:
         return np.eye(codes.max() + 1)[codes]
@@ -58,7 +58,7 @@ def _terms(column: pa.Array) -> Array | None:
 
 
 def _feature_terms(features: Sequence[pa.Array], rows: Array) -> Iterator[Array]:
-    """Those with few terms first. One that is left out can only make a file wait."""
+    """The features' terms, the narrowest first. Omitting one can only cause a file to be held."""
     columns = [column.take(rows) for column in features[:MOST_TERMS]]
     lines = [values[:, None] for values in map(numbers, columns) if np.isfinite(values).all()]
     classes = [t for t in map(_terms, columns) if t is not None and t.shape[1] > 1]

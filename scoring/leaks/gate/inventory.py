@@ -1,4 +1,4 @@
-"""What an organizer is told of a file. It may hold the answers, so no cell of it is shown."""
+"""Describes a file's contents to the organizer. It may hold answers, so no cell is shown."""
 
 import re
 from collections import Counter
@@ -14,14 +14,14 @@ _NOUNS = {"text": "text file", "other": "unopened file"}
 
 
 def can_show(name: str, hidden: Hidden) -> bool:
-    """Whether a name from within a file can be no label, nor name a row beside its label."""
+    """Whether a name from inside a file is safe to show: it holds no label and no row's number."""
     pieces = [name.casefold(), *re.findall(r"[^\W_]+", name.casefold())]
     is_plain = re.fullmatch(r"[\w.-]{1,40}", name) and not re.search(r"(?<![a-zA-Z])\d|\d\d", name)
     return bool(is_plain) and hidden.classes.isdisjoint(pieces)
 
 
 def subject(parts: Sequence[Part], hidden: Hidden) -> str:
-    """The start of a sentence about one of these parts. Folders, often classes, are left out."""
+    """The subject of a sentence about these parts. It omits folders, which are often classes."""
     if len(parts[0].trail) == 1:
         return "It"
     if len(parts) > 1:
@@ -30,7 +30,7 @@ def subject(parts: Sequence[Part], hidden: Hidden) -> str:
 
 
 def column_names(content: Content, names: Sequence[str], hidden: Hidden) -> str:
-    """Nothing where the header may be a row: where no column has a name that the split knows."""
+    """The names, to end a sentence; "" if the split knows none, as the header may be data."""
     if hidden.columns.isdisjoint(map(folded, content.table.cells.column_names)):
         return ""
     shown = [name for name in names if folded(name) in hidden.columns or can_show(name, hidden)]
@@ -47,7 +47,7 @@ def table_line(content: Content, hidden: Hidden) -> str:
 def lines(
     parts: Sequence[Part], nouns: Mapping[Part, str], tables: Sequence[str], hidden: Hidden
 ) -> list[str]:
-    """The tables, then the other parts by kind. `nouns` name those that are examples."""
+    """The inventory: the tables, then the other parts by kind. `nouns` name the examples."""
     alike: dict[str, list[Part]] = {}
     for part in parts:
         alike.setdefault(nouns.get(part) or _NOUNS.get(part.kind, part.kind), []).append(part)

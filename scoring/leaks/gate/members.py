@@ -1,4 +1,4 @@
-"""The members of a file, through every layer of packing. Its bytes tell its form, not its name."""
+"""Unpacks a file through every layer of archives. Formats are detected from bytes, not names."""
 
 import bz2
 import gzip
@@ -20,7 +20,7 @@ from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.messages import size
 
 MOST_LAYERS = 8
-# All that is unpacked from one file may come to this many times the limit for a table.
+# The total unpacked from one file may be this many times the size limit for a table.
 MOST_GROWTH = 10
 # Up to this size, a member stays in memory.
 SMALL_BYTES = 2**20
@@ -33,25 +33,25 @@ _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x28\xb5\x2f\xfd": lambda stream: pa.input_stream(stream, compression="zstd"),
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
-# What macOS adds to an archive: the attributes of a file, and the view of a folder.
+# The signatures of files that macOS adds to an archive: AppleDouble and .DS_Store.
 _MACOS = (b"\0\x05\x16\x07", b"\0\0\0\x01Bud1")
 _OFFICE = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 Trail = tuple[str, ...]
-"""The file's name, then those of the members and the sheet that lead to a place in it."""
+"""A path through archives: the attached file's name, each member's name, and any sheet's title."""
 Mark = tuple[int, int]
-"""The size and the checksum of some bytes, as a zip states them."""
+"""The size and CRC-32 of some bytes, as a zip records them."""
 Place = tuple[Trail, Mark]
 
 
 @dataclass(frozen=True)
 class Member:
-    """A file that is no archive. Its bytes can be read until the next member is asked for."""
+    """A file inside an attachment. Its bytes are readable until the next member is fetched."""
 
     trail: Trail
     mark: Mark = (0, 0)
     start: bytes = b""
-    """All of a small member."""
+    """Its first bytes, which are all of a small member."""
     stored: Path | None = None
     time: str = ""
     comment: str = ""
@@ -79,11 +79,11 @@ class Member:
 
 
 Entry = tuple[Member, IO[bytes]]
-"""What an archive says of a member, and the member's bytes."""
+"""A member as its archive describes it, and its bytes."""
 
 
 class _TooLarge(MemoryError):
-    """Ends the unpacking of the whole file, past each layer's handling of damage."""
+    """Stops unpacking the whole file. As a MemoryError, it passes through `refusing_damage`."""
 
 
 class Unpacker:
@@ -161,9 +161,9 @@ def _packing(start: bytes) -> Callable[[Member, IO[bytes]], Iterator[Entry]] | N
 
 
 def _look_at_zip(packed: IO[bytes]) -> tuple[bool, bool]:
-    """Whether it is an office document, and whether other data stands before or after it.
+    """Whether the zip is an office document, and whether it has other data before or after it.
 
-    A zip is read from its end, so files that were joined to it would pass unseen.
+    A zip is read from its end, so files that were concatenated with it would go unseen.
     """
     with zipfile.ZipFile(packed) as archive:
         is_office = not _OFFICE.isdisjoint(archive.namelist())
@@ -200,7 +200,7 @@ def _tar_entries(outer: Member, packed: IO[bytes]) -> Iterator[Entry]:
                 continue
             comment = entry.pax_headers.get("comment", "")
             member = Member((*outer.trail, entry.name), time=f"{entry.mtime:015.0f}")
-            # A link says something by its name and its target, and an empty folder by its name.
+            # A link's name and target, and an empty folder's name, can carry information too.
             stream = archive.extractfile(entry) if entry.isfile() else None
             member = replace(member, comment=comment, owner=entry.uname)
             yield member, stream or io.BytesIO(entry.linkname.encode())

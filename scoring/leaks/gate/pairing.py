@@ -1,4 +1,4 @@
-"""Which rows of a table are test rows: by an id, by their place, or by their features."""
+"""Matches the rows of a table to test rows: by id, by position, or by features."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,17 +20,17 @@ from scoring.tables.table import folded
 PROBED_ROWS = 500
 # Rows are told apart by the features with the most distinct values, up to this many.
 MOST_FEATURES = 40
-# Once the rows are told apart, so many more keep out rows that are alike by chance.
+# Once the features identify every row, this many more are compared, to exclude chance matches.
 SPARE_FEATURES = 1
 RENAMED_CANDIDATES = 4
 FEWEST_SURE_FEATURES = 2
 MOST_DECIMALS = 12
-# In the place of a test row: a file or table holds train data, or the data of all test rows.
+# Markers in place of a test row's index: the file holds train data, or the data of all test rows.
 TRAIN, ALL_TEST = -1, -2
 
 
 def value_keys(column: pa.Array) -> Array:
-    """A code for each cell's value, the same in every file. Numbers are not respelt for it."""
+    """A hash of each cell's value, the same in every file. Numbers are hashed by value."""
     column = whole(column)
     values = numbers(column)
     keys = _number_keys(values)
@@ -44,7 +44,7 @@ def _number_keys(values: Array) -> Array:
 
 
 def _decimals(values: Array) -> int:
-    """To how many places these numbers are rounded."""
+    """The number of decimal places to which these numbers are rounded."""
     values = values[np.abs(values) < 2.0**53]
     exact = (places for places in range(MOST_DECIMALS) if (values.round(places) == values).all())
     return next(exact, MOST_DECIMALS)
@@ -62,7 +62,7 @@ class Feature:
         return _decimals(self.amounts)
 
     def rounded_like(self, column: pa.Array) -> "Feature":
-        """With no more decimals than this column, which may be a rounded copy."""
+        """The feature rounded to the decimals of this column, which may be a rounded copy."""
         if not self.decimals or (places := _decimals(numbers(column))) >= self.decimals:
             return self
         keys, amounts = self.values.to_numpy(copy=True), self.amounts.copy()
@@ -81,34 +81,34 @@ class Feature:
 
 @dataclass(frozen=True)
 class Hidden:
-    """The test rows: their id, targets and Usage, and all else by which they can be recognised."""
+    """The test rows: their ids, targets and Usage, and everything that can identify them."""
 
     cells: pa.Table
     id_column: str
     targets: Sequence[str]
     scored: Array
     encoding: str | None = None
-    """Of the organizer's text files that are not Unicode."""
+    """The encoding of the organizer's text files that are not Unicode."""
     lists: Sequence[str] = ()
     """The targets, if each of their cells is a list."""
     test: pa.Table | None = None
     """The released features, in the order of `cells`."""
     train: pa.Table | None = None
-    """The rows whose labels are released. A test row that looks like one of them tells nothing."""
+    """The train rows. A test row that looks like one of them reveals nothing."""
     source_ids: Mapping[str, pa.Array] = field(default_factory=dict)
     source_rows: tuple[Array, int] | None = None
-    """Where the rows stand in the source table, and its length."""
+    """The rows' positions in the source table, and that table's length."""
     key: Sequence[str] = ()
     """The columns that `id_column` joins, if the id has several."""
     weight: str | None = None
     places: Array | None = None
-    """Where the rows stand in the released test table, if not as in `cells`."""
+    """The rows' positions in the released test table, if they differ from those in `cells`."""
     examples: Mapping[Mark, tuple[int, str]] = field(default_factory=dict)
-    """The files that are examples: the row of each, and the name under which teams get it."""
+    """For each example file's fingerprint: its row, and the name under which teams get it."""
     own_files: Mapping[Place, int] = field(default_factory=dict)
-    """Where a ready split's examples stand in its attached files."""
+    """For a ready split: the row of each example, by its location in the attached files."""
     own_tables: Mapping[Place, int] = field(default_factory=dict)
-    """The same of its train and test tables."""
+    """For a ready split: TRAIN or ALL_TEST for its two tables, by their locations."""
     keeps_test: bool = False
     """Whether only programs may see the test rows."""
 
@@ -129,7 +129,7 @@ class Hidden:
         )
 
     def pairs_by_place(self, lines: int) -> bool:
-        """Whether so many lines may be the test rows, or the source's."""
+        """Whether this many lines could be one for each test row, or for each source row."""
         lengths = [len(self.cells), *(self.source_rows or ())[1:]]
         return any(abs(lines - length) <= 1 for length in lengths)
 
@@ -164,7 +164,7 @@ class Pairing:
 
 
 def pairings(table: Table, hidden: Hidden) -> Iterator[Pairing]:
-    """Each way in which a student could match the table's rows. Most are no true match."""
+    """Each way in which a student could match the table's rows to test rows. Most are spurious."""
     cells = table.cells
     # Spread over the table, whose first rows may all be train rows.
     spread = np.linspace(0, len(cells) - 1, min(len(cells), PROBED_ROWS)).astype(np.int64)
@@ -198,7 +198,7 @@ def _find(column: pa.Array, values: pa.Array) -> Array:
 
 
 def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> Iterator[Pairing]:
-    """By the features of the same name together, and by ever more of those that fit."""
+    """Pairings by the features of the same name, and by a growing set of columns that fit."""
     if not hidden.features:
         return
     known = len(hidden.features[0].codes)
@@ -228,7 +228,7 @@ def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> I
         tried = {name: pair_codes(fitting, coded[name]) for name in names}
         counts = {name: matches(keys) for name, keys in tried.items()}
         best = max(counts, key=counts.__getitem__, default=None)
-        # A column that was rescaled would undo the matches, and is passed over.
+        # Skip a column that would undo the matches so far, as a rescaled one would.
         if best is not None and counts[best] > 0.8 * matched:
             fitting, matched = tried[best], counts[best]
             unused.pop(best, None)
@@ -238,7 +238,7 @@ def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> I
             break
     if named.any():
         pairing = _unambiguous(named, known, len(hidden.cells))
-        # Where next to no two known rows agree in them, no other row does by chance.
+        # If these features identify nearly every known row, a match is not by chance.
         sure = compared >= FEWEST_SURE_FEATURES and len(pd.unique(named[:known])) > 0.99 * known
         yield Pairing(pairing.rows, "whole row") if sure else pairing
 
@@ -263,7 +263,10 @@ def _unambiguous(keys: Array, known: int, tested: int) -> Pairing:
 
 
 def mostly_repeats(hidden: Hidden) -> bool:
-    """Whether most test rows have just one twin in train, even rounded. Chance never does that."""
+    """Whether most test rows match exactly one train row, allowing for rounding.
+
+    That never happens by chance.
+    """
     tested, keys = len(hidden.cells), np.zeros(1, np.int64)
     for feature in hidden.features:
         if hidden.train is not None and feature.name in hidden.train.column_names:

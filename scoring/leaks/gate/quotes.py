@@ -1,4 +1,4 @@
-"""Which hidden labels and test rows a text quotes, whatever its layout, case and punctuation."""
+"""Finds the hidden labels and test rows that a text quotes, in any layout, case or punctuation."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from scoring.leaks.gate.pairing import Hidden
 
-# A cell is known by its first words. With fewer than SURE_WORDS, it may stand anywhere by chance.
+# A cell is recognised by its first words. One with fewer than SURE_WORDS may occur by chance.
 FIRST_WORDS, SURE_WORDS = 8, 4
 # A handout may show a few rows.
 MOST_QUOTED = 10
@@ -30,7 +30,7 @@ def _phrases(columns: Iterable[pa.Array]) -> set[Phrase]:
 
 
 def _is_distinctive(phrase: Phrase) -> bool:
-    """Several words, or a code such as p4898 or 0.73125. A whole number may be any row's."""
+    """Whether it is several words, or a code such as p4898 or 0.73125. An integer is too common."""
     return len(phrase) > 1 or bool(re.fullmatch(r"(?=.*\d)(?=.*\D).{5,}", phrase[0]))
 
 
@@ -40,7 +40,7 @@ class Quotes:
 
     @cached_property
     def _labels(self) -> set[Phrase]:
-        """Those that no train row has. A class is in no way secret."""
+        """The distinctive labels that no train row has. Classes are not secret, so give none."""
         hidden = self._hidden
         scored = hidden.cells.filter(hidden.scored)
         labels = _phrases(scored[name][:_SAMPLED_ROWS] for name in hidden.targets)
@@ -50,12 +50,12 @@ class Quotes:
 
     @cached_property
     def _rows(self) -> set[Phrase]:
-        """The ids, and the features that few rows share."""
+        """The phrases that identify test rows: the ids, and features that few rows share."""
         hidden = self._hidden
         known = {} if hidden.test is None else {n: hidden.test[n] for n in hidden.test.column_names}
         known = {name: column[:_SAMPLED_ROWS] for name, column in [*known.items(), *hidden.ids]}
         rare = [name for name, cells in known.items() if len(pc.unique(cells)) > len(cells) / 10]
-        # Measurements are left to the search for runs, which no rounding misleads.
+        # Numbers are left to `runs`, which finds them however they are rounded.
         rare = [
             name for name in rare if re.search(r"[^\d\W]", "".join(known[name][:20].to_pylist()))
         ]
@@ -85,7 +85,7 @@ class Quotes:
         return {phrase for phrase in phrases if phrase in self._labels or phrase in self._rows}
 
     def tells_labels(self, found: set[Phrase]) -> bool:
-        """Whether these are most of the labels, and the test rows do not quote them themselves."""
+        """Whether `found` has most of the labels, apart from those that the test rows quote too."""
         sure = {phrase for phrase in found & self._labels if len(phrase) >= SURE_WORDS}
         if len(sure) < max(SURE_WORDS, len(self._labels) / 2) or self._hidden.test is None:
             return False
@@ -94,7 +94,7 @@ class Quotes:
         return len(sure - released) >= len(self._labels) / 2
 
     def name_own_label(self, texts: Mapping[int, str]) -> bool:
-        """Whether the texts of test rows have their own label far more often than another row's."""
+        """Whether the texts of test rows hold their own label far more often than another row's."""
         rows = [row for row in texts if self._hidden.scored[row]][:_SAMPLED_TEXTS]
         if len(rows) < MOST_QUOTED:
             return False

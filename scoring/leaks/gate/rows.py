@@ -1,4 +1,4 @@
-"""Accounting for a table: each row is a train row, or a test row without its label."""
+"""Checks that each row of a table is a train row, or a test row without its label."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ from scoring.tables.cells import missing, numbers, only_numbers
 from scoring.tables.messages import counted
 from scoring.tasks.solution import USAGE
 
-# Fewer columns than all name a row only if next to no two rows agree in them.
+# A subset of the columns identifies rows only if at least this share of them is distinct in it.
 DISTINCT_SHARE = 0.9
 SIGMAS = 4
 _MAY_BE_LABELS = "has test rows with values that may be labels"
@@ -28,15 +28,15 @@ _MAY_BE_LABELS = "has test rows with values that may be labels"
 
 @dataclass(frozen=True)
 class Account:
-    """What the rows of a table are, or why that cannot be said."""
+    """The test rows in a table, or the reason why its rows are not all recognised."""
 
     doubt: str = ""
-    """A clause, which `columns` end."""
+    """That reason, as a clause. The names in `columns` complete it."""
     columns: Sequence[str] = ()
     tested: Array = field(default_factory=lambda: np.zeros(0, np.int64))
-    """Its test rows, in its order."""
+    """The indices of the table's test rows, in its order."""
     constants: str = ""
-    """The names and values of the other columns, which are the same in every row."""
+    """The names and values of its extra columns, which are constant."""
 
 
 class _Known:
@@ -74,7 +74,7 @@ class _Known:
 
 
 def _keys(columns: Iterable[pa.Array]) -> Array:
-    """A code for each row. An empty cell is the same as NA, which pandas writes so."""
+    """A hash of each row. An empty cell equals NA, since pandas writes NA as empty."""
     keys: Array = np.zeros(1, np.int64)
     for column in columns:
         keys = keys * np.int64(1_000_003) + np.where(missing(column), 0, value_keys(column))
@@ -82,7 +82,7 @@ def _keys(columns: Iterable[pa.Array]) -> Array:
 
 
 class Ledger:
-    """All that is released of the rows, and what their choice and their order must not tell."""
+    """Recognises released rows, and checks that their selection and order reveal nothing."""
 
     def __init__(self, hidden: Hidden) -> None:
         self._hidden = hidden
@@ -115,7 +115,7 @@ class Ledger:
         return Account(tested=tested, constants=constants)
 
     def _may_be_labels(self, values: pa.Array, rows: Array) -> bool:
-        """Unless they are all the same, or a guess for every test row."""
+        """Whether these could be labels: neither constant, nor a guess for every test row."""
         hidden, scored = self._hidden, self._hidden.scored[rows]
         if _is_constant(values):
             return False
@@ -127,7 +127,10 @@ class Ledger:
         return not are_guesses(values.filter(scored), answers, features)
 
     def account_of_test_table(self, table: Table) -> Account:
-        """A ready split's own, which defines the test rows. No model can use what train lacks."""
+        """Check a ready split's own test table, which defines the test rows.
+
+        A column that train lacks is suspect, since no model could use it.
+        """
         hidden, cells = self._hidden, table.cells
         varying = [name for name in cells.column_names if not _is_constant(cells[name])]
         if filled := [name for name in varying if name in map(table.find, hidden.targets)]:
@@ -144,13 +147,13 @@ class Ledger:
 
     @cached_property
     def _labelled_train(self) -> _Known:
-        """A train table may end with the test rows, their labels left empty."""
+        """The train rows with a label: a train table may end with unlabelled test rows."""
         cells = self._train.table.cells
         labels = [name for name in self._hidden.targets if name in cells.column_names]
         return _Known(cells.filter(~missing(cells[labels[0]])) if labels else cells, self._hidden)
 
     def test_rows_in(self, table: Table) -> int:
-        """How many test rows it has, going by most of their features, that train does not."""
+        """How many test rows the table has that train lacks, matched on most of their features."""
         features = [] if self._hidden.test is None else self._hidden.test.column_names
         shared = {name: table.cells[own] for name in features if (own := table.find(name))}
         if 2 * len(shared) <= len(features):
@@ -171,21 +174,24 @@ class Ledger:
 
     @cached_property
     def _public_orders(self) -> list[Array]:
-        """The place of each row in the released test table, and among the sorted ids."""
+        """Each row's position in the released test table, and among the ids as text and number."""
         hidden = self._hidden
         ids = hidden.cells[hidden.id_column]
         released = np.arange(len(ids)) if hidden.places is None else hidden.places
         return [released, text_ranks(ids).astype(np.int64), ranks(numbers(ids))]
 
     def order_tells(self, rows: Array) -> bool:
-        """Whether test rows in this order, which is not one that teams have, sort an answer."""
+        """Whether this order of test rows predicts an answer, and is not one that teams have."""
         rows = pd.unique(rows[self._hidden.scored[rows]])
         if any((np.diff(order[rows]) > 0).all() for order in self._public_orders):
             return False
         return any(order_predicts(answer.take(rows)) for answer in self._answers)
 
     def choice_tells(self, rows: Array) -> bool:
-        """Whether these test rows, unless they are the first or all, differ from the others."""
+        """Whether this selection of test rows differs from the rest in an answer.
+
+        All rows, or just the first ones, are a harmless selection.
+        """
         scored = self._hidden.scored
         chosen = np.isin(np.arange(len(scored)), rows)
         if not len(rows) or chosen[scored].all():

@@ -1,4 +1,4 @@
-"""Whether a text holds data: a long run of like-shaped lines, or of like-shaped values."""
+"""Detects data in a text: a long run of lines, or of values, that have the same shape."""
 
 import re
 from collections import deque
@@ -9,11 +9,11 @@ import numpy as np
 from scoring.leaks.gate.pairing import Hidden
 from scoring.tables.table import folded
 
-# A run is long from this many lines or values on, or from as many as there are test rows.
+# A run is long if it has this many lines or values, or as many as there are test rows.
 LONG_RUN, SHORTEST_RUN = 30, 15
 # The first rows of a table, as a notebook shows them, have fewer values than this.
 LONG_WRAPPED_RUN = 120
-# A record may take this many lines, or this many values and marks.
+# A record may span this many lines, or this many values and punctuation marks.
 RECORD_LINES, RECORD_TOKENS = 12, 128
 _LINE_START = 300
 
@@ -24,7 +24,7 @@ _ENCODED = re.compile(r"[A-Za-z0-9+/]{130}|\d{40}")
 
 
 def long_run(text: str, hidden: Hidden) -> str | None:
-    """What the run consists of, if there is one."""
+    """A description of the text's long run, for a message; None if it has none."""
     rows = max(len(hidden.cells), SHORTEST_RUN)
     long, wrapped = min(LONG_RUN, rows), min(LONG_WRAPPED_RUN, max(rows, LONG_RUN))
     for lines in _sections(text, hidden.columns):
@@ -41,7 +41,7 @@ def long_run(text: str, hidden: Hidden) -> str | None:
 
 
 def _line_shape(line: str) -> str:
-    """Its indentation and its marks, with `w` for any words and `9` for any numbers."""
+    """The line's indentation and punctuation, with `w` for any words and `9` for any numbers."""
     shape = re.sub(_NUMBER, "9", re.sub(_WORD, "w", line.strip()[:_LINE_START]))
     shape = re.sub(r"9(?:[ \t,;]*9)+", "9", shape)
     shape = re.sub(r"[w9](?:\s*[w9])+", "w", shape)
@@ -49,7 +49,10 @@ def _line_shape(line: str) -> str:
 
 
 def _sections(text: str, columns: Collection[str]) -> Iterator[list[str]]:
-    """The filled lines, cut before each that starts with another column, to describe it."""
+    """The non-empty lines, in sections that each start with a new column's name.
+
+    A description of the columns, one to a line, thus does not count as a run.
+    """
     described: deque[str] = deque(maxlen=RECORD_LINES)
     lines: list[str] = []
     for line in filter(str.strip, text.splitlines()):
@@ -64,9 +67,9 @@ def _sections(text: str, columns: Collection[str]) -> Iterator[list[str]]:
 
 
 def _longest(shapes: Iterable[object], have_values: Iterable[bool], within: int) -> int:
-    """The most lines with a value, in a stretch where each line is shaped like a recent one.
+    """The most lines with a value in a run where each line has the shape of a recent one.
 
-    Mere words, as on a slide, add nothing, and more of them than a record has end the run.
+    Lines of plain words, as on a slide, do not count, and `within` of them in a row end the run.
     """
     recent: deque[object] = deque(maxlen=within)
     longest = run = wordy = 0
@@ -79,7 +82,10 @@ def _longest(shapes: Iterable[object], have_values: Iterable[bool], within: int)
 
 
 def _value_shapes(line: str, hidden: Hidden) -> str:
-    """A letter for each value: a label, other words, an integer or a decimal. Marks stay."""
+    """The line with a letter for each token, and its punctuation kept.
+
+    L is a label, _ a column's name, w any other words, i an integer and d a decimal.
+    """
 
     def shape(token: re.Match[str]) -> str:
         word, number, mark = token.groups()
@@ -92,7 +98,7 @@ def _value_shapes(line: str, hidden: Hidden) -> str:
 
 
 def _repeats(shapes: str, times: int) -> bool:
-    """Whether some pattern that holds a value stands so many times in a row."""
+    """Whether some pattern that holds a value is repeated `times` times in a row."""
     codes = np.frombuffer(shapes.encode("ascii", "replace"), np.uint8)
     for period in range(1, min(RECORD_TOKENS, len(codes) // times) + 1):
         breaks = np.flatnonzero(np.r_[True, codes[period:] != codes[:-period], True])

@@ -1,4 +1,4 @@
-"""Whether a text spells out answers, however it is laid out and however few the test rows are."""
+"""Detects a text that lists answers, in any layout and however few the test rows are."""
 
 import math
 import re
@@ -16,16 +16,16 @@ from scoring.tables.cells import canonical, positions
 from scoring.tables.repeats import value_codes
 from scoring.tasks.solution import USAGE
 
-# An innocent text has about one chance in 2 to this power of being taken for the answers.
+# An innocent text is flagged with a probability of about 2 to the minus this.
 BITS_BEYOND_LUCK = 10
 FEWEST_LISTED = 3
-# The labels of the first rows are sought, as far as these many rows and characters go.
+# Only the labels of this many first rows are searched for, each cut to this many characters.
 _SOUGHT_ROWS, _SOUGHT_LENGTH = 5000, 60
 _BASE = 1_000_003
 
 
 def spelt_out(text: str, hidden: Hidden) -> str | None:
-    """What it spells out, if anything."""
+    """A description of the answers that the text lists, for a message; None if it lists none."""
     if not (said := _words(text)):
         return None
     spellings = canonical(pa.array(said, pa.string()))
@@ -44,12 +44,12 @@ def spelt_out(text: str, hidden: Hidden) -> str | None:
 
 
 def _words(text: str) -> list[str]:
-    """With 1.0 as 1."""
+    """The text's words, with 1.0 read as 1."""
     return words(re.sub(r"(?<=\d)\.0+\b", "", text))
 
 
 def _orders(hidden: Hidden, named: list[Array]) -> Iterator[Array]:
-    """The rows as the solution, the test table and the source have them, and as the text does."""
+    """Row orders to try: the solution's, the test table's, the source's, and the text's own."""
     yield np.arange(len(hidden.cells))
     for places in (hidden.places, hidden.source_rows and hidden.source_rows[0]):
         if places is not None:
@@ -58,11 +58,11 @@ def _orders(hidden: Hidden, named: list[Array]) -> Iterator[Array]:
 
 
 def _has_stretch(said: list[str], labels: list[str]) -> bool:
-    """Whether the words, without those that no label has, have many labels in their order."""
+    """Whether the text has many labels in their order, ignoring words that are in no label."""
     codes, vocabulary = pd.factorize(pd.Index(_words(" ".join(c[:_SOUGHT_LENGTH] for c in labels))))
     if len(vocabulary) < 2 or len(labels) <= FEWEST_LISTED:
         return False
-    # Labels of one character may stand in one string, as in 01101001.
+    # Labels of one character may be run together, as in 01101001.
     letters = {word for word in vocabulary if len(word) == 1}
     said = [c for w in said for c in (w if len(w) >= 8 and letters.issuperset(w) else [w])]
     found = vocabulary.get_indexer(pd.Index(said))
@@ -74,26 +74,26 @@ def _has_stretch(said: list[str], labels: list[str]) -> bool:
     length = min(math.ceil(max(bits / surprise.mean(), shortest)), len(codes))
     if len(found) < length or surprise.sum() < BITS_BEYOND_LUCK / 2:
         return False
-    # A stretch of the commonest class alone tells nothing.
+    # A stretch of only the commonest class is no evidence.
     telling = _sums(surprise, length) >= 0.9 * min(bits, surprise.sum())
     return bool(np.isin(_hashes(codes, length)[telling], _hashes(found, length)).any())
 
 
 def _sums(values: Array, length: int) -> Array:
-    """Of every stretch of that length."""
+    """The sum of every window of this length."""
     totals = np.cumsum(np.concatenate([np.zeros(1, values.dtype), values]))
     return np.asarray(totals[length:] - totals[:-length])
 
 
 def _hashes(codes: Array, length: int) -> Array:
-    """Of every stretch of that length: a polynomial in its codes, modulo 2 to the 64."""
+    """A rolling hash of every window of this length: a polynomial modulo 2 to the 64."""
     up, down = (np.full(len(codes), pow(_BASE, n, 2**64), np.uint64).cumprod() for n in (1, -1))
     sums = _sums((codes + 1).astype(np.uint64) * up, length)
     return np.asarray(sums * down[: len(sums)])
 
 
 def _lists_one_kind(rows: Array, codes: Array, scored: Array) -> bool:
-    """Whether ids side by side share a code, and are all its rows or too many for chance."""
+    """Whether consecutive ids share a code, and are all of its rows or too many for chance."""
     sizes = np.bincount(codes[scored], minlength=codes.max() + 1)
     bits = 2 * BITS_BEYOND_LUCK
     kinds = np.where(rows >= 0, codes[rows], -1).tolist()

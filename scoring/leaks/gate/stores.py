@@ -1,4 +1,4 @@
-"""Arrays and databases, as tables to search for the answers. Nothing is ever unpickled."""
+"""Reads NumPy arrays, SQLite and Stata files as tables. Nothing is ever unpickled."""
 
 import re
 import sqlite3
@@ -18,7 +18,7 @@ from scoring.tables import Table
 NUMPY = b"\x93NUMPY"
 _SQLITE = b"SQLite format 3\0"
 _STATA = re.compile(rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0.{4}\0.[^\0]*\0{8}", re.S)
-# Of a wide array the first and the last columns are looked at, where ids and labels stand.
+# Only the first and last columns of a wide array are read, since ids and labels are there.
 _ARRAY_COLUMNS, _ARRAY_CELLS = 200, 10_000_000
 
 
@@ -27,7 +27,7 @@ def is_database(head: bytes) -> bool:
 
 
 def array(path: Path) -> np.ndarray | None:
-    """Nothing for an array of objects, which is a pickle."""
+    """The array, memory-mapped; None for an array of objects, which is a pickle."""
     try:
         loaded: np.ndarray = np.load(path, mmap_mode="r", allow_pickle=False)
     except ValueError:
@@ -61,7 +61,7 @@ def _database(path: Path) -> Iterator[Table]:
 
 
 def array_tables(array: np.ndarray) -> Iterator[Table]:
-    """Pictures and the like, which have more than two dimensions, hold no column."""
+    """The array as a table. One with more than two dimensions, such as pictures, gives none."""
     array = array.squeeze()
     if array.ndim not in (1, 2) or not array.size:
         return
@@ -84,7 +84,7 @@ def _cells(values: np.ndarray) -> pa.Array:
 
 
 def side_by_side(arrays: Sequence[tuple[str, Table]]) -> Iterator[Table]:
-    """Arrays of one length, such as X and y, as the table that they were cut from."""
+    """Arrays of equal length, such as X and y, joined into the table that they came from."""
     by_length = defaultdict(list)
     for name, table in arrays:
         by_length[len(table.cells)].append((name, table.cells))

@@ -1,4 +1,4 @@
-"""A file is refused if it has answers, released if all of it is accounted for, or else held."""
+"""Judges an attached file: refused if it has answers, released if all is recognised, else held."""
 
 import re
 from collections import defaultdict
@@ -25,13 +25,13 @@ from scoring.tables import MAX_TABLE_BYTES
 from scoring.tables.cells import canonical, positions
 from scoring.tables.messages import counted
 
-# More small files than this may be one for each example, and their names a table.
+# With more small files than this, there may be one for each example, named with its label.
 MOST_DOCUMENTS = 25
-# A document's pictures are not read, and more than this may be an album of the examples.
+# A document's pictures are not read. With more than this, they may be the examples.
 MOST_PICTURES = 25
 LONGEST_DOCUMENT = 2_000_000
 MOST_REASONS = 4
-# A table of other cases may meet this share of the test rows by chance.
+# A table of unrelated rows may match this share of the test rows by chance.
 MOST_BY_CHANCE = 0.05
 # However short, these are data, and neither documents nor code.
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml")
@@ -50,7 +50,7 @@ _NO_TABLE = "is data that cannot be matched with the train and test rows"
 
 @dataclass(frozen=True)
 class Verdict:
-    """No text here quotes a label."""
+    """The gate's decision on a file. None of its texts quotes a label."""
 
     status: Literal["released", "held", "refused"]
     reasons: Sequence[str] = ()
@@ -73,7 +73,7 @@ def judge(name: str, path: Path, hidden: Hidden, *, max_bytes: int = MAX_TABLE_B
 
 
 def _named_after_test_rows(parts: list[Part], hidden: Hidden) -> list[Part]:
-    """An id may be a picture's path, and its annotation has another folder and extension."""
+    """The parts named like a test id, ignoring folder and extension, as an annotation would be."""
 
     def stems(paths: pa.Array) -> pa.Array:
         return canonical(pc.utf8_lower(pc.replace_substring_regex(paths, _AROUND_STEM, "")))
@@ -91,7 +91,7 @@ def _is_numbers(text: str) -> bool:
 
 
 class _Audit:
-    """The parts of one file. Each is an example, a table of known rows, a document, or a doubt."""
+    """Sorts one file's parts into examples, tables of known rows, documents, and doubtful ones."""
 
     def __init__(self, name: str, hidden: Hidden) -> None:
         self.name, self.hidden = name, hidden
@@ -119,7 +119,7 @@ class _Audit:
             self.notes.append(part.comment)
 
     def add_table(self, content: Content) -> str | None:
-        """The answers in it, if any."""
+        """Record a table. Return the reason to refuse the file, if the table gives one."""
         hidden = self.hidden
         role = None if content.is_extract else hidden.own_tables.get(content.place)
         if hidden.keeps_test and role != ALL_TEST:
@@ -137,7 +137,7 @@ class _Audit:
             if not (account.doubt or is_own or len(account.tested)):
                 return None
         if len(content.parts) == 1 and self.rows.get(content.parts[0], -1) >= 0:
-            return None  # One example holds no rows of others.
+            return None  # A single example cannot hold the rows of others.
         table = content.table
         if content.owners is not None:
             names = forms.listing([part.trail[-1] for part in content.parts]).cells
@@ -145,7 +145,7 @@ class _Audit:
         return self.search.answers(content.label, table)
 
     def _of_own(self, content: Content) -> Account:
-        """A ready split's train and test tables are what they are. The leak check judges them."""
+        """Accept a ready split's train table, and check its test table. Leaks are found later."""
         hidden, table = self.hidden, content.table
         if hidden.own_tables[content.place] == TRAIN:
             return Account()
@@ -168,7 +168,7 @@ class _Audit:
             self.with_test_rows.update(parts)
 
     def answers_in_parts(self) -> str | None:
-        """What the paths, the short texts and the long texts tell, all parts taken together."""
+        """The reason to refuse the file, from the paths and texts of all its parts; or None."""
         hidden, file = self.hidden, label((self.name,))
         if hidden.keeps_test and (tested := [row for row in self.rows.values() if row != TRAIN]):
             count = counted(len(tested), "file")
@@ -213,7 +213,7 @@ class _Audit:
             yield "The order of its test rows may tell their labels or their part."
 
     def _doubt(self, part: Part) -> str | None:
-        """Why this is no document."""
+        """Why this part cannot count as a document, as a clause; None if it can."""
         if part.unread or part.kind in _UNEXPLAINED:
             return part.unread or _UNEXPLAINED[part.kind]
         if part.kind == "table" or (part.suffix in _DATA_SUFFIXES and part.text.strip()):

@@ -1,4 +1,4 @@
-"""An attached file without tags: neither its own, nor what its archive says of each member."""
+"""Copies an attached file without tags, and without the times and comments of its members."""
 
 import shutil
 import tarfile
@@ -20,7 +20,7 @@ _TARS: dict[str, Literal["w", "w:gz", "w:bz2", "w:xz"]] = {
 
 
 def write_without_tags(name: str, path: Path, out: Path, *, max_bytes: int) -> bool:
-    """Members keep their names and get one date, in the order of their names.
+    """Write the copy to `out`. Members are sorted by name, and all get the same date.
 
     Return False for an archive that is damaged, has links, or unpacks to over `max_bytes`.
     """
@@ -62,7 +62,7 @@ def _zip(path: Path, out: Path, max_bytes: int) -> bool:
 
 
 def _tar(source: tarfile.TarFile, target: tarfile.TarFile, max_bytes: int) -> bool:
-    """A packed tar can only be read forwards, so its members wait in a file to be sorted."""
+    """Copy a tar. A compressed one can only be read forwards, so members are spooled to sort."""
     waiting: list[tuple[tarfile.TarInfo, int]] = []
     with TemporaryFile() as spool:
         for member in source:

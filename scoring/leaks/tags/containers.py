@@ -1,7 +1,7 @@
-"""Cuts a picture or a WAV file into the pieces that a decoder needs, and all the others.
+"""Splits a picture or a WAV file into the pieces that a decoder needs, and tags.
 
-Only listed pieces count as needed, so a kind of tag that nobody foresaw is still a tag. Nothing is
-decoded, so the needed pieces, put together again, give exactly the same pixels or samples.
+Only listed pieces count as needed, so an unforeseen kind of tag is still a tag. Nothing is decoded,
+so the needed pieces, joined again, give exactly the same pixels or samples.
 """
 
 import re
@@ -35,7 +35,7 @@ class Container:
     signature: bytes  # a pattern for the file's start
     cut: Callable[[bytes], Pieces]
     join: Callable[[list[bytes], bytes], bytes]
-    """Makes a file of the needed pieces and of this EXIF block, which may be empty."""
+    """Builds a file from the needed pieces and an EXIF block, which may be empty."""
 
 
 def _cut_jpeg(content: bytes) -> Pieces:
@@ -102,13 +102,13 @@ def _byte_order(content: bytes) -> Literal["little", "big"]:
 
 
 def _cut_riff(content: bytes) -> Pieces:
-    """WAV and WebP, and AIFF, which only has its numbers the other way round."""
+    """Split a WAV, a WebP or an AIFF, which differs only in its byte order."""
     at = 12
     yield content[:at]
     while at < len(content):
         start, kind = at, content[at : at + 4].strip()
         length = int.from_bytes(content[at + 4 : at + 8], _byte_order(content))
-        if kind == b"data" and not length:  # A recorder that streams does not know it yet.
+        if kind == b"data" and not length:  # A streaming recorder leaves the length at 0.
             length = len(content)
         at += 8 + length + length % 2
         if kind in _RIFF_NEEDED:

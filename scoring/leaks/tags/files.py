@@ -1,4 +1,4 @@
-"""The tags of one file. Its format is known by its bytes, whatever its name."""
+"""Reads and removes the tags of one file. Its format is detected from its bytes, not its name."""
 
 import io
 import re
@@ -13,7 +13,7 @@ from scoring.leaks.tags.containers import CONTAINERS, EXIF, Container, Tag
 from scoring.tables.errors import InvalidFile, refusing_damage
 
 MOST_BYTES = 256 * 2**20
-"""Of a larger file only the start is to be read, and it is not to be rewritten."""
+"""Callers read only the start of a larger file, and do not rewrite it."""
 LONGEST = 10_000
 _EDGE = 4096
 _MOST_UNREADABLE = 100
@@ -31,7 +31,7 @@ Fields = Iterator[tuple[str, object]]
 def read_tags(content: bytes) -> dict[str, str]:
     """The text of each tag, by its name. A text file has none.
 
-    For a format that is unknown or damaged, the readable text at its two ends stands in.
+    For an unknown or damaged format, the readable text at the file's two ends counts as a tag.
     """
     try:
         with refusing_damage():
@@ -41,7 +41,7 @@ def read_tags(content: bytes) -> dict[str, str]:
 
 
 def without_tags(content: bytes) -> bytes:
-    """The same pixels, orientation or samples. A file that cannot be rewritten stays as it is."""
+    """The file without tags, but with its orientation. Unchanged if it cannot be rewritten."""
     with suppress(InvalidFile), refusing_damage():
         if container := _container(content):
             pieces = list(container.cut(content))
@@ -86,7 +86,7 @@ def _exif_fields(block: bytes) -> Fields:
 
 
 def _sound_fields(content: bytes) -> Fields:
-    import mutagen.apev2  # Every process loads this module, and few of them meet a sound.
+    import mutagen.apev2  # Imported here, since few processes ever read a sound.
 
     sound = mutagen.File(io.BytesIO(content))
     yield from (sound.tags or {}).items()
@@ -101,7 +101,7 @@ def _edges(content: bytes) -> Fields:
 
 
 def _words_in(data: bytes) -> bytes:
-    """The strings at both ends of binary data. A true one follows a length or a zero."""
+    """The strings at both ends of binary data. A real one follows a length byte or a zero."""
     ends = data[:_EDGE] + data[max(_EDGE, len(data) - _EDGE) :]
     return b" ".join(re.findall(rb"[\0-\x1f]([ -~]{3,}+)(?![\x7f-\xff])", b"\0" + ends))
 
@@ -128,7 +128,7 @@ def _text(value: object) -> str:
 
 
 def _orientation(content: bytes) -> bytes:
-    """An EXIF block that says only how the picture is turned, or nothing if it is not."""
+    """An EXIF block with only the picture's orientation; empty if it is upright."""
     if content[8:12] in (b"WAVE", b"AIFF", b"AIFC"):
         return b""
     with Image.open(io.BytesIO(content)) as picture:
@@ -139,7 +139,7 @@ def _orientation(content: bytes) -> bytes:
 
 
 def _plain_tiff(content: bytes) -> bytes:
-    """Its fields point all over the file, so it is saved anew, turned as its orientation says."""
+    """A TIFF without tags. Its fields point all over the file, so it is saved again, upright."""
     with Image.open(io.BytesIO(content)) as picture:
         bits = picture.getexif().get(ExifTags.Base.BitsPerSample, 1)
         frames = [frame.copy() for frame in ImageSequence.Iterator(picture)]

@@ -1,4 +1,4 @@
-"""Whether the tags of some files tell their labels."""
+"""Checks whether the tags of example files predict their labels."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,9 +19,10 @@ _SHIFTS = 10
 
 
 def telling_tags(tags: Sequence[Mapping[str, str]], answer: Answer) -> str | None:
-    """Which tags give the answer away, in words, if any do. The files are in random order.
+    """The tags that give the answer away, worded for a message; None if none do.
 
-    Each tag is judged as a column of a table is, and then all of a file's tags together.
+    The files must be in random order. Each tag is judged like a column of a table, and then all of
+    a file's tags together.
     """
     names = Counter(name for own in tags for name in own).most_common(_MOST_TAGS)
     columns = {name: [own.get(name, "") for own in tags] for name, _ in names}
@@ -32,7 +33,10 @@ def telling_tags(tags: Sequence[Mapping[str, str]], answer: Answer) -> str | Non
 
 
 def tag_leak(what: str, which: str, *, stripped: bool, released: bool) -> Finding:
-    """`stripped`: their removal has been tried. `released`: an earlier class has had them."""
+    """The finding for tags that give `what` away.
+
+    `stripped`: the server has tried to remove them. `released`: earlier students were given them.
+    """
     text = f"Teams can read {what} from the files' {which}."
     if released:
         text += " An earlier class has downloaded the test files as they are."
@@ -49,7 +53,10 @@ def _tells(cells: list[str], answer: Answer) -> bool:
 
 
 def _quotes_answer(column: pa.Array, answer: Answer) -> bool:
-    """Unlike a feature, a tag has no reason to name its own label more often than another's."""
+    """Whether tags hold their own row's label more often than another row's.
+
+    A feature may honestly do that, but a tag has no reason to.
+    """
     texts, labels = spaced(column).to_pylist(), spaced(answer.cells).to_pylist()
 
     def quoting(shift: int) -> list[bool]:

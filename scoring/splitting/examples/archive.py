@@ -1,4 +1,4 @@
-"""The organizer's zip, read within limits. Nothing is ever unpacked under a name that it gives."""
+"""Reads the organizer's zip within limits. No file is ever unpacked under its name in the zip."""
 
 import re
 import stat
@@ -20,10 +20,10 @@ from scoring.tables.messages import listed, size
 MOST_FILES = 250_000
 # Unpacked, the files may come to this many times the limit for an upload.
 MOST_GROWTH = 2
-# With fewer files that are not tables, a zip is a packed table with a note or two beside it.
+# A zip with fewer non-table files than this is a zipped table with a note or two.
 FEWEST_FILES = 3
 TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".jsonl")
-# What a zip without Unicode names has by its standard.
+# The zip standard's encoding for names that are not Unicode.
 ZIP_ENCODING = "cp437"
 # macOS adds a member for each file, and folders are members too.
 _MOST_MEMBERS = 2 * MOST_FILES + 10_000
@@ -39,7 +39,7 @@ _TOO_MANY = "The zip holds more than {:,} files, which is the limit. Use fewer."
 
 
 def plain(path: str) -> str:
-    """A path in the one spelling that Windows, macOS and Linux are compared in."""
+    """The path in one normal form, whether it was written on Windows, macOS or Linux."""
     path = unicodedata.normalize("NFC", path).replace("\\", "/")
     return _IDLE_STEPS.sub("", path) if "./" in path or "//" in path else path
 
@@ -49,12 +49,12 @@ def leaves(path: str) -> bool:
 
 
 def is_file(path: str) -> bool:
-    """Whether this is neither a folder nor litter."""
+    """Whether a member is a real file: no folder, and no hidden or system file."""
     return not path.endswith("/") and (not _LITTER.search(f"/{path}") or leaves(path))
 
 
 def shown(path: str) -> str:
-    """A path in quotation marks. A long one keeps its end, which tells files apart."""
+    """A path in quotation marks, for a message. A long one keeps its end, which identifies it."""
     if not (end := path[-_LONGEST_SHOWN:]).isprintable():
         end = "".join(c if c.isprintable() else " " for c in end)
     return f"“{'…' * (len(path) > _LONGEST_SHOWN)}{end}”"
@@ -79,7 +79,7 @@ def holds_examples(path: FilePath) -> bool:
         with _opened(Path(path), None)[0] as packed:
             names = [plain(name) for name in packed.namelist()]
     except InvalidFile:
-        return False  # The reader of tables says what is wrong with it.
+        return False  # The table reader will report what is wrong with it.
     files = list(filter(is_file, names))
     folders = {name.rpartition("/")[0] for name in files}
     others = [name for name in files if not is_table(name)]
@@ -88,7 +88,7 @@ def holds_examples(path: FilePath) -> bool:
 
 
 class Archive:
-    """The files of a zip without its litter, numbered in the order of their `paths`."""
+    """A zip's files, without hidden and system files. A file's *number* is its index in `paths`."""
 
     def __init__(self, path: FilePath, *, max_bytes: int, encoding: str | None) -> None:
         if Path(path).stat().st_size > max_bytes:
@@ -117,11 +117,11 @@ class Archive:
                 yield piece
 
     def read(self, number: int) -> bytes:
-        """A file's bytes, or the start of one that is too large to hold."""
+        """A file's bytes, cut off at `tags.MOST_BYTES`."""
         return next(self.blocks(number, tags.MOST_BYTES), b"")
 
     def as_released(self, number: int, *, strip_tags: bool) -> tuple[int, Iterable[bytes]]:
-        """A file's size and bytes. One that is too large to hold keeps its tags."""
+        """The size and bytes of a file as it is released. A very large file keeps its tags."""
         stated = self.members[number].file_size
         if not strip_tags or stated > tags.MOST_BYTES:
             return stated, self.blocks(number)
@@ -155,12 +155,12 @@ class Archive:
 
 
 def _opened(path: Path, encoding: str | None) -> tuple[zipfile.ZipFile, bool]:
-    """The zip, and whether its names are in an encoding that nobody has named."""
+    """The opened zip, and whether the encoding of its names had to be guessed."""
     members, directory_bytes = _stated_directory(path)
     if members > _MOST_MEMBERS or directory_bytes > _MOST_DIRECTORY_BYTES:
         raise InvalidFile(_TOO_MANY.format(MOST_FILES))
     with refusing_damage("The zip is damaged or incomplete. Zip and send it again."):
-        # macOS writes UTF-8 and does not say so. Windows writes its own code page.
+        # macOS writes UTF-8 without setting the flag for it. Windows writes its own code page.
         with suppress(UnicodeDecodeError):
             return zipfile.ZipFile(path, metadata_encoding="utf-8"), False
         with suppress(UnicodeDecodeError):
@@ -170,7 +170,7 @@ def _opened(path: Path, encoding: str | None) -> tuple[zipfile.ZipFile, bool]:
 
 
 def _stated_directory(path: Path) -> tuple[int, int]:
-    """The members and bytes of the directory, of which zipfile would read any amount."""
+    """The member count and size of the zip's directory, which zipfile would read without limit."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2**16 - 100))
         tail = file.read()

@@ -1,4 +1,4 @@
-"""The table of a zip's examples: its own, or one that is made from its class folders."""
+"""Lists a zip's examples as a table: the zip's own, or one made from its class folders."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ _FAULTS = {
 
 @dataclass(frozen=True)
 class Outline:
-    """What is known of a zip before a plan is made for it."""
+    """The facts about a zip that the setup form needs before there is a plan."""
 
     file_column: str
     from_folders: bool
@@ -53,9 +53,9 @@ class Outline:
 @dataclass(frozen=True)
 class Catalogue:
     table: Table
-    plan: Plan  # with its file column settled
-    files: Array  # each row's file; negative only for a row without a target
-    own_table: int | None  # the file that the table was read from
+    plan: Plan  # With `file_column` filled in.
+    files: Array  # Each row's file number; negative only for a row without a target.
+    own_table: int | None  # The number of the file that the table was read from.
 
 
 def first_look(
@@ -123,7 +123,7 @@ def _path_problems(table: Table, plan: Plan, column: str, files: Array) -> Itera
 
 
 def _of_folders(archive: Archive, plan: Plan) -> Catalogue:
-    """The plan names the new columns. The paths stand under the name of the ids, if it has one."""
+    """The catalogue of class folders. The paths go in the plan's id column, if it names one."""
     column = next(iter(plan.id_columns), FILE)
     if issubclass(kind := kind_of(plan.metric), Shapes):
         raise InvalidFile(
@@ -168,7 +168,7 @@ def _from_folders(archive: Archive, column: str, target: str) -> tuple[Table, Ar
 def _own_table(
     archive: Archive, file_column: str | None, max_bytes: int, encoding: str | None
 ) -> tuple[int, Table, str] | None:
-    """The table that names the files, its first rows, and the column with the paths."""
+    """The zip's table that names its files: its number, first rows and column of paths."""
     found, strangers = [], []
     for number in _candidates(archive.paths):
         with _unpacked(archive, number) as path:
@@ -186,7 +186,7 @@ def _own_table(
         )
     if found and file_column:
         found[0][1].require(file_column)
-    # Its paths may all be wrong, and then the folders must not pass for the classes.
+    # A table whose paths are all wrong is still the table: do not take the folders for classes.
     for number, sample in strangers if not found else ():
         if column := _like_paths(sample):
             return number, sample, column
@@ -199,7 +199,7 @@ def _own_table(
 
 
 def _candidates(paths: list[str]) -> list[int]:
-    """The tables that lie highest. Where there are many, they are the examples themselves."""
+    """The tables nearest the top of the zip; none if there are so many that they are examples."""
     depths = {
         number: path.count("/")
         for number, path in enumerate(paths)
@@ -211,9 +211,9 @@ def _candidates(paths: list[str]) -> list[int]:
 
 
 def _naming_files(sample: Table, lookup: Lookup) -> str | None:
-    """The column that finds the most files. Where ids match the names too, paths are surer.
+    """The column that names the zip's files, or None.
 
-    Of images and their masks, the images are the examples.
+    Paths are preferred to ids that also match file names, and images to their masks.
     """
 
     def fit(name: str) -> tuple[bool, bool, int, int]:
@@ -221,7 +221,8 @@ def _naming_files(sample: Table, lookup: Lookup) -> str | None:
         found = [lookup.find(cell) for cell in cells]
         enough = sum(number not in (MISSING, OUTSIDE) for number in found) > len(cells) / 2
         answers = len(_ANSWER_WORDS.findall(" ".join([name, *cells[:1]])))
-        # Each of more names than folders fits several files: they are no list of the classes.
+        # Ambiguous names count as distinct if they outnumber the folders, for then they cannot be a
+        # list of the classes.
         shared = {cell for cell, number in zip(cells, found, strict=True) if number == AMBIGUOUS}
         distinct = len(set(found)) + len(shared) * (len(shared) > lookup.folders)
         return enough, (are_paths := _are_paths(cells)), -answers * are_paths, distinct
@@ -229,7 +230,7 @@ def _naming_files(sample: Table, lookup: Lookup) -> str | None:
     fits = {name: fit(name) for name in sample.cells.column_names}
     best = max(fits, key=fits.__getitem__)
     enough, are_paths, _, distinct = fits[best]
-    # The numbers of a list of classes may well be the names of some files.
+    # The numbers in a list of classes may match some file names by chance.
     plausible = are_paths or distinct > min(PROBED_ROWS, len(lookup)) / 4
     return best if enough and plausible else None
 

@@ -1,4 +1,4 @@
-"""The leak check of the files themselves. It names no file, for that would show a label."""
+"""The leak check of example files. Its findings name no file, since that would show a label."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -35,7 +35,7 @@ def outward_leaks(
     strip_tags: bool,
     tags_were_released: bool,
 ) -> Iterator[Finding]:
-    """Whether a file's tags, size or extension tell its label. Identical files count once."""
+    """Findings if a file's tags, size or extension predict its label. Copies count once."""
 
     @cache
     def outside(number: int) -> tuple[str, dict[str, str]]:
@@ -70,7 +70,7 @@ def outward_leaks(
 
 
 def _extensions_tell(extensions: Sequence[str], answer: Answer) -> bool:
-    """All together, or one that marks a single class, which the gaps of a column can show."""
+    """Whether the extensions predict the answer, or one of them marks a single class."""
     names, counts = np.unique(extensions, return_counts=True)
     if len(names) == 1:
         return False
@@ -83,7 +83,7 @@ def _extensions_tell(extensions: Sequence[str], answer: Answer) -> bool:
 def masks_as_examples(
     archive: Archive, files: Array, labels: pa.Table, task: Task
 ) -> Iterator[Finding]:
-    """Whether the files are pictures of the masks, as their numbers of marked pixels show."""
+    """A finding if the example files are pictures of the masks, judged by their marked pixels."""
     if task.metric.accepts != Accepts.MASK:
         return
     masks = task.kind.truth_of(labels[:_ROWS_READ])
@@ -99,7 +99,7 @@ def masks_as_examples(
 
 
 def require_joined_boxes(files: Array, cells: pa.Table, task: Task) -> None:
-    """With a row for each box, an image's other boxes would count as false detections."""
+    """Refuse a row for each box: an image's other boxes would count as false detections."""
     if task.metric.accepts != Accepts.BOXES:
         return
     features = cells.drop_columns([task.id_column, *task.targets]).columns

@@ -1,4 +1,4 @@
-"""What the split of a table needs to know and do when its rows are files."""
+"""The extra steps of a split whose rows are example files."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,13 +21,16 @@ from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Shapes
 from scoring.tasks.task import Task
 
-# The shares of the work that are done when the table is read, and when the files have been compared
-# by their bytes and by their looks.
+# The progress after the table is read, after the files are hashed, and after the pictures are
+# compared.
 LISTED, HASHED, COMPARED = 0.05, 0.15, 0.6
 
 
 class Examples:
-    """`rows` are rows of `table`, in released order: train, then test."""
+    """A zip of examples during a split.
+
+    In its methods, `rows` are indices into `table`, in released order: train, then test.
+    """
 
     def __init__(
         self, archive: Archive, plan: Plan, *, max_bytes: int, progress: Callable[[float], None]
@@ -39,7 +42,7 @@ class Examples:
         used = {*self._files.tolist(), listed.own_table}
         self._unused = [path for number, path in enumerate(archive.paths) if number not in used]
         self.tested = self._in_test_folders()
-        """The rows that alone may be dealt, where the zip's own train and test folders are kept."""
+        """A mask of the rows in the zip's test folder, if its own split is kept; else None."""
         found = self._files >= 0
         self._contents = np.full(len(found), -1)
         self._contents[found] = identical.contents(
@@ -74,7 +77,7 @@ class Examples:
         return np.isin(self._files, [number for name in held_out for number in parts[name]])
 
     def _versions(self, among: Array) -> Array:
-        """A code for each row, the same for identical files and for versions of one picture."""
+        """A code for each row, shared by identical files and by versions of one picture."""
         files = self._files[among]
         _, firsts, contents = np.unique(self._contents[among], True, True)
 
@@ -97,10 +100,10 @@ class Examples:
             (query,) = self.table.require(task.query)
             queries = column_units(self.table, query, among, method="group")
             codes = identical.of_queries(codes, queries)
-            # Queries that all rank the same few files are no copies: they ask different things.
+            # Queries that all rank the same few files are not copies: they ask different things.
             if codes.max() < 2:
                 return layout
-        # Under a time split, a file is known from the first time at which it appears.
+        # Under a time split, all copies of a file get the time of the earliest.
         return layout.tied(codes) if len(np.unique(codes)) < len(codes) else layout
 
     def findings(
@@ -131,9 +134,9 @@ class Examples:
         ]
 
     def release(self, cells: pa.Table, rows: Array, trained: int, out: Path) -> pa.Table:
-        """Write the zips, and return `cells`, whose first column is the id, with the new paths."""
+        """Write the zips, and return `cells` with the released paths after the id column."""
         files = self._files[rows].tolist()
-        # An id of the organizer's need not be fit for a file's name.
+        # An organizer's own id may not be a valid file name.
         stems = range(1, len(rows) + 1) if self.plan.keep_ids else cells.column(0).to_pylist()
         names: dict[str, dict[int, str]] = {"train": {}, "test": {}}
         paths = []
@@ -164,7 +167,7 @@ class Examples:
             raise
 
     def previews(self, task: Task, train: pa.Table, rows: Array, out: Path) -> list[Preview]:
-        if isinstance(kind := task.kind, Shapes):  # Their numbers make no caption.
+        if isinstance(kind := task.kind, Shapes):  # Coordinates would make a poor caption.
             truth = kind.truth_of(train[:PROBED_ROWS])
             labels = [f"{'With' if any(row) else 'Without'} {kind.noun}" for row in truth]
         else:

@@ -1,4 +1,4 @@
-"""What the folders of a zip say about its files: their class, and any part that they are in."""
+"""Infers from a zip's folders each file's class, and whether it is a train or a test file."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from scoring.splitting.examples.kinds import examples_among
 _TRAIN, _VALIDATION, _TEST = "train", "val|valid|validation|dev", "test|eval|evaluation|pred"
 
 Paths = Mapping[int, str]
-"""Some of the files, by their numbers."""
+"""The paths of some files, by file number."""
 
 
 def _says(words: str, folder: str) -> bool:
@@ -33,7 +33,10 @@ def in_test(path: str) -> bool:
 
 
 def _by_folder(paths: Paths) -> dict[str, dict[int, str]]:
-    """The first folders that differ, with the rest of each path. Files above them are dropped."""
+    """The files grouped by their folder, at the first level where the folders differ.
+
+    Each keeps the rest of its path. Files above that level are dropped.
+    """
     while True:
         folders: dict[str, dict[int, str]] = defaultdict(dict)
         for number, path in paths.items():
@@ -48,7 +51,10 @@ def _by_folder(paths: Paths) -> dict[str, dict[int, str]]:
 
 
 def part_folders(paths: Paths) -> dict[str, dict[int, str]]:
-    """Folders such as train and test, if all are such. Beside “bus”, “train” is a class."""
+    """The files by folder, if all folders are named like train or test; otherwise {}.
+
+    Beside a folder “bus”, “train” is a class.
+    """
     folders = _by_folder(paths)
     are_parts = all(_says(f"{_TRAIN}|{_VALIDATION}|{_TEST}", folder) for folder in folders)
     return folders if are_parts and len(folders) > 1 else {}
@@ -58,7 +64,7 @@ def classes(paths: Paths) -> dict[int, str]:
     """The class of each file that has one."""
     paths = examples_among(paths)
     parts = [_by_folder(inside) for inside in part_folders(paths).values() or [paths]]
-    # A lone folder, such as test/unknown, is no class unless another part has it among others.
+    # A part's only folder, such as test/unknown, is a class only if another part has it as one.
     known = {name for folders in parts if len(folders) > 1 for name in folders}
     return {
         number: name.strip()

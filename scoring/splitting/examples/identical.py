@@ -13,9 +13,10 @@ from scoring.splitting.examples.archive import Archive
 def contents(
     archive: Archive, files: Array, progress: Callable[[float], None], *, strip_tags: bool
 ) -> Array:
-    """A code for each of these files, the same for those that are released with the same bytes.
+    """A code for each of these files, shared by those that are released with the same bytes.
 
-    While tags stay, only files that agree in the size and checksum which the zip states are read.
+    Unless tags are stripped, only files whose size and checksum in the zip match another's are
+    read.
     """
     distinct, rows = np.unique(files, return_inverse=True)
     members = (archive.members[number] for number in distinct)
@@ -33,10 +34,10 @@ def contents(
 
 
 def of_queries(codes: Array, queries: Array) -> Array:
-    """For each row, a code for all the files of its query.
+    """For each row, a code for the whole set of files in its query.
 
-    One item may compete in many queries, with a grade in each. Only a query that repeats all the
-    files of another is a copy, and rows that share a query must share a code to stay whole.
+    One item may occur in many queries, with a grade in each. So only a query with all the same
+    files as another is a copy. The rows of a query share one code, which keeps the query whole.
     """
     files = pd.Series(codes).groupby(queries).agg(frozenset)
     return np.asarray(pd.factorize(files)[0][queries])

@@ -1,4 +1,4 @@
-"""Which files in class folders are examples, and which only stand beside them."""
+"""Tells the examples in class folders from the notes and annotations beside them."""
 
 import posixpath
 import re
@@ -21,11 +21,11 @@ _NOTE = re.compile(
 
 
 def examples_among(paths: Mapping[int, str]) -> dict[int, str]:
-    """The files of the zip's main kind, and of other kinds that are no notes on those."""
+    """The files of the zip's main type, and those of other types that are not annotations."""
     paths = {n: path for n, path in paths.items() if not _NOTE.fullmatch(posixpath.basename(path))}
     kinds = {n: _MEDIUM.get(ending := extension(path), ending) for n, path in paths.items()}
     counts = Counter(kinds.values())
-    # With an annotation beside each picture, or two, the pictures are not the most.
+    # Pictures are not the majority if each has one or two annotation files beside it.
     common = [kind for kind, count in counts.items() if 3 * count >= max(counts.values())]
     main = max(common, key=lambda kind: (_rank(kind), counts[kind]), default="")
     stems = {posixpath.splitext(paths[n])[0] for n, kind in kinds.items() if kind == main}

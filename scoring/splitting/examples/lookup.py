@@ -10,7 +10,7 @@ MISSING, AMBIGUOUS, OUTSIDE = -1, -2, -3
 
 
 class Lookup:
-    """A path counts from the table's folder or the zip's top, or is the end of just one path."""
+    """Resolves a path from the table's folder, from the zip's top, or as the end of one path."""
 
     def __init__(self, paths: Sequence[str], *, table: int) -> None:
         self._numbers = {path: number for number, path in enumerate(paths) if number != table}
@@ -24,7 +24,7 @@ class Lookup:
         return len({posixpath.dirname(path) for path in self._numbers})
 
     def find(self, cell: str) -> int:
-        """The file's number, or why there is none."""
+        """The file's number, or MISSING, AMBIGUOUS or OUTSIDE."""
         path = plain(cell.strip())
         beside = posixpath.normpath(posixpath.join(self._folder, path))
         if leaves(beside) or leaves(path.replace("../", "")):
@@ -36,7 +36,10 @@ class Lookup:
 
     @cached_property
     def _endings(self) -> dict[str, int]:
-        """Tables often leave out the folder or the extension, and Windows ignores case."""
+        """The files by every ending of their paths, in lower case, with and without extension.
+
+        Tables often leave out the folder or the extension, and Windows ignores case.
+        """
         found: dict[str, int] = {}
         for path, number in self._numbers.items():
             rest = path.casefold()

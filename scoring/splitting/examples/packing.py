@@ -1,4 +1,4 @@
-"""The released zips, in which only a file's bytes and its extension are the organizer's."""
+"""Writes the released zips, which keep only each file's bytes and extension from the upload."""
 
 import re
 import zipfile
@@ -13,7 +13,7 @@ _SPELLINGS = {".jpeg": ".jpg", ".jpe": ".jpg", ".jfif": ".jpg", ".tiff": ".tif"}
 
 
 def extension(path: str) -> str:
-    """In one spelling, since .JPG beside .jpeg would tell where a file came from."""
+    """The normalised extension: .JPG beside .jpeg would show where a file came from."""
     found = _EXTENSION.search(path[-16:].lower())
     return _SPELLINGS.get(found[0], found[0]) if found else ""
 
@@ -26,7 +26,7 @@ def pack(
     *,
     strip_tags: bool,
 ) -> None:
-    """Write these files under their new names, in this order. `advance` is told of each."""
+    """Write these files under their new names, in this order. Calls `advance` after each."""
     # Pictures and sound are compressed already, and packing them again takes most of the time.
     with zipfile.ZipFile(out, "w", zipfile.ZIP_STORED) as packed:
         for number, name in names.items():

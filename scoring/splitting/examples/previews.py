@@ -1,4 +1,4 @@
-"""A few train examples for the gallery: pictures drawn anew, and the starts of sounds and texts."""
+"""Previews of train examples: re-encoded thumbnails, and the starts of sounds and texts."""
 
 import io
 import re
@@ -52,7 +52,7 @@ def make(archive: Archive, files: Sequence[int], labels: Sequence[str], out: Pat
 
 
 def pixels_marked(archive: Archive, number: int) -> tuple[int, ...]:
-    """How many pixels of a picture are not black, and how many are. Nothing, for another file."""
+    """The numbers of non-black and black pixels in a picture; () for any other file."""
     with suppress(InvalidFile), _picture(archive, number) as opened:
         pixels = np.asarray(opened if len(opened.getbands()) == 1 else opened.convert("RGB"))
         size = opened.width * opened.height
@@ -95,7 +95,7 @@ def _in_eight_bits(picture: Image.Image) -> Image.Image:
 
 
 def _start(archive: Archive, number: int, label: str, stem: Path) -> Preview | None:
-    """Sound is cut off and not decoded: the browser plays as much as there is."""
+    """A preview of a sound or a text. A sound is truncated undecoded, and browsers play that."""
     start = next(archive.blocks(number, SOUND_BYTES), b"")
     for suffix, signature in _SOUNDS.items():
         if re.match(signature, start, re.DOTALL):

@@ -17,16 +17,17 @@ from scoring.tables.errors import InvalidFile, refusing_damage
 # Roboflow names each turned, cropped or recoloured version NAME.rf.HASH.jpg.
 _AUGMENTED = re.compile(r"([^/]+)\.rf\.[0-9A-Za-z]{20,}\.\w+$")
 _SIDE = 16
-# Two thumbnails show one picture from this correlation on.
+# Two thumbnails with at least this correlation show the same picture.
 _ALIKE = 0.995
-# Pictures that all look alike, and are more than both, show one scene, as from a fixed camera.
+# Look-alikes that exceed both this number and this share are one scene, as from a fixed camera, and
+# not copies.
 _MOST_COPIES, _MOST_COPIES_SHARE = 10, 0.02
 _ROUNDS, _BITS = 8, 16
 _BLOCK = 2_000
 
 
 def by_name(paths: Sequence[str], classes: Sequence[str] | None = None) -> Array:
-    """A code for each file, the same for versions of one picture. Each class has its own names."""
+    """A code for each file, shared by Roboflow's versions of one picture within a class."""
     keys = [
         f"{classes[place] if classes else ''}/{found[1]}"
         if (found := _AUGMENTED.search(path))
@@ -38,10 +39,10 @@ def by_name(paths: Sequence[str], classes: Sequence[str] | None = None) -> Array
 
 
 def by_look(files: Array, read: Callable[[int], bytes]) -> Array:
-    """A code for each of these files, the same for a picture and its copies.
+    """A code for each of these files, shared by a picture and its copies.
 
-    A copy may have another size, quality or brightness. Sorted by which side of some random planes
-    they lie on, close thumbnails are neighbours.
+    A copy may have another size, quality or brightness. This is locality-sensitive hashing: when
+    thumbnails are sorted by their side of some random planes, similar ones become neighbours.
     """
     rng = np.random.default_rng(0)
     planes = rng.normal(size=(_ROUNDS, _BITS, _SIDE**2)).astype(np.float32)
@@ -49,7 +50,7 @@ def by_look(files: Array, read: Callable[[int], bytes]) -> Array:
     for place, number in enumerate(files.tolist()):
         thumbnails[place] = _thumbnail(read(number))
     thumbnails -= thumbnails.mean(axis=1, keepdims=True)
-    # Without contrast, a thumbnail stays near zero, and is like no other.
+    # A thumbnail without contrast stays near zero, and so matches no other.
     thumbnails /= np.sqrt(_products(thumbnails, thumbnails)).clip(min=1)[:, None]
     own = codes = np.arange(len(files))
     for normals in planes:
@@ -69,7 +70,7 @@ def _products(first: Array, second: Array) -> Array:
 
 
 def _thumbnail(content: bytes) -> Array | int:
-    """Upright and in grey. It is black for what is no picture."""
+    """An upright grey thumbnail as a flat array; 0 (black) if the file is not a picture."""
     with (
         suppress(InvalidFile),
         refusing_damage(),

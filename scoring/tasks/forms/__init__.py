@@ -1,7 +1,8 @@
-"""Submissions that can be read, but are in another form than the labels, and would score nothing.
+"""Detects submissions that are readable but written in another form than the labels.
 
-A task keeps a summary of train's labels, and the checker compares each file with it. A file is
-refused only for a form that no weak model has by chance, so one in doubt is scored.
+Boxes in another unit, or masks in another pixel order, would score next to nothing. A task keeps a
+summary of train's labels, and the checker compares each file with it. A file is refused only for a
+mismatch that no weak model produces by chance; a doubtful file is scored.
 """
 
 from scoring.tasks.forms.boxes import BoxForm

@@ -11,14 +11,14 @@ from scoring.metrics import Array
 from scoring.metrics.boxes import BOX, BOX_FORMATS
 from scoring.tables.cells import hashes
 
-# With fewer different boxes, a file is a placeholder and shows no form.
+# A file with fewer different boxes is a placeholder, and is not checked.
 _FEWEST_BOXES = 3
 _ROWS_JUDGED = 2_000
 _MOST_CLASSES = 2_000
 # Fractions of an image stay below this, even where a detector does not clip them.
 _FRACTION = 2
 _USUAL_QUANTILE = 0.95
-# A box is too large if it ends or measures this many times beyond the usual.
+# A box is too large if its far edge, or its size, exceeds train's usual one by this factor.
 _PAST_THE_END, _OVERSIZE = 1.1, 2
 _MANY_TOO_LARGE = 0.25
 
@@ -27,11 +27,11 @@ _MANY_TOO_LARGE = 0.25
 class BoxForm:
     box_format: str
     classes: tuple[int, ...]
-    """Their codes in `BOX`; () where boxes have no class, or very many."""
+    """The class codes, as in `BOX`; () if boxes have no class, or there are too many classes."""
     size: tuple[float, ...]
     """The width and the height that few boxes exceed."""
     end: tuple[float, ...]
-    """The same for the highest x and y."""
+    """The x and y of the far edges that few boxes exceed."""
 
     @classmethod
     def of(cls, truth: Array, *, box_format: str, has_classes: bool) -> Self | None:
@@ -90,9 +90,10 @@ class BoxForm:
             )
 
     def _are_corners(self, corner: Array, size: Array) -> bool:
-        """Whether many are too large as they are read, and few would be as two corners.
+        """Whether many boxes are too large as read, and few would be if read as two corners.
 
-        Where two corners are asked for, sizes give negative widths, and the reader refuses them.
+        The opposite mistake needs no check: sizes read as corners give negative widths, which the
+        reader refuses.
         """
         first = corner + size / 2 if self.box_format == "cxcywh" else corner
         if self.box_format == "xyxy" or (size < first - 1e-6).any():

@@ -1,7 +1,8 @@
 """The order of pixels and the size of predicted masks, compared with train's.
 
-Runs do not say how large their image is. But a mask is much like itself moved by one line of
-pixels, which gives the length of a line: the width by row, and the height by column.
+Run-length encoding does not state the size of the image. But a mask overlaps itself well when it is
+shifted by one line of pixels. That shift gives the length of a line: the image's width if pixels
+are numbered by row, and its height if by column.
 """
 
 from collections.abc import Iterator
@@ -15,26 +16,27 @@ from scoring.metrics.masks import pixel_counts
 
 _FEWEST_MASKS, _MASKS_JUDGED, _RUNS_JUDGED = 5, 200, 1_000
 _FEWEST_RUNS, _SHORTEST_LINE, _LINES_TRIED = 4, 8, 5
-# A mask has lines of some length if it shares this much with itself, moved by that length.
+# A length counts as a mask's line length if the mask, shifted by it, overlaps itself this much.
 _ALIKE = 0.6
 _NEARLY_ALL = 0.9
 # Slanted shapes make lines seem a little longer or shorter.
 _SLANT = 0.05
-# By this factor a mask must change more under one length of line than under another.
+# Train's line length is wrong for a file if its masks change this many times more when shifted by
+# it than when shifted by their own.
 _CLEARLY = 1.5
-_AREAS, _POINTS = 6, 8  # along each side: areas of the map, and points tried in an area
-# Correlations of a file's map with train's.
+_AREAS, _POINTS = 6, 8  # Cells per side of the coverage map; sample points per side of a cell.
+# Thresholds for the correlation of a file's coverage map with train's.
 _MATCHES, _DIFFERS = 0.9, 0.6
 
 
 @dataclass(frozen=True)
 class MaskForm:
     line: int
-    """The pixels in a line of train's images."""
+    """The number of pixels in a line of train's images."""
     aspect: float
     """The longer side of the area that masks reach, over its shorter side."""
     coverage: tuple[float, ...]
-    """How often masks cover each area of the first `line` lines."""
+    """The coverage map: how often masks cover each cell of a grid over the first `line` lines."""
 
     @classmethod
     def of(cls, truth: Array) -> Self | None:
@@ -63,7 +65,7 @@ class MaskForm:
             )
 
     def _are_of_another_image(self, masks: list[Array], line: int) -> bool:
-        # A pattern that repeats, as of an untrained network, has a length that suits no image.
+        # A repeating pattern, as from an untrained network, gives a length that fits no image.
         if abs(line - self.line) <= 2 + _SLANT * line or _aspect(masks, line) > 2 * self.aspect:
             return False
         own, trains = (np.median(1 - _likeness(masks, length)) for length in (line, self.line))
@@ -78,14 +80,14 @@ class MaskForm:
 
 
 def _judged(cells: Array) -> list[Array]:
-    """The edges of some different masks that span several lines."""
+    """The edges of a sample of distinct masks that have enough runs to be judged."""
     filled = [cell for cell in cells.flat if len(cell) >= 16 * _FEWEST_RUNS]
     spread = dict.fromkeys(filled[:: len(filled) // _MASKS_JUDGED + 1])
     return [np.frombuffer(cell, np.int64) for cell in spread]
 
 
 def _line(masks: list[Array]) -> int | None:
-    """The length of a line, if nearly all masks have the same. Specks and noise have none."""
+    """The line length that nearly all masks share; None if there is none, as for noise."""
     if len(masks) < _FEWEST_MASKS:
         return None
     firsts = [edges[: 2 * _RUNS_JUDGED] for edges in masks]

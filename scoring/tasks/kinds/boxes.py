@@ -1,6 +1,6 @@
-"""An image's boxes in each cell. `scoring.metrics.boxes` says how they are held.
+"""An image's boxes in each cell. `scoring.metrics.boxes` describes their encoding.
 
-Any class may be predicted: to refuse the unknown ones would tell which the hidden rows have.
+Any class may be predicted: refusing unknown ones would reveal which classes the hidden rows have.
 """
 
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ class Boxes(Shapes):
             yield "Boxes have one target column. Put all of an image’s boxes in one cell."
 
     def with_conventions(self, truth: Array) -> "Task":
-        """Only a corner with a size can be told from the numbers, by ruling the others out."""
+        """Infer the box format. Only "xywh" can be inferred, by ruling out the other two."""
         if self.task.params.box_format or not any(truth.flat):
             return self.task
         boxes = np.frombuffer(b"".join(truth.flat), BOX)
@@ -114,7 +114,7 @@ class Boxes(Shapes):
         return as_bytes(boxes[order], counts), faults
 
     def essence(self, truth: Array, values: Array) -> Array:
-        """Without the confidences, which a copier can rescale at no cost."""
+        """The boxes without their confidences, which a copier can rescale at no cost."""
         boxes = np.frombuffer(b"".join(values.flat), BOX).copy()
         boxes["confidence"] = 1
         counts = np.array([len(cell) // BOX.itemsize for cell in values.flat], int)
@@ -141,7 +141,8 @@ class Boxes(Shapes):
 
     @property
     def _format(self) -> str:
-        return self.task.params.box_format or "xywh"  # As 0.2.0 read it, where none was named.
+        # The default of 0.2.0, for the tasks that it stored.
+        return self.task.params.box_format or "xywh"
 
     def _fields(self, *, labels: bool) -> list[str]:
         before = ["class"] * self.task.params.box_classes + ["confidence"] * (not labels)

@@ -1,6 +1,6 @@
-"""A class in each cell, as its code into `Task.classes`.
+"""A class in each cell, encoded as its index in the task's `classes`.
 
-Where some classes are withheld, any other prediction has a code beyond them.
+If some classes are withheld, a prediction that is no class gets a code above all the classes.
 """
 
 from abc import abstractmethod
@@ -29,7 +29,7 @@ _OTHER_ANSWERS = 2**30
 
 
 class ClassTarget(Kind):
-    """What all kinds share whose truth is a class."""
+    """The base of all kinds whose labels are classes."""
 
     answer = "Classes"
     has_classes = True
@@ -79,10 +79,10 @@ class ClassTarget(Kind):
 
     @abstractmethod
     def readings(self, shares: list[Array]) -> list[Array]:
-        """Predictions made of each target's probabilities of its classes."""
+        """Predictions made from each target's class probabilities, in each plausible way."""
 
     def example_truth(self, train: pa.Table | None) -> Array:
-        """The labels of `train`, or else labels that favour nothing: each class once."""
+        """The labels of `train`; without it, neutral labels that hold each class once."""
         if train is not None:
             return self.truth_of(train)
         counts = np.array([len(names) for names in self.task.classes])
@@ -154,7 +154,7 @@ class Classes(ClassTarget):
         return beyond_bounds(new.metric, min(values), max(values))
 
     def readings(self, shares: list[Array]) -> list[Array]:
-        # Dividing by how common each class is suits the metrics that care about rare ones.
+        # Dividing by each class's frequency suits the metrics that care about rare classes.
         return [
             np.column_stack([(part / part.mean(axis=0) ** power).argmax(axis=1) for part in shares])
             for power in (0, 0.5, 1)
@@ -184,7 +184,7 @@ def _read_classes(
 def _read_answers(
     reader: Reader, name: str, column: Any, classes: Sequence[str]
 ) -> NDArray[np.int64]:
-    """An unknown class is merely wrong, so that a refusal tells nothing."""
+    """Encode answers, counting an unknown one as wrong: a refusal would reveal the classes."""
     codes = class_codes(column, classes)
     other = codes < 0
     reader.absent(name, column, other)
@@ -193,7 +193,7 @@ def _read_answers(
 
 
 def _classes(name: str, column: Any, metric: Metric) -> tuple[str, ...]:
-    """One spelling for each class: the shortest, so that the order of the rows plays no part."""
+    """The column's classes, each in its shortest spelling, whatever the order of the rows."""
     spellings = pc.unique(column)
     spellings = pa.array(sorted(spellings.to_pylist(), key=lambda s: (len(s), s)), pa.string())
     meanings = meanings_of(spellings)
@@ -212,13 +212,13 @@ def _classes(name: str, column: Any, metric: Metric) -> tuple[str, ...]:
 
 
 def _numbers_for_words(column: Any, classes: Sequence[str]) -> bool:
-    """Whether a file holds a model's codes or probabilities, none of which can be an answer."""
+    """Whether the classes are words but all cells are numbers, such as codes or probabilities."""
     words = np.isnan(numbers(meanings_of(pa.array(classes, pa.string())))).all()
     return bool(words and np.isfinite(numbers(column)).all())
 
 
 def _without_gaps(codes: Array, *, known: int) -> Array:
-    """Number the answers that are no class from `known` on, since metrics tally by code."""
+    """Renumber the unknown answers consecutively from `known`, since metrics tally by code."""
     codes, other = codes.copy(), codes >= known
     codes[other] = known + np.unique(codes[other], return_inverse=True)[1]
     return codes

@@ -28,7 +28,7 @@ def is_combinable(metric: Metric) -> bool:
 
 @dataclass(frozen=True)
 class _Piece:
-    """One term on one of its columns."""
+    """One term applied to one of its columns."""
 
     term: Term
     place: int
@@ -44,6 +44,7 @@ class _Piece:
         )
 
     def share(self, scores: Any) -> Any:
+        """This column's contribution to the combined score."""
         floor = -np.inf if self.term.floor is None else self.term.floor
         return self.term.weight * np.maximum(scores, floor) / len(self.term.columns)
 

@@ -1,4 +1,4 @@
-"""A list of items in each cell, as a row of item codes that is padded on the right with -1."""
+"""A list of items in each cell, encoded as a row of item codes padded on the right with -1."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -43,7 +43,7 @@ class LabelSets(Kind):
                 f"The column {quoted(name)} looks like measurements, but “{metric.title}” needs "
                 "lists of items. Choose a metric for numbers."
             )
-        # Under top_k_accuracy a few numbers, one to a row, are the classes.
+        # For top_k_accuracy, a few numbers with one in each row are classes, not grades.
         graded = cls.ranked and metric.name != "top_k_accuracy"
         if all_numeric and graded and _are_grades(column, separators, len(values)):
             raise InvalidFile(
@@ -119,7 +119,7 @@ class LabelSets(Kind):
         return abs(self.score(truth, truth) - self.score(truth, predicted))
 
     def _best_length(self, counts: Array, *, rows: int) -> int:
-        # The F1 of the first labels, were every row's list of average length.
+        # Maximise the F1 of the commonest labels, as if every row's list had the average length.
         said = np.arange(1, len(counts) + 1)
         return int((counts.cumsum() / (said + counts.sum() / rows)).argmax()) + 1
 
@@ -146,7 +146,7 @@ class RankedLists(LabelSets):
 
 
 def _are_grades(column: Any, separators: str, distinct: int) -> bool:
-    """Whether numbers are a few grades, one to a row, or lists in which most rows repeat one."""
+    """Whether the numbers look like grades: a few values one to a row, or lists with repeats."""
     spaced = item_lists.spaced(column, separators)
     if item_lists.item_counts(spaced).max(initial=0) == 1:
         return distinct <= min(_MOST_GRADES, len(column) / _ROWS_PER_GRADE)

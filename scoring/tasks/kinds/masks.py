@@ -1,4 +1,4 @@
-"""A mask in each cell, written as runs of pixels. `scoring.metrics.masks` says how it is held."""
+"""A run-length encoded mask in each cell. `scoring.metrics.masks` describes the array form."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -57,7 +57,7 @@ class Masks(Shapes):
             yield f"The order of pixels must be one of: {', '.join(PIXEL_ORDERS)}."
 
     def require_told(self) -> None:
-        """Runs are the same numbers in either order, so only the organizer knows."""
+        """The numbers do not show the order of the pixels, so the organizer must state it."""
         if self.task.pixel_order is None:
             choices = (Choice(name, how.capitalize()) for name, how in PIXEL_ORDERS.items())
             text = (
@@ -127,7 +127,7 @@ class Masks(Shapes):
         return self.task.params.to_json().get("pixels")
 
     def _best_constant(self, masks: Array) -> bytes:
-        """No pixel, or those that some share of the masks hold."""
+        """The best-scoring constant: an empty mask, or the pixels that many of `masks` cover."""
         edges, places = np.unique(np.frombuffer(b"".join(masks), np.int64), return_inverse=True)
         held = np.cumsum(np.bincount(places, np.tile([1, -1], len(places) // 2)))
         tried = [b""]
@@ -152,7 +152,7 @@ class Masks(Shapes):
 
 
 def _whole_numbers(texts: pa.Array) -> Array:
-    """Negative for whatever is not one."""
+    """The texts as integers, with -1 for each that is not a plain whole number."""
     plain = pc.and_(pc.ascii_is_decimal(texts), pc.less(pc.binary_length(texts), 19))
     texts = pc.if_else(plain, texts, "-1") if plain.false_count else texts
     return np.asarray(texts.cast(pa.int64()))
@@ -163,7 +163,7 @@ def _without_odd_ends(values: Array, counts: Array) -> Array:
 
 
 def _gaps(edges: Array, runs: Array) -> Array:
-    """The background before each run; 1 for the first of a mask."""
+    """The number of background pixels before each run; 1 for the first run of a mask."""
     gaps = np.ones(len(edges) // 2, np.int64)
     gaps[1:] = edges[2::2] - edges[1:-1:2]
     gaps[(np.cumsum(runs) - runs)[runs > 0]] = 1
@@ -194,7 +194,8 @@ def _from_lengths(
     totals, odd, runs = np.diff(reached[bounds]), counts % 2 == 1, counts // 2
     zero = values == 0
     zero[bounds[:-1][counts > 0]] = zero[bounds[1:][odd] - 1] = False
-    # No real mask has each stretch of background longer than the last one and its run together.
+    # Detect starts and lengths sent by mistake: in no real mask is every stretch of background at
+    # least as long as the previous stretch and its run together.
     paired = _without_odd_ends(values, counts)
     paired[1::2] += paired[::2]
     rising = ~odd & (runs >= _SURELY_PAIRS)
@@ -211,7 +212,7 @@ def _from_lengths(
 
 
 def _joined(edges: Array, runs: Array) -> list[bytes]:
-    """Runs that touch become one, so that equal masks have equal bytes."""
+    """Each mask's bytes, with touching runs merged so that equal masks have equal bytes."""
     touching = _gaps(edges, runs) == 0
     if touching.any():
         starts = 2 * np.flatnonzero(touching)

@@ -13,7 +13,7 @@ from scoring.tasks.reader import Reader
 
 
 class NumberCells(Kind):
-    """What all kinds share whose prediction is a number."""
+    """The base of all kinds whose prediction is a number."""
 
     measures: ClassVar[tuple[Measure, ...]] = ("values",)
 
@@ -25,7 +25,7 @@ class NumberCells(Kind):
         return pa.float64()
 
     def constant(self, truth: Array) -> Array:
-        """For each target, the number that scores best in every row."""
+        """For each target, the best constant prediction."""
         given, params = self.metric.constant, self.task.params
         best = [given(one, params) if given else one.mean() for one in truth.T]
         return np.array(best, np.float64).clip(self.metric.lowest, self.metric.highest)

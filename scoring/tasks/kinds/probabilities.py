@@ -1,4 +1,4 @@
-"""How likely the positive class is; for more than two classes, a column for each."""
+"""The probability of the positive class; with more than two classes, a column for each class."""
 
 from collections.abc import Callable, Iterator
 from typing import ClassVar
@@ -99,7 +99,7 @@ class Scores(Probabilities):
 
     accepts = Accepts.SCORE
     noun = "scores of any size"
-    # Ranks see through a rescaled copy; values see through noise that shuffles tied rows.
+    # Ranks detect a rescaled copy. Values detect a copy whose added noise reorders tied rows.
     measures = ("values", "ranks")
     widens_to = (Accepts.NUMBER,)
     stand_in = "roc_auc"

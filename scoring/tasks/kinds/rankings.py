@@ -1,4 +1,4 @@
-"""An order of the rows within each query, as a score for each row or as the order of a file."""
+"""A ranking of the rows within each query, given by a score for each row or by the file's order."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -56,7 +56,7 @@ class Rankings(NumberCells):
         return Numbers(self.task).learning(truth)
 
     def essence(self, truth: Array, values: Array) -> Array:
-        """The places within each query. All files that are sorted by query agree on the rest."""
+        """Percentile ranks within each query. Across queries, all files sorted by query agree."""
         return np.asarray(pd.DataFrame(values).groupby(truth[:, 0]).rank(pct=True))
 
 

@@ -1,4 +1,4 @@
-"""Cells handed to a plug-in as they are, in object arrays of strings."""
+"""Cells that are passed unchanged to a plug-in metric, in object arrays of strings."""
 
 from typing import Any
 

@@ -21,7 +21,7 @@ from scoring.tasks.kind import Kind, are_measurements, commonest
 from scoring.tasks.kinds.raw_text import RawText
 from scoring.tasks.reader import Reader
 
-# An edit distance costs the product of both lengths.
+# The time for an edit distance grows with the product of both lengths.
 MAX_CHARACTERS = 10_000
 MAX_ANSWERS = 1_000
 _TAG = rf"(O|[{PREFIXES}](-\S+)?)"
@@ -29,7 +29,7 @@ TAGS = rf"^({_TAG}(\s+{_TAG})*)?$"
 _ROWS_JUDGED = 1_000
 _CONSTANTS_TRIED, _ROWS_TRIED = 20, 200
 _FOR_SHORT_ANSWERS, _BY_CHARACTER = ("exact_match", "token_f1"), ("levenshtein", "cer")
-# Which of a row's true answers counts, unless it is the one that gives the best score.
+# Which of a row's true answers counts, for the metrics that do not take the best-scoring one.
 _NEAREST = "the one that needs the fewest edits counts"
 _COUNTING = {
     "bleu": "a run of words may stand in any of them",
@@ -69,14 +69,14 @@ class Text(RawText):
         return column
 
     def join_lists(self, column: Any) -> Any:
-        # Labels that are lists of lists, such as grids, stay JSON text too.
+        # Labels that are lists of lists, such as grids, also stay JSON text.
         is_kept = self.task.unwraps or wrappers.mostly(column, wrappers.LIST_OF_LISTS)
         return column if is_kept else with_spaces(column)
 
     def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
         if self.task.true_lists or not self.task.unwraps:
             return {}
-        # A correction may give just a few rows a further answer, and others a single new one.
+        # A correction may give a list of answers to just a few rows, and plain texts to the others.
         lists = [pc.if_else(matches(new, r"^[\[{]"), new, "") for new in new_labels.columns]
         cells = pa.table(lists, names=new_labels.column_names)
         return {"true_lists": _true_lists(self.metric, cells)}
@@ -103,7 +103,7 @@ class Text(RawText):
         return stated
 
     def answers(self, cell: str) -> tuple[str, ...]:
-        """The different true answers in a label."""
+        """The distinct true answers in a label."""
         if not self.task.true_lists or (items := written_items(cell)) is None:
             return (cell,)
         if self.task.true_lists == "words":
@@ -148,7 +148,7 @@ class Text(RawText):
         if train is None:
             return super().sample(train)
         truth = self.truth_of(train)
-        # Whole rows of train are tried, the commonest first.
+        # Try the commonest rows of train as the constant prediction.
         texts = self.flawless(truth)
         first = pa.array(texts[:, 0], pa.string())
         rows = pc.index_in(commonest(first)[0][:_CONSTANTS_TRIED], first).to_pylist()
@@ -162,7 +162,7 @@ class Text(RawText):
         return list(texts[rows[best]])
 
     def _unwrapped(self, reader: Reader, name: str, column: Any) -> Any:
-        """A list of one text, or of a text's words, is that text. Other wrappers are noted."""
+        """Turn a list of one text, or of a text's words, into that text. Report other wrappers."""
         for pattern, what in wrappers.WRAPPERS.items():
             if wrappers.mostly(column, pattern):
                 fix = "Write each text alone, with nothing around it."
@@ -177,7 +177,7 @@ class Text(RawText):
         return pa.array([cell if items is None else " ".join(items) for items, cell in cells])
 
     def _misfit(self, texts: Array) -> str | None:
-        """Why even a good prediction of these texts would score like a bad one."""
+        """Why the metric cannot tell good from bad predictions of these texts; or None."""
         metric, params = self.metric, self.task.params
         judged = pa.array(texts[:: max(1, len(texts) // _ROWS_JUDGED)], pa.string())
         unspaced = matches(judged, f"{UNSPACED}{{6}}").mean() > 0.5
@@ -243,7 +243,7 @@ class Tags(Text):
 
 
 def _true_lists(metric: Metric, cells: pa.Table) -> str | None:
-    """What the targets' lists hold, as `Task.true_lists`; None if they are no lists."""
+    """The value for `true_lists`: what the targets' lists hold, or None if there are no lists."""
     for name, column in zip(cells.column_names, cells.columns, strict=True):
         if not (lists := wrappers.lists_in(column)):
             continue
