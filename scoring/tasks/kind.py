@@ -13,22 +13,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.metrics import Accepts, Array, Metric
+from scoring.metrics import Accepts, Array, Metric, Params
 from scoring.tables import Table
 from scoring.tables.cells import KEEP_EMPTY, MISSING
 from scoring.tables.lists import with_spaces
+from scoring.tasks.forms import Form
 from scoring.tasks.reader import Reader
-
-if TYPE_CHECKING:
-    from scoring.tasks.forms import Form
-    from scoring.tasks.task import Task
+from scoring.tasks.spec import TaskSpec
 
 # How two files are compared: by the share of rows that differ, or by the mean absolute difference
 # of their values or of their percentile ranks.
@@ -77,8 +75,8 @@ class Kind(ABC):
     # Whether the starter notebook submits a model's probabilities.
     from_probabilities: ClassVar[bool] = False
 
-    def __init__(self, task: "Task") -> None:
-        self.task, self.metric = task, task.metric
+    def __init__(self, spec: TaskSpec) -> None:
+        self.spec, self.metric = spec, spec.metric
 
     # Making a task
 
@@ -102,17 +100,17 @@ class Kind(ABC):
             return cls.missing
         return (*named, KEEP_EMPTY) if KEEP_EMPTY in {*cls.missing} - {*named} else tuple(named)
 
-    def with_conventions(self, truth: Array) -> "Task":
+    def inferred_params(self, truth: Array) -> Params:
         """The metric's parameters, with those that follow from the labels filled in.
 
         OpenQuestion if the labels leave one open.
         """
-        return self.task
+        return self.spec.params
 
     def require_told(self) -> None:  # noqa: B027
         """OpenQuestion if a convention is unset that teams need, although scoring does not."""
 
-    def form_of(self, truth: Array) -> "Form | None":
+    def form_of(self, truth: Array) -> Form | None:
         """A summary of train's labels, with which the checker detects files in another form."""
         return None
 
@@ -123,7 +121,7 @@ class Kind(ABC):
     @property
     def columns(self) -> tuple[str, ...]:
         """The prediction columns of a submission."""
-        return self.task.targets
+        return self.spec.targets
 
     @property
     def weighable(self) -> bool:
@@ -137,9 +135,45 @@ class Kind(ABC):
 
     def stated(self) -> list[str]:
         """Sentences on how the targets make one score, for the competition's page."""
-        if (count := len(self.task.targets)) > 1 and not self.metric.named_columns:
+        if (count := len(self.spec.targets)) > 1 and not self.metric.named_columns:
             return [f"The score is the mean over the {count} target columns."]
         return []
+
+    def stated_metric(self) -> list[str]:
+        """Sentences on the positive classes, the parameters and `stated`."""
+        if self.spec.one_hot and self.spec.multiclass:
+            return [
+                f"The {len(self.spec.targets)} target columns are the classes: each row has one."
+            ]
+        stated = self._stated_positives()
+        stated += [
+            parameter.stated(value)
+            for parameter in self.metric.parameters
+            if parameter.sentence
+            and (value := getattr(self.spec.params, parameter.name)) is not None
+        ]
+        return stated + self.stated()
+
+    def _stated_positives(self) -> list[str]:
+        if len(set(self.spec.positives)) == 1:
+            return [f"The positive class is “{self.spec.positives[0]}”."]
+        return [
+            f"The positive class of “{target}” is “{positive}”."
+            for target, positive in zip(self.spec.targets, self.spec.positives, strict=False)
+        ]
+
+    def expects(self) -> str:
+        """What a cell of a submission holds, with every convention that teams need to know."""
+        told = [f"Each prediction is {self.cell()}."]
+        if not (self.from_probabilities and len(set(self.spec.positives)) == 1):
+            told += self._stated_positives()  # Otherwise the first sentence has named the class.
+        told += [
+            f"“{name}” is a class, and not a missing value: in pandas, read the files with "
+            "keep_default_na=False."
+            for name in MISSING
+            if any(name in names for names in self.spec.shown_classes)
+        ]
+        return " ".join(told)
 
     # Reading
 
@@ -148,7 +182,7 @@ class Kind(ABC):
         return with_spaces(column)
 
     def read_truth(self, reader: Reader, cells: pa.Table) -> Array:
-        targets = enumerate(self.task.targets)
+        targets = enumerate(self.spec.targets)
         return side_by_side([self.read_labels(reader, at, cells[name]) for at, name in targets])
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
@@ -157,7 +191,7 @@ class Kind(ABC):
 
     def truth_of(self, cells: pa.Table, line: Callable[[int], int] | None = None) -> Array:
         """The encoded labels, or InvalidFile. Its message quotes cells only if `line` is given."""
-        reader = Reader(line, missing=self.task.missing)
+        reader = Reader(line, missing=self.spec.missing)
         truth = self.read_truth(reader, cells)
         reader.finish()
         return truth
@@ -200,25 +234,25 @@ class Kind(ABC):
         targets = []
         for true, said in zip(truth.T, predicted.T, strict=True):
             runs = batches(np.add(list(map(len, true)), list(map(len, said))))
-            targets.append(np.vstack([count(true[at], said[at], self.task.params) for at in runs]))
+            targets.append(np.vstack([count(true[at], said[at], self.spec.params) for at in runs]))
         return np.hstack(targets)
 
     def score(self, truth: Array, predicted: Array) -> float:
         pairs = self.pairs(truth, predicted)
-        return sum(self.metric.evaluate(*pair, self.task.params) for pair in pairs) / len(pairs)
+        return sum(self.metric.evaluate(*pair, self.spec.params) for pair in pairs) / len(pairs)
 
     def row_values(self, truth: Array, predicted: Array) -> Array | None:
         if (rows := self.metric.rows) is None:
             return None
-        return _mean([rows(*pair, self.task.params) for pair in self.pairs(truth, predicted)])
+        return _mean([rows(*pair, self.spec.params) for pair in self.pairs(truth, predicted)])
 
     def resampled(self, truth: Array, predicted: Array, counts: Array) -> Array:
         pairs = self.pairs(truth, predicted)
-        return _mean([self.metric.resample(*pair, self.task.params, counts) for pair in pairs])
+        return _mean([self.metric.resample(*pair, self.spec.params, counts) for pair in pairs])
 
     def undefined(self, truth: Array) -> str | None:
         parts = self.truths(truth)
-        for target, part in zip(self.task.targets, parts, strict=False):
+        for target, part in zip(self.spec.targets, parts, strict=False):
             if reason := self.metric.why_undefined(part):
                 return reason if len(parts) == 1 else f"in “{target}”, {reason}"
         return None

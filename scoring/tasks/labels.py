@@ -75,7 +75,7 @@ def task_for(
     )
     task = replace(task, missing=spellings, **found)
     truth = task.kind.truth_of(cells, lambda row: table.line(int(rows[row])))
-    task = with_positives(task.kind.with_conventions(truth), truth)
+    task = with_positives(replace(task, params=task.kind.inferred_params(truth)), truth)
     could_be_one_hot = len(names) > 1 and bool(task.positives)
     return replace(task, one_hot=could_be_one_hot and is_one_hot(task, truth))
 

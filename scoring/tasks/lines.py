@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,16 +16,14 @@ from scoring.tables.json_rows import is_json
 from scoring.tables.messages import counted, some
 from scoring.tables.other_forms import refuse_wrapped
 from scoring.tables.table import Limits, folded
+from scoring.tasks.task import Task
 from scoring.tasks.wrappers import unquoted
-
-if TYPE_CHECKING:
-    from scoring.tasks.task import Task
 
 SAMPLE = "sample_submission.txt"
 _LONGEST_HEADER = 2**12
 
 
-def read_lines(path: Path, task: "Task", ids: pa.Array, max_bytes: int) -> pa.ChunkedArray | None:
+def read_lines(path: Path, task: Task, ids: pa.Array, max_bytes: int) -> pa.ChunkedArray | None:
     """A cell for each test row; None if the file is a table, whose first line names the id."""
     limits = Limits(max_bytes)
     try:
@@ -80,7 +77,7 @@ def _start_with(lines: list[str], firsts: Iterable[object]) -> bool:
     return all(line.startswith((f"{first},", f"{first}\t")) for line, first in pairs)
 
 
-def _is_table(text: bytes, task: "Task", *, fits: bool) -> bool:
+def _is_table(text: bytes, task: Task, *, fits: bool) -> bool:
     start = text[:_LONGEST_HEADER].decode(errors="replace").split("\n")
     # Only a file with lines to spare can have a title above its header.
     for place, line in enumerate(start[: 1 if fits else HEAD_ROWS]):

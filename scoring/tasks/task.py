@@ -3,21 +3,20 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pydantic import TypeAdapter
 
 from scoring import metrics
-from scoring.metrics import Accepts, Array, Metric, Params
-from scoring.metrics.class_names import find_class, in_order, named_positive, typed_for_each
+from scoring.metrics import Accepts, Array, Params
+from scoring.metrics.class_names import in_order, named_positive
 from scoring.tables import Table
-from scoring.tables.cells import MISSING
 from scoring.tables.errors import InvalidFile
-from scoring.tasks.forms import Form
 from scoring.tasks.kind import Kind
 from scoring.tasks.kinds import kind_of
+from scoring.tasks.spec import TaskSpec
 from scoring.tasks.terms import Term
 from scoring.tasks.weights import in_proportion, weights_of
 
@@ -34,119 +33,17 @@ _PREDICTIONS_OF_0_2_0 = {"unwraps": False, "unlisted_last": True}
 
 
 @dataclass(frozen=True)
-class Task:
-    """Build one with `make_task`, which checks that the parts fit together."""
-
-    metric_name: str
-    id_column: str
-    targets: tuple[str, ...]
-    classes: tuple[tuple[str, ...], ...]
-    params: Params
-    missing: tuple[str, ...] = MISSING
-    """The spellings of a missing target, besides the empty cell."""
-    separators: str = " "
-    """The characters between the items of a list."""
-    decimal_items: bool = False
-    """Whether a list `0,5` in an organizer's TSV is the one item 0.5."""
-    one_hot: bool = False
-    """Whether the targets are the classes of one variable: one is positive in each row."""
-    withheld: tuple[tuple[str, ...], ...] = ()
-    """Each target's classes that are hidden answers, and must not be named; () if none has any."""
-    runs: str = "pairs"
-    """How a mask is written: "pairs" or "alternating"."""
-    key: tuple[str, ...] = ()
-    """The columns of a composite id. `id_column` is then their joined name: see `keys`."""
-    query: str | None = None
-    """The column that groups a ranking's rows into queries."""
-    weight: str | None = None
-    """The column of row weights, which are as hidden as the labels."""
-    lines: bool = False
-    """Whether a file may also hold one prediction a line, in released order."""
-    terms: tuple[Term, ...] = ()
-    offset: float = 0.0
-    true_lists: Literal["answers", "words"] | None = None
-    """What a list in a text target holds: several true answers, or the words of one."""
-    unwraps: bool = True
-    """Whether a list or quotation marks around a predicted text are removed."""
-    unlisted_last: bool = False
-    """Whether the rows that a ranking leaves out share the last places, and so earn something."""
-    pixel_order: str | None = None
-    """How a mask's pixels are numbered, which teams are told. No score is computed from it."""
-    train_form: Form | None = None
-    """A summary of the form of train's labels. A file in another form is refused."""
-    any_form: bool = False
-    """Whether the organizer has said that the hidden labels may have another form than train's."""
-
-    @property
-    def metric(self) -> Metric:
-        metric = metrics.get(self.metric_name)
-        if self.terms and not self.terms[0].higher_is_better:
-            return replace(metric, higher_is_better=False)
-        return metric
-
-    @property
-    def id_columns(self) -> tuple[str, ...]:
-        """The id columns as they appear in files."""
-        return self.key or (self.id_column,)
-
-    @property
-    def hidden_columns(self) -> tuple[str, ...]:
-        """The columns that are never released for a test row."""
-        return (*self.targets, *filter(None, [self.weight]))
-
-    @property
-    def scored_columns(self) -> tuple[str, ...]:
-        """The columns that `scored_truth` reads."""
-        return (*filter(None, [self.query]), *self.hidden_columns)
-
-    @property
-    def solution_columns(self) -> tuple[str, ...]:
-        """The columns of solution.csv, besides Usage."""
-        return tuple(dict.fromkeys([*self.id_columns, *self.scored_columns]))
+class Task(TaskSpec):
+    """A spec with the methods that need its `Kind`. Build one with `make_task`, which checks it."""
 
     @property
     def kind(self) -> Kind:
         return kind_of(self.metric_name)(self)
 
     @property
-    def per_class(self) -> bool:
-        """Whether a submission has a column of probabilities for each class."""
-        return self.metric.per_class and len(self.classes[0]) > 2
-
-    @property
-    def multiclass(self) -> bool:
-        """Whether a row of predictions is one distribution over classes, a column for each."""
-        return self.per_class or (self.one_hot and self.metric.per_class)
-
-    @property
-    def shown_classes(self) -> tuple[tuple[str, ...], ...]:
-        """The classes that a message, a page or a released file may name."""
-        hidden = map(set, self.withheld or [()] * len(self.classes))
-        return tuple(
-            tuple(name for name in names if name not in secret)
-            for names, secret in zip(self.classes, hidden, strict=True)
-        )
-
-    def withholds(self, place: int) -> bool:
-        """Whether this target accepts any answer, since refusals would reveal its classes."""
-        return bool(self.withheld and self.withheld[place])
-
-    @property
     def columns(self) -> tuple[str, ...]:
         """The prediction columns of a submission."""
         return self.kind.columns
-
-    @property
-    def positives(self) -> tuple[str, ...]:
-        """Each target's positive class, or () where there is none."""
-        if "positive" not in self.metric.params or self.per_class:
-            return ()
-        typed = typed_for_each(self.params.positive, self.classes)
-        # The last class is the fallback only in a task that 0.2.0 or earlier stored.
-        return tuple(
-            (name and find_class(name, names)) or named_positive(names) or names[-1]
-            for name, names in zip(typed, self.classes, strict=True)
-        )
 
     def to_json(self) -> dict[str, Any]:
         fields = _JSON.dump_python(self, mode="json")
@@ -160,7 +57,7 @@ class Task:
 
     def stated_params(self) -> list[str]:
         """Sentences that state the scoring conventions, for the competition's page."""
-        stated = self._stated_metric()
+        stated = self.kind.stated_metric()
         if self.query:
             stated.append(f"A query is the rows with the same “{self.query}”.")
         if self.weight:
@@ -170,37 +67,9 @@ class Task:
             )
         return stated
 
-    def _stated_metric(self) -> list[str]:
-        if self.one_hot and self.multiclass:
-            return [f"The {len(self.targets)} target columns are the classes: each row has one."]
-        stated = self._stated_positives()
-        stated += [
-            parameter.stated(value)
-            for parameter in self.metric.parameters
-            if parameter.sentence and (value := getattr(self.params, parameter.name)) is not None
-        ]
-        return stated + self.kind.stated()
-
-    def _stated_positives(self) -> list[str]:
-        if len(set(self.positives)) == 1:
-            return [f"The positive class is “{self.positives[0]}”."]
-        return [
-            f"The positive class of “{target}” is “{positive}”."
-            for target, positive in zip(self.targets, self.positives, strict=False)
-        ]
-
     def expects(self) -> str:
         """What a cell of a submission holds, with every convention that teams need to know."""
-        told = [f"Each prediction is {self.kind.cell()}."]
-        if not (self.kind.from_probabilities and len(set(self.positives)) == 1):
-            told += self._stated_positives()  # Otherwise the first sentence has named the class.
-        told += [
-            f"“{name}” is a class, and not a missing value: in pandas, read the files with "
-            "keep_default_na=False."
-            for name in MISSING
-            if any(name in names for names in self.shown_classes)
-        ]
-        return " ".join(told)
+        return self.kind.expects()
 
     def sample(self, train: pa.Table | None) -> pa.Table:
         """The best constant prediction as a table of one row, using train's weights if any."""
@@ -247,14 +116,6 @@ class Task:
     def labels(self, truth: Array) -> Array:
         """A `scored_truth` without its weights or queries."""
         return truth[:, 1:] if self.weight or self.query else truth
-
-    def positive_cells(self, truth: Array) -> Array:
-        """A mask of the labels that are their target's positive class."""
-        return np.asarray(truth == self.positive_codes)
-
-    @property
-    def positive_codes(self) -> list[int]:
-        return [self.classes[place].index(name) for place, name in enumerate(self.positives)]
 
 
 _JSON = TypeAdapter(Task)

@@ -4,14 +4,12 @@ Any class may be predicted: refusing unknown ones would reveal which classes the
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.metrics import Accepts, Array
+from scoring.metrics import Accepts, Array, Params
 from scoring.metrics.boxes import BOX, BOX_FORMATS
 from scoring.tables.cells import canonical, flags, hashes, matches, numbers, whole
 from scoring.tables.messages import quoted
@@ -19,9 +17,6 @@ from scoring.tasks.forms import BoxForm
 from scoring.tasks.kind import Kind, commonest
 from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Fault, Shapes, Words, as_bytes, cells_with
-
-if TYPE_CHECKING:
-    from scoring.tasks.task import Task
 
 MAX_BOXES = 1_000
 _FARTHEST = 1e12
@@ -43,19 +38,19 @@ class Boxes(Shapes):
     too_many = (f"with over {MAX_BOXES:,} boxes", "Keep the most confident ones.")
 
     def problems(self) -> Iterator[str]:
-        if len(self.task.targets) > 1:
+        if len(self.spec.targets) > 1:
             yield "Boxes have one target column. Put all of an image’s boxes in one cell."
 
-    def with_conventions(self, truth: Array) -> "Task":
+    def inferred_params(self, truth: Array) -> Params:
         """Infer the box format. Only "xywh" can be inferred, by ruling out the other two."""
-        if self.task.params.box_format or not any(truth.flat):
-            return self.task
+        if self.spec.params.box_format or not any(truth.flat):
+            return self.spec.params
         boxes = np.frombuffer(b"".join(truth.flat), BOX)
         first, second = boxes["corner"], boxes["size"]
         backwards = (second < first).any(axis=1).mean()
         cut_as_centres = (first < second / 2).any(axis=1).mean() - (first < 0).any(axis=1).mean()
         if min(backwards, cut_as_centres) > _RULES_OUT:
-            return replace(self.task, params=self.task.params.changed(box_format="xywh"))
+            return self.spec.params.changed(box_format="xywh")
         possible = [name for name in _MEANINGS if name != "xyxy" or backwards <= _RULES_OUT]
         choices = tuple(
             Choice(name, f"{_MEANINGS[name].capitalize()}, as in {_USED_BY[name]}")
@@ -65,7 +60,7 @@ class Boxes(Shapes):
         raise OpenQuestion(Question("box_format", text, choices))
 
     def form_of(self, truth: Array) -> BoxForm | None:
-        return BoxForm.of(truth, box_format=self._format, has_classes=self.task.params.box_classes)
+        return BoxForm.of(truth, box_format=self._format, has_classes=self.spec.params.box_classes)
 
     def stated(self) -> list[str]:
         return [f"The four numbers of a box are {_MEANINGS[self._format]}."]
@@ -81,7 +76,7 @@ class Boxes(Shapes):
         return MAX_BOXES * len(self._fields(labels=labels))
 
     def pack(self, words: Words, *, labels: bool) -> tuple[list[bytes], dict[Fault, Array]]:
-        fields, params = self._fields(labels=labels), self.task.params
+        fields, params = self._fields(labels=labels), self.spec.params
         form = f"Write each box as “{' '.join(fields)}”, with only spaces between."
         if labels:
             form += (
@@ -122,7 +117,7 @@ class Boxes(Shapes):
 
     def sample(self, train: pa.Table | None) -> list[str]:
         """The median box of the commonest class."""
-        name, box = ["object"] * self.task.params.box_classes, np.array([0.0, 0.0, 10.0, 10.0])
+        name, box = ["object"] * self.spec.params.box_classes, np.array([0.0, 0.0, 10.0, 10.0])
         cells = pa.array([], pa.string()) if train is None else whole(train[self.columns[0]])
         if len(cells := pc.ascii_trim_whitespace(cells.filter(matches(cells, r"\S\s+\S")))):
             texts, width = Words.split(cells).texts, len(self._fields(labels=True))
@@ -135,17 +130,17 @@ class Boxes(Shapes):
         return [" ".join([*name, "0.5", *(f"{value:g}" for value in box)])]
 
     def why_not_for(self, new: Kind) -> str | None:
-        if Boxes(new.task)._fields(labels=False) != self._fields(labels=False):
+        if Boxes(new.spec)._fields(labels=False) != self._fields(labels=False):
             return f"their boxes are written as “{' '.join(self._fields(labels=False))}”"
         return None
 
     @property
     def _format(self) -> str:
         # The default of 0.2.0, for the tasks that it stored.
-        return self.task.params.box_format or "xywh"
+        return self.spec.params.box_format or "xywh"
 
     def _fields(self, *, labels: bool) -> list[str]:
-        before = ["class"] * self.task.params.box_classes + ["confidence"] * (not labels)
+        before = ["class"] * self.spec.params.box_classes + ["confidence"] * (not labels)
         return [*before, *BOX_FORMATS[self._format].split()]
 
 

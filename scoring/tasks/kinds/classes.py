@@ -40,21 +40,21 @@ class ClassTarget(Kind):
         return {"classes": [_classes(name, column, metric) for name, column in columns]}
 
     def problems(self) -> Iterator[str]:
-        task = self.task
-        typed = typed_for_each(task.params.positive, task.classes)
-        for target, names, positive in zip(task.targets, task.classes, typed, strict=True):
-            alone = len(task.targets) == 1
+        spec = self.spec
+        typed = typed_for_each(spec.params.positive, spec.classes)
+        for target, names, positive in zip(spec.targets, spec.classes, typed, strict=True):
+            alone = len(spec.targets) == 1
             yield from _class_problems(self.metric, target, names, positive, alone=alone)
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
-        return _read_classes(reader, self.task.targets[place], column, self.task.classes[place])
+        return _read_classes(reader, self.spec.targets[place], column, self.spec.classes[place])
 
     def truths(self, truth: Array) -> list[Array]:
-        return super().truths(self.task.positive_cells(truth) if self.task.positives else truth)
+        return super().truths(self.spec.positive_cells(truth) if self.spec.positives else truth)
 
     def checked_labels(self, table: Table, filled: Array) -> pa.Table:
         columns = {}
-        for target, classes in zip(self.task.targets, self.task.classes, strict=True):
+        for target, classes in zip(self.spec.targets, self.spec.classes, strict=True):
             codes = class_codes(table.cells[target], classes)
             if len(rows := np.flatnonzero((codes < 0) & filled)):
                 raise InvalidFile(
@@ -66,7 +66,7 @@ class ClassTarget(Kind):
         return pa.table(columns)
 
     def learning(self, truth: Array) -> Learning | None:
-        sizes = [len(names) for names in self.task.classes]
+        sizes = [len(names) for names in self.spec.classes]
         if sum(sizes) > MOST_OUTPUTS:
             return None
 
@@ -85,7 +85,7 @@ class ClassTarget(Kind):
         """The labels of `train`; without it, neutral labels that hold each class once."""
         if train is not None:
             return self.truth_of(train)
-        counts = np.array([len(names) for names in self.task.classes])
+        counts = np.array([len(names) for names in self.spec.classes])
         return np.asarray(np.arange(counts.max())[:, None] % counts)
 
 
@@ -97,56 +97,56 @@ class Classes(ClassTarget):
     stand_in = "accuracy"
 
     def cell(self) -> str:
-        task = self.task
-        if task.withheld:
-            shown = task.shown_classes[0] if len(task.targets) == 1 else ()
+        spec = self.spec
+        if spec.withheld:
+            shown = spec.shown_classes[0] if len(spec.targets) == 1 else ()
             such_as = f" such as {_listed(shown)}" if shown else ""
             return f"an answer{such_as}, spelt exactly; some possible answers are not listed"
-        if len(set(task.classes)) == 1:
-            return f"one of the classes {_listed(task.classes[0])}"
+        if len(set(spec.classes)) == 1:
+            return f"one of the classes {_listed(spec.classes[0])}"
         return "one of the classes of its column"
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
-        task, name = self.task, self.columns[place]
-        classes, shown = task.classes[place], task.shown_classes[place]
-        if task.withholds(place) and not (shown and _numbers_for_words(column, classes)):
+        spec, name = self.spec, self.columns[place]
+        classes, shown = spec.classes[place], spec.shown_classes[place]
+        if spec.withholds(place) and not (shown and _numbers_for_words(column, classes)):
             return _read_answers(reader, name, column, classes)
         return _read_classes(reader, name, column, shown)
 
     def parsed_as(self) -> pa.DataType | None:
         # With withheld classes, even the time taken must not depend on whether answers are known.
-        return None if self.task.withheld else pa.dictionary(pa.int32(), pa.string())
+        return None if self.spec.withheld else pa.dictionary(pa.int32(), pa.string())
 
     def pairs(self, truth: Array, predicted: Array) -> list[tuple[Array, Array]]:
-        if self.task.withheld:
-            columns = zip(predicted.T, self.task.classes, strict=True)
+        if self.spec.withheld:
+            columns = zip(predicted.T, self.spec.classes, strict=True)
             predicted = side_by_side([_without_gaps(said, known=len(of)) for said, of in columns])
         return list(zip(self.truths(truth), self.truths(predicted), strict=True))
 
     def constant(self, truth: Array) -> Array:
-        task, given = self.task, self.metric.constant
-        columns = (task.positive_cells(truth) if task.positives else truth).T
+        spec, given = self.spec, self.metric.constant
+        columns = (spec.positive_cells(truth) if spec.positives else truth).T
         best = np.array(
-            [given(one, task.params) if given else np.bincount(one).argmax() for one in columns],
+            [given(one, spec.params) if given else np.bincount(one).argmax() for one in columns],
             np.int64,
         )
-        if codes := task.positive_codes:
+        if codes := spec.positive_codes:
             return np.where(best == 1, codes, 1 - np.array(codes))
         return best
 
     def sample(self, train: pa.Table | None) -> list[str]:
-        task = self.task
-        if train is None and task.withheld:
-            return [names[0] if names else "answer" for names in task.shown_classes]
+        spec = self.spec
+        if train is None and spec.withheld:
+            return [names[0] if names else "answer" for names in spec.shown_classes]
         best = self.constant(self.example_truth(train))
-        return [names[code] for names, code in zip(task.classes, best, strict=True)]
+        return [names[code] for names, code in zip(spec.classes, best, strict=True)]
 
     def why_not_for(self, new: Kind) -> str | None:
-        if self.task.withheld and not new.task.withheld:
+        if self.spec.withheld and not new.spec.withheld:
             return "they may hold answers that are none of the classes"
         if new.has_classes:
             return None
-        names = [name for classes in self.task.classes for name in classes]
+        names = [name for classes in self.spec.classes for name in classes]
         if not all_numbers(names):
             return "they hold classes that are not numbers"
         if {0, 1} & (values := set(map(float, names))):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,17 +13,20 @@ from scoring.metrics import Accepts, Array, Metric
 from scoring.metrics.class_names import all_numbers, in_order, typed_for_each
 from scoring.tables import Table
 from scoring.tasks.kind import Kind, Learning
-from scoring.tasks.kinds import kind_of
+from scoring.tasks.kinds.classes import Classes
+from scoring.tasks.kinds.numbers import Numbers
+from scoring.tasks.kinds.probabilities import Probabilities, Scores
 from scoring.tasks.reader import Reader
+from scoring.tasks.spec import TaskSpec
 from scoring.tasks.terms import LARGEST_FACTOR, Term, is_factor
 
-if TYPE_CHECKING:
-    from scoring.tasks.task import Task
+_TERM_KINDS: dict[Accepts, type[Kind]] = {
+    kind.accepts: kind for kind in (Classes, Scores, Probabilities, Numbers)
+}
 
 
 def is_combinable(metric: Metric) -> bool:
-    plain = (Accepts.CLASS, Accepts.SCORE, Accepts.PROBABILITY, Accepts.NUMBER)
-    return metric.accepts in plain and not metric.named_columns
+    return metric.accepts in _TERM_KINDS and not metric.named_columns
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,15 @@ class _Piece:
 
     term: Term
     place: int
-    task: "Task"
+    kind: Kind
 
     def truth(self, truth: Array) -> Array:
-        return truth[:, [self.place]].astype(np.int64 if self.task.kind.has_classes else float)
+        return truth[:, [self.place]].astype(np.int64 if self.kind.has_classes else float)
 
     def pair(self, truth: Array, predicted: Array) -> tuple[Array, Array]:
-        are_classes = self.task.metric.accepts is Accepts.CLASS
-        return self.truth(truth), predicted[:, [self.place]].astype(
-            np.int64 if are_classes else float
-        )
+        are_classes = self.kind.accepts is Accepts.CLASS
+        column = predicted[:, [self.place]].astype(np.int64 if are_classes else float)
+        return self.truth(truth), column
 
     def share(self, scores: Any) -> Any:
         """This column's contribution to the combined score."""
@@ -56,26 +58,27 @@ class Combined(Kind):
     example = "0.83,1234.5"
     measures = ("values", "ranks")
 
-    def __init__(self, task: "Task") -> None:
-        super().__init__(task)
-        self.numeric = all(all_numbers(names) for names in task.classes if names)
+    def __init__(self, spec: TaskSpec) -> None:
+        super().__init__(spec)
+        self.numeric = all(all_numbers(names) for names in spec.classes if names)
 
     @staticmethod
     def classes_in(terms: tuple[Term, ...], cells: pa.Table) -> tuple[tuple[str, ...], ...]:
         found = dict.fromkeys(cells.column_names, tuple[str, ...]())
         for term in terms:
-            if (kind := kind_of(term.metric)).has_classes:
-                survey = kind.survey(metrics.get(term.metric), cells.select(list(term.columns)))
+            metric = metrics.get(term.metric)
+            if (kind := _TERM_KINDS.get(metric.accepts)) and kind.has_classes:
+                survey = kind.survey(metric, cells.select(list(term.columns)))
                 found |= dict(zip(term.columns, map(in_order, survey["classes"]), strict=True))
         return tuple(found.values())
 
     @property
     def weighable(self) -> bool:
-        return all(piece.task.kind.weighable for piece in self._pieces)
+        return all(piece.kind.weighable for piece in self._pieces)
 
     def problems(self) -> Iterator[str]:
-        terms = self.task.terms
-        if not is_factor(self.task.offset):
+        terms = self.spec.terms
+        if not is_factor(self.spec.offset):
             yield f"The offset must be a number of at most {LARGEST_FACTOR:g}."
         if not terms:
             yield "A combined score needs terms: for each, a metric and its columns."
@@ -85,85 +88,85 @@ class Combined(Kind):
             yield from dict.fromkeys(self._term_problems())
 
     def _term_problems(self) -> Iterator[str]:
-        if len({term.higher_is_better for term in self.task.terms}) > 1:
+        if len({term.higher_is_better for term in self.spec.terms}) > 1:
             yield (
                 "Higher is better for some terms, and lower for others, so a better model could "
                 "get a worse score. Give the terms of one sort negative weights."
             )
-        for place, name in enumerate(self.task.targets):
-            tasks = self._tasks_of(place)
-            if not tasks:
+        for place, name in enumerate(self.spec.targets):
+            kinds = self._kinds_of(place)
+            if not kinds:
                 yield f"“{name}” is a target, but no term scores it. Add it to a term."
-            elif len({task.metric.accepts for task in tasks}) > 1:
+            elif len({kind.accepts for kind in kinds}) > 1:
                 yield f"The terms read “{name}” as different kinds of prediction. Keep one kind."
-            for task in tasks:
-                yield from task.kind.problems()
-                if task.per_class:
-                    title = task.metric.title
+            for kind in kinds:
+                yield from kind.problems()
+                if kind.spec.per_class:
+                    title = kind.metric.title
                     yield f"As a term, “{title}” needs two classes, but “{name}” has more."
 
     def cell(self) -> str:
         by_cell: dict[str, list[str]] = {}
         for name, piece in zip(self.columns, self._firsts, strict=True):
-            by_cell.setdefault(piece.task.kind.cell(), []).append(f"“{name}”")
+            by_cell.setdefault(piece.kind.cell(), []).append(f"“{name}”")
         parts = [f"in {', '.join(names)}, {cell}" for cell, names in by_cell.items()]
         return f"what its column asks for: {'; '.join(parts)}"
 
     def stated(self) -> list[str]:
         parts: list[str] = []
-        for term in self.task.terms:
-            own = [piece.task for piece in self._pieces if piece.term is term]
+        for term in self.spec.terms:
+            own = [piece.kind for piece in self._pieces if piece.term is term]
             of = "of" if len(own) == 1 else "averaged over"
             part = f"{term.weight:.6g} × {own[0].metric.title} {of} "
             part += ", ".join(f"“{name}”" for name in term.columns)
-            notes = [*dict.fromkeys(said for task in own for said in task.stated_params())]
+            notes = [*dict.fromkeys(said for kind in own for said in kind.stated_metric())]
             if term.floor is not None:
                 notes.append(f"A column’s score counts as at least {term.floor:.6g}.")
             parts.append(f"({len(parts) + 1}) {' '.join([f'{part}.', *notes])}")
-        offset = f"{self.task.offset:.6g} plus " if self.task.offset else ""
+        offset = f"{self.spec.offset:.6g} plus " if self.spec.offset else ""
         return [f"The score is {offset}the sum of these terms.", *parts]
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
-        read = [task.kind.read_labels(reader, 0, column) for task in self._tasks_of(place)]
+        read = [kind.read_labels(reader, 0, column) for kind in self._kinds_of(place)]
         reader.problems[:] = dict.fromkeys(reader.problems)
         return read[0].astype(float)
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
         # Each term may have bounds of its own.
-        read = [task.kind.read_column(reader, 0, column) for task in self._tasks_of(place)]
+        read = [kind.read_column(reader, 0, column) for kind in self._kinds_of(place)]
         reader.problems[:] = dict.fromkeys(reader.problems)
         return read[0].astype(float)
 
     def score(self, truth: Array, predicted: Array) -> float:
-        total = self.task.offset
+        total = self.spec.offset
         for piece in self._pieces:
-            total += piece.share(piece.task.kind.score(*piece.pair(truth, predicted)))
+            total += piece.share(piece.kind.score(*piece.pair(truth, predicted)))
         return float(total)
 
     def resampled(self, truth: Array, predicted: Array, counts: Array) -> Array:
-        total = np.full(len(counts), self.task.offset, dtype=float)
+        total = np.full(len(counts), self.spec.offset, dtype=float)
         for piece in self._pieces:
-            total += piece.share(piece.task.resampled(*piece.pair(truth, predicted), counts))
+            total += piece.share(piece.kind.resampled(*piece.pair(truth, predicted), counts))
         return total
 
     def undefined(self, truth: Array) -> str | None:
         for piece in self._pieces:
-            if reason := piece.task.undefined(piece.truth(truth)):
-                return f"in “{piece.task.targets[0]}”, {reason}"
+            if reason := piece.kind.undefined(piece.truth(truth)):
+                return f"in “{piece.kind.spec.targets[0]}”, {reason}"
         return None
 
     def sample(self, train: pa.Table | None) -> list[str]:
-        return [piece.task.kind.sample(train)[0] for piece in self._firsts]
+        return [piece.kind.sample(train)[0] for piece in self._firsts]
 
     def checked_labels(self, table: Table, filled: Array) -> pa.Table:
         checked = {}
         for piece in self._pieces:
-            (name,) = piece.task.targets
-            checked[name] = piece.task.kind.checked_labels(table, filled)[name]
+            (name,) = piece.kind.spec.targets
+            checked[name] = piece.kind.checked_labels(table, filled)[name]
         return pa.table(checked)
 
     def learning(self, truth: Array) -> Learning | None:
-        found = [piece.task.kind.learning(piece.truth(truth)) for piece in self._firsts]
+        found = [piece.kind.learning(piece.truth(truth)) for piece in self._firsts]
         if len(each := [one for one in found if one]) < len(found):
             return None
         edges = np.cumsum([one.outputs.shape[1] for one in each])[:-1]
@@ -175,10 +178,10 @@ class Combined(Kind):
         return Learning(np.hstack([one.outputs for one in each]), False, readings)
 
     def flawless(self, truth: Array) -> Array:
-        return np.hstack([piece.task.kind.flawless(piece.truth(truth)) for piece in self._firsts])
+        return np.hstack([piece.kind.flawless(piece.truth(truth)) for piece in self._firsts])
 
-    def _tasks_of(self, place: int) -> list["Task"]:
-        return [piece.task for piece in self._pieces if piece.place == place]
+    def _kinds_of(self, place: int) -> list[Kind]:
+        return [piece.kind for piece in self._pieces if piece.place == place]
 
     @property
     def _firsts(self) -> list[_Piece]:
@@ -188,7 +191,7 @@ class Combined(Kind):
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
-        whole, pieces = self.task, []
+        whole, pieces = self.spec, []
         for term in whole.terms:
             params = term.params.settled(metrics.get(term.metric).parameters)
             alone = replace(whole, metric_name=term.metric, params=params, terms=(), weight=None)
@@ -196,9 +199,9 @@ class Combined(Kind):
             typed = typed_for_each(params.positive, [whole.classes[place] for place in places])
             for place, positive in zip(places, typed, strict=True):
                 one = slice(place, place + 1)
-                task = replace(alone, targets=whole.targets[one], classes=whole.classes[one])
-                task = replace(task, params=params.changed(positive=positive or None))
-                pieces.append(_Piece(term, place, task))
+                spec = replace(alone, targets=whole.targets[one], classes=whole.classes[one])
+                spec = replace(spec, params=params.changed(positive=positive or None))
+                pieces.append(_Piece(term, place, _TERM_KINDS[alone.metric.accepts](spec)))
         return pieces
 
 

@@ -60,24 +60,24 @@ class LabelSets(Kind):
         return item_lists.joined(column, item_lists.find_separators(beside)[0])
 
     def join_lists(self, column: Any) -> Any:
-        if not self.task.unwraps:
+        if not self.spec.unwraps:
             return super().join_lists(column)
-        return item_lists.joined(column, self.task.separators[0])
+        return item_lists.joined(column, self.spec.separators[0])
 
     def problems(self) -> Iterator[str]:
-        if len(self.task.targets) > 1:
+        if len(self.spec.targets) > 1:
             name = self.metric.name
             yield f"{name} scores one target column, with a list in each cell. Choose one."
 
     def cell(self) -> str:
-        between = item_lists.separator_name(self.task.separators)
+        between = item_lists.separator_name(self.spec.separators)
         return f"a list of labels separated by {between}, in any order"
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
-        return _read_lists(reader, self.columns[place], column, self.task.separators)
+        return _read_lists(reader, self.columns[place], column, self.spec.separators)
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
-        name, separators = self.columns[place], self.task.separators
+        name, separators = self.columns[place], self.spec.separators
         return _read_lists(reader, name, column, separators, ranking=self.ranked)
 
     def truths(self, truth: Array) -> list[Array]:
@@ -87,7 +87,7 @@ class LabelSets(Kind):
         return [(truth, predicted)]
 
     def sample(self, train: pa.Table | None) -> list[str]:
-        (name,), separators = self.columns, self.task.separators
+        (name,), separators = self.columns, self.spec.separators
         if train is None:
             return ["item"]
         items, counts = commonest(item_lists.all_items(train[name], separators))
@@ -110,7 +110,7 @@ class LabelSets(Kind):
     def comparable(self, predicted: Array) -> Array:
         items = (predicted + 1).astype(np.uint64)
         if self.ranked:
-            items = items[:, : self.task.params.k]
+            items = items[:, : self.spec.params.k]
             items = items * np.arange(1, 2 * items.shape[1], 2, dtype=np.uint64)
         mixed = pd.util.hash_array(items.ravel()).reshape(items.shape)
         return np.asarray((mixed * (items > 0)).sum(axis=1, keepdims=True))
@@ -135,14 +135,14 @@ class RankedLists(LabelSets):
     ranked = True
 
     def cell(self) -> str:
-        between = item_lists.separator_name(self.task.separators)
+        between = item_lists.separator_name(self.spec.separators)
         return f"a list of items separated by {between}, the likeliest first"
 
     def _best_length(self, counts: Array, *, rows: int) -> int:
-        return int(self.task.params.k)
+        return int(self.spec.params.k)
 
     def _chosen(self, items: Array, shares: Array) -> Array:
-        return items[:, : self.task.params.k]
+        return items[:, : self.spec.params.k]
 
 
 def _are_grades(column: Any, separators: str, distinct: int) -> bool:

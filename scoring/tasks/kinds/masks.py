@@ -51,14 +51,14 @@ class Masks(Shapes):
         return {}
 
     def problems(self) -> Iterator[str]:
-        if self.task.runs not in RUNS:
+        if self.spec.runs not in RUNS:
             yield f"Masks are written as {' or '.join(RUNS)}."
-        if self.task.pixel_order not in (None, *PIXEL_ORDERS):
+        if self.spec.pixel_order not in (None, *PIXEL_ORDERS):
             yield f"The order of pixels must be one of: {', '.join(PIXEL_ORDERS)}."
 
     def require_told(self) -> None:
         """The numbers do not show the order of the pixels, so the organizer must state it."""
-        if self.task.pixel_order is None:
+        if self.spec.pixel_order is None:
             choices = (Choice(name, how.capitalize()) for name, how in PIXEL_ORDERS.items())
             text = (
                 "How are the pixels of a mask numbered? Kaggle’s masks usually go by column, and "
@@ -70,17 +70,17 @@ class Masks(Shapes):
         return MaskForm.of(truth)
 
     def stated(self) -> list[str]:
-        order = self.task.pixel_order
+        order = self.spec.pixel_order
         return super().stated() + ([f"Pixels are numbered {PIXEL_ORDERS[order]}."] if order else [])
 
     def cell(self) -> str:
         form = (
             "the start and the length of each run of pixels, in order and counted from 1, "
             "like 1 3 10 5"
-            if self.task.runs == "pairs"
+            if self.spec.runs == "pairs"
             else "the lengths of background and mask in turn, background first, like 0 3 6 5 2"
         )
-        if order := self.task.pixel_order:
+        if order := self.spec.pixel_order:
             form += f"; pixels are numbered {PIXEL_ORDERS[order]}"
         return f"a mask of at most {MAX_RUNS:,} runs: {form}; an empty cell is an empty mask"
 
@@ -89,7 +89,7 @@ class Masks(Shapes):
 
     def pack(self, words: Words, *, labels: bool) -> tuple[list[bytes], dict[Fault, Array]]:
         values = _whole_numbers(words.texts)
-        in_pairs, size = self.task.runs == "pairs", self._pixels or MAX_PIXELS
+        in_pairs, size = self.spec.runs == "pairs", self._pixels or MAX_PIXELS
         form = _PAIRS if in_pairs else _ALTERNATING
         if labels:
             other = "alternating" if in_pairs else "pairs"
@@ -118,13 +118,13 @@ class Masks(Shapes):
         return [self._written(self._best_constant(masks)) for masks in tried.T]
 
     def why_not_for(self, new: Kind) -> str | None:
-        if Masks(new.task)._pixels not in (None, self._pixels):
+        if Masks(new.spec)._pixels not in (None, self._pixels):
             return "they may hold masks of another size"
         return None
 
     @property
     def _pixels(self) -> int | None:
-        return self.task.params.to_json().get("pixels")
+        return self.spec.params.to_json().get("pixels")
 
     def _best_constant(self, masks: Array) -> bytes:
         """The best-scoring constant: an empty mask, or the pixels that many of `masks` cover."""
@@ -137,14 +137,14 @@ class Masks(Shapes):
 
         def score(mask: bytes) -> float:
             counts = pixel_counts(masks, np.array([mask] * len(masks), object))
-            return self.metric.evaluate(masks, counts, self.task.params)
+            return self.metric.evaluate(masks, counts, self.spec.params)
 
         return max(tried, key=score)
 
     def _written(self, mask: bytes) -> str:
         edges = np.frombuffer(mask, np.int64)
         values = np.diff(edges, prepend=0)
-        if self.task.runs == "pairs":
+        if self.spec.runs == "pairs":
             values[::2] = edges[::2] + 1
         elif self._pixels and values.sum() < self._pixels:
             values = np.append(values, self._pixels - values.sum())

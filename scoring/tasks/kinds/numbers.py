@@ -19,14 +19,14 @@ class NumberCells(Kind):
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
         bounds = self.metric.lowest, self.metric.highest
-        return reader.numbers(self.columns[place], column, *bounds, hint=self.task.expects())
+        return reader.numbers(self.columns[place], column, *bounds, hint=self.expects())
 
     def parsed_as(self) -> pa.DataType | None:
         return pa.float64()
 
     def constant(self, truth: Array) -> Array:
         """For each target, the best constant prediction."""
-        given, params = self.metric.constant, self.task.params
+        given, params = self.metric.constant, self.spec.params
         best = [given(one, params) if given else one.mean() for one in truth.T]
         return np.array(best, np.float64).clip(self.metric.lowest, self.metric.highest)
 
@@ -53,8 +53,8 @@ class Numbers(NumberCells):
         return reader.numeric_labels(self.columns[place], column, *bounds)
 
     def undefined(self, truth: Array) -> str | None:
-        for target, column in zip(self.task.targets, truth.T, strict=True):
-            within = "" if len(self.task.targets) == 1 else f"in “{target}”, "
+        for target, column in zip(self.spec.targets, truth.T, strict=True):
+            within = "" if len(self.spec.targets) == 1 else f"in “{target}”, "
             if not (column >= self.metric.lowest).all():
                 return f"{within}a value is below {self.metric.lowest:g}"
             if not (column <= self.metric.highest).all():
@@ -75,7 +75,7 @@ class Numbers(NumberCells):
             for scale, part in zip(scales, np.hsplit(fit, len(scales)), strict=True):
                 values = part * scale.std(axis=0) + scale.mean(axis=0)
                 if "quantile" in self.metric.params:
-                    values += np.quantile(scale - values, self.task.params.quantile, axis=0)
+                    values += np.quantile(scale - values, self.spec.params.quantile, axis=0)
                 values = values.clip(scale.min(axis=0), scale.max(axis=0))
                 found.append(values if scale is truth else np.expm1(values))
             return found

@@ -24,19 +24,19 @@ class Probabilities(ClassTarget, NumberCells):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.task.classes[0] if self.task.per_class else self.task.targets
+        return self.spec.classes[0] if self.spec.per_class else self.spec.targets
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
-        id_column = self.task.id_column
-        if self.task.per_class and id_column.casefold() in map(str.casefold, self.columns):
+        id_column = self.spec.id_column
+        if self.spec.per_class and id_column.casefold() in map(str.casefold, self.columns):
             yield (
                 f"Each class gets a column, and one is named “{id_column}” like the id column. "
                 "Rename one of them."
             )
 
     def cell(self) -> str:
-        if self.task.multiclass:
+        if self.spec.multiclass:
             return (
                 "the probability, from 0 to 1, of the class that its column is named after; "
                 "a row is rescaled to add up to 1"
@@ -44,7 +44,7 @@ class Probabilities(ClassTarget, NumberCells):
         return f"the probability of {self._positive()}, from 0 to 1"
 
     def row_problems(self, predicted: Array, line: Callable[[int], int]) -> Iterator[str]:
-        if self.task.multiclass and len(rows := np.flatnonzero(~predicted.any(axis=1))):
+        if self.spec.multiclass and len(rows := np.flatnonzero(~predicted.any(axis=1))):
             where = on_lines([line(row) for row in rows[:SHOWN]], len(rows))
             yield (
                 f"Every probability is 0 in {counted(len(rows), 'row')}: {where}. "
@@ -52,26 +52,26 @@ class Probabilities(ClassTarget, NumberCells):
             )
 
     def pairs(self, truth: Array, predicted: Array) -> list[tuple[Array, Array]]:
-        if self.task.per_class:
+        if self.spec.per_class:
             return [(truth[:, 0], predicted)]
-        if self.task.multiclass:
-            return [(self.task.positive_cells(truth).argmax(axis=1), predicted)]
+        if self.spec.multiclass:
+            return [(self.spec.positive_cells(truth).argmax(axis=1), predicted)]
         return super().pairs(truth, predicted)
 
     def constant(self, truth: Array) -> Array:
-        if self.task.per_class:
+        if self.spec.per_class:
             return np.bincount(truth[:, 0], minlength=len(self.columns)) / len(truth)
-        return super().constant(self.task.positive_cells(truth))
+        return super().constant(self.spec.positive_cells(truth))
 
     def sample(self, train: pa.Table | None) -> list[str]:
         return number_row(self.constant(self.example_truth(train)))
 
     def why_not_for(self, new: Kind) -> str | None:
-        old = self.task
+        old = self.spec
         if not new.has_classes:
             if set(old.classes) != {("0", "1")} or set(old.positives) != {"1"}:
                 return "it needs the classes 0 and 1, with 1 as the positive"
-        elif new.task.positives != old.positives:
+        elif new.spec.positives != old.positives:
             raise InvalidFile(
                 "The positive class cannot change: the files already submitted predict "
                 f"“{old.positives[0]}”."
@@ -79,18 +79,18 @@ class Probabilities(ClassTarget, NumberCells):
         return super().why_not_for(new)
 
     def readings(self, shares: list[Array]) -> list[Array]:
-        if self.task.per_class:
+        if self.spec.per_class:
             return shares
-        targets = zip(shares, self.task.positive_codes, strict=True)
+        targets = zip(shares, self.spec.positive_codes, strict=True)
         return [np.column_stack([part[:, code] for part, code in targets])]
 
     def flawless(self, truth: Array) -> Array:
-        if self.task.per_class:
+        if self.spec.per_class:
             return np.asarray(truth == np.arange(len(self.columns)), dtype=float)
-        return self.task.positive_cells(truth).astype(float)
+        return self.spec.positive_cells(truth).astype(float)
 
     def _positive(self) -> str:
-        positives = self.task.positives
+        positives = self.spec.positives
         return f"“{positives[0]}”" if len(set(positives)) == 1 else "the positive class"
 
 

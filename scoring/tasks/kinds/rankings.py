@@ -26,23 +26,23 @@ class Rankings(NumberCells):
     stand_in = "rmse"
 
     def problems(self) -> Iterator[str]:
-        if len(self.task.targets) > 1:
+        if len(self.spec.targets) > 1:
             yield "A ranking has one target column: the grade of each row."
-        if not self.task.query:
+        if not self.spec.query:
             yield f"“{self.metric.title}” needs the query column, which says which rows compete."
 
     def cell(self) -> str:
-        names = dict.fromkeys([self.task.query, *self.task.id_columns])
-        left_out = "share the last places" if self.task.unlisted_last else "earn nothing"
+        names = dict.fromkeys([self.spec.query, *self.spec.id_columns])
+        left_out = "share the last places" if self.spec.unlisted_last else "earn nothing"
         return (
             f"a number that is higher the earlier its row should stand within its "
-            f"“{self.task.query}”. Or leave that column out, and list each query’s rows best "
+            f"“{self.spec.query}”. Or leave that column out, and list each query’s rows best "
             f"first, with only the columns {' and '.join(f'“{name}”' for name in names)}; the rows "
             f"that you leave out {left_out}"
         )
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
-        exponential = self.task.params.to_json().get("gain") == "exponential"
+        exponential = self.spec.params.to_json().get("gain") == "exponential"
         highest = _HIGHEST_EXPONENT if exponential else _HIGHEST_GRADE
         return reader.numeric_labels(self.columns[place], column, 0, highest)
 
@@ -53,7 +53,7 @@ class Rankings(NumberCells):
         return ["0"]
 
     def learning(self, truth: Array) -> Learning:
-        return Numbers(self.task).learning(truth)
+        return Numbers(self.spec).learning(truth)
 
     def essence(self, truth: Array, values: Array) -> Array:
         """Percentile ranks within each query. Across queries, all files sorted by query agree."""

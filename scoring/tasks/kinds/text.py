@@ -70,11 +70,11 @@ class Text(RawText):
 
     def join_lists(self, column: Any) -> Any:
         # Labels that are lists of lists, such as grids, also stay JSON text.
-        is_kept = self.task.unwraps or wrappers.mostly(column, wrappers.LIST_OF_LISTS)
+        is_kept = self.spec.unwraps or wrappers.mostly(column, wrappers.LIST_OF_LISTS)
         return column if is_kept else with_spaces(column)
 
     def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
-        if self.task.true_lists or not self.task.unwraps:
+        if self.spec.true_lists or not self.spec.unwraps:
             return {}
         # A correction may give a list of answers to just a few rows, and plain texts to the others.
         lists = [pc.if_else(matches(new, r"^[\[{]"), new, "") for new in new_labels.columns]
@@ -82,19 +82,19 @@ class Text(RawText):
         return {"true_lists": _true_lists(self.metric, cells)}
 
     def why_not_for(self, new: Kind) -> str | None:
-        if self.task.true_lists == "answers" and not new.metric.several_answers:
+        if self.spec.true_lists == "answers" and not new.metric.several_answers:
             return "rows have several true answers, and it takes only one"
         return None
 
     def cell(self) -> str:
         one = ". Send one answer, though the true ones stand in a list"
-        return f"{super().cell()}, which may be empty{one * (self.task.true_lists == 'answers')}"
+        return f"{super().cell()}, which may be empty{one * (self.spec.true_lists == 'answers')}"
 
     def stated(self) -> list[str]:
         stated = super().stated()
-        if self.task.true_lists == "words":
+        if self.spec.true_lists == "words":
             stated.append("A true text is the words of its list, with spaces between them.")
-        elif self.task.true_lists:
+        elif self.spec.true_lists:
             counting = _COUNTING.get(self.metric.name, "the one that suits yours best counts")
             stated.append(
                 f"A row may have several true answers. Give just one: {counting}. Where a row’s "
@@ -104,14 +104,14 @@ class Text(RawText):
 
     def answers(self, cell: str) -> tuple[str, ...]:
         """The distinct true answers in a label."""
-        if not self.task.true_lists or (items := written_items(cell)) is None:
+        if not self.spec.true_lists or (items := written_items(cell)) is None:
             return (cell,)
-        if self.task.true_lists == "words":
+        if self.spec.true_lists == "words":
             return (" ".join(items),)
         return tuple(dict.fromkeys(items)) or ("",)
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
-        if not self.task.true_lists:
+        if not self.spec.true_lists:
             return super().read_column(reader, place, column)
         cells = column.to_pylist()
         rows = list(map(self.answers, cells))
@@ -129,7 +129,7 @@ class Text(RawText):
         return np.fromiter((row if row[1:] else row[0] for row in rows), object, len(rows))
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
-        if self.task.unwraps:
+        if self.spec.unwraps:
             column = self._unwrapped(reader, self.columns[place], column)
         return super().read_column(reader, place, column)
 
@@ -152,7 +152,7 @@ class Text(RawText):
         texts = self.flawless(truth)
         first = pa.array(texts[:, 0], pa.string())
         rows = pc.index_in(commonest(first)[0][:_CONSTANTS_TRIED], first).to_pylist()
-        if self.task.unwraps:
+        if self.spec.unwraps:
             rows = [row for row in rows if all(map(wrappers.is_bare, texts[row]))]
         if not rows:
             return super().sample(None)
@@ -170,7 +170,7 @@ class Text(RawText):
                 return column
         if not (lists := wrappers.lists_in(column)):
             return column
-        if self.task.true_lists == "answers" or not wrappers.are_words(lists):
+        if self.spec.true_lists == "answers" or not wrappers.are_words(lists):
             several = np.array([len(items or ()) > 1 for items in lists])
             reader.note(name, column, several, "with a list of texts", "Give one text for a row.")
         cells = zip(lists, column.to_pylist(), strict=True)
@@ -178,7 +178,7 @@ class Text(RawText):
 
     def _misfit(self, texts: Array) -> str | None:
         """Why the metric cannot tell good from bad predictions of these texts; or None."""
-        metric, params = self.metric, self.task.params
+        metric, params = self.metric, self.spec.params
         judged = pa.array(texts[:: max(1, len(texts) // _ROWS_JUDGED)], pa.string())
         unspaced = matches(judged, f"{UNSPACED}{{6}}").mean() > 0.5
         if unspaced and metric.spaced:
