@@ -69,7 +69,7 @@ def revise(
             raise InvalidFile("All of these rows are ignored in scoring, so nothing would change.")
         revised = _with_new_answers(revised, _targets(table, revised))
         new_labels = _new_labels(solution, _targets(table, revised), rows)
-        revised = replace(revised, **revised.kind.fields_after(new_labels))
+        revised = replace(revised, **revised.kind.fields_after_correction(new_labels))
         solution, changed = _corrected(solution, table, rows, revised)
     truths = {
         part.lower(): scored_truth(revised, solution.filter(pc.equal(usage, part)))
@@ -171,7 +171,7 @@ def _new_task(old: Task, metric: Metric, params: Params) -> Task:
     )
     if new.columns != old.columns:
         raise _cannot_read(metric, "it needs other columns than they have")
-    if reason := before.why_not_for(new.kind):
+    if reason := before.why_incompatible(new.kind):
         raise _cannot_read(metric, reason)
     return new
 
@@ -188,11 +188,11 @@ def _matching_rows(table: Table, ids: pa.Array, id_column: str, origin: Origin |
     too_long = len(table.cells) > len(ids)
     name = table.find(id_column)
     if name is not None:
-        unknown = _find(table.cells[name], among=ids) < 0
+        unknown = _id_positions(table.cells[name], among=ids) < 0
         if not unknown.any():
             return _rows_by_id(table, name, ids)
     if origin and origin.id_column and (source_name := table.find(origin.id_column)):
-        if too_long and (_find(origin.ids, among=table.cells[source_name]) >= 0).all():
+        if too_long and (_id_positions(origin.ids, among=table.cells[source_name]) >= 0).all():
             return _rows_by_id(table, source_name, origin.ids)
         if too_long or name is None:
             raise InvalidFile(
@@ -212,14 +212,14 @@ def _matching_rows(table: Table, ids: pa.Array, id_column: str, origin: Origin |
     )
 
 
-def _find(cells: pa.Array, *, among: pa.Array) -> Array:
+def _id_positions(cells: pa.Array, *, among: pa.Array) -> Array:
     return positions(canonical(cells), canonical(among))
 
 
 def _rows_by_id(table: Table, name: str, ids: pa.Array) -> Array:
-    if problems := id_problems(table, name, _find(table.cells[name], among=ids) >= 0):
+    if problems := id_problems(table, name, _id_positions(table.cells[name], among=ids) >= 0):
         raise InvalidFile(*problems)
-    return _find(ids, among=table.cells[name])
+    return _id_positions(ids, among=table.cells[name])
 
 
 def _rows_by_position(table: Table, origin: Origin) -> Array:
@@ -229,7 +229,9 @@ def _rows_by_position(table: Table, origin: Origin) -> Array:
         if (column := table.find(name)) is None:
             return False
         # A split that 0.2.0 stored has a list's items joined by spaces.
-        spellings = (of.cells[column] for of in (table, table.with_lists_joined([column])))
+        spellings = (
+            version.cells[column] for version in (table, table.with_lists_joined([column]))
+        )
         return any(canonical(now.take(origin.rows)).equals(canonical(cells)) for now in spellings)
 
     long_enough = origin.rows.max() < len(table.cells)
@@ -281,7 +283,7 @@ def _corrected(solution: pa.Table, table: Table, rows: Array, task: Task) -> tup
         kept = np.flatnonzero(filled)
         reader = Reader(lambda row: table.line(int(kept[row])))
         read_weights(reader, weights, weighed.cells[weights].take(kept))
-        reader.finish()
+        reader.raise_problems()
         labels = labels.append_column(task.weight, weighed.cells[weights])
     for target in labels.column_names:
         column = labels[target]

@@ -83,7 +83,7 @@ def similar_teams(
     generator: at most 160 kB of each is kept. Time grows with the square of the number of distinct
     files, so pass the finals and not every submission.
     """
-    essence = partial(task.kind.essence, truth)
+    essence = partial(task.kind.without_ignored_detail, truth)
     compared = ((team, essence(predicted)) for team, predicted in submissions)
     files = _read(task, essence(task.labels(truth)), compared, seed)
     pairs: dict[frozenset[TeamId], Pair] = {}
@@ -124,7 +124,7 @@ def _sketch(task: Task, measure: Measure, truth: Array, predicted: Array) -> _Sk
         commonest = [np.unique(column, return_counts=True)[1].max() for column in cells.T]
         variety = 1 - np.mean(commonest) / len(cells)
     else:
-        actual = task.kind.flawless(truth)
+        actual = task.kind.perfect_predictions(truth)
         if measure == "ranks":
             cells, actual = (pd.DataFrame(x).rank(pct=True).to_numpy() for x in (predicted, actual))
         else:

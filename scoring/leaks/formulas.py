@@ -62,7 +62,7 @@ def formulas_for(
     found: list[Formula] = []
     with np.errstate(all="ignore"):
         ranked, widest = ranks(truth), _tolerance(truth) + _spread(truth) / 10
-        names = sorted(columns, key=lambda name: -_likeness(columns[name], ranked))
+        names = sorted(columns, key=lambda name: -_correlation_size(columns[name], ranked))
         # Probe rows with different answers, in case the target is mostly 0.
         firsts = np.sort(np.unique(truth, return_index=True)[1])
         probes = np.concatenate([firsts, np.setdiff1d(np.arange(len(truth)), firsts)])[:PROBE_ROWS]
@@ -73,14 +73,14 @@ def formulas_for(
                 a, b = names[first], names[second]
                 if any({a, b} & set(earlier.columns) for earlier in found):
                     continue
-                if _gives(formula, columns[a], columns[b], truth):
+                if _reproduces(formula, columns[a], columns[b], truth):
                     made = _made_from_truth(formula, columns[a], columns[b], truth)
                     blamed = (a, b) if made is None else ((a, b)[made],)
                     found.append(Formula(blamed, text.format(a=f"“{a}”", b=f"“{b}”")))
     return found
 
 
-def _likeness(values: Array, ranked: Array) -> float:
+def _correlation_size(values: Array, ranked: Array) -> float:
     known = np.isfinite(values)
     return abs(float(np.nan_to_num(correlation(values[known], ranked[known]))))
 
@@ -149,7 +149,7 @@ def _made_from_truth(formula: Operation, a: Array, b: Array, truth: Array) -> in
     return causes.index(True) if sum(causes) == 1 and not causes[2] else None
 
 
-def _gives(formula: Operation, a: Array, b: Array, truth: Array) -> bool:
+def _reproduces(formula: Operation, a: Array, b: Array, truth: Array) -> bool:
     result = formula(a, b)
     known = np.isfinite(result)
     rounding = np.fmin(np.fmax(*_rounding(formula, a, b)), _spread(truth) / 10)

@@ -14,7 +14,7 @@ from scoring.leaks.sentinels import sentinels
 from scoring.metrics import Array
 from scoring.tables.cells import matches
 from scoring.tables.messages import quoted, some
-from scoring.tables.repeats import distinct_cells, equal_rows, record_codes, value_codes
+from scoring.tables.repeats import distinct_cells, equal_rows, record_number_columns, value_codes
 from scoring.tasks.disclosure import free_text_targets
 from scoring.tasks.id_names import is_id_name
 from scoring.tasks.shapes import Shapes
@@ -28,7 +28,7 @@ _IMAGE = re.compile(r"(?i)(image|img|file|frame|photo|picture|scan|name|path)[ .
 
 def repeated_rows(features: pa.Table, in_train: Array, remedy: str) -> list[Finding]:
     """A finding if more test rows are also in train than chance would put there."""
-    ignored = record_codes(features)
+    ignored = record_number_columns(features)
     compared = features.drop_columns(ignored).columns
 
     def count(scramble: np.random.Generator | None) -> int:

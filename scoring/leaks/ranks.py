@@ -30,7 +30,7 @@ def correlation(first: Array, second: Array) -> float:
     return float(np.corrcoef(first, second)[0, 1]) if varies else 0.0
 
 
-def in_step(values: Array, truth: Array) -> bool:
+def is_rank_correlated(values: Array, truth: Array) -> bool:
     """Whether the finite values have an almost perfect rank correlation with the truth."""
     known = np.isfinite(values)
     if known.sum() < FEWEST_ROWS:

@@ -35,19 +35,19 @@ class Answer:
         return cls(name, column, value_codes(column), numbers(column) if numeric else None)
 
     @cached_property
-    def kinds(self) -> int:
+    def distinct_count(self) -> int:
         return int(np.count_nonzero(np.bincount(self.codes)))
 
     @cached_property
-    def outvoted(self) -> int:
-        return outvoted(self.codes)
+    def neighbour_errors(self) -> int:
+        return neighbour_errors(self.codes)
 
     def take(self, rows: Array) -> "Answer":
         values = None if self.values is None else self.values[rows]
         return Answer(self.name, self.cells.take(rows), self.codes[rows], values)
 
 
-def outvoted(codes: Array) -> int:
+def neighbour_errors(codes: Array) -> int:
     """How many rows get the wrong label from a majority vote of their neighbours in this order."""
     ring = np.concatenate([codes[-NEIGHBOURS:], codes, codes[:NEIGHBOURS]]).astype(np.int32)
     starts = [start for start in range(2 * NEIGHBOURS + 1) if start != NEIGHBOURS]

@@ -34,9 +34,9 @@ def _areas(masks: pa.Array) -> list[set[float]]:
     return [{float(sum(map(int, text.split()[1::2])))} for text in masks.to_pylist()]
 
 
-def _are_nested(said: list[set[float]], true: list[set[float]]) -> bool:
-    by_chance = _share_nested(said, true[1:] + true[:1])
-    return _share_nested(said, true) >= 1 - ERRORS_LEFT and by_chance <= _MOST_BY_CHANCE
+def _are_nested(in_cells: list[set[float]], true: list[set[float]]) -> bool:
+    by_chance = _share_nested(in_cells, true[1:] + true[:1])
+    return _share_nested(in_cells, true) >= 1 - ERRORS_LEFT and by_chance <= _MOST_BY_CHANCE
 
 
 def _numbers(cells: pa.Array) -> list[set[float]]:
@@ -48,5 +48,5 @@ def _numbers(cells: pa.Array) -> list[set[float]]:
     return found
 
 
-def _share_nested(said: list[set[float]], true: list[set[float]]) -> float:
-    return float(np.mean([a <= b or b <= a for a, b in zip(said, true, strict=True)]))
+def _share_nested(in_cells: list[set[float]], true: list[set[float]]) -> float:
+    return float(np.mean([a <= b or b <= a for a, b in zip(in_cells, true, strict=True)]))

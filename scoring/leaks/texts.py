@@ -41,8 +41,8 @@ def copies_text(task: Task, column: pa.Array, answer: Answer) -> str | None:
         return None
     # Such a metric may ignore case or punctuation, and so score an altered copy as the answer.
     truth = alone.truth_of(pa.table({answer.name: texts}))
-    said = np.array(cells, dtype=object)[:, None]
-    best = alone.row_values(truth, alone.flawless(truth))
-    if np.sum(alone.row_values(truth, said) == best) >= enough:
+    pred = np.array(cells, dtype=object)[:, None]
+    best = alone.row_values(truth, alone.perfect_predictions(truth))
+    if np.sum(alone.row_values(truth, pred) == best) >= enough:
         return f"scores as well as “{answer.name}” itself in nearly every row that it fills"
     return None

@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.leaks.ranks import in_step, numbers_within, text_ranks
-from scoring.leaks.sample import ERRORS_LEFT, FEWEST_ROWS, Answer, outvoted
+from scoring.leaks.ranks import is_rank_correlated, numbers_within, text_ranks
+from scoring.leaks.sample import ERRORS_LEFT, FEWEST_ROWS, Answer, neighbour_errors
 from scoring.leaks.words import states_answer
 from scoring.metrics import Array
 from scoring.tables.cells import flags, missing, numbers
@@ -34,16 +34,16 @@ def gives_away(column: pa.Array, answer: Answer, *, words: bool = True) -> str |
     if len(column) < FEWEST_ROWS:
         return None
     values = numbers(column)
-    if how := _cells_tell(column, values, answer):
+    if how := _leak_in_cells(column, values, answer):
         return how
     if not (np.isnan(values) | np.isin(values, _PLACEHOLDER_NUMBERS)).any():
         return None  # It has neither gaps nor words.
     blank = gaps(column)
     filled = np.flatnonzero(~blank)
     if 0 < len(filled) < len(column):
-        if how := _filled_cells_tell(column.take(filled), values[filled], answer, filled):
+        if how := _leak_in_filled_cells(column.take(filled), values[filled], answer, filled):
             return f"{how}, wherever it is filled"
-        if _blanks_tell(missing(column), answer) or _blanks_tell(blank, answer):
+        if _blanks_mark_class(missing(column), answer) or _blanks_mark_class(blank, answer):
             return f"gives “{answer.name}” away by where it is empty"
     has_text = np.isnan(values[filled]).any()
     if words and has_text and states_answer(column.take(filled), answer.take(filled)):
@@ -51,41 +51,43 @@ def gives_away(column: pa.Array, answer: Answer, *, words: bool = True) -> str |
     return None
 
 
-def _filled_cells_tell(cells: pa.Array, values: Array, answer: Answer, filled: Array) -> str | None:
+def _leak_in_filled_cells(
+    cells: pa.Array, values: Array, answer: Answer, filled: Array
+) -> str | None:
     shares = np.bincount(answer.codes)[answer.codes[filled]] / len(answer.codes)
     answer = answer.take(filled)
     if len(filled) < 5 or not np.ptp(answer.codes) or -np.log(shares).sum() < LEAST_SURPRISE:
         return None
     if (flags(pc.equal(cells, answer.cells)) | (values == numbers(answer.cells))).all():
         return f"is a copy of “{answer.name}”"
-    return _cells_tell(cells, values, answer) if len(filled) >= FEWEST_ROWS else None
+    return _leak_in_cells(cells, values, answer) if len(filled) >= FEWEST_ROWS else None
 
 
-def _cells_tell(column: pa.Array, values: Array, answer: Answer) -> str | None:
+def _leak_in_cells(column: pa.Array, values: Array, answer: Answer) -> str | None:
     all_numbers = np.isfinite(values).all()
     keys = values if all_numbers else value_codes(column)
     counts = np.unique(keys, return_counts=True)[1]
     repeating = len(counts) - 1 < len(keys) / 2 and len(keys) - counts.max() >= 5
-    renames = repeating and len(counts) == answer.kinds
-    if renames and pair_codes(pd.factorize(keys)[0], answer.codes).max() < answer.kinds:
+    renames = repeating and len(counts) == answer.distinct_count
+    if renames and pair_codes(pd.factorize(keys)[0], answer.codes).max() < answer.distinct_count:
         return f"is “{answer.name}” under other names"
     is_number = all_numbers or np.isfinite(values[~missing(column)]).all()
-    if answer.values is not None and in_step(
+    if answer.values is not None and is_rank_correlated(
         values if is_number else numbers_within(column), answer.values
     ):
         return f"rises or falls in step with “{answer.name}”"
     if len(column) < FEWEST_VOTERS:
         return None
     order = np.argsort(values if is_number else text_ranks(column), kind="stable")
-    by_chance = answer.outvoted
+    by_chance = answer.neighbour_errors
     # Among few rows a good feature can be lucky, so there only a column without errors counts.
     allowed = max(0, ERRORS_LEFT * by_chance - 1.5)
-    if by_chance >= 5 and outvoted(answer.codes[order]) <= allowed:
+    if by_chance >= 5 and neighbour_errors(answer.codes[order]) <= allowed:
         return f"predicts “{answer.name}” almost without error, all by itself"
     return None
 
 
-def _blanks_tell(blank: Array, answer: Answer) -> bool:
+def _blanks_mark_class(blank: Array, answer: Answer) -> bool:
     """Whether the empty cells, or the filled ones, mark most of one class and nothing else."""
     codes = answer.codes
     if answer.values is not None:  # Such as a claim's amount, which is 0 or not.

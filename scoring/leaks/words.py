@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from scoring.leaks.sample import ERRORS_LEFT, FEWEST_ROWS, Answer
 from scoring.metrics import Array
-from scoring.tables.cells import matches, numbers, whole
+from scoring.tables.cells import matches, numbers, unchunked
 from scoring.tables.repeats import pair_codes
 
 MOST_CLASSES = 50
@@ -23,7 +23,7 @@ _STANDS_ALONE = r"(\d+|[\p{Han}\p{Hiragana}\p{Katakana}])"
 
 def states_answer(texts: pa.Array, answer: Answer) -> bool:
     """Whether these filled cells, which are in random order, hold their rows' answers."""
-    texts = pc.utf8_slice_codeunits(whole(texts), 0, LONGEST_TEXT)
+    texts = pc.utf8_slice_codeunits(unchunked(texts), 0, LONGEST_TEXT)
     rows = np.flatnonzero(np.cumsum(pc.utf8_length(texts)) <= MOST_CHARACTERS)
     texts, answer = texts.take(rows), answer.take(rows)
     if len(rows) < FEWEST_ROWS:
@@ -33,13 +33,13 @@ def states_answer(texts: pa.Array, answer: Answer) -> bool:
     _, firsts, codes = np.unique(answer.codes, return_index=True, return_inverse=True)
     if not 2 <= len(firsts) <= MOST_CLASSES:
         return False
-    texts, names = spaced(texts), spaced(answer.cells.take(firsts)).to_pylist()
+    texts, names = padded_words(texts), padded_words(answer.cells.take(firsts)).to_pylist()
     return _word_for_each_class(texts, codes) or _names_class(texts, codes, names)
 
 
-def spaced(texts: pa.Array) -> pa.Array:
+def padded_words(texts: pa.Array) -> pa.Array:
     """Each text's words in lower case, with one space before and after each."""
-    apart = pc.replace_substring_regex(pc.utf8_lower(whole(texts)), _STANDS_ALONE, r" \1 ")
+    apart = pc.replace_substring_regex(pc.utf8_lower(unchunked(texts)), _STANDS_ALONE, r" \1 ")
     padded = pc.binary_join_element_wise("", apart.cast(pa.string()), "", " ")
     return pc.replace_substring_regex(padded, r"[^\pL\pM\pN]+", " ")
 
@@ -72,18 +72,18 @@ def _word_for_each_class(texts: pa.Array, codes: Array) -> bool:
 
 def _names_class(texts: pa.Array, codes: Array, names: list[str]) -> bool:
     """Whether texts name only their own class: most of them, or some in a fixed phrase."""
-    said, count = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
+    named_class, count = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int64)
     # Longest first, so that “not sick” is removed before the search for “sick”.
     for code in sorted(range(len(names)), key=lambda code: -len(names[code])):
         if names[code].strip():
             named = np.asarray(pc.match_substring(texts, names[code]))
-            said[named], count = code, count + named
+            named_class[named], count = code, count + named
             texts = pc.replace_substring(texts, names[code], " * ")
 
     def right(rows: Array) -> bool:
         shares = np.bincount(codes[rows], minlength=len(names)) / max(1, rows.sum())
-        by_chance = (1 - shares[said[rows]]).sum()
-        wrong = (said != codes)[rows].sum()
+        by_chance = (1 - shares[named_class[rows]]).sum()
+        wrong = (named_class != codes)[rows].sum()
         return bool(by_chance >= FEWEST_ROWS / 2 and wrong <= ERRORS_LEFT * by_chance)
 
     naming = count == 1

@@ -67,18 +67,18 @@ class Matches:
 
 def _match(truth: bytes, predicted: bytes, thresholds: Array) -> Matches:
     """Each predicted box in turn takes the free true box of its class that it overlaps most."""
-    true, said = np.frombuffer(truth, BOX), np.frombuffer(predicted, BOX)
-    overlaps = _overlaps(said, true) * (said["label"][:, None] == true["label"])
+    true, pred = np.frombuffer(truth, BOX), np.frombuffer(predicted, BOX)
+    overlaps = _overlaps(pred, true) * (pred["label"][:, None] == true["label"])
     boxes, others = np.nonzero(overlaps >= thresholds[0])
     values = overlaps[boxes, others]
     reached = (1 << np.searchsorted(thresholds, values, side="right")) - 1
     order = np.lexsort((-others, -values, boxes))
-    hits, taken = [0] * len(said), [0] * len(true)
+    hits, taken = [0] * len(pred), [0] * len(true)
     for box, other, bits in np.column_stack([boxes, others, reached])[order].tolist():
         free = bits & ~(hits[box] | taken[other])
         hits[box] |= free
         taken[other] |= free
-    return Matches(true["label"], said["label"], said["confidence"], np.array(hits, np.int64))
+    return Matches(true["label"], pred["label"], pred["confidence"], np.array(hits, np.int64))
 
 
 def _matches(truth: Array, predicted: Array, params: Params) -> Array:
@@ -106,13 +106,13 @@ def _mean_average_precision(truth: Array, found: Array, params: Params, sample: 
     matches = found[:, 0]
     images, levels = np.arange(len(matches)), len(_thresholds(params.iou_thresholds))
     true_images = images.repeat([len(one.true_labels) for one in matches])
-    said_images = images.repeat([len(one.labels) for one in matches])
+    pred_images = images.repeat([len(one.labels) for one in matches])
     true_labels, labels, confidences, hits = (
         np.concatenate([getattr(one, name) for one in matches])
         for name in ("true_labels", "labels", "confidences", "hits")
     )
     order = np.lexsort((-confidences, labels))
-    labels, said_images, hits = labels[order], said_images[order], hits[order]
+    labels, pred_images, hits = labels[order], pred_images[order], hits[order]
     total, classes = np.zeros(len(sample.counts)), np.zeros(len(sample.counts))
     for label in np.unique(true_labels):
         own = slice(np.searchsorted(labels, label), np.searchsorted(labels, label, side="right"))
@@ -120,7 +120,7 @@ def _mean_average_precision(truth: Array, found: Array, params: Params, sample: 
         classes += wanted > 0
         step = max(1, _BLOCK_CELLS // max(1, len(hits[own])))
         for block in (slice(at, at + step) for at in range(0, len(total), step)):
-            weights = sample.counts[block].take(said_images[own], axis=1)
+            weights = sample.counts[block].take(pred_images[own], axis=1)
             total[block] += _average_precision(weights, hits[own], wanted[block], levels)
     return ratio(total, classes, otherwise=np.nan)
 

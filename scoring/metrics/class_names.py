@@ -35,18 +35,18 @@ def named_positive(classes: Sequence[str]) -> str | None:
     if all_numbers(classes):  # 1 and 2 stay open: in a survey, 1 is often yes and 2 no.
         return classes[-1] if (_number(classes[0]) or 0) <= 0 else None
     first, last = (name.strip().casefold() for name in classes)
-    if last not in _YES and _says_yes(first, rival=last):
+    if last not in _YES and _means_yes(first, rival=last):
         return classes[0]
-    return classes[-1] if _says_yes(last, rival=first) else None
+    return classes[-1] if _means_yes(last, rival=first) else None
 
 
-def _says_yes(name: str, *, rival: str) -> bool:
+def _means_yes(name: str, *, rival: str) -> bool:
     opening = re.split(r"[\s_-]", rival)[0]
     is_denied = any(opening == word or rival == word + name for word in _NEGATIONS)
     return name in _YES or is_denied or (rival in _NO and name not in _NO)
 
 
-def typed_for_each(typed: str | None, classes: Sequence[Sequence[str]]) -> list[str]:
+def positive_per_target(typed: str | None, classes: Sequence[Sequence[str]]) -> list[str]:
     """The parameter `positive` for each target. It is one name, or one each between commas."""
     parts = [part.strip() for part in (typed or "").split(",")]
     if len(parts) == len(classes) > 1 and not find_class(typed or "", classes[0]):

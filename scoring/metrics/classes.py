@@ -34,18 +34,18 @@ def _balanced_accuracy(truth: Array, predicted: Array, params: Params, sample: S
 
 
 def _f_score(truth: Array, predicted: Array, beta: float, sample: Sample) -> Array:
-    actual, said, found = (sample.total(rows) for rows in (truth, predicted, truth & predicted))
-    return np.where(actual > 0, ratio((1 + beta**2) * found, beta**2 * actual + said), np.nan)
+    actual, pred, found = (sample.total(rows) for rows in (truth, predicted, truth & predicted))
+    return np.where(actual > 0, ratio((1 + beta**2) * found, beta**2 * actual + pred), np.nan)
 
 
 def _f1_macro(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    actual, said, found = _tallies(truth, predicted, sample)
-    return ratio(ratio(2 * found, actual + said).sum(axis=1), (actual + said > 0).sum(axis=1))
+    actual, pred, found = _tallies(truth, predicted, sample)
+    return ratio(ratio(2 * found, actual + pred).sum(axis=1), (actual + pred > 0).sum(axis=1))
 
 
 def _f1_weighted(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    actual, said, found = _tallies(truth, predicted, sample)
-    return ratio((ratio(2 * found, actual + said) * actual).sum(axis=1), sample.size)
+    actual, pred, found = _tallies(truth, predicted, sample)
+    return ratio((ratio(2 * found, actual + pred) * actual).sum(axis=1), sample.size)
 
 
 def _unless_one_class(scores: Array, actual: Array) -> Array:
@@ -53,26 +53,26 @@ def _unless_one_class(scores: Array, actual: Array) -> Array:
 
 
 def _mcc(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    actual, said, found = _tallies(truth, predicted, sample)
+    actual, pred, found = _tallies(truth, predicted, sample)
     pairs = sample.size**2
-    shared = found.sum(axis=1) * sample.size - (actual * said).sum(axis=1)
-    spread = np.sqrt((pairs - (actual**2).sum(axis=1)) * (pairs - (said**2).sum(axis=1)))
+    shared = found.sum(axis=1) * sample.size - (actual * pred).sum(axis=1)
+    spread = np.sqrt((pairs - (actual**2).sum(axis=1)) * (pairs - (pred**2).sum(axis=1)))
     return _unless_one_class(ratio(shared, spread), actual)
 
 
 def _cohen_kappa(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    actual, said, found = _tallies(truth, predicted, sample)
-    chance = (actual * said).sum(axis=1)
+    actual, pred, found = _tallies(truth, predicted, sample)
+    chance = (actual * pred).sum(axis=1)
     kappa = ratio(found.sum(axis=1) * sample.size - chance, sample.size**2 - chance)
     return _unless_one_class(kappa, actual)
 
 
 def _quadratic_kappa(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
     # With quadratic weights the sums over the confusion matrix reduce to moments of the codes.
-    actual, said = truth.astype(np.float64), predicted.astype(np.float64)
-    observed = sample.size * sample.total((actual - said) ** 2)
-    crossed = 2 * sample.total(actual) * sample.total(said)
-    chance = sample.size * sample.total(actual**2 + said**2) - crossed
+    actual, pred = truth.astype(np.float64), predicted.astype(np.float64)
+    observed = sample.size * sample.total((actual - pred) ** 2)
+    crossed = 2 * sample.total(actual) * sample.total(pred)
+    chance = sample.size * sample.total(actual**2 + pred**2) - crossed
     return _unless_one_class(1 - ratio(observed, chance), sample.tally(truth, int(truth.max()) + 1))
 
 
@@ -130,7 +130,7 @@ METRICS = (
         "(how many of the positive rows you found), from 0 to 1. A beta above 1 favours recall; "
         "one below 1 favours precision.",
         params=("positive", "beta"),
-        formula=lambda truth, said, params, sample: _f_score(truth, said, params.beta, sample),
+        formula=lambda truth, pred, params, sample: _f_score(truth, pred, params.beta, sample),
         undefined=no_positive,
         constant=lambda truth, params: True,
     ),

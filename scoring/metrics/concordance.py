@@ -21,19 +21,19 @@ def _discordant_pairs(order: Array, ranks: Array, sample: Sample) -> Array:
         # Rows that agree in the higher bits are adjacent, and keep their original order.
         higher, is_set = ranks[order] >> (bit + 1), (ranks[order] >> bit) & 1 > 0
         starts = np.maximum.accumulate(places * (np.diff(higher, prepend=-1) != 0))
-        earlier, clear = running_totals(sample.of(order) * is_set), places[~is_set]
+        earlier, clear = running_totals(sample.counts_of(order) * is_set), places[~is_set]
         above = earlier.take(clear, axis=1) - earlier.take(starts[clear], axis=1)
-        pairs += np.einsum("rn,rn->r", above, sample.of(order[clear]))
+        pairs += np.einsum("rn,rn->r", above, sample.counts_of(order[clear]))
         order = np.concatenate([order[clear], order[is_set]])
     return pairs
 
 
 def _kendall(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    true, said = dense_ranks(truth), dense_ranks(predicted)
-    both = dense_ranks(true * len(said) + said)
-    in_truth, in_said, in_either = (_untied_pairs(ranks, sample) for ranks in (true, said, both))
-    discordant = _discordant_pairs(np.argsort(both), said, sample)
-    scores = ratio(in_truth + in_said - in_either - 2 * discordant, np.sqrt(in_truth * in_said))
+    true, pred = dense_ranks(truth), dense_ranks(predicted)
+    both = dense_ranks(true * len(pred) + pred)
+    in_truth, in_pred, in_either = (_untied_pairs(ranks, sample) for ranks in (true, pred, both))
+    discordant = _discordant_pairs(np.argsort(both), pred, sample)
+    scores = ratio(in_truth + in_pred - in_either - 2 * discordant, np.sqrt(in_truth * in_pred))
     return np.where(in_truth > 0, np.clip(scores, -1, 1), np.nan)
 
 

@@ -33,13 +33,13 @@ def pixel_counts(truth: Array, predicted: Array) -> Array:
     counts = np.empty((len(truth), 3))
     for start in range(0, len(truth), _BATCH_ROWS):
         rows = slice(start, start + _BATCH_ROWS)
-        (true, true_bounds), (said, said_bounds) = map(_end_to_end, (truth[rows], predicted[rows]))
+        (true, true_bounds), (pred, pred_bounds) = map(_end_to_end, (truth[rows], predicted[rows]))
         # The true pixels before each true edge. Between edges they grow by 1 a pixel, or by 0.
         before = np.r_[0, np.repeat(np.cumsum(_lengths(true)), 2)][:-1]
-        covered = np.interp(said, true, before) if len(true) else np.zeros(len(said))
+        covered = np.interp(pred, true, before) if len(true) else np.zeros(len(pred))
         counts[rows, 0] = _totals(true, true_bounds)
-        counts[rows, 1] = _totals(said, said_bounds)
-        counts[rows, 2] = _totals(covered, said_bounds)
+        counts[rows, 1] = _totals(pred, pred_bounds)
+        counts[rows, 2] = _totals(covered, pred_bounds)
     return counts
 
 
@@ -59,13 +59,13 @@ def _totals(edges: Array, bounds: Array) -> Array:
 
 
 def _pooled_dice(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
-    true, said, shared = map(sample.total, counts.T)
-    return ratio(2 * shared, true + said, otherwise=1.0)
+    true, pred, shared = map(sample.total, counts.T)
+    return ratio(2 * shared, true + pred, otherwise=1.0)
 
 
 def _fbeta_scores(truth: Array, counts: Array, params: Params) -> Array:
-    (true, said, shared), weight = counts.T, params.beta**2
-    return ratio((1 + weight) * shared, weight * true + said, otherwise=1.0)
+    (true, pred, shared), weight = counts.T, params.beta**2
+    return ratio((1 + weight) * shared, weight * true + pred, otherwise=1.0)
 
 
 def _dice(truth: Array, counts: Array, params: Params) -> Array:
@@ -73,8 +73,8 @@ def _dice(truth: Array, counts: Array, params: Params) -> Array:
 
 
 def _iou(truth: Array, counts: Array, params: Params) -> Array:
-    true, said, shared = counts.T
-    return ratio(shared, true + said - shared, otherwise=1.0)
+    true, pred, shared = counts.T
+    return ratio(shared, true + pred - shared, otherwise=1.0)
 
 
 _overlap = partial(

@@ -9,14 +9,14 @@ import pandas as pd
 from scoring.metrics.samples import Array
 
 
-def word_ngrams(true: list[list[str]], said: list[list[str]], *, longest: int) -> Array:
-    texts = true + said
+def word_ngrams(true: list[list[str]], pred: list[list[str]], *, longest: int) -> Array:
+    texts = true + pred
     codes = pd.factorize(np.array(list(chain.from_iterable(texts)), dtype=object))[0]
     return _ngrams(codes, texts, longest)
 
 
-def character_ngrams(true: list[str], said: list[str], *, longest: int) -> Array:
-    texts = true + said
+def character_ngrams(true: list[str], pred: list[str], *, longest: int) -> Array:
+    texts = true + pred
     return _ngrams(np.frombuffer("".join(texts).encode("utf-32-le"), "<u4"), texts, longest)
 
 
@@ -33,8 +33,8 @@ def _ngrams(codes: Array, texts: Sequence[Sequence[str]], longest: int) -> Array
     starts, runs, shared = np.arange(len(codes)), text % pairs, []
     for step in range(longest):
         runs, distinct = pd.factorize(runs * kinds + codes[starts + step])
-        is_said = text[starts] >= pairs
-        sides = [np.bincount(runs[side], minlength=len(distinct)) for side in (~is_said, is_said)]
+        is_pred = text[starts] >= pairs
+        sides = [np.bincount(runs[side], minlength=len(distinct)) for side in (~is_pred, is_pred)]
         both, pair = np.minimum(*sides), np.zeros(len(distinct), np.int64)
         pair[runs] = text[starts] % pairs
         shared.append(np.bincount(pair, both, pairs))

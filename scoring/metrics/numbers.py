@@ -33,7 +33,7 @@ def _rmsle(truth: Array, predicted: Array, params: Params, sample: Sample) -> Ar
 def _median_ae(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
     errors = _absolute_errors(truth, predicted, params)
     order = np.argsort(errors)
-    reached, half = np.cumsum(sample.of(order), axis=1), sample.size[:, None] / 2
+    reached, half = np.cumsum(sample.counts_of(order), axis=1), sample.size[:, None] / 2
     lower, upper = (reached >= half).argmax(axis=1), (reached > half).argmax(axis=1)
     medians: Array = (errors[order[lower]] + errors[order[upper]]) / 2
     return medians
@@ -68,10 +68,10 @@ def _r2(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array
     return scores
 
 
-def _correlation(actual: Array, said: Array, sample: Sample) -> Array:
+def _correlation(actual: Array, pred: Array, sample: Sample) -> Array:
     """Correlate centred values. Constant predictions get 0; a constant truth has no score."""
     spread = np.sqrt(sample.total(actual * actual))
-    scores = ratio(sample.total(actual * said), spread * np.sqrt(sample.total(said * said)))
+    scores = ratio(sample.total(actual * pred), spread * np.sqrt(sample.total(pred * pred)))
     return np.where(spread > 0, np.clip(scores, -1, 1), np.nan)
 
 

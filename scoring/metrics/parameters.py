@@ -38,9 +38,9 @@ class Parameter:
             "below": self.below,
             "at most": self.at_most,
         }
-        said = [f"{word} {bound:,.15g}" for word, bound in bounds.items() if bound is not None]
+        clauses = [f"{word} {bound:,.15g}" for word, bound in bounds.items() if bound is not None]
         number = "a whole number" if self.type is int else "a number"
-        return f"{self.label} must be {number}{', ' * bool(said)}{' and '.join(said)}."
+        return f"{self.label} must be {number}{', ' * bool(clauses)}{' and '.join(clauses)}."
 
     def stated(self, value: Any) -> str:
         return self.sentence.format(f"{value:.15g}" if isinstance(value, float) else value)

@@ -99,16 +99,16 @@ def _reciprocal_rank(queries: Array, grades: Array, scores: Array, params: Param
 
 
 def _mean_over_queries(
-    of_each: Callable[[Array, Array, Array, Params], Array],
+    score_queries: Callable[[Array, Array, Array, Params], Array],
     truth: Array,
     predicted: Array,
     params: Params,
     sample: Sample,
 ) -> Array:
-    """The mean of `of_each` over queries. A resample draws a query as often as its first row."""
+    """The mean score of the queries. A resample draws a query as often as its first row."""
     _, firsts, queries = np.unique(truth[:, 0], return_index=True, return_inverse=True)
-    drawn = Sample(sample.of(firsts))
-    return drawn.mean(of_each(queries, truth[:, 1], predicted, params))
+    drawn = Sample(sample.counts_of(firsts))
+    return drawn.mean(score_queries(queries, truth[:, 1], predicted, params))
 
 
 def _nothing_to_rank(truth: Array) -> str | None:

@@ -24,8 +24,8 @@ def _spans(tags: str) -> set[tuple[str, int, int]]:
     return spans
 
 
-def _span_counts(true: Array, said: Array, params: Params) -> Array:
-    pairs = zip(map(_spans, true), map(_spans, said), strict=True)
+def _span_counts(true: Array, pred: Array, params: Params) -> Array:
+    pairs = zip(map(_spans, true), map(_spans, pred), strict=True)
     return np.array([(len(first) + len(second), len(first & second)) for first, second in pairs])
 
 

@@ -46,13 +46,13 @@ def answers_of(true: str | tuple[str, ...]) -> tuple[str, ...]:
     return (true,) if isinstance(true, str) else true
 
 
-def _of_best_answer(count: Count, merit: Callable[[Array], Array]) -> Count:
+def _for_best_answer(count: Count, merit: Callable[[Array], Array]) -> Count:
     """Wrap `count` to use each row's answer with the highest merit; of equals, the first."""
 
-    def counted(true: Array, said: Array, params: Params) -> Array:
+    def counted(true: Array, pred: Array, params: Params) -> Array:
         answers = list(map(answers_of, true))
         rows = np.repeat(np.arange(len(true)), list(map(len, answers)))
-        counts = count(np.array(list(chain.from_iterable(answers)), object), said[rows], params)
+        counts = count(np.array(list(chain.from_iterable(answers)), object), pred[rows], params)
         if len(rows) == len(true):
             return counts
         firsts = np.flatnonzero(np.diff(rows, prepend=-1))
@@ -61,19 +61,21 @@ def _of_best_answer(count: Count, merit: Callable[[Array], Array]) -> Count:
     return counted
 
 
-def _compared(measure: Callable[[Any, Any], int], true: Any, said: Any) -> Array:
+def _compared(measure: Callable[[Any, Any], int], true: Any, pred: Any) -> Array:
     """For each pair: the true length, the predicted length and the measure."""
     return np.column_stack(
-        [list(map(len, true)), list(map(len, said)), list(map(measure, true, said))]
+        [list(map(len, true)), list(map(len, pred)), list(map(measure, true, pred))]
     )
 
 
-def _character_edits(true: Array, said: Array, params: Params) -> Array:
-    return _compared(Levenshtein.distance, true, said)
+def _character_edits(true: Array, pred: Array, params: Params) -> Array:
+    return _compared(Levenshtein.distance, true, pred)
 
 
-def _word_edits(true: Array, said: Array, params: Params) -> Array:
-    return _compared(Levenshtein.distance, *([text.split() for text in of] for of in (true, said)))
+def _word_edits(true: Array, pred: Array, params: Params) -> Array:
+    return _compared(
+        Levenshtein.distance, *([text.split() for text in side] for side in (true, pred))
+    )
 
 
 def _nearness(counts: Array) -> Array:
@@ -93,8 +95,8 @@ def _plain_words(texts: Array) -> list[list[str]]:
     return [text.split() for text in kept.to_pylist()]
 
 
-def _common_sequence(true: Array, said: Array, params: Params) -> Array:
-    return _compared(LCSseq.similarity, _plain_words(true), _plain_words(said))
+def _common_sequence(true: Array, pred: Array, params: Params) -> Array:
+    return _compared(LCSseq.similarity, _plain_words(true), _plain_words(pred))
 
 
 def _answer_words(texts: Array) -> list[list[str]]:
@@ -102,20 +104,20 @@ def _answer_words(texts: Array) -> list[list[str]]:
     return [_ARTICLES.sub(" ", text.lower().translate(_PUNCTUATION)).split() for text in texts]
 
 
-def _equal_answers(true: Array, said: Array, params: Params) -> Array:
-    return _compared(list.__eq__, _answer_words(true), _answer_words(said))
+def _equal_answers(true: Array, pred: Array, params: Params) -> Array:
+    return _compared(list.__eq__, _answer_words(true), _answer_words(pred))
 
 
-def _shared_answer_words(true: Array, said: Array, params: Params) -> Array:
-    return word_ngrams(_answer_words(true), _answer_words(said), longest=1)
+def _shared_answer_words(true: Array, pred: Array, params: Params) -> Array:
+    return word_ngrams(_answer_words(true), _answer_words(pred), longest=1)
 
 
-def _shared_distinct_words(true: Array, said: Array, params: Params) -> Array:
-    words = ([set(text.lower().split()) for text in texts] for texts in (true, said))
+def _shared_distinct_words(true: Array, pred: Array, params: Params) -> Array:
+    words = ([set(text.lower().split()) for text in texts] for texts in (true, pred))
     return _compared(lambda first, second: len(first & second), *words)
 
 
-def _as_squad(count: Count) -> Count:
+def _ignoring_empty_answers(count: Count) -> Count:
     """Wrap `count` to ignore answers that normalise to nothing (“the”), if a row has others."""
 
     def worded(true: str | tuple[str, ...]) -> str | tuple[str, ...]:
@@ -123,7 +125,7 @@ def _as_squad(count: Count) -> Count:
             return true
         return tuple(compress(true, _answer_words(np.array(true, object)))) or true
 
-    return lambda true, said, params: count(np.fromiter(map(worded, true), object), said, params)
+    return lambda true, pred, params: count(np.fromiter(map(worded, true), object), pred, params)
 
 
 def _f1_scores(counts: Array, *, both_empty: float) -> Array:
@@ -146,12 +148,12 @@ def bleu_words(text: str, params: Params) -> list[str]:
     return str(_sacrebleu(params.tokenizer).tokenizer(text.rstrip())).split()
 
 
-def _bleu_counts(true: Array, said: Array, params: Params) -> Array:
-    texts = [*chain.from_iterable(map(answers_of, true)), *said]
+def _bleu_counts(true: Array, pred: Array, params: Params) -> Array:
+    texts = [*chain.from_iterable(map(answers_of, true)), *pred]
     answers = [[bleu_words(text, params) for text in answers_of(row)] for row in true]
-    words = [bleu_words(text, params) for text in said]
+    words = [bleu_words(text, params) for text in pred]
     if sum(map(len, texts)) > _SHORT_TEXT * len(texts):
-        _forget_texts(params.tokenizer)
+        _clear_tokenizer_cache(params.tokenizer)
     # BLEU takes its length from the answer that is nearest in length, or the shorter of two.
     nearest = [
         min(row, key=lambda answer: (abs(len(answer) - len(own)), len(answer)))
@@ -164,19 +166,19 @@ def _bleu_counts(true: Array, said: Array, params: Params) -> Array:
     return counts
 
 
-def _shared_with_any(answers: Sequence[list[str]], said: list[str]) -> list[int]:
+def _shared_with_any(answers: Sequence[list[str]], pred: list[str]) -> list[int]:
     """For each n: the predicted n-grams that match, each at most as often as in any one answer."""
 
     def runs(words: list[str], length: int) -> Counter[tuple[str, ...]]:
         return Counter(zip(*(words[start:] for start in range(length)), strict=False))
 
     return [
-        (reduce(or_, [runs(answer, length) for answer in answers]) & runs(said, length)).total()
+        (reduce(or_, [runs(answer, length) for answer in answers]) & runs(pred, length)).total()
         for length in range(1, BLEU_ORDER + 1)
     ]
 
 
-def _forget_texts(tokenizer: str) -> None:
+def _clear_tokenizer_cache(tokenizer: str) -> None:
     """Clear sacreBLEU's cache of 65,536 tokenized texts: long ones would exhaust memory."""
     from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
@@ -193,17 +195,17 @@ def _ngram_totals(counts: Array, sample: Sample) -> list[Array]:
 
 def _bleu(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
     bleu, scores = _sacrebleu(params.tokenizer), []
-    for true, said, shared in zip(*_ngram_totals(counts, sample), strict=True):
+    for true, pred, shared in zip(*_ngram_totals(counts, sample), strict=True):
         # sacreBLEU needs integer lengths, and weighted rows give fractions. Only their ratio
         # matters, so both are scaled up.
-        lengths = round(said[0] * 2**40), round(true[0] * 2**40)
-        found = bleu.compute_bleu(shared.tolist(), said.tolist(), *lengths, bleu.smooth_method)
+        lengths = round(pred[0] * 2**40), round(true[0] * 2**40)
+        found = bleu.compute_bleu(shared.tolist(), pred.tolist(), *lengths, bleu.smooth_method)
         scores.append(found.score)
     return np.array(scores)
 
 
-def _chrf_counts(true: Array, said: Array, params: Params) -> Array:
-    joined = (["".join(text.split()) for text in texts] for texts in (true, said))
+def _chrf_counts(true: Array, pred: Array, params: Params) -> Array:
+    joined = (["".join(text.split()) for text in texts] for texts in (true, pred))
     counts = character_ngrams(*joined, longest=CHRF_ORDER)
     # N-grams longer than the true text do not count against the prediction.
     counts[:, CHRF_ORDER : 2 * CHRF_ORDER] *= counts[:, :CHRF_ORDER] > 0
@@ -215,9 +217,9 @@ def _chrf(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
 
 
 def _chrf_scores(counts: Array) -> Array:
-    true, said, shared = np.hsplit(counts, 3)
-    orders = ((true > 0) & (said > 0)).sum(axis=1)
-    precision, recall = (ratio(ratio(shared, of).sum(axis=1), orders) for of in (said, true))
+    true, pred, shared = np.hsplit(counts, 3)
+    orders = ((true > 0) & (pred > 0)).sum(axis=1)
+    precision, recall = (ratio(ratio(shared, side).sum(axis=1), orders) for side in (pred, true))
     weight = CHRF_BETA**2
     return 100 * ratio((1 + weight) * precision * recall, weight * precision + recall)
 
@@ -225,14 +227,14 @@ def _chrf_scores(counts: Array) -> Array:
 def _by_row(count: Count, scores: Callable[[Array], Array]) -> dict[str, Any]:
     """The fields of a metric that is the mean of each row's best score."""
     return {
-        "count": _of_best_answer(count, scores),
+        "count": _for_best_answer(count, scores),
         "rows": lambda truth, counts, params: scores(counts),
     }
 
 
 def _squad_by_row(count: Count, scores: Callable[[Array], Array]) -> dict[str, Any]:
     fields = _by_row(count, scores)
-    return {**fields, "count": _as_squad(fields["count"])}
+    return {**fields, "count": _ignoring_empty_answers(fields["count"])}
 
 
 _error = partial(Metric, higher_is_better=False, accepts=Accepts.TEXT, several_answers=True)
@@ -246,7 +248,7 @@ METRICS = (
         "An F-score, from 0 to 100, of the runs of one to six characters that your texts share "
         "with the true ones, over all rows together. Missing text costs more than extra text. "
         "Case counts, and spaces do not.",
-        count=_of_best_answer(_chrf_counts, _chrf_scores),
+        count=_for_best_answer(_chrf_counts, _chrf_scores),
         formula=_chrf,
         weighable=False,
     ),
@@ -272,7 +274,7 @@ METRICS = (
         "Mean edit distance",
         "How many characters must be added, removed or replaced to turn your text into the true "
         "one, on average. 0 is perfect. Case and spaces count.",
-        count=_of_best_answer(_character_edits, _nearness),
+        count=_for_best_answer(_character_edits, _nearness),
         rows=lambda truth, counts, params: counts[:, 2],
     ),
     _error(
@@ -280,7 +282,7 @@ METRICS = (
         "Character error rate",
         "The characters that must be added, removed or replaced in all your texts, divided by the "
         "characters of the true ones. 0 is perfect, and it can pass 1. Case and spaces count.",
-        count=_of_best_answer(_character_edits, _nearness),
+        count=_for_best_answer(_character_edits, _nearness),
         formula=_error_rate,
     ),
     _error(
@@ -288,7 +290,7 @@ METRICS = (
         "Word error rate",
         "The words that must be added, removed or replaced in all your texts, divided by the "
         "words of the true ones. 0 is perfect, and it can pass 1. Case and punctuation count.",
-        count=_of_best_answer(_word_edits, _nearness),
+        count=_for_best_answer(_word_edits, _nearness),
         formula=_error_rate,
         spaced=True,
     ),

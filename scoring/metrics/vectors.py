@@ -13,7 +13,7 @@ from scoring.metrics.samples import Array, Sample, ratio
 
 EARTH_RADIUS_KM = 6371.0
 # Patterns for the names of the two target columns.
-_PLACE = ("lat|^y$", "lon|lng|^x$")
+_LOCATION = ("lat|^y$", "lon|lng|^x$")
 _DIRECTION = ("zen|theta", "azi|phi")
 
 
@@ -22,8 +22,8 @@ def _shares(values: Array) -> Array:
 
 
 def _divergences(truth: Array, predicted: Array, params: Params) -> Array:
-    true, said = _shares(_columns(truth)), _shares(_columns(predicted))
-    odds = np.where(true > 0, true, 1) / np.maximum(said, sys.float_info.epsilon)
+    true, pred = _shares(_columns(truth)), _shares(_columns(predicted))
+    odds = np.where(true > 0, true, 1) / np.maximum(pred, sys.float_info.epsilon)
     return np.asarray((true * np.log(odds)).sum(axis=1))
 
 
@@ -38,7 +38,7 @@ def _no_distribution(truth: Array) -> str | None:
     return "a row is neither shares that add up to 1 or 100, nor votes for at least one class"
 
 
-def _two(cells: Array, patterns: tuple[str, str]) -> list[Array]:
+def _coordinate_columns(cells: Array, patterns: tuple[str, str]) -> list[Array]:
     """The two columns, in the order of the `patterns` that their names match; otherwise []."""
     names = cells.dtype.names or ()
     for pair in (names, names[::-1]) if len(names) == 2 else ():
@@ -55,32 +55,34 @@ def _arcs(first: list[Array], second: list[Array]) -> Array:
 
 
 def _distances(truth: Array, predicted: Array, params: Params) -> Array:
-    true, said = (list(np.radians(_two(cells, _PLACE))) for cells in (truth, predicted))
-    return EARTH_RADIUS_KM * _arcs(true, said)
+    true, pred = (
+        list(np.radians(_coordinate_columns(cells, _LOCATION))) for cells in (truth, predicted)
+    )
+    return EARTH_RADIUS_KM * _arcs(true, pred)
 
 
-def _no_place(truth: Array) -> str | None:
-    if not (place := _two(truth, _PLACE)):
+def _no_location(truth: Array) -> str | None:
+    if not (place := _coordinate_columns(truth, _LOCATION)):
         return "it needs two target columns, named like latitude and longitude"
     return "a latitude lies beyond 90 degrees" if (abs(place[0]) > 90).any() else None
 
 
 def _angles(truth: Array, predicted: Array, params: Params) -> Array:
-    true, said = _two(truth, _DIRECTION), _two(predicted, _DIRECTION)
-    return _arcs(*([np.pi / 2 - zenith, azimuth] for zenith, azimuth in (true, said)))
+    true, pred = _coordinate_columns(truth, _DIRECTION), _coordinate_columns(predicted, _DIRECTION)
+    return _arcs(*([np.pi / 2 - zenith, azimuth] for zenith, azimuth in (true, pred)))
 
 
 def _no_direction(truth: Array) -> str | None:
-    if not (direction := _two(truth, _DIRECTION)):
+    if not (direction := _coordinate_columns(truth, _DIRECTION)):
         return "it needs two target columns, named like zenith and azimuth"
     in_radians = ((direction[0] >= 0) & (direction[0] < 3.15)).all()
     return None if in_radians else "a zenith lies outside 0 to π, and it needs radians"
 
 
 def _lwlrap(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    true, said = _columns(truth) > 0, pd.DataFrame(_columns(predicted))
+    true, pred = _columns(truth) > 0, pd.DataFrame(_columns(predicted))
     among_all, among_true = (
-        scores.rank(axis=1, method="max", ascending=False) for scores in (said, said.where(true))
+        scores.rank(axis=1, method="max", ascending=False) for scores in (pred, pred.where(true))
     )
     precisions = np.nansum((among_true / among_all).to_numpy(), axis=1)
     return ratio(sample.total(precisions), sample.total(true.sum(axis=1)), otherwise=np.nan)
@@ -114,7 +116,7 @@ METRICS = (
         rows=_distances,
         lowest=-360.0,
         highest=360.0,
-        undefined=_no_place,
+        undefined=_no_location,
         constant=lambda truth, params: float(np.median(truth)),
     ),
     _mean_error(

@@ -41,7 +41,7 @@ class Resamples:
     counts: Callable[[slice], Array]  # How often these draws take each unit, as (draws, units).
 
     @classmethod
-    def counted(cls, units: Array, counts: Array) -> Self:
+    def from_counts(cls, units: Array, counts: Array) -> Self:
         return cls(units, len(counts), counts.__getitem__)
 
     @classmethod
@@ -51,13 +51,13 @@ class Resamples:
         counts = np.empty((draws, count), dtype=np.uint8)
         for sample, drawn in zip(counts, rng.integers(count, size=counts.shape), strict=True):
             sample[:] = np.bincount(drawn, minlength=count)
-        return cls.counted(units, counts)
+        return cls.from_counts(units, counts)
 
     @classmethod
     def jackknife(cls, units: Array, *, draws: int, rng: np.random.Generator) -> Self:
         """Each sample leaves out one unit, or one bundle of them."""
         units, count = _bundled(units, draws, rng)
-        return cls.counted(units, 1 - np.eye(count, dtype=np.uint8))
+        return cls.from_counts(units, 1 - np.eye(count, dtype=np.uint8))
 
     def scores(self, task: Task, truth: Array, predicted: Array) -> Array:
         """The score on each sample; NaN where the metric has no value."""

@@ -53,8 +53,8 @@ class Trials:
         low, high = _interval(merit, _finite(draws), acceleration, widened(Z, self.unit_count))
         if self._mistakes is not None:
             weight = self._rows_wrong_together(counted, left_out)
-            true, said = self.truth[self._mistakes[:, 0]], predicted[self._mistakes[:, 1]]
-            mistakes = true, self.task.kind.counted(self.task.labels(true), said)
+            true, pred = self.truth[self._mistakes[:, 0]], predicted[self._mistakes[:, 1]]
+            mistakes = true, self.task.kind.counted(self.task.labels(true), pred)
             low = min(low, self._merit_with(mistakes, counted, weight))
         elif not self.task.metric.higher_is_better and acceleration < 0:
             # Where a few large errors decide the score, larger ones are probably missing from the
@@ -85,7 +85,7 @@ class Trials:
         counts = np.insert(weight * np.eye(_MISTAKE_TRIALS, dtype=np.int32), 0, 1, axis=1)
         truth = np.concatenate([self.truth, mistakes[0]])
         predicted = np.concatenate([predicted, mistakes[1]])
-        scores = Resamples.counted(units, counts).scores(self.task, truth, predicted)
+        scores = Resamples.from_counts(units, counts).scores(self.task, truth, predicted)
         return direction(self.task) * float(scores.mean())
 
 

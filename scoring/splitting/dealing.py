@@ -32,17 +32,17 @@ def deal_rows(
     if (sizes - 1).sum() < tested:
         raise _too_many_classes()
     test = _allot(sizes, tested, low=np.where(sizes >= 3, 2, 0), high=sizes - 1, rng=rng)
-    parts = _hand_out(strata, test, wanted[PUBLIC], rng)
+    parts = _assign_parts(strata, test, wanted[PUBLIC], rng)
     _bring_to_train(parts, classes, rng)
     return parts
 
 
 def deal_test_rows(strata: Array, shares: Sequence[float], rng: np.random.Generator) -> Array:
     """PUBLIC or PRIVATE for each row, in these two shares."""
-    return _hand_out(strata, np.bincount(strata), part_sizes(len(strata), shares)[0], rng)
+    return _assign_parts(strata, np.bincount(strata), part_sizes(len(strata), shares)[0], rng)
 
 
-def _hand_out(strata: Array, test: Array, public_rows: int, rng: np.random.Generator) -> Array:
+def _assign_parts(strata: Array, test: Array, public_rows: int, rng: np.random.Generator) -> Array:
     """Each row's part, given how many rows of each stratum are test rows."""
     both = (test >= 2).astype(np.int64)
     public = _allot(test, public_rows, low=both, high=test - both, rng=rng)

@@ -19,7 +19,7 @@ from pyarrow import feather
 from scoring.metrics import Array
 from scoring.splitting.origin import Origin, prefixed
 from scoring.tables import Table, read_written
-from scoring.tables.cells import positions, whole
+from scoring.tables.cells import positions, unchunked
 from scoring.tables.errors import InvalidFile
 from scoring.tables.repeats import distinct_cells
 from scoring.tasks.solution import USAGE
@@ -49,8 +49,8 @@ class Earlier:
             known_by = {source.id_column: source.ids} if source.id_column else source.witnesses
         columns |= {f"cell:{name}": cells for name, cells in known_by.items()}
         for name in task.hidden_columns:
-            stands = ignored if first is None else pc.equal(latest[name], first[name])
-            columns[f"label:{name}"] = pc.if_else(stands, None, latest[name])
+            unchanged = ignored if first is None else pc.equal(latest[name], first[name])
+            columns[f"label:{name}"] = pc.if_else(unchanged, None, latest[name])
         return cls(pa.table(columns))
 
     @classmethod
@@ -83,7 +83,7 @@ class Earlier:
             now = _joined([table.cells[name] for name in table.require(*names)])
             if "row" in self.cells.column_names:
                 rows: Array = self.cells["row"].to_numpy()
-                if rows.max() < len(now) and _plain(now.take(rows)).equals(_plain(then)):
+                if rows.max() < len(now) and _ascii_only(now.take(rows)).equals(_ascii_only(then)):
                     return rows
             codes, rows = distinct_cells(now)[1], positions(then, now)
             rows[np.bincount(codes)[codes[rows]] > 1] = -1
@@ -96,9 +96,9 @@ class Earlier:
 
 
 def _joined(columns: list[pa.Array]) -> pa.Array:
-    return whole(pc.binary_join_element_wise(*(c.cast(pa.string()) for c in columns), "\t"))
+    return unchunked(pc.binary_join_element_wise(*(c.cast(pa.string()) for c in columns), "\t"))
 
 
-def _plain(cells: pa.Array) -> pa.Array:
+def _ascii_only(cells: pa.Array) -> pa.Array:
     """Only the ASCII letters and digits, which no encoding, quoting or decimal mark changes."""
     return pc.replace_substring_regex(cells, r"[^0-9A-Za-z\t]", "")

@@ -27,7 +27,7 @@ def require_defined(task: Task, truths: Mapping[str, Array], remedy: str) -> Non
         raise InvalidFile(*problems)
 
 
-def as_written(task: Task, cells: pa.Table) -> pa.Table:
+def without_joined_id(task: Task, cells: pa.Table) -> pa.Table:
     """The cells without the extra column of joined ids, which is never written."""
     is_joined = task.key and task.id_column in cells.column_names
     return cells.drop_columns(task.id_column) if is_joined else cells

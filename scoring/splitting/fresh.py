@@ -146,9 +146,11 @@ def _split(
     cells = pa.table({task.id_column: row_ids, **columns})
     findings = [*old_leaks, *_findings(deal, cells)]
     if earlier:
-        findings += _train_kept(deal)
+        findings += _train_share_findings(deal)
     else:
-        findings += _uneven_shares(deal) if tested is None else _joined_train(deal, tested)
+        findings += (
+            _uneven_shares(deal) if tested is None else _moved_to_train_findings(deal, tested)
+        )
     previews = []
     if examples:
         tagged = bool(earlier and earlier.tags_shown)
@@ -282,7 +284,7 @@ def _leaks_shown_earlier(deal: _Deal, table: Table, shown: tuple[str, ...]) -> l
     ]
 
 
-def _train_kept(deal: _Deal) -> list[Finding]:
+def _train_share_findings(deal: _Deal) -> list[Finding]:
     """A finding if a copy's train set does not have the share that the plan asks for."""
     share, wanted = 100 * len(deal.folds) / len(deal.parts), deal.roles.plan.shares[TRAIN]
     if abs(share - wanted) <= TRAIN_SHARE_SLACK:
@@ -291,7 +293,7 @@ def _train_kept(deal: _Deal) -> list[Finding]:
     return [Finding("train_kept", text, "For other shares, start a new competition.")]
 
 
-def _joined_train(deal: _Deal, tested: Array) -> list[Finding]:
+def _moved_to_train_findings(deal: _Deal, tested: Array) -> list[Finding]:
     """A finding if rows of the zip's test folder had to move to train."""
     in_folder = tested[deal.source_rows]
     if not (joined := in_folder[deal.parts == TRAIN].sum()):
@@ -333,9 +335,10 @@ def _write(deal: _Deal, cells: pa.Table, source_ids: pa.Array | None, out: Path)
     task, trained = deal.task, len(deal.folds)
     train, test = cells[:trained], cells[trained:]
     out.mkdir(parents=True, exist_ok=True)
-    write_csv(files.as_written(task, train), out / "train.csv")
+    write_csv(files.without_joined_id(task, train), out / "train.csv")
     write_csv(
-        files.as_written(task, test).drop_columns(list(task.hidden_columns)), out / "test.csv"
+        files.without_joined_id(task, test).drop_columns(list(task.hidden_columns)),
+        out / "test.csv",
     )
     files.write_folds(train.select(task.id_columns), deal.folds, out)
     files.write_sample(task, test, train, out)

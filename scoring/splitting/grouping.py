@@ -25,7 +25,7 @@ def cut_in_order(times: Array, shares: Sequence[float]) -> Array:
     return np.searchsorted(cuts[1:], times)
 
 
-def merged(first: Array, second: Array) -> Array:
+def merge_groupings(first: Array, second: Array) -> Array:
     """The groups that result when rows which share a group in either grouping stay together."""
     leader = np.arange(first.max() + 1)
     while True:

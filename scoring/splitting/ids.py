@@ -49,7 +49,7 @@ def counts_rows(column: pa.Array) -> bool:
     """Whether a column runs 0, 1, 2 … or 1, 2, 3 … down the table, give or take removed rows."""
 
     def counts(values: Array) -> bool:
-        if not (0 <= values[0] <= 2 and _rises(values)):
+        if not (0 <= values[0] <= 2 and _is_increasing(values)):
             return False
         return bool((values % 1 == 0).all() and (np.diff(values) == 1).mean() >= 0.5)
 
@@ -63,7 +63,7 @@ def identifies(column: pa.Array) -> bool:
 
     def distinct(cells: pa.Array) -> bool:
         # Sorting numbers takes a fraction of the memory that hashing their text does.
-        return _rises(np.sort(numbers(cells))) or value_codes(cells).max() + 1 == len(cells)
+        return _is_increasing(np.sort(numbers(cells))) or value_codes(cells).max() + 1 == len(cells)
 
     return distinct(column[:FIRST_ROWS]) and distinct(column) and not _empty(column).any()
 
@@ -110,7 +110,7 @@ def _without_strays(column: pa.Array) -> Array:
     return values[~stray] if stray.mean() <= STRAYS else values
 
 
-def _rises(values: Array) -> bool:
+def _is_increasing(values: Array) -> bool:
     return bool((values[1:] > values[:-1]).all())
 
 

@@ -15,13 +15,13 @@ from scoring.splitting.dealing import (
     deal_rows,
     deal_test_rows,
 )
-from scoring.splitting.grouping import cut_in_order, deal_groups, merged
+from scoring.splitting.grouping import cut_in_order, deal_groups, merge_groupings
 from scoring.splitting.plan import Plan
 from scoring.splitting.times import time_order
 from scoring.tables import Table
 from scoring.tables.cells import canonical
 from scoring.tables.errors import InvalidFile
-from scoring.tables.repeats import distinct_cells, equal_rows, record_codes
+from scoring.tables.repeats import distinct_cells, equal_rows, record_number_columns
 from scoring.tasks.task import Task
 
 QUANTILES = 10
@@ -45,7 +45,7 @@ class Layout:
         if self.units is None:
             return replace(self, units=codes)
         if self.method != "time":
-            return replace(self, units=merged(self.units, codes))
+            return replace(self, units=merge_groupings(self.units, codes))
         times = np.empty(codes.max() + 1, self.units.dtype)
         times[codes] = self.units
         time_of.at(times, codes, self.units)
@@ -121,7 +121,9 @@ def lay_out(
     if plan.repeats_together and method != "time" and not plan.file_column:
         compared = table.cells.select(features)
         compared = compared if among.all() else compared.filter(among)
-        repeats = equal_rows(compared.drop_columns(record_codes(compared)).columns, len(truth))
+        repeats = equal_rows(
+            compared.drop_columns(record_number_columns(compared)).columns, len(truth)
+        )
         if repeats.max() + 1 < len(repeats):
             layout = layout.tied(repeats)
     return layout

@@ -26,7 +26,7 @@ from scoring.splitting.layout import lay_out
 from scoring.splitting.plan import Plan
 from scoring.splitting.ready_files import file_findings
 from scoring.splitting.ready_groups import groups_in, solution_groups
-from scoring.splitting.ready_order import order_for_lines, order_ranks
+from scoring.splitting.ready_order import order_beats_constant, order_for_lines
 from scoring.splitting.released import Released
 from scoring.splitting.roles import read_source
 from scoring.splitting.together import Together
@@ -34,10 +34,10 @@ from scoring.tables import MAX_TABLE_BYTES, Table
 from scoring.tables.amounts import with_plain_numbers
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
-from scoring.tables.reading import sound
+from scoring.tables.reading import require_valid
 from scoring.tables.repeats import value_codes
 from scoring.tasks.disclosure import for_release
-from scoring.tasks.id_names import require_plain_id
+from scoring.tasks.id_names import require_unambiguous_id
 from scoring.tasks.keys import find_key, key_name, keyed
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import labelled, require_whole_queries, scored_truth, task_for
@@ -78,7 +78,7 @@ def adopt(
     join = partial(kind.join_labels, beside=hidden.cells[hidden.targets[0]])
     train = offered.train and offered.train.with_lists_joined(hidden.targets, join)
     if train is not None and kind.numeric:
-        train = sound(with_plain_numbers(train, hidden.targets))
+        train = require_valid(with_plain_numbers(train, hidden.targets))
     task = _task(replace(table, cells=hidden.cells), hidden, train, plan)
     truths = _test_labels(task, table, hidden)
     offered.require_test_ids()
@@ -146,7 +146,7 @@ def _read_solution(table: Table, plan: Plan) -> Hidden:
         others = [name for name in others if name != table.find(plan.by)]
     named = [name for name in others if not ids.is_saved_index(name, cells[name])]
     if not plan.id_column:
-        require_plain_id(named, has_targets=bool(targets))
+        require_unambiguous_id(named, has_targets=bool(targets))
     id_column = (
         key_name(given)
         or ids.find_id(cells.select(named))
@@ -227,9 +227,10 @@ def _features(task: Task, cells: pa.Table) -> list[str]:
     ]
 
 
-def _answers(task: Task, cells: pa.Table) -> dict[str, Answer]:
+def _secrets(task: Task, cells: pa.Table) -> dict[str, Answer]:
     """The secrets that must not be predictable (labels and Usage), by their wording in messages."""
-    if task.query:  # A query's rows share their Usage, and `order_ranks` checks their grades.
+    # A query's rows share their Usage, and `order_beats_constant` checks their grades.
+    if task.query:
         firsts = np.sort(np.unique(value_codes(cells[task.query]), return_index=True)[1])
         return {"which queries are public": Answer.from_column(USAGE, cells[USAGE].take(firsts))}
     numeric = task.kind.numeric
@@ -239,7 +240,7 @@ def _answers(task: Task, cells: pa.Table) -> dict[str, Answer]:
     return {**answers, "which test rows are public": Answer.from_column(USAGE, cells[USAGE])}
 
 
-def _order_tells(answer: Answer) -> bool:
+def _order_leaks(answer: Answer) -> bool:
     runs, kinds = np.count_nonzero(np.diff(answer.codes)) + 1, answer.codes.max() + 1
     in_blocks = 1 < kinds == runs < len(answer.codes)
     lags = range(1, LONGEST_CYCLE + 1)
@@ -248,8 +249,8 @@ def _order_tells(answer: Answer) -> bool:
 
 def _safe_order(task: Task, hidden: Hidden) -> Array:
     """The solution's own order, or an order by hashed id if its own could give answers away."""
-    answers = _answers(task, hidden.cells.filter(hidden.scored))
-    if task.query or any(map(_order_tells, answers.values())):
+    answers = _secrets(task, hidden.cells.filter(hidden.scored))
+    if task.query or any(map(_order_leaks, answers.values())):
         return np.argsort(pd.util.hash_array(np.asarray(hidden.cells[task.id_column], object)))
     return np.arange(len(hidden.cells))
 
@@ -257,12 +258,12 @@ def _safe_order(task: Task, hidden: Hidden) -> Array:
 def _test_findings(task: Task, hidden: Hidden, offered: Released) -> Iterator[Finding]:
     scored = hidden.cells.filter(hidden.scored)
     sample = scored.take(sample_rows(np.zeros(len(scored), np.int8)))
-    answers = {} if task.key or task.query else _answers(task, sample)
-    if told := [
+    answers = {} if task.key or task.query else _secrets(task, sample)
+    if leaked := [
         what for what, answer in answers.items() if names_predict(sample[task.id_column], answer)
     ]:
         remedy = "Give the rows random ids, in all your files, and upload them again."
-        yield replace(id_leak(task, task.id_column, " and ".join(told)), remedy=remedy)
+        yield replace(id_leak(task, task.id_column, " and ".join(leaked)), remedy=remedy)
     if (test := offered.test) is None or (paired := offered.pair(test)) is None:
         if task.lines:  # The solution's order is then that of the test data.
             yield from _order_findings(task, scored)
@@ -271,22 +272,22 @@ def _test_findings(task: Task, hidden: Hidden, offered: Released) -> Iterator[Fi
     rows = rows[np.sort(np.unique(paired[rows], return_index=True)[1])]
     if not len(rows):
         return
-    secret = hidden.cells.take(paired[rows])
-    yield from _order_findings(task, secret)
+    test_rows = hidden.cells.take(paired[rows])
+    yield from _order_findings(task, test_rows)
     shown = {name: test.cells[name].take(rows) for name in _features(task, test.cells)}
-    sample = pa.table(shown | {target: secret[target] for target in task.targets})
-    strata = value_codes(secret[task.targets[0]])
+    sample = pa.table(shown | {target: test_rows[target] for target in task.targets})
+    strata = value_codes(test_rows[task.targets[0]])
     for finding in column_leaks(task, sample, ids=(), strata=strata):
         which = some([name for name in (finding.column, finding.other_column) if name])
         yield replace(finding, remedy=f"Remove {which} from your files, and attach them again.")
 
 
-def _order_findings(task: Task, secret: pa.Table) -> Iterator[Finding]:
-    told = [what for what, answer in _answers(task, secret).items() if _order_tells(answer)]
-    if task.query and order_ranks(task, secret):
-        told.append(f"“{task.targets[0]}” within each query")
-    if told:
-        text = f"The order of the rows in the test file predicts {' and '.join(told)}."
+def _order_findings(task: Task, test_rows: pa.Table) -> Iterator[Finding]:
+    leaked = [what for what, answer in _secrets(task, test_rows).items() if _order_leaks(answer)]
+    if task.query and order_beats_constant(task, test_rows):
+        leaked.append(f"“{task.targets[0]}” within each query")
+    if leaked:
+        text = f"The order of the rows in the test file predicts {' and '.join(leaked)}."
         yield Finding("order_leak", text, "Shuffle its rows, and upload it again.")
 
 
@@ -308,7 +309,7 @@ def _example_findings(
         offered,
         test_names=naming_columns(test, task.id_column),
         train_names=() if train is None else naming_columns(train, task.id_column),
-        answers={} if task.query else _answers(task, key.cells.filter(key.scored)),
+        answers={} if task.query else _secrets(task, key.cells.filter(key.scored)),
         stripped=plan.strip_tags,
         tags_were_released=tags_were_released,
     )

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from scoring.leaks.gate import Hidden, Part
-from scoring.leaks.gate.contents import PROBED_PICTURES, label, roles
+from scoring.leaks.gate import FilePart, Hidden
+from scoring.leaks.gate.contents import PROBED_PICTURES, label, role_words
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN
 from scoring.leaks.order import holds_file_names, naming_columns
 from scoring.metrics import Array
@@ -16,33 +16,33 @@ from scoring.tables.cells import canonical, positions
 from scoring.tables.errors import InvalidFile
 
 
-def side(part: Part) -> str | None:
+def train_or_test(part: FilePart) -> str | None:
     """“train” or “test”, from the innermost name in the part's path that has just one of them."""
     for name in reversed([name for step in part.trail for name in step.split("/")]):
-        if len(said := {"train", "test"}.intersection(roles(name))) == 1:
-            return said.pop()
+        if len(words := {"train", "test"}.intersection(role_words(name))) == 1:
+            return words.pop()
     return None
 
 
-def find(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
+def find(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePart, int]:
     """The test row of each example, or TRAIN, or ALL_TEST. Doubtful files are left out."""
     possible = [part for part in parts if _may_be_example(part)]
     if found := _one_for_each_row(possible, hidden):
         return found
     # If one test file cannot be read, another that can may well hold the labels.
-    is_closed = any(
-        side(part) == "test" and (part.kind == "other" or part.unread) for part in parts
+    has_unreadable_test = any(
+        train_or_test(part) == "test" and (part.kind == "other" or part.unread) for part in parts
     )
-    return {} if is_closed else _one_for_all_rows(possible, hidden)
+    return {} if has_unreadable_test else _one_for_all_rows(possible, hidden)
 
 
-def _may_be_example(part: Part) -> bool:
+def _may_be_example(part: FilePart) -> bool:
     """Whether a part is media, an array or plain text. Markup and JSON may have a label field."""
     is_plain = part.kind == "text" and not part.text.lstrip().startswith(("{", "<"))
     return not part.unread and (is_plain or part.kind in ("picture", "recording", "array"))
 
 
-def _named_rows(parts: Sequence[Part], cells: pa.Table | None, id_column: str) -> Array:
+def _named_rows(parts: Sequence[FilePart], cells: pa.Table | None, id_column: str) -> Array:
     """The row whose id or file column names each part, or -1."""
     rows = np.full(len(parts), -1)
     if cells is None or not len(cells):
@@ -58,16 +58,16 @@ def _named_rows(parts: Sequence[Part], cells: pa.Table | None, id_column: str) -
     return rows
 
 
-def _one_for_each_row(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
+def _one_for_each_row(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePart, int]:
     ids = hidden.cells.select([hidden.id_column])
     features = pa.table({}) if hidden.test is None else hidden.test
     for name in features.column_names:
         ids = ids.append_column(name, features[name])
     tested = _named_rows(parts, ids, hidden.id_column)
     trained = _named_rows(parts, hidden.train, hidden.id_column) >= 0
-    sets: dict[object, dict[Part, int]] = defaultdict(dict)
+    sets: dict[object, dict[FilePart, int]] = defaultdict(dict)
     for part, row in zip(parts, tested.tolist(), strict=True):
-        if row >= 0 and side(part) != "train":
+        if row >= 0 and train_or_test(part) != "train":
             sets[part.folder, part.kind][part] = row
     masks = Counter(part.folder for part in parts if part.is_mask)
     found = _test_set(list(sets.values()))
@@ -84,13 +84,14 @@ def _one_for_each_row(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
         return found
     for part, named, row in zip(parts, trained, tested, strict=True):
         # If train and test share ids, only its folder shows that a file belongs to train.
-        placed = side(part) == "train" or (is_listed and side(part) is None and row < 0)
+        side = train_or_test(part)
+        placed = side == "train" or (is_listed and side is None and row < 0)
         if part.kind == kind and placed and (named or not is_listed):
             found[part] = TRAIN
     return found
 
 
-def _test_set(sets: list[dict[Part, int]]) -> dict[Part, int]:
+def _test_set(sets: list[dict[FilePart, int]]) -> dict[FilePart, int]:
     """The one set of files that is the test examples, or {}.
 
     Of two files for a row one may be its mask, so among several sets only one in a folder named
@@ -103,39 +104,41 @@ def _test_set(sets: list[dict[Part, int]]) -> dict[Part, int]:
     return dict(sets[0])
 
 
-def _is_named_test(part: Part) -> bool:
+def _is_named_test(part: FilePart) -> bool:
     return all(re.fullmatch(r"test(\.[a-z.]+)?|", name.lower()) for name in part.folder)
 
 
-def _length(part: Part) -> int:
+def _length(part: FilePart) -> int:
     return part.shape[0] if part.shape else len(part.text.strip().splitlines())
 
 
-def _one_for_all_rows(parts: Sequence[Part], hidden: Hidden) -> dict[Part, int]:
+def _one_for_all_rows(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePart, int]:
     """The one array or text with a row for each test row, and the train files like it.
 
     Its ids are its row numbers. If two files fit, one may be the labels, so neither is taken.
     """
     fitting = [
-        part for part in parts if side(part) == "test" and _length(part) == len(hidden.cells)
+        part
+        for part in parts
+        if train_or_test(part) == "test" and _length(part) == len(hidden.cells)
     ]
     if len(fitting) != 1 or (hidden.test is not None and hidden.test.num_columns):
         return {}
     (test,) = fitting
     if test.kind == "array" and len(test.shape) < 2:
         return {}
-    train = [part for part in parts if side(part) == "train" and part.kind == test.kind]
+    train = [part for part in parts if train_or_test(part) == "train" and part.kind == test.kind]
     # Train's inputs and labels are equally long. A longer file may include the test rows.
     shortest = min(map(_length, train), default=0)
     train = [part for part in train if _length(part) == shortest]
-    if any(len(test.row_marks & part.row_marks) > _length(test) / 2 for part in train):
+    if any(len(test.row_checksums & part.row_checksums) > _length(test) / 2 for part in train):
         return {test: ALL_TEST}
     return {test: ALL_TEST} | dict.fromkeys(train, TRAIN)
 
 
-def require_array_length(parts: Sequence[Part], rows: int) -> None:
+def require_array_length(parts: Sequence[FilePart], rows: int) -> None:
     """Refuse test arrays whose rows cannot be those of the solution."""
-    arrays = [part for part in parts if part.shape and side(part) == "test"]
+    arrays = [part for part in parts if part.shape and train_or_test(part) == "test"]
     lengths = [part.shape[0] for part in arrays]
     if arrays and rows not in (*lengths, sum(lengths), len(arrays)):
         raise InvalidFile(

@@ -18,10 +18,10 @@ from scoring.leaks.gate.pairing import TRAIN
 from scoring.leaks.order import order_predicts
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import MOST_BYTES, read_tags
-from scoring.leaks.tags.telling import FILES_READ, tag_leak, telling_tags
+from scoring.leaks.tags.check import FILES_READ, leaking_tags, tag_leak
 from scoring.splitting.examples import folders, versions
-from scoring.splitting.examples.archive import is_file, is_table, plain
-from scoring.splitting.grouping import merged
+from scoring.splitting.examples.archive import is_file, is_table, normal_path
+from scoring.splitting.grouping import merge_groupings
 from scoring.splitting.released import Released
 
 
@@ -63,13 +63,13 @@ def file_findings(
         trained = [file for file in files if file.row == TRAIN]
         leaks = [
             tag_leak(what, which, stripped=stripped, released=tags_were_released)
-            for what, which in _tags_telling(tested, answers)
+            for what, which in _tag_leaks(tested, answers)
         ]
         return [*leaks[:1], *_repeats(tested, trained)]
 
 
 def _path(trail: Trail) -> str:
-    return plain("/".join(trail))
+    return normal_path("/".join(trail))
 
 
 def _examples(
@@ -105,8 +105,8 @@ def _unpacked(
 ) -> Iterator[_File]:
     for member in members:
         if (row := rows.get((member.trail, member.mark))) is not None:
-            said = {"time": member.time, "comment": member.comment, "owner": member.owner}
-            listing = {f"{name} in the archive": text for name, text in said.items()}
+            recorded = {"time": member.time, "comment": member.comment, "owner": member.owner}
+            listing = {f"{name} in the archive": text for name, text in recorded.items()}
             yield _File(_path(member.trail), row, listing, spool, spool.tell(), member.mark[0])
             with member.open() as content:
                 spool.write(content.read(MOST_BYTES))
@@ -115,7 +115,7 @@ def _unpacked(
 def _row_finder(columns: Sequence[pa.Array]) -> Callable[[str], int | None]:
     """A function from a file's path to the row that names it, with or without its extension."""
     rows = {
-        posixpath.basename(plain(cell)): row
+        posixpath.basename(normal_path(cell)): row
         for column in columns
         for row, cell in enumerate(column.to_pylist())
         if cell
@@ -130,7 +130,7 @@ def _row_finder(columns: Sequence[pa.Array]) -> Callable[[str], int | None]:
     return row_of
 
 
-def _tags_telling(files: list[_File], answers: Mapping[str, Answer]) -> Iterator[tuple[str, str]]:
+def _tag_leaks(files: list[_File], answers: Mapping[str, Answer]) -> Iterator[tuple[str, str]]:
     """Each answer that the files' tags or order predict, and a description of what predicts it."""
     rows = np.array([file.row for file in files], np.int64)
     once = np.sort(np.unique(rows, return_index=True)[1])
@@ -138,7 +138,7 @@ def _tags_telling(files: list[_File], answers: Mapping[str, Answer]) -> Iterator
     tags = [{**files[number].listing, **read_tags(files[number].read())} for number in drawn]
     paths = [file.path for file in files]
     for what, answer in answers.items() if files else ():
-        if which := telling_tags(tags, answer.take(rows[drawn])):
+        if which := leaking_tags(tags, answer.take(rows[drawn])):
             yield what, which
         # If the files are sorted by name, a telling order is reported as a leak of the ids.
         elif paths != sorted(paths) and order_predicts(answer.take(rows[once])):
@@ -156,8 +156,8 @@ def _repeats(tested: list[_File], trained: list[_File]) -> Iterator[Finding]:
     ]
     contents = pd.factorize(np.array(digests, object))[0]
     firsts = np.unique(contents, return_index=True)[1]
-    looks = versions.by_look(firsts, lambda number: files[number].read())[contents]
-    codes = merged(looks, versions.by_name([file.path for file in files]))
+    looks = versions.by_appearance(firsts, lambda number: files[number].read())[contents]
+    codes = merge_groupings(looks, versions.by_name([file.path for file in files]))
     if repeats := int(np.isin(codes[: len(tested)], codes[len(tested) :]).sum()):
         yield Finding(
             "repeated_files",

@@ -27,7 +27,7 @@ def order_for_lines(hidden: Hidden, offered: Released) -> Array:
     return rows
 
 
-def order_ranks(task: Task, solution: pa.Table) -> bool:
+def order_beats_constant(task: Task, solution: pa.Table) -> bool:
     """Whether the rows' own order, or its reverse, clearly beats a constant as a ranking."""
     truth = scored_truth(task, solution)
     queries = np.unique(truth[:, 0], return_inverse=True)[1]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from scoring.leaks.gate import Content, Hidden, Part, Verdict, contents, judge
+from scoring.leaks.gate import FilePart, FoundTable, Hidden, Verdict, contents, judge
 from scoring.leaks.gate.members import Member, Unpacker
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, mostly_repeats
 from scoring.metrics import Array
@@ -42,17 +42,17 @@ class Released:
         self._unreadable: list[str] = []
         self._problems: list[str] = []
         # After __init__, without the parts that are the split's tables.
-        self.parts: list[Part] = []
+        self.parts: list[FilePart] = []
         self.scored_rows = np.flatnonzero(hidden.scored)
-        self._in_tables: set[Part] = set()
-        self._best: dict[int, tuple[tuple[int, int], Content]] = {}
+        self._in_tables: set[FilePart] = set()
+        self._best: dict[int, tuple[tuple[int, int], FoundTable]] = {}
         for name in sorted(paths):
             for found in contents(name, Path(paths[name]), hidden, max_bytes=max_bytes):
-                if isinstance(found, Part):
+                if isinstance(found, FilePart):
                     self.parts.append(found)
                 else:
-                    self._take(found)
-        self._note_names([*paths, *(part.trail[-1] for part in self.parts)])
+                    self._add_content(found)
+        self._mark_named_rows([*paths, *(part.trail[-1] for part in self.parts)])
         self.parts = [part for part in self.parts if part not in self._in_tables]
 
     def pair(self, table: Table) -> Array | None:
@@ -66,7 +66,7 @@ class Released:
             yield from Unpacker(self._max_bytes).file(name, Path(self._paths[name]))
 
     @cached_property
-    def examples(self) -> dict[Part, int]:
+    def examples(self) -> dict[FilePart, int]:
         """The files that are released as examples, each with its test row, TRAIN or ALL_TEST."""
         return ready_examples.find(self.parts, self._with_tables)
 
@@ -140,14 +140,14 @@ class Released:
             f"the column {quoted(self._hidden.id_column)}, or files that are named by id."
         )
 
-    def _note_names(self, paths: list[str]) -> None:
+    def _mark_named_rows(self, paths: list[str]) -> None:
         """Mark the rows whose id is the name of a file or a folder in these paths."""
         parts = [part for path in paths for part in (path, *path.split("/"))]
         names = [*parts, *(part.partition(".")[0] for part in parts)]
         names += [part.rpartition(".")[0] for part in parts]
         self._named |= positions(self._ids, canonical(pa.array(names, pa.string()))) >= 0
 
-    def _take(self, content: Content) -> None:
+    def _add_content(self, content: FoundTable) -> None:
         hidden, table = self._hidden, content.table
         if content.problems and re.search(r"(^|\.)(train|test)\.[ct]sv", content.name):
             self._unreadable += [f"{content.label} cannot be read.", *content.problems]
@@ -160,9 +160,9 @@ class Released:
             }
             names = [ours.get(column, column) for column in table.cells.column_names]
             table = replace(table, cells=table.cells.rename_columns(names))
-            self._take_table(content, table)
+            self._add_table(content, table)
 
-    def _take_table(self, content: Content, table: Table) -> None:
+    def _add_table(self, content: FoundTable, table: Table) -> None:
         hidden, paired = self._hidden, self.pair(table)
         targets = [name for name in hidden.targets if name in table.cells.column_names]
         labelled = any(not missing(table.cells[name]).all() for name in targets)
@@ -177,10 +177,10 @@ class Released:
                     "the solution file, if need be as Ignored."
                 )
             (self._tested if says_test else self._named)[paired[paired >= 0]] = True
-            if self._is_best(ALL_TEST, says_test, content):
+            if self._keep_if_best(ALL_TEST, says_test, content):
                 self.test = table
         elif labelled and len(targets) == len(hidden.targets):
-            if self._is_best(TRAIN, "train" in content.name, content):
+            if self._keep_if_best(TRAIN, "train" in content.name, content):
                 self.train = table
         elif "train" not in content.name:
             # The ids may be in a column of another name, or mixed with those of other rows.
@@ -189,7 +189,7 @@ class Released:
             ):
                 self._named |= positions(self._ids, canonical(table.cells[name])) >= 0
 
-    def _is_best(self, role: int, is_named: bool, content: Content) -> bool:
+    def _keep_if_best(self, role: int, is_named: bool, content: FoundTable) -> bool:
         is_plain = content.name.partition(".")[0] in ("train", "test")
         rank = (is_named + is_plain, len(content.table.cells))
         if role in self._best and rank <= self._best[role][0]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from scoring.leaks.findings import Finding
 from scoring.leaks.gate import Verdict
 from scoring.metrics import Array
-from scoring.splitting.files import as_written
+from scoring.splitting.files import without_joined_id
 from scoring.splitting.summary import ColumnSummary, summarize
 from scoring.splitting.together import Together
 from scoring.tasks.task import Task
@@ -66,7 +66,7 @@ def describe(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Report:
     """The report on these parts. The caller adds the findings."""
-    train, columns = as_written(task, train), list[ColumnSummary]()
+    train, columns = without_joined_id(task, train), list[ColumnSummary]()
     for name in train.column_names:
         progress(len(columns) / train.num_columns)
         columns.append(summarize(name, train[name], task.missing if name in task.targets else None))

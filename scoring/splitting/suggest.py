@@ -34,7 +34,7 @@ class Suggestion:
 
 def suggest(table: Table, *, ready: bool = False) -> Suggestion:
     """Guess from a table's first rows. In a `ready` solution, a doubtful id is left open."""
-    cells = table.with_lists_joined(table.list_columns, item_lists.joined_labels).cells
+    cells = table.with_lists_joined(table.list_columns, item_lists.join_label_lists).cells
     in_doubt = ready and rival_ids(cells.column_names)
     id_column = None if in_doubt else find_id(cells)
     candidates = [

@@ -36,7 +36,7 @@ def summarize(name: str, column: pa.Array, absent_as: Sequence[str] | None = Non
         return ColumnSummary(name, "empty", absent, 0, "No values.", [])
     column = column.filter(~gaps) if absent else column
     if (values := only_numbers(column)) is not None:
-        return _of_numbers(name, values, absent)
+        return _summarize_numbers(name, values, absent)
     spellings, counts = pc.value_counts(column).flatten()
     counts = counts.to_numpy()
     if counts.max() == 1:
@@ -48,24 +48,24 @@ def summarize(name: str, column: pa.Array, absent_as: Sequence[str] | None = Non
     return ColumnSummary(name, "text", absent, len(counts), sentence, bars)
 
 
-def _of_numbers(name: str, values: Array, absent: int) -> ColumnSummary:
+def _summarize_numbers(name: str, values: Array, absent: int) -> ColumnSummary:
     values = np.sort(values)
     starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     distinct, low, high = len(starts), values[0], values[-1]
     median = values[len(values) // 2] / 2 + values[(len(values) - 1) // 2] / 2
-    sentence = f"From {_shown(low)} to {_shown(high)}, median {_shown(median)}."
+    sentence = f"From {_number_text(low)} to {_number_text(high)}, median {_number_text(median)}."
     if distinct <= BARS:
-        labels = [_shown(value) for value in values[starts]]
+        labels = [_number_text(value) for value in values[starts]]
     else:
         edges = np.sort(low * (1 - _STEPS) + high * _STEPS)
         starts = np.append(0, np.searchsorted(values, edges[1:-1]))
-        labels = [" to ".join(ends) for ends in pairwise(map(_shown, edges.tolist()))]
+        labels = [" to ".join(ends) for ends in pairwise(map(_number_text, edges.tolist()))]
     counts = np.diff(starts, append=len(values)).tolist()
     bars: Bars = [[label, count] for label, count in zip(labels, counts, strict=True)]
     return ColumnSummary(name, "number", absent, distinct, sentence, bars)
 
 
-def _shown(value: float) -> str:
+def _number_text(value: float) -> str:
     return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"
 
 

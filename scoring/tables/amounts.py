@@ -18,14 +18,14 @@ _AMOUNT = rf"^(?:{_CURRENCY}|[-+−({_SPACE}])*\d[\d.,'’{_SPACE}]*(?:{_CURRENC
 _PERCENTAGE = rf"^[+-]?[\d.,]+[{_SPACE}]?%$"
 
 
-def _written_with(*, decimal: str, group: str) -> str:
+def _number_pattern(*, decimal: str, group: str) -> str:
     # India groups by twos above the first thousand.
     grouped = rf"[1-9]\d{{0,2}}([{group}'’{_SPACE}]\d{{2,3}})*[{group}'’{_SPACE}]\d{{3}}"
     return rf"^[+-]?({grouped}|\d+)([{decimal}]\d+)?([eE][+-]?\d+)?$"
 
 
-_WITH_POINT = _written_with(decimal=".", group=",")
-_WITH_COMMA = _written_with(decimal=",", group=".")
+_WITH_POINT = _number_pattern(decimal=".", group=",")
+_WITH_COMMA = _number_pattern(decimal=",", group=".")
 
 
 def with_plain_numbers(table: Table, names: Collection[str]) -> Table:
@@ -35,12 +35,12 @@ def with_plain_numbers(table: Table, names: Collection[str]) -> Table:
         if len(places) > 1:
             continue
         column = table.cells[name]
-        dressed = np.isnan(numbers(column))
-        if not dressed.any():
+        formatted = np.isnan(numbers(column))
+        if not formatted.any():
             continue
-        plain, doubt = _plain(column, dressed)
+        plain, doubt = _as_plain_numbers(column, formatted)
         if doubt:
-            rows = np.flatnonzero(dressed & matches(column, r"\d"))
+            rows = np.flatnonzero(formatted & matches(column, r"\d"))
             problem = (
                 f"In the column {quoted(name)}, {doubt}: "
                 f"{cells_on_lines(column, rows, table.line)}. Save it as plain numbers, with "
@@ -53,12 +53,12 @@ def with_plain_numbers(table: Table, names: Collection[str]) -> Table:
     return table
 
 
-def _plain(column: Any, dressed: Any) -> tuple[Any, str | None]:
+def _as_plain_numbers(column: Any, formatted: Any) -> tuple[Any, str | None]:
     """The column with plain numbers and None; or the unchanged column and why it is ambiguous."""
     if matches(column, _PERCENTAGE).any():
         return column, "a percentage such as 12% could stand for 12 or for 0.12"
     amounts = matches(column, _AMOUNT)
-    if not (amounts & dressed).any():
+    if not (amounts & formatted).any():
         return column, None
     signs = pc.extract_regex(column.filter(amounts), rf"(?P<sign>{_CURRENCY})").drop_null()
     if len(pc.unique(pc.struct_field(signs, "sign"))) > 1:

@@ -12,8 +12,8 @@ from isal import igzip
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import size, some
-from scoring.tables.other_forms import FORMATS, refuse_aligned_texts
 from scoring.tables.table import Limits
+from scoring.tables.unsupported_formats import FORMATS, refuse_aligned_texts
 
 Format = Literal["text", "parquet", "xlsx"]
 

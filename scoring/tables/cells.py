@@ -33,7 +33,7 @@ def matches(column: Any, pattern: str) -> NDArray[np.bool_]:
     return flags(pc.match_substring_regex(column, pattern))
 
 
-def whole(column: Any) -> Any:
+def unchunked(column: Any) -> Any:
     """The column as one array, whether or not it came in chunks."""
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
@@ -102,7 +102,7 @@ def number_text(values: Any) -> Any:
 
 def canonical(column: Any) -> Any:
     """One spelling for each value: 1.0 is 1 and 1e+05 is 100000; 007 and long ids stay exact."""
-    column = whole(column)
+    column = unchunked(column)
     if characters(column)[0].max(initial=0) > 127:
         # macOS stores an accent as a separate character from its letter.
         texts = [unicodedata.normalize("NFC", text) for text in column.to_pylist()]
@@ -125,7 +125,7 @@ def canonical(column: Any) -> Any:
 
 def hashes(column: Any) -> NDArray[np.int64]:
     """A code of 63 bits for each cell's value, which is the same in every file."""
-    encoded = whole(column).dictionary_encode()
+    encoded = unchunked(column).dictionary_encode()
     distinct = canonical(encoded.dictionary).to_numpy(zero_copy_only=False)
     codes = pd.util.hash_array(distinct, categorize=False) >> np.uint64(1)
     return np.asarray(codes[encoded.indices.to_numpy()], dtype=np.int64)

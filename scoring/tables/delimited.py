@@ -120,7 +120,7 @@ def _best_head(text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool)
     heads = [_head(text, separator, limits, cut=cut) for separator in _SEPARATORS]
     if _is_spaced(spaced := _head(text, " ", limits, cut=cut)):
         heads.append(spaced)
-    head = max(heads, key=lambda head: _fit(head, limits, expect))
+    head = max(heads, key=lambda head: _separator_score(head, limits, expect))
     if not head.rows:
         raise head.failure or InvalidFile(EMPTY)
     limits.check_columns(max(map(len, head.rows)))
@@ -163,7 +163,9 @@ def _head(text: bytes, separator: str, limits: Limits, *, cut: bool) -> _Head:
     return head
 
 
-def _fit(head: _Head, limits: Limits, expect: Sequence[str]) -> tuple[int, bool, int, bool]:
+def _separator_score(
+    head: _Head, limits: Limits, expect: Sequence[str]
+) -> tuple[int, bool, int, bool]:
     """How well a separator explains the first rows; more is better."""
     split = [row for row in head.rows if len(row) > 1]
     names = max((expected_names(row[: limits.columns], expect) for row in split), default=0)

@@ -37,28 +37,28 @@ def expected_names(row: Sequence[str], expect: Sequence[str]) -> int:
 
 def find_header(rows: Rows, expect: Sequence[str]) -> int:
     """Which of these non-empty rows is the header. Those above it are titles and notes."""
-    used = Counter(place for row in rows[len(rows) // 2 :] for place in _filled(row))
+    used = Counter(place for row in rows[len(rows) // 2 :] for place in _filled_columns(row))
     width = len(used) if len({len(row) for row in rows}) == 1 else _typical_fill(rows)
-    wide = [number for number, row in enumerate(rows) if _spans(row, width)] or [0]
+    wide = [number for number, row in enumerate(rows) if _is_wide_enough(row, width)] or [0]
     if expect:
         hits = [(expected_names(row, expect), number in wide) for number, row in enumerate(rows)]
         best = hits.index(max(hits))
         if hits[best][0] > 1 or (hits[best] == (1, True) and not _has_number(rows[best])):
             return best
     for number in wide:
-        if _named(rows[number]) >= width:
+        if _names_given(rows[number]) >= width:
             # A row that leaves columns unnamed is a title only if a proper header follows.
             has_numbers_below = any(map(_has_number, rows[number + 1 :]))
             return number if has_numbers_below and not _has_number(rows[number]) else wide[0]
     return wide[0]
 
 
-def _filled(row: Sequence[str]) -> list[int]:
+def _filled_columns(row: Sequence[str]) -> list[int]:
     return [place for place, cell in enumerate(row) if cell]
 
 
 def _typical_fill(rows: Rows) -> int:
-    fills = sorted(len(_filled(row)) for row in rows)
+    fills = sorted(len(_filled_columns(row)) for row in rows)
     return fills[len(fills) * 3 // 4]
 
 
@@ -66,14 +66,14 @@ def _has_number(row: Sequence[str]) -> bool:
     return any(map(is_number, row))
 
 
-def _named(row: Sequence[str]) -> int:
+def _names_given(row: Sequence[str]) -> int:
     """How many columns the row would name, counting the blank over a saved index."""
-    return len(_filled(row)) + (len(row) > 1 and not row[0] and bool(row[1]))
+    return len(_filled_columns(row)) + (len(row) > 1 and not row[0] and bool(row[1]))
 
 
-def _spans(row: Sequence[str], width: int) -> bool:
+def _is_wide_enough(row: Sequence[str], width: int) -> bool:
     is_comment = row[0].startswith("# ") and len(row) != width
-    return _named(row) > width / 2 and not is_comment
+    return _names_given(row) > width / 2 and not is_comment
 
 
 def looks_like_data(cells: Any) -> bool:

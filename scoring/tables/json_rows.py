@@ -10,8 +10,8 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.grid import EMPTY, Grid, gather
 from scoring.tables.lists import DECODER, SQUAD_FIELDS, as_json, as_text
 from scoring.tables.messages import quoted
-from scoring.tables.other_forms import FORMATS, refuse_lone_object
 from scoring.tables.table import Limits
+from scoring.tables.unsupported_formats import FORMATS, refuse_lone_object
 
 _START = re.compile(rb'\s*(\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _BETWEEN = re.compile(r"[\s,\[\]]*")

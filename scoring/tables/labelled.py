@@ -7,7 +7,7 @@ from scoring.tables.amounts import with_plain_numbers
 from scoring.tables.decimals import with_decimal_points
 from scoring.tables.lists import with_spaces
 from scoring.tables.odd_rows import with_odd_rows_emptied
-from scoring.tables.reading import FilePath, read_table, sound
+from scoring.tables.reading import FilePath, read_table, require_valid
 from scoring.tables.table import Table
 
 
@@ -37,4 +37,4 @@ def read_labelled(
         return as_written()
     # No variable keeps the raw cells, so the table is never in memory twice.
     table = with_decimal_points(as_written(), skip=targets if lists else ())
-    return sound(with_plain_numbers(table, targets if numbers else ()))
+    return require_valid(with_plain_numbers(table, targets if numbers else ()))

@@ -44,7 +44,7 @@ def as_json(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(as_json, value))}]"
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{as_json(key)}: {as_json(of)}' for key, of in value.items())}}}"
+        return f"{{{', '.join(f'{as_json(key)}: {as_json(item)}' for key, item in value.items())}}}"
     return _ENCODER.encode(value)
 
 

@@ -35,12 +35,12 @@ def with_odd_rows_emptied(table: Table, targets: Sequence[str]) -> Table:
     if count <= _EDGE + _FEWEST_ROWS:
         return table
     inner = cells.slice(_EDGE, min(HEAD_ROWS, count - _EDGE - 1))
-    figures = [place for place, column in enumerate(inner.columns) if _holds_figures(column)]
+    figures = [place for place, column in enumerate(inner.columns) if _holds_numbers(column)]
     labels = [cells[name] for name in map(table.find, targets) if name]
     odd = [
         row
         for row in (*range(_EDGE), *range(count - _EDGE, count))
-        if _describes_columns(cells, row, figures, labels) or _sums_up(cells, row, figures)
+        if _describes_columns(cells, row, figures, labels) or _holds_totals(cells, row, figures)
     ]
     blank = pa.table([[""]] * cells.num_columns, names=cells.column_names) if odd else None
     for row in odd:
@@ -56,7 +56,7 @@ def without_odd_rows(table: Table) -> Any:
     return cells
 
 
-def _holds_figures(column: Any) -> bool:
+def _holds_numbers(column: Any) -> bool:
     filled = [cell for cell in column.to_pylist() if cell and cell not in _MISSING]
     return bool(filled) and sum(not _FIGURE.fullmatch(c[:100]) for c in filled) <= len(filled) // 10
 
@@ -67,7 +67,7 @@ def _row(cells: Any, row: int) -> list[str]:
     return list(pc.if_else(pa.array(missing(values)), "", values).to_pylist())
 
 
-def _is_alone(column: Any, row: int) -> bool:
+def _is_unique(column: Any, row: int) -> bool:
     return bool(pc.sum(pc.equal(column, column[row])).as_py() == 1)
 
 
@@ -80,21 +80,21 @@ def _describes_columns(cells: Any, row: int, figures: list[int], labels: list[An
     words = [place for place in figures if values[place]]
     if any(_FIGURE.fullmatch(values[place]) for place in words):
         return False
-    if any(column[row].as_py() and not _is_alone(column, row) for column in labels):
+    if any(column[row].as_py() and not _is_unique(column, row) for column in labels):
         return False
     if words:
-        return all(_is_alone(cells.column(place), row) for place in words)
+        return all(_is_unique(cells.column(place), row) for place in words)
     return any(values) and all(map(_TYPE.fullmatch, filter(None, values)))
 
 
-def _sums_up(cells: Any, row: int, figures: list[int]) -> bool:
+def _holds_totals(cells: Any, row: int, figures: list[int]) -> bool:
     """Whether the row holds totals: it has a caption such as “Total”, or its columns' sums."""
     values = _row(cells, row)
     filled = [place for place in figures if _FIGURE.fullmatch(values[place])]
     if not filled:
         return False
     first = next(place for place, value in enumerate(values) if value)
-    if _TOTAL.fullmatch(values[first]) and _is_alone(cells.column(first), row):
+    if _TOTAL.fullmatch(values[first]) and _is_unique(cells.column(first), row):
         # If every row is named by a word, “mean” may be an ordinary name.
         if first in figures or not all(values) or "total" in values[first].lower():
             return True

@@ -7,7 +7,7 @@ a text that starts with a quotation mark would swallow the rows up to the next.
 import re
 
 _CELL = rb' *+(?:"(?:[^"\n]++|"")*+" *+|(?!")[^\t\n]*+)'
-_SOUND_CELLS = re.compile(rb"(?:%s(?:[\t\n]|\Z))*+" % _CELL)
+_VALID_CELLS = re.compile(rb"(?:%s(?:[\t\n]|\Z))*+" % _CELL)
 _QUOTED_HEADER = re.compile(rb'(?=\s*")%s(?:\t%s)*+\n' % (_CELL, _CELL))
 _QUOTED = re.compile(rb' *"(?:[^"]++|"")*+(?P<closed>" *(?=[\t\n]|\Z))?')
 
@@ -20,7 +20,7 @@ def quotes_are_text(text: bytes, *, cut: bool, prose: bool) -> bool:
     if b'"' not in text or _QUOTED_HEADER.match(text):
         return False
     place = 0
-    while (sound := _SOUND_CELLS.match(text, place)) and (cell := _QUOTED.match(text, sound.end())):
+    while (valid := _VALID_CELLS.match(text, place)) and (cell := _QUOTED.match(text, valid.end())):
         if cell["closed"]:
             if _joins_rows(text, *cell.span()):
                 return True

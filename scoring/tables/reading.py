@@ -15,9 +15,9 @@ from scoring.tables.grid import Grid, tidy
 from scoring.tables.header import headings_among_values, looks_like_data, only_categories
 from scoring.tables.json_rows import is_json, read_json
 from scoring.tables.messages import some
-from scoring.tables.other_forms import FORMATS, refuse_other_texts
 from scoring.tables.parquet import read_parquet
 from scoring.tables.table import MAX_TABLE_BYTES, Limits, Table
+from scoring.tables.unsupported_formats import FORMATS, refuse_other_texts
 from scoring.tables.workbook import read_workbook
 
 FilePath = str | PathLike[str]
@@ -38,8 +38,10 @@ def read_table(
     """
     limits = Limits(max_bytes, prose=True)
     if lists is True:
-        return sound(scan(path, limits, expect, encoding=encoding))
-    return sound(with_decimal_points(scan(path, limits, expect, encoding=encoding), lists or ()))
+        return require_valid(scan(path, limits, expect, encoding=encoding))
+    return require_valid(
+        with_decimal_points(scan(path, limits, expect, encoding=encoding), lists or ())
+    )
 
 
 def preview(
@@ -50,7 +52,7 @@ def preview(
     encoding: str | None = None,
 ) -> Table:
     """The first rows of a table, read without going through the rest."""
-    table = sound(scan(path, Limits(max_bytes, first=rows, prose=True), encoding=encoding))
+    table = require_valid(scan(path, Limits(max_bytes, first=rows, prose=True), encoding=encoding))
     # Later rows may settle a decimal mark that these leave in doubt.
     return replace(with_decimal_points(table), problems=())
 
@@ -81,7 +83,7 @@ def _grid(path: Path, limits: Limits, expect: Sequence[str], encoding: str | Non
     return replace(grid, guessed_encoding=text.guessed)
 
 
-def sound(table: Table) -> Table:
+def require_valid(table: Table) -> Table:
     """The table, or InvalidFile if it has problems, no header or no rows."""
     names = table.cells.column_names
     problems = list(table.problems)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from scoring.tables.cells import canonical, whole
+from scoring.tables.cells import canonical, unchunked
 
 _PROBED_ROWS = 2000
 _FEWEST_REPEATS = 5
@@ -20,7 +20,7 @@ _CODE = re.compile(r"(?![-+]?\d*\.\d)\S+")
 
 def distinct_cells(column: pa.Array) -> tuple[pa.Array, NDArray[Any]]:
     """The spellings that occur, and each row's position among them."""
-    encoded = pc.dictionary_encode(whole(column))
+    encoded = pc.dictionary_encode(unchunked(column))
     return encoded.dictionary, encoded.indices.to_numpy().astype(np.int64)
 
 
@@ -58,10 +58,10 @@ def equal_rows(
     return pd.factorize(numbers)[0]
 
 
-def record_codes(features: pa.Table) -> list[str]:
+def record_number_columns(features: pa.Table) -> list[str]:
     """The unique columns, such as a record number, that hide otherwise duplicate rows."""
     rows, columns = len(features), dict(zip(features.column_names, features.columns, strict=True))
-    codes = [name for name, column in columns.items() if _names_each_row(column)]
+    codes = [name for name, column in columns.items() if _is_unique_code(column)]
     others = [column for name, column in columns.items() if name not in codes]
     if not codes or not others:
         return []
@@ -77,7 +77,7 @@ def record_codes(features: pa.Table) -> list[str]:
     return codes if found > 4 * repeats([shuffled, *others[1:]]) else []
 
 
-def _names_each_row(column: pa.Array) -> bool:
+def _is_unique_code(column: pa.Array) -> bool:
     return all(map(_CODE.fullmatch, column[:10].to_pylist())) and all(
         len(pc.unique(cells)) == len(cells) for cells in (column[:_PROBED_ROWS], column)
     )

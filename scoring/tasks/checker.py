@@ -19,7 +19,7 @@ from scoring.tables.header import is_number
 from scoring.tables.messages import counted, quoted, some
 from scoring.tables.reading import scan
 from scoring.tables.table import MAX_COLUMNS, Limits, folded
-from scoring.tasks import orders
+from scoring.tasks import ordered_rows
 from scoring.tasks.ids import Ids
 from scoring.tasks.keys import joined, keyed
 from scoring.tasks.kind import side_by_side
@@ -70,7 +70,7 @@ class Checker:
             cells = read_lines(Path(path), self.task, self.ids, max_bytes)
             if cells is not None:
                 return self._check_lines(cells)
-        if (predicted := self._read_faultless(Path(path), max_bytes)) is not None:
+        if (predicted := self._read_fast(Path(path), max_bytes)) is not None:
             return predicted
         limits = Limits(
             max_bytes,
@@ -79,16 +79,16 @@ class Checker:
         )
         return self._check(scan(path, limits, self._wanted))
 
-    def _read_faultless(self, path: Path, max_bytes: int) -> Array | None:
+    def _read_fast(self, path: Path, max_bytes: int) -> Array | None:
         """The fast path for a plain, valid CSV. None sends any other file to the full check."""
         kind, ids = self._kind, self._ids
-        roomy = ids.texts.nbytes + _BYTES_PER_CELL * len(ids) * len(self._wanted)
+        plausible_bytes = ids.texts.nbytes + _BYTES_PER_CELL * len(ids) * len(self._wanted)
         parsed_as = None if self.task.key else kind.parsed_as()
-        if parsed_as is None or path.stat().st_size > min(max_bytes, roomy):
+        if parsed_as is None or path.stat().st_size > min(max_bytes, plausible_bytes):
             return None
         # The ids are only compared with the released bytes, so their encoding needs no check.
         types = {self.task.id_column: pa.binary(), **dict.fromkeys(kind.columns, parsed_as)}
-        cells = _parse(path, types)
+        cells = _parse_plain_csv(path, types)
         if cells is None or len(cells) != len(ids):
             return None
         reader = Reader(None, missing=self.task.missing)
@@ -99,7 +99,7 @@ class Checker:
         given = pa.chunked_array([chunk.view(pa.string()) for chunk in cells.column(0).chunks])
         if ids.in_order(given):
             return predicted
-        places = ids.shuffled(given)
+        places = ids.positions_if_complete(given)
         return None if places is None else _released_order(predicted, places)
 
     def _check_lines(self, cells: pa.ChunkedArray) -> Array:
@@ -109,14 +109,14 @@ class Checker:
         reader = Reader(line, missing=self.task.missing)
         predicted = side_by_side([self._kind.read_column(reader, 0, cells)])
         reader.problems += self._kind.row_problems(predicted, line)
-        reader.finish()
+        reader.raise_problems()
         return predicted
 
     def _check(self, table: Table) -> Array:
         table = table.with_lists_joined(self.task.id_columns)
         table = table.with_lists_joined(table.list_columns, self._kind.join_lists)
-        ordered = orders.is_order(table, self.task)
-        found = _locate(table, self.task.id_columns if ordered else self._wanted)
+        ordered = ordered_rows.is_ordered_rows(table, self.task)
+        found = _matching_columns(table, self.task.id_columns if ordered else self._wanted)
         problems = list(self._header_problems(table, found))
         columns = {name: table.cells.column(at[0]) for name, at in found.items() if len(at) == 1}
         if problems and self._is_headerless(table, found):
@@ -129,10 +129,10 @@ class Checker:
         reader = Reader(table.line, [*problems, *table.problems], self.task.missing)
         places = None
         if all(name in columns for name in self.task.id_columns):
-            places = self._places(reader, table, every_id=not ordered)
+            places = self._released_positions(reader, table, every_id=not ordered)
         if ordered:
-            reader.finish()
-            return orders.as_scores(self.task, self.ids, places)
+            reader.raise_problems()
+            return ordered_rows.as_scores(self.task, self.ids, places)
         encoded = [
             kind.read_column(reader, place, table.cells[name])
             for place, name in enumerate(kind.columns)
@@ -143,17 +143,17 @@ class Checker:
             reader.problems += kind.row_problems(predicted, table.line)
         if (more := len(reader.problems) - _MOST_PROBLEMS) > 1:
             reader.problems[_MOST_PROBLEMS:] = [f"There are {more:,} more problems like these."]
-        reader.finish()
+        reader.raise_problems()
         return predicted if places is None else _released_order(predicted, places)
 
-    def _places(self, reader: Reader, table: Table, *, every_id: bool) -> Array | None:
+    def _released_positions(self, reader: Reader, table: Table, *, every_id: bool) -> Array | None:
         """Each row's position in released order, or None if the rows are already in that order."""
         parts = [table.cells[name] for name in self.task.id_columns]
         column = joined(parts) if len(parts) > 1 else parts[0]
         if self._ids.in_order(column):
             return None
         places = self._ids.places(column)
-        if not self._ids.each_once(places):
+        if not self._ids.has_each_once(places):
             reader.problems += self._ids.problems(table, column, places, every_id=every_id)
         return places
 
@@ -200,7 +200,7 @@ class Checker:
                 )
 
 
-def _parse(path: Path, types: dict[str, Any]) -> Any:
+def _parse_plain_csv(path: Path, types: dict[str, Any]) -> Any:
     with path.open("rb") as file:
         first = file.readline(_LONGEST_HEADER).decode("utf-8-sig", "replace")
     header = [folded(name.strip('"')) for name in first.rstrip("\r\n").split(",")]
@@ -224,7 +224,7 @@ def _parse(path: Path, types: dict[str, Any]) -> Any:
         return None
 
 
-def _locate(table: Table, wanted: tuple[str, ...]) -> dict[str, list[int]]:
+def _matching_columns(table: Table, wanted: tuple[str, ...]) -> dict[str, list[int]]:
     """For each wanted name, the indices of the columns that match it."""
     keys = {name: folded(name) for name in wanted}
     by_key: dict[str, list[str]] = {}

@@ -28,19 +28,19 @@ _MANY_CLASSES, _FEW_ROWS = 20, 10
 Truths = Mapping[str, Array]
 
 
-def settled(task: Task, truths: Truths) -> Task:
+def apply_disclosure_rules(task: Task, truths: Truths) -> Task:
     """The task with `train_form` set, and with the classes that give away answers withheld."""
     if not _hidden_form_problems(with_form := _with_train_form(task, truths), truths):
         task = with_form
-    _require_one_reading(task, truths)
-    _require_open_classes(task, truths)
+    _require_consistent_one_hot(task, truths)
+    _require_listable_classes(task, truths)
     if not can_withhold(task):
         return task
     secrets = [
-        _secret_classes(names, *_counts(task, truths, place))
+        _secret_classes(names, *_class_counts(task, truths, place))
         for place, names in enumerate(task.classes)
     ]
-    return _withholding(task, secrets)
+    return _with_withheld(task, secrets)
 
 
 def for_release(task: Task, truths: Truths) -> Task:
@@ -50,17 +50,17 @@ def for_release(task: Task, truths: Truths) -> Task:
     """
     if task.per_class or task.metric.ordinal:
         for place, target in enumerate(task.targets):
-            seen, hidden = _counts(task, truths, place)
-            if (rare := _rare(seen, hidden).sum()) >= max(_FEWEST_RARE, len(seen) / 2):
+            in_train, hidden = _class_counts(task, truths, place)
+            if (rare := _rare(in_train, hidden).sum()) >= max(_FEWEST_RARE, len(in_train) / 2):
                 raise InvalidFile(
                     f"{quoted(target)} looks like free text: {rare:,} of its values stand only in "
                     f"one or two hidden rows. “{task.metric.title}” would have to list these "
                     "answers as classes. Choose “Accuracy”, or release a train table that has "
                     "every class."
                 )
-    task.kind.require_told()
-    _require_one_form(task, truths)
-    return settled(task, truths)
+    task.kind.require_conventions()
+    _require_form_of_train(task, truths)
+    return apply_disclosure_rules(task, truths)
 
 
 def _with_train_form(task: Task, truths: Truths) -> Task:
@@ -76,7 +76,7 @@ def _hidden_form_problems(task: Task, truths: Truths) -> list[str]:
     return list(task.train_form.problems(np.vstack([truths["public"], truths["private"]])))
 
 
-def _require_one_form(task: Task, truths: Truths) -> None:
+def _require_form_of_train(task: Task, truths: Truths) -> None:
     """Ask the organizer if the hidden labels differ in form from train's.
 
     Dropping the form check silently would tell teams something about the hidden rows.
@@ -95,13 +95,13 @@ def settled_by_totals(task: Task, balances: Mapping[str, Mapping[str, int]]) -> 
     if not can_withhold(task):
         return task
     first, *others = task.classes
-    seen, hidden = np.zeros((2, len(first)), np.int64)
+    in_train, hidden = np.zeros((2, len(first)), np.int64)
     for part, balance in balances.items():
-        counts = seen if part == "train" else hidden
+        counts = in_train if part == "train" else hidden
         counts += [balance.get(name, 0) for name in first]
     # The report counts the first target only.
     secrets = [names if len(names) > _MANY_CLASSES else () for names in others]
-    return _withholding(task, [_secret_classes(first, seen, hidden), *secrets])
+    return _with_withheld(task, [_secret_classes(first, in_train, hidden), *secrets])
 
 
 def can_withhold(task: Task) -> bool:
@@ -113,10 +113,10 @@ def can_withhold(task: Task) -> bool:
 def free_text_targets(task: Task, truths: Truths) -> list[int]:
     """The indices of the targets that have so many withheld classes that they are free text."""
     withholding = filter(task.withholds, range(len(task.targets)))
-    return [place for place in withholding if _is_free_text(*_counts(task, truths, place))]
+    return [place for place in withholding if _is_free_text(*_class_counts(task, truths, place))]
 
 
-def _require_one_reading(task: Task, truths: Truths) -> None:
+def _require_consistent_one_hot(task: Task, truths: Truths) -> None:
     """Refuse targets that are one-hot in train (or, without train, in public) but not elsewhere.
 
     One-hot targets are scored by another loss, and hidden rows alone must not decide which is used.
@@ -133,10 +133,10 @@ def _require_one_reading(task: Task, truths: Truths) -> None:
         )
 
 
-def _require_open_classes(task: Task, truths: Truths) -> None:
+def _require_listable_classes(task: Task, truths: Truths) -> None:
     """A combined score lists the classes of its columns, so none may be a hidden answer."""
     for place, names in enumerate(task.classes if task.terms else ()):
-        if names and _secret_classes(names, *_counts(task, truths, place)):
+        if names and _secret_classes(names, *_class_counts(task, truths, place)):
             raise InvalidFile(
                 f"Some classes of {quoted(task.targets[place])} stand only in hidden rows, and a "
                 "combined score would have to list them. Merge the rare classes, or release a "
@@ -144,36 +144,36 @@ def _require_open_classes(task: Task, truths: Truths) -> None:
             )
 
 
-def _withholding(task: Task, secrets: Sequence[tuple[str, ...]]) -> Task:
+def _with_withheld(task: Task, secrets: Sequence[tuple[str, ...]]) -> Task:
     return replace(task, withheld=tuple(secrets) if any(secrets) else ())
 
 
-def _counts(task: Task, truths: Truths, place: int) -> tuple[Array, Array]:
+def _class_counts(task: Task, truths: Truths, place: int) -> tuple[Array, Array]:
     """The number of rows of each class in train, and in the hidden parts together."""
-    seen, hidden = np.zeros((2, len(task.classes[place])), np.int64)
+    in_train, hidden = np.zeros((2, len(task.classes[place])), np.int64)
     for name, truth in truths.items():
-        counts = seen if name == "train" else hidden
+        counts = in_train if name == "train" else hidden
         counts += np.bincount(truth[:, place].astype(np.int64), minlength=len(counts))
-    return seen, hidden
+    return in_train, hidden
 
 
-def _rare(seen: Array, hidden: Array) -> Array:
-    return np.asarray((seen == 0) & (hidden <= _RARE_ROWS))
+def _rare(in_train: Array, hidden: Array) -> Array:
+    return np.asarray((in_train == 0) & (hidden <= _RARE_ROWS))
 
 
-def _is_free_text(seen: Array, hidden: Array) -> bool:
-    unseen = hidden[seen == 0]
-    if len(unseen) > max(_MANY_CLASSES, len(seen) / 10) and np.median(unseen) < _FEW_ROWS:
+def _is_free_text(in_train: Array, hidden: Array) -> bool:
+    unseen = hidden[in_train == 0]
+    if len(unseen) > max(_MANY_CLASSES, len(in_train) / 10) and np.median(unseen) < _FEW_ROWS:
         return True
-    return bool(_rare(seen, hidden).sum() >= max(_FEWEST_RARE, len(seen) / 10))
+    return bool(_rare(in_train, hidden).sum() >= max(_FEWEST_RARE, len(in_train) / 10))
 
 
-def _secret_classes(names: tuple[str, ...], seen: Array, hidden: Array) -> tuple[str, ...]:
+def _secret_classes(names: tuple[str, ...], in_train: Array, hidden: Array) -> tuple[str, ...]:
     """The classes to withhold: those that train lacks, unless naming them gives nothing away."""
-    secret = seen == 0
-    if not _is_free_text(seen, hidden):
+    secret = in_train == 0
+    if not _is_free_text(in_train, hidden):
         if len(names) == 2 or all_numbers(names):
             return ()
-        if not seen.any():  # Without train, teams need the format to list the common classes.
-            secret = _rare(seen, hidden) & (hidden.max() >= _FEW_ROWS)
+        if not in_train.any():  # Without train, teams need the format to list the common classes.
+            secret = _rare(in_train, hidden) & (hidden.max() >= _FEW_ROWS)
     return tuple(compress(names, secret))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scoring import metrics
 from scoring.metrics.class_names import all_numbers
 from scoring.tables.cells import missing
-from scoring.tasks.class_codes import meanings_of
+from scoring.tasks.class_codes import canonical_classes
 from scoring.tasks.kinds import kind_of
 
 _ENOUGH_CLASSES = 20
@@ -20,7 +20,7 @@ def misfits(cells: pa.Table) -> dict[str, list[str]]:
     distinct = map(pc.unique, cells.columns)
     firsts = [spellings.filter(~missing(spellings))[:_ENOUGH_CLASSES] for spellings in distinct]
     # For all columns at once: each call has a fixed cost, and a table may have 10,000 columns.
-    meanings = iter(meanings_of(pa.chunked_array(firsts, pa.string())).to_pylist())
+    meanings = iter(canonical_classes(pa.chunked_array(firsts, pa.string())).to_pylist())
     unfit, found = cache(unfit_for), {}
     for name, spellings in zip(cells.column_names, firsts, strict=True):
         classes = set(islice(meanings, len(spellings)))

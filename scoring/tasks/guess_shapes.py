@@ -23,7 +23,7 @@ def written_as(metric: str, column: pa.Array) -> dict[str, str | bool]:
     return {"box_classes": not (in_fours and matches(cells, _BOXES[0]).all())}
 
 
-def surely_shapes(column: pa.Array) -> str | None:
+def metric_if_clearly_shapes(column: pa.Array) -> str | None:
     """The metric for masks or boxes, if the cells show them without help from the column's name."""
     if holds_runs(column):
         return "dice"

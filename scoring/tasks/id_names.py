@@ -19,7 +19,7 @@ def rival_ids(names: Sequence[str]) -> list[str]:
     return named if len(named) > 1 and "id" not in map(str.casefold, named) else []
 
 
-def require_plain_id(names: Sequence[str], *, has_targets: bool) -> None:
+def require_unambiguous_id(names: Sequence[str], *, has_targets: bool) -> None:
     """InvalidFile if several columns of a solution could be its id.
 
     If there are only two columns and no target is named, the second is the target.

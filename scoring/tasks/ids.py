@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from scoring.tables import Table
-from scoring.tables.cells import canonical, characters, flags, matches, positions, whole
+from scoring.tables.cells import canonical, characters, flags, matches, positions, unchunked
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import SHOWN, cells_on_lines, counted, listed, on_lines, quoted
 from scoring.tasks.lookup import Lookup
@@ -20,7 +20,7 @@ class Ids:
     """The released ids, in released order."""
 
     def __init__(self, ids: Any) -> None:
-        self.texts = whole(ids).cast(pa.string())
+        self.texts = unchunked(ids).cast(pa.string())
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -37,20 +37,20 @@ class Ids:
             row += len(chunk)
         return True
 
-    def shuffled(self, column: Any) -> NDArray[Any] | None:
+    def positions_if_complete(self, column: Any) -> NDArray[Any] | None:
         """Each id's released position, if the column holds every id once, spelled as released."""
         places = self._lookup.places(column)
-        return places if self.each_once(places) else None
+        return places if self.has_each_once(places) else None
 
     def places(self, column: Any) -> NDArray[Any]:
         """Each id's released position, or -1. `12.0` and `1e+05` match if only one id fits."""
         places = self._lookup.places(column)
         if (unmatched := places < 0).any():
-            spellings, meant = self._respelled
+            spellings, meant = self._canonical_spellings
             places[unmatched] = meant[positions(canonical(column.filter(unmatched)), spellings)]
         return places
 
-    def each_once(self, places: NDArray[Any]) -> bool:
+    def has_each_once(self, places: NDArray[Any]) -> bool:
         if len(places) != len(self) or places.min() < 0:
             return False
         seen = np.zeros(len(self), dtype=np.bool_)
@@ -104,7 +104,7 @@ class Ids:
         return Lookup(self.texts)
 
     @cached_property
-    def _respelled(self) -> tuple[Any, NDArray[np.int64]]:
+    def _canonical_spellings(self) -> tuple[Any, NDArray[np.int64]]:
         """Each id's canonical spelling, and its position: -1 if two ids share the spelling."""
         spellings = canonical(self.texts)
         sharing = np.bincount(positions(spellings, spellings), minlength=len(self))
@@ -119,7 +119,7 @@ def require_distinct(table: Table, name: str) -> None:
     if len(rows := np.flatnonzero(blank)):
         where = on_lines([table.line(row) for row in rows[:SHOWN]], len(rows))
         problems.append(f"The id column {quoted(name)} is empty on {where}. Give each row an id.")
-    again = positions(column, whole(column)) != np.arange(len(column))
+    again = positions(column, unchunked(column)) != np.arange(len(column))
     if len(rows := np.flatnonzero(again & ~blank)):
         problems.append(
             f"The id column {quoted(name)} has {counted(len(rows), 'repeated id')}: "

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from scoring.tables.cells import characters, hashes, matches, whole
+from scoring.tables.cells import characters, hashes, matches, unchunked
 from scoring.tables.lists import json_items
 
 MARKS = {"|": "bars (|)", ";": "semicolons", ",": "commas"}
@@ -34,15 +34,15 @@ def find_separators(column: Any) -> str:
     return " "
 
 
-def joined(lists: Any, separator: str) -> pa.Array:
+def join_lists(lists: Any, separator: str) -> pa.Array:
     """Cells that were lists in JSON or Parquet, with the separator between their items."""
     cells = (separator.join(filter(None, json_items(cell.as_py()))).strip() for cell in lists)
     return pa.array(cells, pa.string())
 
 
-def joined_labels(lists: Any) -> pa.Array:
+def join_label_lists(lists: Any) -> pa.Array:
     """Join the lists so that `find_separators` finds the same items again."""
-    barred = joined(lists, "|")
+    barred = join_lists(lists, "|")
     if not matches(barred, r"[\s;,]").any():
         return pc.replace_substring(barred, "|", " ")
     if find_separators(barred) == "|":
@@ -55,7 +55,7 @@ def separator_name(separators: str) -> str:
     return " or ".join(MARKS.get(mark, "spaces") for mark in separators)
 
 
-def spaced(column: Any, separators: str) -> Any:
+def space_separated(column: Any, separators: str) -> Any:
     """The cells with white space between their items, and none within one."""
     if separators == " ":
         return column
@@ -68,7 +68,7 @@ def spaced(column: Any, separators: str) -> Any:
 
 def all_items(column: Any, separators: str) -> Any:
     """The items of all cells, end to end."""
-    items = pc.list_flatten(pc.ascii_split_whitespace(spaced(column, separators)))
+    items = pc.list_flatten(pc.ascii_split_whitespace(space_separated(column, separators)))
     return pc.replace_substring(items.filter(pc.not_equal(items, "")), _JOINER, " ")
 
 
@@ -104,7 +104,7 @@ def encode_items(column: Any, counts: NDArray[Any], *, ranking: bool) -> NDArray
     codes = np.full((len(column), width), -1, dtype=np.int64)
     for rows in _batches(len(column), width):
         block = codes[rows]
-        block[np.arange(width) < counts[rows, None]] = _item_codes(whole(column[rows]))
+        block[np.arange(width) < counts[rows, None]] = _item_codes(unchunked(column[rows]))
         order = np.argsort(block, axis=1, kind="stable")
         ordered = np.take_along_axis(block, order, axis=1)
         again = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)

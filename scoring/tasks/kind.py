@@ -81,7 +81,7 @@ class Kind(ABC):
     # Making a task
 
     @classmethod
-    def survey(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
+    def fields_from_labels(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
         """The task fields that follow from the labels. InvalidFile if the metric is unsuited."""
         return {}
 
@@ -107,7 +107,7 @@ class Kind(ABC):
         """
         return self.spec.params
 
-    def require_told(self) -> None:  # noqa: B027
+    def require_conventions(self) -> None:  # noqa: B027
         """OpenQuestion if a convention is unset that teams need, although scoring does not."""
 
     def form_of(self, truth: Array) -> Form | None:
@@ -164,16 +164,17 @@ class Kind(ABC):
 
     def expects(self) -> str:
         """What a cell of a submission holds, with every convention that teams need to know."""
-        told = [f"Each prediction is {self.cell()}."]
+        sentences = [f"Each prediction is {self.cell()}."]
         if not (self.from_probabilities and len(set(self.spec.positives)) == 1):
-            told += self._stated_positives()  # Otherwise the first sentence has named the class.
-        told += [
+            # Otherwise the first sentence has named the class.
+            sentences += self._stated_positives()
+        sentences += [
             f"“{name}” is a class, and not a missing value: in pandas, read the files with "
             "keep_default_na=False."
             for name in MISSING
             if any(name in names for names in self.spec.shown_classes)
         ]
-        return " ".join(told)
+        return " ".join(sentences)
 
     # Reading
 
@@ -193,7 +194,7 @@ class Kind(ABC):
         """The encoded labels, or InvalidFile. Its message quotes cells only if `line` is given."""
         reader = Reader(line, missing=self.spec.missing)
         truth = self.read_truth(reader, cells)
-        reader.finish()
+        reader.raise_problems()
         return truth
 
     @abstractmethod
@@ -217,10 +218,10 @@ class Kind(ABC):
     def pairs(self, truth: Array, predicted: Array) -> list[tuple[Array, Array]]:
         """Each of `truths`, paired with its predictions."""
         if self.metric.count:
-            said = np.hsplit(self.counted(truth, predicted), len(self.columns))
+            pred = np.hsplit(self.counted(truth, predicted), len(self.columns))
         else:
-            said = self._for_metric(list(predicted.T))
-        return list(zip(self.truths(truth), said, strict=True))
+            pred = self._for_metric(list(predicted.T))
+        return list(zip(self.truths(truth), pred, strict=True))
 
     def counted(self, truth: Array, predicted: Array) -> Array:
         """The metric's per-row `count` in place of the predictions, which is cheaper to score.
@@ -232,9 +233,9 @@ class Kind(ABC):
         if not (count and len(predicted) and isinstance(predicted[0, 0], str | bytes)):
             return predicted
         targets = []
-        for true, said in zip(truth.T, predicted.T, strict=True):
-            runs = batches(np.add(list(map(len, true)), list(map(len, said))))
-            targets.append(np.vstack([count(true[at], said[at], self.spec.params) for at in runs]))
+        for true, pred in zip(truth.T, predicted.T, strict=True):
+            runs = batches(np.add(list(map(len, true)), list(map(len, pred))))
+            targets.append(np.vstack([count(true[at], pred[at], self.spec.params) for at in runs]))
         return np.hstack(targets)
 
     def score(self, truth: Array, predicted: Array) -> float:
@@ -263,11 +264,11 @@ class Kind(ABC):
     def sample(self, train: pa.Table | None) -> list[str]:
         """The best constant prediction for `train`, a cell for each column. It reveals no label."""
 
-    def why_not_for(self, new: "Kind") -> str | None:
+    def why_incompatible(self, new: "Kind") -> str | None:
         """Why files accepted for this task might fail the check of `new`, as a clause; or None."""
         return None
 
-    def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
+    def fields_after_correction(self, new_labels: pa.Table) -> dict[str, Any]:
         """The task fields that change when a correction brings these labels."""
         return {}
 
@@ -283,7 +284,7 @@ class Kind(ABC):
         """What reference models fit; None if they cannot, and the task then has no noise level."""
         return None
 
-    def essence(self, truth: Array, values: Array) -> Array:
+    def without_ignored_detail(self, truth: Array, values: Array) -> Array:
         """Predictions or labels without the detail that the metric ignores, to compare files."""
         return values
 
@@ -293,13 +294,15 @@ class Kind(ABC):
             return np.asarray(predicted + 0)  # So -0.0 is 0.0.
         return np.asarray(pd.util.hash_array(predicted.ravel()).reshape(predicted.shape))
 
-    def flawless(self, truth: Array) -> Array:
+    def perfect_predictions(self, truth: Array) -> Array:
         """The predictions of a model that makes no error."""
         return truth
 
     def share_wrong(self, truth: Array, predicted: Array) -> float:
         """The share of wrong predictions, from 0 to 1, for the measure "rows"."""
-        return float((self.comparable(predicted) != self.comparable(self.flawless(truth))).mean())
+        return float(
+            (self.comparable(predicted) != self.comparable(self.perfect_predictions(truth))).mean()
+        )
 
     def _for_metric(self, columns: list[Array]) -> list[Array]:
         if not self.metric.named_columns:

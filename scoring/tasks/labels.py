@@ -11,7 +11,7 @@ from scoring.metrics import Accepts, Array, Params
 from scoring.tables import Table
 from scoring.tables.cells import missing
 from scoring.tables.errors import InvalidFile
-from scoring.tasks.guess_shapes import surely_shapes
+from scoring.tasks.guess_shapes import metric_if_clearly_shapes
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.kinds.combined import Combined
 from scoring.tasks.kinds.rankings import read_queries
@@ -22,7 +22,7 @@ from scoring.tasks.task import Task, make_task
 from scoring.tasks.terms import Term
 from scoring.tasks.weights import read_weights, with_weights
 
-_BLIND_TO_RUNS = (Accepts.CLASS, Accepts.LABEL_SET, Accepts.RANKED_LIST, Accepts.TEXT)
+_KINDS_OF_WORDS = (Accepts.CLASS, Accepts.LABEL_SET, Accepts.RANKED_LIST, Accepts.TEXT)
 _SHAPES = {
     "dice": ("masks, as starts and lengths", "a metric for masks"),
     "iou": ("masks, as alternating lengths", "a metric for masks, written as “alternating”"),
@@ -58,12 +58,16 @@ def task_for(
     spellings = kind_of(metric).missing_spellings(missing)
     rows = np.flatnonzero(labelled(table, names, spellings))
     cells = table.cells.select(names).take(rows)
-    if chosen.accepts in _BLIND_TO_RUNS and names and (fitting := surely_shapes(cells[0])):
+    if (
+        chosen.accepts in _KINDS_OF_WORDS
+        and names
+        and (fitting := metric_if_clearly_shapes(cells[0]))
+    ):
         raise InvalidFile(
             f"“{names[0]}” holds {_SHAPES[fitting][0]}, which “{chosen.title}” would take for "
             f"mere words. Choose {_SHAPES[fitting][1]}."
         )
-    found = kind_of(metric).survey(chosen, cells)
+    found = kind_of(metric).fields_from_labels(chosen, cells)
     classes = found.pop("classes", ())
     if terms:
         fields["terms"] = tuple(
@@ -91,7 +95,7 @@ def scored_truth(task: Task, cells: Any, *, line: Callable[[int], int] | None = 
         labels = with_weights(labels, read_weights(reader, task.weight, cells[task.weight]))
     elif task.query:
         labels = np.column_stack([read_queries(reader, task.query, cells[task.query]), labels])
-    reader.finish()
+    reader.raise_problems()
     return labels
 
 

@@ -14,8 +14,8 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.header import HEAD_ROWS
 from scoring.tables.json_rows import is_json
 from scoring.tables.messages import counted, some
-from scoring.tables.other_forms import refuse_wrapped
 from scoring.tables.table import Limits, folded
+from scoring.tables.unsupported_formats import refuse_wrapped
 from scoring.tasks.task import Task
 from scoring.tasks.wrappers import unquoted
 

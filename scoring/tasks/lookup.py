@@ -36,7 +36,7 @@ class Lookup:
         self._words = self._as_words(texts)
         # A spare slot for each text means that no search runs off the end.
         self._slots = np.full(2**self._bits + len(texts) + 1, -1, dtype=np.int32)
-        homes = self._homes(self._words)
+        homes = self._home_slots(self._words)
         order = np.argsort(homes)
         rank = np.arange(len(texts))
         self._slots[np.maximum.accumulate(homes[order] - rank) + rank] = order
@@ -51,16 +51,16 @@ class Lookup:
 
     def _search(self, texts: Any) -> NDArray[np.int32]:
         words = self._as_words(texts)
-        slots = self._homes(words)
+        slots = self._home_slots(words)
         places = self._slots.take(slots)
-        rows = np.flatnonzero(self._is_another(places, words))
+        rows = np.flatnonzero(self._holds_other_text(places, words))
         while len(rows):
             slots[rows] += 1
             places[rows] = found = self._slots.take(slots[rows])
-            rows = rows[self._is_another(found, words.take(rows, axis=0))]
+            rows = rows[self._holds_other_text(found, words.take(rows, axis=0))]
         return places
 
-    def _is_another(self, places: NDArray[np.int32], words: Words) -> NDArray[np.bool_]:
+    def _holds_other_text(self, places: NDArray[np.int32], words: Words) -> NDArray[np.bool_]:
         unequal = self._words.take(places, axis=0) != words
         differs: NDArray[np.bool_] = unequal[:, 0]
         for column in unequal.T[1:]:
@@ -83,7 +83,7 @@ class Lookup:
         words[:, -1] |= marks << np.uint64(56)
         return words
 
-    def _homes(self, words: Words) -> NDArray[np.int64]:
+    def _home_slots(self, words: Words) -> NDArray[np.int64]:
         mixed = np.zeros(len(words), dtype=np.uint64)
         for column in words.T:
             mixed ^= column

@@ -25,7 +25,7 @@ def require_no_doubtful_missing(kind: type[Kind], labels: pa.Table) -> None:
     found = {name: _spellings(labels[name]) for name in labels.column_names}
     present = [spelling for spelling in MISSING if any(spelling in own for own in found.values())]
     for name, counts in found.items():
-        if doubtful := _doubtful(labels[name], counts, lists=kind.as_written):
+        if doubtful := _possible_classes(labels[name], counts, lists=kind.as_written):
             rows = counted(sum(counts[spelling] for spelling in doubtful), "row")
             kept = [doubtful, *([one] for one in doubtful if len(doubtful) > 1)]
             choices = [
@@ -41,7 +41,7 @@ def _spellings(column: pa.ChunkedArray) -> Counter[str]:
     return Counter(column.filter(pc.is_in(column, pa.array(MISSING))).to_pylist())
 
 
-def _doubtful(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> list[str]:
+def _possible_classes(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> list[str]:
     """The spellings of a missing value that could be one more class, if the classes are words."""
     if not counts:
         return []
@@ -49,16 +49,16 @@ def _doubtful(column: pa.ChunkedArray, counts: Counter[str], *, lists: bool) -> 
     classes = sorted({*re.findall(r"[^ |;,]+", " ".join(cells))} if lists else cells)
     if all_numbers(classes) or (len(classes) == 2 and named_positive(classes)):
         return []
-    builds = Counter(map(_build, classes))
+    builds = Counter(map(_character_pattern, classes))
     return [
         spelling
         for spelling, count in sorted(counts.items())
         if (spelling in _ABBREVIATIONS and len(classes) > 2)
         or count >= _COMMON_SHARE * len(column)
-        or builds[_build(spelling)] > len(classes) / 2
+        or builds[_character_pattern(spelling)] > len(classes) / 2
     ]
 
 
-def _build(name: str) -> str:
+def _character_pattern(name: str) -> str:
     """The pattern of a name's characters: “AA” for both NA and EU, and “.” for punctuation."""
     return "".join("A" if c.isupper() else "a" if c.isalnum() else "." for c in name)

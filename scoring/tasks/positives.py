@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring import metrics
 from scoring.metrics import Array
-from scoring.metrics.class_names import named_positive, typed_for_each
+from scoring.metrics.class_names import named_positive, positive_per_target
 from scoring.tables.messages import quoted
 from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.task import Task
@@ -29,20 +29,20 @@ def with_positives(task: Task, truth: Array) -> Task:
         is_clear = counts.min() < RARE_SHARE * counts.sum()
         return task.classes[places[0]][counts.argmin()] if is_clear else None
 
-    return _settled(task, rarer)
+    return _with_rule_applied(task, rarer)
 
 
 def require_positive_named(task: Task) -> None:
     """OpenQuestion unless the organizer or the class names have settled the positive class."""
-    _settled(task, lambda places: None)
+    _with_rule_applied(task, lambda places: None)
 
 
 def with_last_as_positive(task: Task) -> Task:
     """Make the last class positive if the names leave it open, as 0.2.0 did."""
-    return _settled(task, lambda places: task.classes[places[0]][-1])
+    return _with_rule_applied(task, lambda places: task.classes[places[0]][-1])
 
 
-def _settled(task: Task, rule: Rule) -> Task:
+def _with_rule_applied(task: Task, rule: Rule) -> Task:
     if task.positives:
         return _for_targets(task, None, task.targets, rule)
     for number, term in enumerate(task.terms):
@@ -56,26 +56,26 @@ def _for_targets(task: Task, term: int | None, targets: Sequence[str], rule: Rul
     places = [task.targets.index(name) for name in targets]
     pairs = [task.classes[place] for place in places]
     params = task.params if term is None else task.terms[term].params
-    typed = typed_for_each(params.positive, pairs)
+    named = positive_per_target(params.positive, pairs)
     for pair in dict.fromkeys(pairs):
-        unnamed = [at for at, own in enumerate(pairs) if own == pair and not typed[at]]
+        unnamed = [at for at, own in enumerate(pairs) if own == pair and not named[at]]
         if not unnamed or named_positive(pair):
             continue
-        filled = partial(_filled, typed, unnamed)
+        filled = partial(_filled, named, unnamed)
         if (positive := rule([places[at] for at in unnamed])) is None:
-            answers = {name: _naming(task, term, filled(name)) for name in pair}
+            answers = {name: _with_positive_param(task, term, filled(name)) for name in pair}
             raise OpenQuestion(_question(targets[unnamed[0]], answers))
-        typed = filled(positive)
-        task = _naming(task, term, typed)
+        named = filled(positive)
+        task = _with_positive_param(task, term, named)
     return task
 
 
-def _filled(typed: list[str], places: list[int], name: str) -> list[str]:
-    return [name if at in places else own for at, own in enumerate(typed)]
+def _filled(named: list[str], places: list[int], name: str) -> list[str]:
+    return [name if at in places else own for at, own in enumerate(named)]
 
 
-def _naming(task: Task, term: int | None, typed: list[str]) -> Task:
-    positive = typed[0] if len(set(typed)) == 1 else ",".join(typed)
+def _with_positive_param(task: Task, term: int | None, named: list[str]) -> Task:
+    positive = named[0] if len(set(named)) == 1 else ",".join(named)
     if term is None:
         return replace(task, params=task.params.changed(positive=positive))
     terms = list(task.terms)

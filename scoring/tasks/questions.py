@@ -24,7 +24,7 @@ class Question:
 
     def for_scripts(self) -> str:
         """How to answer through the API, a command or the library."""
-        answers = (f"{_typed(choice.value)} ({choice.label})" for choice in self.choices)
+        answers = (f"{_as_input(choice.value)} ({choice.label})" for choice in self.choices)
         return f"Set {self.field} to {' or '.join(answers)}."
 
 
@@ -36,7 +36,7 @@ class OpenQuestion(InvalidFile):
         self.question = question
 
 
-def _typed(value: Any) -> str:
+def _as_input(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(one, str) for one in value):
-        return " and ".join(map(_typed, value or [""]))
+        return " and ".join(map(_as_input, value or [""]))
     return json.dumps(value, ensure_ascii=False)

@@ -21,7 +21,7 @@ class Reader:
     problems: list[str] = field(default_factory=list)
     missing: Sequence[str] = MISSING
 
-    def note(self, name: str, column: Any, bad: NDArray[np.bool_], what: str, fix: str) -> None:
+    def report(self, name: str, column: Any, bad: NDArray[np.bool_], what: str, fix: str) -> None:
         """Add a problem about the cells marked `bad`, if there are any."""
         rows = np.flatnonzero(bad)
         if not len(rows):
@@ -33,7 +33,7 @@ class Reader:
             problem += f": {on_lines([self.line(row) for row in rows[:SHOWN]], len(rows))}"
         self.problems.append(f"{problem}. {fix}")
 
-    def finish(self) -> None:
+    def raise_problems(self) -> None:
         if self.problems:
             raise InvalidFile(*self.problems)
 
@@ -48,12 +48,12 @@ class Reader:
             fix = "Write numbers like 1234.5, without units, brackets or thousands separators."
             if matches(column.filter(unread), r"^[+-]?\d+,\d+$").any():
                 fix = "A comma could be a decimal mark or group thousands. " + fix
-            self.note(name, column, unread, "without a finite number", f"{fix} {hint}".strip())
+            self.report(name, column, unread, "without a finite number", f"{fix} {hint}".strip())
         for bad, what in (
             (values < lowest, f"below {lowest:g}"),
             (values > highest, f"above {highest:g}"),
         ):
-            self.note(name, column, bad, what, f"The metric cannot use these. {hint}".strip())
+            self.report(name, column, bad, what, f"The metric cannot use these. {hint}".strip())
         return values
 
     def numeric_labels(self, name: str, column: Any, lowest: float, highest: float) -> Array:
@@ -64,5 +64,5 @@ class Reader:
 
     def absent(self, name: str, column: Any, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
         absent = among & missing(column, self.missing)
-        self.note(name, column, absent, "with a missing value", "Every row needs a value.")
+        self.report(name, column, absent, "with a missing value", "Every row needs a value.")
         return absent

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.metrics import Array
-from scoring.tables.cells import KEEP_EMPTY, flags, matches, whole
+from scoring.tables.cells import KEEP_EMPTY, flags, matches, unchunked
 from scoring.tasks.kind import Kind, batches
 from scoring.tasks.reader import Reader
 
@@ -47,7 +47,7 @@ class Shapes(Kind):
     # declares it missing.
     missing = (KEEP_EMPTY,)
     # The ways to write that an image has no shape, besides the empty cell.
-    nothing: ClassVar[tuple[str, ...]] = ("-",)
+    empty_spellings: ClassVar[tuple[str, ...]] = ("-",)
     too_many: ClassVar[Fault]
 
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
@@ -65,9 +65,9 @@ class Shapes(Kind):
         """Each cell's bytes, and the cells with each fault. A cell's first fault is reported."""
 
     def _read(self, reader: Reader, name: str, column: Any, *, labels: bool) -> Array:
-        most, cells = self.most_words(labels=labels), pc.ascii_trim_whitespace(whole(column))
+        most, cells = self.most_words(labels=labels), pc.ascii_trim_whitespace(unchunked(column))
         long = pc.binary_length(cells).to_numpy() > most * _BYTES_PER_WORD
-        blank = long | flags(pc.is_in(cells, pa.array(self.nothing)))
+        blank = long | flags(pc.is_in(cells, pa.array(self.empty_spellings)))
         cells = pc.if_else(blank, "", cells) if blank.any() else cells
         packed, faults = np.empty(len(cells), object), {self.too_many: long}
         for rows in batches(pc.binary_length(cells).to_numpy()):
@@ -78,10 +78,10 @@ class Shapes(Kind):
                 if fault not in faults:
                     faults[fault] = np.zeros(len(cells), bool)
                 faults[fault][rows][places] = True
-        told = np.zeros(len(cells), bool)
+        reported = np.zeros(len(cells), bool)
         for fault, bad in faults.items():
-            reader.note(name, column, bad & ~told, *fault)
-            told |= bad
+            reader.report(name, column, bad & ~reported, *fault)
+            reported |= bad
         return packed
 
 

@@ -19,11 +19,11 @@ from scoring.tables.amounts import with_plain_numbers
 from scoring.tables.cells import flags
 from scoring.tables.cells import missing as is_missing
 from scoring.tables.errors import InvalidFile
-from scoring.tables.reading import sound
+from scoring.tables.reading import require_valid
 from scoring.tables.table import folded
 from scoring.tasks.checker import Checker
-from scoring.tasks.disclosure import settled
-from scoring.tasks.id_names import require_plain_id
+from scoring.tasks.disclosure import apply_disclosure_rules
+from scoring.tasks.id_names import require_unambiguous_id
 from scoring.tasks.ids import require_distinct
 from scoring.tasks.keys import find_key, key_name, keyed
 from scoring.tasks.kind import Kind
@@ -70,12 +70,12 @@ class Key:
         self.task = checker.task
         self.checker = checker
         self._parts = parts
-        self._faults = {name: _fault(name, part) for name, part in parts.items()}
+        self._unscorable = {name: _why_unscorable(name, part) for name, part in parts.items()}
 
     def part(self, name: str) -> KeyPart:
         """The "public" or "private" part, or InvalidFile if the metric has no value on it."""
         _require_part(name)
-        if fault := self._faults[name]:
+        if fault := self._unscorable[name]:
             raise InvalidFile(fault)
         return self._parts[name]
 
@@ -92,8 +92,8 @@ class Key:
 
 def usages(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Public, Private or Ignored for each cell, however it is spelt, and null for anything else."""
-    said = pc.index_in(pc.utf8_lower(column), value_set=pa.array(list(_USAGES)))
-    return pa.array(list(_USAGES.values())).take(said)
+    indices = pc.index_in(pc.utf8_lower(column), value_set=pa.array(list(_USAGES)))
+    return pa.array(list(_USAGES.values())).take(indices)
 
 
 def is_solution(table: Table) -> bool:
@@ -154,13 +154,13 @@ def load_solution(
     table = read_table(path, expect=expect, encoding=encoding, lists=kind.as_written)
     usage = _usage(table)
     query, weight = (name and table.require(name)[0] for name in (query, weight))
-    named, targets = _roles(table, named, targets, others=[query, weight])
+    named, targets = _id_and_target_columns(table, named, targets, others=[query, weight])
     table = table.with_lists_joined(targets, kind.join_labels)
     key = find_key(table, named, query)
     table, id_column = keyed(table, key), key_name(key or named)
     require_distinct(table, id_column)
     if kind.numeric:
-        table = sound(with_plain_numbers(table, targets))
+        table = require_valid(with_plain_numbers(table, targets))
     task_of = partial(
         task_for,
         metric=metric,
@@ -180,21 +180,21 @@ def load_solution(
     )
     spellings = kind.missing_spellings(missing)
     has_classes = kind.has_classes or any(kind_of(term.metric).has_classes for term in terms)
-    labels, seen = _without_placeholders(table, targets, usage), None
+    labels, train_labels = _without_placeholders(table, targets, usage), None
     if train is not None and (has_classes or issubclass(kind, Shapes)):
-        seen = _train_labels(train, targets, spellings, encoding, kind)
-    if seen is None:
+        train_labels = _train_labels(train, targets, spellings, encoding, kind)
+    if train_labels is None:
         task, truths = task_of(labels), {}
     else:
         with suppress(OpenQuestion):  # Only a single file's problems have the right line numbers.
             task_of(labels)
         # A rare class may stand in train alone, and predicting it is no fault.
-        task = task_of(Table(pa.concat_tables([labels.cells, seen])))
-        truths = {"train": task.kind.truth_of(seen)}
+        task = task_of(Table(pa.concat_tables([labels.cells, train_labels])))
+        truths = {"train": task.kind.truth_of(train_labels)}
     parts = _parts(table, task, usage)
     require_whole_queries(task, parts["public"].truth, parts["private"].truth)
     truths |= {name: task.labels(part.truth) for name, part in parts.items()}
-    task = settled(task, truths)
+    task = apply_disclosure_rules(task, truths)
     parts = {name: replace(part, task=task) for name, part in parts.items()}
     return Key(Checker(task, table.cells[id_column]), parts)
 
@@ -243,8 +243,8 @@ def _usage(table: Table) -> pa.ChunkedArray:
     column = table.cells[name]
     usage = usages(column)
     reader, unknown = Reader(table.line), np.asarray(pc.is_null(usage))
-    reader.note(name, column, unknown, "that cannot be used", "Write Public, Private or Ignored.")
-    reader.finish()
+    reader.report(name, column, unknown, "that cannot be used", "Write Public, Private or Ignored.")
+    reader.raise_problems()
     return usage
 
 
@@ -252,7 +252,7 @@ def _rows(usage: pa.ChunkedArray, part: str) -> NDArray[np.intp]:
     return np.flatnonzero(pc.equal(usage, _USAGES[part]))
 
 
-def _roles(
+def _id_and_target_columns(
     table: Table, ids: list[str], targets: list[str], *, others: Sequence[str | None]
 ) -> tuple[list[str], list[str]]:
     ids, targets = table.require(*ids), table.require(*targets)
@@ -260,7 +260,7 @@ def _roles(
     rest = [name for name in table.cells.column_names if name not in taken]
     rest = [name for name in rest if name not in table.unnamed and folded(name) != "unnamed:0"]
     if rest and not ids:
-        require_plain_id(rest, has_targets=bool(targets))
+        require_unambiguous_id(rest, has_targets=bool(targets))
         ids = [next((name for name in rest if folded(name) == "id"), rest[0])]
     targets = targets or [name for name in rest if name not in ids]
     if not ids or not targets:
@@ -276,7 +276,7 @@ def _part(table: Table, task: Task, rows: NDArray[np.intp], *, quote: bool) -> K
     return KeyPart(task, rows, truth)
 
 
-def _fault(name: str, part: KeyPart) -> str | None:
+def _why_unscorable(name: str, part: KeyPart) -> str | None:
     if not len(part.rows):
         return f"The solution has no {name} rows. Mark some as {name.title()} under {USAGE}."
     if reason := part.task.undefined(part.truth):

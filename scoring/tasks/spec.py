@@ -7,7 +7,7 @@ import numpy as np
 
 from scoring import metrics
 from scoring.metrics import Array, Metric, Params
-from scoring.metrics.class_names import find_class, named_positive, typed_for_each
+from scoring.metrics.class_names import find_class, named_positive, positive_per_target
 from scoring.tables.cells import MISSING
 from scoring.tasks.forms import Form
 from scoring.tasks.terms import Term
@@ -112,7 +112,7 @@ class TaskSpec:
         """Each target's positive class, or () where there is none."""
         if "positive" not in self.metric.params or self.per_class:
             return ()
-        typed = typed_for_each(self.params.positive, self.classes)
+        typed = positive_per_target(self.params.positive, self.classes)
         # The last class is the fallback only in a task that 0.2.0 or earlier stored.
         return tuple(
             (name and find_class(name, names)) or named_positive(names) or names[-1]

@@ -17,7 +17,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from scoring.leaks.gate import Hidden, judge
-from scoring.leaks.gate.answers import Search
+from scoring.leaks.gate.answers import AnswerSearch
 from tests.scoring.test_gate import (
     FEATURES,
     PNG,
@@ -248,8 +248,10 @@ def test_a_pickle_is_never_loaded(tmp_path):
 
 @pytest.mark.parametrize("header", ["u,v", "u{0},v{0}", "{0},{0}"])
 def test_small_tables_are_searched_together(tmp_path, monkeypatch, header):
-    searches, search = [], Search.answers
-    monkeypatch.setattr(Search, "answers", lambda *given: searches.append(1) or search(*given))
+    searches, search = [], AnswerSearch.refusal
+    monkeypatch.setattr(
+        AnswerSearch, "refusal", lambda *given: searches.append(1) or search(*given)
+    )
     tables = {f"{n}.csv": header.format(n) + "\n1,2" * 12 for n in range(300)}
 
     assert verdict(tmp_path, zipped(tables)).status == "held"

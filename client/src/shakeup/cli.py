@@ -22,7 +22,7 @@ PATH = click.Path(path_type=Path)
 
 
 @dataclass(frozen=True)
-class Said:
+class Output:
     """A command's result: `text` for people, and `raw` for --json."""
 
     text: str
@@ -69,7 +69,7 @@ def _client() -> Client:
 @command("login")
 @click.argument("url")
 @click.option("--token", help="Without it, you are asked for the token.")
-def login(url: str, token: str | None) -> Said:
+def login(url: str, token: str | None) -> Output:
     """Save a token for the server at URL."""
     url = logins.server(url)
     token = token or click.prompt(f"Token (from {url}/account/)", hide_input=True, err=True)
@@ -79,7 +79,7 @@ def login(url: str, token: str | None) -> Said:
     text = f"Logged in to {url} as {username}."
     if os.environ.get("SHAKEUP_URL") or os.environ.get("SHAKEUP_TOKEN"):
         text += " SHAKEUP_URL and SHAKEUP_TOKEN come first for as long as they are set."
-    return Said(text, {"url": url, "username": username})
+    return Output(text, {"url": url, "username": username})
 
 
 @command("list")
@@ -92,40 +92,40 @@ def competitions() -> Table[Any]:
 @click.argument("slug")
 @click.argument("code", default="")
 @click.option("--team", default="", help="Your team's name on the boards.")
-def join(slug: str, code: str, team: str) -> Said:
+def join(slug: str, code: str, team: str) -> Output:
     """Accept a competition's rules, and join it."""
     joined = _client().join(slug, code, team_name=team)
-    return Said(f"You are in {joined.slug}, as “{joined.team}”.", joined)
+    return Output(f"You are in {joined.slug}, as “{joined.team}”.", joined)
 
 
 @command("download")
 @click.argument("slug")
 @click.argument("names", nargs=-1)
 @click.option("--to", type=PATH, help="The folder. By default it is named SLUG.")
-def download(slug: str, names: tuple[str, ...], to: Path | None) -> Said:
+def download(slug: str, names: tuple[str, ...], to: Path | None) -> Output:
     """Download all the data, or the named files."""
     paths = [str(path) for path in _client().download(slug, to, names=names)]
-    return Said("\n".join(paths), paths)
+    return Output("\n".join(paths), paths)
 
 
 @command("check")
 @click.argument("slug")
 @click.argument("file", type=PATH)
-def check(slug: str, file: Path) -> Said:
+def check(slug: str, file: Path) -> Output:
     """Check a file, without a score or an attempt."""
     text, raw = "This file can be scored. It is not submitted.", {"status": "done", "problems": []}
     if output := _client().check(slug, file):
-        return Said(f"{output}\n{text}", {**raw, "output": output})
-    return Said(text, raw)
+        return Output(f"{output}\n{text}", {**raw, "output": output})
+    return Output(text, raw)
 
 
 @command("lay-out")
 @click.argument("slug")
 @click.option("--to", type=PATH, default=".", help="Your program's folder.")
-def lay_out(slug: str, to: Path) -> Said:
+def lay_out(slug: str, to: Path) -> Output:
     """Make the folder input/, as a program finds it in its trial."""
     path = str(_client().lay_out(slug, to))
-    return Said(path, {"path": path})
+    return Output(path, {"path": path})
 
 
 @command("submit")
@@ -169,10 +169,10 @@ def hand_in(slug: str, files: tuple[Path, ...]) -> Record:
 @command("hand-ins")
 @click.argument("slug")
 @click.option("--to", type=PATH, help="The file to write.")
-def hand_ins(slug: str, to: Path | None) -> Said:
+def hand_ins(slug: str, to: Path | None) -> Output:
     """Staff: download every team's hand-ins, as one zip."""
     path = str(_client().hand_ins(slug, to))
-    return Said(path, {"path": path})
+    return Output(path, {"path": path})
 
 
 @command("board")
@@ -185,7 +185,7 @@ def board(slug: str, private: bool) -> Table[Any]:
 
 @command("create")
 @click.argument("file", type=PATH)
-def create(file: Path) -> Said:
+def create(file: Path) -> Output:
     """Staff: create a draft from a TOML file."""
     draft = _client().create(**definition.read(file))
     return _describe_draft(draft, f"Created the draft {draft.slug}.")
@@ -195,13 +195,13 @@ def create(file: Path) -> Said:
 @click.argument("slug")
 @click.option("--strip-tags", is_flag=True, help="Remove the files' EXIF, ID3 and other tags.")
 @click.option("--repeats-together", is_flag=True, help="Keep repeated rows in one part.")
-def split(slug: str, **remedies: bool) -> Said:
+def split(slug: str, **remedies: bool) -> Output:
     """Staff: split a draft again, with the remedy for a finding."""
     draft = _client().split(slug, **{name: True for name in remedies if remedies[name]})
     return _describe_draft(draft, f"Split {slug} again.")
 
 
-def _describe_draft(draft: Competition, heading: str) -> Said:
+def _describe_draft(draft: Competition, heading: str) -> Output:
     report = draft.raw["split"]["report"]
     lines = [
         heading,
@@ -214,13 +214,13 @@ def _describe_draft(draft: Competition, heading: str) -> Said:
             if file.problems
         ),
     ]
-    return Said("\n".join(lines), draft)
+    return Output("\n".join(lines), draft)
 
 
 @command("packages")
 @click.argument("slug")
 @click.argument("names", nargs=-1)
-def packages(slug: str, names: tuple[str, ...]) -> Said:
+def packages(slug: str, names: tuple[str, ...]) -> Output:
     """List what programs can import. Staff: NAMES replace a draft's list."""
     found = _client().packages(slug, *names)
     heading = f"# Python {found['python']}"
@@ -231,7 +231,7 @@ def packages(slug: str, names: tuple[str, ...]) -> Said:
     pins = sorted(
         (f"{name}=={version}" for name, version in found["versions"].items()), key=str.lower
     )
-    return Said("\n".join([heading, *pins]), found)
+    return Output("\n".join([heading, *pins]), found)
 
 
 @command("attachments")
@@ -245,22 +245,22 @@ def attachments(slug: str) -> Table[Any]:
 @click.argument("slug")
 @click.argument("name")
 @click.option("--reason", required=True, help="How you know that it holds no answers.")
-def release(slug: str, name: str, reason: str) -> Said:
+def release(slug: str, name: str, reason: str) -> Output:
     """Staff: vouch for a held file, and so release it."""
     released = _client().release(slug, name, reason=reason)
-    return Said(f"Released {released.name}.", released)
+    return Output(f"Released {released.name}.", released)
 
 
 @command("launch")
 @click.argument("slug")
 @click.option("--accept", multiple=True, metavar="KIND", help="Launch in spite of such findings.")
-def launch(slug: str, accept: tuple[str, ...]) -> Said:
+def launch(slug: str, accept: tuple[str, ...]) -> Output:
     """Staff: launch a draft."""
     launched = _client().launch(slug, accept=accept)
     way_in = f"Its join code is {launched.join_code}."
     if launched.raw.get("roster_only"):
         way_in = "It admits only its roster, by their personal links."
-    return Said(f"{slug} is {launched.state}. {way_in}", launched)
+    return Output(f"{slug} is {launched.state}. {way_in}", launched)
 
 
 @command("roster")
@@ -274,7 +274,7 @@ def launch(slug: str, accept: tuple[str, ...]) -> Said:
 @click.option(
     "--column", nargs=2, multiple=True, metavar="FIELD HEADING", help="Read it from there."
 )
-def roster(slug: str, file: Path, column: list[tuple[str, str]], **options: Any) -> Said:
+def roster(slug: str, file: Path, column: list[tuple[str, str]], **options: Any) -> Output:
     """Staff: upload the class list."""
     changes = _client().roster(slug, file, columns=dict(column), **options)
     lines = [changes["summary"], *changes["notes"]]
@@ -282,7 +282,7 @@ def roster(slug: str, file: Path, column: list[tuple[str, str]], **options: Any)
         lines.append(f"Columns ignored: {', '.join(ignored)}.")
     if not changes["applied"]:
         lines.append("Nothing has been changed.")
-    return Said("\n".join(lines), changes)
+    return Output("\n".join(lines), changes)
 
 
 @command("gradebook")
@@ -291,10 +291,10 @@ def roster(slug: str, file: Path, column: list[tuple[str, str]], **options: Any)
 @click.option("--to", type=PATH, help="The file to write.")
 @click.option("--course", is_flag=True, help="SLUG is a course: all its points, and the total.")
 @click.option("--total", is_flag=True, help="For Canvas or Moodle: only the course's total.")
-def gradebook(slug: str, kind: str, to: Path | None, course: bool, total: bool) -> Said:
+def gradebook(slug: str, kind: str, to: Path | None, course: bool, total: bool) -> Output:
     """Staff: download the gradebook."""
     path = str(_client().gradebook(slug, to, kind=kind, course=course, total=total))
-    return Said(path, {"path": path})
+    return Output(path, {"path": path})
 
 
 @main.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})

@@ -14,7 +14,7 @@ from typing import Any, Protocol, Union
 from urllib.parse import quote
 
 from shakeup import logins
-from shakeup.connection import Connection, Part
+from shakeup.connection import Connection, Upload
 from shakeup.errors import Rejected, ShakeupError, Unreachable
 from shakeup.results import Attachment, Competition, HandIn, Row, Submission, Table
 
@@ -26,8 +26,8 @@ class Frame(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
 
-Place = Union[str, "os.PathLike[str]"]
-Predictions = Union[Place, Frame]
+FilePath = Union[str, "os.PathLike[str]"]
+Predictions = Union[FilePath, Frame]
 
 GRADEBOOKS = {
     "csv": "gradebook.csv",
@@ -58,27 +58,27 @@ class Client:
     def join(self, slug: str, code: str = "", *, team_name: str = "") -> Competition:
         """Joining accepts the competition's rules."""
         body = {"code": code, "team_name": team_name}
-        joined = self._server.send("POST", _at(slug, "join/"), repeatable=True, json=body)
+        joined = self._server.send("POST", _url(slug, "join/"), repeatable=True, json=body)
         return Competition.read(joined)
 
     def download(
-        self, slug: str, folder: Place | None = None, *, names: Sequence[str] = ()
+        self, slug: str, folder: FilePath | None = None, *, names: Sequence[str] = ()
     ) -> list[Path]:
         """Save the released files, or just the named ones, in a folder named after the slug."""
-        names = names or self._released(slug)
+        names = names or self._released_names(slug)
         target = Path(slug if folder is None else folder).expanduser()
         return [
-            self._server.download(_at(slug, f"files/{quote(name, '')}"), target / Path(name).name)
+            self._server.download(_url(slug, f"files/{quote(name, '')}"), target / Path(name).name)
             for name in names
         ]
 
-    def _released(self, slug: str) -> list[str]:
-        listed = self._server.results(_at(slug, "files/"))
+    def _released_names(self, slug: str) -> list[str]:
+        listed = self._server.results(_url(slug, "files/"))
         return [file["name"] for file in listed if file["kind"] != "archive"]
 
-    def lay_out(self, slug: str, folder: Place = ".") -> Path:
+    def lay_out(self, slug: str, folder: FilePath = ".") -> Path:
         """Fill `input/` in the folder as a program finds it in its trial, and return its path."""
-        if self._server.get(_at(slug)).get("takes") != "code":
+        if self._server.get(_url(slug)).get("takes") != "code":
             raise ShakeupError(f"{slug} takes no programs. Download its files instead.")
         inputs = Path(folder).expanduser() / "input"
         [packed] = self.download(slug, inputs, names=["trial.zip"])
@@ -86,7 +86,7 @@ class Client:
             trial.extractall(inputs)
             laid_out = {packed.name, *trial.namelist()}
         packed.unlink()
-        if others := [name for name in self._released(slug) if name not in laid_out]:
+        if others := [name for name in self._released_names(slug) if name not in laid_out]:
             self.download(slug, inputs, names=others)
         return inputs
 
@@ -96,7 +96,7 @@ class Client:
         For a program, it returns what that has printed.
         """
         parts = [_predictions(data)]
-        asked = self._server.send("POST", _at(slug, "checks/"), repeatable=True, parts=parts)
+        asked = self._server.send("POST", _url(slug, "checks/"), repeatable=True, parts=parts)
         done = self._server.wait(f"checks/{asked['id']}/", "status", ("queued", "running"))
         if done["status"] != "done":
             raise Rejected("This file would not be scored.", done)
@@ -119,7 +119,7 @@ class Client:
         try:
             sent = self._server.send(
                 "POST",
-                _at(slug, "submissions/"),
+                _url(slug, "submissions/"),
                 repeatable=True,
                 headers={"Idempotency-Key": str(uuid.uuid4())},
                 data=form,
@@ -128,9 +128,9 @@ class Client:
         except Unreachable as error:
             advice = "Look at your submissions before you send it again: it may have arrived."
             raise Unreachable(f"{error}\n{advice}") from None
-        return self._outcome(slug, sent["id"]) if wait else Submission.read(sent)
+        return self._wait_for_score(slug, sent["id"]) if wait else Submission.read(sent)
 
-    def _outcome(self, slug: str, number: int) -> Submission:
+    def _wait_for_score(self, slug: str, number: int) -> Submission:
         try:
             waiting = ("queued", "running", "scoring")
             entry = self._server.wait(f"submissions/{number}/", "status", waiting)
@@ -143,39 +143,41 @@ class Client:
             used = "an" if entry.get("crashed") else "no"
             raise Rejected(f"Submission {number} was not scored, and used {used} attempt.", entry)
         with suppress(ShakeupError):  # The score is worth having without these.
-            entry["attempts_left"] = self._server.get(_at(slug, "attempts/"))["left"]
-            own = self._server.get(_at(slug, "leaderboard/public/"), page_size=1)["own"]
+            entry["attempts_left"] = self._server.get(_url(slug, "attempts/"))["left"]
+            own = self._server.get(_url(slug, "leaderboard/public/"), page_size=1)["own"]
             entry["rank"] = own["rank"] if own and not entry["late"] else None
         return Submission.read(entry)
 
     def submissions(self, slug: str) -> Table[Submission]:
         """Your team's submissions or, for staff, everybody's. The newest come first."""
-        found = map(Submission.read, self._server.results(_at(slug, "submissions/")))
+        found = map(Submission.read, self._server.results(_url(slug, "submissions/")))
         return Table(found, empty="No submissions yet.")
 
     def select(self, slug: str, ids: Iterable[int]) -> Table[Submission]:
         """Select these as finals, in place of any before, and return the ones that now count."""
         body = {"submissions": [int(number) for number in ids]}
-        finals = self._server.send("PUT", _at(slug, "finals/"), repeatable=True, json=body)
+        finals = self._server.send("PUT", _url(slug, "finals/"), repeatable=True, json=body)
         return Table(map(Submission.read, finals["results"]), empty="Nothing counts yet.")
 
-    def hand_in(self, slug: str, *files: Place) -> HandIn:
+    def hand_in(self, slug: str, *files: FilePath) -> HandIn:
         """Hand in code or a report, and return the receipts. Without files, only return them."""
-        path, parts = _at(slug, "hand-in/"), [_file("files", file) for file in files]
+        path, parts = _url(slug, "hand-in/"), [_file("files", file) for file in files]
         if not parts:
             return HandIn.read(self._server.get(path))
         return HandIn.read(self._server.send("POST", path, repeatable=True, parts=parts))
 
-    def hand_ins(self, slug: str, target: Place | None = None) -> Path:
+    def hand_ins(self, slug: str, target: FilePath | None = None) -> Path:
         """For staff: save every team's files as one zip."""
         path = Path(target or f"{slug}-hand-ins.zip").expanduser()
-        return self._server.download(_at(slug, "hand-ins.zip"), path)
+        return self._server.download(_url(slug, "hand-ins.zip"), path)
 
     def board(self, slug: str, *, private: bool = False) -> Table[Row]:
-        path = _at(slug, "leaderboard/private/" if private else "leaderboard/public/")
+        path = _url(slug, "leaderboard/private/" if private else "leaderboard/public/")
         return Table(map(Row.read, self._server.results(path)), empty="No team has a score yet.")
 
-    def create(self, data: Place, *, files: Sequence[Place] = (), **settings: Any) -> Competition:
+    def create(
+        self, data: FilePath, *, files: Sequence[FilePath] = (), **settings: Any
+    ) -> Competition:
         """Create a draft from a table, and wait for it. `settings` are the API's fields."""
         if isinstance(settings.get("packages"), (list, tuple)):
             settings["packages"] = "\n".join(map(str, settings["packages"]))
@@ -186,15 +188,15 @@ class Client:
 
     def split(self, slug: str, **changes: Any) -> Competition:
         """Split a draft again, with these changes to its plan, and wait for it."""
-        self._server.send("POST", _at(slug, "split/"), json=changes)
+        self._server.send("POST", _url(slug, "split/"), json=changes)
         return self._with_split(slug)
 
     def _with_split(self, slug: str) -> Competition:
-        draft = self._prepared(slug)
-        return Competition.read({**draft, "split": self._server.get(_at(slug, "split/"))})
+        draft = self._wait_until_prepared(slug)
+        return Competition.read({**draft, "split": self._server.get(_url(slug, "split/"))})
 
-    def _prepared(self, slug: str) -> Any:
-        draft = self._server.wait(_at(slug), "state", ("preparing",))
+    def _wait_until_prepared(self, slug: str) -> Any:
+        draft = self._server.wait(_url(slug), "state", ("preparing",))
         if draft["state"] == "invalid":
             page = f"{self._server.url}/c/{slug}/manage/"
             raise Rejected(f"The draft could not be prepared. Fix or delete it at {page}", draft)
@@ -203,32 +205,32 @@ class Client:
     def packages(self, slug: str, *names: str) -> dict[str, Any]:
         """The packages that programs can import. An organizer's `names` first replace the list."""
         if names:
-            self._server.send("PATCH", _at(slug), json={"packages": "\n".join(names)})
+            self._server.send("PATCH", _url(slug), json={"packages": "\n".join(names)})
             # Install again, even if an unchanged list failed.
-            self._server.send("POST", _at(slug, "packages/"))
-            self._prepared(slug)
-        return dict(self._server.get(_at(slug, "packages/")))
+            self._server.send("POST", _url(slug, "packages/"))
+            self._wait_until_prepared(slug)
+        return dict(self._server.get(_url(slug, "packages/")))
 
     def attachments(self, slug: str) -> Table[Attachment]:
         """For staff: the attached files, what is in them, and why any is not released."""
-        found = map(Attachment.read, self._server.results(_at(slug, "attachments/")))
+        found = map(Attachment.read, self._server.results(_url(slug, "attachments/")))
         return Table(found, empty="No file is attached.")
 
     def release(self, slug: str, name: str, *, reason: str, reviewed: str = "") -> Attachment:
         """Vouch for a held file. With `reviewed`, only if that is still the file's `version`."""
         form = {"reason": reason, **({"reviewed": reviewed} if reviewed else {})}
-        path = _at(slug, f"attachments/{quote(name, safe='')}/release/")
+        path = _url(slug, f"attachments/{quote(name, safe='')}/release/")
         return Attachment.read(self._server.send("POST", path, json=form))
 
     def launch(self, slug: str, *, accept: str | Sequence[str] = ()) -> Competition:
         """Launch a draft. `accept` names the kinds of findings to launch in spite of."""
         form = {"accept": [accept] if isinstance(accept, str) else list(accept)}
-        return Competition.read(self._server.send("POST", _at(slug, "launch/"), json=form))
+        return Competition.read(self._server.send("POST", _url(slug, "launch/"), json=form))
 
     def roster(
         self,
         slug: str,
-        file: Place,
+        file: FilePath,
         *,
         dry_run: bool = False,
         allow_drops: bool = False,
@@ -247,12 +249,12 @@ class Client:
             "columns": json.dumps(columns or {}),
         }
         parts = [_file("file", file)]
-        return dict(self._server.send("POST", _at(slug, "roster/"), data=form, parts=parts))
+        return dict(self._server.send("POST", _url(slug, "roster/"), data=form, parts=parts))
 
     def gradebook(
         self,
         slug: str,
-        target: Place | None = None,
+        target: FilePath | None = None,
         *,
         kind: str = "csv",
         course: bool = False,
@@ -268,11 +270,11 @@ class Client:
         if total and not course:
             raise ShakeupError("Only a course has a total: give `course` too.")
         path = Path(target or f"{slug}{'-total' * total}-{GRADEBOOKS[kind]}").expanduser()
-        under = f"courses/{quote(slug, '')}/" if course else _at(slug)
+        under = f"courses/{quote(slug, '')}/" if course else _url(slug)
         return self._server.download(under + GRADEBOOKS[kind] + "?total=1" * total, path)
 
 
-def _at(slug: str, tail: str = "") -> str:
+def _url(slug: str, tail: str = "") -> str:
     return f"competitions/{quote(slug, '')}/{tail}"
 
 
@@ -282,14 +284,14 @@ def _field(value: object) -> object:
     return value.isoformat() if isinstance(value, date) else value
 
 
-def _file(field: str, place: Place) -> Part:
-    path = Path(place).expanduser()
+def _file(field: str, file: FilePath) -> Upload:
+    path = Path(file).expanduser()
     if not path.is_file():
         raise ShakeupError(f"There is no file {path.absolute()}.")
     return field, path.name, path
 
 
-def _predictions(data: Any) -> Part:
+def _predictions(data: Any) -> Upload:
     if isinstance(data, (str, os.PathLike)):
         return _file("file", data)
     # Look at the type, since a pandas frame has an attribute for each of its columns.

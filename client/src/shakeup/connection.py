@@ -22,7 +22,7 @@ from shakeup.logins import Login
 T = TypeVar("T")
 Content = Union[Path, bytes]
 # An upload: the form's field, the file's name, and its content.
-Part = tuple[str, str, Content]
+Upload = tuple[str, str, Content]
 
 RETRY_PAUSES = (0.25, 0.5, 1, 2, 4, 8)
 OUTAGES = (502, 503, 504)
@@ -77,7 +77,7 @@ class Connection:
         path: str,
         *,
         repeatable: bool = False,
-        parts: Sequence[Part] = (),
+        parts: Sequence[Upload] = (),
         **options: Any,
     ) -> Any:
         """Make a call and return its JSON. It is retried only if `repeatable` (idempotent)."""

@@ -37,17 +37,17 @@ class Table(list[R]):
         super().__init__(records)
         self._empty = empty
 
-    def _drawn(self, style: str) -> str:
+    def _rendered(self, style: str) -> str:
         lines = [record.cells() for record in self]
         used = [name for name in lines[0] if any(_text(line[name]) for line in lines)]
         rows = [[_text(line[name]) for name in used] for line in lines]
         return tabulate(rows, used, tablefmt=style, disable_numparse=True)
 
     def __repr__(self) -> str:
-        return self._drawn("simple") if self else self._empty
+        return self._rendered("simple") if self else self._empty
 
     def _repr_html_(self) -> str | None:
-        return self._drawn("html") if self else None
+        return self._rendered("html") if self else None
 
 
 def _text(value: object) -> str:
@@ -58,7 +58,7 @@ def _text(value: object) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def _minute(moment: str) -> str:
+def _short_time(moment: str) -> str:
     """An ISO time without its seconds."""
     offset = "UTC" if moment.endswith("Z") else moment[-6:]
     return f"{moment[:10]} {moment[11:16]} {offset}"
@@ -80,7 +80,7 @@ class Competition(Record):
             "title": self.title,
             "state": self.state,
             "metric": self.metric,
-            "closes": _minute(self.closes_at),
+            "closes": _short_time(self.closes_at),
             "your team": self.team,
             "join code": self.join_code,
         }
@@ -108,7 +108,7 @@ class Submission(Record):
     def cells(self) -> dict[str, object]:
         return {
             "id": self.id,
-            "received": _minute(self.received_at),
+            "received": _short_time(self.received_at),
             "team": self.team,
             "status": "withdrawn" if self.withdrawn else self.status,
             "public": self.public_score,
@@ -150,12 +150,12 @@ class HandIn(Record):
         if not self.asked:
             return "This competition asks for no files to be handed in."
         lines = [
-            f"{file['name']}: received {_minute(file['received_at'])}, SHA-256 {file['sha256']}"
+            f"{file['name']}: received {_short_time(file['received_at'])}, SHA-256 {file['sha256']}"
             + (". The server has lost it: hand in the same file again." if file["lost"] else "")
             for file in self.files
         ]
         lines += [f"{name}: missing" for name in self.missing]
-        return "\n".join(map(_text, [*lines, f"Deadline: {_minute(self.deadline)}"]))
+        return "\n".join(map(_text, [*lines, f"Deadline: {_short_time(self.deadline)}"]))
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,8 +9,8 @@ labels, `rows` recognises train and test rows, and `quotes`, `runs` and `listed_
 texts.
 """
 
-from scoring.leaks.gate.contents import Content, Part, contents
+from scoring.leaks.gate.contents import FilePart, FoundTable, contents
 from scoring.leaks.gate.pairing import Hidden
 from scoring.leaks.gate.verdicts import Verdict, judge
 
-__all__ = ["Content", "Hidden", "Part", "Verdict", "contents", "judge"]
+__all__ = ["FilePart", "FoundTable", "Hidden", "Verdict", "contents", "judge"]

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from scoring.leaks.formulas import quantities
 from scoring.leaks.gate.pairing import Hidden, Pairing, pairings
-from scoring.leaks.ranks import in_step
+from scoring.leaks.ranks import is_rank_correlated
 from scoring.leaks.shapes import repeats_shapes
 from scoring.metrics import Array
 from scoring.tables import Table
@@ -41,7 +41,7 @@ class _Secret:
     """A hidden column: a target, the weights, or Usage."""
 
     name: str
-    told: str
+    description: str
     values: pa.Array
     codes: Array
     shares: Array  # Each value's share of the scored rows.
@@ -51,11 +51,11 @@ class _Secret:
     def from_column(cls, hidden: Hidden, name: str) -> "_Secret":
         values, codes = distinct_cells(canonical(hidden.cells[name]))
         shares = np.bincount(codes[hidden.scored], minlength=len(values)) / hidden.scored.sum()
-        told = "shows which rows are public" if name == USAGE else HOLDS_LABELS
-        told = "holds the weights of test rows" if name == hidden.weight else told
+        description = "shows which rows are public" if name == USAGE else HOLDS_LABELS
+        description = "holds the weights of test rows" if name == hidden.weight else description
         amounts = numbers(values)
         are_numbers = np.isfinite(amounts[shares > 0]).all()
-        return cls(name, told, values, codes, shares, amounts if are_numbers else None)
+        return cls(name, description, values, codes, shares, amounts if are_numbers else None)
 
     def bits(self, codes: Array) -> float:
         """The information in these values: minus log2 of the chance of guessing them all."""
@@ -66,12 +66,12 @@ class _Secret:
 class _Sample:
     """Some rows of a table, and the test rows that they are paired with."""
 
-    own: Array
-    theirs: Array
+    table_rows: Array
+    test_rows: Array
     by: str
 
 
-class Search:
+class AnswerSearch:
     def __init__(self, hidden: Hidden) -> None:
         self._hidden = hidden
 
@@ -81,7 +81,7 @@ class Search:
         names = (*hidden.targets, *filter(None, [hidden.weight]), USAGE)
         return [_Secret.from_column(hidden, column) for column in names]
 
-    def answers(self, label: str, table: Table, rows: Array | None = None) -> str | None:
+    def refusal(self, label: str, table: Table, rows: Array | None = None) -> str | None:
         """The reason to refuse this table, or None. `rows` are its test rows, if known."""
         leak = next(_leaks(table, self._hidden, self._secrets, rows), None)
         return leak and f"{label} {leak}. {REMEDY}"
@@ -93,7 +93,7 @@ def _leaks(
     if not len(table.cells):
         return
     if (usage := table.find(USAGE)) and not usages(table.cells[usage]).null_count:
-        yield f"{secrets[-1].told}, in {quoted(usage)}"
+        yield f"{secrets[-1].description}, in {quoted(usage)}"
     # Skip short tables: a corpus may hold thousands, and each pairing reads the whole solution.
     if len(table.cells) < FEWEST_UNNAMED_ROWS and not any(map(table.find, hidden.targets)):
         return
@@ -101,23 +101,23 @@ def _leaks(
     ways = [*pairings(table, hidden), *([] if known is None else [Pairing(known, "features")])]
     if not (samples := _samples(ways, hidden, secrets)):
         return
-    drawn = np.unique(np.concatenate([sample.own for sample in samples]))
-    places = [np.searchsorted(drawn, sample.own) for sample in samples]
+    drawn = np.unique(np.concatenate([sample.table_rows for sample in samples]))
+    places = [np.searchsorted(drawn, sample.table_rows) for sample in samples]
     named = {table.find(secret.name): secret for secret in secrets}
     for name in table.cells.column_names:
         column = _Column(name, table.cells[name].take(drawn), hidden, secrets)
         for sample, rows in zip(samples, places, strict=True):
-            if secret := column.tells(rows, sample, named=named.get(name)):
-                yield f"{secret.told}, in {quoted(name)}"
+            if secret := column.leaked_secret(rows, sample, named=named.get(name)):
+                yield f"{secret.description}, in {quoted(name)}"
     for sample, secret in product(samples, secrets):
-        truth = secret.codes[sample.theirs]
+        truth = secret.codes[sample.test_rows]
         if (truth != truth[0]).any() or secret.bits(truth) < BITS_BEYOND_LUCK:
             continue
         # A list of, say, one region's rows may share a class too, but seldom holds most of that
         # class.
         of_class = min(secret.shares[truth[0]] * hidden.scored.sum(), SAMPLE_ROWS)
         if sample.by == "named id" or (secret.name != USAGE and len(truth) > of_class / 2):
-            yield f"{secret.told}, by which rows it lists"
+            yield f"{secret.description}, by which rows it lists"
 
 
 def _samples(ways: list[Pairing], hidden: Hidden, secrets: list[_Secret]) -> list[_Sample]:
@@ -128,12 +128,11 @@ def _samples(ways: list[Pairing], hidden: Hidden, secrets: list[_Secret]) -> lis
         for rows in (paired, paired[::-1]) if len(paired) > 1 else ():
             once = rows[np.unique(pairing.rows[rows], return_index=True)[1]]
             own = np.random.default_rng(0).permutation(once)[:SAMPLE_ROWS]
-            theirs = pairing.rows[own]
-            bits = max(secret.bits(secret.codes[theirs]) for secret in secrets)
+            test_rows = pairing.rows[own]
+            bits = max(secret.bits(secret.codes[test_rows]) for secret in secrets)
             if pairing.by in SURE or bits >= BITS_BEYOND_LUCK:
-                found[own.tobytes(), theirs.tobytes(), pairing.by] = _Sample(
-                    own, theirs, pairing.by
-                )
+                key = own.tobytes(), test_rows.tobytes(), pairing.by
+                found[key] = _Sample(own, test_rows, pairing.by)
     return list(found.values())
 
 
@@ -143,57 +142,62 @@ class _Column:
     def __init__(self, name: str, cells: pa.Array, hidden: Hidden, secrets: list[_Secret]) -> None:
         self.name, self.hidden, self.secrets = name, hidden, secrets
         self.values, self.codes = distinct_cells(canonical(cells))
-        self.said = [positions(self.values, secret.values)[self.codes] for secret in secrets]
+        self.as_secrets = [positions(self.values, secret.values)[self.codes] for secret in secrets]
         # NA may be a class.
-        filled = ~missing(self.values)[self.codes] | (self.said[0] >= 0)
+        filled = ~missing(self.values)[self.codes] | (self.as_secrets[0] >= 0)
         self.filled = filled & np.asarray(pc.not_equal(cells, ""))
 
     @cached_property
     def amounts(self) -> Array:
         return np.asarray(quantities(self.values)[self.codes])
 
-    def tells(self, rows: Array, sample: _Sample, *, named: _Secret | None) -> _Secret | None:
+    def leaked_secret(
+        self, rows: Array, sample: _Sample, *, named: _Secret | None
+    ) -> _Secret | None:
         filled = self.filled[rows]
-        rows, theirs = rows[filled], sample.theirs[filled]
+        rows, test_rows = rows[filled], sample.test_rows[filled]
         if len(rows) < 2:
             return None
         codes = pd.factorize(self.codes[rows])[0]
-        for secret, said in zip(self.secrets, self.said, strict=True):
-            truth = secret.codes[theirs]
-            if _copies(said[rows], truth, secret, sample.by if named is secret else None):
+        for secret, claimed in zip(self.secrets, self.as_secrets, strict=True):
+            truth = secret.codes[test_rows]
+            if _copies(claimed[rows], truth, secret, sample.by if named is secret else None):
                 return secret
             # Not for rows paired by position: any two sorted tables are correlated.
             scaled = len(secret.values) >= FEWEST_NUMBERS and sample.by != "place"
             if (
                 _recodes(codes, truth, secret)
-                or (scaled and _in_step(self.amounts[rows], truth, secret))
+                or (scaled and _is_rank_correlated(self.amounts[rows], truth, secret))
                 or (secret.name in self.hidden.lists and self._repeats(rows, truth, secret))
             ):
-                return None if self._is_released(rows, theirs) else secret
+                return None if self._is_released(rows, test_rows) else secret
         return None
 
     def _repeats(self, rows: Array, truth: Array, secret: _Secret) -> bool:
         return repeats_shapes(self.values.take(self.codes[rows]), secret.values.take(truth))
 
-    def _is_released(self, rows: Array, theirs: Array) -> bool:
+    def _is_released(self, rows: Array, test_rows: Array) -> bool:
         """Whether this is the id, or a feature of train and test. The split's check has those."""
         hidden, name = self.hidden, self.name
         released = hidden.cells if name == hidden.id_column else hidden.test
         in_train = hidden.train is None or name in (*hidden.train.column_names, hidden.id_column)
         if released is None or name not in released.column_names or not in_train:
             return False
-        known = positions(canonical(released[name].take(theirs)), self.values)
+        known = positions(canonical(released[name].take(test_rows)), self.values)
         return bool((known == self.codes[rows]).all())
 
 
-def _copies(said: Array, truth: Array, secret: _Secret, named_and_paired_by: str | None) -> bool:
-    choices = [np.ones(len(said), bool)]
+def _copies(claimed: Array, truth: Array, secret: _Secret, named_and_paired_by: str | None) -> bool:
+    choices = [np.ones(len(claimed), bool)]
     if named_and_paired_by in (*SURE, "features"):
         # Some rows may hold a placeholder: something that is no label, or one constant label.
-        choices += [said >= 0, (said >= 0) & (said != np.bincount(said + 1).argmax() - 1)]
+        choices += [
+            claimed >= 0,
+            (claimed >= 0) & (claimed != np.bincount(claimed + 1).argmax() - 1),
+        ]
     for rows in choices:
-        right = truth[rows & (said == truth)]
-        by_chance = (1 - np.where(said >= 0, secret.shares[said], 0))[rows].sum()
+        right = truth[rows & (claimed == truth)]
+        by_chance = (1 - np.where(claimed >= 0, secret.shares[claimed], 0))[rows].sum()
         if rows.sum() - len(right) > ERRORS_LEFT * by_chance:
             continue
         plain = named_and_paired_by in SURE and rows.all() and len(np.unique(right)) > 1
@@ -227,7 +231,7 @@ def _renames(codes: Array, truth: Array) -> bool:
     return bool(surprise.sum() - surprise[first].sum() >= BITS_BEYOND_LUCK)
 
 
-def _in_step(said: Array, truth: Array, secret: _Secret) -> bool:
-    if secret.amounts is None or len(np.unique(truth[np.isfinite(said)])) < FEWEST_NUMBERS:
+def _is_rank_correlated(claimed: Array, truth: Array, secret: _Secret) -> bool:
+    if secret.amounts is None or len(np.unique(truth[np.isfinite(claimed)])) < FEWEST_NUMBERS:
         return False
-    return in_step(said, secret.amounts[truth])
+    return is_rank_correlated(claimed, secret.amounts[truth])

@@ -11,15 +11,15 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from scoring.leaks.gate import documents, forms, stores
+from scoring.leaks.gate import binary_tables, documents, lenient
 from scoring.leaks.gate.members import DAMAGED, SMALL_BYTES, Mark, Member, Place, Trail, Unpacker
 from scoring.leaks.gate.pairing import Hidden
 from scoring.metrics import Array
 from scoring.tables import Table, read_table
 from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.messages import quoted, size
-from scoring.tables.other_forms import PICTURE_SUFFIXES
 from scoring.tables.table import Limits, folded
+from scoring.tables.unsupported_formats import PICTURE_SUFFIXES
 from scoring.tasks.keys import keyed
 
 LONGEST_TEXT_BYTES = 32 * 2**20
@@ -36,16 +36,16 @@ _MEDIA = (".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".avi", ".mov", ".web
 _ROLE = re.compile(r"(?<![a-z])[xy]?(train|test|sample|submission)")
 
 Kind = Literal["text", "document", "table", "array", "picture", "recording", "other"]
-_Stack = list[tuple["Part", bytes]]
+_Stack = list[tuple["FilePart", bytes]]
 
 
-def roles(name: str) -> tuple[str, ...]:
+def role_words(name: str) -> tuple[str, ...]:
     """Which of the words train, test, sample and submission a file's name has."""
     return tuple(_ROLE.findall(name.lower()))
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class FilePart:
     """One innermost file of an attachment, and what could be read from it."""
 
     trail: Trail
@@ -56,7 +56,7 @@ class Part:
     text: str = ""
     pictures: int = 0
     shape: tuple[int, ...] = ()
-    row_marks: frozenset[int] = frozenset()
+    row_checksums: frozenset[int] = frozenset()
     """A checksum of each row of an array, if its path has a word such as train or test."""
     is_mask: bool = False
     """Whether a picture has few colours. Set only for a folder's first few, if labels are lists."""
@@ -80,12 +80,12 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Content:
+class FoundTable:
     """A table found in one part, or stacked from several small parts."""
 
     trail: Trail
     table: Table
-    parts: Sequence[Part] = ()
+    parts: Sequence[FilePart] = ()
     owners: Array | None = None
     """For each row of a stacked table, the index of the part that it comes from."""
     problems: Sequence[str] = ()
@@ -114,14 +114,16 @@ def label(trail: Trail) -> str:
     return " in ".join(map(quoted, reversed(trail)))
 
 
-def contents(name: str, path: Path, hidden: Hidden, *, max_bytes: int) -> Iterator[Part | Content]:
+def contents(
+    name: str, path: Path, hidden: Hidden, *, max_bytes: int
+) -> Iterator[FilePart | FoundTable]:
     """Every part of the file, and every table in them. An unreadable member is a part too."""
     walk = _Walk(hidden, max_bytes)
     for member in walk.unpacker.file(name, path):
         yield from walk.read(member)
     yield from walk.stacked()
-    for table in stores.side_by_side(walk.arrays):
-        yield Content((name,), table, is_extract=True)
+    for table in binary_tables.side_by_side(walk.arrays):
+        yield FoundTable((name,), table, is_extract=True)
 
 
 def _has_few_colours(member: Member) -> bool:
@@ -130,7 +132,7 @@ def _has_few_colours(member: Member) -> bool:
     return False
 
 
-def _few(stacks: list[_Stack]) -> list[_Stack]:
+def _limit_stacks(stacks: list[_Stack]) -> list[_Stack]:
     """Limit the stacks: keep large ones and those named like train or test; merge the rest."""
     if len(stacks) <= MOST_FORMS:
         return stacks
@@ -138,7 +140,7 @@ def _few(stacks: list[_Stack]) -> list[_Stack]:
     apart: list[_Stack] = []
     rest: _Stack = []
     for stack in stacks:
-        if (len(stack) >= large or roles(stack[0][0].name)) and len(apart) < MOST_FORMS:
+        if (len(stack) >= large or role_words(stack[0][0].name)) and len(apart) < MOST_FORMS:
             apart.append(stack)
         else:
             rest += stack
@@ -154,8 +156,10 @@ class _Walk:
         self.pictures: Counter[Trail] = Counter()
         self.stacked_bytes, self.small_tables = 0, 0
 
-    def read(self, member: Member) -> Iterator[Part | Content]:
-        part = Part(member.trail, member.mark, member.time, member.comment, unread=member.unread)
+    def read(self, member: Member) -> Iterator[FilePart | FoundTable]:
+        part = FilePart(
+            member.trail, member.mark, member.time, member.comment, unread=member.unread
+        )
         if part.unread:
             yield part
             return
@@ -165,18 +169,18 @@ class _Walk:
         except InvalidFile as error:
             yield replace(part, unread=error.problems[0])
 
-    def _by_form(self, member: Member, part: Part) -> Iterator[Part | Content]:
+    def _by_form(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         start = member.start
-        if start.startswith(stores.NUMPY):
+        if start.startswith(binary_tables.NUMPY):
             yield from self._array(member, part)
         elif member.is_office:
             yield from self._office(member, part)
         elif start.startswith(b"%PDF-") and (b"stream" in start or member.mark[0] > len(start)):
             with member.open() as stream:
-                yield from self._document(documents.of_pdf(stream), part)
-        elif start.startswith(forms.COLUMNAR) or stores.is_database(start):
+                yield from self._document(documents.read_pdf(stream), part)
+        elif start.startswith(lenient.COLUMNAR) or binary_tables.is_database(start):
             yield from self._stored(member, replace(part, kind="table"))
-        elif forms.is_text(start):
+        elif lenient.is_text(start):
             yield from self._text(member, replace(part, kind="text"))
         elif part.suffix in PICTURE_SUFFIXES:
             self.pictures[part.folder] += 1
@@ -185,94 +189,101 @@ class _Walk:
         else:
             yield replace(part, kind="recording" if part.suffix in _MEDIA else "other")
 
-    def _array(self, member: Member, part: Part) -> Iterator[Part | Content]:
+    def _array(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         with member.path() as path:
-            if (array := stores.array(path)) is None:
+            if (array := binary_tables.load_array(path)) is None:
                 yield part
                 return
-            marks = stores.row_marks(array) if roles("/".join(part.trail)) else frozenset()
-            yield (part := replace(part, kind="array", shape=array.shape, row_marks=marks))
-            for table in stores.array_tables(array) if self._has_time_for(part) else ():
+            has_role = role_words("/".join(part.trail))
+            checksums = binary_tables.row_checksums(array) if has_role else frozenset()
+            yield (part := replace(part, kind="array", shape=array.shape, row_checksums=checksums))
+            for table in binary_tables.array_tables(array) if self._within_budget(part) else ():
                 self.arrays = [*self.arrays[1 - _MOST_ARRAYS :], (part.trail[-1], table)]
-                yield Content(part.trail, table, [part], is_extract=True)
+                yield FoundTable(part.trail, table, [part], is_extract=True)
 
-    def _office(self, member: Member, part: Part) -> Iterator[Part | Content]:
+    def _office(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         with member.path() as path, path.open("rb") as stream:
-            self._require_size(forms.unpacked_size(path))
-            document = documents.of_office(stream)
-            if not forms.is_workbook(path):
+            self._require_size(lenient.unpacked_size(path))
+            document = documents.read_office(stream)
+            if not lenient.is_workbook(path):
                 yield from self._document(document, part)
                 return
-            self._require_time_for(part)
+            self._require_budget(part)
             part = replace(part, kind="table", text="\n".join(document.texts))
-            part = replace(part, pictures=document.pictures, is_highlighted=forms.highlights(path))
+            part = replace(
+                part, pictures=document.pictures, is_highlighted=lenient.highlights(path)
+            )
             yield from self._document(document, part)
-            for title, sheet in forms.sheets_as_csv(path, self.limits):
+            for title, sheet in lenient.sheets_as_csv(path, self.limits):
                 trail = (*part.trail, title) if title else part.trail
-                yield from self._tables(sheet, Content(trail, forms.NO_TABLE, [part]))
+                yield from self._tables(sheet, FoundTable(trail, lenient.NO_TABLE, [part]))
 
-    def _document(self, document: documents.Document, part: Part) -> Iterator[Part | Content]:
+    def _document(
+        self, document: documents.Document, part: FilePart
+    ) -> Iterator[FilePart | FoundTable]:
         if part.kind != "table":
             text = "\n".join(document.texts)
             part = replace(part, kind="document", text=text, pictures=document.pictures)
         yield part
         shown = [text for text in document.shown if text.count("\n") >= 2]
-        for text in shown if shown and self._has_time_for(part) else ():
-            piece = Member.of_bytes(part.trail, text.replace("\0", "").encode(errors="replace"))
+        for text in shown if shown and self._within_budget(part) else ():
+            piece = Member.from_bytes(part.trail, text.replace("\0", "").encode(errors="replace"))
             with piece.path() as path:
-                yield from self._tables(path, Content(part.trail, forms.NO_TABLE, is_extract=True))
+                yield from self._tables(
+                    path, FoundTable(part.trail, lenient.NO_TABLE, is_extract=True)
+                )
         for name, content in document.embedded:
-            for inner in self.unpacker.within(Member.of_bytes((*part.trail, name), content)):
+            for inner in self.unpacker.within(Member.from_bytes((*part.trail, name), content)):
                 yield from self.read(inner)
 
-    def _stored(self, member: Member, part: Part) -> Iterator[Part | Content]:
+    def _stored(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         self._require_size(member.mark[0])
-        self._require_time_for(part)
+        self._require_budget(part)
         with member.path() as path:
-            if member.start.startswith(forms.COLUMNAR):
-                self._require_size(forms.columnar_size(path, member.start))
-                yield (part := replace(part, text=forms.columnar_notes(path, member.start)))
-                yield from self._tables(path, Content(part.trail, forms.NO_TABLE, [part]))
+            if member.start.startswith(lenient.COLUMNAR):
+                self._require_size(lenient.columnar_size(path, member.start))
+                yield (part := replace(part, text=lenient.columnar_notes(path, member.start)))
+                yield from self._tables(path, FoundTable(part.trail, lenient.NO_TABLE, [part]))
                 return
             yield part
-            for table in stores.database_tables(path, member.start):
-                yield Content(part.trail, keyed(table, self.hidden.key), [part], is_extract=True)
+            for table in binary_tables.database_tables(path, member.start):
+                yield FoundTable(part.trail, keyed(table, self.hidden.key), [part], is_extract=True)
 
-    def _text(self, member: Member, part: Part) -> Iterator[Part | Content]:
+    def _text(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         self._require_size(member.mark[0])
         if member.mark[0] > LONGEST_TEXT_BYTES:
             part = replace(part, kind="table")
         else:
             with member.open() as stream:
-                text = forms.decoded(stream.read(), self.hidden.encoding)
-            if document := documents.of_text(text):
+                text = lenient.decoded(stream.read(), self.hidden.encoding)
+            if document := documents.read_text(text):
                 yield from self._document(document, part)
                 return
             part = replace(part, text=text)
         yield part
         if member.mark[0] > SMALL_BYTES or len(part.trail) == 1:
             with member.path() as path:
-                yield from self._tables(path, Content(part.trail, forms.NO_TABLE, [part]))
+                yield from self._tables(path, FoundTable(part.trail, lenient.NO_TABLE, [part]))
         elif part.text.strip():
             self.stacks[self._form(part)].append((part, member.start))
             self.stacked_bytes += len(member.start)
             if self.stacked_bytes > _STACKED_BYTES:
                 yield from self.stacked()
 
-    def _form(self, part: Part) -> object:
+    def _form(self, part: FilePart) -> object:
         """A key that is the same for small texts that can be stacked into one table."""
         if self.hidden.pairs_by_place(part.text.count("\n")) and not re.search(r"\d", part.name):
             return part
         first = part.text.lstrip()[:10_000].partition("\n")[0]
         if first.startswith(("{", "[")):
-            return part.trail[:-1], roles(part.name)
+            return part.trail[:-1], role_words(part.name)
         cells = folded(re.sub(r"[;\t|]", ",", first.replace('"', ""))).split(",")
         names = [cell if cell in self.hidden.columns else "" for cell in cells]
-        return part.trail[:-1], roles(part.name), *names
+        return part.trail[:-1], role_words(part.name), *names
 
-    def stacked(self) -> Iterator[Part | Content]:
+    def stacked(self) -> Iterator[FilePart | FoundTable]:
         stacks, self.stacks, self.stacked_bytes = self.stacks, defaultdict(list), 0
-        for alike in _few(list(stacks.values())):
+        for alike in _limit_stacks(list(stacks.values())):
             for stack in [alike] if len(alike) >= FEWEST_STACKED else [[one] for one in alike]:
                 parts = [part for part, _ in stack]
                 try:
@@ -281,28 +292,30 @@ class _Walk:
                 except InvalidFile as error:
                     yield from (replace(part, unread=error.problems[0]) for part in parts)
 
-    def _stack(self, parts: list[Part], first: bytes) -> Iterator[Content]:
+    def _stack(self, parts: list[FilePart], first: bytes) -> Iterator[FoundTable]:
         if len(parts) == 1:
-            with Member.of_bytes((), first).path() as path:
-                yield from self._tables(path, Content(parts[0].trail, forms.NO_TABLE, parts))
+            with Member.from_bytes((), first).path() as path:
+                yield from self._tables(path, FoundTable(parts[0].trail, lenient.NO_TABLE, parts))
             return
-        text, ends = forms.stacked([part.text for part in parts])
-        with Member.of_bytes((), text.encode(errors="replace")).path() as path:
-            for found in self._tables(path, Content(parts[0].trail[:-1], forms.NO_TABLE, parts)):
+        text, ends = lenient.stacked([part.text for part in parts])
+        with Member.from_bytes((), text.encode(errors="replace")).path() as path:
+            for found in self._tables(
+                path, FoundTable(parts[0].trail[:-1], lenient.NO_TABLE, parts)
+            ):
                 lines = [found.table.line(row) for row in range(len(found.table.cells))]
                 owners = np.searchsorted(ends, lines).clip(max=len(parts) - 1)
                 yield replace(found, owners=None if found.table.lines is None else owners)
 
-    def _tables(self, path: Path, place: Content) -> Iterator[Content]:
+    def _tables(self, path: Path, place: FoundTable) -> Iterator[FoundTable]:
         """The table as `read_table` reads it, or else whatever rows a student could extract."""
 
-        def found(table: Table, *, is_extract: bool = True) -> Content:
+        def found(table: Table, *, is_extract: bool = True) -> FoundTable:
             table = keyed(table, self.hidden.key)
             return replace(place, table=table, is_extract=is_extract or place.is_extract)
 
         with path.open("rb") as stream:
             start = stream.read(2**16)
-        nested = forms.json_tables(path, start)
+        nested = lenient.json_tables(path, start)
         yield from map(found, nested)
         try:
             table = read_table(
@@ -313,28 +326,29 @@ class _Walk:
                 lists=self.hidden.lists,
             )
         except InvalidFile as error:
-            if start.startswith(forms.COLUMNAR):
-                yield found(forms.flat_columns(path, start))
-            elif not nested and len((loose := forms.loose_rows(path)).cells):
+            if start.startswith(lenient.COLUMNAR):
+                yield found(lenient.flat_columns(path, start))
+            elif not nested and len((loose := lenient.loose_rows(path)).cells):
                 yield replace(found(loose), problems=error.problems)
             return
-        is_text = not nested and not start.startswith(forms.COLUMNAR)
-        above = forms.decoded(start, None).splitlines()[: max(0, table.line(0) - 2)] * is_text
+        is_text = not nested and not start.startswith(lenient.COLUMNAR)
+        above = lenient.decoded(start, None).splitlines()[: max(0, table.line(0) - 2)] * is_text
         yield replace(
             found(table, is_extract=start.lstrip().startswith(b"<")), preamble="\n".join(above)
         )
         if table.cells.num_columns == 1 and is_text:
-            yield found(forms.loose_rows(path))
+            yield found(lenient.loose_rows(path))
 
-    def _has_time_for(self, part: Part) -> bool:
-        if part.mark[0] > SMALL_BYTES or (roles(part.name) and not re.search(r"\d", part.name)):
+    def _within_budget(self, part: FilePart) -> bool:
+        is_main_table = role_words(part.name) and not re.search(r"\d", part.name)
+        if part.mark[0] > SMALL_BYTES or is_main_table:
             return True
         self.small_tables += 1
         return self.small_tables <= MOST_SMALL_TABLES
 
-    def _require_time_for(self, part: Part) -> None:
-        if not self._has_time_for(part):
-            raise InvalidFile(forms.TOO_MANY)
+    def _require_budget(self, part: FilePart) -> None:
+        if not self._within_budget(part):
+            raise InvalidFile(lenient.TOO_MANY)
 
     def _require_size(self, count: int) -> None:
         if count > self.limits.bytes:

@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 from typing import IO, TYPE_CHECKING, Any
 
 from scoring.tables.errors import InvalidFile
-from scoring.tables.other_forms import PICTURE_SUFFIXES
+from scoring.tables.unsupported_formats import PICTURE_SUFFIXES
 
 if TYPE_CHECKING:
     import pypdf
@@ -110,7 +110,7 @@ class _Markup(HTMLParser):
     unknown_decl = handle_comment
 
 
-def of_text(text: str) -> Document | None:
+def read_text(text: str) -> Document | None:
     """The document in a notebook or a web page; None for any other text."""
     document, start = Document(), text[:4096]
     if _NOTEBOOK.match(start):
@@ -161,7 +161,7 @@ def _bulky(value: object) -> Iterator[object]:
             yield from _bulky(inner)
 
 
-def of_office(packed: IO[bytes]) -> Document:
+def read_office(packed: IO[bytes]) -> Document:
     """The document in a Word, PowerPoint or OpenDocument file, or around a workbook's cells.
 
     The caller has bounded the size that it unpacks to.
@@ -182,7 +182,7 @@ def of_office(packed: IO[bytes]) -> Document:
     return document
 
 
-def of_pdf(stream: IO[bytes]) -> Document:
+def read_pdf(stream: IO[bytes]) -> Document:
     """The document in a PDF. If some of it is unreadable, InvalidFile says why, as a clause."""
     import pypdf  # Imported here, since few processes ever read a PDF.
 

@@ -29,23 +29,23 @@ def are_guesses(values: pa.Array, answers: Sequence[Answer], features: Sequence[
     if len(rows) < FEWEST_ROWS or (guessed := _terms(values.take(rows))) is None:
         return False
     known = _basis(np.column_stack([np.ones(len(rows)), *_feature_terms(features, rows)]))
-    left = _beyond(guessed, known)
-    if not left.size:
+    residual = _residual_basis(guessed, known)
+    if not residual.size:
         return True
     # The values may be the answers beside the wrong ids: in another order, or one row off.
     if any(canonical(values).sort().equals(canonical(one.cells).sort()) for one in answers):
         return False
     shifted = (one.take((rows + shift) % len(values)) for one in answers for shift in (0, 1, -1))
-    return not any(_may_tell(left, answer, known) for answer in shifted)
+    return not any(_are_related(residual, answer, known) for answer in shifted)
 
 
-def _may_tell(left: Array, answer: Answer, known: Array) -> bool:
+def _are_related(residual: Array, answer: Answer, known: Array) -> bool:
     """Test for a relation by Pillai's trace, which is chi-squared if there is none."""
     if (truth := _terms(answer.cells)) is None:
         return True
-    secret = _beyond(truth if answer.values is None else ranks(truth[:, 0])[:, None], known)
-    trace = (len(left) - known.shape[1]) * np.square(left.T @ secret).sum()
-    return bool(np.sqrt(trace) > np.sqrt(left.shape[1] * secret.shape[1]) + MARGIN)
+    secret = _residual_basis(truth if answer.values is None else ranks(truth[:, 0])[:, None], known)
+    trace = (len(residual) - known.shape[1]) * np.square(residual.T @ secret).sum()
+    return bool(np.sqrt(trace) > np.sqrt(residual.shape[1] * secret.shape[1]) + MARGIN)
 
 
 def _terms(column: pa.Array) -> Array | None:
@@ -73,7 +73,7 @@ def _basis(terms: Array) -> Array:
     return _directions(terms / np.where(lengths > 0, lengths, 1), least=1e-9)
 
 
-def _beyond(terms: Array, known: Array) -> Array:
+def _residual_basis(terms: Array, known: Array) -> Array:
     """A basis of what the known terms leave unexplained."""
     terms = _basis(terms - terms.mean(axis=0))
     return _directions(terms - known @ (known.T @ terms), least=_ROUNDING)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from scoring.leaks.gate.contents import Content, Part
+from scoring.leaks.gate.contents import FilePart, FoundTable
 from scoring.leaks.gate.pairing import Hidden
 from scoring.tables.messages import counted, listed, quoted, some
 from scoring.tables.table import folded
@@ -20,7 +20,7 @@ def can_show(name: str, hidden: Hidden) -> bool:
     return bool(is_plain) and hidden.classes.isdisjoint(pieces)
 
 
-def subject(parts: Sequence[Part], hidden: Hidden) -> str:
+def subject(parts: Sequence[FilePart], hidden: Hidden) -> str:
     """The subject of a sentence about these parts. It omits folders, which are often classes."""
     if len(parts[0].trail) == 1:
         return "It"
@@ -29,7 +29,7 @@ def subject(parts: Sequence[Part], hidden: Hidden) -> str:
     return quoted(parts[0].name) if can_show(parts[0].name, hidden) else "A file in it"
 
 
-def column_names(content: Content, names: Sequence[str], hidden: Hidden) -> str:
+def column_names(content: FoundTable, names: Sequence[str], hidden: Hidden) -> str:
     """The names, to end a sentence; "" if the split knows none, as the header may be data."""
     if hidden.columns.isdisjoint(map(folded, content.table.cells.column_names)):
         return ""
@@ -37,7 +37,7 @@ def column_names(content: Content, names: Sequence[str], hidden: Hidden) -> str:
     return f": {listed([quoted(name) for name in shown[:5]], len(names))}" if shown else ""
 
 
-def table_line(content: Content, hidden: Hidden) -> str:
+def table_line(content: FoundTable, hidden: Hidden) -> str:
     cells = content.table.cells
     tables = f"{len(content.parts):,} tables with, in all," if content.parts[1:] else "A table of"
     size = f"{counted(len(cells), 'row')} and {counted(cells.num_columns, 'column')}"
@@ -45,10 +45,10 @@ def table_line(content: Content, hidden: Hidden) -> str:
 
 
 def lines(
-    parts: Sequence[Part], nouns: Mapping[Part, str], tables: Sequence[str], hidden: Hidden
+    parts: Sequence[FilePart], nouns: Mapping[FilePart, str], tables: Sequence[str], hidden: Hidden
 ) -> list[str]:
     """The inventory: the tables, then the other parts by kind. `nouns` name the examples."""
-    alike: dict[str, list[Part]] = {}
+    alike: dict[str, list[FilePart]] = {}
     for part in parts:
         alike.setdefault(nouns.get(part) or _NOUNS.get(part.kind, part.kind), []).append(part)
     found = list(tables[: MOST_LINES // 2])

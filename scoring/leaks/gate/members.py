@@ -74,7 +74,7 @@ class Member:
             yield Path(copy.name)
 
     @classmethod
-    def of_bytes(cls, trail: Trail, content: bytes) -> "Member":
+    def from_bytes(cls, trail: Trail, content: bytes) -> "Member":
         return cls(trail, (len(content), zlib.crc32(content)), content)
 
 
@@ -109,7 +109,7 @@ class Unpacker:
     def _layers(self, member: Member, layer: int) -> Iterator[Member]:
         if len(member.trail) > 1 and member.start.startswith(_MACOS):
             return
-        if not (entries := _packing(member.start)):
+        if not (entries := _entry_reader(member.start)):
             yield member
         elif max(layer, len(member.trail)) > MOST_LAYERS:
             yield replace(member, unread="lies inside too many archives")
@@ -117,7 +117,7 @@ class Unpacker:
             try:
                 with refusing_damage(), member.open() as packed:
                     if entries is _zip_entries:
-                        is_office, has_more = _look_at_zip(packed)
+                        is_office, has_more = _inspect_zip(packed)
                         if has_more:
                             yield replace(member, unread="has data before or after its members")
                         if is_office:
@@ -152,7 +152,7 @@ class Unpacker:
         return block
 
 
-def _packing(start: bytes) -> Callable[[Member, IO[bytes]], Iterator[Entry]] | None:
+def _entry_reader(start: bytes) -> Callable[[Member, IO[bytes]], Iterator[Entry]] | None:
     if start.startswith(_ZIP):
         return _zip_entries
     if start.startswith(tuple(_COMPRESSED)):
@@ -160,7 +160,7 @@ def _packing(start: bytes) -> Callable[[Member, IO[bytes]], Iterator[Entry]] | N
     return _tar_entries if start[257:262] == b"ustar" else None
 
 
-def _look_at_zip(packed: IO[bytes]) -> tuple[bool, bool]:
+def _inspect_zip(packed: IO[bytes]) -> tuple[bool, bool]:
     """Whether the zip is an office document, and whether it has other data before or after it.
 
     A zip is read from its end, so files that were concatenated with it would go unseen.

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from scoring.leaks.gate.members import Mark, Place
 from scoring.metrics import Array
 from scoring.tables import Table
-from scoring.tables.cells import canonical, hashes, numbers, positions, whole
+from scoring.tables.cells import canonical, hashes, numbers, positions, unchunked
 from scoring.tables.repeats import distinct_cells, pair_codes
 from scoring.tables.table import folded
 
@@ -31,7 +31,7 @@ TRAIN, ALL_TEST = -1, -2
 
 def value_keys(column: pa.Array) -> Array:
     """A hash of each cell's value, the same in every file. Numbers are hashed by value."""
-    column = whole(column)
+    column = unchunked(column)
     values = numbers(column)
     keys = _number_keys(values)
     if (texts := ~(np.abs(values) < 2.0**53)).any():
@@ -151,8 +151,9 @@ class Hidden:
         found = []
         for name in names[:MOST_FEATURES]:
             known = train[name] if name in train.column_names else pa.repeat("", len(train))
-            both = pa.chunked_array([whole(test[name]), whole(known)]).cast(pa.large_string())
-            found.append(Feature.from_rows(name, value_keys(both), numbers(whole(both))))
+            chunks = [unchunked(test[name]), unchunked(known)]
+            both = pa.chunked_array(chunks).cast(pa.large_string())
+            found.append(Feature.from_rows(name, value_keys(both), numbers(unchunked(both))))
         return found
 
 
@@ -173,10 +174,10 @@ def pairings(table: Table, hidden: Hidden) -> Iterator[Pairing]:
     others = {name: probe for name, probe in probes.items() if name not in features}
     for (id_name, ids), keys in zip(hidden.ids, hidden.id_keys, strict=True):
         if named := table.find(id_name):
-            yield Pairing(_find(cells[named], ids), "named id")
-        for name in _like(keys, others):
+            yield Pairing(_id_positions(cells[named], ids), "named id")
+        for name in _columns_like(keys, others):
             if name != named:
-                yield Pairing(_find(cells[name], ids), "other id")
+                yield Pairing(_id_positions(cells[name], ids), "other id")
     if not table.find(hidden.id_column):
         yield from _by_place(len(cells), np.arange(len(hidden.cells)), len(hidden.cells))
     if hidden.source_rows:
@@ -184,15 +185,15 @@ def pairings(table: Table, hidden: Hidden) -> Iterator[Pairing]:
     yield from _by_features(table, probes, hidden)
 
 
-def _by_place(length: int, places: Array, of: int) -> Iterator[Pairing]:
+def _by_place(length: int, places: Array, total: int) -> Iterator[Pairing]:
     # A first line may have been taken for a header, or a header for a row.
-    if abs(length - of) <= 1:
-        rows = np.full(of + 1, -1)
+    if abs(length - total) <= 1:
+        rows = np.full(total + 1, -1)
         rows[places + 1] = np.arange(len(places))
-        yield Pairing(rows[of + 1 - length :], "place")
+        yield Pairing(rows[total + 1 - length :], "place")
 
 
-def _find(column: pa.Array, values: pa.Array) -> Array:
+def _id_positions(column: pa.Array, values: pa.Array) -> Array:
     spellings, rows = distinct_cells(column)
     return np.asarray(positions(canonical(spellings).cast(values.type), values)[rows])
 
@@ -221,7 +222,7 @@ def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> I
     for feature in hidden.features:
         if same := table.find(feature.name):
             feature = feature.rounded_like(table.cells[same])
-        names = [same] if same else _like(feature.values, unused)
+        names = [same] if same else _columns_like(feature.values, unused)
         coded = {name: codes(feature, name) for name in names}
         if same:
             named, compared = pair_codes(named, coded[same]), compared + 1
@@ -243,7 +244,7 @@ def _by_features(table: Table, probes: Mapping[str, Array], hidden: Hidden) -> I
         yield Pairing(pairing.rows, "whole row") if sure else pairing
 
 
-def _like(values: pd.Index, probes: Mapping[str, Array]) -> list[str]:
+def _columns_like(values: pd.Index, probes: Mapping[str, Array]) -> list[str]:
     """The columns that could hold these values under another name, the likeliest first."""
     if not probes:
         return []
@@ -270,7 +271,9 @@ def mostly_repeats(hidden: Hidden) -> bool:
     tested, keys = len(hidden.cells), np.zeros(1, np.int64)
     for feature in hidden.features:
         if hidden.train is not None and feature.name in hidden.train.column_names:
-            keys = pair_codes(keys, feature.rounded_like(whole(hidden.train[feature.name])).codes)
+            keys = pair_codes(
+                keys, feature.rounded_like(unchunked(hidden.train[feature.name])).codes
+            )
     if len(keys) <= tested:
         return False
     twins = np.bincount(keys[tested:], minlength=keys.max() + 1)

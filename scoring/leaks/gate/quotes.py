@@ -76,15 +76,15 @@ class Quotes:
     def found_in(self, text: str) -> set[Phrase]:
         if not text.strip() or not self._lengths:
             return set()
-        said = words(text)
+        text_words = words(text)
         phrases = (
-            tuple(said[place : place + length])
-            for place, word in enumerate(said)
+            tuple(text_words[place : place + length])
+            for place, word in enumerate(text_words)
             for length in self._lengths.get(word, ())
         )
         return {phrase for phrase in phrases if phrase in self._labels or phrase in self._rows}
 
-    def tells_labels(self, found: set[Phrase]) -> bool:
+    def has_most_labels(self, found: set[Phrase]) -> bool:
         """Whether `found` has most of the labels, apart from those that the test rows quote too."""
         sure = {phrase for phrase in found & self._labels if len(phrase) >= SURE_WORDS}
         if len(sure) < max(SURE_WORDS, len(self._labels) / 2) or self._hidden.test is None:
@@ -98,11 +98,11 @@ class Quotes:
         rows = [row for row in texts if self._hidden.scored[row]][:_SAMPLED_TEXTS]
         if len(rows) < MOST_QUOTED:
             return False
-        said = [set(words(texts[row])) for row in rows]
+        text_words = [set(words(texts[row])) for row in rows]
         for name in self._hidden.targets:
             labels = [set(words(cell)) for cell in self._hidden.cells[name].take(rows).to_pylist()]
             others = [labels[place] for place in np.random.default_rng(0).permutation(len(rows))]
-            own, by_chance = (sum(map(set.issubset, sets, said)) for sets in (labels, others))
+            own, by_chance = (sum(map(set.issubset, sets, text_words)) for sets in (labels, others))
             if own - by_chance > max(SURE_WORDS, (len(rows) - by_chance) / 2):
                 return True
         return False

@@ -39,7 +39,7 @@ class Account:
     """The names and values of its extra columns, which are constant."""
 
 
-class _Known:
+class _RowIndex:
     """The train rows or the test rows, to be looked up by any of their columns."""
 
     def __init__(self, cells: pa.Table, hidden: Hidden) -> None:
@@ -81,7 +81,7 @@ def _keys(columns: Iterable[pa.Array]) -> Array:
     return np.asarray(keys)
 
 
-class Ledger:
+class ReleasedRows:
     """Recognises released rows, and checks that their selection and order reveal nothing."""
 
     def __init__(self, hidden: Hidden) -> None:
@@ -90,8 +90,8 @@ class Ledger:
         shown = {n: hidden.cells[n] for n in hidden.cells.column_names if n not in secret}
         if hidden.test is not None:
             shown |= dict(zip(hidden.test.column_names, hidden.test.columns, strict=True))
-        self._test = _Known(pa.table(shown), hidden)
-        self._train = _Known(pa.table({}) if hidden.train is None else hidden.train, hidden)
+        self._test = _RowIndex(pa.table(shown), hidden)
+        self._train = _RowIndex(pa.table({}) if hidden.train is None else hidden.train, hidden)
 
     def account(self, table: Table) -> Account:
         cells, length = table.cells, len(table.cells)
@@ -99,7 +99,9 @@ class Ledger:
         labels = [name for name in map(table.find, self._hidden.targets) if name]
         others = [n for n in columns if not (self._test.table.find(n) or self._train.table.find(n))]
         others = [name for name in others if name not in labels]
-        if extra := [n for n in others if not _is_constant(columns[n]) and not _counts(columns[n])]:
+        if extra := [
+            n for n in others if not _is_constant(columns[n]) and not _is_saved_index(columns[n])
+        ]:
             noun = counted(len(extra), "column")
             return Account(f"has {noun} that neither train nor test has", extra)
         constants = "\n".join(f"{name} {columns.pop(name)[0]}" for name in others)
@@ -110,7 +112,7 @@ class Ledger:
             return Account(f"has {counted(unknown, 'row')} that neither train nor test has")
         if filled := [n for n in labels if self._may_be_labels(columns[n].filter(left), tested)]:
             return Account(_MAY_BE_LABELS, filled)
-        if self.choice_tells(tested):
+        if self.selection_leaks(tested):
             return Account("has a choice of test rows that may tell their labels or their part")
         return Account(tested=tested, constants=constants)
 
@@ -139,18 +141,20 @@ class Ledger:
             name
             for name in varying
             if not (self._train.table.find(name) or Table(hidden.cells).find(name))
-            and not (_counts(cells[name]) or holds_file_names(cells[name]))
+            and not (_is_saved_index(cells[name]) or holds_file_names(cells[name]))
         ]
         if extra and hidden.train is not None:
             return Account(f"has {counted(len(extra), 'column')} that train lacks", extra)
         return Account()
 
     @cached_property
-    def _labelled_train(self) -> _Known:
+    def _labelled_train(self) -> _RowIndex:
         """The train rows with a label: a train table may end with unlabelled test rows."""
         cells = self._train.table.cells
         labels = [name for name in self._hidden.targets if name in cells.column_names]
-        return _Known(cells.filter(~missing(cells[labels[0]])) if labels else cells, self._hidden)
+        return _RowIndex(
+            cells.filter(~missing(cells[labels[0]])) if labels else cells, self._hidden
+        )
 
     def test_rows_in(self, table: Table) -> int:
         """How many test rows the table has that train lacks, matched on most of their features."""
@@ -168,7 +172,7 @@ class Ledger:
         for name in (*self._hidden.targets, USAGE):
             answer = Answer.from_column(name, cells[name])
             is_number = only_numbers(cells[name].filter(self._hidden.scored)) is not None
-            numeric = answer.kinds > FEW_CLASSES and is_number
+            numeric = answer.distinct_count > FEW_CLASSES and is_number
             found.append(Answer.from_column(name, cells[name], numeric=True) if numeric else answer)
         return found
 
@@ -180,14 +184,14 @@ class Ledger:
         released = np.arange(len(ids)) if hidden.places is None else hidden.places
         return [released, text_ranks(ids).astype(np.int64), ranks(numbers(ids))]
 
-    def order_tells(self, rows: Array) -> bool:
+    def order_leaks(self, rows: Array) -> bool:
         """Whether this order of test rows predicts an answer, and is not one that teams have."""
         rows = pd.unique(rows[self._hidden.scored[rows]])
         if any((np.diff(order[rows]) > 0).all() for order in self._public_orders):
             return False
         return any(order_predicts(answer.take(rows)) for answer in self._answers)
 
-    def choice_tells(self, rows: Array) -> bool:
+    def selection_leaks(self, rows: Array) -> bool:
         """Whether this selection of test rows differs from the rest in an answer.
 
         All rows, or just the first ones, are a harmless selection.
@@ -218,7 +222,7 @@ def _is_constant(column: pa.Array) -> bool:
     return len(pc.unique(column)) <= 1
 
 
-def _counts(column: pa.Array) -> bool:
+def _is_saved_index(column: pa.Array) -> bool:
     """Whether this is a saved index, which only numbers the rows."""
     values = numbers(column)
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())

@@ -31,8 +31,8 @@ def long_run(text: str, hidden: Hidden) -> str | None:
         values = [_value_shapes(line, hidden) for line in lines]
         # Where the labels are texts, any words may be one.
         have_values = [bool(hidden.lists or re.search("[Lid]", shapes)) for shapes in values]
-        by_marks = _longest(map(_line_shape, lines), have_values, RECORD_LINES)
-        by_words = _longest((len(line.split()) for line in lines), [True] * len(lines), 1)
+        by_marks = _longest_run(map(_line_shape, lines), have_values, RECORD_LINES)
+        by_words = _longest_run((len(line.split()) for line in lines), [True] * len(lines), 1)
         if max(by_marks, by_words) >= long:
             return "like-shaped lines"
         if _repeats("\n".join([*values, ""]), long) or _repeats("".join(values), wrapped):
@@ -66,7 +66,7 @@ def _sections(text: str, columns: Collection[str]) -> Iterator[list[str]]:
     yield lines
 
 
-def _longest(shapes: Iterable[object], have_values: Iterable[bool], within: int) -> int:
+def _longest_run(shapes: Iterable[object], have_values: Iterable[bool], within: int) -> int:
     """The most lines with a value in a run where each line has the shape of a recent one.
 
     Lines of plain words, as on a slide, do not count, and `within` of them in a row end the run.

@@ -12,14 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.leaks.gate import forms, inventory
-from scoring.leaks.gate.answers import HOLDS_LABELS, REMEDY, Search
-from scoring.leaks.gate.contents import Content, Part, contents, label
+from scoring.leaks.gate import inventory, lenient
+from scoring.leaks.gate.answers import HOLDS_LABELS, REMEDY, AnswerSearch
+from scoring.leaks.gate.contents import FilePart, FoundTable, contents, label
+from scoring.leaks.gate.listed_answers import listed_answers
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, Hidden
 from scoring.leaks.gate.quotes import Quotes
-from scoring.leaks.gate.rows import Account, Ledger
+from scoring.leaks.gate.rows import Account, ReleasedRows
 from scoring.leaks.gate.runs import long_run
-from scoring.leaks.gate.spelt_out import spelt_out
 from scoring.metrics import Array
 from scoring.tables import MAX_TABLE_BYTES
 from scoring.tables.cells import canonical, positions
@@ -62,7 +62,7 @@ class Verdict:
 def judge(name: str, path: Path, hidden: Hidden, *, max_bytes: int = MAX_TABLE_BYTES) -> Verdict:
     audit = _Audit(name, hidden)
     for found in contents(name, path, hidden, max_bytes=max_bytes):
-        if isinstance(found, Part):
+        if isinstance(found, FilePart):
             audit.add_part(found)
         elif answers := audit.add_table(found):
             return Verdict("refused", [answers])
@@ -72,7 +72,7 @@ def judge(name: str, path: Path, hidden: Hidden, *, max_bytes: int = MAX_TABLE_B
     return Verdict("held" if reasons else "released", reasons, audit.inventory(), audit.holds_test)
 
 
-def _named_after_test_rows(parts: list[Part], hidden: Hidden) -> list[Part]:
+def _named_after_test_rows(parts: list[FilePart], hidden: Hidden) -> list[FilePart]:
     """The parts named like a test id, ignoring folder and extension, as an annotation would be."""
 
     def stems(paths: pa.Array) -> pa.Array:
@@ -95,19 +95,21 @@ class _Audit:
 
     def __init__(self, name: str, hidden: Hidden) -> None:
         self.name, self.hidden = name, hidden
-        self.search, self.ledger, self.quotes = Search(hidden), Ledger(hidden), Quotes(hidden)
+        self.search = AnswerSearch(hidden)
+        self.released_rows = ReleasedRows(hidden)
+        self.quotes = Quotes(hidden)
         self.holds_test = False
-        self.parts: list[Part] = []
-        self.rows: dict[Part, int] = {}  # The examples: their test row, TRAIN or ALL_TEST.
-        self.copies: list[Part] = []  # The test examples that are not a ready split's own.
-        self.known: set[Part] = set()  # The parts with a table of known rows.
-        self.unknown: dict[Part, str] = {}  # Those with another table, and the doubt about it.
-        self.tables: dict[Sequence[Part], list[str]] = defaultdict(list)
+        self.parts: list[FilePart] = []
+        self.rows: dict[FilePart, int] = {}  # The examples: their test row, TRAIN or ALL_TEST.
+        self.copies: list[FilePart] = []  # The test examples that are not a ready split's own.
+        self.known: set[FilePart] = set()  # The parts with a table of known rows.
+        self.unknown: dict[FilePart, str] = {}  # Those with another table, and the doubt about it.
+        self.tables: dict[Sequence[FilePart], list[str]] = defaultdict(list)
         self.tested: list[Array] = []
-        self.with_test_rows: set[Part] = set()
+        self.with_test_rows: set[FilePart] = set()
         self.notes: list[str] = []  # The text around tables and examples.
 
-    def add_part(self, part: Part) -> None:
+    def add_part(self, part: FilePart) -> None:
         self.parts.append(part)
         own = self.hidden.own_files.get((part.trail, part.mark))
         row = self.hidden.examples.get(part.mark, (None, ""))[0] if own is None else own
@@ -118,41 +120,45 @@ class _Audit:
         if own is None:  # The leak check judges the comments on a ready split's examples.
             self.notes.append(part.comment)
 
-    def add_table(self, content: Content) -> str | None:
+    def add_table(self, content: FoundTable) -> str | None:
         """Record a table. Return the reason to refuse the file, if the table gives one."""
         hidden = self.hidden
         role = None if content.is_extract else hidden.own_tables.get(content.place)
         if hidden.keeps_test and role != ALL_TEST:
-            count = self.ledger.test_rows_in(content.table)
+            count = self.released_rows.test_rows_in(content.table)
             if count > MOST_BY_CHANCE * len(hidden.cells):
                 return f"{content.label} holds {counted(count, 'row')} {_ONLY_FOR_PROGRAMS}"
         if content.problems:  # One sheet of a workbook, say.
             self.unknown |= dict.fromkeys(content.parts, _NO_TABLE)
         if not content.is_extract:
             is_own = role is not None
-            account = self._of_own(content) if is_own else self.ledger.account(content.table)
+            account = (
+                self._account_of_own_table(content)
+                if is_own
+                else self.released_rows.account(content.table)
+            )
             if hidden.keeps_test and len(account.tested):
                 account = Account("has test rows, which only programs may see")
-            self._book(content, account)
+            self._record(content, account)
             if not (account.doubt or is_own or len(account.tested)):
                 return None
         if len(content.parts) == 1 and self.rows.get(content.parts[0], -1) >= 0:
             return None  # A single example cannot hold the rows of others.
         table = content.table
         if content.owners is not None:
-            names = forms.listing([part.trail[-1] for part in content.parts]).cells
-            table = forms.beside(table, names.take(content.owners))
-        return self.search.answers(content.label, table)
+            names = lenient.path_table([part.trail[-1] for part in content.parts]).cells
+            table = lenient.with_columns(table, names.take(content.owners))
+        return self.search.refusal(content.label, table)
 
-    def _of_own(self, content: Content) -> Account:
+    def _account_of_own_table(self, content: FoundTable) -> Account:
         """Accept a ready split's train table, and check its test table. Leaks are found later."""
         hidden, table = self.hidden, content.table
         if hidden.own_tables[content.place] == TRAIN:
             return Account()
         self.holds_test = True
-        return self.ledger.account_of_test_table(table)
+        return self.released_rows.account_of_test_table(table)
 
-    def _book(self, content: Content, account: Account) -> None:
+    def _record(self, content: FoundTable, account: Account) -> None:
         parts = tuple(content.parts)
         self.tables[parts].append(inventory.table_line(content, self.hidden))
         if account.doubt:
@@ -175,18 +181,18 @@ class _Audit:
             return f"{file} holds {count} {_ONLY_FOR_PROGRAMS}"
         listed = [part for part in self.parts if self.rows.get(part) != TRAIN]
         if len(listed) > 1:
-            table = forms.listing([part.trail[-1] for part in listed])
+            table = lenient.path_table([part.trail[-1] for part in listed])
             texts = [part.text.strip() if len(part.text) < 1000 else "" for part in listed]
-            table = forms.beside(table, pa.table({"the files’ texts": texts}))
+            table = lenient.with_columns(table, pa.table({"the files’ texts": texts}))
             rows = np.array([self.rows.get(part, -1) for part in listed]).clip(min=-1)
-            if answers := self.search.answers(file, table, rows if self.copies else None):
+            if answers := self.search.refusal(file, table, rows if self.copies else None):
                 return answers
-        texts = [part.text for part in self.parts if self._is_loose(part, or_whole=True)]
-        if self.quotes.tells_labels(self.quotes.found_in("\n".join(texts))):
+        texts = [part.text for part in self.parts if self._is_unrecognised(part, or_whole=True)]
+        if self.quotes.has_most_labels(self.quotes.found_in("\n".join(texts))):
             return f"{file} {HOLDS_LABELS}, word for word. {REMEDY}"
         return None
 
-    def _is_loose(self, part: Part, *, or_whole: bool = False) -> bool:
+    def _is_unrecognised(self, part: FilePart, *, or_whole: bool = False) -> bool:
         """Whether this is neither an example nor a table of known rows."""
         if part in self.rows:
             return or_whole and self.rows[part] < 0 and part.kind == "text"
@@ -194,7 +200,7 @@ class _Audit:
 
     def doubts(self) -> Iterator[str]:
         documents, by_doubt = [], defaultdict(list)
-        loose = list(filter(self._is_loose, self.parts))
+        loose = list(filter(self._is_unrecognised, self.parts))
         if named := _named_after_test_rows(loose, self.hidden):
             subject = inventory.subject(named, self.hidden)
             yield f"{subject} is named after a test row, as its annotation or mask would be."
@@ -209,10 +215,10 @@ class _Audit:
         yield from self._doubts_of_examples()
         if any(part.is_highlighted for part in self.with_test_rows):
             yield "Some of its rows are highlighted, which may tell their labels."
-        if self.tested and self.ledger.order_tells(np.concatenate(self.tested)):
+        if self.tested and self.released_rows.order_leaks(np.concatenate(self.tested)):
             yield "The order of its test rows may tell their labels or their part."
 
-    def _doubt(self, part: Part) -> str | None:
+    def _doubt(self, part: FilePart) -> str | None:
         """Why this part cannot count as a document, as a clause; None if it can."""
         if part.unread or part.kind in _UNEXPLAINED:
             return part.unread or _UNEXPLAINED[part.kind]
@@ -220,7 +226,7 @@ class _Audit:
             return self.unknown.get(part, _NO_TABLE)
         return None
 
-    def _doubts_of_texts(self, documents: list[Part]) -> Iterator[str]:
+    def _doubts_of_texts(self, documents: list[FilePart]) -> Iterator[str]:
         count = len(documents) + len(self.with_test_rows)
         if count > MOST_DOCUMENTS:
             yield f"It has {count:,} separate texts, which may be one for each example or class."
@@ -238,7 +244,7 @@ class _Audit:
         text = "\n".join(filter(None, texts))
         if len(text) > LONGEST_DOCUMENT:
             yield "Its text is too long for a handout or a script."
-        elif answers := spelt_out(text, self.hidden):
+        elif answers := listed_answers(text, self.hidden):
             yield f"Its text seems to list {answers}."
         elif run := long_run(text, self.hidden):
             yield f"Its text has a long run of {run}, as a list of answers would."
@@ -255,8 +261,8 @@ class _Audit:
         by_time = np.argsort([part.time for part in single], kind="stable")
         if single and (
             len({part.folder for part in single}) > 1
-            or self.ledger.choice_tells(rows)
-            or any(map(self.ledger.order_tells, (rows, rows[by_time])))
+            or self.released_rows.selection_leaks(rows)
+            or any(map(self.released_rows.order_leaks, (rows, rows[by_time])))
         ):
             yield "The choice, folders, order or times of its test examples may tell their labels."
         texts = {row: part.text for part, row in self.rows.items() if row >= 0 and part.text}
@@ -267,8 +273,10 @@ class _Audit:
             yield "Its train data quotes the labels of most test rows."
 
     def inventory(self) -> list[str]:
-        def is_table(part: Part) -> bool:
-            return part not in self.rows and (not self._is_loose(part) or bool(self._doubt(part)))
+        def is_table(part: FilePart) -> bool:
+            return part not in self.rows and (
+                not self._is_unrecognised(part) or bool(self._doubt(part))
+            )
 
         shown = {parts: lines for parts, lines in self.tables.items() if is_table(parts[0])}
         in_tables = {part for parts in shown for part in parts}

@@ -49,9 +49,9 @@ def without_tags(content: bytes) -> bytes:
             if sum(map(len, needed)) < len(content):
                 return container.join(needed, _orientation(content))
         elif content.startswith(_TIFF):
-            return _plain_tiff(content)
+            return _tiff_without_tags(content)
         elif _SOUND.match(content):
-            return _plain_sound(content)
+            return _sound_without_tags(content)
     return content
 
 
@@ -138,7 +138,7 @@ def _orientation(content: bytes) -> bytes:
     return b"" if turned == 1 else exif.tobytes()
 
 
-def _plain_tiff(content: bytes) -> bytes:
+def _tiff_without_tags(content: bytes) -> bytes:
     """A TIFF without tags. Its fields point all over the file, so it is saved again, upright."""
     with Image.open(io.BytesIO(content)) as picture:
         bits = picture.getexif().get(ExifTags.Base.BitsPerSample, 1)
@@ -152,7 +152,7 @@ def _plain_tiff(content: bytes) -> bytes:
     return saved.getvalue() if is_whole else content
 
 
-def _plain_sound(content: bytes) -> bytes:
+def _sound_without_tags(content: bytes) -> bytes:
     import mutagen.apev2
     import mutagen.flac
 

@@ -29,31 +29,31 @@ ZIP_ENCODING = "cp437"
 _MOST_MEMBERS = 2 * MOST_FILES + 10_000
 _MOST_DIRECTORY_BYTES = 100 * 2**20
 _DOCUMENTS = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}
-_LITTER = re.compile(
+_SYSTEM_FILE = re.compile(
     r"(?i)/(\.(?!\.?/)|__MACOSX/|\$RECYCLE\.BIN/|((eh)?thumbs\.db|desktop\.ini|Icon\r)$)"
 )
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
-_IDLE_STEPS = re.compile(r"(?<![^/])\./|(?<=/)/")
+_REDUNDANT_STEPS = re.compile(r"(?<![^/])\./|(?<=/)/")
 _LONGEST_SHOWN = 100
 _TOO_MANY = "The zip holds more than {:,} files, which is the limit. Use fewer."
 
 
-def plain(path: str) -> str:
+def normal_path(path: str) -> str:
     """The path in one normal form, whether it was written on Windows, macOS or Linux."""
     path = unicodedata.normalize("NFC", path).replace("\\", "/")
-    return _IDLE_STEPS.sub("", path) if "./" in path or "//" in path else path
+    return _REDUNDANT_STEPS.sub("", path) if "./" in path or "//" in path else path
 
 
-def leaves(path: str) -> bool:
+def points_outside(path: str) -> bool:
     return bool(_ABSOLUTE.match(path)) or "/../" in f"/{path}/"
 
 
 def is_file(path: str) -> bool:
     """Whether a member is a real file: no folder, and no hidden or system file."""
-    return not path.endswith("/") and (not _LITTER.search(f"/{path}") or leaves(path))
+    return not path.endswith("/") and (not _SYSTEM_FILE.search(f"/{path}") or points_outside(path))
 
 
-def shown(path: str) -> str:
+def quoted_path(path: str) -> str:
     """A path in quotation marks, for a message. A long one keeps its end, which identifies it."""
     if not (end := path[-_LONGEST_SHOWN:]).isprintable():
         end = "".join(c if c.isprintable() else " " for c in end)
@@ -61,7 +61,7 @@ def shown(path: str) -> str:
 
 
 def some_paths(paths: list[str]) -> str:
-    return listed([shown(path) for path in paths[:5]], len(paths))
+    return listed([quoted_path(path) for path in paths[:5]], len(paths))
 
 
 def is_table(path: str) -> bool:
@@ -77,7 +77,7 @@ def holds_examples(path: FilePath) -> bool:
         return True
     try:
         with _opened(Path(path), None)[0] as packed:
-            names = [plain(name) for name in packed.namelist()]
+            names = [normal_path(name) for name in packed.namelist()]
     except InvalidFile:
         return False  # The table reader will report what is wrong with it.
     files = list(filter(is_file, names))
@@ -94,7 +94,7 @@ class Archive:
         if Path(path).stat().st_size > max_bytes:
             raise InvalidFile(f"The zip is over the limit of {size(max_bytes)}. Use fewer files.")
         self._zip, self.guessed_encoding = _opened(Path(path), encoding)
-        named = ((plain(member.filename), member) for member in self._zip.infolist())
+        named = ((normal_path(member.filename), member) for member in self._zip.infolist())
         kept = [(name, member) for name, member in named if is_file(name)]
         kept.sort(key=lambda pair: pair[0])
         self.paths = [name for name, _ in kept]
@@ -111,7 +111,7 @@ class Archive:
 
     def blocks(self, number: int, block: int = 2**20) -> Iterator[bytes]:
         """A file's bytes. They never exceed its stated size, and its checksum is checked."""
-        damaged = f"{shown(self.paths[number])} in the zip is damaged. Zip the files again."
+        damaged = f"{quoted_path(self.paths[number])} in the zip is damaged. Zip the files again."
         with refusing_damage(damaged), self._zip.open(self.members[number]) as content:
             while piece := content.read(block):
                 yield piece
@@ -139,7 +139,7 @@ class Archive:
         outside = [
             name
             for name, member in zip(self.paths, self.members, strict=True)
-            if leaves(name) or stat.S_ISLNK(member.external_attr >> 16)
+            if points_outside(name) or stat.S_ISLNK(member.external_attr >> 16)
         ]
         if outside:
             yield (

@@ -14,14 +14,20 @@ from scoring import tables
 from scoring.leaks.findings import Finding
 from scoring.metrics import Array
 from scoring.splitting.examples import checks, folders
-from scoring.splitting.examples.archive import Archive, holds_examples, is_table, shown, some_paths
+from scoring.splitting.examples.archive import (
+    Archive,
+    holds_examples,
+    is_table,
+    quoted_path,
+    some_paths,
+)
 from scoring.splitting.examples.lookup import AMBIGUOUS, MISSING, OUTSIDE, Lookup
 from scoring.splitting.plan import Plan
 from scoring.splitting.roles import read_source
 from scoring.tables import FilePath, Table
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import listed, quoted, some
-from scoring.tables.other_forms import refuse_aligned_texts, refuse_annotations
+from scoring.tables.unsupported_formats import refuse_aligned_texts, refuse_annotations
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import labelled
 from scoring.tasks.shapes import Shapes
@@ -74,7 +80,7 @@ def first_look(
             number, sample, column = own
             files = [other for other in range(len(archive.paths)) if other != number]
         else:
-            table, numbers = _from_folders(archive, FILE, LABEL)
+            table, numbers = _table_of_folders(archive, FILE, LABEL)
             drawn = np.random.default_rng(0).permutation(len(numbers))[:rows]
             sample, column = replace(table, cells=table.cells.take(drawn)), FILE
             files = numbers.tolist()
@@ -86,7 +92,7 @@ def first_look(
 def catalogue(archive: Archive, plan: Plan, *, max_bytes: int) -> Catalogue:
     own = _own_table(archive, plan.file_column, max_bytes, plan.encoding)
     if own is None:
-        return _of_folders(archive, plan)
+        return _catalogue_of_folders(archive, plan)
     number, _, column = own
     plan = replace(plan, file_column=column)
     with _unpacked(archive, number) as path:
@@ -117,12 +123,13 @@ def _path_problems(table: Table, plan: Plan, column: str, files: Array) -> Itera
         if len(rows := np.flatnonzero((files == fault) & needed)):
             cells = table.cells[column]
             first = [
-                f"{shown(cells[r].as_py())} on line {table.line(r)}" for r in rows[:5].tolist()
+                f"{quoted_path(cells[r].as_py())} on line {table.line(r)}"
+                for r in rows[:5].tolist()
             ]
             yield f"{quoted(column)} {text.format(listed(first, len(rows)))}"
 
 
-def _of_folders(archive: Archive, plan: Plan) -> Catalogue:
+def _catalogue_of_folders(archive: Archive, plan: Plan) -> Catalogue:
     """The catalogue of class folders. The paths go in the plan's id column, if it names one."""
     column = next(iter(plan.id_columns), FILE)
     if issubclass(kind := kind_of(plan.metric), Shapes):
@@ -140,7 +147,7 @@ def _of_folders(archive: Archive, plan: Plan) -> Catalogue:
             "Class folders have no groups, times or ids. For those, put a table in the zip that "
             "has them, beside each file's path and target."
         )
-    table, files = _from_folders(archive, column, plan.targets[0])
+    table, files = _table_of_folders(archive, column, plan.targets[0])
     # A folder named “none” or “NA” is a class like any other.
     settled = replace(
         plan,
@@ -151,7 +158,7 @@ def _of_folders(archive: Archive, plan: Plan) -> Catalogue:
     return Catalogue(table, settled, files, None)
 
 
-def _from_folders(archive: Archive, column: str, target: str) -> tuple[Table, Array]:
+def _table_of_folders(archive: Archive, column: str, target: str) -> tuple[Table, Array]:
     classes = folders.classes(dict(enumerate(archive.paths)))
     refuse_annotations(archive.paths, {*classes.values()})
     if not classes:
@@ -169,15 +176,15 @@ def _own_table(
     archive: Archive, file_column: str | None, max_bytes: int, encoding: str | None
 ) -> tuple[int, Table, str] | None:
     """The zip's table that names its files: its number, first rows and column of paths."""
-    found, strangers = [], []
-    for number in _candidates(archive.paths):
+    found, other_tables = [], []
+    for number in _top_tables(archive.paths):
         with _unpacked(archive, number) as path:
             sample = tables.preview(path, max_bytes=max_bytes, encoding=encoding)
         named = sample.find(file_column or "")
-        if column := named or _naming_files(sample, Lookup(archive.paths, table=number)):
+        if column := named or _file_column(sample, Lookup(archive.paths, table=number)):
             found.append((number, sample, column))
         else:
-            strangers.append((number, sample))
+            other_tables.append((number, sample))
     if len(found) > 1:
         names = some_paths([archive.paths[number] for number, _, _ in found])
         raise InvalidFile(
@@ -187,18 +194,19 @@ def _own_table(
     if found and file_column:
         found[0][1].require(file_column)
     # A table whose paths are all wrong is still the table: do not take the folders for classes.
-    for number, sample in strangers if not found else ():
-        if column := _like_paths(sample):
+    for number, sample in other_tables if not found else ():
+        if column := _column_of_paths(sample):
             return number, sample, column
         if file_column not in (None, FILE):
             raise InvalidFile(
-                f"{shown(archive.paths[number])} has no column named {quoted(file_column or '')}. "
+                f"{quoted_path(archive.paths[number])} has no column named "
+                f"{quoted(file_column or '')}. "
                 f"Its columns are {some(sample.cells.column_names, 10)}."
             )
     return found[0] if found else None
 
 
-def _candidates(paths: list[str]) -> list[int]:
+def _top_tables(paths: list[str]) -> list[int]:
     """The tables nearest the top of the zip; none if there are so many that they are examples."""
     depths = {
         number: path.count("/")
@@ -210,7 +218,7 @@ def _candidates(paths: list[str]) -> list[int]:
     return highest if len(highest) <= _MOST_TABLES else []
 
 
-def _naming_files(sample: Table, lookup: Lookup) -> str | None:
+def _file_column(sample: Table, lookup: Lookup) -> str | None:
     """The column that names the zip's files, or None.
 
     Paths are preferred to ids that also match file names, and images to their masks.
@@ -239,7 +247,7 @@ def _are_paths(cells: list[str]) -> bool:
     return sum(bool(re.search(r"\.[A-Za-z]\w{1,4}$", cell)) for cell in cells) > len(cells) / 2
 
 
-def _like_paths(sample: Table) -> str | None:
+def _column_of_paths(sample: Table) -> str | None:
     names = sample.cells.column_names
     return next((n for n in names if _are_paths(sample.cells[n][:PROBED_ROWS].to_pylist())), None)
 
@@ -252,5 +260,5 @@ def _unpacked(archive: Archive, number: int) -> Iterator[Path]:
         try:
             yield Path(copy.name)
         except InvalidFile as error:
-            cause = f"{shown(archive.paths[number])} in the zip cannot be read."
+            cause = f"{quoted_path(archive.paths[number])} in the zip cannot be read."
             raise InvalidFile(cause, *error.problems) from None

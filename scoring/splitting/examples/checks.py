@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scoring.leaks.findings import Finding
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import read_tags
-from scoring.leaks.tags.telling import FILES_READ, tag_leak, telling_tags
+from scoring.leaks.tags.check import FILES_READ, leaking_tags, tag_leak
 from scoring.leaks.values import gives_away
 from scoring.metrics import Accepts, Array
 from scoring.metrics.masks import pixel_counts
@@ -25,7 +25,7 @@ from scoring.tasks.task import Task
 _ROWS_READ, _PICTURES_OPENED = 200, 8
 
 
-def outward_leaks(
+def metadata_leaks(
     archive: Archive,
     files: Array,
     contents: Array,
@@ -38,7 +38,7 @@ def outward_leaks(
     """Findings if a file's tags, size or extension predict its label. Copies count once."""
 
     @cache
-    def outside(number: int) -> tuple[str, dict[str, str]]:
+    def size_and_tags(number: int) -> tuple[str, dict[str, str]]:
         length, blocks = archive.as_released(number, strip_tags=strip_tags)
         is_stripped = strip_tags and not tags_were_released
         return str(length), read_tags(
@@ -51,10 +51,10 @@ def outward_leaks(
         rows = once[sample_rows(strata)[:FILES_READ]]
         answer = Answer.from_column(target, labels[target].take(rows), numeric=task.kind.numeric)
         extensions = [extension(archive.paths[number]) for number in files[rows]]
-        sizes, tags = zip(*map(outside, files[rows].tolist()), strict=True)
-        if which := telling_tags(tags, answer):
+        sizes, tags = zip(*map(size_and_tags, files[rows].tolist()), strict=True)
+        if which := leaking_tags(tags, answer):
             yield tag_leak(f"“{target}”", which, stripped=strip_tags, released=tags_were_released)
-        elif _extensions_tell(extensions, answer):
+        elif _extensions_predict(extensions, answer):
             yield Finding(
                 "target_leak",
                 f"A file's extension gives “{target}” away. Teams can read answers from the names.",
@@ -69,7 +69,7 @@ def outward_leaks(
             )
 
 
-def _extensions_tell(extensions: Sequence[str], answer: Answer) -> bool:
+def _extensions_predict(extensions: Sequence[str], answer: Answer) -> bool:
     """Whether the extensions predict the answer, or one of them marks a single class."""
     names, counts = np.unique(extensions, return_counts=True)
     if len(names) == 1:

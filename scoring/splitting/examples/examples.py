@@ -11,7 +11,7 @@ from scoring.metrics import Array
 from scoring.splitting.examples import checks, folders, identical, packing, previews, versions
 from scoring.splitting.examples.archive import Archive, some_paths
 from scoring.splitting.examples.catalogue import FILE, PROBED_ROWS, catalogue
-from scoring.splitting.grouping import merged
+from scoring.splitting.grouping import merge_groupings
 from scoring.splitting.layout import Layout, column_units
 from scoring.splitting.plan import Plan
 from scoring.splitting.report import Preview
@@ -45,7 +45,7 @@ class Examples:
         """A mask of the rows in the zip's test folder, if its own split is kept; else None."""
         found = self._files >= 0
         self._contents = np.full(len(found), -1)
-        self._contents[found] = identical.contents(
+        self._contents[found] = identical.content_codes(
             archive,
             self._files[found],
             lambda done: progress(LISTED + done * (HASHED - LISTED)),
@@ -76,7 +76,7 @@ class Examples:
             )
         return np.isin(self._files, [number for name in held_out for number in parts[name]])
 
-    def _versions(self, among: Array) -> Array:
+    def _version_codes(self, among: Array) -> Array:
         """A code for each row, shared by identical files and by versions of one picture."""
         files = self._files[among]
         _, firsts, contents = np.unique(self._contents[among], True, True)
@@ -85,21 +85,23 @@ class Examples:
             self._progress(HASHED + (COMPARED - HASHED) * place / len(firsts))
             return self._archive.read(files[firsts[place]])
 
-        looks = versions.by_look(np.arange(len(firsts)), read)
+        looks = versions.by_appearance(np.arange(len(firsts)), read)
         paths = [self._archive.paths[number] for number in files.tolist()]
         classes = (
             self.table.cells[self.plan.targets[0]].filter(among) if self._from_folders else None
         )
-        return merged(looks[contents], versions.by_name(paths, classes and classes.to_pylist()))
+        return merge_groupings(
+            looks[contents], versions.by_name(paths, classes and classes.to_pylist())
+        )
 
     def copies_together(self, layout: Layout, among: Array, task: Task) -> Layout:
-        codes = self._versions(among)
+        codes = self._version_codes(among)
         if len(np.unique(codes)) < 3:
             raise InvalidFile("A split needs at least 3 labelled files that are not identical.")
         if task.query:
             (query,) = self.table.require(task.query)
             queries = column_units(self.table, query, among, method="group")
-            codes = identical.of_queries(codes, queries)
+            codes = identical.query_codes(codes, queries)
             # Queries that all rank the same few files are not copies: they ask different things.
             if codes.max() < 2:
                 return layout
@@ -119,7 +121,7 @@ class Examples:
         conflicts = checks.conflicting_labels(contents[once], labels.take(once), task)
         return [
             *doubts,
-            *checks.outward_leaks(
+            *checks.metadata_leaks(
                 self._archive,
                 files,
                 contents,

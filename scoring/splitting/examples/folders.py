@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from scoring.splitting.examples.kinds import examples_among
+from scoring.splitting.examples.file_types import examples_among
 
 _TRAIN, _VALIDATION, _TEST = "train", "val|valid|validation|dev", "test|eval|evaluation|pred"
 
@@ -12,20 +12,22 @@ Paths = Mapping[int, str]
 """The paths of some files, by file number."""
 
 
-def _says(words: str, folder: str) -> bool:
+def _is_named(words: str, folder: str) -> bool:
     return bool(re.search(rf"(?i)(?<![a-z])({words})(ing|set|data|images)?(?![a-z])", folder))
 
 
 def is_test(folder: str) -> bool:
-    return _says(_TEST, folder) and not _says(_TRAIN, folder)
+    return _is_named(_TEST, folder) and not _is_named(_TRAIN, folder)
 
 
 def is_validation(folder: str) -> bool:
-    return _says(_VALIDATION, folder) and not _says(_TRAIN, folder)
+    return _is_named(_VALIDATION, folder) and not _is_named(_TRAIN, folder)
 
 
 def in_train(path: str) -> bool:
-    return any(_says(_TRAIN, name) and not _says(_TEST, name) for name in path.split("/")[:-1])
+    return any(
+        _is_named(_TRAIN, name) and not _is_named(_TEST, name) for name in path.split("/")[:-1]
+    )
 
 
 def in_test(path: str) -> bool:
@@ -56,7 +58,7 @@ def part_folders(paths: Paths) -> dict[str, dict[int, str]]:
     Beside a folder “bus”, “train” is a class.
     """
     folders = _by_folder(paths)
-    are_parts = all(_says(f"{_TRAIN}|{_VALIDATION}|{_TEST}", folder) for folder in folders)
+    are_parts = all(_is_named(f"{_TRAIN}|{_VALIDATION}|{_TEST}", folder) for folder in folders)
     return folders if are_parts and len(folders) > 1 else {}
 
 

@@ -10,7 +10,7 @@ from scoring.metrics import Array
 from scoring.splitting.examples.archive import Archive
 
 
-def contents(
+def content_codes(
     archive: Archive, files: Array, progress: Callable[[float], None], *, strip_tags: bool
 ) -> Array:
     """A code for each of these files, shared by those that are released with the same bytes.
@@ -33,7 +33,7 @@ def contents(
     return codes[rows]
 
 
-def of_queries(codes: Array, queries: Array) -> Array:
+def query_codes(codes: Array, queries: Array) -> Array:
     """For each row, a code for the whole set of files in its query.
 
     One item may occur in many queries, with a grade in each. So only a query with all the same

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
-from scoring.splitting.examples.archive import leaves, plain
+from scoring.splitting.examples.archive import normal_path, points_outside
 
 MISSING, AMBIGUOUS, OUTSIDE = -1, -2, -3
 
@@ -25,9 +25,9 @@ class Lookup:
 
     def find(self, cell: str) -> int:
         """The file's number, or MISSING, AMBIGUOUS or OUTSIDE."""
-        path = plain(cell.strip())
+        path = normal_path(cell.strip())
         beside = posixpath.normpath(posixpath.join(self._folder, path))
-        if leaves(beside) or leaves(path.replace("../", "")):
+        if points_outside(beside) or points_outside(path.replace("../", "")):
             return OUTSIDE
         for exact in (beside, path):
             if exact in self._numbers:

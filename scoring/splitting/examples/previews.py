@@ -46,7 +46,9 @@ def make(archive: Archive, files: Sequence[int], labels: Sequence[str], out: Pat
             if picture := _thumbnail(archive, number):
                 (out / f"{stem}.png").write_bytes(picture)
                 made.append(Preview(caption, "image", name=f"{stem}.png"))
-            elif place < OTHERS_EACH and (other := _start(archive, number, caption, out / stem)):
+            elif place < OTHERS_EACH and (
+                other := _sound_or_text(archive, number, caption, out / stem)
+            ):
                 made.append(other)
     return made
 
@@ -94,7 +96,7 @@ def _in_eight_bits(picture: Image.Image) -> Image.Image:
     return Image.fromarray((255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8))
 
 
-def _start(archive: Archive, number: int, label: str, stem: Path) -> Preview | None:
+def _sound_or_text(archive: Archive, number: int, label: str, stem: Path) -> Preview | None:
     """A preview of a sound or a text. A sound is truncated undecoded, and browsers play that."""
     start = next(archive.blocks(number, SOUND_BYTES), b"")
     for suffix, signature in _SOUNDS.items():

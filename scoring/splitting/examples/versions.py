@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from scoring.metrics import Array
 from scoring.splitting.examples.previews import MOST_PIXELS, PICTURES
-from scoring.splitting.grouping import merged
+from scoring.splitting.grouping import merge_groupings
 from scoring.tables.errors import InvalidFile, refusing_damage
 
 # Roboflow names each turned, cropped or recoloured version NAME.rf.HASH.jpg.
@@ -38,7 +38,7 @@ def by_name(paths: Sequence[str], classes: Sequence[str] | None = None) -> Array
     return codes
 
 
-def by_look(files: Array, read: Callable[[int], bytes]) -> Array:
+def by_appearance(files: Array, read: Callable[[int], bytes]) -> Array:
     """A code for each of these files, shared by a picture and its copies.
 
     A copy may have another size, quality or brightness. This is locality-sensitive hashing: when
@@ -59,7 +59,7 @@ def by_look(files: Array, read: Callable[[int], bytes]) -> Array:
         pairs = np.stack([order, np.roll(order, 1)])
         blocks = np.array_split(pairs, len(files) // _BLOCK + 1, axis=1)
         likeness = np.concatenate([_products(*thumbnails[block]) for block in blocks])
-        codes = merged(codes, np.cumsum(~(likeness >= _ALIKE))[np.argsort(order)])
+        codes = merge_groupings(codes, np.cumsum(~(likeness >= _ALIKE))[np.argsort(order)])
     is_scene = np.bincount(codes)[codes] > max(_MOST_COPIES, _MOST_COPIES_SHARE * len(files))
     return np.unique(np.where(is_scene, len(files) + own, codes), return_inverse=True)[1]
 

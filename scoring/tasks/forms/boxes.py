@@ -16,7 +16,7 @@ _FEWEST_BOXES = 3
 _ROWS_JUDGED = 2_000
 _MOST_CLASSES = 2_000
 # Fractions of an image stay below this, even where a detector does not clip them.
-_FRACTION = 2
+_LARGEST_FRACTION = 2
 _USUAL_QUANTILE = 0.95
 # A box is too large if its far edge, or its size, exceeds train's usual one by this factor.
 _PAST_THE_END, _OVERSIZE = 1.1, 2
@@ -34,7 +34,7 @@ class BoxForm:
     """The x and y of the far edges that few boxes exceed."""
 
     @classmethod
-    def of(cls, truth: Array, *, box_format: str, has_classes: bool) -> Self | None:
+    def from_labels(cls, truth: Array, *, box_format: str, has_classes: bool) -> Self | None:
         boxes = np.frombuffer(b"".join(truth.flat), BOX)
         if len(boxes) < _FEWEST_BOXES:
             return None
@@ -61,15 +61,15 @@ class BoxForm:
                 f"much larger than those of train. Write “{BOX_FORMATS[self.box_format]}”."
             )
 
-    def _class_problems(self, said: set[int]) -> Iterator[str]:
+    def _class_problems(self, predicted_classes: set[int]) -> Iterator[str]:
         known = set(self.classes)
         codes = hashes(pa.array(map(str, range(_MOST_CLASSES)))).tolist()
         numbers = {code: number for number, code in enumerate(codes)}
-        if not said & known:
+        if not predicted_classes & known:
             how = "by their numbers" if known <= numbers.keys() else "in the same spelling"
             yield f"No box has a class that train has. Write the classes as train does, {how}."
-        elif known | said <= numbers.keys():
-            true, own = ({numbers[code] for code in side} for side in (known, said))
+        elif known | predicted_classes <= numbers.keys():
+            true, own = ({numbers[code] for code in side} for side in (known, predicted_classes))
             if {min(true), min(own)} == {0, 1} and own == {n + min(own) - min(true) for n in true}:
                 yield (
                     f"The classes run from {min(own)} to {max(own)}, and those of train from "
@@ -78,12 +78,12 @@ class BoxForm:
 
     def _unit_problems(self, corner: Array, size: Array) -> Iterator[str]:
         reach = (corner + size).max(axis=1)
-        if reach.max() <= _FRACTION and min(self.size) > 2 * _FRACTION:
+        if reach.max() <= _LARGEST_FRACTION and min(self.size) > 2 * _LARGEST_FRACTION:
             yield (
                 "The boxes look like fractions of the image, but those of train are in pixels. "
                 "Multiply them by the image’s width and height."
             )
-        elif max(self.end) <= _FRACTION and np.median(size) > 2 * _FRACTION:
+        elif max(self.end) <= _LARGEST_FRACTION and np.median(size) > 2 * _LARGEST_FRACTION:
             yield (
                 "The boxes look like pixels, but those of train are fractions of the image. "
                 "Divide them by the image’s width and height."

@@ -17,7 +17,7 @@ from scoring.metrics.masks import pixel_counts
 _FEWEST_MASKS, _MASKS_JUDGED, _RUNS_JUDGED = 5, 200, 1_000
 _FEWEST_RUNS, _SHORTEST_LINE, _LINES_TRIED = 4, 8, 5
 # A length counts as a mask's line length if the mask, shifted by it, overlaps itself this much.
-_ALIKE = 0.6
+_LEAST_OVERLAP = 0.6
 _NEARLY_ALL = 0.9
 # Slanted shapes make lines seem a little longer or shorter.
 _SLANT = 0.05
@@ -39,18 +39,18 @@ class MaskForm:
     """The coverage map: how often masks cover each cell of a grid over the first `line` lines."""
 
     @classmethod
-    def of(cls, truth: Array) -> Self | None:
+    def from_labels(cls, truth: Array) -> Self | None:
         """None unless train's images have lines of one length."""
-        masks = _judged(truth)
-        if (line := _line(masks)) is None:
+        masks = _sample_masks(truth)
+        if (line := _line_length(masks)) is None:
             return None
         return cls(
             line, _aspect(masks, line), tuple(_coverage(masks, line).round(4).ravel().tolist())
         )
 
     def problems(self, predicted: Array) -> Iterator[str]:
-        masks = _judged(predicted)
-        if (line := _line(masks)) is None:
+        masks = _sample_masks(predicted)
+        if (line := _line_length(masks)) is None:
             return
         if self._are_of_another_image(masks, line):
             yield (
@@ -68,7 +68,7 @@ class MaskForm:
         # A repeating pattern, as from an untrained network, gives a length that fits no image.
         if abs(line - self.line) <= 2 + _SLANT * line or _aspect(masks, line) > 2 * self.aspect:
             return False
-        own, trains = (np.median(1 - _likeness(masks, length)) for length in (line, self.line))
+        own, trains = (np.median(1 - _self_overlap(masks, length)) for length in (line, self.line))
         return bool(trains > _CLEARLY * own)
 
     def _are_transposed(self, masks: list[Array]) -> bool:
@@ -79,14 +79,14 @@ class MaskForm:
         return bool(transposed >= _MATCHES and as_read <= _DIFFERS)
 
 
-def _judged(cells: Array) -> list[Array]:
+def _sample_masks(cells: Array) -> list[Array]:
     """The edges of a sample of distinct masks that have enough runs to be judged."""
     filled = [cell for cell in cells.flat if len(cell) >= 16 * _FEWEST_RUNS]
     spread = dict.fromkeys(filled[:: len(filled) // _MASKS_JUDGED + 1])
     return [np.frombuffer(cell, np.int64) for cell in spread]
 
 
-def _line(masks: list[Array]) -> int | None:
+def _line_length(masks: list[Array]) -> int | None:
     """The line length that nearly all masks share; None if there is none, as for noise."""
     if len(masks) < _FEWEST_MASKS:
         return None
@@ -94,9 +94,9 @@ def _line(masks: list[Array]) -> int | None:
     steps = np.concatenate([edges[2:] - edges[:-2] for edges in firsts])
     lengths, counts = np.unique(steps[steps >= _SHORTEST_LINE], return_counts=True)
     tried = lengths[np.argsort(-counts, kind="stable")[:_LINES_TRIED]].tolist()
-    likeness = {length: _likeness(masks, length) for length in tried}
+    likeness = {length: _self_overlap(masks, length) for length in tried}
     line = max(tried, key=lambda length: likeness[length].mean(), default=None)
-    return line if line and (likeness[line] >= _ALIKE).mean() >= _NEARLY_ALL else None
+    return line if line and (likeness[line] >= _LEAST_OVERLAP).mean() >= _NEARLY_ALL else None
 
 
 def _aspect(masks: list[Array], line: int) -> float:
@@ -104,7 +104,7 @@ def _aspect(masks: list[Array], line: int) -> float:
     return max(lines / line, line / lines)
 
 
-def _likeness(masks: list[Array], shift: int) -> Array:
+def _self_overlap(masks: list[Array], shift: int) -> Array:
     """For each mask, the share of its pixels that it still covers when it is moved by `shift`."""
     firsts = [edges[: 2 * _RUNS_JUDGED] for edges in masks]
     own, moved = (np.array([(e + by).tobytes() for e in firsts], object) for by in (0, shift))

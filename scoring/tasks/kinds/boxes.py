@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from scoring.metrics import Accepts, Array, Params
 from scoring.metrics.boxes import BOX, BOX_FORMATS
-from scoring.tables.cells import canonical, flags, hashes, matches, numbers, whole
+from scoring.tables.cells import canonical, flags, hashes, matches, numbers, unchunked
 from scoring.tables.messages import quoted
 from scoring.tasks.forms import BoxForm
 from scoring.tasks.kind import Kind, commonest
@@ -22,7 +22,7 @@ MAX_BOXES = 1_000
 _FARTHEST = 1e12
 # A format is ruled out if this share of the boxes would be backwards, or reach below 0.
 _RULES_OUT = 0.25
-_MEANINGS = {
+_DESCRIPTIONS = {
     "xywh": "the top left corner, the width and the height",
     "xyxy": "the top left and the bottom right corner",
     "cxcywh": "the centre, the width and the height",
@@ -51,24 +51,26 @@ class Boxes(Shapes):
         cut_as_centres = (first < second / 2).any(axis=1).mean() - (first < 0).any(axis=1).mean()
         if min(backwards, cut_as_centres) > _RULES_OUT:
             return self.spec.params.changed(box_format="xywh")
-        possible = [name for name in _MEANINGS if name != "xyxy" or backwards <= _RULES_OUT]
+        possible = [name for name in _DESCRIPTIONS if name != "xyxy" or backwards <= _RULES_OUT]
         choices = tuple(
-            Choice(name, f"{_MEANINGS[name].capitalize()}, as in {_USED_BY[name]}")
+            Choice(name, f"{_DESCRIPTIONS[name].capitalize()}, as in {_USED_BY[name]}")
             for name in possible
         )
         text = f"What are the four numbers of a box in {quoted(self.columns[0])}?"
         raise OpenQuestion(Question("box_format", text, choices))
 
     def form_of(self, truth: Array) -> BoxForm | None:
-        return BoxForm.of(truth, box_format=self._format, has_classes=self.spec.params.box_classes)
+        return BoxForm.from_labels(
+            truth, box_format=self._format, has_classes=self.spec.params.box_classes
+        )
 
     def stated(self) -> list[str]:
-        return [f"The four numbers of a box are {_MEANINGS[self._format]}."]
+        return [f"The four numbers of a box are {_DESCRIPTIONS[self._format]}."]
 
     def cell(self) -> str:
         return (
             f"up to {MAX_BOXES:,} boxes, each as “{' '.join(self._fields(labels=False))}” with a "
-            f"confidence from 0 to 1 and then {_MEANINGS[self._format]}, in the unit of the "
+            f"confidence from 0 to 1 and then {_DESCRIPTIONS[self._format]}, in the unit of the "
             "labels and all separated by spaces; an empty cell has no box"
         )
 
@@ -108,7 +110,7 @@ class Boxes(Shapes):
         order = np.lexsort((-boxes["confidence"], np.arange(len(counts)).repeat(counts)))
         return as_bytes(boxes[order], counts), faults
 
-    def essence(self, truth: Array, values: Array) -> Array:
+    def without_ignored_detail(self, truth: Array, values: Array) -> Array:
         """The boxes without their confidences, which a copier can rescale at no cost."""
         boxes = np.frombuffer(b"".join(values.flat), BOX).copy()
         boxes["confidence"] = 1
@@ -118,7 +120,7 @@ class Boxes(Shapes):
     def sample(self, train: pa.Table | None) -> list[str]:
         """The median box of the commonest class."""
         name, box = ["object"] * self.spec.params.box_classes, np.array([0.0, 0.0, 10.0, 10.0])
-        cells = pa.array([], pa.string()) if train is None else whole(train[self.columns[0]])
+        cells = pa.array([], pa.string()) if train is None else unchunked(train[self.columns[0]])
         if len(cells := pc.ascii_trim_whitespace(cells.filter(matches(cells, r"\S\s+\S")))):
             texts, width = Words.split(cells).texts, len(self._fields(labels=True))
             values = numbers(texts).reshape(-1, width)[:, -4:]
@@ -129,7 +131,7 @@ class Boxes(Shapes):
             box = np.median(values, axis=0)
         return [" ".join([*name, "0.5", *(f"{value:g}" for value in box)])]
 
-    def why_not_for(self, new: Kind) -> str | None:
+    def why_incompatible(self, new: Kind) -> str | None:
         if Boxes(new.spec)._fields(labels=False) != self._fields(labels=False):
             return f"their boxes are written as “{' '.join(self._fields(labels=False))}”"
         return None

@@ -13,12 +13,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from scoring.metrics import Accepts, Array, Metric
-from scoring.metrics.class_names import all_numbers, find_class, typed_for_each
+from scoring.metrics.class_names import all_numbers, find_class, positive_per_target
 from scoring.tables import Table
 from scoring.tables.cells import hashes, numbers, positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import cells_on_lines, quoted, some
-from scoring.tasks.class_codes import class_codes, meanings_of
+from scoring.tasks.class_codes import canonical_classes, class_codes
 from scoring.tasks.kind import MOST_OUTPUTS, Kind, Learning, are_measurements, side_by_side
 from scoring.tasks.kinds.numbers import beyond_bounds
 from scoring.tasks.reader import Reader
@@ -35,13 +35,13 @@ class ClassTarget(Kind):
     has_classes = True
 
     @classmethod
-    def survey(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
+    def fields_from_labels(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
         columns = zip(cells.column_names, cells.columns, strict=True)
-        return {"classes": [_classes(name, column, metric) for name, column in columns]}
+        return {"classes": [_distinct_classes(name, column, metric) for name, column in columns]}
 
     def problems(self) -> Iterator[str]:
         spec = self.spec
-        typed = typed_for_each(spec.params.positive, spec.classes)
+        typed = positive_per_target(spec.params.positive, spec.classes)
         for target, names, positive in zip(spec.targets, spec.classes, typed, strict=True):
             alone = len(spec.targets) == 1
             yield from _class_problems(self.metric, target, names, positive, alone=alone)
@@ -100,16 +100,16 @@ class Classes(ClassTarget):
         spec = self.spec
         if spec.withheld:
             shown = spec.shown_classes[0] if len(spec.targets) == 1 else ()
-            such_as = f" such as {_listed(shown)}" if shown else ""
+            such_as = f" such as {_or_list(shown)}" if shown else ""
             return f"an answer{such_as}, spelt exactly; some possible answers are not listed"
         if len(set(spec.classes)) == 1:
-            return f"one of the classes {_listed(spec.classes[0])}"
+            return f"one of the classes {_or_list(spec.classes[0])}"
         return "one of the classes of its column"
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
         spec, name = self.spec, self.columns[place]
         classes, shown = spec.classes[place], spec.shown_classes[place]
-        if spec.withholds(place) and not (shown and _numbers_for_words(column, classes)):
+        if spec.withholds(place) and not (shown and _are_numbers_for_word_classes(column, classes)):
             return _read_answers(reader, name, column, classes)
         return _read_classes(reader, name, column, shown)
 
@@ -120,7 +120,9 @@ class Classes(ClassTarget):
     def pairs(self, truth: Array, predicted: Array) -> list[tuple[Array, Array]]:
         if self.spec.withheld:
             columns = zip(predicted.T, self.spec.classes, strict=True)
-            predicted = side_by_side([_without_gaps(said, known=len(of)) for said, of in columns])
+            predicted = side_by_side(
+                [_renumbered(pred, known=len(names)) for pred, names in columns]
+            )
         return list(zip(self.truths(truth), self.truths(predicted), strict=True))
 
     def constant(self, truth: Array) -> Array:
@@ -141,7 +143,7 @@ class Classes(ClassTarget):
         best = self.constant(self.example_truth(train))
         return [names[code] for names, code in zip(spec.classes, best, strict=True)]
 
-    def why_not_for(self, new: Kind) -> str | None:
+    def why_incompatible(self, new: Kind) -> str | None:
         if self.spec.withheld and not new.spec.withheld:
             return "they may hold answers that are none of the classes"
         if new.has_classes:
@@ -177,7 +179,7 @@ def _read_classes(
             if ((values >= 0) & (values <= 1)).all()
             else " Round each prediction to a class."
         )
-    reader.note(name, column, unknown, "with an unknown class", fix)
+    reader.report(name, column, unknown, "with an unknown class", fix)
     return codes
 
 
@@ -192,11 +194,11 @@ def _read_answers(
     return codes
 
 
-def _classes(name: str, column: Any, metric: Metric) -> tuple[str, ...]:
+def _distinct_classes(name: str, column: Any, metric: Metric) -> tuple[str, ...]:
     """The column's classes, each in its shortest spelling, whatever the order of the rows."""
     spellings = pc.unique(column)
     spellings = pa.array(sorted(spellings.to_pylist(), key=lambda s: (len(s), s)), pa.string())
-    meanings = meanings_of(spellings)
+    meanings = canonical_classes(spellings)
     classes = spellings.filter(positions(meanings, meanings) == np.arange(len(meanings)))
     has = f"The column {quoted(name)} has {len(classes):,} different values"
     if are_measurements(numbers(classes)):
@@ -211,13 +213,13 @@ def _classes(name: str, column: Any, metric: Metric) -> tuple[str, ...]:
     return tuple(classes.to_pylist())
 
 
-def _numbers_for_words(column: Any, classes: Sequence[str]) -> bool:
+def _are_numbers_for_word_classes(column: Any, classes: Sequence[str]) -> bool:
     """Whether the classes are words but all cells are numbers, such as codes or probabilities."""
-    words = np.isnan(numbers(meanings_of(pa.array(classes, pa.string())))).all()
+    words = np.isnan(numbers(canonical_classes(pa.array(classes, pa.string())))).all()
     return bool(words and np.isfinite(numbers(column)).all())
 
 
-def _without_gaps(codes: Array, *, known: int) -> Array:
+def _renumbered(codes: Array, *, known: int) -> Array:
     """Renumber the unknown answers consecutively from `known`, since metrics tally by code."""
     codes, other = codes.copy(), codes >= known
     codes[other] = known + np.unique(codes[other], return_inverse=True)[1]
@@ -227,14 +229,14 @@ def _without_gaps(codes: Array, *, known: int) -> Array:
 def _class_problems(
     metric: Metric, target: str, names: Sequence[str], positive: str, *, alone: bool
 ) -> Iterator[str]:
-    has = f"“{target}” has {len(names):,}: {_listed(names)}"
+    has = f"“{target}” has {len(names):,}: {_or_list(names)}"
     if len(names) < 2:
         yield f"“{target}” has {'only one' if names else 'no'} class: there is nothing to predict."
     elif len(names) == 2:
         if positive and find_class(positive, names) is None:
             yield (
                 f"The positive class “{positive}” is not a class of “{target}”. "
-                f"Choose {_listed(names)}."
+                f"Choose {_or_list(names)}."
             )
     elif metric.per_class:
         if not alone:
@@ -249,7 +251,7 @@ def _class_problems(
         )
 
 
-def _listed(names: Sequence[str]) -> str:
+def _or_list(names: Sequence[str]) -> str:
     shown = [f"“{name}”" for name in names[:CLASSES_SHOWN]]
     if len(names) > CLASSES_SHOWN:
         shown.append(f"{len(names) - CLASSES_SHOWN:,} more")

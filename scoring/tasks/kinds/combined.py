@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from scoring import metrics
 from scoring.metrics import Accepts, Array, Metric
-from scoring.metrics.class_names import all_numbers, in_order, typed_for_each
+from scoring.metrics.class_names import all_numbers, in_order, positive_per_target
 from scoring.tables import Table
 from scoring.tasks.kind import Kind, Learning
 from scoring.tasks.kinds.classes import Classes
@@ -45,7 +45,7 @@ class _Piece:
         column = predicted[:, [self.place]].astype(np.int64 if are_classes else float)
         return self.truth(truth), column
 
-    def share(self, scores: Any) -> Any:
+    def contribution(self, scores: Any) -> Any:
         """This column's contribution to the combined score."""
         floor = -np.inf if self.term.floor is None else self.term.floor
         return self.term.weight * np.maximum(scores, floor) / len(self.term.columns)
@@ -68,7 +68,7 @@ class Combined(Kind):
         for term in terms:
             metric = metrics.get(term.metric)
             if (kind := _TERM_KINDS.get(metric.accepts)) and kind.has_classes:
-                survey = kind.survey(metric, cells.select(list(term.columns)))
+                survey = kind.fields_from_labels(metric, cells.select(list(term.columns)))
                 found |= dict(zip(term.columns, map(in_order, survey["classes"]), strict=True))
         return tuple(found.values())
 
@@ -107,7 +107,7 @@ class Combined(Kind):
 
     def cell(self) -> str:
         by_cell: dict[str, list[str]] = {}
-        for name, piece in zip(self.columns, self._firsts, strict=True):
+        for name, piece in zip(self.columns, self._first_pieces, strict=True):
             by_cell.setdefault(piece.kind.cell(), []).append(f"“{name}”")
         parts = [f"in {', '.join(names)}, {cell}" for cell, names in by_cell.items()]
         return f"what its column asks for: {'; '.join(parts)}"
@@ -119,7 +119,7 @@ class Combined(Kind):
             of = "of" if len(own) == 1 else "averaged over"
             part = f"{term.weight:.6g} × {own[0].metric.title} {of} "
             part += ", ".join(f"“{name}”" for name in term.columns)
-            notes = [*dict.fromkeys(said for kind in own for said in kind.stated_metric())]
+            notes = [*dict.fromkeys(sentence for kind in own for sentence in kind.stated_metric())]
             if term.floor is not None:
                 notes.append(f"A column’s score counts as at least {term.floor:.6g}.")
             parts.append(f"({len(parts) + 1}) {' '.join([f'{part}.', *notes])}")
@@ -140,13 +140,13 @@ class Combined(Kind):
     def score(self, truth: Array, predicted: Array) -> float:
         total = self.spec.offset
         for piece in self._pieces:
-            total += piece.share(piece.kind.score(*piece.pair(truth, predicted)))
+            total += piece.contribution(piece.kind.score(*piece.pair(truth, predicted)))
         return float(total)
 
     def resampled(self, truth: Array, predicted: Array, counts: Array) -> Array:
         total = np.full(len(counts), self.spec.offset, dtype=float)
         for piece in self._pieces:
-            total += piece.share(piece.kind.resampled(*piece.pair(truth, predicted), counts))
+            total += piece.contribution(piece.kind.resampled(*piece.pair(truth, predicted), counts))
         return total
 
     def undefined(self, truth: Array) -> str | None:
@@ -156,7 +156,7 @@ class Combined(Kind):
         return None
 
     def sample(self, train: pa.Table | None) -> list[str]:
-        return [piece.kind.sample(train)[0] for piece in self._firsts]
+        return [piece.kind.sample(train)[0] for piece in self._first_pieces]
 
     def checked_labels(self, table: Table, filled: Array) -> pa.Table:
         checked = {}
@@ -166,7 +166,7 @@ class Combined(Kind):
         return pa.table(checked)
 
     def learning(self, truth: Array) -> Learning | None:
-        found = [piece.kind.learning(piece.truth(truth)) for piece in self._firsts]
+        found = [piece.kind.learning(piece.truth(truth)) for piece in self._first_pieces]
         if len(each := [one for one in found if one]) < len(found):
             return None
         edges = np.cumsum([one.outputs.shape[1] for one in each])[:-1]
@@ -177,29 +177,33 @@ class Combined(Kind):
 
         return Learning(np.hstack([one.outputs for one in each]), False, readings)
 
-    def flawless(self, truth: Array) -> Array:
-        return np.hstack([piece.kind.flawless(piece.truth(truth)) for piece in self._firsts])
+    def perfect_predictions(self, truth: Array) -> Array:
+        return np.hstack(
+            [piece.kind.perfect_predictions(piece.truth(truth)) for piece in self._first_pieces]
+        )
 
     def _kinds_of(self, place: int) -> list[Kind]:
         return [piece.kind for piece in self._pieces if piece.place == place]
 
     @property
-    def _firsts(self) -> list[_Piece]:
+    def _first_pieces(self) -> list[_Piece]:
         """For each target, the first term that scores it."""
         firsts = {piece.place: piece for piece in reversed(self._pieces)}
         return [firsts[place] for place in sorted(firsts)]
 
     @cached_property
     def _pieces(self) -> list[_Piece]:
-        whole, pieces = self.spec, []
-        for term in whole.terms:
+        combined, pieces = self.spec, []
+        for term in combined.terms:
             params = term.params.settled(metrics.get(term.metric).parameters)
-            alone = replace(whole, metric_name=term.metric, params=params, terms=(), weight=None)
-            places = list(map(whole.targets.index, term.columns))
-            typed = typed_for_each(params.positive, [whole.classes[place] for place in places])
+            alone = replace(combined, metric_name=term.metric, params=params, terms=(), weight=None)
+            places = list(map(combined.targets.index, term.columns))
+            typed = positive_per_target(
+                params.positive, [combined.classes[place] for place in places]
+            )
             for place, positive in zip(places, typed, strict=True):
                 one = slice(place, place + 1)
-                spec = replace(alone, targets=whole.targets[one], classes=whole.classes[one])
+                spec = replace(alone, targets=combined.targets[one], classes=combined.classes[one])
                 spec = replace(spec, params=params.changed(positive=positive or None))
                 pieces.append(_Piece(term, place, _TERM_KINDS[alone.metric.accepts](spec)))
         return pieces

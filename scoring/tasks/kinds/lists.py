@@ -31,7 +31,7 @@ class LabelSets(Kind):
     ranked = False
 
     @classmethod
-    def survey(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
+    def fields_from_labels(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
         if cells.num_columns != 1:
             return {}
         name, column = cells.column_names[0], cells.column(0)
@@ -56,13 +56,13 @@ class LabelSets(Kind):
     @classmethod
     def join_labels(cls, column: Any, beside: Any = None) -> Any:
         if beside is None:
-            return item_lists.joined_labels(column)
-        return item_lists.joined(column, item_lists.find_separators(beside)[0])
+            return item_lists.join_label_lists(column)
+        return item_lists.join_lists(column, item_lists.find_separators(beside)[0])
 
     def join_lists(self, column: Any) -> Any:
         if not self.spec.unwraps:
             return super().join_lists(column)
-        return item_lists.joined(column, self.spec.separators[0])
+        return item_lists.join_lists(column, self.spec.separators[0])
 
     def problems(self) -> Iterator[str]:
         if len(self.spec.targets) > 1:
@@ -120,8 +120,8 @@ class LabelSets(Kind):
 
     def _best_length(self, counts: Array, *, rows: int) -> int:
         # Maximise the F1 of the commonest labels, as if every row's list had the average length.
-        said = np.arange(1, len(counts) + 1)
-        return int((counts.cumsum() / (said + counts.sum() / rows)).argmax()) + 1
+        lengths = np.arange(1, len(counts) + 1)
+        return int((counts.cumsum() / (lengths + counts.sum() / rows)).argmax()) + 1
 
     def _chosen(self, items: Array, shares: Array) -> Array:
         return np.where(shares >= np.minimum(shares[:, :1], 0.4), items, -1)
@@ -147,7 +147,7 @@ class RankedLists(LabelSets):
 
 def _are_grades(column: Any, separators: str, distinct: int) -> bool:
     """Whether the numbers look like grades: a few values one to a row, or lists with repeats."""
-    spaced = item_lists.spaced(column, separators)
+    spaced = item_lists.space_separated(column, separators)
     if item_lists.item_counts(spaced).max(initial=0) == 1:
         return distinct <= min(_MOST_GRADES, len(column) / _ROWS_PER_GRADE)
     lists = [cell.split() for cell in spaced[:_ROWS_JUDGED].to_pylist()]
@@ -157,19 +157,19 @@ def _are_grades(column: Any, separators: str, distinct: int) -> bool:
 def _read_lists(
     reader: Reader, name: str, column: Any, separators: str, *, ranking: bool = False
 ) -> NDArray[np.int64]:
-    spaced = item_lists.spaced(column, separators)
+    spaced = item_lists.space_separated(column, separators)
     counts = item_lists.item_counts(spaced)
     most = item_lists.most_items(len(column))
-    reader.note(name, column, counts > most, f"with over {most:,} items", "Shorten the lists.")
+    reader.report(name, column, counts > most, f"with over {most:,} items", "Shorten the lists.")
     if (counts > most).any():
         return np.full((len(column), 1), -1)
     between = item_lists.separator_name(separators)
     example = separators[0].join(["12", "7", "30"])
     fix = f"Separate the items with {between} only, like: {example}."
-    reader.note(name, column, item_lists.punctuated(spaced), "with brackets or punctuation", fix)
+    reader.report(name, column, item_lists.punctuated(spaced), "with brackets or punctuation", fix)
     absent = missing(column, reader.missing) & (counts > 0)
     fix = "Leave a cell empty for an empty list."
-    reader.note(name, column, absent, "with a missing value", fix)
+    reader.report(name, column, absent, "with a missing value", fix)
     return item_lists.encode_items(spaced, counts, ranking=ranking)
 
 

@@ -37,11 +37,11 @@ class Masks(Shapes):
     answer = "Masks, as runs of pixels"
     noun = "masks"
     example = "1 3 10 5"
-    nothing = ("-", "-1", "1 0")
+    empty_spellings = ("-", "-1", "1 0")
     too_many = (f"with over {MAX_RUNS:,} runs", "Remove specks, or smooth the mask.")
 
     @classmethod
-    def survey(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
+    def fields_from_labels(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
         for name in cells.column_names:
             if matches(cells[name][:_ROWS_TRIED], r"\.[A-Za-z]\w{1,4}$").any():
                 raise InvalidFile(
@@ -56,7 +56,7 @@ class Masks(Shapes):
         if self.spec.pixel_order not in (None, *PIXEL_ORDERS):
             yield f"The order of pixels must be one of: {', '.join(PIXEL_ORDERS)}."
 
-    def require_told(self) -> None:
+    def require_conventions(self) -> None:
         """The numbers do not show the order of the pixels, so the organizer must state it."""
         if self.spec.pixel_order is None:
             choices = (Choice(name, how.capitalize()) for name, how in PIXEL_ORDERS.items())
@@ -67,7 +67,7 @@ class Masks(Shapes):
             raise OpenQuestion(Question("pixel_order", text, tuple(choices)))
 
     def form_of(self, truth: Array) -> MaskForm | None:
-        return MaskForm.of(truth)
+        return MaskForm.from_labels(truth)
 
     def stated(self) -> list[str]:
         order = self.spec.pixel_order
@@ -106,18 +106,18 @@ class Masks(Shapes):
             found = {("that look like alternating lengths", fix): found[_OUT_OF_ORDER]}
         past = f"with a run past the last pixel, {size:,}", "Resize the mask to the image’s size."
         found[past] = cells_with(edges[1::2] > size, runs)
-        return _joined(edges, runs), faults | found
+        return _merged_runs(edges, runs), faults | found
 
     def undefined(self, truth: Array) -> str | None:
         return super().undefined(truth) or (None if any(truth.flat) else "every mask is empty")
 
     def sample(self, train: pa.Table | None) -> list[str]:
         if train is None:
-            return [self._written(b"")] * len(self.columns)
+            return [self._mask_text(b"")] * len(self.columns)
         tried = self.truth_of(train.take(np.arange(0, len(train), len(train) // _ROWS_TRIED + 1)))
-        return [self._written(self._best_constant(masks)) for masks in tried.T]
+        return [self._mask_text(self._best_constant(masks)) for masks in tried.T]
 
-    def why_not_for(self, new: Kind) -> str | None:
+    def why_incompatible(self, new: Kind) -> str | None:
         if Masks(new.spec)._pixels not in (None, self._pixels):
             return "they may hold masks of another size"
         return None
@@ -141,7 +141,7 @@ class Masks(Shapes):
 
         return max(tried, key=score)
 
-    def _written(self, mask: bytes) -> str:
+    def _mask_text(self, mask: bytes) -> str:
         edges = np.frombuffer(mask, np.int64)
         values = np.diff(edges, prepend=0)
         if self.spec.runs == "pairs":
@@ -211,7 +211,7 @@ def _from_lengths(
     return edges, faults
 
 
-def _joined(edges: Array, runs: Array) -> list[bytes]:
+def _merged_runs(edges: Array, runs: Array) -> list[bytes]:
     """Each mask's bytes, with touching runs merged so that equal masks have equal bytes."""
     touching = _gaps(edges, runs) == 0
     if touching.any():

@@ -30,7 +30,7 @@ class NumberCells(Kind):
         best = [given(one, params) if given else one.mean() for one in truth.T]
         return np.array(best, np.float64).clip(self.metric.lowest, self.metric.highest)
 
-    def why_not_for(self, new: Kind) -> str | None:
+    def why_incompatible(self, new: Kind) -> str | None:
         return beyond_bounds(new.metric, self.metric.lowest, self.metric.highest)
 
 

@@ -66,7 +66,7 @@ class Probabilities(ClassTarget, NumberCells):
     def sample(self, train: pa.Table | None) -> list[str]:
         return number_row(self.constant(self.example_truth(train)))
 
-    def why_not_for(self, new: Kind) -> str | None:
+    def why_incompatible(self, new: Kind) -> str | None:
         old = self.spec
         if not new.has_classes:
             if set(old.classes) != {("0", "1")} or set(old.positives) != {"1"}:
@@ -76,7 +76,7 @@ class Probabilities(ClassTarget, NumberCells):
                 "The positive class cannot change: the files already submitted predict "
                 f"“{old.positives[0]}”."
             )
-        return super().why_not_for(new)
+        return super().why_incompatible(new)
 
     def readings(self, shares: list[Array]) -> list[Array]:
         if self.spec.per_class:
@@ -84,7 +84,7 @@ class Probabilities(ClassTarget, NumberCells):
         targets = zip(shares, self.spec.positive_codes, strict=True)
         return [np.column_stack([part[:, code] for part, code in targets])]
 
-    def flawless(self, truth: Array) -> Array:
+    def perfect_predictions(self, truth: Array) -> Array:
         if self.spec.per_class:
             return np.asarray(truth == np.arange(len(self.columns)), dtype=float)
         return self.spec.positive_cells(truth).astype(float)

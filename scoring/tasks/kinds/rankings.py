@@ -55,7 +55,7 @@ class Rankings(NumberCells):
     def learning(self, truth: Array) -> Learning:
         return Numbers(self.spec).learning(truth)
 
-    def essence(self, truth: Array, values: Array) -> Array:
+    def without_ignored_detail(self, truth: Array, values: Array) -> Array:
         """Percentile ranks within each query. Across queries, all files sorted by query agree."""
         return np.asarray(pd.DataFrame(values).groupby(truth[:, 0]).rank(pct=True))
 
@@ -63,7 +63,7 @@ class Rankings(NumberCells):
 def read_queries(reader: Reader, name: str, column: Any) -> Array:
     """A number for each row's query, which is the same in every file."""
     empty = flags(pc.equal(column, ""))
-    reader.note(name, column, empty, "without a query", "Every row needs one.")
+    reader.report(name, column, empty, "without a query", "Every row needs one.")
     return (hashes(column) >> 10).astype(np.float64)
 
 

@@ -26,7 +26,7 @@ class RawText(Kind):
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
         long = flags(pc.greater(pc.utf8_length(column), self.longest))
         what = f"with over {self.longest:,} characters"
-        reader.note(self.columns[place], column, long, what, "Shorten them.")
+        reader.report(self.columns[place], column, long, what, "Shorten them.")
         return np.asarray(column.to_numpy(zero_copy_only=False), dtype=object)
 
     def sample(self, train: pa.Table | None) -> list[str]:

@@ -44,7 +44,7 @@ class Text(RawText):
     missing = ()
 
     @classmethod
-    def survey(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
+    def fields_from_labels(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
         for name, column in zip(cells.column_names, cells.columns, strict=True):
             values = numbers(pc.unique(column[:_ROWS_JUDGED]))
             measured = np.isfinite(values).all() and are_measurements(values)
@@ -73,7 +73,7 @@ class Text(RawText):
         is_kept = self.spec.unwraps or wrappers.mostly(column, wrappers.LIST_OF_LISTS)
         return column if is_kept else with_spaces(column)
 
-    def fields_after(self, new_labels: pa.Table) -> dict[str, Any]:
+    def fields_after_correction(self, new_labels: pa.Table) -> dict[str, Any]:
         if self.spec.true_lists or not self.spec.unwraps:
             return {}
         # A correction may give a list of answers to just a few rows, and plain texts to the others.
@@ -81,7 +81,7 @@ class Text(RawText):
         cells = pa.table(lists, names=new_labels.column_names)
         return {"true_lists": _true_lists(self.metric, cells)}
 
-    def why_not_for(self, new: Kind) -> str | None:
+    def why_incompatible(self, new: Kind) -> str | None:
         if self.spec.true_lists == "answers" and not new.metric.several_answers:
             return "rows have several true answers, and it takes only one"
         return None
@@ -125,7 +125,7 @@ class Text(RawText):
         }
         fix = 'Write a few answers like this: ["Paris", "in Paris"].'
         for what, bad in faults.items():
-            reader.note(self.columns[place], column, np.asarray(bad, bool), what, fix)
+            reader.report(self.columns[place], column, np.asarray(bad, bool), what, fix)
         return np.fromiter((row if row[1:] else row[0] for row in rows), object, len(rows))
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
@@ -133,15 +133,15 @@ class Text(RawText):
             column = self._unwrapped(reader, self.columns[place], column)
         return super().read_column(reader, place, column)
 
-    def flawless(self, truth: Array) -> Array:
+    def perfect_predictions(self, truth: Array) -> Array:
         return np.asarray(np.frompyfunc(lambda true: answers_of(true)[0], 1, 1)(truth))
 
     def share_wrong(self, truth: Array, predicted: Array) -> float:
         pairs = zip(truth.flat, predicted.flat, strict=True)
-        return float(np.mean([said not in answers_of(true) for true, said in pairs]))
+        return float(np.mean([pred not in answers_of(true) for true, pred in pairs]))
 
     def undefined(self, truth: Array) -> str | None:
-        reasons = (self._misfit(texts) for texts in self.flawless(truth).T)
+        reasons = (self._why_unscorable(texts) for texts in self.perfect_predictions(truth).T)
         return super().undefined(truth) or next(filter(None, reasons), None)
 
     def sample(self, train: pa.Table | None) -> list[str]:
@@ -149,7 +149,7 @@ class Text(RawText):
             return super().sample(train)
         truth = self.truth_of(train)
         # Try the commonest rows of train as the constant prediction.
-        texts = self.flawless(truth)
+        texts = self.perfect_predictions(truth)
         first = pa.array(texts[:, 0], pa.string())
         rows = pc.index_in(commonest(first)[0][:_CONSTANTS_TRIED], first).to_pylist()
         if self.spec.unwraps:
@@ -166,17 +166,17 @@ class Text(RawText):
         for pattern, what in wrappers.WRAPPERS.items():
             if wrappers.mostly(column, pattern):
                 fix = "Write each text alone, with nothing around it."
-                reader.note(name, column, matches(column, pattern), f"with {what}", fix)
+                reader.report(name, column, matches(column, pattern), f"with {what}", fix)
                 return column
         if not (lists := wrappers.lists_in(column)):
             return column
         if self.spec.true_lists == "answers" or not wrappers.are_words(lists):
             several = np.array([len(items or ()) > 1 for items in lists])
-            reader.note(name, column, several, "with a list of texts", "Give one text for a row.")
+            reader.report(name, column, several, "with a list of texts", "Give one text for a row.")
         cells = zip(lists, column.to_pylist(), strict=True)
         return pa.array([cell if items is None else " ".join(items) for items, cell in cells])
 
-    def _misfit(self, texts: Array) -> str | None:
+    def _why_unscorable(self, texts: Array) -> str | None:
         """Why the metric cannot tell good from bad predictions of these texts; or None."""
         metric, params = self.metric, self.spec.params
         judged = pa.array(texts[:: max(1, len(texts) // _ROWS_JUDGED)], pa.string())
@@ -202,7 +202,7 @@ class Tags(Text):
     example = "B-PER I-PER O B-LOC"
 
     @classmethod
-    def survey(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
+    def fields_from_labels(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
         for name, column in zip(cells.column_names, cells.columns, strict=True):
             if len(column) and not matches(column, r"\s").any():
                 raise InvalidFile(
@@ -235,10 +235,10 @@ class Tags(Text):
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
         fix = f"Write O, B-kind or I-kind with spaces between them, like: {self.example}."
         others = ~matches(column, TAGS)
-        reader.note(self.columns[place], column, others, "with something other than tags", fix)
+        reader.report(self.columns[place], column, others, "with something other than tags", fix)
         return super().read_column(reader, place, column)
 
-    def _misfit(self, texts: Array) -> str | None:
+    def _why_unscorable(self, texts: Array) -> str | None:
         return None if any(set(text.split()) - {"O"} for text in texts) else "there is no span"
 
 

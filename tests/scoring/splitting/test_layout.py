@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from scoring.splitting.dealing import deal_rows, part_sizes
-from scoring.splitting.grouping import cut_in_order, deal_groups, merged
+from scoring.splitting.grouping import cut_in_order, deal_groups, merge_groupings
 from scoring.splitting.layout import rarest_classes
 from scoring.tables.errors import InvalidFile
 from tests.scoring.splitting.tables import honest, make
@@ -127,7 +127,7 @@ def test_unusable_groups_are_refused(tmp_path, groups, message):
 def test_groups_merge_along_a_chain():
     first, second = np.array([0, 1, 1, 2, 2, 3, 4]), np.array([0, 0, 1, 1, 2, 2, 3])
 
-    assert list(merged(first, second)) == [0, 0, 0, 0, 0, 0, 1]
+    assert list(merge_groupings(first, second)) == [0, 0, 0, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize("by", [{}, {"method": "group", "by": "p", "drop": ("p",)}])

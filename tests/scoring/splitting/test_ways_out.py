@@ -132,7 +132,7 @@ def test_resized_and_resaved_pictures_share_a_part(made):
 def test_one_copy_is_found_among_thousands_of_pictures():
     pictures = [scene(n, 16) for n in range(4000)] + [scene(7, 48)]
 
-    codes = versions.by_look(np.arange(4001), pictures.__getitem__)
+    codes = versions.by_appearance(np.arange(4001), pictures.__getitem__)
 
     assert (codes[7], len(set(codes))) == (codes[-1], 4000)
 
@@ -145,7 +145,7 @@ def test_brighter_grey_deeper_and_many_versions_are_copies():
         Image.fromarray(way).save(saved := io.BytesIO(), "PNG")
         pictures.append(saved.getvalue())
 
-    codes = versions.by_look(np.arange(len(pictures)), pictures.__getitem__)
+    codes = versions.by_appearance(np.arange(len(pictures)), pictures.__getitem__)
 
     assert (set(codes[800:]), len(set(codes))) == ({codes[0]}, 800)
 

@@ -30,12 +30,12 @@ def examples_among(paths: Mapping[int, str]) -> dict[int, str]:
     main = max(common, key=lambda kind: (_rank(kind), counts[kind]), default="")
     stems = {posixpath.splitext(paths[n])[0] for n, kind in kinds.items() if kind == main}
     folders = len({posixpath.dirname(stem) for stem in stems})
-    strangers = {k for k in counts if _rank(k) != _rank(main) or counts[k] <= folders}
+    side_types = {k for k in counts if _rank(k) != _rank(main) or counts[k] <= folders}
     return {
         number: path
         for number, path in paths.items()
         if kinds[number] == main
-        or (kinds[number] not in strangers and posixpath.splitext(path)[0] not in stems)
+        or (kinds[number] not in side_types and posixpath.splitext(path)[0] not in stems)
     }
 
 

@@ -24,17 +24,17 @@ _SOUGHT_ROWS, _SOUGHT_LENGTH = 5000, 60
 _BASE = 1_000_003
 
 
-def spelt_out(text: str, hidden: Hidden) -> str | None:
+def listed_answers(text: str, hidden: Hidden) -> str | None:
     """A description of the answers that the text lists, for a message; None if it lists none."""
-    if not (said := _words(text)):
+    if not (text_words := _words(text)):
         return None
-    spellings = canonical(pa.array(said, pa.string()))
+    spellings = canonical(pa.array(text_words, pa.string()))
     by_id = [positions(spellings, ids.cast(spellings.type)) for _, ids in hidden.ids]
     named = [np.where(hidden.scored[rows], rows, -1) for rows in by_id]
     for rows in _orders(hidden, named):
         for name in hidden.targets:
             labels = hidden.cells[name].take(rows[hidden.scored[rows]][:_SOUGHT_ROWS])
-            if _has_stretch(said, labels.to_pylist()):
+            if _has_stretch(text_words, labels.to_pylist()):
                 return "the labels of test rows, one after another"
     for name in (*hidden.targets, USAGE):
         codes = value_codes(hidden.cells[name])
@@ -57,15 +57,17 @@ def _orders(hidden: Hidden, named: list[Array]) -> Iterator[Array]:
     yield from (pd.unique(rows[rows >= 0]) for rows in named)
 
 
-def _has_stretch(said: list[str], labels: list[str]) -> bool:
+def _has_stretch(text_words: list[str], labels: list[str]) -> bool:
     """Whether the text has many labels in their order, ignoring words that are in no label."""
     codes, vocabulary = pd.factorize(pd.Index(_words(" ".join(c[:_SOUGHT_LENGTH] for c in labels))))
     if len(vocabulary) < 2 or len(labels) <= FEWEST_LISTED:
         return False
     # Labels of one character may be run together, as in 01101001.
     letters = {word for word in vocabulary if len(word) == 1}
-    said = [c for w in said for c in (w if len(w) >= 8 and letters.issuperset(w) else [w])]
-    found = vocabulary.get_indexer(pd.Index(said))
+    text_words = [
+        c for w in text_words for c in (w if len(w) >= 8 and letters.issuperset(w) else [w])
+    ]
+    found = vocabulary.get_indexer(pd.Index(text_words))
     if not len(found := found[found >= 0]):
         return False
     surprise = -np.log2(np.bincount(codes) / len(codes))[codes]
@@ -75,20 +77,22 @@ def _has_stretch(said: list[str], labels: list[str]) -> bool:
     if len(found) < length or surprise.sum() < BITS_BEYOND_LUCK / 2:
         return False
     # A stretch of only the commonest class is no evidence.
-    telling = _sums(surprise, length) >= 0.9 * min(bits, surprise.sum())
-    return bool(np.isin(_hashes(codes, length)[telling], _hashes(found, length)).any())
+    informative = _window_sums(surprise, length) >= 0.9 * min(bits, surprise.sum())
+    return bool(
+        np.isin(_window_hashes(codes, length)[informative], _window_hashes(found, length)).any()
+    )
 
 
-def _sums(values: Array, length: int) -> Array:
+def _window_sums(values: Array, length: int) -> Array:
     """The sum of every window of this length."""
     totals = np.cumsum(np.concatenate([np.zeros(1, values.dtype), values]))
     return np.asarray(totals[length:] - totals[:-length])
 
 
-def _hashes(codes: Array, length: int) -> Array:
+def _window_hashes(codes: Array, length: int) -> Array:
     """A rolling hash of every window of this length: a polynomial modulo 2 to the 64."""
     up, down = (np.full(len(codes), pow(_BASE, n, 2**64), np.uint64).cumprod() for n in (1, -1))
-    sums = _sums((codes + 1).astype(np.uint64) * up, length)
+    sums = _window_sums((codes + 1).astype(np.uint64) * up, length)
     return np.asarray(sums * down[: len(sums)])
 
 

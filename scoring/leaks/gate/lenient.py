@@ -67,12 +67,12 @@ def stacked(texts: Sequence[str]) -> tuple[str, Array]:
     return "".join(bodies), np.cumsum([body.count("\n") for body in bodies])
 
 
-def beside(table: Table, more: pa.Table) -> Table:
+def with_columns(table: Table, more: pa.Table) -> Table:
     names = [*table.cells.column_names, *more.column_names]
     return Table(pa.table(dict(zip(names, [*table.cells.columns, *more.columns], strict=True))))
 
 
-def listing(names: Sequence[str]) -> Table:
+def path_table(names: Sequence[str]) -> Table:
     """A table of an archive's paths and their pieces, of which one may be an id and one a label."""
     paths = pa.array([str(PurePosixPath(name)) for name in names], pa.string())
     columns = {"file paths": paths}

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from scoring.leaks.gate.forms import as_text
+from scoring.leaks.gate.lenient import as_text
 from scoring.tables import Table
 
 NUMPY = b"\x93NUMPY"
@@ -26,7 +26,7 @@ def is_database(head: bytes) -> bool:
     return bool(head.startswith(_SQLITE) or _STATA.match(head))
 
 
-def array(path: Path) -> np.ndarray | None:
+def load_array(path: Path) -> np.ndarray | None:
     """The array, memory-mapped; None for an array of objects, which is a pickle."""
     try:
         loaded: np.ndarray = np.load(path, mmap_mode="r", allow_pickle=False)
@@ -35,7 +35,7 @@ def array(path: Path) -> np.ndarray | None:
     return loaded
 
 
-def row_marks(array: np.ndarray) -> frozenset[int]:
+def row_checksums(array: np.ndarray) -> frozenset[int]:
     """A checksum of each row of numbers, the same in single and in double precision."""
     if array.ndim < 2 or array.dtype.kind not in "iuf":
         return frozenset()

@@ -15,7 +15,7 @@ from scoring.tasks.keys import key_part
 from scoring.tasks.task import Task
 
 
-def is_order(table: Table, task: Task) -> bool:
+def is_ordered_rows(table: Table, task: Task) -> bool:
     """Whether the file has only id and query columns, so that its row order is the ranking.
 
     Any other column may hold scores under a wrong name, so such a file does not count.

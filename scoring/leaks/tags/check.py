@@ -9,7 +9,7 @@ import pyarrow as pa
 from scoring.leaks.findings import Finding
 from scoring.leaks.sample import Answer
 from scoring.leaks.values import gives_away
-from scoring.leaks.words import spaced
+from scoring.leaks.words import padded_words
 from scoring.tables.messages import some
 
 FILES_READ = 1000
@@ -18,7 +18,7 @@ _SIGMAS = 3
 _SHIFTS = 10
 
 
-def telling_tags(tags: Sequence[Mapping[str, str]], answer: Answer) -> str | None:
+def leaking_tags(tags: Sequence[Mapping[str, str]], answer: Answer) -> str | None:
     """The tags that give the answer away, worded for a message; None if none do.
 
     The files must be in random order. Each tag is judged like a column of a table, and then all of
@@ -26,10 +26,10 @@ def telling_tags(tags: Sequence[Mapping[str, str]], answer: Answer) -> str | Non
     """
     names = Counter(name for own in tags for name in own).most_common(_MOST_TAGS)
     columns = {name: [own.get(name, "") for own in tags] for name, _ in names}
-    if found := [name for name, cells in columns.items() if _tells(cells, answer)]:
+    if found := [name for name, cells in columns.items() if _leaks_answer(cells, answer)]:
         return f"{'tag' if len(found) == 1 else 'tags'} {some(found)}"
     together = [" ".join(own.values()) for own in tags]
-    return "tags" if len(columns) > 1 and _tells(together, answer) else None
+    return "tags" if len(columns) > 1 and _leaks_answer(together, answer) else None
 
 
 def tag_leak(what: str, which: str, *, stripped: bool, released: bool) -> Finding:
@@ -47,7 +47,7 @@ def tag_leak(what: str, which: str, *, stripped: bool, released: bool) -> Findin
     return Finding("tag_leak", text, "Remove the files' tags. Pictures and sound stay as they are.")
 
 
-def _tells(cells: list[str], answer: Answer) -> bool:
+def _leaks_answer(cells: list[str], answer: Answer) -> bool:
     column = pa.array(cells, pa.string())
     return bool(gives_away(column, answer)) or _quotes_answer(column, answer)
 
@@ -57,7 +57,7 @@ def _quotes_answer(column: pa.Array, answer: Answer) -> bool:
 
     A feature may honestly do that, but a tag has no reason to.
     """
-    texts, labels = spaced(column).to_pylist(), spaced(answer.cells).to_pylist()
+    texts, labels = padded_words(column).to_pylist(), padded_words(answer.cells).to_pylist()
 
     def quoting(shift: int) -> list[bool]:
         pairs = zip(texts, labels[shift:] + labels[:shift], strict=True)
