@@ -18,8 +18,8 @@ from scoring.tables.cells import canonical, positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.labelled import read_labelled
 from scoring.tasks.class_codes import class_codes
+from scoring.tasks.composite_ids import with_joined_ids
 from scoring.tasks.disclosure import can_withhold
-from scoring.tasks.keys import keyed
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import is_one_hot, labelled, scored_truth
 from scoring.tasks.positives import require_positive_named
@@ -58,10 +58,10 @@ def revise(
     revised = _new_task(task, metrics.get(metric), params)
     if not (task.positives or task.terms):
         require_positive_named(revised)
-    solution = keyed(Table(read_written(solution_path)), task.key).cells
+    solution = with_joined_ids(Table(read_written(solution_path)), task.key).cells
     usage, changed = solution[USAGE], 0
     if corrections is not None:
-        table = keyed(_read_labels(corrections, task, max_bytes, encoding), task.key)
+        table = with_joined_ids(_read_labels(corrections, task, max_bytes, encoding), task.key)
         source = Origin.read(origin) if origin else None
         rows = _matching_rows(table, solution[task.id_column], task.id_column, source)
         rows = np.where(np.asarray(pc.equal(usage, "Ignored")), -1, rows)
@@ -107,7 +107,7 @@ def undefined_metrics(solution_path: Path | str, task: Task) -> list[str]:
 
     The private labels are not looked at, so the result reveals nothing about them.
     """
-    solution = keyed(Table(read_written(solution_path)), task.key).cells
+    solution = with_joined_ids(Table(read_written(solution_path)), task.key).cells
     public = solution.filter(pc.equal(solution[USAGE], "Public"))
     skipped, truths, undefined = {task.metric_name, *unfit_metrics(task)}, {}, []
     for metric in (one for one in metrics.available() if one.name not in skipped):

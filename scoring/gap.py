@@ -82,7 +82,7 @@ def chance_gaps(
     )
     teams, scores, dealt = [], [], []
     for team, everything in submissions:
-        predicted = task.kind.counted(task.labels(truth), everything[rows])
+        predicted = task.kind.precomputed(task.labels(truth), everything[rows])
         teams.append(team)
         scores.append(
             (

@@ -30,7 +30,7 @@ def clear_improvement(
     answer, and a gain too small to show in a rounded score is no gain.
     """
     labels = task.labels(truth)
-    candidate, standing = (task.kind.counted(labels, file) for file in (candidate, standing))
+    candidate, standing = (task.kind.precomputed(labels, file) for file in (candidate, standing))
     new, old = task.score(truth, candidate), task.score(truth, standing)
     gain = direction(task) * (new - old)
     if gain <= 0 or round_score(new) == round_score(old):

@@ -22,7 +22,7 @@ from competition.models.settings import Fixed, setting
 from scoring import metrics
 from scoring.splitting.report import Report
 from scoring.tables.errors import InvalidFile
-from scoring.tasks.disclosure import settled_by_totals
+from scoring.tasks.disclosure import withhold_by_totals
 from scoring.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -257,7 +257,7 @@ class Revision(models.Model):
             ) from None
         if "withheld" not in self.task_json:  # 0.1.0 stored no withheld classes.
             parts = self.competition.split.totals.parts
-            return settled_by_totals(task, {part.name: part.balance for part in parts})
+            return withhold_by_totals(task, {part.name: part.balance for part in parts})
         return task
 
 

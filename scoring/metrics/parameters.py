@@ -119,7 +119,7 @@ class Params:
             if problem := parameter.problem(self._value(parameter)):
                 yield problem
 
-    def settled(self, declared: tuple[Parameter, ...]) -> "Params":
+    def resolved(self, declared: tuple[Parameter, ...]) -> "Params":
         """Only the declared parameters, with defaults filled in and each value cast to its type."""
         values = ((parameter, self._value(parameter)) for parameter in declared)
         return Params(**{p.name: None if value is None else p.type(value) for p, value in values})

@@ -45,7 +45,7 @@ class Trials:
             self._by_row = Resamples.jackknife(rows, draws=max(2, draws // 10), rng=rng)
 
     def entry(self, predicted: Array) -> Entry:
-        counted = self.task.kind.counted(self.task.labels(self.truth), predicted)
+        counted = self.task.kind.precomputed(self.task.labels(self.truth), predicted)
         merit = direction(self.task) * self.task.score(self.truth, counted)
         draws = self._merits(self._bootstrap, counted)
         left_out = _finite(self._merits(self._jackknife, counted))
@@ -54,7 +54,7 @@ class Trials:
         if self._mistakes is not None:
             weight = self._rows_wrong_together(counted, left_out)
             true, pred = self.truth[self._mistakes[:, 0]], predicted[self._mistakes[:, 1]]
-            mistakes = true, self.task.kind.counted(self.task.labels(true), pred)
+            mistakes = true, self.task.kind.precomputed(self.task.labels(true), pred)
             low = min(low, self._merit_with(mistakes, counted, weight))
         elif not self.task.metric.higher_is_better and acceleration < 0:
             # Where a few large errors decide the score, larger ones are probably missing from the

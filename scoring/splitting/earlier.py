@@ -27,7 +27,7 @@ from scoring.tasks.task import Task
 
 
 @dataclass(frozen=True)
-class Earlier:
+class EarlierSplit:
     cells: pa.Table
     shown: tuple[str, ...] = ()
     """The source's columns that earlier students were given for the test rows."""

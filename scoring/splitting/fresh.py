@@ -16,14 +16,14 @@ from scoring.metrics import Array
 from scoring.resampling import Groups
 from scoring.splitting import files, ids, report
 from scoring.splitting.dealing import PRIVATE, PUBLIC, TRAIN
-from scoring.splitting.earlier import Earlier
+from scoring.splitting.earlier import EarlierSplit
 from scoring.splitting.examples import Examples, holds_examples
 from scoring.splitting.examples.archive import Archive
 from scoring.splitting.layout import Layout, lay_out, rarest_classes
 from scoring.splitting.origin import Origin, witnesses
 from scoring.splitting.plan import Plan
 from scoring.splitting.roles import Roles, assign_roles, read_source
-from scoring.splitting.together import Together
+from scoring.splitting.split_groups import SplitGroups
 from scoring.tables import MAX_TABLE_BYTES, Table, write_csv
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
@@ -66,12 +66,12 @@ class _Deal:
         parts = {"train": TRAIN, "public": PUBLIC, "private": PRIVATE}
         return {name: self.truth[self.parts == part] for name, part in parts.items()}
 
-    def together(self) -> Together | None:
+    def together(self) -> SplitGroups | None:
         if self.units is None:
             return None
         train, test = np.split(self.units, [len(self.folds)])
         in_time = self.roles.plan.method == "time"
-        return Together(Groups(test, in_time), Groups(train, in_time))
+        return SplitGroups(Groups(test, in_time), Groups(train, in_time))
 
 
 def split(
@@ -81,7 +81,7 @@ def split(
     out: Path,
     seed: int,
     max_bytes: int = MAX_TABLE_BYTES,
-    earlier: Earlier | None = None,
+    earlier: EarlierSplit | None = None,
     progress: Progress = lambda done: None,
 ) -> report.Split:
     """Write the RELEASED files, solution.csv, origin.csv and any groups.npz into `out`.
@@ -119,7 +119,7 @@ def _split(
     plan: Plan,
     out: Path,
     seed: int,
-    earlier: Earlier | None,
+    earlier: EarlierSplit | None,
     examples: Examples | None,
     progress: Progress = lambda done: None,
 ) -> report.Split:

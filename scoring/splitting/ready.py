@@ -21,7 +21,7 @@ from scoring.leaks.parts import label_findings, repeated_images, repeated_rows
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.metrics import Array
 from scoring.splitting import files, ids, report
-from scoring.splitting.earlier import Earlier
+from scoring.splitting.earlier import EarlierSplit
 from scoring.splitting.layout import lay_out
 from scoring.splitting.plan import Plan
 from scoring.splitting.ready_files import file_findings
@@ -29,16 +29,16 @@ from scoring.splitting.ready_groups import groups_in, solution_groups
 from scoring.splitting.ready_order import order_beats_constant, order_for_lines
 from scoring.splitting.released import Released
 from scoring.splitting.roles import read_source
-from scoring.splitting.together import Together
+from scoring.splitting.split_groups import SplitGroups
 from scoring.tables import MAX_TABLE_BYTES, Table
 from scoring.tables.amounts import with_plain_numbers
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tables.reading import require_valid
 from scoring.tables.repeats import value_codes
+from scoring.tasks.composite_ids import find_key, key_name, with_joined_ids
 from scoring.tasks.disclosure import for_release
 from scoring.tasks.id_names import require_unambiguous_id
-from scoring.tasks.keys import find_key, key_name, keyed
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import labelled, require_whole_queries, scored_truth, task_for
 from scoring.tasks.missing_targets import require_no_doubtful_missing
@@ -57,7 +57,7 @@ def adopt(
     *,
     out: Path,
     max_bytes: int = MAX_TABLE_BYTES,
-    earlier: Earlier | None = None,
+    earlier: EarlierSplit | None = None,
     keeps_test: bool = False,
 ) -> report.Split:
     """Write solution.csv, sample_submission.csv and, where they apply, folds.csv and groups.npz.
@@ -103,7 +103,7 @@ def adopt(
     out.mkdir(parents=True, exist_ok=True)
     order = order_for_lines(hidden, offered) if task.lines else _safe_order(task, hidden)
     cells = hidden.cells.take(order)
-    together = Together(groups.take(order), train_groups) if groups else None
+    together = SplitGroups(groups.take(order), train_groups) if groups else None
     if together:
         together.write(out)
     files.write_solution(task, cells, cells[USAGE], out)
@@ -156,7 +156,7 @@ def _read_solution(table: Table, plan: Plan) -> Hidden:
     if not id_column or not targets:
         raise InvalidFile(f"The solution file needs an id column, a target column and “{USAGE}”.")
     if key := find_key(table, given or id_column, query):
-        table, id_column = keyed(table, key), key_name(key)
+        table, id_column = with_joined_ids(table, key), key_name(key)
     usage = usages(cells[usage_column])
     scored = np.asarray(pc.not_equal(usage, "Ignored").fill_null(False))
     problems = ids.id_problems(table, id_column)

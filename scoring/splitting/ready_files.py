@@ -85,18 +85,18 @@ def _examples(
     test_row, train_row = _row_finder(test_names), _row_finder(train_names)
     rows = {}
     for part in offered.parts:
-        if part.mark[0] and is_file(path := _path(part.trail)) and not is_table(path):
+        if part.fingerprint[0] and is_file(path := _path(part.trail)) and not is_table(path):
             in_train, in_test = folders.in_train(path), folders.in_test(path)
             if (in_test or not in_train) and (row := test_row(path)) is not None:
-                rows[part.trail, part.mark] = row
+                rows[part.trail, part.fingerprint] = row
             elif in_train or (not in_test and train_row(path) is not None):
-                rows[part.trail, part.mark] = TRAIN
+                rows[part.trail, part.fingerprint] = TRAIN
     scored = {row: place for place, row in enumerate(offered.scored_rows.tolist())}
     for part, row in offered.examples.items():
         if row in scored:
-            rows[part.trail, part.mark] = scored[row]
-        elif row == TRAIN and part.mark[0]:
-            rows.setdefault((part.trail, part.mark), TRAIN)
+            rows[part.trail, part.fingerprint] = scored[row]
+        elif row == TRAIN and part.fingerprint[0]:
+            rows.setdefault((part.trail, part.fingerprint), TRAIN)
     return rows
 
 
@@ -104,10 +104,12 @@ def _unpacked(
     members: Iterable[Member], rows: Mapping[Place, int], spool: IO[bytes]
 ) -> Iterator[_File]:
     for member in members:
-        if (row := rows.get((member.trail, member.mark))) is not None:
+        if (row := rows.get((member.trail, member.fingerprint))) is not None:
             recorded = {"time": member.time, "comment": member.comment, "owner": member.owner}
             listing = {f"{name} in the archive": text for name, text in recorded.items()}
-            yield _File(_path(member.trail), row, listing, spool, spool.tell(), member.mark[0])
+            yield _File(
+                _path(member.trail), row, listing, spool, spool.tell(), member.fingerprint[0]
+            )
             with member.open() as content:
                 spool.write(content.read(MOST_BYTES))
 

@@ -78,8 +78,10 @@ class Released:
         tables = {content.place: role for role, (_, content) in self._best.items()}
         return replace(
             known,
-            examples={part.mark: (row, part.name) for part, row in by_row if part.mark[0]},
-            own_files={(part.trail, part.mark): row for part, row in own.items()},
+            examples={
+                part.fingerprint: (row, part.name) for part, row in by_row if part.fingerprint[0]
+            },
+            own_files={(part.trail, part.fingerprint): row for part, row in own.items()},
             own_tables={t: role for t, role in tables.items() if role != TRAIN or known.train},
         )
 

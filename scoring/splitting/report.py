@@ -10,8 +10,8 @@ from scoring.leaks.findings import Finding
 from scoring.leaks.gate import Verdict
 from scoring.metrics import Array
 from scoring.splitting.files import without_joined_id
+from scoring.splitting.split_groups import SplitGroups
 from scoring.splitting.summary import ColumnSummary, summarize
-from scoring.splitting.together import Together
 from scoring.tasks.task import Task
 
 HEAD_ROWS = 10
@@ -59,7 +59,7 @@ def describe(
     task: Task,
     train: pa.Table,
     truths: Mapping[str, Array],
-    together: Together | None,
+    together: SplitGroups | None,
     *,
     method: str,
     left_out: int,

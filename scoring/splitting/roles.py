@@ -11,7 +11,7 @@ from scoring.tables import FilePath, Table
 from scoring.tables.errors import InvalidFile
 from scoring.tables.labelled import read_labelled
 from scoring.tables.odd_rows import without_odd_rows
-from scoring.tasks.keys import find_key, key_name, keyed
+from scoring.tasks.composite_ids import find_key, key_name, with_joined_ids
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.solution import USAGE
 
@@ -45,7 +45,7 @@ def read_source(
         max_bytes=max_bytes,
         join=kind.join_labels,
     )
-    return keyed(table, find_key(table, plan.id_column, plan.query))
+    return with_joined_ids(table, find_key(table, plan.id_column, plan.query))
 
 
 def assign_roles(table: Table, plan: Plan) -> Roles:

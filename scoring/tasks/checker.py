@@ -20,8 +20,8 @@ from scoring.tables.messages import counted, quoted, some
 from scoring.tables.reading import scan
 from scoring.tables.table import MAX_COLUMNS, Limits, folded
 from scoring.tasks import ordered_rows
+from scoring.tasks.composite_ids import joined_ids, with_joined_ids
 from scoring.tasks.ids import Ids
-from scoring.tasks.keys import joined, keyed
 from scoring.tasks.kind import side_by_side
 from scoring.tasks.lines import read_lines
 from scoring.tasks.reader import Reader
@@ -149,7 +149,7 @@ class Checker:
     def _released_positions(self, reader: Reader, table: Table, *, every_id: bool) -> Array | None:
         """Each row's position in released order, or None if the rows are already in that order."""
         parts = [table.cells[name] for name in self.task.id_columns]
-        column = joined(parts) if len(parts) > 1 else parts[0]
+        column = joined_ids(parts) if len(parts) > 1 else parts[0]
         if self._ids.in_order(column):
             return None
         places = self._ids.places(column)
@@ -251,5 +251,5 @@ def _released_order(predicted: Array, places: Array) -> Array:
 def load_checker(sample_submission_path: FilePath, task: Task) -> Checker:
     """A checker made from released data alone."""
     table = read_table(sample_submission_path, expect=(*task.id_columns, *task.columns))
-    table = keyed(table, task.key)
+    table = with_joined_ids(table, task.key)
     return Checker(task, table.cells[table.require(task.id_column)[0]])

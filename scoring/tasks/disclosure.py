@@ -90,7 +90,7 @@ def _require_form_of_train(task: Task, truths: Truths) -> None:
         raise OpenQuestion(Question("any_form", text, (choice,)))
 
 
-def settled_by_totals(task: Task, balances: Mapping[str, Mapping[str, int]]) -> Task:
+def withhold_by_totals(task: Task, balances: Mapping[str, Mapping[str, int]]) -> Task:
     """Withhold classes in a task that 0.1.0 stored, given each part's row count per class."""
     if not can_withhold(task):
         return task

@@ -218,12 +218,12 @@ class Kind(ABC):
     def pairs(self, truth: Array, predicted: Array) -> list[tuple[Array, Array]]:
         """Each of `truths`, paired with its predictions."""
         if self.metric.count:
-            pred = np.hsplit(self.counted(truth, predicted), len(self.columns))
+            pred = np.hsplit(self.precomputed(truth, predicted), len(self.columns))
         else:
             pred = self._for_metric(list(predicted.T))
         return list(zip(self.truths(truth), pred, strict=True))
 
-    def counted(self, truth: Array, predicted: Array) -> Array:
+    def precomputed(self, truth: Array, predicted: Array) -> Array:
         """The metric's per-row `count` in place of the predictions, which is cheaper to score.
 
         Call it once before scoring a file many times. Its own result, and the predictions for a

@@ -11,7 +11,7 @@ from scoring.tables.cells import positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tables.table import folded
-from scoring.tasks.keys import key_part
+from scoring.tasks.composite_ids import key_part
 from scoring.tasks.task import Task
 
 

@@ -22,10 +22,10 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.reading import require_valid
 from scoring.tables.table import folded
 from scoring.tasks.checker import Checker
+from scoring.tasks.composite_ids import find_key, key_name, with_joined_ids
 from scoring.tasks.disclosure import apply_disclosure_rules
 from scoring.tasks.id_names import require_unambiguous_id
 from scoring.tasks.ids import require_distinct
-from scoring.tasks.keys import find_key, key_name, keyed
 from scoring.tasks.kind import Kind
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import (
@@ -157,7 +157,7 @@ def load_solution(
     named, targets = _id_and_target_columns(table, named, targets, others=[query, weight])
     table = table.with_lists_joined(targets, kind.join_labels)
     key = find_key(table, named, query)
-    table, id_column = keyed(table, key), key_name(key or named)
+    table, id_column = with_joined_ids(table, key), key_name(key or named)
     require_distinct(table, id_column)
     if kind.numeric:
         table = require_valid(with_plain_numbers(table, targets))

@@ -35,7 +35,7 @@ class TaskSpec:
     runs: str = "pairs"
     """How a mask is written: "pairs" or "alternating"."""
     key: tuple[str, ...] = ()
-    """The columns of a composite id. `id_column` is then their joined name: see `keys`."""
+    """The columns of a composite id, whose joined name is `id_column`: see `composite_ids`."""
     query: str | None = None
     """The column that groups a ranking's rows into queries."""
     weight: str | None = None

@@ -137,7 +137,7 @@ def make_task(
     """
     metric, params = metrics.get(metric_name), params or Params()
     problems = [*params.problems(metric.parameters), *_target_problems(id_column, targets)]
-    used = (Params() if problems else params).settled(metric.parameters)
+    used = (Params() if problems else params).resolved(metric.parameters)
     has_classes = kind_of(metric_name).has_classes or fields.get("terms")
     ordered = tuple(map(in_order, classes)) if has_classes else ((),) * len(targets)
     task = Task(metric.name, id_column, tuple(targets), ordered, used, **fields)

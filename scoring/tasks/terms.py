@@ -78,6 +78,6 @@ def _term(data: Any) -> Term:
         raise InvalidFile(f"The term “{metric.title}” has no field “{min(map(str, unknown))}”.")
     if problems := list(Params(**rest).problems(metric.parameters)):
         raise InvalidFile(*problems)
-    params = Params(**rest).settled(tuple(p for p in metric.parameters if p.name in rest))
+    params = Params(**rest).resolved(tuple(p for p in metric.parameters if p.name in rest))
     floor = None if floor is None else float(floor)
     return Term(metric.name, tuple(dict.fromkeys(columns)), float(weight), floor, params)

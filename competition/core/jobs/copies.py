@@ -10,7 +10,7 @@ from competition.core.jobs import vault
 from competition.core.rules import copies, schedule
 from competition.models import Competition
 from scoring.splitting import Finding
-from scoring.splitting.earlier import Earlier
+from scoring.splitting.earlier import EarlierSplit
 
 
 def inherit(*, original: Competition, copy: Competition) -> None:
@@ -24,7 +24,7 @@ def inherit(*, original: Competition, copy: Competition) -> None:
         # A copy's first answer key already holds corrections, so all its labels are handed on.
         is_copy, first = vault.holds(original, vault.EARLIER), revision.released_folder
         made = Path(stack.enter_context(TemporaryDirectory())) / vault.EARLIER
-        Earlier.from_key(
+        EarlierSplit.from_key(
             revision.task,
             solution=hidden(revision.folder, vault.SOLUTION),
             uncorrected=None if is_copy else hidden(first, vault.SOLUTION),
@@ -39,12 +39,12 @@ def inherit(*, original: Competition, copy: Competition) -> None:
     vault.pass_on(vault.SOURCE, original=original, copy=copy)
 
 
-def inherited(competition: Competition) -> Earlier | None:
+def inherited(competition: Competition) -> EarlierSplit | None:
     """What every split of a copy must respect."""
     if not vault.holds(competition, vault.EARLIER):
         return None
     with vault.hidden(competition.folder, vault.EARLIER) as path:
-        earlier = Earlier.read(path)
+        earlier = EarlierSplit.read(path)
     shown = tuple({name for one in copies.disclosed_before(competition) for name in one.shown})
     return replace(earlier, shown=shown, tags_shown=copies.tags_were_shown(competition))
 

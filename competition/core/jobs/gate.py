@@ -18,14 +18,14 @@ from competition.core.rules import downloads
 from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job, Phase, Revision
 from scoring.leaks.gate import Hidden, Verdict, judge
-from scoring.leaks.gate.members import Mark
+from scoring.leaks.gate.members import Fingerprint
 from scoring.leaks.gate.pairing import TRAIN
 from scoring.splitting import Report
 from scoring.splitting.examples import FILE, ZIPS
 from scoring.splitting.origin import Origin
 from scoring.splitting.released import Released
 from scoring.tables import Table, read_written
-from scoring.tasks.keys import keyed
+from scoring.tasks.composite_ids import with_joined_ids
 from scoring.tasks.solution import USAGE
 from scoring.tasks.task import Task
 
@@ -140,7 +140,7 @@ def _hidden(revision: Revision, report: Report) -> Hidden:
     )
 
 
-def _examples(revision: Revision, test: pa.Table) -> dict[Mark, tuple[int, str]]:
+def _examples(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int, str]]:
     """The files in train.zip and test.zip, where the server has made them."""
     split = revision.competition.split
     split.refresh_from_db(fields=["plan"])  # The split of a zip has just noted its file column.
@@ -165,7 +165,7 @@ def _of_test(revision: Revision, name: str) -> AbstractContextManager[Path]:
 
 
 def _written(path: Path, task: Task) -> pa.Table:
-    return keyed(Table(read_written(path)), task.key).cells
+    return with_joined_ids(Table(read_written(path)), task.key).cells
 
 
 def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:

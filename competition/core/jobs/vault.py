@@ -13,7 +13,7 @@ from competition.core.jobs import leases
 from competition.infra import files
 from competition.models import Competition, Revision
 from scoring.resampling import Groups
-from scoring.splitting import together
+from scoring.splitting import split_groups
 from scoring.tasks.solution import KeyPart, load_part
 from scoring.tasks.task import Task
 
@@ -96,7 +96,7 @@ def corrections(inbox_path: str) -> AbstractContextManager[Path]:
 
 def keep(folder: str, made: Path, *, seed: int | None = None) -> None:
     """Store the hidden files among those that a split or a correction has made."""
-    for name in (SOLUTION, ORIGIN, together.FILE):
+    for name in (SOLUTION, ORIGIN, split_groups.FILE):
         if (made / name).exists():
             put(f"{folder}/{name}", made / name)
     if seed is not None:
@@ -141,9 +141,9 @@ def groups(revision: Revision) -> Groups | None:
 
 
 @lru_cache(maxsize=2)
-def kept_together(released_folder: str) -> together.Together:
-    with leases.our_own_files(), hidden(released_folder, together.FILE) as path:
-        return together.Together.read(path)
+def kept_together(released_folder: str) -> split_groups.SplitGroups:
+    with leases.our_own_files(), hidden(released_folder, split_groups.FILE) as path:
+        return split_groups.SplitGroups.read(path)
 
 
 @lru_cache(maxsize=8)

@@ -24,9 +24,9 @@ from scoring.splitting.examples import Outline
 from scoring.splitting.suggest import Suggestion, suggest
 from scoring.tables import Table
 from scoring.tables.amounts import with_plain_numbers
-from scoring.tasks.fitting import misfits
 from scoring.tasks.guess_shapes import written_as
 from scoring.tasks.solution import USAGE, is_solution
+from scoring.tasks.unfit_metrics import unfit_by_column
 
 ASKED = ("title", "opens_at", "closes_at", "time_zone", "daily_limit", "max_team_size")
 SWITCHES = ("hold_reveal", "ladder", "is_public")
@@ -98,7 +98,11 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
         "file_column": outline and outline.file_column,
     }
     plan = PlanForm(
-        columns, ready=ready, initial=initial, misfits=misfits(sample.cells), **posted(request)
+        columns,
+        ready=ready,
+        initial=initial,
+        misfits=unfit_by_column(sample.cells),
+        **posted(request),
     )
     file_fields = outline and ask_about_files(
         plan, from_folders=outline.from_folders, part_folders=outline.part_folders

@@ -26,7 +26,7 @@ from competition.infra import dispatch, links
 from competition.models import Competition, DataFile, Job, Phase, Role
 from scoring.leaks.findings import ALL_CLEAR
 from scoring.splitting import Plan
-from scoring.tasks.fitting import unfit_for
+from scoring.tasks.unfit_metrics import unfit_for
 
 
 def _back(request: HttpRequest, seat: Seat, message: str) -> HttpResponse:

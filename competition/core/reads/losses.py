@@ -10,7 +10,7 @@ from competition.core.reads.history import Entry
 from competition.core.rules import downloads, finals, schedule
 from competition.models import Cause, Competition, DataFile, Role, Status, Submission
 from competition.models.losses import LostFile
-from scoring.splitting import together
+from scoring.splitting import split_groups
 
 UNSCORED = (
     "The server has lost a file that it needs to score this. It has not cost you an attempt, "
@@ -185,7 +185,7 @@ def _other_files(competition: Competition) -> dict[str, tuple[str, str, str]]:
                 "The competition cannot be rescored or copied. No rank and no points change.",
             ),
             (
-                f"vault/{revision.released_folder}/{together.FILE}",
+                f"vault/{revision.released_folder}/{split_groups.FILE}",
                 "The list of which rows belong together",
                 "There can be no debrief and no change of metric. Under the Ladder, submissions "
                 "fail and cost no attempt.",

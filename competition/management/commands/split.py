@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from competition.management import metric_options
 from scoring import metrics, splitting
 from scoring.metrics import Params
-from scoring.splitting import Plan, together
+from scoring.splitting import Plan, split_groups
 from scoring.splitting.examples import ZIPS, holds_examples
 from scoring.splitting.plan import OPTIONS
 from scoring.tables.errors import InvalidFile
@@ -73,6 +73,6 @@ class Command(BaseCommand):
             self.stdout.write(sentence)
         for finding in report.findings:
             self.stdout.write(f"Leak check: {finding.text} {finding.remedy}")
-        hidden = HIDDEN if report.drawn_by == "rows" else (*HIDDEN, together.FILE)
+        hidden = HIDDEN if report.drawn_by == "rows" else (*HIDDEN, split_groups.FILE)
         released = [*splitting.RELEASED, *[lines.SAMPLE] * made.task.lines, *zips]
         self.stdout.write(f"Release {', '.join(released)}. Keep {' and '.join(hidden)}.")

@@ -18,7 +18,7 @@ from scoring.splitting.examples import FILE, ZIPS
 from scoring.tables import read_written, write_csv
 from scoring.tables.errors import InvalidFile
 from scoring.tasks import lines
-from scoring.tasks.keys import joined
+from scoring.tasks.composite_ids import joined_ids
 from scoring.tasks.task import Task
 
 TEST, FOLDS = vault.TEST, "folds.csv"
@@ -54,7 +54,7 @@ def _hold_out(task: Task, out: Path, trial: Path) -> None:
     """The last fold stands in for the test rows, since it was cut as they were."""
 
     def ids(table: pa.Table) -> pa.ChunkedArray:
-        return joined(table.select(task.id_columns).columns)
+        return joined_ids(table.select(task.id_columns).columns)
 
     train, folds = read_written(out / downloads.TRAIN), read_written(out / FOLDS)
     sample = read_written(out / downloads.SAMPLE)

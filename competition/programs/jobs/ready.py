@@ -16,7 +16,7 @@ from scoring.splitting import Finding
 from scoring.tables import read_table, read_written, write_csv
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
-from scoring.tasks.keys import joined
+from scoring.tasks.composite_ids import joined_ids
 from scoring.tasks.task import Task
 
 NEEDS = (
@@ -81,7 +81,7 @@ def write_tables(competition: Competition, task: Task, out: Path) -> None:
             raise InvalidFile(f"{name} lacks {some(absent)}, which a program's trial needs.")
         ours = {table.find(column): column for column in (*columns, *task.hidden_columns)}
         cells = table.cells.rename_columns([ours.get(own, own) for own in table.cells.column_names])
-        if len(joined(cells.select(task.id_columns).columns).unique()) < len(cells):
+        if len(joined_ids(cells.select(task.id_columns).columns).unique()) < len(cells):
             raise InvalidFile(f"{name} repeats ids. To take programs, it must hold each only once.")
         return cells
 

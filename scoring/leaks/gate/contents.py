@@ -12,7 +12,15 @@ import numpy as np
 from PIL import Image
 
 from scoring.leaks.gate import binary_tables, documents, lenient
-from scoring.leaks.gate.members import DAMAGED, SMALL_BYTES, Mark, Member, Place, Trail, Unpacker
+from scoring.leaks.gate.members import (
+    DAMAGED,
+    SMALL_BYTES,
+    Fingerprint,
+    Member,
+    Place,
+    Trail,
+    Unpacker,
+)
 from scoring.leaks.gate.pairing import Hidden
 from scoring.metrics import Array
 from scoring.tables import Table, read_table
@@ -20,7 +28,7 @@ from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.messages import quoted, size
 from scoring.tables.table import Limits, folded
 from scoring.tables.unsupported_formats import PICTURE_SUFFIXES
-from scoring.tasks.keys import keyed
+from scoring.tasks.composite_ids import with_joined_ids
 
 LONGEST_TEXT_BYTES = 32 * 2**20
 # Searching a table reads the whole solution, however small the table. So small texts of the same
@@ -49,7 +57,7 @@ class FilePart:
     """One innermost file of an attachment, and what could be read from it."""
 
     trail: Trail
-    mark: Mark
+    fingerprint: Fingerprint
     time: str
     comment: str
     kind: Kind = "other"
@@ -103,7 +111,7 @@ class FoundTable:
     def place(self) -> Place:
         """A key that is unique among the tables of all attached files."""
         first = self.parts[0]
-        return (*first.trail, *self.trail), first.mark
+        return (*first.trail, *self.trail), first.fingerprint
 
     @property
     def label(self) -> str:
@@ -158,7 +166,7 @@ class _Walk:
 
     def read(self, member: Member) -> Iterator[FilePart | FoundTable]:
         part = FilePart(
-            member.trail, member.mark, member.time, member.comment, unread=member.unread
+            member.trail, member.fingerprint, member.time, member.comment, unread=member.unread
         )
         if part.unread:
             yield part
@@ -175,7 +183,9 @@ class _Walk:
             yield from self._array(member, part)
         elif member.is_office:
             yield from self._office(member, part)
-        elif start.startswith(b"%PDF-") and (b"stream" in start or member.mark[0] > len(start)):
+        elif start.startswith(b"%PDF-") and (
+            b"stream" in start or member.fingerprint[0] > len(start)
+        ):
             with member.open() as stream:
                 yield from self._document(documents.read_pdf(stream), part)
         elif start.startswith(lenient.COLUMNAR) or binary_tables.is_database(start):
@@ -237,7 +247,7 @@ class _Walk:
                 yield from self.read(inner)
 
     def _stored(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
-        self._require_size(member.mark[0])
+        self._require_size(member.fingerprint[0])
         self._require_budget(part)
         with member.path() as path:
             if member.start.startswith(lenient.COLUMNAR):
@@ -247,11 +257,13 @@ class _Walk:
                 return
             yield part
             for table in binary_tables.database_tables(path, member.start):
-                yield FoundTable(part.trail, keyed(table, self.hidden.key), [part], is_extract=True)
+                yield FoundTable(
+                    part.trail, with_joined_ids(table, self.hidden.key), [part], is_extract=True
+                )
 
     def _text(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
-        self._require_size(member.mark[0])
-        if member.mark[0] > LONGEST_TEXT_BYTES:
+        self._require_size(member.fingerprint[0])
+        if member.fingerprint[0] > LONGEST_TEXT_BYTES:
             part = replace(part, kind="table")
         else:
             with member.open() as stream:
@@ -261,7 +273,7 @@ class _Walk:
                 return
             part = replace(part, text=text)
         yield part
-        if member.mark[0] > SMALL_BYTES or len(part.trail) == 1:
+        if member.fingerprint[0] > SMALL_BYTES or len(part.trail) == 1:
             with member.path() as path:
                 yield from self._tables(path, FoundTable(part.trail, lenient.NO_TABLE, [part]))
         elif part.text.strip():
@@ -310,7 +322,7 @@ class _Walk:
         """The table as `read_table` reads it, or else whatever rows a student could extract."""
 
         def found(table: Table, *, is_extract: bool = True) -> FoundTable:
-            table = keyed(table, self.hidden.key)
+            table = with_joined_ids(table, self.hidden.key)
             return replace(place, table=table, is_extract=is_extract or place.is_extract)
 
         with path.open("rb") as stream:
@@ -341,7 +353,7 @@ class _Walk:
 
     def _within_budget(self, part: FilePart) -> bool:
         is_main_table = role_words(part.name) and not re.search(r"\d", part.name)
-        if part.mark[0] > SMALL_BYTES or is_main_table:
+        if part.fingerprint[0] > SMALL_BYTES or is_main_table:
             return True
         self.small_tables += 1
         return self.small_tables <= MOST_SMALL_TABLES

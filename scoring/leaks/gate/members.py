@@ -39,9 +39,9 @@ _OFFICE = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 Trail = tuple[str, ...]
 """A path through archives: the attached file's name, each member's name, and any sheet's title."""
-Mark = tuple[int, int]
+Fingerprint = tuple[int, int]
 """The size and CRC-32 of some bytes, as a zip records them."""
-Place = tuple[Trail, Mark]
+Place = tuple[Trail, Fingerprint]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Member:
     """A file inside an attachment. Its bytes are readable until the next member is fetched."""
 
     trail: Trail
-    mark: Mark = (0, 0)
+    fingerprint: Fingerprint = (0, 0)
     start: bytes = b""
     """Its first bytes, which are all of a small member."""
     stored: Path | None = None
@@ -142,7 +142,7 @@ class Unpacker:
                     block = self._read(stream)
                 copy.flush()
                 stored = Path(copy.name)
-            yield replace(member, mark=(length, checksum), start=start, stored=stored)
+            yield replace(member, fingerprint=(length, checksum), start=start, stored=stored)
 
     def _read(self, stream: IO[bytes]) -> bytes:
         block = stream.read(SMALL_BYTES)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.leaks.gate.members import Mark, Place
+from scoring.leaks.gate.members import Fingerprint, Place
 from scoring.metrics import Array
 from scoring.tables import Table
 from scoring.tables.cells import canonical, hashes, numbers, positions, unchunked
@@ -103,7 +103,7 @@ class Hidden:
     weight: str | None = None
     places: Array | None = None
     """The rows' positions in the released test table, if they differ from those in `cells`."""
-    examples: Mapping[Mark, tuple[int, str]] = field(default_factory=dict)
+    examples: Mapping[Fingerprint, tuple[int, str]] = field(default_factory=dict)
     """For each example file's fingerprint: its row, and the name under which teams get it."""
     own_files: Mapping[Place, int] = field(default_factory=dict)
     """For a ready split: the row of each example, by its location in the attached files."""

@@ -111,8 +111,8 @@ class _Audit:
 
     def add_part(self, part: FilePart) -> None:
         self.parts.append(part)
-        own = self.hidden.own_files.get((part.trail, part.mark))
-        row = self.hidden.examples.get(part.mark, (None, ""))[0] if own is None else own
+        own = self.hidden.own_files.get((part.trail, part.fingerprint))
+        row = self.hidden.examples.get(part.fingerprint, (None, ""))[0] if own is None else own
         if row is not None and not part.unread:
             self.rows[part] = row
             self.holds_test |= own not in (None, TRAIN)
@@ -253,7 +253,7 @@ class _Audit:
 
     def _doubts_of_examples(self) -> Iterator[str]:
         examples = self.hidden.examples
-        if renamed := [part for part in self.copies if part.name != examples[part.mark][1]]:
+        if renamed := [part for part in self.copies if part.name != examples[part.fingerprint][1]]:
             count = counted(len(renamed), "test example")
             yield f"It has {count} under other names than teams get, which may tell the labels."
         single = [part for part in self.copies if self.rows[part] != ALL_TEST]

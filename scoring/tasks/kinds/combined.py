@@ -195,7 +195,7 @@ class Combined(Kind):
     def _pieces(self) -> list[_Piece]:
         combined, pieces = self.spec, []
         for term in combined.terms:
-            params = term.params.settled(metrics.get(term.metric).parameters)
+            params = term.params.resolved(metrics.get(term.metric).parameters)
             alone = replace(combined, metric_name=term.metric, params=params, terms=(), weight=None)
             places = list(map(combined.targets.index, term.columns))
             typed = positive_per_target(

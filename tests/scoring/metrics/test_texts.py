@@ -199,7 +199,7 @@ def test_a_resample_of_the_counts_scores_as_its_repeated_rows(name):
         for rows in draws
     ]
 
-    counted = task.kind.counted(truth, predicted)
+    counted = task.kind.precomputed(truth, predicted)
 
     assert task.resampled(truth, counted, counts) == pytest.approx(expected)
     assert task.resampled(truth, predicted, counts / 3) == pytest.approx(expected)

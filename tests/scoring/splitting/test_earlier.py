@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from scoring.splitting import Plan, split
-from scoring.splitting.earlier import Earlier
+from scoring.splitting.earlier import EarlierSplit
 from scoring.tables import read_table
 from scoring.tables.errors import InvalidFile
 from tests.scoring.splitting.tables import Made, honest, make, save
@@ -13,7 +13,7 @@ TABLE = honest().assign(unit=np.random.default_rng(0).permutation(600) // 4)
 
 def again(first, table=TABLE, **choices):
     solution, origin = first.out / "solution.csv", first.out / "origin.csv"
-    earlier = Earlier.from_key(
+    earlier = EarlierSplit.from_key(
         first.split.task, solution=solution, uncorrected=solution, origin=origin
     )
     plan, out = Plan(("y",), "accuracy", **choices), first.out.with_name("copy")
@@ -42,7 +42,7 @@ def test_a_mask_that_was_corrected_to_empty_stays_so_in_a_copy_of_the_copy(tmp_p
     first = make(tmp_path, table, metric="dice", pixel_order="row")
     solution = save(first["solution"].assign(y=""), tmp_path / "corrected.csv")
 
-    earlier = Earlier.from_key(
+    earlier = EarlierSplit.from_key(
         first.split.task, solution=solution, uncorrected=None, origin=first.out / "origin.csv"
     )
 

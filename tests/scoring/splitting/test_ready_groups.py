@@ -1,7 +1,7 @@
 import pytest
 
 from scoring.splitting import Plan, adopt
-from scoring.splitting.together import FILE, Together
+from scoring.splitting.split_groups import FILE, SplitGroups
 from scoring.tables.errors import InvalidFile
 from tests.scoring.splitting.tables import Made, honest, save
 
@@ -29,7 +29,7 @@ def adopted(folder, *, holders, hidden=HIDDEN, method="group", by="site", target
 @pytest.mark.parametrize("holders", [["key"], ["test"], ["key", "train"]])
 def test_the_column_is_followed_into_the_released_order(tmp_path, holders, method):
     made = adopted(tmp_path, holders=holders, method=method)
-    together = Together.read(made.out / FILE)
+    together = SplitGroups.read(made.out / FILE)
 
     sites = HIDDEN.set_index("Id").site[made["solution"].Id]
     assert len(set(zip(together.test.labels, sites, strict=True))) == 20

@@ -12,7 +12,7 @@ FILE = "groups.npz"
 
 
 @dataclass(frozen=True)
-class Together:
+class SplitGroups:
     """The group or time of each row, as a number. Those of train and test are not comparable."""
 
     test: Groups  # in the order of solution.csv

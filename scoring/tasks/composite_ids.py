@@ -17,7 +17,7 @@ def key_name(columns: Sequence[str]) -> str:
     return ",".join(columns)
 
 
-def joined(columns: Sequence[Any]) -> pa.ChunkedArray:
+def joined_ids(columns: Sequence[Any]) -> pa.ChunkedArray:
     """Each row's joined id, which is empty if any of its parts is. `12.0` is `12`, as in any id."""
     parts = [canonical(column).cast(pa.string()) for column in columns]
     empty = reduce(pc.or_, [pc.equal(part, "") for part in parts])
@@ -31,12 +31,12 @@ def key_part(ids: Any, place: int) -> Any:
     return pc.extract_regex(ids, f"(?s)^(?:{part},){{{place}}}(?P<part>{part})").field("part")
 
 
-def keyed(table: Table, key: Sequence[str]) -> Table:
+def with_joined_ids(table: Table, key: Sequence[str]) -> Table:
     """The table with a column of joined ids added, if it has all the columns of `key`."""
     names = [table.find(name) for name in key]
     if not names or None in names or key_name(key) in table.cells.column_names:
         return table
-    ids = joined([table.cells[name] for name in names])
+    ids = joined_ids([table.cells[name] for name in names])
     return replace(table, cells=table.cells.append_column(key_name(key), ids))
 
 

@@ -15,7 +15,7 @@ from scoring.tasks.kinds import kind_of
 _ENOUGH_CLASSES = 20
 
 
-def misfits(cells: pa.Table) -> dict[str, list[str]]:
+def unfit_by_column(cells: pa.Table) -> dict[str, list[str]]:
     """For each column, the names of the metrics that cannot score it, judged by these rows."""
     distinct = map(pc.unique, cells.columns)
     firsts = [spellings.filter(~missing(spellings))[:_ENOUGH_CLASSES] for spellings in distinct]
