@@ -34,12 +34,12 @@ def class_list(seat, order, prefix):
 def populate(competition, per_team):
     from competition.models import User
 
-    entries, teams = list(competition.roster.order_by("pk")), defaultdict(list)
+    entries, teams = list(competition.course.roster.order_by("pk")), defaultdict(list)
     users = User.objects.bulk_create(User(username=f"student{e.pk}") for e in entries)
     for entry, user in zip(entries, users, strict=True):
         entry.user = user
         teams[entry.team_name].append(user)
-    competition.roster.bulk_update(entries, ["user"], batch_size=100)
+    competition.course.roster.bulk_update(entries, ["user"], batch_size=100)
     filling.fill(competition, teams, per_team, by_roster=True)
 
 

@@ -1,7 +1,7 @@
 """Settings of the REST API."""
 
 REST_FRAMEWORK: dict[str, object] = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["competition.http.api_protocol.Bearer"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["competition.accounts.api.authentication.Bearer"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": [
         "competition.http.api_protocol.JSONParser",

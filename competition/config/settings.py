@@ -12,6 +12,7 @@ import django_stubs_ext
 from competition.config import environment
 from competition.config.api import *  # noqa: F403
 from competition.config.sign_in import *  # noqa: F403
+from competition.config.subjects import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()
 

@@ -9,7 +9,7 @@ from competition import access
 from competition.core.api.descriptions import texts
 from competition.grading.actions import marks
 from competition.hand_ins import responses
-from competition.hand_ins.actions import hand_ins
+from competition.hand_ins.actions import hand_ins, sheets
 from competition.hand_ins.reads.receipts import of_class, of_team
 from competition.http.api_fields import Input, Output, SentFile, Several, Switch, Text
 from competition.http.api_views import FILE, SeatView, operation, route
@@ -143,9 +143,9 @@ class MarkSheetView(SeatView):
     def post(self, request: Request, slug: str) -> Response:
         asked = self.read(MarkSheet)
         encoding, applied = asked.get("encoding", ""), not asked.get("dry_run")
-        reading = marks.read_sheet(self.seat, asked["file"], encoding=encoding, now=self.now)
+        reading = sheets.read_sheet(self.seat, asked["file"], encoding=encoding, now=self.now)
         if applied:
-            marks.require_no_surprise(reading, overwrite=asked.get("overwrite", False))
+            sheets.require_no_surprise(reading, overwrite=asked.get("overwrite", False))
             marks.enter(self.seat, reading.changes)
         return self.give(MarkChanges, {"applied": applied, **vars(reading)})
 

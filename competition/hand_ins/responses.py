@@ -7,9 +7,9 @@ from django.http import FileResponse, HttpResponse
 
 from competition.access import Seat
 from competition.core.responses import downloads, generated
-from competition.grading.reads import marking
 from competition.hand_ins.reads import archive as hand_in_archive
 from competition.hand_ins.reads import mark_sheet, receipts
+from competition.hand_ins.reads import marking as hand_ins_marking
 from competition.http import threads
 
 
@@ -26,4 +26,4 @@ def archive(seat: Seat, *, now: datetime) -> FileResponse:
 
 def sheet(seat: Seat, ending: str, *, now: datetime) -> HttpResponse:
     name = f"{seat.competition.slug}-marks.{ending}"
-    return generated.sheet(mark_sheet.write(marking.read(seat, now=now), name))
+    return generated.sheet(mark_sheet.write(hand_ins_marking.read(seat, now=now), name))

@@ -1,28 +1,14 @@
 """What a competition asks teams to hand in, until when, and which version counts."""
 
-from collections.abc import Iterable
 from datetime import datetime
-from typing import Protocol, TypeVar
 
 from competition.core.rules import places, schedule
 from competition.core.rules.schedule import State
 from competition.errors import Conflict, Refused
-from competition.models import Competition, Team, hand_in_names
+from competition.models import Competition, Team, fields, hand_in_names
 
 # Of each file, for each teammate.
 VERSIONS_KEPT = 5
-
-
-class Version(Protocol):
-    @property
-    def id(self) -> int: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def received_at(self) -> datetime: ...
-
-
-V = TypeVar("V", bound=Version)
 
 
 def asked(competition: Competition) -> list[str]:
@@ -35,7 +21,7 @@ def asked_name(competition: Competition, sent: str) -> str:
     if not names:
         raise Conflict("This competition asks for no files to be handed in.")
     for name in names:
-        if hand_in_names.folded(name) == hand_in_names.folded(sent):
+        if fields.folded_file_name(name) == fields.folded_file_name(sent):
             return name
     raise Refused(
         f"“{sent}” is not asked for. Rename it: the files to hand in are {', '.join(names)}.",
@@ -62,9 +48,3 @@ def why_closed(competition: Competition, team: Team, *, now: datetime) -> str | 
     if now >= (until := deadline(competition, team)):
         return f"The deadline for hand-ins was {schedule.written(competition, until)}."
     return None
-
-
-def counting(versions: Iterable[V]) -> dict[str, V]:
-    """Of one team's files, the last received of each name, by its folded name."""
-    in_order = sorted(versions, key=lambda version: (version.received_at, version.id))
-    return {hand_in_names.folded(version.name): version for version in in_order}

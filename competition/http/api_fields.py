@@ -10,8 +10,7 @@ from django.utils.datastructures import MultiValueDict
 from rest_framework import serializers
 from rest_framework.fields import empty
 
-from competition.core.actions.repairs import REASON_LENGTH
-from competition.models.fields import time_zones
+from competition.models.fields import REASON_LENGTH, time_zones
 
 
 class Output(serializers.Serializer[Any]):

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.forms.renderers import TemplatesSetting
 
-from competition.core.actions.repairs import REASON_LENGTH
+from competition.models.fields import REASON_LENGTH
 
 
 class Renderer(TemplatesSetting):

@@ -14,6 +14,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path, reverse
 from django.utils import timezone
+from django.utils.http import urlencode
 from django_htmx.middleware import HtmxDetails
 
 from competition import access
@@ -21,6 +22,8 @@ from competition.access import AnySeat, Seat
 from competition.errors import Refused
 from competition.http import once
 from competition.models import Role
+
+INVITED = "invited_to"
 
 View = Callable[..., HttpResponseBase]
 
@@ -119,3 +122,9 @@ def paged(request: HttpRequest, items: Any, size: int = 50) -> Page[Any]:
 def searched(request: HttpRequest) -> str:
     """The text of the page's search box."""
     return "".join(filter(str.isprintable, request.GET.get("q", ""))).strip()[:100]
+
+
+def sign_up_first(request: HttpRequest, *, title: str) -> HttpResponse:
+    """Let a visitor who has shown a valid link or code sign up, and then bring them back."""
+    request.session[INVITED] = title
+    return redirect(f"{reverse('account_signup')}?{urlencode({'next': request.path})}")

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from competition.infra.celery import app
@@ -121,3 +122,8 @@ def latest(competition: Competition, kind: Job.Kind) -> Job | None:
 
 def under_way(competition: Competition, *kinds: Job.Kind) -> bool:
     return competition.jobs.filter(kind__in=kinds, status__in=WAITING).exists()
+
+
+def just_failed(*, now: datetime) -> Q:
+    """For work that the sweeper starts again by itself, but not at once."""
+    return Q(status=Status.FAILED, finished_at__gt=now - timedelta(minutes=1))

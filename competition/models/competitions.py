@@ -1,5 +1,4 @@
 from functools import cached_property
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from django.core.validators import BaseValidator, MaxValueValidator, MinValueValidator
@@ -24,9 +23,6 @@ from scoring.splitting.report import Report
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.disclosure import withhold_by_totals
 from scoring.tasks.task import Task
-
-if TYPE_CHECKING:
-    from competition.models.roster import RosterEntry
 
 _REPORT = TypeAdapter(Report)
 
@@ -192,10 +188,6 @@ class Competition(models.Model):
         "Carry over the teams that students formed",
         "Whoever joins is put with their teammates from the course's previous competition.",
     )
-
-    @property
-    def roster(self) -> "models.Manager[RosterEntry]":
-        return self.course.roster
 
     @property
     def takes_programs(self) -> bool:

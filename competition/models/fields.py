@@ -1,6 +1,7 @@
 """Defaults, validators and encoders that fields refer to."""
 
 import secrets
+import unicodedata
 import zoneinfo
 from functools import cache
 from typing import Any
@@ -10,6 +11,9 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 
 from competition.models import encryption
+
+REASON_LENGTH = 2000
+
 
 LARGEST_ID = 2**63 - 1
 # No 0/O or 1/I/L: a join code is copied from a projector.
@@ -53,3 +57,8 @@ class SecretField(models.TextField[str, str]):
 
     def from_db_value(self, value: str | None, *context: object) -> str | None:
         return value and encryption.decrypt(value)
+
+
+def folded_file_name(name: str) -> str:
+    """The same for names that Windows or macOS take for one."""
+    return unicodedata.normalize("NFC", name).strip().casefold()

@@ -5,6 +5,8 @@ import unicodedata
 
 from django.core.exceptions import ValidationError
 
+from competition.models.fields import folded_file_name
+
 MOST = 10
 LENGTH = 80
 DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -15,17 +17,12 @@ def listed(text: str) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def folded(name: str) -> str:
-    """The same for names that Windows or macOS take for one."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
-
-
 def validate(text: str) -> None:
     """Each name must unpack on any system."""
     names = listed(text)
     if len(names) > MOST:
         raise ValidationError(f"Ask for at most {MOST} files. A zip can hold more.")
-    if len(set(map(folded, names))) < len(names):
+    if len(set(map(folded_file_name, names))) < len(names):
         raise ValidationError("A name is listed twice.")
     for name in names:
         odd = re.search(r'[<>:"/\\|?*]|^[.-]|\.$', name) or DEVICES.fullmatch(name)

@@ -9,8 +9,8 @@ from django.utils import timezone
 from competition import access
 from competition.accounts.actions import accounts
 from competition.core.pages.forms.joining import CodeForm
+from competition.core.reads import attention
 from competition.core.reads.home import awaiting, dropped_from
-from competition.grading.reads import attention
 from competition.models import User
 
 

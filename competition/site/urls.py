@@ -35,7 +35,6 @@ PAGES = (
     "core.pages.team",
     "core.pages.manage",
     "core.pages.repairs",
-    "core.pages.archives",
     "hand_ins.pages.views",
     "programs.pages.packages",
     "courses.pages.staff",

@@ -28,7 +28,7 @@ def apply(contest, text, **options):
 
 
 def entry(contest, number):
-    return contest.competition.roster.get(name=f"student{number}")
+    return contest.competition.course.roster.get(name=f"student{number}")
 
 
 def enrol(contest, *numbers):

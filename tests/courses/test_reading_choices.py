@@ -31,7 +31,7 @@ def send(organizer, page, **typed):
 
 
 def stored(contest, *fields):
-    return list(contest.competition.roster.order_by("pk").values_list(*fields))
+    return list(contest.competition.course.roster.order_by("pk").values_list(*fields))
 
 
 def test_columns_are_chosen_where_none_was_recognized(contest, organizer):
@@ -140,7 +140,7 @@ def test_the_api_names_the_choice_that_is_wrong(contest):
     ],
 )
 def test_a_roster_that_an_earlier_version_read_matches_its_people(contest, before, text):
-    entry = contest.competition.roster.create(**before)
+    entry = contest.competition.course.roster.create(**before)
 
     apply(contest, text)
 

@@ -26,7 +26,7 @@ def claim(contest, *numbers):
 
 def test_a_preview_changes_nothing(contest):
     assert preview(contest, class_list(1, 2)).summary == "2 students: 2 added."
-    assert not contest.competition.roster.exists()
+    assert not contest.competition.course.roster.exists()
     assert not contest.competition.roster_only
 
 
@@ -87,7 +87,7 @@ def test_students_are_matched_by_id_or_by_address(contest):
         ["address: student1@example.edu → new@example.edu"],
         ["name: student2 → new", "address: student2@example.edu → STUDENT2@example.edu"],
     ]
-    assert contest.competition.roster.get(name="new").student_id == "002"
+    assert contest.competition.course.roster.get(name="new").student_id == "002"
 
 
 def test_a_corrected_address_ends_the_link_that_went_to_the_wrong_one(contest):
@@ -225,7 +225,7 @@ def test_a_student_with_all_new_identifiers_keeps_their_account(contest):
     plan = apply(contest, "Name,ID\nstudent1,900\n")
     assert "Dropped and added under the same name" in plan.notes[0]
 
-    enrolment.claim(person("student1"), contest.competition.roster.get(dropped=False).token)
+    enrolment.claim(person("student1"), contest.competition.course.roster.get(dropped=False).token)
 
     assert contest.board() == [(1, "student1", 1.0)]
 

@@ -43,7 +43,7 @@ def play(contest):
     """Student 1 leads in public, and student 2 wins."""
     for number in (1, 2):
         user = person(f"student{number}")
-        if entry := contest.competition.roster.filter(name=user.username, user=None).first():
+        if entry := contest.competition.course.roster.filter(name=user.username, user=None).first():
             enrolment.claim(user, entry.token)
         joining.join(user, contest.slug)
         contest.submit(user.username, public_wrong=number, private_wrong=5 - number)

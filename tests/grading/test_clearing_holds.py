@@ -6,9 +6,9 @@ import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
+from competition.core.reads import attention
 from competition.courses.actions import staff
 from competition.grading.actions import grading
-from competition.grading.reads import attention
 from competition.infra import files
 from competition.models import Role
 from tests.courses.classes import entry

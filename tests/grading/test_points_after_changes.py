@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from competition import access
 from competition.accounts.actions import erasure
+from competition.accounts.reads import export
 from competition.core.actions import running, teams
-from competition.core.reads import archives
 from competition.courses.actions import enrolment, moving, staff
 from competition.courses.reads import exports as term_exports
 from competition.errors import Conflict, Forbidden
@@ -133,7 +133,7 @@ def test_an_account_s_export_has_its_marks_and_override_once_they_are_shown(db):
     grading.override(contest.staff, key, points=9, reason="For staff alone.")
 
     def exported():
-        packed = unzipped(archives.of_account(person("student1")).chunks(files.record_loss))
+        packed = unzipped(export.of_account(person("student1")).chunks(files.record_loss))
         return packed["account.json"].decode()
 
     assert json.loads(exported())["points"] == []
@@ -183,7 +183,9 @@ def test_an_override_follows_a_student_to_a_new_line_and_outlasts_their_account(
     grading.override(contest.staff, key, points=42, reason="Ill.")
 
     apply(contest, class_list(2, 3))
-    enrolment.claim(person("student1"), contest.competition.roster.get(name="student3").token)
+    enrolment.claim(
+        person("student1"), contest.competition.course.roster.get(name="student3").token
+    )
     assert points(contest) == [None, 0, 42]
 
     contest.reveal()

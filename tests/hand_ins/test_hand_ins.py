@@ -6,8 +6,9 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
+from competition.accounts.reads import export
 from competition.core.actions import deletion, recovery, repairs, running, teams
-from competition.core.reads import archives, attention, losses
+from competition.core.reads import attention, losses
 from competition.courses.actions import enrolment
 from competition.errors import Refused
 from competition.hand_ins.actions import hand_ins
@@ -221,7 +222,7 @@ def test_exports_and_deletions_include_hand_ins(asking):
     asking.merge("ann", "bob")
     (ours,), (hers,) = send(asking, "bob", "ours"), send(asking, "eve", "hers")
 
-    exported = unzipped(archives.of_account(person("eve")).chunks(files.record_loss))
+    exported = unzipped(export.of_account(person("eve")).chunks(files.record_loss))
     assert hers.sha256 in exported.pop("account.json").decode()
     assert list(exported.values()) == [b"hers"]
     for name in ("bob", "eve"):

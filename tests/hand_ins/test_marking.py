@@ -12,7 +12,7 @@ from competition.courses.actions import staff
 from competition.grading.actions import grading
 from competition.grading.actions.marks import enter
 from competition.grading.reads import gradebook
-from competition.grading.reads.marking import COMMENT_LENGTH, Change, Given
+from competition.grading.reads.marks import COMMENT_LENGTH, Change, Given
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.http import once
 from competition.models import Role, SentForm

@@ -5,7 +5,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from competition.core.actions import deletion, repairs
+from competition.core.actions import repairs
+from competition.courses.actions import term
 from competition.grading.actions import grading
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.lti.jobs import platforms
@@ -184,6 +185,6 @@ def test_a_rescore_is_sent_only_once_it_is_final(platform, linked, contest):
         work()
     assert platform.grades("contest") == {"s1": 4, "s2": 10, "s3": 0}
 
-    deletion.delete_course(linked.seat, confirm=linked.course.slug)
+    term.delete_course(linked.seat, confirm=linked.course.slug)
     work()
     assert not Delivery.objects.exists()

@@ -124,7 +124,7 @@ def test_the_old_key_moves_everything_to_the_new_one(made, settings):
 
 
 def test_a_lost_key_costs_links_and_second_factors_alone(made, settings, contest):
-    contest.competition.roster.update(mailed_at=timezone.now())
+    contest.competition.course.roster.update(mailed_at=timezone.now())
     assert keys.give_up_lost() == []
     assert made.links_open() == [200, 200]
     settings.SECRET_KEY = NEW_KEY

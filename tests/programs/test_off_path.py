@@ -36,7 +36,7 @@ def test_teams_that_become_one_have_one_run_at_a_time(by_roster):
     if by_roster:
         apply(code, ROSTER.format(team="Blue"))
         for name in ("ann", "bob"):
-            enrolment.claim(person(name), code.competition.roster.get(name=name).token)
+            enrolment.claim(person(name), code.competition.course.roster.get(name=name).token)
     else:
         code.join("ann", "bob")
     first, _ = send(code, "ann"), send(code, "bob")

@@ -29,10 +29,12 @@ from competition.courses.actions import enrolment, moving, roster, staff, term
 from competition.courses.reads import exports as term_exports
 from competition.errors import Refused
 from competition.grading.actions import grading, marks, waivers
-from competition.grading.reads import exports, gradebook, marking, own
+from competition.grading.reads import exports, gradebook, own
+from competition.grading.reads import marks as marking
 from competition.grading.rules import schemes
-from competition.hand_ins.actions import hand_ins
+from competition.hand_ins.actions import hand_ins, sheets
 from competition.hand_ins.reads import mark_sheet, receipts
+from competition.hand_ins.reads import marking as hand_ins_marking
 from competition.infra import dispatch, files
 from competition.lti.actions import grades
 from competition.lti.reads import columns
@@ -443,8 +445,8 @@ class Product:
 
     def upload_same_sheet(self):
         seat, now = self.staff, timezone.now()
-        sheet = mark_sheet.write(marking.read(seat, now=now), "marks.csv")
-        marks.enter(seat, marks.read_sheet(seat, upload(sheet.content), now=now).changes)
+        sheet = mark_sheet.write(hand_ins_marking.read(seat, now=now), "marks.csv")
+        marks.enter(seat, sheets.read_sheet(seat, upload(sheet.content), now=now).changes)
 
     def override(self, student, points, confirmed=False):
         key = self._key(student)
@@ -611,7 +613,7 @@ class Product:
                 {n: (g.points, g.comment) for n, g in team.marks.items() if g != marking.Given()},
                 {file.name: keys[file.id] for file in team.due.files},
             )
-            for team in marking.read(self.staff, now=timezone.now()).teams
+            for team in hand_ins_marking.read(self.staff, now=timezone.now()).teams
         }
 
     def board(self, part):

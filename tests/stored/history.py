@@ -49,7 +49,7 @@ def lone_competitions():
     running = Contest("running", ladder=True, closes_at=NEVER)
     listed = upload("Name,Student ID\nStudent One,001\nStudent Two,002\n")
     roster.apply(running.staff, roster.read(running.staff, listed))
-    entry = running.competition.roster.get(student_id="001")
+    entry = running.competition.course.roster.get(student_id="001")
     enrolment.claim(person("student1"), entry.token, team_name="student1")
     running.submit("student1", public_wrong=12, private_wrong=12)
     pickled = io.BytesIO()
@@ -141,7 +141,7 @@ def _regrouped(course, numbers, clock, asked):
     work(skip=())
     cheat = contest.seat("student18").team.pk
     repairs.set_disqualified(contest.staff, cheat, disqualified=True, reason="Copied")
-    entry = contest.competition.roster.get(name="student13").pk
+    entry = contest.competition.course.roster.get(name="student13").pk
     override = {"entry_id": entry, "points": 77.5, "reason": "An appeal"}
     Calls("organizer", "regrouped").post("grading/overrides/", override, expect=204)
     contest.submit("student11")

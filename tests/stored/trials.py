@@ -14,9 +14,9 @@ from competition.core.actions import joining, ledger, repairs
 from competition.core.jobs import handlers, score
 from competition.core.reads import attention
 from competition.courses.actions import enrolment, roster
-from competition.grading.actions import grading, points
+from competition.grading.actions import grading
 from competition.grading.reads import changes, gradebook
-from competition.models import Evaluation, Job, Role, Standing, Status, Team
+from competition.models import Evaluation, Job, Role, Standing, Status, Team, causes
 from tests.world import person, upload
 
 WHY = "A trial"
@@ -93,7 +93,7 @@ def a_first_write_finds_nothing_to_derive(term):
         Standing.objects.filter(revision=competition.revision_id),
     )
     before = [list(rows.order_by("pk").values()) for rows in tables]
-    with ledger.writing(competition, points.by_server(WHY)) as write:
+    with ledger.writing(competition, causes.by_server(WHY)) as write:
         pass
     for rows, stored in zip(tables, before, strict=True):
         now = list(rows.order_by("pk").values())
@@ -162,7 +162,7 @@ def _is_out_of_place(grade):
 
 def an_undone_match_leaves_the_account_what_it_sent(term):
     competition = term.staff.competition
-    for entry in competition.roster.filter(matched_at__isnull=False):
+    for entry in competition.course.roster.filter(matched_at__isnull=False):
         with aside():
             own = competition.submissions.filter(author=entry.user, team=F("sender__team"))
             had = set(own.exclude(team__roster_name="").filter(sender__active=True))

@@ -5,49 +5,32 @@ from django.db import transaction
 from competition import access
 from competition.access import Viewer, signed_in
 from competition.accounts.actions import accounts
+from competition.core import hooks
 from competition.core.actions import deletion, ledger, locks, standings, teams
-from competition.core.reads.students import keys
 from competition.core.rules import facts
 from competition.core.rules.placement import Placement
 from competition.errors import Conflict
-from competition.grading.actions import points
-from competition.grading.reads import gradebook
-from competition.grading.rules import holds
 from competition.infra import dispatch, editions
 from competition.models import (
     Competition,
     Course,
-    Decision,
     Job,
     Move,
     Participant,
     Role,
+    Submission,
     Team,
     User,
+    causes,
     payloads,
 )
 
 
 def why_needed(user: User) -> str | None:
-    """Why staff still need the student's work for a grade, or None if they do not."""
-    listed = user.roster_entries.filter(dropped=False).values("course")
-    instead = "only the administrator can delete your account."
-    if running := Competition.objects.filter(course__in=listed, revealed_at=None).first():
-        title = access.title_of(running.course)
-        return (
-            f"You are on the roster of “{title}”, which is still running. "
-            f"Until it is revealed, {instead}"
-        )
-    for place in access.places_of(user).filter(role=Role.PARTICIPANT).order_by("pk"):
-        competition = place.competition
-        grades = gradebook.of_class(competition).grades if competition.grading else []
-        own = [one for g in grades if g.student.participant_id == place.pk for one in g.holds]
-        if told := holds.sentence(one for one in own if one.code in holds.NEED_THE_WORK):
-            return (
-                f"The staff of “{competition.title}” still need your work for a grade. {told} "
-                f"Until that is settled, {instead}"
-            )
-    return None
+    """Why only the administrator may delete the account now, or None if its owner may."""
+    reasons = (subject.why_account_is_needed(user) for subject in hooks.subjects())
+    reason = next(filter(None, reasons), None)
+    return reason and f"{reason} only the administrator can delete your account."
 
 
 @transaction.atomic
@@ -80,17 +63,15 @@ def _delete(user: User, courses: list[Course], *, confirm: str) -> None:
         raise Conflict("The administrator's account cannot be deleted.")
     for course in courses:
         _require_another_organizer(course, user)
+    unshared: list[int] = []
     for place in user.participants.select_related("competition").order_by("competition"):
         if place.moves.exists():
-            _leave_nameless(place, user)
+            unshared += _leave_nameless(place, user)
         else:  # They have only ever been staff, but may be on the roster.
             editions.points_may_change(locks.everything(place.competition_id))
             place.delete()
-    overrides = Decision.objects.filter(actor=user, kind=Decision.Kind.OVERRIDE)
-    for competition in (
-        Competition.objects.filter(decisions__in=overrides).distinct().order_by("pk")
-    ):
-        editions.points_may_change(competition)  # Its stored explanations name them.
+    for subject in hooks.subjects():
+        subject.erase_account(user, submissions=Submission.objects.filter(pk__in=unshared))
     user.roster_entries.update(matched_at=None)
     dispatch.purge(*user.uploads.values_list("path", flat=True))
     user.delete()
@@ -104,27 +85,26 @@ def _require_another_organizer(course: Course, user: User) -> None:
         )
 
 
-def _leave_nameless(place: Participant, user: User) -> None:
+def _leave_nameless(place: Participant, user: User) -> list[int]:
+    """Take the account out of its place. Return the submissions that were its alone."""
     competition = place.competition
     theirs = set(place.moves.filter(team__isnull=False).values_list("team", flat=True))
-    cause = points.by_student("An account was deleted.")
+    cause = causes.by_student("An account was deleted.")
     with ledger.writing(competition, cause, teams=theirs) as write:
         if place.role > Role.PARTICIPANT:  # They had left the class, and do not come back to it.
             write.move([place.pk], Move.Kind.DROPPED)
             write.move([place.pk], Move.Kind.FROM_STAFF)
-        place.entry = competition.roster.filter(user=user).first()
+        place.entry = competition.course.roster.filter(user=user).first()
         place.user, place.role = None, Role.PARTICIPANT
         place.save(update_fields=["user", "entry", "role"])
-        _erase_own_files(competition, place, Placement(facts.load(competition, write.teams)))
+        unshared = _erase_own_files(
+            competition, place, Placement(facts.load(competition, write.teams))
+        )
         _forget_team_names(competition, theirs)
-        own = competition.points_changes.filter(student=keys(user_id=user.pk)[0])
-        if place.entry:
-            own.update(student=keys(entry_id=place.entry.pk)[0])
-        else:
-            own.delete()
+    return unshared
 
 
-def _erase_own_files(competition: Competition, place: Participant, placed: Placement) -> None:
+def _erase_own_files(competition: Competition, place: Participant, placed: Placement) -> list[int]:
     """Those in which nobody with an account has a share. Predictions lose only their names."""
     known = competition.participants.filter(pk__in=placed.team_of, user__isnull=False)
     with_accounts = set(known.values_list("pk", flat=True))
@@ -134,15 +114,18 @@ def _erase_own_files(competition: Competition, place: Participant, placed: Place
         if place.pk in lot.owners
         if with_accounts.isdisjoint(lot.owners | placed.students(lot.team or 0))
     ]
-    handed = competition.hand_ins.filter(pk__in=[f.id for lot in lots for f in lot.hand_ins])
-    dispatch.purge(*handed.values_list("path", flat=True))
-    handed.delete()
+    for model in hooks.team_file_models():
+        ids = [file.id for lot in lots for file in lot.team_files if file.model is model]
+        rows = model._default_manager.filter(pk__in=ids)
+        dispatch.purge(*rows.values_list("path", flat=True))
+        rows.delete()
     sent = competition.submissions.filter(pk__in=[f.id for lot in lots for f in lot.submissions])
     sent.update(file_name="submission", description="", idempotency_key="")
     if paths := list(sent.filter(run__isnull=False).values_list("path", flat=True)):
         Job.objects.filter(submission__in=sent).update(output="")
         sent.filter(path__in=paths).update(erased=True)
         dispatch.start(Job.Kind.PURGE, None, payloads.Purge(paths=paths, keep_predictions=True))
+    return list(sent.values_list("pk", flat=True))
 
 
 def _forget_team_names(competition: Competition, team_ids: set[int]) -> None:

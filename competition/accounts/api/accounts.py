@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import StreamingHttpResponse
 from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -9,12 +10,10 @@ from rest_framework.response import Response
 
 from competition import access
 from competition.accounts.actions import accounts, erasure, passwords
-from competition.accounts.reads import people
-from competition.core.api import descriptions
-from competition.core.api.descriptions import Competition
-from competition.courses.actions import staff
+from competition.accounts.reads import export, people
+from competition.core.responses import generated
 from competition.http.api_fields import Confirmation, Input, Link, Output, Switch, Text
-from competition.http.api_views import Paging, View, nothing, operation, route
+from competition.http.api_views import FILE, Paging, View, nothing, operation
 from competition.infra import links
 
 
@@ -125,14 +124,14 @@ class ResetLinkView(AdministratorView):
         return self.give(Link, {"link": links.absolute(request, "reset_password", token)})
 
 
-class TakeOverView(AdministratorView):
-    @operation("administration.take_over", "Become a competition's organizer", gives=Competition)
-    def post(self, request: Request, slug: str) -> Response:
-        seat = staff.take_over(self.user, slug)
-        return self.give(Competition, descriptions.competition(seat, now=self.now))
+class OwnDataView(View):
+    @operation("account.export", "Your own data and submissions, as a zip", gives=FILE)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        return generated.archive(export.of_account(self.user))
 
 
 urlpatterns = [
+    path("account/export.zip", OwnDataView.as_view(), name="export_account"),
     path("me/", MeView.as_view(), name="me"),
     path("tokens/", TokensView.as_view(), name="tokens"),
     path("tokens/<int:token_id>/", TokenView.as_view(), name="token"),
@@ -140,5 +139,4 @@ urlpatterns = [
     path("people/<int:user_id>/", PersonView.as_view(), name="person"),
     path("people/<int:user_id>/organizer/", OrganizerView.as_view(), name="organizer"),
     path("people/<int:user_id>/reset-link/", ResetLinkView.as_view(), name="person_reset_link"),
-    route("take-over/", TakeOverView, "take_over"),
 ]

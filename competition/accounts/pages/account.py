@@ -3,19 +3,22 @@
 from allauth.account.utils import perform_login
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from competition import access
+from competition.access import Seat
 from competition.accounts.actions import accounts, erasure, passwords
 from competition.accounts.pages.forms import AdministratorForm, PasswordForm, TokenForm
-from competition.accounts.reads import people
+from competition.accounts.reads import export, people
+from competition.core.responses import generated
 from competition.http.forms import ConfirmForm
-from competition.http.pages import blaming, done, posted
-from competition.models import User
+from competition.http.pages import blaming, done, posted, route, show
+from competition.infra import links
+from competition.models import Role, User
 
 
 def _sign_in(request: HttpRequest, user: User) -> HttpResponse:
@@ -76,10 +79,25 @@ def delete_own_account(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/delete.html", context)
 
 
+@never_cache
+@require_POST
+def fill_snippets(request: HttpRequest, seat: Seat) -> HttpResponse:
+    _, token = accounts.create_token(seat.user, name=f"For {seat.competition.slug}")
+    base_url = links.base_url(request)
+    return show(request, seat, "core/submissions/from_code.html", token=token, base_url=base_url)
+
+
+@require_safe
+def export_account(request: HttpRequest) -> StreamingHttpResponse:
+    return generated.archive(export.of_account(access.signed_in(request.user)))
+
+
 urlpatterns = [
     path("setup/<slug:token>/", setup, name="setup"),
     path("reset/<str:token>/", reset_password, name="reset_password"),
     path("account/", account, name="account"),
     path("account/tokens/<int:token_id>/revoke/", revoke_token, name="revoke_token"),
     path("account/delete/", delete_own_account, name="delete_own_account"),
+    path("account/export/", export_account, name="export_account"),
+    route("submissions/token/", fill_snippets, "fill_snippets", Role.PARTICIPANT),
 ]

@@ -5,23 +5,13 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.core import ratelimit
 from allauth.mfa.adapter import DefaultMFAAdapter
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
-from django.utils.http import urlencode
+from django.http import HttpRequest
 
 from competition.accounts.pages import known_browsers
 from competition.errors import Refused
+from competition.http.pages import INVITED
 from competition.infra import services
 from competition.models import User, encryption
-
-INVITED = "invited_to"
-
-
-def sign_up_first(request: HttpRequest, *, title: str) -> HttpResponse:
-    """Let a visitor who has shown a valid link or code sign up, and then bring them back."""
-    request.session[INVITED] = title
-    return redirect(f"{reverse('account_signup')}?{urlencode({'next': request.path})}")
 
 
 class NotMailed(Refused):

@@ -10,7 +10,6 @@ from competition import access
 from competition.accounts.actions import accounts, erasure, passwords
 from competition.accounts.pages.forms import PersonForm
 from competition.accounts.reads import people
-from competition.courses.actions import staff
 from competition.http.forms import ConfirmForm
 from competition.http.pages import blaming, done, paged, posted, searched
 from competition.infra import links
@@ -63,17 +62,10 @@ def all_competitions(request: HttpRequest) -> HttpResponse:
     return render(request, "accounts/competitions.html", {"page": page})
 
 
-@require_POST
-def take_over(request: HttpRequest, slug: str) -> HttpResponse:
-    staff.take_over(request.user, slug)
-    return done(request, "You are now an organizer of this competition.", "manage", slug)
-
-
 urlpatterns = [
     path("admin/", all_people, name="people"),
     path("admin/people/<int:user_id>/organizer/", set_organizer, name="set_organizer"),
     path("admin/people/<int:user_id>/link/", password_link, name="password_link"),
     path("admin/people/<int:user_id>/delete/", delete_account, name="delete_account"),
     path("admin/competitions/", all_competitions, name="all_competitions"),
-    path("admin/competitions/<slug:slug>/take-over/", take_over, name="take_over"),
 ]

@@ -1,8 +1,10 @@
 """Deleting a course or a competition, with its files. Typing the name confirms."""
 
 from django.db import transaction
+from django.db.models import Model
 
-from competition.access import CourseSeat, Seat
+from competition.access import Seat
+from competition.core import hooks
 from competition.core.actions import locks
 from competition.core.rules import copies
 from competition.errors import Conflict, Refused
@@ -11,13 +13,11 @@ from competition.models import (
     WAITING,
     Competition,
     Course,
-    HandIn,
     Job,
     Participant,
     Phase,
     Role,
     Split,
-    Submission,
     Team,
     payloads,
 )
@@ -35,22 +35,10 @@ def delete_competition(seat: Seat, *, confirm: str) -> None:
     """Put it out of everybody's reach now. A worker deletes the rest, with `delete_rows`."""
     seat.require(Role.ORGANIZER)
     require_confirmed(confirm, seat.competition.slug)
-    _put_away(locks.course(seat.course.pk), seat.competition.pk)
+    mark_deleted(locks.course(seat.course.pk), seat.competition.pk)
 
 
-@transaction.atomic
-def delete_course(seat: CourseSeat, *, confirm: str) -> None:
-    """With its roster and all its competitions."""
-    seat.require(Role.ORGANIZER)
-    require_confirmed(confirm, seat.course.slug)
-    course = locks.course(seat.course.pk)
-    for competition in locks.competitions_of(course):
-        _put_away(course, competition.pk)
-    Job.objects.filter(kind=Job.Kind.INVITE, payload__course=course.pk).delete()
-    course.delete()
-
-
-def _put_away(course: Course, competition_id: int) -> None:
+def mark_deleted(course: Course, competition_id: int) -> None:
     """It waits for the worker in an empty course of its own."""
     competition = locks.everything(competition_id)
     preparing = Job.objects.filter(kind=Job.Kind.PREPARE, status__in=WAITING)
@@ -87,7 +75,8 @@ def _leave_family(competition: Competition) -> None:
 
 def delete_rows(competition_id: int) -> None:
     """In many short transactions, so that uploads to other competitions get in between."""
-    for model in (HandIn, Submission, Participant, Team):
+    models: list[type[Model]] = [*hooks.file_models(), Participant, Team]
+    for model in models:
         left = model._base_manager.filter(competition=competition_id)
         while batch := list(left.values_list("pk", flat=True)[:BATCH]):
             model._base_manager.filter(pk__in=batch).delete()

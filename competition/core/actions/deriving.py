@@ -7,13 +7,13 @@ from typing import Any
 
 from django.db.models import Model, Q, QuerySet
 
+from competition.core import hooks
 from competition.core.actions import standings
 from competition.core.rules import facts, finals, team_names
 from competition.core.rules.placement import Lot, Placement
 from competition.infra import bulk
 from competition.models import (
     Competition,
-    HandIn,
     Opening,
     Participant,
     Submission,
@@ -65,7 +65,7 @@ def _lots_by_team(competition: Competition, placed: Placement) -> LotsByTeam:
     for lot in placed.lots:
         theirs = (*(placed.team_of[owner] for owner in sorted(lot.owners)), lot.sent_in)
         team = lot.team or next((one for one in theirs if not placed.students(one)), None)
-        if team is None and (lot.submissions or lot.hand_ins):
+        if team is None and (lot.submissions or lot.team_files):
             team = spare = spare or _spare(competition)
         if team:
             found[team].append(lot)
@@ -91,14 +91,15 @@ def _store_files(
     """Return the teams that have gained or lost a submission that can count."""
     scope = Q(competition=competition) if teams is None else Q(sent_in__in=teams)
     sent: dict[int, Row] = {}
-    handed: dict[int, Row] = {}
+    others: dict[type[Model], dict[int, Row]] = defaultdict(dict)
     for team, own in lots.items():
         for file in chain.from_iterable(lot.submissions for lot in own):
             timing = placed.timing(file, team)
             sent[file.id] = team, timing != Timing.ON_TIME, timing == Timing.LATE
-        handed |= {file.id: (team,) for lot in own for file in lot.hand_ins}
-    if handed:
-        _store(HandIn.objects.filter(scope), ["team"], handed)
+        for other in chain.from_iterable(lot.team_files for lot in own):
+            others[other.model][other.id] = (team,)
+    for model, wanted in others.items():
+        _store(model._default_manager.filter(scope), ["team"], wanted)
     if not sent:
         return set()
     changed = _store(Submission.objects.filter(scope), ["team", "late", "in_late_window"], sent)
@@ -112,11 +113,11 @@ def _store_teams(
     openings = Opening.objects.filter(participant__in=placed.team_of)
     seen = dict(openings.values_list("participant", "seen"))
     _store(teams, OF_TEAM, {pk: _row(placed, pk, lots.get(pk, ()), seen) for pk in retired})
-    present = {pk for pk, own in lots.items() if any(o.submissions or o.hand_ins for o in own)}
+    present = {pk for pk, own in lots.items() if any(o.submissions or o.team_files for o in own)}
     present.update(placed.team_of.values())
     for spare in Team.every.filter(competition=competition, is_spare=True):
         retired[spare.pk] = spare.retired
-        if spare.submissions.exists() or spare.hand_ins.exists():
+        if any(model._default_manager.filter(team=spare).exists() for model in hooks.file_models()):
             present.add(spare.pk)
     bulk.update(
         Team, ["retired"], [(True, pk) for pk in retired.keys() - present if not retired[pk]]

@@ -1,6 +1,5 @@
 """From an uploaded table to a draft."""
 
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain, count
@@ -13,11 +12,10 @@ from django.utils.text import slugify
 
 from competition import access
 from competition.access import Seat, Viewer
+from competition.core import hooks
 from competition.core.actions import attachments, audit, inputs, locks, running
 from competition.core.rules import questions, schedule
-from competition.courses.actions import roster_teams
 from competition.errors import Conflict, NotFound, Refused
-from competition.grading.rules import schemes
 from competition.infra import dispatch, files
 from competition.models import (
     Competition,
@@ -151,9 +149,8 @@ def _establish(
         Participant(competition=competition, user_id=member.user_id, team=staff, role=member.role)
         for member in competition.course.staff.order_by("pk")
     )
-    listed = competition.roster.filter(dropped=False).exclude(team_name="")
-    sizes = Counter(name.casefold() for name in listed.values_list("team_name", flat=True))
-    roster_teams.make_room(competition, sizes.values())
+    for subject in hooks.subjects():
+        subject.competition_created(competition)
     return access.seat(organizer, competition.slug)
 
 
@@ -207,14 +204,13 @@ def copy(
         raise Conflict("A rescore is under way. Wait for it, so that the copy gets its changes.")
     kept = {s.name: getattr(source, s.name) for s in SETTINGS if not s.is_time}
     kept |= {"title": title, "closes_at": closes_at, "hold_reveal": _was_held(source)}
-    for name in ("late_until", "hand_in_until"):
-        if then := getattr(source, name):
-            kept[name] = closes_at + (then - source.closes_at)
+    if source.late_until:
+        kept["late_until"] = closes_at + (source.late_until - source.closes_at)
+    for subject in hooks.subjects():
+        kept |= subject.settings_of_copy(source, closes_at=closes_at)
     if environments.keeps_server_python(source):
         kept["packages"] = package_list.DEFAULT
-    kept |= times
-    kept |= {"grading": schemes.copied(source, closes_at=closes_at), "show_points": False}
-    competition = Competition(slug=slug.lower(), **kept)
+    competition = Competition(slug=slug.lower(), **kept | times)
     running.validate(competition, changed=["closes_at"], now=now)
     task = schedule.revision(source).task
     plan = Plan.from_json(source.split.plan).repeating(task, left_out=source.split.totals.left_out)

@@ -11,11 +11,20 @@ from competition.core.actions import ledger, locks, teams
 from competition.core.reads import home, students
 from competition.core.rules import places, roster, team_names
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit
-from competition.grading.actions import points
 from competition.infra import cache
-from competition.models import Competition, Move, Participant, Phase, Role, RosterEntry, Team, User
+from competition.models import (
+    Competition,
+    Move,
+    Participant,
+    Phase,
+    Role,
+    RosterEntry,
+    Team,
+    User,
+    causes,
+)
 
-JOINED = points.by_student("The student joined.")
+JOINED = causes.by_student("The student joined.")
 GUESS_WINDOW = timedelta(minutes=1)
 # Only wrong codes count. An address gets many, since a lecture hall may share one.
 WRONG_CODES = {"user": 10, "address": 600}
@@ -70,7 +79,7 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
         if team_name.strip() and team_name.strip() != place.team.name:
             raise Conflict(f"You are already in the team “{place.team.name}”.", field="team_name")
         return Seat(competition, user, place)
-    entry = competition.roster.filter(user=user).first()
+    entry = competition.course.roster.filter(user=user).first()
     if entry and competition.participants.filter(entry=entry, user=None).exists():
         return _take_over(user, competition, entry)
     listed_in = roster.team_of(competition, entry) if entry else ""

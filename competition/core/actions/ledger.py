@@ -11,13 +11,13 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
+from competition.core import hooks
 from competition.core.actions import deriving, locks
 from competition.core.rules import facts
 from competition.core.rules.regrouping import Plan
-from competition.grading.actions import points
-from competition.grading.actions.points import ChangeCause
 from competition.infra import editions
 from competition.models import Competition, Course, Decision, Move, Team
+from competition.models.causes import ChangeCause
 
 # For `teams`: nobody changes team, and no deadline moves.
 NO_TEAM = ()
@@ -84,26 +84,22 @@ def writing(
 
     A write `in_passing` changes the roster. If it moves nobody, a worker does the points.
     """
-    with transaction.atomic():
+    with transaction.atomic(), ExitStack() as around:
         # Every team: an upload that held one would wait for the points' edition, which we hold.
         stored = locks.everything(competition.pk)
         linked = None if teams is None else facts.linked_teams(teams)
-        has_history = points.can_be_final(stored, now=timezone.now())
-        if has_history:  # So that each change has its own cause there.
-            points.record(stored)
+        seen = hooks.Write(stored, cause)
+        for subject in hooks.subjects():
+            around.enter_context(subject.around_write(seen))
         competition.edition = stored.edition + 1
         competition.save(update_fields=["edition"])
         write = Writing(competition, cause, linked, now or timezone.now())
         yield write
         stored.refresh_from_db()
-        is_idle = in_passing and not write.has_moved
-        if write.teams != set() and not is_idle:
+        seen.is_idle = in_passing and not write.has_moved
+        if write.teams != set() and not seen.is_idle:
             write.ranks_changed = deriving.rebuild(stored, write.teams)
         editions.points_may_change(stored)
-        if has_history or points.can_be_final(stored, now=timezone.now()):
-            points.note_cause(stored, cause)
-            if not is_idle:
-                points.record(stored)
 
 
 @contextmanager

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import Q
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.actions import audit, ledger, locks, standings
 from competition.core.reads import losses
 from competition.core.rules import schedule
 from competition.errors import Conflict, NotFound, Refused
-from competition.grading.actions.points import by_staff
 from competition.infra import dispatch, editions, files
 from competition.models import (
     AuditEvent,
@@ -26,6 +26,7 @@ from competition.models import (
     Submission,
     payloads,
 )
+from competition.models.causes import by_staff
 from competition.models.losses import LostFile
 from competition.programs.rules import programs
 
@@ -79,9 +80,13 @@ def _is_back(lost: LostFile) -> bool:
     if lost.area != "files":
         return True
     competition = lost.competition
-    sent = competition.submissions.filter(path=lost.path).first()
-    stored = sent or competition.hand_ins.filter(path=lost.path).first()
-    digest = stored.sha256 if stored else None
+    sent = (
+        model._default_manager.filter(competition=competition, path=lost.path)
+        for model in hooks.file_models()
+    )
+    digest = next(
+        (digest for rows in sent for digest in rows.values_list("sha256", flat=True)), None
+    )
     size = competition.files.filter(path=lost.path).values_list("size", flat=True).first()
     try:
         files.opened(files.store(), lost.path, digest=digest, size=size).close()

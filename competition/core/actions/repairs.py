@@ -23,14 +23,13 @@ from competition.core.actions import (
 from competition.core.actions.ledger import Writing
 from competition.core.rules import points, schedule
 from competition.errors import Conflict, NotFound, Refused
-from competition.grading.actions.points import by_staff
 from competition.infra import dispatch, files
 from competition.models import Decision, Job, Phase, Role, Status, Submission, Team, payloads
+from competition.models.causes import by_staff
 from scoring import metrics
 from scoring.metrics import Params
 
 MAX_GRANT = 1000
-REASON_LENGTH = 2000
 
 
 def _lock(seat: Seat, team_id: int, *, role: Role) -> tuple[Seat, Team]:

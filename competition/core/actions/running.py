@@ -8,23 +8,26 @@ from django.db.models import Max, TextField
 from django.utils import timezone
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.actions import audit, data_files, inputs, ledger, locks, recovery
 from competition.core.rules import downloads, findings, schedule, settings
 from competition.core.rules.schedule import State
-from competition.courses.actions import roster_teams
 from competition.errors import Conflict, NotFound
-from competition.grading.actions import points
 from competition.infra import dispatch
-from competition.models import Announcement, Competition, Job, Phase, Role
+from competition.models import Announcement, Competition, Job, Phase, Role, causes
 from competition.models.fields import new_join_code
 from competition.models.settings import SETTINGS, Setting
 from competition.programs.actions import installing
 from competition.programs.rules import environments, programs
 
+SETTING_CHANGED = "A setting was changed."
+
 
 def validate(competition: Competition, *, changed: Collection[str], now: datetime) -> None:
     inputs.validate(competition)
     settings.require_sensible_times(competition, changed=changed, now=now)
+    for subject in hooks.subjects():
+        subject.check_settings(competition, changed=changed, now=now)
 
 
 @transaction.atomic
@@ -62,12 +65,12 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
 
 
 def _save(seat: Seat, changed: Collection[str]) -> None:
-    competition, cause = seat.competition, points.by_staff(seat.user, "A setting was changed.")
+    competition, cause = seat.competition, causes.by_staff(seat.user, SETTING_CHANGED)
     moves_files = not {"closes_at", "late_until", "teams_fixed"}.isdisjoint(changed)
-    with ledger.writing(competition, cause, teams=None if moves_files else ledger.NO_TEAM) as write:
+    with ledger.writing(competition, cause, teams=None if moves_files else ledger.NO_TEAM):
         competition.save()
-        if "teams_fixed" in changed and competition.teams_fixed:
-            roster_teams.align(write)
+    for subject in hooks.subjects():
+        subject.settings_changed(seat, changed=changed)
 
 
 def _change(competition: Competition, setting: Setting) -> str:
@@ -125,20 +128,20 @@ def launch(
 
 @transaction.atomic
 def close(seat: Seat, *, now: datetime) -> Competition:
-    """Close now. A team with an extension keeps it, and hand-ins stay due as announced."""
+    """Close now. A team with an extension keeps it."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     competition = seat.competition
     if (state := schedule.state(competition, now=now)) != State.OPEN:
         raise Conflict(f"Only an open competition can be closed, and this one is {state}.")
-    if competition.hand_in_files:
-        competition.hand_in_until = competition.hand_in_until or competition.closes_at
-    with ledger.writing(competition, points.by_staff(seat.user, "The competition was closed.")):
+    for subject in hooks.subjects():
+        subject.closing_early(competition)
+    with ledger.writing(competition, causes.by_staff(seat.user, "The competition was closed.")):
         # A file that was accepted while this request was on its way stays on time.
         sent = competition.submissions.filter(received_at__range=(now, competition.closes_at))
         last = sent.filter(team__is_staff=False).aggregate(last=Max("received_at"))["last"]
         competition.closes_at = last + timedelta.resolution if last else now
-        competition.save(update_fields=["closes_at", "hand_in_until"])
+        competition.save(update_fields=["closes_at"])
     audit.record(seat, "Closed the competition early.")
     return competition
 

@@ -16,9 +16,9 @@ from competition.access import Seat
 from competition.core.actions import audit, inputs, ledger, locks, standings
 from competition.core.rules import attempts, downloads, finals, points, schedule
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
-from competition.grading.actions.points import by_staff, by_student
 from competition.infra import dispatch, editions, files
 from competition.models import Job, Phase, Role, Submission, Team, Timing, payloads
+from competition.models.causes import by_staff, by_student
 from competition.programs.rules import programs
 
 BASELINE_ADDED = "A baseline was added."

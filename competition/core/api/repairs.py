@@ -1,5 +1,6 @@
 """Staff's view of the teams, the repairs, and their log."""
 
+from django.http import StreamingHttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -7,11 +8,12 @@ from rest_framework.response import Response
 from competition.core.actions import recovery, repairs
 from competition.core.api import plans
 from competition.core.api.descriptions import Work
-from competition.core.reads import losses, oversight
+from competition.core.reads import archives, losses, oversight
+from competition.core.responses import generated
 from competition.core.rules import schedule
 from competition.errors import NotFound
 from competition.http.api_fields import Input, Moment, Output, Reason, SentFile
-from competition.http.api_views import SeatView, nothing, operation, route
+from competition.http.api_views import FILE, SeatView, nothing, operation, route
 from competition.infra import dispatch
 from competition.models import Job, Role
 
@@ -191,7 +193,16 @@ class LogView(StaffView):
         return self.page(oversight.audit_log(self.seat), Event)
 
 
+class ArchiveView(SeatView):
+    role = Role.ASSISTANT
+
+    @operation("course.archive", "Every submitted file, with a manifest (staff)", gives=FILE)
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        return generated.archive(archives.of_competition(self.seat))
+
+
 urlpatterns = [
+    route("submissions.zip", ArchiveView, "submissions_archive"),
     route("teams/", TeamsView, "teams"),
     route("teams/<int:team_id>/grant/", GrantView, "grant"),
     route("teams/<int:team_id>/extend/", ExtendView, "extend"),

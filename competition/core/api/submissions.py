@@ -17,7 +17,7 @@ from competition.core.reads import history, progress
 from competition.core.responses import downloads
 from competition.http.api_fields import Input, Number, Output, SentFile, Several, Text
 from competition.http.api_views import FILE, Paging, SeatView, View, operation, route
-from competition.models import Role
+from competition.models import Role, fields
 from competition.models.fields import LARGEST_ID
 
 IDEMPOTENCY_KEY = OpenApiParameter(
@@ -136,7 +136,7 @@ class SubmittedFileView(View):
 
 
 class Withdrawal(Input):
-    reason = Text(max_length=repairs.REASON_LENGTH, help_text="Staff must give one.")
+    reason = Text(max_length=fields.REASON_LENGTH, help_text="Staff must give one.")
 
 
 class WithdrawView(View):

@@ -1,11 +1,12 @@
 """Which function does each kind of job."""
 
-from collections.abc import Callable
+from collections import ChainMap
 
 from competition.core.actions import deletion
 from competition.core.jobs import (
     archive,
     gate,
+    hooks,
     leases,
     predictions,
     prepare,
@@ -14,11 +15,7 @@ from competition.core.jobs import (
     reveal,
     vault,
 )
-from competition.courses.jobs import invitations
-from competition.debrief.jobs import debrief
-from competition.grading.jobs import points
 from competition.infra import files
-from competition.lti.jobs import platforms
 from competition.models import WAITING, Job, Status, payloads
 from competition.programs.jobs import runs
 
@@ -41,7 +38,7 @@ def _purge(job: Job) -> None:
     leases.finish(job)
 
 
-HANDLERS: dict[str, Callable[[Job], None]] = {
+_OF_CORE: hooks.Handlers = {
     Job.Kind.PREPARE: prepare.prepare,
     Job.Kind.GATE: gate.check_waiting,
     Job.Kind.PACK: archive.pack,
@@ -49,16 +46,14 @@ HANDLERS: dict[str, Callable[[Job], None]] = {
     Job.Kind.RESCORE: rescore.rescore,
     Job.Kind.REVEAL: reveal.reveal,
     Job.Kind.PRIVATE_SCORES: private.score_the_rest,
-    Job.Kind.DEBRIEF: debrief.build,
-    Job.Kind.INVITE: invitations.send,
     Job.Kind.PURGE: _purge,
-    Job.Kind.MEMBERS: platforms.read_members,
-    Job.Kind.GRADES: platforms.send_grades,
-    Job.Kind.POINTS: points.record,
-    Job.Kind.UPGRADE: points.apply_todays_rules,
     Job.Kind.RUN: runs.run,
     Job.Kind.TRIAL: runs.run,
 }
+
+
+# Loaded with this module, so that a worker's processes share the imports.
+HANDLERS = ChainMap(_OF_CORE, *(subject.handlers for subject in hooks.subjects()))
 
 
 def run(job_id: int) -> None:

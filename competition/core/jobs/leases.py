@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.core.files.storage import storages
 from django.db import InterfaceError, OperationalError, connection, transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from competition.core.actions import locks
@@ -65,11 +65,6 @@ def our_own_files() -> Iterator[None]:
 def held(work: W) -> QuerySet[W]:
     """The row, as long as this attempt holds it."""
     return type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.RUNNING)
-
-
-def just_failed(*, now: datetime) -> Q:
-    """For work that the sweeper starts again by itself, but not at once."""
-    return Q(status=Status.FAILED, finished_at__gt=now - timedelta(minutes=1))
 
 
 def require_held(work: W) -> None:

@@ -7,11 +7,10 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet
 
+from competition.core import hooks
 from competition.core.jobs import leases
 from competition.core.rules import schedule
-from competition.grading.jobs import points
 from competition.infra import dispatch
-from competition.lti.jobs import platforms
 from competition.models import (
     WAITING,
     Competition,
@@ -46,8 +45,8 @@ def sweep(*, now: datetime) -> None:
     if waiting := _program_with_a_free_worker(now=now):
         _recover(Job.objects.filter(pk=waiting.pk), now=now)
     _start_reveals(now=now)
-    points.start_due(now=now)
-    platforms.start_due(now=now)
+    for subject in hooks.subjects():
+        subject.start_due_jobs(now=now)
     _expire_uploads(now=now)
     if stale := list(Heartbeat.objects.filter(seen_at__lt=now - HEARTBEAT_LIFETIME)):
         Heartbeat.objects.filter(pk__in=[beat.pk for beat in stale]).delete()
@@ -118,7 +117,7 @@ def _start_reveals(*, now: datetime) -> None:
     )
     for competition in unpublished:
         reveals = competition.jobs.filter(kind=Job.Kind.REVEAL)
-        if reveals.filter(Q(status__in=WAITING) | leases.just_failed(now=now)).exists():
+        if reveals.filter(Q(status__in=WAITING) | dispatch.just_failed(now=now)).exists():
             continue
         if (
             schedule.is_revealed(competition)

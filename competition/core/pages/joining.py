@@ -7,12 +7,11 @@ from django.shortcuts import redirect, render
 from django.urls import path
 
 from competition import access
-from competition.accounts.pages.adapters import sign_up_first
 from competition.core.actions import joining
 from competition.core.pages.forms.joining import CodeForm, JoinForm
 from competition.core.rules import places
 from competition.errors import Forbidden
-from competition.http.pages import blaming, done, posted
+from competition.http.pages import blaming, done, posted, sign_up_first
 from competition.models import Competition, User
 
 

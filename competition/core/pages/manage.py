@@ -15,11 +15,10 @@ from competition.core.pages.forms.examples import ask_about_files
 from competition.core.pages.forms.plans import FilesForm, SplitAgainForm
 from competition.core.pages.forms.repairs import AnnouncementForm
 from competition.core.pages.forms.settings import NewCompetitionForm, SettingsForm
-from competition.core.reads import announcements, boards
+from competition.core.reads import announcements, attention, boards
 from competition.core.reads.summary import ending, turnout
 from competition.core.rules import downloads, findings, questions, schedule
 from competition.errors import Refused
-from competition.grading.reads import attention
 from competition.http.forms import ConfirmForm, ReasonForm
 from competition.http.pages import blaming, done, posted, posted_to, route, show
 from competition.infra import dispatch, links

@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from competition import access
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.actions import recovery, repairs
 from competition.core.pages.forms.plans import RescoreForm
 from competition.core.pages.forms.repairs import ExtensionForm, GrantForm, PutBackForm, RenameForm
-from competition.core.reads import history, losses, oversight
+from competition.core.reads import archives, history, losses, oversight
+from competition.core.responses import generated
 from competition.core.rules import attempts, schedule
 from competition.errors import NotFound
-from competition.grading.pages.held import narrowed
 from competition.http.forms import ReasonForm
 from competition.http.pages import (
     PageRequest,
@@ -72,8 +74,9 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
 
 def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
     found = history.visible(seat, search=searched(request))
-    if held := narrowed(request, seat):
-        found = found.filter(pk__in=[pk for pk in held.causes if pk.isdecimal()])
+    filters = (subject.submission_filter(seat, request.GET) for subject in hooks.subjects())
+    if narrowed := next(filter(None, filters), None):
+        found = found.filter(pk__in=narrowed.submission_ids)
     page = paged(request, found)
     return show(
         request,
@@ -82,7 +85,7 @@ def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
         page=page,
         entries=history.entries(seat.competition, page),
         lost=set(losses.submissions(seat.competition.pk).values_list("pk", flat=True)),
-        narrowed=held,
+        narrowed=narrowed,
     )
 
 
@@ -148,7 +151,13 @@ def audit_log(request: HttpRequest, seat: Seat) -> HttpResponse:
     )
 
 
+@require_safe
+def submissions_archive(request: HttpRequest, seat: Seat) -> StreamingHttpResponse:
+    return generated.archive(archives.of_competition(seat))
+
+
 urlpatterns = [
+    route("manage/submissions.zip", submissions_archive, "submissions_archive", Role.ASSISTANT),
     route("manage/teams/", teams, "teams", Role.ASSISTANT),
     route("manage/teams/<int:team_id>/", team, "repair_team", Role.ASSISTANT),
     route("manage/submissions/", submissions, "all_submissions", Role.ASSISTANT),

@@ -7,13 +7,11 @@ from django.conf import settings
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.urls import path
 from django.utils import timezone
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
 from competition import access
 from competition.access import Seat
-from competition.accounts.actions import accounts
 from competition.core.actions import submissions
 from competition.core.pages import header, plots
 from competition.core.pages.forms.submissions import SubmissionForm
@@ -166,14 +164,6 @@ def _changed(request: PageRequest, seat: Seat) -> HttpResponse:
     return done(request, "", "submissions", seat.competition.slug)
 
 
-@never_cache
-@require_POST
-def fill_snippets(request: HttpRequest, seat: Seat) -> HttpResponse:
-    _, token = accounts.create_token(seat.user, name=f"For {seat.competition.slug}")
-    base_url = links.base_url(request)
-    return show(request, seat, "core/submissions/from_code.html", token=token, base_url=base_url)
-
-
 def submitted_file(request: HttpRequest, submission_id: int) -> FileResponse:
     _, submission = access.submission(request.user, submission_id)
     return downloads.submitted(submission)
@@ -182,7 +172,6 @@ def submitted_file(request: HttpRequest, submission_id: int) -> FileResponse:
 urlpatterns = [
     route("submissions/", submit, "submissions", Role.PARTICIPANT),
     route("submissions/latest/", latest, "latest", Role.PARTICIPANT),
-    route("submissions/token/", fill_snippets, "fill_snippets", Role.PARTICIPANT),
     route("submissions/<int:submission_id>/final/", toggle_final, "toggle_final", Role.PARTICIPANT),
     route("submissions/<int:submission_id>/withdraw/", withdraw, "withdraw", Role.PARTICIPANT),
     route("submissions/<int:submission_id>/", outcome, "outcome", Role.PARTICIPANT),

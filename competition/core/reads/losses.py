@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.reads import history
 from competition.core.reads.history import Entry
 from competition.core.rules import downloads, finals, schedule
@@ -164,15 +165,8 @@ def _other_files(competition: Competition) -> dict[str, tuple[str, str, str]]:
         if competition.takes_programs and file.kind != DataFile.Kind.ARCHIVE:
             effect += " Programs fail and cost no attempt."
         known[f"files/{file.path}"] = (file.name, effect, remedy)
-    lost = competition.hand_ins.filter(path__in=competition.lost_files.values("path"))
-    for handed in lost.select_related("team"):
-        known[f"files/{handed.path}"] = (
-            f"{handed.name} of “{handed.team.name}”",
-            f"It was handed in on {schedule.written(competition, handed.received_at)}. "
-            "Nobody can download it. Its receipt and the team's marks stay.",
-            f"{FROM_BACKUP} Or, if it is the version that counts, have the team hand in the very "
-            "same file, which works after the deadline too.",
-        )
+    for subject in hooks.subjects():
+        known |= subject.loss_texts(competition)
     if revision := competition.revision:
         for location, name, effect in (
             (f"files/{revision.released_folder}/{downloads.SAMPLE}", downloads.SAMPLE, no_scores),

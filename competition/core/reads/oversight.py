@@ -49,7 +49,7 @@ class Event:
 
 
 def _places(seat: Seat) -> QuerySet[Participant]:
-    entry = seat.competition.roster.filter(user=OuterRef("user"))
+    entry = seat.competition.course.roster.filter(user=OuterRef("user"))
     places = seat.competition.participants.select_related("user").order_by("pk")
     return places.annotate(roster_name=Coalesce(entry.values("name"), "entry__name"))
 

@@ -137,7 +137,7 @@ def everybody(competition: Competition) -> list[Student]:
             by_entry[place.entry_id].append(place)
     counts = _Counts(competition, {place.team_id for place in every})
     lines = []
-    for listed in _listed(competition.roster.all(), roster.earlier_teams(competition)):
+    for listed in _listed(competition.course.roster.all(), roster.earlier_teams(competition)):
         own = by_user.pop(listed.user_id or 0, None)
         places = [*filter(None, [own]), *by_entry.get(listed.entry_id or 0, ())]
         lines.append(_with_most_work([counts.placed(listed, place) for place in places], listed))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.reads import losses
 from competition.core.rules import schedule
 from competition.core.rules.schedule import State
@@ -47,16 +48,14 @@ def ending(seat: Seat, *, now: datetime) -> Ending:
     closed.closes_at = min(closed.closes_at, now)
     extension = schedule.running_extension(closed, now=now)
     last = dispatch.latest(competition, Job.Kind.REVEAL)
-    after_closing = _after_closing(extension, held=competition.hold_reveal)
-    hand_ins_due = competition.hand_in_until or competition.closes_at
-    if competition.hand_in_files and now < hand_ins_due:
-        when = schedule.written(competition, hand_ins_due)
-        after_closing += f" Closing now leaves the hand-ins due on {when}."
+    notes = (subject.note_on_closing(competition, now=now) for subject in hooks.subjects())
     return Ending(
         state=schedule.state(competition, now=now),
         extension=extension,
         waits_for=awaited(competition, for_staff=True, now=now),
-        after_closing=after_closing,
+        after_closing=" ".join(
+            [_after_closing(extension, held=competition.hold_reveal), *filter(None, notes)]
+        ),
         failure=last.problems if last and last.status in (Status.FAILED, Status.REJECTED) else [],
         stalled=programs.stalled(competition, now=now),
         set_aside=losses.set_aside(competition),

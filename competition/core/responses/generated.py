@@ -3,9 +3,9 @@
 from django.http import FileResponse, HttpResponse
 from django.utils.http import content_disposition_header
 
-from competition.core.reads.archives import Archive
 from competition.core.responses import downloads
 from competition.infra import files
+from competition.infra.archives import Archive
 from competition.infra.sheets import Sheet
 
 

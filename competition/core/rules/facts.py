@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
-from django.db.models import FilteredRelation, Q, QuerySet
+from django.db.models import FilteredRelation, Model, Q, QuerySet
 
-from competition.models import Competition, Decision, HandIn, Move, Submission, Team
+from competition.core import hooks
+from competition.models import Competition, Decision, Move, Submission, Team
 
 
 class Step(NamedTuple):
@@ -40,9 +42,10 @@ class Sent(NamedTuple):
     withheld: bool
 
 
-class Handed(NamedTuple):
-    """A `HandIn`."""
+class TeamFile(NamedTuple):
+    """A row of a `Hooks.team_file_model`: a file that is not scored, but moves with its team."""
 
+    model: type[Model]
     id: int
     sender: int | None
     sent_in: int
@@ -77,7 +80,6 @@ Rulings = dict[tuple[str, str], Ruling]
 
 # Putting a query together costs Django more than running it.
 _MOVES = Move.objects.order_by("pk").values_list(*Step._fields)
-_HANDED = HandIn.objects.order_by("pk").values_list(*Handed._fields)
 _GRANTS = Decision.objects.filter(team__isnull=False).values_list("pk", "team", "edition", "value")
 _DECISIONS = (
     Decision.objects.filter(team=None)
@@ -121,7 +123,7 @@ class Facts:
     competition: Competition
     moves: list[Step]
     submissions: list[Sent]
-    hand_ins: list[Handed]
+    team_files: list[TeamFile]
     grants: list[Grant]
     decisions: Decisions
     # The roster's name for each team that a roster has made, the present ones first.
@@ -143,6 +145,14 @@ def _students_of(teams: Collection[int]) -> QuerySet[Any]:
     return Move.objects.filter(team__in=teams).values("participant")
 
 
+@cache
+def _team_files() -> list[tuple[type[Model], QuerySet[Any]]]:
+    return [
+        (model, model._default_manager.order_by("pk").values_list(*TeamFile._fields[1:]))
+        for model in hooks.team_file_models()
+    ]
+
+
 def load(competition: Competition, teams: Collection[int] | None = None) -> Facts:
     """Of the whole class, or of some `linked_teams`."""
     people = files = grants = rows = Q(competition=competition.pk)
@@ -159,7 +169,9 @@ def load(competition: Competition, teams: Collection[int] | None = None) -> Fact
         competition=competition,
         moves=list(map(Step._make, _MOVES.filter(people))),
         submissions=sorted(map(Sent._make, sent.values_list(*Sent._fields[:-3], *scored))),
-        hand_ins=list(map(Handed._make, _HANDED.filter(files))),
+        team_files=[
+            TeamFile(model, *row) for model, found in _team_files() for row in found.filter(files)
+        ],
         grants=[Grant._make((pk, None, *rest)) for pk, *rest in _GRANTS.filter(grants)],
         decisions=Decisions(people),
         roster_teams=dict(_ROSTER_TEAMS.filter(rows)),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from competition.core.rules.facts import Facts, Grant, Handed, Sent, Step
+from competition.core.rules.facts import Facts, Grant, Sent, Step, TeamFile
 from competition.models import Decision, Move, Status, Timing
 
 Kind = Move.Kind
@@ -33,7 +33,7 @@ class Lot:
     # None while all its owners are dropped.
     team: int | None = None
     submissions: list[Sent] = field(default_factory=list)
-    hand_ins: list[Handed] = field(default_factory=list)
+    team_files: list[TeamFile] = field(default_factory=list)
     # Granted attempts: those that are left of this lot's grants, and those that its files used.
     unused: int = 0
     used: int = 0
@@ -121,8 +121,12 @@ class Placement:
         for move in facts.moves:
             if not (at and move.kind in BY_STUDENTS and move.at > at):
                 moves[move.edition].append(move)
-        items: dict[int, list[Sent | Handed | Grant]] = defaultdict(list)
-        every: list[Sent | Handed | Grant] = [*facts.grants, *facts.submissions, *facts.hand_ins]
+        items: dict[int, list[Sent | TeamFile | Grant]] = defaultdict(list)
+        every: list[Sent | TeamFile | Grant] = [
+            *facts.grants,
+            *facts.submissions,
+            *facts.team_files,
+        ]
         for item in every:
             items[item.edition].append(item)
         for edition in sorted(moves.keys() | items.keys()):
@@ -131,7 +135,7 @@ class Placement:
             for item in items[edition]:
                 self._receive(item, is_cut=at is not None)
 
-    def _receive(self, item: Sent | Handed | Grant, *, is_cut: bool) -> None:
+    def _receive(self, item: Sent | TeamFile | Grant, *, is_cut: bool) -> None:
         team = item.sent_in
         if team not in self._open:
             self._open[team] = list(self.lots_in[team]), {}
@@ -152,8 +156,8 @@ class Placement:
             lot.submissions.append(item)
             if item.extra and item.status not in (Status.REJECTED, Status.FAILED):
                 self._use_granted_attempt(lot)
-        elif isinstance(item, Handed):
-            lot.hand_ins.append(item)
+        elif isinstance(item, TeamFile):
+            lot.team_files.append(item)
         else:
             lot.unused += item.attempts
 

@@ -13,7 +13,7 @@ def why_barred(competition: Competition, user: User) -> str | None:
     """Why this person cannot join, even with the code, or None if they can."""
     if place := competition.participants.filter(user=user).first():
         return None if place.active else DROPPED
-    entry = competition.roster.filter(user=user).first()
+    entry = competition.course.roster.filter(user=user).first()
     if entry and entry.dropped:
         return DROPPED
     if competition.roster_only and entry is None:

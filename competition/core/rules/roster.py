@@ -34,7 +34,7 @@ def earlier_teams(competition: Competition) -> dict[str, str] | None:
     teams: dict[str, str] = version.teams
     inherited = {
         str(entry): teams[str(former)]
-        for entry, replaced in replaced_lines(competition.roster.all()).items()
+        for entry, replaced in replaced_lines(competition.course.roster.all()).items()
         for former in reversed(replaced)
         if str(former) in teams
     }
@@ -51,7 +51,7 @@ def team_of(competition: Competition, entry: RosterEntry) -> str:
 
 def lines(competition: Competition) -> dict[int, int]:
     """For each participant who is on the roster, their entry."""
-    own = competition.roster.filter(user=OuterRef("user")).values("pk")
+    own = competition.course.roster.filter(user=OuterRef("user")).values("pk")
     places = competition.participants.annotate(line=Coalesce(own, "entry"))
     return dict(places.filter(line__isnull=False).values_list("pk", "line"))
 
@@ -59,7 +59,7 @@ def lines(competition: Competition) -> dict[int, int]:
 def wishes(competition: Competition) -> dict[int, str]:
     """For each participant who is on the roster and not dropped, the roster's team."""
     earlier = earlier_teams(competition)
-    latest = dict(competition.roster.filter(dropped=False).values_list("pk", "team_name"))
+    latest = dict(competition.course.roster.filter(dropped=False).values_list("pk", "team_name"))
     return {
         participant: team_in(earlier, entry, latest[entry])
         for participant, entry in lines(competition).items()

@@ -34,8 +34,5 @@ def require_sensible_times(
         raise Refused("The deadline must lie in the future.", field="closes_at")
     if competition.opens_at and competition.opens_at > competition.closes_at:
         raise Refused("The competition must open before it closes.", field="opens_at")
-    until = competition.hand_in_until
-    if "hand_in_until" in changed and until and until < (competition.opens_at or now):
-        raise Refused("Hand-ins cannot be due before the opening.", field="hand_in_until")
     if competition.late_until and competition.late_until <= competition.closes_at:
         raise Refused("The late window must end after the deadline.", field="late_until")

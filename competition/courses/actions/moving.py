@@ -23,6 +23,7 @@ from competition.models import (
     Role,
     RosterEntry,
     RosterVersion,
+    causes,
 )
 from competition.models.fields import new_token
 
@@ -51,7 +52,7 @@ def move(seat: Seat, slug: str, *, basis: str | None = None) -> Move:
         raise Conflict(" ".join(plan.obstacles[:3]))
     if basis not in (None, plan.basis):
         raise Conflict("The people have changed since the preview. Check them again.")
-    cause = points.by_staff(seat.user, "A competition was moved into the course.")
+    cause = causes.by_staff(seat.user, "A competition was moved into the course.")
     with ledger.writing_in_course(course, cause), ledger.writing(competition, cause):
         _move_roster(competition, course, plan)
         former.staff_invitations.update(course=course)
@@ -71,13 +72,15 @@ def _move_roster(competition: Competition, course: Course, plan: Move) -> None:
     teams |= {match.theirs.pk: match.own.team_name for match in plan.matched}
     teams |= {entry.pk: entry.team_name for entry in plan.added + plan.apart}
     _merge(competition, plan.matched)
-    competition.roster.filter(pk__in=[entry.pk for entry in plan.apart]).update(dropped=True)
+    competition.course.roster.filter(pk__in=[entry.pk for entry in plan.apart]).update(dropped=True)
     if is_first:
         course.roster_only, course.teams_fixed = competition.roster_only, competition.teams_fixed
         course.save(update_fields=["roster_only", "teams_fixed"])
     else:
-        competition.roster.update(team_name="")  # The same name means another team in the course.
-    competition.roster.update(course=course)
+        competition.course.roster.update(
+            team_name=""
+        )  # The same name means another team in the course.
+    competition.course.roster.update(course=course)
     if any(teams[pk] != name for pk, name in course.roster.values_list("pk", "team_name")):
         cells = {str(pk): name for pk, name in teams.items()}
         RosterVersion.objects.create(competition=competition, teams=cells)

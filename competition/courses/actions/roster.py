@@ -9,6 +9,7 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from competition.access import AnySeat, Seat
+from competition.core import hooks
 from competition.core.actions import audit, inputs, ledger, locks
 from competition.core.rules import roster
 from competition.courses.actions import class_lists, enrolment, roster_teams
@@ -17,17 +18,15 @@ from competition.courses.rules import changes
 from competition.courses.rules.changes import Changes
 from competition.courses.rules.class_list import LABELS, ClassList, Listed, key
 from competition.errors import Conflict
-from competition.grading.actions import points
 from competition.infra import bulk
 from competition.models import (
     Competition,
     Course,
-    HandIn,
     KeptLink,
     Role,
     RosterEntry,
     RosterVersion,
-    Submission,
+    causes,
 )
 from competition.models.fields import new_token
 from scoring.tables.messages import some
@@ -100,7 +99,7 @@ def apply(
             found = effects.work_out(course, every, plan, teams_fixed=teams_fixed)
         plan = found.changes
         _require_confirmed(plan, basis=basis, allow_drops=allow_drops, allow_losses=allow_losses)
-        cause = points.by_staff(seat.user, "The roster was changed.")
+        cause = causes.by_staff(seat.user, "The roster was changed.")
         with ledger.writing_in_course(course, cause) as writes:
             if plan.has_team_column:
                 _keep_versions(course, every, plan)
@@ -121,7 +120,7 @@ def apply(
 
 def _state(course: Course, every: Sequence[Competition]) -> list[object]:
     """It changes with every write, file and account that a preview rests on."""
-    files = (model.objects.filter(competition__in=every) for model in (Submission, HandIn))
+    files = (model._default_manager.filter(competition__in=every) for model in hooks.file_models())
     return [
         [(one.pk, one.edition, one.revision_id, one.revealed_at) for one in every],
         [rows.aggregate(Count("pk"), Max("pk")) for rows in files],

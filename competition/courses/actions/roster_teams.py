@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from competition.access import Seat
+from competition.core.actions import ledger, running
 from competition.core.actions.ledger import Writing
 from competition.core.rules import roster, schedule
 from competition.core.rules.regrouping import Wishes
 from competition.errors import Conflict
 from competition.grading.reads.differences import Regrouping
-from competition.models import Competition, Move, Participant
+from competition.models import Competition, Move, Participant, causes
 from scoring.tables.messages import some
 
 LARGEST_TEAM = 100
@@ -24,16 +26,18 @@ def _planned(write: Writing, wishes: Wishes, *, teams_fixed: bool) -> Regrouping
     return Regrouping(write.competition, wishes, teams_fixed=teams_fixed, now=write.now)
 
 
-def align(write: Writing) -> None:
+def align(seat: Seat) -> None:
     """Give the competition the roster's teams, unless that changes what counts."""
-    planned = _planned(write, roster.wishes(write.competition), teams_fixed=True)
-    if names := [one.student.name for one in planned.differences]:
-        raise Conflict(
-            f"The roster's teams would change what counts for {some(names)}. "
-            "Upload the roster again and let it set the teams: its preview shows each change.",
-            field="teams_fixed",
-        )
-    write.regroup(planned.plan)
+    competition, cause = seat.competition, causes.by_staff(seat.user, running.SETTING_CHANGED)
+    with ledger.writing(competition, cause) as write:
+        planned = _planned(write, roster.wishes(competition), teams_fixed=True)
+        if names := [one.student.name for one in planned.differences]:
+            raise Conflict(
+                f"The roster's teams would change what counts for {some(names)}. "
+                "Upload the roster again and let it set the teams: its preview shows each change.",
+                field="teams_fixed",
+            )
+        write.regroup(planned.plan)
 
 
 def settle(write: Writing, place: Participant, *, by_student: bool) -> None:

@@ -10,7 +10,6 @@ from competition.access import AnySeat, Seat, Viewer
 from competition.core.actions import audit, ledger, locks, teams
 from competition.courses.reads import staff_links
 from competition.errors import Conflict, NotFound, Refused
-from competition.grading.actions import points
 from competition.infra import editions
 from competition.models import (
     Competition,
@@ -21,6 +20,7 @@ from competition.models import (
     Role,
     StaffInvitation,
     User,
+    causes,
 )
 
 
@@ -89,7 +89,7 @@ def _seat(user: User, competition: Competition, role: Role) -> None:
     place.role, ranks_changed = role, False
     place.save(update_fields=["role"])
     if former != staff:
-        cause = points.by_staff(user, "A student joined the staff.")
+        cause = causes.by_staff(user, "A student joined the staff.")
         with ledger.writing(competition, cause, teams=[former.pk]) as write:
             write.move([place.pk], Move.Kind.TO_STAFF)
         ranks_changed = write.ranks_changed
@@ -136,7 +136,7 @@ def remove(seat: AnySeat, user_id: int) -> int:
 
 def _return_to_class(seat: AnySeat, competition: Competition, place: Participant) -> bool:
     """Make them the student that they were. Return whether the ranks may have changed."""
-    cause = points.by_staff(seat.user, "A student came back from the staff.")
+    cause = causes.by_staff(seat.user, "A student came back from the staff.")
     with ledger.writing(competition, cause) as write:
         place.role = Role.PARTICIPANT
         place.save(update_fields=["role"])

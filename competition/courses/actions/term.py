@@ -9,11 +9,12 @@ from django.utils.text import slugify
 
 from competition import access
 from competition.access import CourseSeat, Seat, Viewer
-from competition.core.actions import drafts, inputs
+from competition.core.actions import drafts, inputs, locks
+from competition.core.actions.deletion import mark_deleted, require_confirmed
 from competition.core.rules import schedule
 from competition.courses.reads import competitions
 from competition.errors import Conflict, Refused
-from competition.models import Course, Role
+from competition.models import Course, Job, Role
 from competition.models.settings import SETTINGS
 
 
@@ -97,3 +98,15 @@ def _copy_into(course: Course, source: Seat, *, shift: timedelta, now: datetime)
     except Refused as refusal:
         field = "first_deadline" if refusal.field == "closes_at" else None
         raise type(refusal)(f"{old.title}: {refusal.detail}", field=field) from None
+
+
+@transaction.atomic
+def delete_course(seat: CourseSeat, *, confirm: str) -> None:
+    """With its roster and all its competitions."""
+    seat.require(Role.ORGANIZER)
+    require_confirmed(confirm, seat.course.slug)
+    course = locks.course(seat.course.pk)
+    for competition in locks.competitions_of(course):
+        mark_deleted(course, competition.pk)
+    Job.objects.filter(kind=Job.Kind.INVITE, payload__course=course.pk).delete()
+    course.delete()

@@ -1,15 +1,15 @@
-"""The roster, invitations and the archives."""
+"""The roster and the invitations."""
 
 from typing import Any
 
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponse
 from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from competition.core.api.descriptions import Competition
-from competition.core.reads import archives, students
+from competition.core.reads import students
 from competition.core.reads.students import Progress
 from competition.core.responses import generated
 from competition.courses.actions import class_lists, enrolment, roster
@@ -17,7 +17,7 @@ from competition.courses.api.views import PeopleView, joined, routes
 from competition.courses.reads import invitations
 from competition.courses.rules.columns import FIELDS
 from competition.http.api_fields import Input, Link, Output, SentFile, Several, Switch, Text
-from competition.http.api_views import FILE, SeatView, View, nothing, operation, route
+from competition.http.api_views import FILE, View, nothing, operation
 from competition.infra import links
 from competition.models import Role
 from competition.models.fields import LARGEST_ID
@@ -210,20 +210,6 @@ class ClaimView(View):
         return Response(joined(seat, now=self.now))
 
 
-class ArchiveView(SeatView):
-    role = Role.ASSISTANT
-
-    @operation("course.archive", "Every submitted file, with a manifest (staff)", gives=FILE)
-    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
-        return generated.archive(archives.of_competition(self.seat))
-
-
-class OwnDataView(View):
-    @operation("account.export", "Your own data and submissions, as a zip", gives=FILE)
-    def get(self, request: Request) -> StreamingHttpResponse:
-        return generated.archive(archives.of_account(self.user))
-
-
 urlpatterns = [
     *routes("roster/", RosterView, "roster"),
     *routes("roster/<int:entry_id>/reissue/", ReissueView, "reissue_invitation"),
@@ -231,6 +217,4 @@ urlpatterns = [
     *routes("invitations.csv", MailMergeView, "mail_merge"),
     *routes("invitations/mail/", MailView, "mail_invitations"),
     path("roster/accept/", ClaimView.as_view(), name="accept_roster_invitation"),
-    route("submissions.zip", ArchiveView, "submissions_archive"),
-    path("account/export.zip", OwnDataView.as_view(), name="export_account"),
 ]

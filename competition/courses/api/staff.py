@@ -6,12 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from competition.accounts.actions import passwords
+from competition.accounts.api.accounts import AdministratorView
+from competition.core.api import descriptions
 from competition.core.api.descriptions import Competition
 from competition.courses.actions import staff
 from competition.courses.api.views import PeopleView, joined, routes
 from competition.courses.reads import staff_links
 from competition.http.api_fields import Input, Link, Output
-from competition.http.api_views import View, nothing, operation
+from competition.http.api_views import View, nothing, operation, route
 from competition.infra import links
 from competition.models import Role
 
@@ -99,7 +101,15 @@ class ResetLinkView(PeopleView):
         return self.give(Link, {"link": links.absolute(request, "reset_password", token)})
 
 
+class TakeOverView(AdministratorView):
+    @operation("administration.take_over", "Become a competition's organizer", gives=Competition)
+    def post(self, request: Request, slug: str) -> Response:
+        seat = staff.take_over(self.user, slug)
+        return self.give(Competition, descriptions.competition(seat, now=self.now))
+
+
 urlpatterns = [
+    route("take-over/", TakeOverView, "take_over"),
     *routes("staff/", MembersView, "staff"),
     *routes("staff/<int:user_id>/", MemberView, "staff_member"),
     *routes("staff/invitations/", InvitationsView, "staff_invitations"),

@@ -8,7 +8,6 @@ from rest_framework.response import Response
 
 from competition import access
 from competition.access import CourseSeat
-from competition.core.actions import deletion
 from competition.core.responses import generated
 from competition.courses.actions import term
 from competition.courses.reads import competitions, exports
@@ -78,7 +77,7 @@ class CourseView(View):
     @operation("courses.delete", "Delete it with its competitions (organizer)", query=Confirmation)
     def delete(self, request: Request, slug: str) -> Response:
         seat = access.course_seat(self.user, slug, Role.ORGANIZER)
-        deletion.delete_course(seat, **self.query(Confirmation))
+        term.delete_course(seat, **self.query(Confirmation))
         return nothing()
 
 

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST, require_safe
 from competition import access
 from competition.access import AnySeat, Seat
 from competition.accounts.actions import passwords
-from competition.accounts.pages.adapters import sign_up_first
 from competition.core.pages.forms.joining import JoinForm
 from competition.core.reads import students
 from competition.core.reads.students import Progress
@@ -32,9 +31,20 @@ from competition.courses.rules.changes import Changes
 from competition.courses.rules.class_list import ClassList
 from competition.courses.rules.columns import FIELDS
 from competition.errors import Conflict
-from competition.grading.pages.held import narrowed
 from competition.grading.reads import gradebook
-from competition.http.pages import blaming, done, paged, posted, route, routes, searched, show, url
+from competition.grading.reads.held import narrowed
+from competition.http.pages import (
+    blaming,
+    done,
+    paged,
+    posted,
+    route,
+    routes,
+    searched,
+    show,
+    sign_up_first,
+    url,
+)
 from competition.infra import links
 from competition.models import WAITING, Role, RosterEntry, User
 from scoring.tables.messages import counted
@@ -51,7 +61,7 @@ def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     groups["not on the roster"] = students.unlisted(everybody) if has_roster else []
     chosen, text = request.GET.get("show", ""), searched(request)
     found = [s for s in groups.get(chosen, everybody) if students.matches(s, text)]
-    if held := narrowed(request, seat):
+    if held := narrowed(request.GET, seat):
         found = [s for s in found if s.key in held.students or s.key in held.to_match]
     mailing = invitations.last_mailing(seat.course)
     return show(

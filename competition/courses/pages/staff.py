@@ -9,11 +9,10 @@ from django.views.decorators.http import require_POST
 
 from competition import access
 from competition.access import AnySeat
-from competition.accounts.pages.adapters import sign_up_first
-from competition.core.pages.forms.repairs import InvitationForm
 from competition.courses.actions import staff
+from competition.courses.pages.forms.staff import InvitationForm
 from competition.courses.reads import staff_links
-from competition.http.pages import blaming, done, posted, routes, show, url
+from competition.http.pages import blaming, done, posted, routes, show, sign_up_first, url
 from competition.infra import links
 from competition.models import Role, User
 from scoring.tables.messages import counted
@@ -66,9 +65,16 @@ def join_staff(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "courses/join_staff.html", {"invitation": invitation, "title": title})
 
 
+@require_POST
+def take_over(request: HttpRequest, slug: str) -> HttpResponse:
+    staff.take_over(request.user, slug)
+    return done(request, "You are now an organizer of this competition.", "manage", slug)
+
+
 urlpatterns = [
     *routes("manage/staff/", members, "staff", Role.ORGANIZER),
     *routes("manage/staff/<int:user_id>/remove/", remove, "remove_staff", Role.ORGANIZER),
     *routes("manage/staff/links/<int:invitation_id>/", revoke, "revoke_staff_link", Role.ORGANIZER),
     path("staff/<slug:token>/", join_staff, name="join_staff"),
+    path("admin/competitions/<slug:slug>/take-over/", take_over, name="take_over"),
 ]

@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 
 from competition import access
 from competition.access import CourseSeat
-from competition.core.actions import deletion
 from competition.core.reads import students
 from competition.core.responses import generated
 from competition.core.rules import schedule
@@ -112,7 +111,7 @@ def delete(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     form = ConfirmForm(seat.course.slug, **posted(request))
     if form.is_valid():
         with blaming(form):
-            deletion.delete_course(seat, **form.cleaned_data)
+            term.delete_course(seat, **form.cleaned_data)
             return done(request, f"“{seat.course.title}” is deleted.", "home")
     competitions = [one.competition for one in lines.seats_in(seat)]
     return show(request, seat, "courses/term/delete.html", form=form, competitions=competitions)

@@ -74,7 +74,7 @@ def work_out(competition: Competition, course: Course) -> Move:
         added=added,
         apart=apart,
         recognized=students.filter(user__in=course.roster.values("user"))
-        .exclude(user__in=competition.roster.exclude(user=None).values("user"))
+        .exclude(user__in=competition.course.roster.exclude(user=None).values("user"))
         .count(),
         unlisted=[
             n for pk, n in students.values_list("user", "user__username") if pk not in listed

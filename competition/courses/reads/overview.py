@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from competition.access import CourseSeat, Seat
-from competition.core.reads import students
-from competition.core.reads.attention import Matter
+from competition.core.hooks import Matter
+from competition.core.reads import attention, students
 from competition.core.reads.students import Progress, Student
 from competition.core.rules import schedule
 from competition.core.rules.schedule import State
 from competition.courses.reads import competitions
-from competition.grading.reads import attention
 from competition.models import Competition, Role
 
 OPENED = (State.OPEN, State.CLOSED, State.REVEALED)

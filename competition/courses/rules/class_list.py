@@ -12,6 +12,7 @@ from django.core.validators import validate_email
 from competition.courses.rules import columns, vocabulary
 from competition.courses.rules.list_file import ListFile
 from competition.courses.rules.vocabulary import plain
+from competition.grading.reads import exports
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import SHOWN, listed, on_lines, quoted, some
 
@@ -89,7 +90,7 @@ def interpret(
     for row, line in enumerate(file.lines):
         given = {field: _tidy(file.cells[column][row]) for field, column in found.items()}
         values = _values(given)
-        if not any(values.values()) or columns.POINTS_POSSIBLE in given.values():
+        if not any(values.values()) or exports.POINTS_POSSIBLE in given.values():
             continue
         if reason := _why_left_out(given, found, canvas=canvas):
             name = values.get("name") or next(filter(None, values.values()))

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from competition.courses.rules import vocabulary
 from competition.courses.rules.vocabulary import HEADINGS, plain
+from competition.grading.reads.exports import POINTS_POSSIBLE
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted, some
 
 Cells = Mapping[str, Sequence[str]]
 
-POINTS_POSSIBLE = "Points Possible"
 FIELDS = {
     "name": "name",
     "first_name": "first name",

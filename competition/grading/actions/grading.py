@@ -9,12 +9,13 @@ from competition.access import Seat
 from competition.core.actions import audit, inputs, ledger, locks
 from competition.errors import Conflict, Refused
 from competition.grading.actions import marks, waivers
-from competition.grading.actions.points import by_staff
-from competition.grading.reads import gradebook, marking
-from competition.grading.reads.marking import Change, Given, Marks
+from competition.grading.reads import gradebook
+from competition.grading.reads import marks as marking
+from competition.grading.reads.marks import Change, Given, Marks
 from competition.grading.rules import schemes, wording
 from competition.grading.rules.schemes import MOST_POINTS, Scheme
 from competition.models import Competition, Decision, Role
+from competition.models.causes import by_staff
 
 
 @transaction.atomic

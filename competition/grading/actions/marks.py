@@ -1,47 +1,18 @@
 """Entering marks, from a page or from a sheet, in a few statements however many there are."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import Any
 
-from django.core.files.base import File
 from django.db import transaction
 
 from competition.access import Seat
-from competition.core.actions import inputs, ledger, locks
+from competition.core.actions import ledger, locks
 from competition.core.rules import points as final_points
-from competition.courses.actions import class_lists
 from competition.errors import Conflict, NotFound, Refused
-from competition.grading.actions import points
-from competition.grading.reads import marking
-from competition.grading.reads.marking import Change, Given, Marks, Own
+from competition.grading.reads import marks as marking
+from competition.grading.reads.marks import Change, Given, Marks, Own
 from competition.grading.rules.schemes import SchemePart
-from competition.hand_ins.reads import mark_sheet
-from competition.models import AuditEvent, Decision, Role
+from competition.models import AuditEvent, Decision, Role, causes
 from scoring.tables.messages import some
-
-
-def read_sheet(
-    seat: Seat, file: "File[Any]", *, encoding: str = "", now: datetime
-) -> mark_sheet.Reading:
-    """What a filled-in sheet would change. Nothing is stored."""
-    work = marking.read(seat, now=now)
-    sheet = class_lists.scan(file, expected=mark_sheet.headings(work), encoding=encoding)
-    with inputs.refusing("file"):
-        return mark_sheet.read(work, sheet)
-
-
-def require_no_surprise(reading: mark_sheet.Reading, *, overwrite: bool) -> None:
-    """For a sheet that is entered with no preview, where nobody would see these."""
-    unseen = [change.team for change in reading.changes if change.unseen]
-    if unseen and not overwrite:
-        raise Conflict(
-            f"Since this sheet was downloaded, marks or students have changed in {some(unseen)}.",
-            field="overwrite",
-            for_scripts="See them with `dry_run`, and send `overwrite` to replace them.",
-        )
-    if reading.doubts and not all(change.new.comment.isascii() for change in reading.changes):
-        raise Refused(f"{' '.join(reading.doubts)} If it is right, name cp1252.", field="encoding")
 
 
 @transaction.atomic
@@ -63,7 +34,7 @@ def enter(seat: Seat, changes: Sequence[Change]) -> int:
             events.append(AuditEvent(competition=seat.competition, actor=seat.user, text=text))
     if decisions:
         names = some(list(dict.fromkeys(change.part for change in changes)))
-        cause = points.by_staff(seat.user, f"The mark for {names} was changed.")
+        cause = causes.by_staff(seat.user, f"The mark for {names} was changed.")
         with ledger.writing(seat.competition, cause, teams=ledger.NO_TEAM) as write:
             write.decide(decisions)
         AuditEvent.objects.bulk_create(events)

@@ -1,43 +1,30 @@
 """Storing each student's points as they are worked out, and their history when they change."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
 from competition.core.actions import locks
+from competition.core.reads.students import keys
 from competition.core.rules import schedule
 from competition.grading.reads import stored
 from competition.grading.reads.stored import LINE, SUMMARY, StudentLine, Summary
 from competition.grading.rules import evidence, schemes
 from competition.grading.rules.evidence import Evidence
 from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
-from competition.infra import bulk
-from competition.models import Competition, PointsChange, PointsEdition, StoredPoints, User
-
-
-@dataclass(frozen=True)
-class ChangeCause:
-    """Why points change. Students read the text, so it names nobody and gives no reason."""
-
-    text: str
-    actor_id: int | None
-    unnamed: str
-
-
-def by_staff(user: User, text: str) -> ChangeCause:
-    return ChangeCause(text, user.pk, "a deleted account")
-
-
-def by_student(text: str) -> ChangeCause:
-    return ChangeCause(text, None, "a student")
-
-
-def by_server(text: str) -> ChangeCause:
-    return ChangeCause(text, None, "the server")
-
+from competition.infra import bulk, editions
+from competition.models import (
+    Competition,
+    Decision,
+    PointsChange,
+    PointsEdition,
+    StoredPoints,
+    User,
+)
+from competition.models.causes import ChangeCause, by_server
 
 SCORED = by_server("The scores were brought up to date.")
 
@@ -169,9 +156,21 @@ def _store_history(history: list[PointsChange]) -> None:
     PointsChange.objects.bulk_create(history)
 
 
-def rename(competition: Competition, keys: Mapping[str, str]) -> None:
+def rename(competition: Competition, new_keys: Mapping[str, str]) -> None:
     """Students who go by other keys from now on keep their history."""
     for model in (StoredPoints, PointsChange):
-        rows = model.objects.filter(competition=competition, student__in=keys)
-        renamed = [(keys[key], pk) for key, pk in rows.values_list("student", "pk")]
+        rows = model.objects.filter(competition=competition, student__in=new_keys)
+        renamed = [(new_keys[key], pk) for key, pk in rows.values_list("student", "pk")]
         bulk.update(model, ["student"], renamed)
+
+
+def forget_account(user: User) -> None:
+    """Before an account is deleted. Its history of points stays only with a line of a roster."""
+    history = PointsChange.objects.filter(student=keys(user_id=user.pk)[0])
+    for entry_id, course_id in user.roster_entries.values_list("pk", "course"):
+        history.filter(competition__course=course_id).update(student=keys(entry_id=entry_id)[0])
+    history.delete()
+    overrides = Decision.objects.filter(actor=user, kind=Decision.Kind.OVERRIDE)
+    overridden = Competition.objects.filter(decisions__in=overrides).distinct()
+    for competition in overridden.order_by("pk"):
+        editions.points_may_change(competition)  # Its stored explanations name the account.

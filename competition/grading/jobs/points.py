@@ -1,41 +1,16 @@
 """Keeping the stored points up to date, where no write has done so itself."""
 
-from datetime import datetime
-
 from django.db import transaction
-from django.db.models import F, Q
 from django.utils import timezone
 
 from competition.core.actions import ledger
 from competition.core.jobs import leases
 from competition.core.rules import schedule
 from competition.grading.actions import points
-from competition.grading.reads import differences, stored
+from competition.grading.reads import differences
 from competition.grading.rules import evidence, schemes
 from competition.grading.rules.outcome import Outcome, outcome
-from competition.infra import dispatch
-from competition.models import WAITING, AuditEvent, Competition, Job, Phase, PointsEdition
-
-# While scores come in, the points are worked out this often within `stored.lag`.
-ROUNDS_WITHIN_LAG = 4
-
-
-def start_due(*, now: datetime) -> None:
-    """Scores alone are followed only where somebody reads the stored points."""
-    graded = Competition.objects.filter(phase=Phase.LAUNCHED).exclude(grading={})
-    watched = Q(show_points=True) | Q(revealed_at__isnull=False) | Q(closes_at__lte=now)
-    written = Q(points_edition=None) | Q(edition__gt=F("points_edition__edition"))
-    scored = watched & Q(points_edition__changes__gt=F("points_edition__recorded"))
-    for competition in graded.filter(written | scored | Q(points_edition__due_at__lte=now)):
-        last = PointsEdition.objects.filter(competition=competition).first()
-        if last and last.edition == competition.edition and not schedule.is_revealed(competition):
-            pause = stored.lag(last) / ROUNDS_WITHIN_LAG
-            if last.read_at <= now < last.read_at + pause:
-                continue
-        earlier = competition.jobs.filter(kind=Job.Kind.POINTS)
-        if not earlier.filter(Q(status__in=WAITING) | leases.just_failed(now=now)).exists():
-            earlier.delete()
-            dispatch.start(Job.Kind.POINTS, competition)
+from competition.models import AuditEvent, Competition, Job, causes
 
 
 def record(job: Job) -> None:
@@ -50,7 +25,7 @@ def apply_todays_rules(job: Job) -> None:
     The job's `problems` list whom that has changed anything for.
     """
     found = []
-    cause = points.by_server("An upgrade changed which files are late.")
+    cause = causes.by_server("An upgrade changed which files are late.")
     with ledger.writing(job.subject, cause):
         competition = Competition.objects.get(pk=job.subject.pk)
         if not schedule.is_revealed(competition):

@@ -8,7 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from competition.errors import Refused
-from competition.grading.reads.marking import Given
+from competition.grading.reads.marks import Given
 from competition.grading.rules import schemes, wording
 from competition.grading.rules.assessing import Overridden
 from competition.grading.rules.schemes import (

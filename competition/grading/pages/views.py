@@ -26,11 +26,11 @@ from competition.grading.pages.forms import (
     SchemeEditor,
     WaiverForm,
 )
-from competition.grading.pages.held import narrowed
 from competition.grading.pages.histograms import histogram
 from competition.grading.reads import changes, exports, gradebook, own
 from competition.grading.reads.gradebook import Grade, Gradebook
-from competition.grading.reads.marking import Marks
+from competition.grading.reads.held import narrowed
+from competition.grading.reads.marks import Marks
 from competition.grading.rules import schemes
 from competition.http import once
 from competition.http.pages import blaming, done, paged, posted_to, route, searched, show
@@ -94,7 +94,7 @@ def _of_class(request: HttpRequest, seat: Seat, book: Gradebook) -> dict[str, An
     everybody, text = [grade.student for grade in book.grades], searched(request)
     has_roster = any(student.entry_id for student in everybody)
     found = [grade for grade in book.grades if students.matches(grade.student, text)]
-    if held := narrowed(request, seat, book):
+    if held := narrowed(request.GET, seat, book):
         found = [grade for grade in found if grade.student.key in held.students]
     history = changes.to_final_points(seat.competition)
     changed = [one for one in history if one.at.isoformat() == request.GET.get("changed")]

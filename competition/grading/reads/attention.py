@@ -1,29 +1,29 @@
-"""What needs staff's attention in a competition, with the holds on its points."""
+"""The holds on a competition's points, and what an upgrade changed, for “Needs attention”."""
 
 from collections.abc import Iterator
 from datetime import datetime
 
-from competition.access import Seat
-from competition.core.reads import attention
-from competition.core.reads.attention import Matter
+from competition.core.hooks import Matter
+from competition.core.rules import schedule
 from competition.grading.reads import stored
 from competition.grading.rules import schemes
 from competition.grading.rules.holds import Code
-from competition.lti.reads import columns
-from competition.models import Competition, Phase
+from competition.infra import dispatch
+from competition.models import Competition, Job, Phase, Status
 
 
-def matters(seat: Seat, *, now: datetime) -> list[Matter]:
-    if not seat.is_staff:
-        return []
-    differences = (Matter(text, "gradebook") for text in columns.differences(seat.competition))
-    holds = list(_holds(seat.competition, now=now))
-    listed = {matter.hold for matter in holds}
-    others = (one for one in attention.matters(seat, now=now) if one.hold not in listed)
-    return [*others, *holds, *differences]
+def of_upgrade(competition: Competition) -> Iterator[Matter]:
+    job = (
+        None
+        if schedule.is_revealed(competition)
+        else dispatch.latest(competition, Job.Kind.UPGRADE)
+    )
+    if job and job.status == Status.DONE and job.problems:
+        told = f"Students for whom the upgrade changed which files are late: {len(job.problems)}."
+        yield Matter(told, "audit_log")
 
 
-def _holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:
+def of_holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:
     """Students' holds are listed once the points that they hold are due."""
     scheme = schemes.stored(competition) if competition.phase == Phase.LAUNCHED else None
     if scheme is None:

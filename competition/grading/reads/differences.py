@@ -8,7 +8,7 @@ from functools import cached_property
 from competition.core.reads import students
 from competition.core.reads.students import Student
 from competition.core.rules import facts, regrouping, schedule
-from competition.core.rules.facts import Handed
+from competition.core.rules.facts import TeamFile
 from competition.core.rules.placement import Placement
 from competition.core.rules.regrouping import Wishes
 from competition.grading.rules import evidence, schemes, wording
@@ -101,15 +101,15 @@ def _figures(competition: Competition, book: Outcome, grade: StudentOutcome) -> 
 
 
 def _of_files(competition: Competition, had: StudentOutcome, has: StudentOutcome) -> Iterator[str]:
-    def version(file: Handed | None) -> str:
+    def version(file: TeamFile | None) -> str:
         return f"that of {schedule.written(competition, file.received_at)}" if file else "none"
 
     then, now = had.team, has.team
     for verb, files in (("loses", then.files - now.files), ("gains", now.files - then.files)):
         if files:
             yield f"{verb} the submissions {listed(_numbers(files)[:5], len(files))}"
-    for key, file in {**then.hand_ins, **now.hand_ins}.items():
-        old, new = then.hand_ins.get(key), now.hand_ins.get(key)
+    for key, file in {**then.team_files, **now.team_files}.items():
+        old, new = then.team_files.get(key), now.team_files.get(key)
         if version(old) != version(new):
             yield f"{file.name}: {version(old)} → {version(new)}"
         elif old != new:
@@ -125,6 +125,6 @@ def _harms(competition: Competition, had: StudentOutcome, has: StudentOutcome) -
     assert had.terms is not None
     assert has.terms is not None
     then, now = (_extension(competition, one) or competition.closes_at for one in (had, has))
-    keeps_hand_ins = had.team.hand_ins.items() <= has.team.hand_ins.items()
-    keeps_all = had.team.files <= has.team.files and keeps_hand_ins and then <= now
+    keeps_team_files = had.team.team_files.items() <= has.team.team_files.items()
+    keeps_all = had.team.files <= has.team.files and keeps_team_files and then <= now
     return not keeps_all or had.terms.disqualified != has.terms.disqualified

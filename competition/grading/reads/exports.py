@@ -6,7 +6,6 @@ from operator import attrgetter
 
 from competition.access import Seat
 from competition.core.reads.students import Student
-from competition.courses.rules.columns import POINTS_POSSIBLE
 from competition.errors import Conflict, NotFound
 from competition.grading.reads import gradebook
 from competition.grading.reads.gradebook import Grade, Gradebook
@@ -17,6 +16,8 @@ from competition.infra import sheets
 from competition.infra.sheets import Cell, Rows, Sheet
 from scoring.tables.messages import some
 
+# The name of the row in which a Canvas gradebook has each column's maximum.
+POINTS_POSSIBLE = "Points Possible"
 WHOLE_CSV, WHOLE_XLSX = "gradebook.csv", "gradebook.xlsx"
 CANVAS, MOODLE = "gradebook-canvas.csv", "gradebook-moodle.csv"
 WHOLE = (WHOLE_CSV, WHOLE_XLSX)

@@ -40,7 +40,9 @@ def points_of(seat: Seat) -> OwnPoints:
         return OwnPoints(holds=holds.told([holds.hold(holds.Code.STALE_SCHEME)] if is_held else []))
     known_as = []
     if competition.show_points and seat.viewer.is_authenticated and not seat.is_staff:
-        entry = competition.roster.filter(user=seat.user).values_list("pk", flat=True).first()
+        entry = (
+            competition.course.roster.filter(user=seat.user).values_list("pk", flat=True).first()
+        )
         known_as = keys(entry_id=entry, user_id=seat.user.pk)
     team = seat.team if seat.participant else None
     summary, line = stored.read(competition, next(iter(known_as), None), team, now=timezone.now())

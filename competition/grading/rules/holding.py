@@ -120,7 +120,7 @@ class OnStudents:
     def _has_sent(self, participant: int) -> bool:
         """Whether their team has a hand-in, or a submission that can count."""
         team = self.boards.now.scores_of(participant)
-        return bool(team.files or team.hand_ins or self.boards.deleted_teams.get(participant))
+        return bool(team.files or team.team_files or self.boards.deleted_teams.get(participant))
 
     @cached_property
     def _strangers(self) -> frozenset[int]:

@@ -9,13 +9,12 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from competition.core.rules import finals
-from competition.core.rules.facts import Handed, Sent
+from competition.core.rules import finals, versions
+from competition.core.rules.facts import Sent, TeamFile
 from competition.core.rules.finals import Candidate
 from competition.core.rules.placement import Placement
 from competition.grading.rules.evidence import Evidence
 from competition.grading.rules.schemes import On, exact
-from competition.hand_ins import rules as hand_ins
 from competition.models import WAITING, Status, Timing
 
 # A score for each source: see `SchemePart.source`.
@@ -35,7 +34,7 @@ class Awaited(NamedTuple):
 class TeamScores:
     # The submissions that can count, on time or late.
     files: frozenset[int] = frozenset()
-    hand_ins: Mapping[str, Handed] = field(default_factory=dict)
+    team_files: Mapping[str, TeamFile] = field(default_factory=dict)
     finals: Sequence[int] = ()
     # The best public score on time, and the scores by board.
     public: float | None = None
@@ -65,7 +64,7 @@ def of_teams(
         if not placed.terms(team).disqualified:
             found[team] = own
         elif at is None:  # Its files count again once it is reinstated.
-            found[team] = TeamScores(own.files, own.hand_ins)
+            found[team] = TeamScores(own.files, own.team_files)
     return found
 
 
@@ -107,7 +106,7 @@ def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | No
         ]
     return TeamScores(
         files=frozenset(files),
-        hand_ins=hand_ins.counting(file for lot in lots for file in lot.hand_ins),
+        team_files=versions.latest_by_name(file for lot in lots for file in lot.team_files),
         finals=sorted(final.submission_id for final in chosen),
         public=public,
         on_time=_by_finals(evidence, on_time, chosen),

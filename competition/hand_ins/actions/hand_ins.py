@@ -12,10 +12,11 @@ from django.db import transaction
 from competition import access
 from competition.access import Seat
 from competition.core.actions import audit, inputs, locks
+from competition.core.rules import versions
 from competition.errors import Conflict, Forbidden, Refused
 from competition.hand_ins import rules
 from competition.infra import dispatch, editions, files
-from competition.models import HandIn, Role, Team, hand_in_names
+from competition.models import HandIn, Role, Team, fields
 
 Sent = Sequence["File[Any]"]
 UNCHANGED = "Nothing was handed in, and any earlier version stays."
@@ -91,8 +92,8 @@ def _checked(seat: Seat, file: "File[Any]", *, now: datetime) -> HandIn:
 
 
 def _new_to(team: Team, rows: list[HandIn]) -> list[HandIn]:
-    has = {key: row.sha256 for key, row in rules.counting(team.hand_ins.all()).items()}
-    return [row for row in rows if has.get(hand_in_names.folded(row.name)) != row.sha256]
+    has = {key: row.sha256 for key, row in versions.latest_by_name(team.hand_ins.all()).items()}
+    return [row for row in rows if has.get(fields.folded_file_name(row.name)) != row.sha256]
 
 
 def _keep(seat: Seat, team: Team, rows: list[HandIn]) -> None:

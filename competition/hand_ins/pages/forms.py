@@ -7,9 +7,10 @@ from django import forms
 from pydantic import TypeAdapter, ValidationError
 
 from competition.errors import Refused
-from competition.grading.reads import marking
-from competition.grading.reads.marking import Change, Given, Marking, TeamWork
+from competition.grading.reads.marks import Change, Given
 from competition.grading.rules.schemes import SchemePart
+from competition.hand_ins.reads import marking as hand_ins_marking
+from competition.hand_ins.reads.marking import Marking, TeamWork
 from competition.http import previews
 from competition.http.forms import ChosenFile, ChosenFiles
 
@@ -68,7 +69,7 @@ class Line:
 
 def _key(team_id: int | str, part: str) -> str:
     """By the part's name, so that an old tab cannot mark another part in its place."""
-    return f"{team_id}-{marking.digests(part, Given())[0]}"
+    return f"{team_id}-{hand_ins_marking.digests(part, Given())[0]}"
 
 
 def lines(work: Marking, teams: Sequence[TeamWork], sent: Mapping[str, str]) -> list[Line]:
@@ -81,9 +82,9 @@ def _cells(team: TeamWork, part: SchemePart, sent: Mapping[str, str]) -> Cells:
     points, comment = sent.get(f"points-{key}", ""), sent.get(f"comment-{key}")
     stamp = sent.get(f"stamp-{team.due.team_id}", "")
     try:
-        change = marking.change(team, part, points=points, comment=comment, stamp=stamp)
+        change = hand_ins_marking.change(team, part, points=points, comment=comment, stamp=stamp)
     except Refused as refusal:
-        untouched = marking.digests(part.name, Given(comment=comment or ""))[1] in stamp
+        untouched = hand_ins_marking.digests(part.name, Given(comment=comment or ""))[1] in stamp
         return Cells(
             key,
             part,
@@ -104,7 +105,7 @@ def _cells(team: TeamWork, part: SchemePart, sent: Mapping[str, str]) -> Cells:
             f"mark, which is: {stored.told}. {stored.comment}"
         )
     new = change.new
-    typed = new.written or (marking.REMOVE if change.sets_points else "")
+    typed = new.written or (hand_ins_marking.REMOVE if change.sets_points else "")
     return Cells(key, part, typed, new.comment, change, problem)
 
 

@@ -11,12 +11,12 @@ from competition.access import Seat
 from competition.core.reads import students
 from competition.errors import Conflict, NotFound
 from competition.grading.actions import marks
-from competition.grading.pages.held import narrowed
-from competition.grading.reads import marking
-from competition.grading.reads.marking import TeamWork
+from competition.grading.reads.held import narrowed
 from competition.hand_ins import responses
-from competition.hand_ins.actions import hand_ins
+from competition.hand_ins.actions import hand_ins, sheets
 from competition.hand_ins.pages.forms import HandInForm, PreviewedForm, SheetForm, lines, stray
+from competition.hand_ins.reads import marking as hand_ins_marking
+from competition.hand_ins.reads.marking import TeamWork
 from competition.hand_ins.reads.receipts import of_team
 from competition.hand_ins.rules import asked
 from competition.http import receipt
@@ -59,9 +59,9 @@ def _is_wanted(request: HttpRequest, team: TeamWork) -> bool:
 
 
 def collect(request: HttpRequest, seat: Seat) -> HttpResponse:
-    work, sent = marking.read(seat, now=timezone.now()), request.POST.dict()
+    work, sent = hand_ins_marking.read(seat, now=timezone.now()), request.POST.dict()
     found = [team for team in work.teams if _is_wanted(request, team)]
-    if held := narrowed(request, seat):
+    if held := narrowed(request.GET, seat):
         found = [team for team in found if any(one.key in held.students for one in team.members)]
     page = paged(request, found, TEAMS_A_PAGE)
     # The page that was sent may have held other teams than it would now.
@@ -117,7 +117,7 @@ def upload_marks(request: HttpRequest, seat: Seat) -> HttpResponse:
     reading = None
     if form.is_valid():
         with blaming(form):
-            reading = marks.read_sheet(seat, **form.cleaned_data, now=timezone.now())
+            reading = sheets.read_sheet(seat, **form.cleaned_data, now=timezone.now())
             previewed = PreviewedForm.carrying(reading.changes)
     context = {"form": form, "previewed": previewed, "reading": reading}
     return show(request, seat, "hand_ins/sheet.html", **context)

@@ -6,9 +6,9 @@ from datetime import datetime
 from django.utils.text import slugify
 
 from competition.access import Seat
-from competition.core.reads.archives import Archive, OnLost, Zip
-from competition.grading.reads import marking
+from competition.hand_ins.reads import marking as hand_ins_marking
 from competition.infra import sheets
+from competition.infra.archives import Archive, OnLost, Zip
 from competition.infra.sheets import Cell
 
 HEADINGS = ("team_id", "team", "members", "name", "status", "path", "received_at", "by", "sha256")
@@ -16,7 +16,7 @@ HEADINGS = ("team_id", "team", "members", "name", "status", "path", "received_at
 
 def of_competition(seat: Seat, *, now: datetime) -> Archive:
     """Each team's latest files in a folder, and `manifest.csv`, which also has the missing."""
-    teams = marking.read(seat, now=now).teams
+    teams = hand_ins_marking.read(seat, now=now).teams
     stored = seat.competition.hand_ins.in_bulk()
     zone = seat.competition.zone
 
@@ -30,7 +30,7 @@ def of_competition(seat: Seat, *, now: datetime) -> Archive:
             for file in (*due.files, *due.unasked):
                 path = None
                 if file.id in stored:
-                    path = yield from packed.send_as(stored[file.id], f"{folder}/{file.name}")
+                    path = yield from packed.send(stored[file.id], f"{folder}/{file.name}")
                 status = "handed in" if file in due.files else "no longer asked for"
                 at = file.received_at.astimezone(zone).isoformat(timespec="seconds")
                 found = [status if path else "lost", path, at, file.author, file.sha256]

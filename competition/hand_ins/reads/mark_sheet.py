@@ -12,9 +12,10 @@ from competition.courses.rules import class_list
 from competition.courses.rules.columns import unnumbered
 from competition.courses.rules.list_file import ListFile
 from competition.errors import Conflict, Refused
-from competition.grading.reads import marking
-from competition.grading.reads.marking import Change, Given, Marking, TeamWork
+from competition.grading.reads.marks import Change, Given
 from competition.grading.rules.schemes import SchemePart
+from competition.hand_ins.reads import marking as hand_ins_marking
+from competition.hand_ins.reads.marking import Marking, TeamWork
 from competition.infra import sheets
 from competition.infra.sheets import Cell, Sheet
 from scoring.tables.errors import InvalidFile
@@ -102,9 +103,12 @@ def _comment(row: Row, team: TeamWork, part: SchemePart) -> str:
     """Programs respell escapes and accents. A cell that may be a known comment is that comment."""
     heading = _of_part(part)[1]
     text, cell = _text(row, heading), row.get(heading, "")
-    known = {*row.get(STAMP, "").split("-"), *marking.digests(part.name, team.marks[part.name])}
+    known = {
+        *row.get(STAMP, "").split("-"),
+        *hand_ins_marking.digests(part.name, team.marks[part.name]),
+    }
     for reading in (text, cell, unescape(cell), unicodedata.normalize("NFC", text)):
-        if marking.digests(part.name, Given(comment=reading))[1] in known:
+        if hand_ins_marking.digests(part.name, Given(comment=reading))[1] in known:
             return reading
     return text
 
@@ -153,5 +157,7 @@ def _changes(work: Marking, teams: _Teams, row: Row) -> Iterator[Change]:
             continue
         team, stamp = teams.of(row), row.get(STAMP, "")
         comment = _comment(row, team, part)
-        if found := marking.change(team, part, points=points, comment=comment or None, stamp=stamp):
+        if found := hand_ins_marking.change(
+            team, part, points=points, comment=comment or None, stamp=stamp
+        ):
             yield found

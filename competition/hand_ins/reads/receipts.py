@@ -8,10 +8,11 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from competition.access import Seat
+from competition.core.rules import versions
 from competition.core.rules.sorting import alphabetical
 from competition.errors import NotFound
 from competition.hand_ins import rules
-from competition.models import Competition, HandIn, Role, Team, hand_in_names
+from competition.models import Competition, HandIn, Role, Team, fields
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,8 @@ def _receipts(competition: Competition, rows: QuerySet[HandIn]) -> dict[int, lis
 
 
 def _due(competition: Competition, team: Team, sent: Sequence[Receipt], *, now: datetime) -> Due:
-    asked = {hand_in_names.folded(name): name for name in rules.asked(competition)}
-    latest = rules.counting(sent)
+    asked = {fields.folded_file_name(name): name for name in rules.asked(competition)}
+    latest = versions.latest_by_name(sent)
     return Due(
         team_id=team.pk,
         team=team.name,

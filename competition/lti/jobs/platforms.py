@@ -7,64 +7,26 @@ import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, Sum
-from django.db.models.expressions import CombinedExpression
 from django.utils import timezone
 
 from competition.core.jobs import leases
 from competition.core.rules import schedule
 from competition.errors import Refused
-from competition.infra import dispatch
 from competition.lti.actions import grades, rosters
+from competition.lti.actions.schedule import PROVISIONAL_EVERY
 from competition.lti.jobs.platform_columns import ColumnUpdate, news
 from competition.lti.reads import columns
 from competition.lti.reads.calls import Busy, Failed
 from competition.lti.reads.columns import Column
 from competition.lti.reads.services import Gone, Services
-from competition.models import WAITING, Job, payloads
+from competition.models import Job, payloads
 from competition.models.lti import CourseLink, Delivery, LineItem
 
-MEMBERS_EVERY = timedelta(days=1)
-# Changes are noticed at once. This is for what time and scoring make final before the reveal.
-PROVISIONAL_EVERY = timedelta(minutes=5)
 # This is for what changes on the platform.
 FINAL_EVERY = timedelta(hours=1)
 LONGEST_PAUSE = timedelta(minutes=15)
 # Then other jobs have their turn, and the points are read afresh.
 ROUND_SECONDS = 20
-
-
-def start_due(*, now: datetime) -> None:
-    links = CourseLink.objects.defer("members")
-    if not links.exists():  # Most servers have none, and this runs every second.
-        return
-    for link in links.filter(roster_due_at__lte=now).exclude(members_url=""):
-        _start(link, Job.Kind.MEMBERS, roster_due_at=now + MEMBERS_EVERY)
-    in_use = LineItem.objects.filter(Q(released=True) | ~Q(url=""), link=OuterRef("pk"))
-    sending = links.filter(Q(sends_automatically=True) | Exists(in_use))
-    for link in sending.exclude(paused_until__gt=now).annotate(changes=_changes()):
-        if link.grades_due_at <= now or link.changes != link.changes_seen:
-            due_at = now + PROVISIONAL_EVERY
-            _start(link, Job.Kind.GRADES, changes_seen=link.changes, grades_due_at=due_at)
-
-
-def _changes() -> CombinedExpression:
-    """Before the reveal every upload counts as a change, so only other writes are followed."""
-    of = "course__competitions"
-    revealed = Q(**{f"{of}__revealed_at__isnull": False})
-    to_points = Sum(f"{of}__points_edition__changes", filter=revealed, default=0)
-    return to_points + Sum(f"{of}__edition", default=0)
-
-
-@transaction.atomic
-def _start(link: CourseLink, kind: Job.Kind, **fields: object) -> None:
-    """One at a time, so that an older value never overtakes a newer one."""
-    earlier = rosters.jobs_of(link, kind)
-    if not earlier.filter(status__in=WAITING).exists():
-        earlier.exclude(status__in=WAITING).delete()
-        CourseLink.objects.filter(pk=link.pk).update(**fields)
-        dispatch.start(kind, None, payloads.Linked(link=link.pk))
 
 
 def read_members(job: Job) -> None:

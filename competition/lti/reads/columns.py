@@ -168,7 +168,7 @@ def sending(link: CourseLink, competition: Competition) -> list[Sending]:
     found: list[Sending] = []
     columns = without_points(competition)
     held = is_outdated(competition, columns)
-    has_students = competition.roster.filter(dropped=False).exists()
+    has_students = competition.course.roster.filter(dropped=False).exists()
     for column in columns:
         item = competition.line_items.filter(checkpoint=column.checkpoint).first() or LineItem()
         counts = Counter(item.deliveries.values_list("state", flat=True) if item.pk else [])

@@ -70,7 +70,7 @@ def upload_roster(contest, *names):
 
 
 def claim(contest, name):
-    enrolment.claim(person(name), contest.competition.roster.get(name=name).token)
+    enrolment.claim(person(name), contest.competition.course.roster.get(name=name).token)
 
 
 def test_a_dropped_students_work_ranks_again_with_them_and_not_with_a_newcomer(contest):

@@ -7,6 +7,7 @@ from django.core.files.storage import storages
 from django.urls import reverse
 from django.utils import timezone
 
+from competition.accounts.reads import export
 from competition.core.actions import recovery, repairs
 from competition.core.jobs import predictions, vault
 from competition.core.reads import archives, attention, losses
@@ -200,7 +201,7 @@ def test_archives_are_whole_and_say_what_they_lack(played, how):
 
     for archive, count in (
         (archives.of_competition(played.staff), 5),
-        (archives.of_account(person("ann")), 2),
+        (export.of_account(person("ann")), 2),
     ):
         with zipfile.ZipFile(io.BytesIO(b"".join(archive.chunks(files.record_loss)))) as packed:
             assert (packed.testzip(), len(packed.namelist())) == (None, count)

@@ -41,7 +41,7 @@ def test_no_answer_fails_or_names_a_deleted_account(db, noon):
     contest.merge(table.PARTICIPANT, "gone-mate")
     regroup(contest, one="", two="Owls", three="Larks", four="")
     for email, name in (("two", "gone-listed"), ("three", "dropped"), ("four", "staying")):
-        entry = contest.competition.roster.get(email__startswith=email)
+        entry = contest.competition.course.roster.get(email__startswith=email)
         enrolment.claim(person(name), entry.token)
     regroup(contest, one="", two="Owls", four="Larks")
     for name in GONE:

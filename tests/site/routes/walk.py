@@ -127,7 +127,7 @@ class Scene:
         (handed_in,) = hand_ins.hand_in(
             contest.seat(who.PARTICIPANT), [upload("A report")], now=now
         )
-        listed = contest.competition.roster.get()
+        listed = contest.competition.course.roster.get()
         invitation = staff.invite(boss, Role.ASSISTANT)
         self.values = {
             "slug": contest.slug,

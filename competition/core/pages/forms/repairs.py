@@ -3,19 +3,11 @@ from django import forms
 from competition.core.actions.repairs import MAX_GRANT
 from competition.core.rules import team_names
 from competition.http.forms import ChosenFile, Moment, ReasonForm
-from competition.models import Role
 
 
 class AnnouncementForm(forms.Form):
     text = forms.CharField(
         label="Announcement", widget=forms.Textarea({"rows": 2}), help_text="In Markdown."
-    )
-
-
-class InvitationForm(forms.Form):
-    role = forms.TypedChoiceField(
-        coerce=lambda value: Role(int(value)),
-        choices=[(role.value, role.label) for role in (Role.ASSISTANT, Role.ORGANIZER)],
     )
 
 

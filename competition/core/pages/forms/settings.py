@@ -10,9 +10,9 @@ from django.core.validators import MinValueValidator
 from django.db.models import TextField
 from django.utils import timezone
 
+from competition import access
 from competition.core.actions import drafts
 from competition.core.rules import settings
-from competition.courses.pages.forms.roster import organized_courses
 from competition.http.forms import Editing, Moment
 from competition.models import Competition, User
 from competition.models.fields import time_zones
@@ -136,3 +136,8 @@ class NewCompetitionForm(_Settings):
         return str(
             self.cleaned_data["slug"] or drafts.free_slug(self.cleaned_data.get("title", ""))
         )
+
+
+def organized_courses(user: User) -> list[tuple[str, str]]:
+    seats = access.course_seats(user)
+    return [(seat.course.slug, seat.course.title) for seat in seats if seat.is_organizer]

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from competition import access
+from competition.core.pages.forms.settings import organized_courses
 from competition.core.reads.students import Student
 from competition.core.rules import schedule
 from competition.courses.rules.changes import Changes
@@ -87,11 +87,6 @@ class ApplyForm(Editing):
             kept[f"initial-{name}"] = shown or str(getattr(plan, name))
             kept[name] = data.get(name, "") if shown else getattr(plan, name)
         return cls(course, plan, data=kept)
-
-
-def organized_courses(user: User) -> list[tuple[str, str]]:
-    seats = access.course_seats(user)
-    return [(seat.course.slug, seat.course.title) for seat in seats if seat.is_organizer]
 
 
 class MoveForm(forms.Form):

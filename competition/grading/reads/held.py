@@ -1,8 +1,8 @@
 """Narrowing a staff page to what a hold is about: `?hold=CODE`, and for one student `&student=`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-from django.http import HttpRequest
+from typing import Any
 
 from competition.access import AnySeat, Seat
 from competition.grading.reads import gradebook
@@ -27,9 +27,15 @@ class Narrowed:
     # The ids of what causes it.
     causes: set[str]
 
+    @property
+    def submission_ids(self) -> list[int]:
+        return [int(pk) for pk in self.causes if pk.isdecimal()]
 
-def narrowed(request: HttpRequest, seat: AnySeat, book: Gradebook | None = None) -> Narrowed | None:
-    code, key = request.GET.get("hold"), request.GET.get("student")
+
+def narrowed(
+    query: Mapping[str, Any], seat: AnySeat, book: Gradebook | None = None
+) -> Narrowed | None:
+    code, key = query.get("hold"), query.get("student")
     if code not in holds.WAIVABLE or not isinstance(seat, Seat):
         return None
     book = book or gradebook.read(seat)

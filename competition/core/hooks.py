@@ -1,0 +1,138 @@
+"""How the core calls the subjects without importing them.
+
+A subject subclasses `Hooks` in its own `hooks.py`, overrides the methods that concern it, and is
+named in `config/subjects.py`. What only workers need is in `core.jobs.hooks`.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Any, NamedTuple, Protocol
+
+from django.conf import settings
+from django.db.models import Model, QuerySet
+from django.utils.module_loading import import_string
+
+from competition.access import Seat
+from competition.models import Competition, Submission, User
+from competition.models.causes import ChangeCause
+
+
+@dataclass(frozen=True)
+class Matter:
+    """One line of the staff's list “Needs attention”, and the route of the page that it opens."""
+
+    text: str
+    route: str
+    # For a hold on points: the button that clears it, and how many students have it.
+    button: str = ""
+    students: int = 0
+    # The code of a hold. A matter replaces those of earlier subjects that have the same code.
+    hold: str = ""
+
+
+class LossText(NamedTuple):
+    """What staff are told about a stored file if it is lost."""
+
+    name: str
+    effect: str
+    remedy: str
+
+
+class SubmissionFilter(Protocol):
+    @property
+    def submission_ids(self) -> Collection[int]: ...
+
+
+@dataclass
+class Write:
+    """One write of `core.actions.ledger`. Its competition and all the teams are locked."""
+
+    # As it is stored. It is read again when the write has ended.
+    competition: Competition
+    cause: ChangeCause
+    # Set when the write has ended: it changed only the roster, and moved nobody.
+    is_idle: bool = False
+
+
+class Hooks:
+    """Every method does nothing until a subject overrides it."""
+
+    # A model of files that move between teams with their students, as submissions do. It has
+    # `competition`, `team`, `path`, `sha256` and the fields of `core.rules.facts.TeamFile`.
+    team_file_model: type[Model] | None = None
+
+    # A competition's settings. Each of these runs in the transaction that stores them.
+
+    def check_settings(
+        self, competition: Competition, *, changed: Collection[str], now: datetime
+    ) -> None:
+        """Raise `Refused` for settings that the subject cannot work with. Nothing is saved yet."""
+
+    def competition_created(self, competition: Competition) -> None:
+        """A new draft or a copy has been saved, with its course and its staff."""
+
+    def settings_changed(self, seat: Seat, *, changed: Collection[str]) -> None:
+        """These settings have been saved. Raising `Refused` takes the change back."""
+
+    def settings_of_copy(self, source: Competition, *, closes_at: datetime) -> dict[str, object]:
+        """The fields that a copy with this deadline does not simply take over."""
+        return {}
+
+    def closing_early(self, competition: Competition) -> None:
+        """An organizer is about to move the deadline to now."""
+
+    # Writes and background work.
+
+    def around_write(self, write: Write) -> AbstractContextManager[None]:
+        """Entered before any fact is added, and left after the derived columns are rebuilt."""
+        return nullcontext()
+
+    def start_due_jobs(self, *, now: datetime) -> None:
+        """The sweeper calls it once a second."""
+
+    # What staff are shown.
+
+    def attention(self, seat: Seat, *, now: datetime) -> Iterable[Matter]:
+        return ()
+
+    def note_on_closing(self, competition: Competition, *, now: datetime) -> str:
+        """A sentence for the organizer who is about to close early."""
+        return ""
+
+    def loss_texts(self, competition: Competition) -> Mapping[str, LossText]:
+        """For the subject's stored files, by their location under the data folder."""
+        return {}
+
+    def submission_filter(self, seat: Seat, query: Mapping[str, Any]) -> SubmissionFilter | None:
+        """The filter that the page's query asks for, on the staff's list of all submissions."""
+        return None
+
+    # A person's account.
+
+    def export_account(self, user: User) -> Mapping[str, list[dict[str, Any]]]:
+        """Lists for `account.json`. A record's `path` may be an `infra.archives.Member`."""
+        return {}
+
+    def why_account_is_needed(self, user: User) -> str | None:
+        """Why its owner may not delete it yet, if so. The text ends in a clause: “Until then,”."""
+        return None
+
+    def erase_account(self, user: User, *, submissions: QuerySet[Submission]) -> None:
+        """The account is about to be deleted. Nobody else has a share in these submissions."""
+
+
+@cache
+def subjects() -> tuple[Hooks, ...]:
+    return tuple(import_string(name)() for name in settings.HOOKS)
+
+
+def team_file_models() -> list[type[Model]]:
+    return [one.team_file_model for one in subjects() if one.team_file_model]
+
+
+def file_models() -> list[type[Model]]:
+    """The models of all that teams send, submissions last."""
+    return [*team_file_models(), Submission]

@@ -1,0 +1,31 @@
+"""Starting the job that brings stale stored points up to date."""
+
+from datetime import datetime
+
+from django.db.models import F, Q
+
+from competition.core.rules import schedule
+from competition.grading.reads import stored
+from competition.infra import dispatch
+from competition.models import WAITING, Competition, Job, Phase, PointsEdition
+
+# While scores come in, the points are worked out this often within `stored.lag`.
+ROUNDS_WITHIN_LAG = 4
+
+
+def start_due(*, now: datetime) -> None:
+    """Scores alone are followed only where somebody reads the stored points."""
+    graded = Competition.objects.filter(phase=Phase.LAUNCHED).exclude(grading={})
+    watched = Q(show_points=True) | Q(revealed_at__isnull=False) | Q(closes_at__lte=now)
+    written = Q(points_edition=None) | Q(edition__gt=F("points_edition__edition"))
+    scored = watched & Q(points_edition__changes__gt=F("points_edition__recorded"))
+    for competition in graded.filter(written | scored | Q(points_edition__due_at__lte=now)):
+        last = PointsEdition.objects.filter(competition=competition).first()
+        if last and last.edition == competition.edition and not schedule.is_revealed(competition):
+            pause = stored.lag(last) / ROUNDS_WITHIN_LAG
+            if last.read_at <= now < last.read_at + pause:
+                continue
+        earlier = competition.jobs.filter(kind=Job.Kind.POINTS)
+        if not earlier.filter(Q(status__in=WAITING) | dispatch.just_failed(now=now)).exists():
+            earlier.delete()
+            dispatch.start(Job.Kind.POINTS, competition)

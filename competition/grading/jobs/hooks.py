@@ -1,0 +1,9 @@
+"""The jobs that store points."""
+
+from competition.core.jobs.hooks import JobHooks
+from competition.grading.jobs import points
+from competition.models import Job
+
+
+class GradingJobs(JobHooks):
+    handlers = {Job.Kind.POINTS: points.record, Job.Kind.UPGRADE: points.apply_todays_rules}

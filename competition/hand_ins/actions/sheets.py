@@ -1,0 +1,37 @@
+"""Reading an uploaded sheet of marks. `grading.actions.marks` enters them."""
+
+from datetime import datetime
+from typing import Any
+
+from django.core.files import File
+
+from competition.access import Seat
+from competition.core.actions import inputs
+from competition.courses.actions import class_lists
+from competition.errors import Conflict, Refused
+from competition.hand_ins.reads import mark_sheet
+from competition.hand_ins.reads import marking as hand_ins_marking
+from scoring.tables.messages import some
+
+
+def read_sheet(
+    seat: Seat, file: "File[Any]", *, encoding: str = "", now: datetime
+) -> mark_sheet.Reading:
+    """What a filled-in sheet would change. Nothing is stored."""
+    work = hand_ins_marking.read(seat, now=now)
+    sheet = class_lists.scan(file, expected=mark_sheet.headings(work), encoding=encoding)
+    with inputs.refusing("file"):
+        return mark_sheet.read(work, sheet)
+
+
+def require_no_surprise(reading: mark_sheet.Reading, *, overwrite: bool) -> None:
+    """For a sheet that is entered with no preview, where nobody would see these."""
+    unseen = [change.team for change in reading.changes if change.unseen]
+    if unseen and not overwrite:
+        raise Conflict(
+            f"Since this sheet was downloaded, marks or students have changed in {some(unseen)}.",
+            field="overwrite",
+            for_scripts="See them with `dry_run`, and send `overwrite` to replace them.",
+        )
+    if reading.doubts and not all(change.new.comment.isascii() for change in reading.changes):
+        raise Refused(f"{' '.join(reading.doubts)} If it is right, name cp1252.", field="encoding")

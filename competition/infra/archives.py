@@ -1,0 +1,70 @@
+"""Zips of stored files, written while they are sent."""
+
+import zipfile
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from zipstream import ZipStream
+
+from competition.infra import files, outages
+
+OnLost = Callable[[files.Lost], None]
+
+
+class StoredFile(Protocol):
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def sha256(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Member:
+    """A stored file, and its name in a zip."""
+
+    stored: StoredFile
+    name: str
+
+
+@dataclass(frozen=True)
+class Archive:
+    name: str
+    # Called with what to do about each file that turns out to be lost.
+    chunks: Callable[[OnLost], Iterator[bytes]]
+
+
+class Zip:
+    """Each file is checked before its first byte is sent, so that none can cut the zip short."""
+
+    def __init__(self, on_lost: OnLost) -> None:
+        self.on_lost = on_lost
+        self.stream = ZipStream(compress_type=zipfile.ZIP_DEFLATED, compress_level=1)
+        self.lacking: list[str] = []
+
+    def send(self, stored: StoredFile, name: str) -> Generator[bytes, None, str | None]:
+        """Send the file under this name. Return the name, or None if the file is lost."""
+        try:
+            file = files.opened(files.store(), stored.path, digest=stored.sha256)
+        except files.Lost as lost:
+            self.on_lost(lost)
+            self.lacking.append(f"{name}: the server's copy is {lost.state}.")
+            return None
+        except outages.KINDS:
+            self.lacking.append(f"{name}: the server could not reach it. Download the zip again.")
+            return None
+        with file:
+            self.stream.add(file.chunks(), name, size=stored.size)
+            yield from self.stream.all_files()
+        return name
+
+    def end(self, name: str, content: bytes) -> Iterator[bytes]:
+        self.stream.add(content, name)
+        if self.lacking:
+            text = "\n".join(["This zip lacks these files.", *self.lacking, ""])
+            self.stream.add(text.encode(), "MISSING.txt")
+        yield from self.stream.finalize()

@@ -1,0 +1,48 @@
+"""Starting the jobs that are due: reading members, and sending points."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, Sum
+from django.db.models.expressions import CombinedExpression
+
+from competition.infra import dispatch
+from competition.lti.actions import rosters
+from competition.models import WAITING, Job, payloads
+from competition.models.lti import CourseLink, LineItem
+
+MEMBERS_EVERY = timedelta(days=1)
+# Changes are noticed at once. This is for what time and scoring make final before the reveal.
+PROVISIONAL_EVERY = timedelta(minutes=5)
+
+
+def start_due(*, now: datetime) -> None:
+    links = CourseLink.objects.defer("members")
+    if not links.exists():  # Most servers have none, and this runs every second.
+        return
+    for link in links.filter(roster_due_at__lte=now).exclude(members_url=""):
+        _start(link, Job.Kind.MEMBERS, roster_due_at=now + MEMBERS_EVERY)
+    in_use = LineItem.objects.filter(Q(released=True) | ~Q(url=""), link=OuterRef("pk"))
+    sending = links.filter(Q(sends_automatically=True) | Exists(in_use))
+    for link in sending.exclude(paused_until__gt=now).annotate(changes=_changes()):
+        if link.grades_due_at <= now or link.changes != link.changes_seen:
+            due_at = now + PROVISIONAL_EVERY
+            _start(link, Job.Kind.GRADES, changes_seen=link.changes, grades_due_at=due_at)
+
+
+def _changes() -> CombinedExpression:
+    """Before the reveal every upload counts as a change, so only other writes are followed."""
+    of = "course__competitions"
+    revealed = Q(**{f"{of}__revealed_at__isnull": False})
+    to_points = Sum(f"{of}__points_edition__changes", filter=revealed, default=0)
+    return to_points + Sum(f"{of}__edition", default=0)
+
+
+@transaction.atomic
+def _start(link: CourseLink, kind: Job.Kind, **fields: object) -> None:
+    """One at a time, so that an older value never overtakes a newer one."""
+    earlier = rosters.jobs_of(link, kind)
+    if not earlier.filter(status__in=WAITING).exists():
+        earlier.exclude(status__in=WAITING).delete()
+        CourseLink.objects.filter(pk=link.pk).update(**fields)
+        dispatch.start(kind, None, payloads.Linked(link=link.pk))
