@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 import django_stubs_ext
 
-from competition.config import environment
+from competition.config import environment, subjects
 from competition.config.api import *  # noqa: F403
 from competition.config.sign_in import *  # noqa: F403
 from competition.config.subjects import *  # noqa: F403
@@ -121,9 +121,9 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
+                "competition.site.slots",
                 "competition.site.tags",
-                "competition.lti.pages.tags",
-                "competition.programs.pages.tags",
+                *subjects.TEMPLATE_TAGS,
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
             ],

@@ -1,9 +1,10 @@
-"""The subjects that the core calls, through `core.hooks` and `core.jobs.hooks`, in this order."""
+"""What each subject adds to the server. Its pages and calls are in `site/urls.py`."""
 
+# The core calls them in this order.
 HOOKS = [
     "competition.courses.hooks.CourseHooks",
     "competition.hand_ins.hooks.HandInHooks",
-    "competition.grading.reads.attention.GradingHooks",
+    "competition.grading.hooks.GradingHooks",
     "competition.lti.hooks.LtiHooks",
 ]
 # Only workers load these, and with them the vault and the heavy libraries.
@@ -12,4 +13,9 @@ JOB_HOOKS = [
     "competition.grading.jobs.hooks.GradingJobs",
     "competition.lti.jobs.hooks.LtiJobs",
     "competition.debrief.jobs.hooks.DebriefJobs",
+]
+TEMPLATE_TAGS = [
+    "competition.hand_ins.pages.tags",
+    "competition.lti.pages.tags",
+    "competition.programs.pages.tags",
 ]

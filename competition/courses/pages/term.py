@@ -39,7 +39,7 @@ def create(request: HttpRequest) -> HttpResponse:
 def front(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     now = timezone.now()
     if not seat.is_staff:
-        return show(request, seat, "courses/term/own.html", term=own.read(seat, now=now))
+        return show(request, seat, "courses/term/own.html", term=own.read(seat))
     found, text = overview.read(seat, now=now), searched(request)
     page = paged(request, [one for one in found.stragglers if students.matches(one.student, text)])
     return show(request, seat, "courses/term/overview.html", term=found, page=page)

@@ -1,14 +1,12 @@
 """A student's term. It tells nothing that the competitions' own pages do not."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from competition.access import CourseSeat, Seat
 from competition.core.reads.boards import Board, Part, Row, deciding_part
 from competition.courses.reads import competitions, totals
 from competition.grading.reads.own import OwnPoints, points_of
 from competition.grading.rules.holds import WORDS, Code
-from competition.hand_ins.reads import receipts
 from competition.models import Phase
 
 
@@ -20,7 +18,6 @@ class Entry:
     row: Row | None
     teams: int
     points: OwnPoints
-    due: receipts.Due | None
 
 
 @dataclass(frozen=True)
@@ -52,19 +49,19 @@ class OwnTerm:
         return sum(not e.points.shown for e in self.entries if e.seat.competition.grading)
 
 
-def read(seat: CourseSeat, *, now: datetime) -> OwnTerm:
+def read(seat: CourseSeat) -> OwnTerm:
     listed = seat.user.roster_entries.filter(course=seat.course).values("course")
     dropped = seat.user.participants.filter(
         active=False, competition__course__in=listed, competition__phase=Phase.LAUNCHED
     )
     titles = dropped.order_by("competition__closes_at").values_list("competition__title", flat=True)
     return OwnTerm(
-        [_entry(one, now=now) for one in competitions.seats_in(seat)],
+        [_entry(one) for one in competitions.seats_in(seat)],
         [(title, WORDS[Code.SHUT_OUT].text) for title in titles],
     )
 
 
-def _entry(seat: Seat, *, now: datetime) -> Entry:
+def _entry(seat: Seat) -> Entry:
     board = Board(seat, deciding_part(seat.competition))
     row = board.row_of(seat.team.pk) if seat.participant else None
-    return Entry(seat, board.part, row, len(board), points_of(seat), receipts.due(seat, now=now))
+    return Entry(seat, board.part, row, len(board), points_of(seat))
