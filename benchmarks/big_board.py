@@ -41,11 +41,11 @@ def measure(teams):
     from django.core.cache import cache
 
     from competition.core.jobs import checkpoint
-    from competition.management import folder, schema
+    from competition.management import data_folder, schema
     from competition.models import User
     from tests import world
 
-    with folder.claimed():
+    with data_folder.locked():
         schema.migrate()
         contest = world.Contest()
         fill(contest, teams)

@@ -32,7 +32,7 @@ def prepare(platform):
     from competition.grading.reads import gradebook
     from competition.grading.rules.schemes import Kind, Scheme
     from competition.lti.actions import grades
-    from competition.models import Decision, causes
+    from competition.models import Decision, change_causes
     from competition.models.lti import Platform
     from tests.lti.platform import member
     from tests.world import Contest, later, person, work
@@ -49,7 +49,7 @@ def prepare(platform):
         work()
     subjects = dict(link.students.values_list("entry", "subject"))
     wanted = {subject: n / 10 for n, subject in enumerate(subjects.values())}
-    with ledger.writing(contest.competition, causes.by_server("Overridden.")) as write:
+    with ledger.writing(contest.competition, change_causes.by_server("Overridden.")) as write:
         write.decide(
             waivers.for_line(one, Decision.Kind.OVERRIDE, value=wanted[subjects[one.entry_id]])
             for one in (grade.student for grade in gradebook.read(contest.staff).grades)

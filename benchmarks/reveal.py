@@ -33,13 +33,13 @@ TIMEOUT = 1800
 def launch(rows, metric, rng):
     from django.utils import timezone
 
-    from competition.demo import stage
+    from competition.demo import hosting
     from scoring.splitting import Plan
 
     x = rng.normal(size=2 * rows)
     table = pd.DataFrame({"x": x.round(6), "label": (x + rng.normal(size=len(x)) > 0).astype(int)})
     now = timezone.now()
-    return stage.launch(
+    return hosting.launch(
         table,
         Plan(targets=("label",), metric=metric, shares=(50, 25, 25)),
         slug=SLUG,
@@ -56,12 +56,12 @@ def add_team(competition, name, test, count, rng):
 
     from competition.core.actions import joining
     from competition.core.jobs import vault
-    from competition.demo import stage
+    from competition.demo import hosting
     from competition.infra import files
     from competition.models import Evaluation, Status, Submission
     from scoring.metrics.ranking import round_score
 
-    seat = joining.admit(stage.placeholder(name), competition, team_name=name)
+    seat = joining.admit(hosting.placeholder_user(name), competition, team_name=name)
     model = test.x.to_numpy() + rng.normal(scale=rng.uniform(0.2, 0.8), size=len(test))
     sent, scores = [], []
     for day in np.sort(rng.uniform(0, 10, size=count)):
@@ -99,11 +99,11 @@ def add_team(competition, name, test, count, rng):
 def populate(options):
 
     from competition.core.actions import standings
-    from competition.demo import stage
+    from competition.demo import hosting
 
     rng = np.random.default_rng(0)
     seat = launch(options.rows, options.metric, rng)
-    test = stage.released(seat.competition, "test.csv")
+    test = hosting.read_released(seat.competition, "test.csv")
     for number in range(options.teams):
         add_team(seat.competition, f"team{number}", test, options.submissions, rng)
     standings.refresh(seat.competition.revision)

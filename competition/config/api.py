@@ -28,6 +28,6 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "SORT_OPERATIONS": False,
-    "GET_LIB_DOC_EXCLUDES": "competition.http.api_views.undescribed",
+    "GET_LIB_DOC_EXCLUDES": "competition.http.api_views.classes_without_docs",
     "POSTPROCESSING_HOOKS": [],
 }

@@ -13,7 +13,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 PREFIX = "SHAKEUP_"
 SECRET_FILE = "secret-key"
-NEEDS = {
+REQUIRES = {
     # A mailed link must never take its address from a request's Host header.
     "smtp_host": ("public_url", "mail_from"),
     "oidc_issuer": ("oidc_client_id", "oidc_client_secret"),
@@ -25,7 +25,7 @@ NEEDS = {
 Count = Annotated[int, Field(ge=1, description="must be a whole number, 1 or more")]
 
 
-def _text(pattern: str, description: str, *, variable: str | None = None) -> Any:
+def _optional_text(pattern: str, description: str, *, variable: str | None = None) -> Any:
     """Text that is unset, or else fits the pattern."""
     return Field("", pattern=f"^({pattern})?$", description=description, validation_alias=variable)
 
@@ -34,18 +34,20 @@ class Environment(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=PREFIX)
 
     data_dir: str = "shakeup-data"
-    public_url: str = _text(
+    public_url: str = _optional_text(
         r"(?i)https?://[^/:][^/]*/*", "must look like https://contest.example.edu"
     )
     allowed_hosts: str = ""
     # The link that creates the administrator is made from it.
-    secret_key: str = _text("(?s).{32,}", "must have at least 32 random characters")
+    secret_key: str = _optional_text("(?s).{32,}", "must have at least 32 random characters")
     proxies: int = Field(default=0, ge=0, description="must be a whole number, 0 or more")
     metrics_token: str = ""
-    database_url: str = _text(
+    database_url: str = _optional_text(
         "(postgres|postgresql|sqlite)://.*", "must begin with postgres://", variable="DATABASE_URL"
     )
-    redis_url: str = _text("rediss?://.*", "must begin with redis://", variable="REDIS_URL")
+    redis_url: str = _optional_text(
+        "rediss?://.*", "must begin with redis://", variable="REDIS_URL"
+    )
 
     web_processes: int | None = Field(
         default=None, ge=1, description="must be a whole number, 1 or more"
@@ -69,7 +71,7 @@ class Environment(BaseSettings):
     mail_from: str = ""
 
     # The provider's answers are trusted because of the connection that they come over.
-    oidc_issuer: str = _text(
+    oidc_issuer: str = _optional_text(
         r"(?i)https://[^/:].*|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/.*)?",
         "must look like https://login.example.edu",
     )
@@ -88,11 +90,11 @@ class Environment(BaseSettings):
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:
-        for name, needs in NEEDS.items():
+        for name, needs in REQUIRES.items():
             for needed in needs:
                 if getattr(self, name) and not getattr(self, needed):
                     raise ImproperlyConfigured(
-                        f"Set {variable(needed)}: {variable(name)} needs it."
+                        f"Set {variable_name(needed)}: {variable_name(name)} needs it."
                     )
         return self
 
@@ -101,7 +103,7 @@ class Environment(BaseSettings):
         return Path(self.data_dir).expanduser().resolve()
 
 
-def variable(field: str) -> str:
+def variable_name(field: str) -> str:
     return str(Environment.model_fields[field].validation_alias or PREFIX + field.upper())
 
 
@@ -113,12 +115,12 @@ def read() -> Environment:
     except ValidationError as error:
         field = str(error.errors()[0]["loc"][0]).lower()
         rule = Environment.model_fields[field].description
-        raise ImproperlyConfigured(f"{variable(field)} {rule}.") from None
+        raise ImproperlyConfigured(f"{variable_name(field)} {rule}.") from None
 
 
 def _refuse_typos() -> None:
     """Stop on a variable that is nearly one of ours, since its setting would be ignored."""
-    known = {field.upper(): variable(field) for field in Environment.model_fields}
+    known = {field.upper(): variable_name(field) for field in Environment.model_fields}
     for given in os.environ.keys() - known.values():
         if given.startswith(PREFIX):
             for meant in difflib.get_close_matches(given.removeprefix(PREFIX), known, 1, 0.85):

@@ -96,7 +96,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "competition.http.once.middleware",
+    "competition.http.repeated_forms.middleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -107,7 +107,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "competition.accounts.pages.known_browsers.middleware",
     "competition.http.middleware.PageMiddleware",
-    "competition.http.intake.middleware",
+    "competition.http.size_limits.middleware",
     "competition.http.ranges.middleware",
 ]
 SESSION_ENGINE = "competition.infra.sessions"
@@ -190,7 +190,7 @@ REDIS_URL = env.redis_url
 BROKER_DIR = DATA_DIR / "broker"
 CACHES = {
     "default": {
-        "BACKEND": "competition.infra.cache.Shared",
+        "BACKEND": "competition.infra.cache.SharedCache",
         "LOCATION": REDIS_URL or str(DATA_DIR / "cache"),
     }
 }

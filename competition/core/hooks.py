@@ -17,7 +17,7 @@ from django.utils.module_loading import import_string
 
 from competition.access import Seat
 from competition.models import Competition, Submission, User
-from competition.models.causes import ChangeCause
+from competition.models.change_causes import ChangeCause
 
 
 @dataclass(frozen=True)

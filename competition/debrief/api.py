@@ -65,7 +65,7 @@ class DebriefView(SeatView):
 
     @operation("debrief.read", "The class's debrief, once revealed", gives=Debrief)
     def get(self, request: Request, slug: str) -> Response:
-        return self.give(Debrief, debriefs.overview(self.seat))
+        return self.respond(Debrief, debriefs.overview(self.seat))
 
 
 class ChartView(SeatView):
@@ -82,7 +82,7 @@ class RetryView(SeatView):
     @operation("debrief.retry", "Start a failed debrief again (staff)", gives=Debrief, status=202)
     def post(self, request: Request, slug: str) -> Response:
         actions.retry(self.seat)
-        return self.give(Debrief, debriefs.overview(self.seat), 202)
+        return self.respond(Debrief, debriefs.overview(self.seat), 202)
 
 
 class TeamDebriefView(SeatView):
@@ -90,7 +90,7 @@ class TeamDebriefView(SeatView):
 
     @operation("debrief.team", "A team's look back (that team, and staff)", gives=TeamDebrief)
     def get(self, request: Request, slug: str, team_id: int) -> Response:
-        return self.give(TeamDebrief, hindsight.look_back(self.seat, team_id))
+        return self.respond(TeamDebrief, hindsight.look_back(self.seat, team_id))
 
 
 class SimilarView(SeatView):
@@ -98,7 +98,7 @@ class SimilarView(SeatView):
 
     @operation("debrief.similar", "Teams whose finals are unusually alike (staff)", lists=Likeness)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(debriefs.similar(self.seat), Likeness)
+        return self.respond_page(debriefs.similar(self.seat), Likeness)
 
 
 class NotebookView(SeatView):

@@ -10,13 +10,15 @@ from competition.core.pages import plots
 from competition.core.rules import downloads
 from competition.debrief import actions, responses
 from competition.debrief.reads import debriefs, hindsight
-from competition.http.pages import done, paged, route, show
+from competition.http.pages import paginate, redirect_with_message, render_page, route
 from competition.models import Role
 
 
 def debrief(request: HttpRequest, seat: Seat) -> HttpResponse:
     overview = debriefs.overview(seat)
-    return show(request, seat, "debrief/class.html", overview=overview, progress=overview.progress)
+    return render_page(
+        request, seat, "debrief/class.html", overview=overview, progress=overview.progress
+    )
 
 
 def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
@@ -24,7 +26,7 @@ def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
     now = debriefs.progress(seat.competition)
     if now.state != debriefs.State.WAITING:
         return HttpResponseClientRefresh()
-    return show(request, seat, "debrief/progress.html", progress=now)
+    return render_page(request, seat, "debrief/progress.html", progress=now)
 
 
 def chart(request: HttpRequest, seat: Seat, name: str) -> FileResponse:
@@ -34,7 +36,7 @@ def chart(request: HttpRequest, seat: Seat, name: str) -> FileResponse:
 @require_POST
 def retry(request: HttpRequest, seat: Seat) -> HttpResponse:
     actions.retry(seat)
-    return done(request, "", "debrief", seat.competition.slug)
+    return redirect_with_message(request, "", "debrief", seat.competition.slug)
 
 
 def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
@@ -46,12 +48,12 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
         "Validation": [entry.validation_score for entry in ranking if not look.metric_changed],
         "Private": [entry.private_score for entry in ranking],
     }
-    return show(
+    return render_page(
         request,
         seat,
         "debrief/team.html",
         look=look,
-        page=paged(request, look.entries, 100),
+        page=paginate(request, look.entries, 100),
         plot=plots.by_submission(seat.competition, scores) if len(ranking) > 1 else None,
         progress=debriefs.progress(seat.competition),
     )
@@ -59,8 +61,8 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
 
 def similar(request: HttpRequest, seat: Seat) -> HttpResponse:
     now = debriefs.progress(seat.competition)
-    page = paged(request, debriefs.similar(seat) if now.state == debriefs.State.READY else [])
-    return show(request, seat, "debrief/similar.html", page=page, progress=now)
+    page = paginate(request, debriefs.similar(seat) if now.state == debriefs.State.READY else [])
+    return render_page(request, seat, "debrief/similar.html", page=page, progress=now)
 
 
 def starter(request: HttpRequest, seat: Seat) -> FileResponse:

@@ -8,7 +8,7 @@ import numpy as np
 from django.core.files.base import ContentFile
 from PIL import Image, ImageDraw
 
-from competition.demo import stage
+from competition.demo import hosting
 from scoring.splitting import Plan
 
 SLUG = "shapes"
@@ -47,7 +47,7 @@ def add(*, now: datetime) -> None:
         for name, corners in CORNERS.items():
             for number in range(PICTURES_EACH):
                 packed.writestr(f"{name}/{number}.jpg", picture(corners, rng))
-    stage.launch(
+    hosting.launch(
         ContentFile(content.getvalue(), name=f"{SLUG}.zip"),
         Plan(targets=("shape",), metric="accuracy"),
         slug=SLUG,

@@ -10,7 +10,7 @@ from competition.access import Seat
 from competition.core.actions import joining, submissions
 from competition.core.jobs import score
 from competition.core.reads import boards
-from competition.demo import stage
+from competition.demo import hosting
 from competition.demo.learners import Learner, cross_validated, kernel, neighbours, polynomial
 from competition.infra import dispatch
 from competition.models import Competition, Evaluation, Job
@@ -61,7 +61,7 @@ TEAMS: dict[str, dict[str, Learner]] = {
 }
 
 
-def fields(rng: np.random.Generator) -> pd.DataFrame:
+def harvest_table(rng: np.random.Generator) -> pd.DataFrame:
     """A harvest that is a curved function of three of four measurements, and half noise."""
     x = rng.uniform(-1, 1, size=(ROWS, len(FEATURES))).round(3)
     rain, warmth, nitrogen, _ = x.T
@@ -84,7 +84,7 @@ class _Player:
         table = pd.DataFrame({"id": self.ids, TARGET: predicted.round(4)})
         submission = submissions.submit(
             self.seat,
-            stage.as_file(table, "predictions.csv"),
+            hosting.as_file(table, "predictions.csv"),
             now=now,
             description=description,
             validation_score=validation,
@@ -100,8 +100,8 @@ def add(*, now: datetime) -> None:
     rng = np.random.default_rng(0)
     closes_at = now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=1)
     opens_at = closes_at - timedelta(days=DAYS)
-    competition = stage.launch(
-        fields(rng),
+    competition = hosting.launch(
+        harvest_table(rng),
         Plan(targets=(TARGET,), metric="rmse"),
         slug=SLUG,
         now=opens_at,
@@ -112,11 +112,13 @@ def add(*, now: datetime) -> None:
         is_public=True,
     ).competition
     Competition.objects.filter(pk=competition.pk).update(simulated=True)
-    train, test = (stage.released(competition, name) for name in ("train.csv", "test.csv"))
-    folds = train[["id"]].merge(stage.released(competition, "folds.csv"))["fold"].to_numpy()
+    train, test = (hosting.read_released(competition, name) for name in ("train.csv", "test.csv"))
+    folds = train[["id"]].merge(hosting.read_released(competition, "folds.csv"))["fold"].to_numpy()
     players = {}
     for number, name in enumerate([*TEAMS, PROBER], start=1):
-        seat = joining.admit(stage.placeholder(f"team {number}"), competition, team_name=name)
+        seat = joining.admit(
+            hosting.placeholder_user(f"team {number}"), competition, team_name=name
+        )
         players[name] = _Player(seat, test["id"].to_numpy())
 
     x, y, new = train[FEATURES].to_numpy(), train[TARGET].to_numpy(), test[FEATURES].to_numpy()
@@ -133,7 +135,7 @@ def add(*, now: datetime) -> None:
     _probe(players[PROBER], guess=float(y.mean()), start=opens_at, rng=rng)
 
     dispatch.start(Job.Kind.REVEAL, competition)
-    stage.run_jobs(competition, Job.Kind.REVEAL)
+    hosting.run_jobs(competition, Job.Kind.REVEAL)
 
 
 def _probe(player: _Player, *, guess: float, start: datetime, rng: np.random.Generator) -> None:

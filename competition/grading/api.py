@@ -15,8 +15,17 @@ from competition.grading.actions import grading, waivers
 from competition.grading.reads import changes, exports, gradebook, own
 from competition.grading.rules import holds, schemes
 from competition.grading.rules.schemes import Kind, On, Scheme, SchemePart
-from competition.http.api_fields import Input, Moment, Number, Output, Reason, Several, Switch, Text
-from competition.http.api_views import FILE, SeatView, nothing, operation, route
+from competition.http.api_fields import (
+    FiniteNumber,
+    Input,
+    LocalDateTime,
+    OneOrMany,
+    OptionalBoolean,
+    OptionalText,
+    Output,
+    Reason,
+)
+from competition.http.api_views import FILE, SeatView, no_content, operation, route
 from competition.models import Role
 from competition.models.fields import LARGEST_ID
 
@@ -36,7 +45,7 @@ class Target(serializers.JSONField):
         except (TypeError, ValueError, OverflowError):
             if isinstance(data, str):
                 return data
-        return Number().to_internal_value(data)
+        return FiniteNumber().to_internal_value(data)
 
 
 class Steps(serializers.JSONField):
@@ -46,7 +55,7 @@ class Steps(serializers.JSONField):
             isinstance(s, list) and len(s) == 2 for s in steps
         ):
             raise serializers.ValidationError("Give [[score, points], …].")
-        number = Number().to_internal_value
+        number = FiniteNumber().to_internal_value
         return tuple((at if isinstance(at, str) else number(at), number(got)) for at, got in steps)
 
 
@@ -57,26 +66,28 @@ def _id(**options: Any) -> serializers.IntegerField:
 class GradingPart(Input):
     id = _id(required=False, allow_null=True, help_text="Send it back to keep a renamed part.")
     kind = serializers.ChoiceField([str(kind) for kind in Kind], required=False)
-    name = Text(help_text="What the gradebook calls the part.")
-    points = Number(
+    name = OptionalText(help_text="What the gradebook calls the part.")
+    points = FiniteNumber(
         required=False,
         help_text="For each baseline beaten, at `full_score`, for the first, or the best mark.",
     )
-    base_points = Number(required=False, help_text="Added for any score at all.")
+    base_points = FiniteNumber(required=False, help_text="Added for any score at all.")
     board = serializers.ChoiceField([str(board) for board in On], required=False)
-    at = Moment(required=False, allow_null=True, help_text="The public board as it stood then.")
+    at = LocalDateTime(
+        required=False, allow_null=True, help_text="The public board as it stood then."
+    )
     steps = Steps(required=False, help_text="[[score or baseline's name, points], …]")
-    interpolate = Switch(help_text="Join the steps by lines.")
-    baselines = Several(
+    interpolate = OptionalBoolean(help_text="Join the steps by lines.")
+    baselines = OneOrMany(
         child=serializers.CharField(),
         required=False,
         allow_null=True,
         help_text="Names. Null is every baseline, also those added later.",
     )
-    ties = Switch(help_text="An equal score counts as beating a baseline.")
+    ties = OptionalBoolean(help_text="An equal score counts as beating a baseline.")
     zero_score = Target(required=False, allow_null=True, help_text="Or a baseline's name.")
     full_score = Target(required=False, allow_null=True, help_text="Or a name, or “best”.")
-    last_points = Number(required=False, help_text="For the last team.")
+    last_points = FiniteNumber(required=False, help_text="For the last team.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "kind" not in attrs and ("base_points" not in attrs or "points" in attrs):
@@ -106,7 +117,7 @@ class Parts(serializers.ListSerializer[Any]):
 
 class GradingChoice(GradingPart):
     parts = Parts(child=GradingPart(), required=False, help_text="In place of one part's fields.")
-    dry_run = Switch(default=False, help_text="Only show the points.")
+    dry_run = OptionalBoolean(default=False, help_text="Only show the points.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "parts" not in attrs:
@@ -194,8 +205,8 @@ class OwnPoints(Output):
 class TeamMark(Input):
     team_id = _id()
     part = serializers.CharField(help_text="The name of a marked part.")
-    points = Number(required=False, allow_null=True, help_text="Null takes the mark away.")
-    comment = Text(help_text="What is left out, this or the points, stays as it is.")
+    points = FiniteNumber(required=False, allow_null=True, help_text="Null takes the mark away.")
+    comment = OptionalText(help_text="What is left out, this or the points, stays as it is.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.keys().isdisjoint(("points", "comment")):
@@ -207,7 +218,7 @@ class Waiver(Reason):
     code = serializers.ChoiceField([str(code) for code in holds.WAIVABLE])
     entry_id = _id(required=False, allow_null=True, help_text="One student, or else `user_id`.")
     user_id = _id(required=False, allow_null=True, help_text="With neither, all who have the hold.")
-    waived = Switch(help_text="False takes a waiver back.")
+    waived = OptionalBoolean(help_text="False takes a waiver back.")
 
 
 def _student(asked: dict[str, Any]) -> str | None:
@@ -219,8 +230,8 @@ def _student(asked: dict[str, Any]) -> str | None:
 class PointsOverride(Reason):
     entry_id = _id(required=False, allow_null=True, help_text="The student, or else `user_id`.")
     user_id = _id(required=False, allow_null=True)
-    points = Number(allow_null=True, help_text="Null undoes the override.")
-    allow_above = Switch(help_text="Confirms more than the points possible.")
+    points = FiniteNumber(allow_null=True, help_text="Null undoes the override.")
+    allow_above = OptionalBoolean(help_text="Confirms more than the points possible.")
 
 
 class GradingView(SeatView):
@@ -228,7 +239,7 @@ class GradingView(SeatView):
 
     def _give(self, trying: Scheme | None = None) -> Response:
         book = gradebook.read(self.seat, trying=trying)
-        return self.give(
+        return self.respond(
             Grading, {"book": book, "changes": changes.to_final_points(self.seat.competition)}
         )
 
@@ -250,7 +261,7 @@ class GradingView(SeatView):
         gives=Grading,
     )
     def put(self, request: Request, slug: str) -> Response:
-        asked = self.read(GradingChoice)
+        asked = self.parse_body(GradingChoice)
         dry_run = asked.pop("dry_run")
         fix = not asked.keys() <= FIRST_FIELDS
         scheme = Scheme(
@@ -266,8 +277,8 @@ class MarkView(SeatView):
 
     @operation("course.mark", "Give a team its mark for a part (staff)", takes=TeamMark)
     def post(self, request: Request, slug: str) -> Response:
-        grading.set_mark(self.seat, **self.read(TeamMark))
-        return nothing()
+        grading.set_mark(self.seat, **self.parse_body(TeamMark))
+        return no_content()
 
 
 class OverrideView(SeatView):
@@ -275,11 +286,11 @@ class OverrideView(SeatView):
 
     @operation("course.override", "Set one student's points (organizer)", takes=PointsOverride)
     def post(self, request: Request, slug: str) -> Response:
-        asked = self.read(PointsOverride)
+        asked = self.parse_body(PointsOverride)
         if not (student := _student(asked)):
             raise Refused("Say which student, by entry_id or user_id.", field="entry_id")
         grading.override(self.seat, student, **asked)
-        return nothing()
+        return no_content()
 
 
 class WaiverView(SeatView):
@@ -287,9 +298,9 @@ class WaiverView(SeatView):
 
     @operation("course.waive", "Waive a hold, or put it back (organizer)", takes=Waiver)
     def post(self, request: Request, slug: str) -> Response:
-        asked = self.read(Waiver)
+        asked = self.parse_body(Waiver)
         waivers.waive(self.seat, student=_student(asked), **asked)
-        return nothing()
+        return no_content()
 
 
 class OwnPointsView(SeatView):
@@ -297,7 +308,7 @@ class OwnPointsView(SeatView):
 
     @operation("course.points", "The scheme, and your points once shown", gives=OwnPoints)
     def get(self, request: Request, slug: str) -> Response:
-        return self.give(OwnPoints, own.points_of(self.seat))
+        return self.respond(OwnPoints, own.points_of(self.seat))
 
 
 def _export_view(name: str, *, verb: str, summary: str) -> type[SeatView]:

@@ -11,13 +11,20 @@ from competition.grading.actions import marks
 from competition.hand_ins import responses
 from competition.hand_ins.actions import hand_ins, sheets
 from competition.hand_ins.reads.receipts import of_class, of_team
-from competition.http.api_fields import Input, Output, SentFile, Several, Switch, Text
+from competition.http.api_fields import (
+    Input,
+    OneOrMany,
+    OptionalBoolean,
+    OptionalText,
+    Output,
+    UploadField,
+)
 from competition.http.api_views import FILE, SeatView, operation, route
 from competition.models import Role
 
 
 class HandInFiles(Input):
-    files = Several(child=SentFile(), allow_empty=False, help_text="Each under an asked name.")
+    files = OneOrMany(child=UploadField(), allow_empty=False, help_text="Each under an asked name.")
 
 
 class Receipt(Output):
@@ -44,10 +51,12 @@ class HandIn(Output):
 
 
 class MarkSheet(Input):
-    file = SentFile()
-    encoding = Text(help_text="The text's encoding, where it is not Unicode.")
-    dry_run = Switch(help_text="Only say what would change.")
-    overwrite = Switch(help_text="Also replace marks that have changed since the download.")
+    file = UploadField()
+    encoding = OptionalText(help_text="The text's encoding, where it is not Unicode.")
+    dry_run = OptionalBoolean(help_text="Only say what would change.")
+    overwrite = OptionalBoolean(
+        help_text="Also replace marks that have changed since the download."
+    )
 
 
 class GivenMark(Output):
@@ -78,7 +87,7 @@ class HandInView(SeatView):
 
     @operation("hand_ins.own", "What is asked for, and your team's receipts", gives=HandIn)
     def get(self, request: Request, slug: str) -> Response:
-        return self.give(HandIn, of_team(self.seat.competition, self.seat.team, now=self.now))
+        return self.respond(HandIn, of_team(self.seat.competition, self.seat.team, now=self.now))
 
     @operation(
         "hand_ins.send",
@@ -88,8 +97,10 @@ class HandInView(SeatView):
         status=201,
     )
     def post(self, request: Request, slug: str) -> Response:
-        hand_ins.hand_in(self.seat, self.read(HandInFiles)["files"], now=self.now)
-        return self.give(HandIn, of_team(self.seat.competition, self.seat.team, now=self.now), 201)
+        hand_ins.hand_in(self.seat, self.parse_body(HandInFiles)["files"], now=self.now)
+        return self.respond(
+            HandIn, of_team(self.seat.competition, self.seat.team, now=self.now), 201
+        )
 
 
 class HandedInFileView(SeatView):
@@ -105,7 +116,7 @@ class HandInsView(SeatView):
 
     @operation("hand_ins.list", "Each team's files, and what is missing (staff)", lists=HandIn)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(of_class(self.seat, now=self.now), HandIn)
+        return self.respond_page(of_class(self.seat, now=self.now), HandIn)
 
 
 class PutInView(SeatView):
@@ -117,9 +128,9 @@ class PutInView(SeatView):
         status=201,
     )
     def post(self, request: Request, slug: str, team_id: int) -> Response:
-        hand_ins.put_in(self.seat, team_id, self.read(HandInFiles)["files"], now=self.now)
+        hand_ins.put_in(self.seat, team_id, self.parse_body(HandInFiles)["files"], now=self.now)
         team = access.team(self.seat, team_id)
-        return self.give(HandIn, of_team(self.seat.competition, team, now=self.now), 201)
+        return self.respond(HandIn, of_team(self.seat.competition, team, now=self.now), 201)
 
 
 class ArchiveView(SeatView):
@@ -141,13 +152,13 @@ class MarkSheetView(SeatView):
         "hand_ins.mark", "Enter the marks of a sheet (staff)", takes=MarkSheet, gives=MarkChanges
     )
     def post(self, request: Request, slug: str) -> Response:
-        asked = self.read(MarkSheet)
+        asked = self.parse_body(MarkSheet)
         encoding, applied = asked.get("encoding", ""), not asked.get("dry_run")
         reading = sheets.read_sheet(self.seat, asked["file"], encoding=encoding, now=self.now)
         if applied:
             sheets.require_no_surprise(reading, overwrite=asked.get("overwrite", False))
             marks.enter(self.seat, reading.changes)
-        return self.give(MarkChanges, {"applied": applied, **vars(reading)})
+        return self.respond(MarkChanges, {"applied": applied, **vars(reading)})
 
 
 urlpatterns = [

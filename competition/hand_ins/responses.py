@@ -16,7 +16,7 @@ from competition.http import threads
 def file(seat: Seat, hand_in_id: int) -> FileResponse:
     found = receipts.stored(seat, hand_in_id)
     if found.size > settings.MEGABYTE:
-        threads.step_aside()  # All of it is read first, to check its digest.
+        threads.leave_pool()  # All of it is read first, to check its digest.
     return downloads.download(found.path, name=found.name, sha256=found.sha256)
 
 

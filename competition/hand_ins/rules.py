@@ -12,7 +12,7 @@ VERSIONS_KEPT = 5
 
 
 def asked(competition: Competition) -> list[str]:
-    return hand_in_names.listed(competition.hand_in_files)
+    return hand_in_names.parse(competition.hand_in_files)
 
 
 def asked_name(competition: Competition, sent: str) -> str:

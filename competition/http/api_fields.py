@@ -35,7 +35,7 @@ class Input(serializers.Serializer[Any]):
             return super().to_internal_value(data)
 
 
-class Switch(serializers.BooleanField):
+class OptionalBoolean(serializers.BooleanField):
     """Left out of a form, it keeps its default. DRF would take that for an unticked box."""
 
     default_empty_html = empty
@@ -44,14 +44,14 @@ class Switch(serializers.BooleanField):
         super().__init__(**{"required": False, **options})
 
 
-class Text(serializers.CharField):
+class OptionalText(serializers.CharField):
     """Text that may be left out or empty."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"required": False, "allow_blank": True, **options})
 
 
-class Number(serializers.FloatField):
+class FiniteNumber(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
         number = super().to_internal_value(data)
         if not math.isfinite(number):
@@ -59,7 +59,7 @@ class Number(serializers.FloatField):
         return number
 
 
-class Moment(serializers.DateTimeField):
+class LocalDateTime(serializers.DateTimeField):
     """Without an offset, a time in the competition's zone."""
 
     default_error_messages = {
@@ -84,7 +84,7 @@ class Moment(serializers.DateTimeField):
         return super().enforce_timezone(value)
 
 
-class Several(serializers.ListField):
+class OneOrMany(serializers.ListField):
     """A list, or one value. A form repeats the field, and sends it empty for an empty list."""
 
     def to_internal_value(self, data: Any) -> list[Any]:
@@ -92,7 +92,7 @@ class Several(serializers.ListField):
         return super().to_internal_value([value for value in values if value != ""])
 
 
-class SentFile(serializers.FileField):
+class UploadField(serializers.FileField):
     """An empty file is let through, for the reader of the file to explain."""
 
     default_error_messages = {

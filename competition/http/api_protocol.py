@@ -40,7 +40,7 @@ class Negotiation(DefaultContentNegotiation):
 def answer_error(error: Exception, context: Mapping[str, Any]) -> Response | None:
     """Anything that is not a refusal is left to Django, which shows none of its text."""
     if isinstance(error, Refused):
-        return _refusal(error)
+        return _refusal_response(error)
     if isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):
         fields = {name: list(_messages(found)) for name, found in error.detail.items()}
         general = fields.pop("non_field_errors", [])
@@ -55,7 +55,7 @@ def answer_error(error: Exception, context: Mapping[str, Any]) -> Response | Non
     return None
 
 
-def _refusal(error: Refused) -> Response:
+def _refusal_response(error: Refused) -> Response:
     detail = f"{error.detail} {error.for_scripts}".strip()
     body: dict[str, object] = {"detail": detail}
     headers = {}

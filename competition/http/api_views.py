@@ -40,7 +40,7 @@ class Paging(Input):
     page_size = serializers.IntegerField(min_value=1, max_value=1000, default=100)
 
 
-class _Pages(PageNumberPagination):
+class _Paginator(PageNumberPagination):
     """Takes numbers that `Paging` has checked, and links to the server's public address."""
 
     invalid_page_message = "There is no page {page_number}. Follow `next` until it is null."
@@ -77,15 +77,15 @@ class View(APIView):
         super().initial(request, *args, **kwargs)
         self.user = access.signed_in(request.user)
 
-    def read(self, shape: Shape) -> dict[str, Any]:
+    def parse_body(self, shape: Shape) -> dict[str, Any]:
         """The request's body, checked."""
-        return _checked(shape(data=self.request.data))
+        return _validated(shape(data=self.request.data))
 
-    def query(self, shape: Shape) -> dict[str, Any]:
+    def parse_query(self, shape: Shape) -> dict[str, Any]:
         """The request's query string, checked."""
-        return _checked(shape(data=self.request.query_params))
+        return _validated(shape(data=self.request.query_params))
 
-    def page(
+    def respond_page(
         self,
         items: Any,
         shape: Shape,
@@ -94,11 +94,11 @@ class View(APIView):
         describe: Callable[[Any], Iterable[Any]] = list,
     ) -> Response:
         """One page of anything that can be counted and sliced. `describe` reads just that page."""
-        pages = _Pages(asked or self.query(Paging))
+        pages = _Paginator(asked or self.parse_query(Paging))
         rows = describe(pages.paginate_queryset(items, self.request))
         return pages.get_paginated_response(shape(rows, many=True, context={"view": self}).data)
 
-    def give(self, shape: Shape, subject: object, status: int = 200) -> Response:
+    def respond(self, shape: Shape, subject: object, status: int = 200) -> Response:
         return Response(shape(subject, context={"view": self}).data, status)
 
 
@@ -117,7 +117,7 @@ class SeatView(View):
         timezone.activate(self.seat.competition.zone)
 
 
-def _checked(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
+def _validated(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 
@@ -127,7 +127,7 @@ def route(tail: str, view: type[View], name: str) -> URLPattern:
     return path(f"competitions/<slug:slug>/{tail}", view.as_view(), name=name)
 
 
-def nothing() -> Response:
+def no_content() -> Response:
     return Response(status=204)
 
 
@@ -167,6 +167,6 @@ def operation(
     )
 
 
-def undescribed() -> list[type]:
+def classes_without_docs() -> list[type]:
     """The classes whose docstrings are not for the schema, where subclasses would inherit them."""
     return [*get_lib_doc_excludes(), View, SeatView, Input]  # type: ignore[no-untyped-call]

@@ -1,5 +1,7 @@
 """Error pages. They say what happened in our words, and never in an exception's."""
 
+import sys
+
 from django.contrib import messages
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -7,6 +9,9 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
+
+from competition.errors import Refused
+from competition.infra import outages
 
 HEADINGS = {
     403: "Not allowed",
@@ -57,10 +62,10 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
         refresh = HttpResponseClientRefresh()
         refresh.status_code = 403
         return refresh
-    return page(request, 403, OUT_OF_DATE, heading="Not received", afresh=source(request))
+    return page(request, 403, OUT_OF_DATE, heading="Not received", afresh=referring_page(request))
 
 
-def source(request: HttpRequest) -> str:
+def referring_page(request: HttpRequest) -> str:
     """The page that sent the request, if it is one of ours."""
     address = request.headers.get("Referer", "")
     return address if url_has_allowed_host_and_scheme(address, request.get_host()) else ""
@@ -68,3 +73,23 @@ def source(request: HttpRequest) -> str:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return page(request, 404, "There is nothing at this address.")
+
+
+class Unavailable(Refused):
+    status = 503
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The server cannot reach its database or store files just now, so this request "
+            "is not confirmed. Try again shortly, and tell the administrator if it lasts."
+        )
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django's handler of an uncaught exception, wherever in the request it was raised."""
+    if not outages.is_outage(sys.exception()):
+        detail = "The server could not complete this request. Try again shortly."
+        return page(request, 500, detail)
+    response = page(request, Unavailable.status, Unavailable().detail)
+    response["Retry-After"] = "5"
+    return response

@@ -14,7 +14,7 @@ class Renderer(TemplatesSetting):
     field_template_name = "forms/field.html"
 
 
-class Editing(forms.Form):
+class EditForm(forms.Form):
     """Starts from stored values, and changes only those that its user changed.
 
     The page sends back what it showed. A field that still holds that is cleaned to what is stored
@@ -51,32 +51,32 @@ class Editing(forms.Form):
             )
 
 
-class Moment(forms.DateTimeField):
+class LocalDateTimeField(forms.DateTimeField):
     """A date and time of day, in the current time zone."""
 
     widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
 
 
-class _KeptChoice(forms.FileField):
+class _PreservedFileField(forms.FileField):
     """When htmx shows the form again with its errors, the chosen files stay chosen."""
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
         return {**super().widget_attrs(widget), "hx-preserve": True}
 
 
-class ChosenFile(_KeptChoice):
+class UploadField(_PreservedFileField):
     """An empty file goes through, so that it is explained like any other bad file."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_empty_file=True, **options)
 
 
-class _SeveralFiles(forms.FileInput):
+class _MultipleFileInput(forms.FileInput):
     allow_multiple_selected = True
 
 
-class ChosenFiles(_KeptChoice):
-    widget = _SeveralFiles
+class MultipleUploadField(_PreservedFileField):
+    widget = _MultipleFileInput
 
     def clean(self, data: Sequence[Any], initial: Any = None) -> list[Any]:
         one = super().clean

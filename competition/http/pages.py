@@ -20,7 +20,7 @@ from django_htmx.middleware import HtmxDetails
 from competition import access
 from competition.access import AnySeat, Seat
 from competition.errors import Refused
-from competition.http import once
+from competition.http import repeated_forms
 from competition.models import Role
 
 INVITED = "invited_to"
@@ -73,7 +73,7 @@ def url(seat: AnySeat, name: str, *args: object) -> str:
     return reverse(prefix + name, args=[seat.subject.slug, *args])
 
 
-def show(request: HttpRequest, seat: AnySeat, template: str, **context: Any) -> HttpResponse:
+def render_page(request: HttpRequest, seat: AnySeat, template: str, **context: Any) -> HttpResponse:
     """A template of `routes` extends `frame`, and shows its times in the zone of `zoned`."""
     competition = seat.competition if isinstance(seat, Seat) else None
     place = {
@@ -87,39 +87,41 @@ def show(request: HttpRequest, seat: AnySeat, template: str, **context: Any) -> 
     return render(request, template, place | context)
 
 
-def done(request: HttpRequest, message: str, to: str, *args: object) -> HttpResponse:
+def redirect_with_message(
+    request: HttpRequest, message: str, to: str, *args: object
+) -> HttpResponse:
     """Say what has happened on the page that follows."""
     if message:
         messages.success(request, message)
     return redirect(to, *args)
 
 
-def posted(request: HttpRequest) -> dict[str, Any]:
+def post_data(request: HttpRequest) -> dict[str, Any]:
     """Arguments that bind a form to a POST, and leave it empty otherwise."""
     return {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
 
 
-def posted_to(request: HttpRequest, name: str) -> dict[str, Any]:
-    """Like `posted`, for one of several forms on a page. Each sends its name as `form`."""
-    bound = posted(request) if request.POST.get("form") == name else {}
+def post_data_for(request: HttpRequest, name: str) -> dict[str, Any]:
+    """Like `post_data`, for one of several forms on a page. Each sends its name as `form`."""
+    bound = post_data(request) if request.POST.get("form") == name else {}
     return {"auto_id": f"{name}_%s", **bound}
 
 
 @contextmanager
-def blaming(form: BaseForm) -> Iterator[None]:
+def showing_refusals(form: BaseForm) -> Iterator[None]:
     """Show an action's refusal in the form, at its field if it has one, and carry on."""
     try:
         yield
     except Refused as refusal:
-        once.allow_repeat()
+        repeated_forms.allow_repeat()
         form.add_error(refusal.field if refusal.field in form.fields else None, refusal.detail)
 
 
-def paged(request: HttpRequest, items: Any, size: int = 50) -> Page[Any]:
+def paginate(request: HttpRequest, items: Any, size: int = 50) -> Page[Any]:
     return Paginator(items, size).get_page(request.GET.get("page"))
 
 
-def searched(request: HttpRequest) -> str:
+def search_text(request: HttpRequest) -> str:
     """The text of the page's search box."""
     return "".join(filter(str.isprintable, request.GET.get("q", ""))).strip()[:100]
 

@@ -9,7 +9,7 @@ import zlib
 from cryptography.fernet import Fernet
 from django.utils import timezone
 
-from competition.http import once
+from competition.http import repeated_forms
 from competition.models import SentForm
 
 
@@ -17,17 +17,17 @@ def _key(ticket: str) -> str:
     return hashlib.sha256(ticket.encode()).hexdigest()
 
 
-def keep(content: bytes) -> str:
-    """Return the ticket for `kept`."""
-    once.allow_repeat()
+def save(content: bytes) -> str:
+    """Return the ticket for `load`."""
+    repeated_forms.allow_repeat()
     ticket = Fernet.generate_key().decode()
     sealed = Fernet(ticket).encrypt(zlib.compress(content)).decode()
     SentForm.objects.create(key=_key(ticket), at=timezone.now(), answer=sealed)
     return ticket
 
 
-def kept(ticket: str) -> bytes | None:
+def load(ticket: str) -> bytes | None:
     """None if the ticket is unknown or has expired."""
-    recent = SentForm.objects.filter(at__gte=timezone.now() - once.LIFETIME)
+    recent = SentForm.objects.filter(at__gte=timezone.now() - repeated_forms.LIFETIME)
     row = recent.filter(key=_key(ticket)).first()
     return zlib.decompress(Fernet(ticket).decrypt(row.answer)) if row else None

@@ -49,7 +49,7 @@ class Resumable(FileResponse):
         self["Content-Disposition"] = self.disposition
 
 
-def _asked(request: HttpRequest, response: Resumable) -> range | None:
+def _requested_range(request: HttpRequest, response: Resumable) -> range | None:
     """The bytes that are asked for, or None for all: also when the caller's part is outdated."""
     versions = (response["ETag"], response["Last-Modified"])
     match = ONE_RANGE.fullmatch(request.headers.get("Range", ""))
@@ -69,7 +69,10 @@ def middleware(
         response = get_response(request)
         if isinstance(response, FileResponse) and request.method == "HEAD":
             response.streaming_content = ()
-        elif isinstance(response, Resumable) and (asked := _asked(request, response)) is not None:
+        elif (
+            isinstance(response, Resumable)
+            and (asked := _requested_range(request, response)) is not None
+        ):
             span = f"{asked[0]}-{asked[-1]}" if asked else "*"
             response.status_code = 206 if asked else 416
             response["Content-Range"] = f"bytes {span}/{response.size}"

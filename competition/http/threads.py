@@ -18,7 +18,7 @@ STOP_SECONDS = 4
 class Pool:
     def __init__(self) -> None:
         self.waiting: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self.members = {_Member(self) for _ in range(THREADS)}
+        self.members = {_PoolThread(self) for _ in range(THREADS)}
         for member in self.members:
             member.start()
 
@@ -34,7 +34,7 @@ class Pool:
             member.join(deadline - time.monotonic())
 
 
-class _Member(threading.Thread):
+class _PoolThread(threading.Thread):
     def __init__(self, pool: Pool) -> None:
         super().__init__(daemon=True)
         self.pool = pool
@@ -48,12 +48,12 @@ class _Member(threading.Thread):
         connections.close_all()
 
 
-def step_aside() -> None:
+def leave_pool() -> None:
     """Finish the current request outside the pool, so that it keeps no upload waiting."""
     current = threading.current_thread()
-    if isinstance(current, _Member) and current in current.pool.members:
+    if isinstance(current, _PoolThread) and current in current.pool.members:
         connections.close_all()  # PostgreSQL has fewer of them than a class has downloads.
-        successor = _Member(current.pool)
+        successor = _PoolThread(current.pool)
         current.pool.members.add(successor)
         successor.start()
         current.pool.members.remove(current)

@@ -49,12 +49,12 @@ class Zip:
     def send(self, stored: StoredFile, name: str) -> Generator[bytes, None, str | None]:
         """Send the file under this name. Return the name, or None if the file is lost."""
         try:
-            file = files.opened(files.store(), stored.path, digest=stored.sha256)
+            file = files.open_checked(files.store(), stored.path, digest=stored.sha256)
         except files.Lost as lost:
             self.on_lost(lost)
             self.lacking.append(f"{name}: the server's copy is {lost.state}.")
             return None
-        except outages.KINDS:
+        except outages.ERRORS:
             self.lacking.append(f"{name}: the server could not reach it. Download the zip again.")
             return None
         with file:

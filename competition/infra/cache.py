@@ -35,8 +35,8 @@ def _store(location: str) -> BaseCache:
     return on_disk
 
 
-def _passed_on(name: str) -> Callable[..., Any]:
-    def call(self: "Shared", *arguments: Any, **options: Any) -> Any:
+def _with_fallback(name: str) -> Callable[..., Any]:
+    def call(self: "SharedCache", *arguments: Any, **options: Any) -> Any:
         if time.monotonic() >= _avoided_until.get(self.location, 0):
             try:
                 return getattr(_store(self.location), name)(*arguments, **options)
@@ -48,7 +48,7 @@ def _passed_on(name: str) -> Callable[..., Any]:
     return call
 
 
-class Shared(BaseCache):
+class SharedCache(BaseCache):
     """While the store fails, each process uses its own memory, so that no page fails with it."""
 
     def __init__(self, location: str, params: dict[str, Any]) -> None:
@@ -56,16 +56,16 @@ class Shared(BaseCache):
         self.location = location
         self.own = LocMemCache(location, {"OPTIONS": {"MAX_ENTRIES": 50_000}})
 
-    add = _passed_on("add")
-    get = _passed_on("get")
-    set = _passed_on("set")
-    touch = _passed_on("touch")
-    incr = _passed_on("incr")
-    delete = _passed_on("delete")
-    clear = _passed_on("clear")
+    add = _with_fallback("add")
+    get = _with_fallback("get")
+    set = _with_fallback("set")
+    touch = _with_fallback("touch")
+    incr = _with_fallback("incr")
+    delete = _with_fallback("delete")
+    clear = _with_fallback("clear")
 
 
-def count(key: str, *, seconds: float) -> int:
+def count_try(key: str, *, seconds: float) -> int:
     """Count a try, and say which it is within so many seconds of the first. Exact under a race."""
     while True:
         cache.add(key, 0, seconds)
@@ -76,7 +76,7 @@ def count(key: str, *, seconds: float) -> int:
             return number
 
 
-def uncount(key: str) -> None:
+def refund_try(key: str) -> None:
     """Take back a try that has turned out not to count."""
     with suppress(ValueError):
         cache.decr(key)

@@ -14,7 +14,7 @@ from django.core.files.base import File
 from django.core.files.storage import FileSystemStorage, Storage, storages
 
 from competition.errors import Refused
-from competition.infra import editions
+from competition.infra import stale_points
 from competition.infra.storage import DurableStorage
 from competition.models import Competition
 from competition.models.fields import new_folder
@@ -44,7 +44,7 @@ def record_loss(lost: Lost) -> None:
         competition.lost_files.get_or_create(
             area=lost.area, path=lost.path, defaults={"damaged": lost.damaged}
         )
-        editions.points_may_change(competition)
+        stale_points.points_may_change(competition)
 
 
 def store() -> Storage:
@@ -74,7 +74,7 @@ def put(storage: Storage, name: str, source: Path) -> None:
         storage.save(name, File(content))
 
 
-def hand_over(storage: Storage, name: str, source: Path) -> None:
+def link_or_put(storage: Storage, name: str, source: Path) -> None:
     """Like `put`, for a file that nobody will write to again. It may be gigabytes."""
     if not (isinstance(storage, DurableStorage) and storage.link(name, source)):
         put(storage, name, source)
@@ -94,7 +94,7 @@ def kept_if_committed(storage: Storage, name: str, file: "File[Any]") -> Iterato
         raise
 
 
-def opened(
+def open_checked(
     storage: Storage, name: str, *, digest: str | None = None, size: int | None = None
 ) -> "File[Any]":
     """The stored file, for the caller to close. Lost, unless it has this SHA-256 and size."""
@@ -117,9 +117,9 @@ def opened(
 
 
 @contextmanager
-def local(storage: Storage, name: str, *, digest: str | None = None) -> Iterator[Path]:
+def local_path(storage: Storage, name: str, *, digest: str | None = None) -> Iterator[Path]:
     """The stored file as a path on this machine, to read from; or Lost."""
-    with opened(storage, name, digest=digest) as stored:
+    with open_checked(storage, name, digest=digest) as stored:
         if isinstance(storage, FileSystemStorage):
             yield Path(storage.path(name))
             return

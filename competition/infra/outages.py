@@ -6,10 +6,10 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.db import InterfaceError, OperationalError
 from requests import RequestException
 
-KINDS = (OSError, OperationalError, InterfaceError, BotoCoreError, ClientError)
+ERRORS = (OSError, OperationalError, InterfaceError, BotoCoreError, ClientError)
 # These are OSErrors too, but say nothing of the database or the storage.
-OTHERS = (FileNotFoundError, SMTPException, RequestException)
+NOT_OUTAGES = (FileNotFoundError, SMTPException, RequestException)
 
 
 def is_outage(error: BaseException | None) -> bool:
-    return isinstance(error, KINDS) and not isinstance(error, OTHERS)
+    return isinstance(error, ERRORS) and not isinstance(error, NOT_OUTAGES)

@@ -24,7 +24,7 @@ class Sheet:
     content: bytes
 
 
-def _written(cell: Cell) -> Cell:
+def _csv_cell(cell: Cell) -> Cell:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     return f"'{cell}" if isinstance(cell, str) and _LIKE_A_FORMULA.match(cell) else cell
@@ -38,7 +38,7 @@ def unescaped(cell: str) -> str:
 def as_csv(name: str, rows: Rows, *, encoding: str = "utf-8-sig") -> Sheet:
     """Excel and Word take a file for UTF-8 only if it starts with the byte order mark."""
     text = io.StringIO()
-    csv.writer(text).writerows([_written(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows([_csv_cell(cell) for cell in row] for row in rows)
     return Sheet(name, CSV, text.getvalue().encode(encoding))
 
 

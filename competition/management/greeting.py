@@ -3,7 +3,7 @@
 from competition.accounts.actions import accounts
 
 
-def lines(address: str) -> str:
+def text(address: str) -> str:
     said = [f"Shakeup is at {address}/"]
     if token := accounts.setup_token():
         said.append(f"Create the administrator, once, at {address}/setup/{token}/")

@@ -11,7 +11,7 @@ from scoring.metrics import Parameter
 from scoring.splitting.plan import OPTIONS, Option
 
 
-def add(parser: CommandParser, plan_options: Iterable[str]) -> None:
+def add_arguments(parser: CommandParser, plan_options: Iterable[str]) -> None:
     names = ", ".join(metric.name for metric in metrics.available())
     parser.add_argument("--metric", required=True, help=names)
     for name, parameter in metrics.all_parameters().items():
@@ -21,7 +21,7 @@ def add(parser: CommandParser, plan_options: Iterable[str]) -> None:
         _add(parser, OPTIONS[name], "Repeat for several." if OPTIONS[name].several else "")
 
 
-def given(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+def given_values(options: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
     return {name: options[name] for name in names if options[name] is not None}
 
 

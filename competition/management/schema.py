@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from competition.models import User
 from competition.models.encryption import WrongKey
-from competition.operations import keys, upgrades
+from competition.operations import secret_key, upgrades
 
 
 def migrate(*, any_key: bool = False) -> None:
@@ -15,7 +15,7 @@ def migrate(*, any_key: bool = False) -> None:
     with FileLock(settings.DATA_DIR / "migrate.lock"):
         upgrades.upgrade(DEFAULT_DB_ALIAS)
     try:
-        keys.require_right_key()
+        secret_key.require_right_key()
     except WrongKey as error:
         if not any_key:
             raise CommandError(error.detail) from None

@@ -14,7 +14,7 @@ from competition.models.courses import Course, Role, StaffMember
 from competition.models.environments import Environment
 from competition.models.grading import Decision, Opening, PointsChange, PointsEdition, StoredPoints
 from competition.models.hand_ins import HandIn
-from competition.models.losses import LostFile
+from competition.models.lost_files import LostFile
 from competition.models.lti import Platform
 from competition.models.operations import Heartbeat, SentForm
 from competition.models.results import Debrief, Placing, PrivateScore, Result, Reveal, Standing

@@ -9,7 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 DEFAULT = "scipy, scikit-learn, pillow, matplotlib"
-MOST = 300
+MAX_PACKAGES = 300
 # What people import, where the index has another package of that name, or none.
 IMPORTED_AS = {
     "cv2": "opencv-python-headless",
@@ -21,35 +21,37 @@ IMPORTED_AS = {
 }
 # Programs have these anyway, and a package of such a name would be a stranger's.
 BUILT_IN = {"scoring", "python", *map(canonicalize_name, sys.stdlib_module_names)}
-COMMAND = re.compile(r"^[!%]?(python3? -m )?pip3? install ")
+PIP_COMMAND = re.compile(r"^[!%]?(python3? -m )?pip3? install ")
 # Spaces that do not part two packages: around an operator, and within brackets.
 INNER_SPACE = re.compile(r" (?=[<>=!~\[,])|(?<=[<>=~]) | (?=[^\[\]]*\])")
 BARE_VERSION = re.compile(r"(?<=\w) (?=\d+(\.|$|[ ,]))")
-BORDER = re.compile(r"(?: |,(?![<>=!~]))(?![^\[\]]*\])")
+SEPARATOR = re.compile(r"(?: |,(?![<>=!~]))(?![^\[\]]*\])")
 
 
-def listed(text: str) -> list[Requirement]:
+def parse(text: str) -> list[Requirement]:
     """Read names parted by commas, spaces or lines, a requirements.txt, or a `pip install`."""
     found = [_requirement(entry) for entry in _entries(text)]
-    if len(found) > MOST:
-        raise ValidationError(f"Ask for at most {MOST} packages. What they need comes with them.")
+    if len(found) > MAX_PACKAGES:
+        raise ValidationError(
+            f"Ask for at most {MAX_PACKAGES} packages. What they need comes with them."
+        )
     return [requirement for requirement in found if requirement.name not in BUILT_IN]
 
 
 def validate(text: str) -> None:
-    listed(text)
+    parse(text)
 
 
 def _entries(text: str) -> Iterator[str]:
     for line in text.replace("\ufeff", "").splitlines():
-        line = COMMAND.sub("", " ".join(line.partition("#")[0].split()))
+        line = PIP_COMMAND.sub("", " ".join(line.partition("#")[0].split()))
         if len(line) > 1000:
             raise ValidationError("A line is too long. Give one package a line.")
         if re.search(r";.*['\"]", line):  # A condition, such as `; python_version < "3.12"`.
             yield line
         else:
             line = BARE_VERSION.sub("==", INNER_SPACE.sub("", line.replace(";", ",")))
-            yield from filter(None, (entry.strip("'\"") for entry in BORDER.split(line)))
+            yield from filter(None, (entry.strip("'\"") for entry in SEPARATOR.split(line)))
 
 
 def _requirement(entry: str) -> Requirement:

@@ -40,7 +40,7 @@ class Invite(Payload, frozen=True):
     course: int | None = None
 
 
-class Linked(Payload, frozen=True):
+class LinkedCourse(Payload, frozen=True):
     # The link between a course and a platform's.
     link: int
     # An organizer has asked for the members, and will decide on every change.

@@ -28,7 +28,7 @@ from competition.models import (
     Upload,
     User,
 )
-from competition.operations import keys, rows
+from competition.operations import database_copy, secret_key
 
 DATABASE = "shakeup.sqlite3"
 CHECKSUMS = "SHA256SUMS"
@@ -45,11 +45,11 @@ def back_up(target: Path) -> list[files.Lost]:
     target.mkdir(parents=True, exist_ok=True)
     try:
         target.chmod(0o700)
-        lost = _fill(target)
-        with rows.opened(target / DATABASE):
-            keys.save_with(target, using=rows.FILE)
+        lost = _copy_rows_and_files(target)
+        with database_copy.opened(target / DATABASE):
+            secret_key.save_in_backup(target, using=database_copy.FILE)
         # Written last: without it, a folder is no backup.
-        listed = [f"{_sha256(target / name)}  {name}\n" for name in _names(target)]
+        listed = [f"{_sha256(target / name)}  {name}\n" for name in _file_names(target)]
         (target / CHECKSUMS).write_text("".join(listed))
     except BaseException:
         shutil.rmtree(target, ignore_errors=True)
@@ -77,21 +77,21 @@ def _require_readable_schema() -> bool:
     return up_to_date
 
 
-def _fill(target: Path) -> list[files.Lost]:
+def _copy_rows_and_files(target: Path) -> list[files.Lost]:
     """Files are stored before their rows and never change, so they are copied after the rows.
 
     One that was deleted in between shows as missing, and its row is gone from the next snapshot.
     """
     missing_before: set[str] = set()
     for _ in range(TRIES):
-        rows.snapshot(target / DATABASE)
+        database_copy.snapshot(target / DATABASE)
         for folder, alias in files.AREAS.items():
             _copy_new_files(alias, target / folder)
-        with rows.opened(target / DATABASE):
-            missing = {name for name in _needed() if not (target / name).exists()}
+        with database_copy.opened(target / DATABASE):
+            missing = {name for name in _required_files() if not (target / name).exists()}
             if missing <= missing_before:
                 lost = [_lost(name, damaged=False) for name in sorted(missing)]
-                return lost + [_lost(name, damaged=True) for name in _damaged(target)]
+                return lost + [_lost(name, damaged=True) for name in _damaged_files(target)]
         missing_before = missing
     raise Refused("Files kept being deleted during the backup. Try again.")
 
@@ -100,11 +100,11 @@ def _copy_new_files(alias: str, folder: Path) -> None:
     storage, copies = storages[alias], DurableStorage(folder)
     for name in files.walk(storage, ""):
         if not Path(name).name.startswith(DurableStorage.DRAFT) and not copies.exists(name):
-            with suppress(files.Lost), files.opened(storage, name) as stored:
+            with suppress(files.Lost), files.open_checked(storage, name) as stored:
                 copies.save(name, stored)
 
 
-def _needed() -> Iterator[str]:
+def _required_files() -> Iterator[str]:
     for model, field, place in (
         (HandIn, "path", "files/{}"),
         (DataFile, "path", "files/{}"),
@@ -112,19 +112,21 @@ def _needed() -> Iterator[str]:
         (Revision, "folder", "vault/{}/solution.csv"),
         (Revision, "released_folder", "files/{}/sample_submission.csv"),
     ):
-        names = model._base_manager.using(rows.FILE).values_list(field, flat=True)
+        names = model._base_manager.using(database_copy.FILE).values_list(field, flat=True)
         yield from map(place.format, names.iterator())
-    sent = Submission.objects.using(rows.FILE).filter(erased=False)
+    sent = Submission.objects.using(database_copy.FILE).filter(erased=False)
     yield from map("files/{}".format, sent.values_list("path", flat=True).iterator())
-    yield from _needed_for_programs()
+    yield from _required_files_of_programs()
 
 
-def _needed_for_programs() -> Iterator[str]:
+def _required_files_of_programs() -> Iterator[str]:
     """The hidden test rows, and what each program has predicted for them."""
-    runs = Job.objects.using(rows.FILE).filter(kind=Job.Kind.RUN, status=Status.DONE)
+    runs = Job.objects.using(database_copy.FILE).filter(kind=Job.Kind.RUN, status=Status.DONE)
     yield from map("vault/{}".format, runs.values_list("submission__path", flat=True))
     # A draft that is being made again may not yet have the files that go with its new choice.
-    made = Competition.objects.using(rows.FILE).filter(phase__in=(Phase.DRAFT, Phase.LAUNCHED))
+    made = Competition.objects.using(database_copy.FILE).filter(
+        phase__in=(Phase.DRAFT, Phase.LAUNCHED)
+    )
     for competition in made.select_related("split", "revision"):
         if competition.takes_programs and (revision := competition.revision):
             yield f"vault/{revision.released_folder}/test.csv"
@@ -134,13 +136,13 @@ def _needed_for_programs() -> Iterator[str]:
                 yield f"vault/{revision.released_folder}/test.zip"
 
 
-def _damaged(target: Path) -> Iterator[str]:
+def _damaged_files(target: Path) -> Iterator[str]:
     for model in (Submission, HandIn):
-        for path, digest in model.objects.using(rows.FILE).values_list("path", "sha256"):
+        for path, digest in model.objects.using(database_copy.FILE).values_list("path", "sha256"):
             copy = target / "files" / path
             if copy.is_file() and _sha256(copy) != digest:
                 yield f"files/{path}"
-    for path, size in DataFile.objects.using(rows.FILE).values_list("path", "size"):
+    for path, size in DataFile.objects.using(database_copy.FILE).values_list("path", "size"):
         copy = target / "files" / path
         if copy.is_file() and copy.stat().st_size != size:
             yield f"files/{path}"
@@ -155,7 +157,7 @@ def _lost(name: str, *, damaged: bool) -> files.Lost:
     return files.Lost(storages[files.AREAS[area]], path, damaged=damaged)
 
 
-def _names(folder: Path) -> list[str]:
+def _file_names(folder: Path) -> list[str]:
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
@@ -171,21 +173,21 @@ def restore(source: Path) -> None:
             "This server has accounts already, and nothing was changed. "
             "Restore into a new data folder or an empty database."
         )
-    names = _verified(source)
+    names = _verified_file_names(source)
     with tempfile.TemporaryDirectory() as scratch:
         database = Path(shutil.copyfile(source / DATABASE, Path(scratch, DATABASE)))
-        with rows.opened(database):
+        with database_copy.opened(database):
             _require_known_version()
             for name in names:
                 folder, _, inner = name.partition("/")
                 if folder in files.AREAS:
                     files.put(storages[files.AREAS[folder]], inner, source / name)
-            keys.take_from(source, using=rows.FILE)
-            Heartbeat.objects.using(rows.FILE).all().delete()
-            rows.replace(source=rows.FILE, target=DEFAULT_DB_ALIAS)
+            secret_key.adopt_from_backup(source, using=database_copy.FILE)
+            Heartbeat.objects.using(database_copy.FILE).all().delete()
+            database_copy.replace(source=database_copy.FILE, target=DEFAULT_DB_ALIAS)
 
 
-def _verified(source: Path) -> list[str]:
+def _verified_file_names(source: Path) -> list[str]:
     if not (source / CHECKSUMS).is_file():
         raise Refused(f"{source} is no finished backup: it has no {CHECKSUMS}.")
     names = []
@@ -205,5 +207,5 @@ def _is_newer(loader: MigrationLoader) -> bool:
 
 
 def _require_known_version() -> None:
-    if _is_newer(MigrationLoader(connections[rows.FILE])):
+    if _is_newer(MigrationLoader(connections[database_copy.FILE])):
         raise Refused("A newer version of Shakeup made this backup. Upgrade, then restore it.")

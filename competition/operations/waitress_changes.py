@@ -16,7 +16,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.task import WSGITask
 
 from competition.errors import Refused
-from competition.http import intake, receipt, threads
+from competition.http import errors, receipt, size_limits, threads
 
 SHORT_BYTES = 64 * 1024
 TURN_BYTES = 256 * 1024
@@ -38,14 +38,14 @@ class Parser(HTTPRequestParser):
         except Refused as refusal:
             self._refuse(refusal)
         except OSError:
-            self._refuse(intake.Unavailable())
+            self._refuse(errors.Unavailable())
         else:
             return consumed
         return len(data)
 
     def _require_size(self) -> None:
         cookie = f"{settings.SESSION_COOKIE_NAME}=" in self.headers.get("COOKIE", "")
-        intake.require_size(
+        size_limits.require_size(
             max(self.content_length, self.body_bytes_received),
             path=self.path,
             has_credentials=cookie or "AUTHORIZATION" in self.headers,
@@ -69,7 +69,7 @@ class Task(WSGITask):
         self.channel.unread = self.request.refusal is not None
         environ: Any = self.get_environment()
         environ[receipt.KEY] = self.request.received_at
-        environ[intake.REFUSAL] = self.request.refusal
+        environ[size_limits.REFUSAL] = self.request.refusal
         super().execute()
 
 

@@ -36,7 +36,7 @@ class PackagesView(SeatView):
         described = asdict(environments.packages(self.seat.competition))
         if self.seat.is_staff and (built := programs.environment(self.seat.competition)):
             described |= {name: getattr(built, name) for name in ("progress", "step", "problems")}
-        return self.give(Packages, described)
+        return self.respond(Packages, described)
 
     @operation(
         "hosting.install_again", "Try a failed installation again (organizer)", gives=Packages

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db.models import Count, Min, Q, QuerySet
 
-from competition.infra import dispatch, files, services
+from competition.infra import dispatch, files, service_faults
 from competition.models import WAITING, Competition, Evaluation, Heartbeat, Job, Status
 from competition.models.competitions import Takes
 from competition.programs.rules import programs
@@ -69,7 +69,7 @@ class Health:
         return found + self.service_faults
 
 
-def read(*, now: datetime) -> Health:
+def measure(*, now: datetime) -> Health:
     jobs = Job.objects.filter(due_at__isnull=False).exclude(kind__in=dispatch.RUN_JOBS)
     evaluations = Evaluation.objects.filter(due_at__isnull=False)
     evaluations = evaluations.exclude(submission__run__status__in=WAITING)
@@ -84,9 +84,9 @@ def read(*, now: datetime) -> Health:
         bulk=_queue(dispatch.BULK, jobs.exclude(live), now=now),
         processes={role: alive[role] for role in roles},
         failed=Evaluation.objects.filter(failed).count() + Job.objects.filter(failed).count(),
-        failures=_latest(failed),
+        failures=_latest_failures(failed),
         disk=fullest_disk(),
-        service_faults=services.faults() + ([no_walls] if no_walls else []),
+        service_faults=service_faults.describe_all() + ([no_walls] if no_walls else []),
     )
 
 
@@ -116,7 +116,7 @@ def _queue(name: str, *unfinished: QuerySet[Evaluation] | QuerySet[Job], now: da
     )
 
 
-def _latest(failed: Q) -> list[Failure]:
+def _latest_failures(failed: Q) -> list[Failure]:
     evaluations = Evaluation.objects.filter(failed).order_by("-finished_at")[:FAILURES_LISTED]
     jobs = Job.objects.filter(failed).order_by("-finished_at")[:FAILURES_LISTED]
     found = [

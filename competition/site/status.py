@@ -21,7 +21,7 @@ from competition.site.metrics import exposition
 def status(request: HttpRequest) -> HttpResponse:
     access.administrator(request.user)
     context = {
-        "health": health.read(now=timezone.now()),
+        "health": health.measure(now=timezone.now()),
         "database": connection.display_name,
         "broker": "Redis" if settings.REDIS_URL else "files in the data folder",
     }
@@ -47,7 +47,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
             headers = {"WWW-Authenticate": "Bearer"}
             return JsonResponse({"detail": detail}, status=401, headers=headers)
         access.administrator(request.user)
-    text = exposition(health.read(now=timezone.now()))
+    text = exposition(health.measure(now=timezone.now()))
     return HttpResponse(text, content_type=CONTENT_TYPE_LATEST)
 
 

@@ -17,7 +17,7 @@ from competition.http import pages
 from competition.models import Competition
 from competition.models.operations import Runner
 from competition.programs.rules import programs
-from competition.site import markup, ways_on
+from competition.site import markup, next_steps
 from scoring.metrics.class_names import in_order
 from scoring.metrics.ranking import DIGITS, format_score
 
@@ -28,8 +28,8 @@ register.filter(copies.practice_refusal)
 register.simple_tag(board_table.decimals_of)
 register.simple_tag(competitions.course_of)
 register.simple_tag(pages.url, name="seat_url")
-register.simple_tag(ways_on.after_refusal)
-register.simple_tag(ways_on.sign_in_url)
+register.simple_tag(next_steps.after_refusal)
+register.simple_tag(next_steps.sign_in_url)
 
 
 @register.filter

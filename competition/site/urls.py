@@ -62,4 +62,4 @@ urlpatterns = [
 handler400 = "competition.http.errors.bad_request"
 handler403 = "competition.http.errors.forbidden"
 handler404 = "competition.http.errors.not_found"
-handler500 = "competition.http.intake.server_error"
+handler500 = "competition.http.errors.server_error"

@@ -14,7 +14,7 @@ from competition.grading.actions.marks import enter
 from competition.grading.reads import gradebook
 from competition.grading.reads.marks import COMMENT_LENGTH, Change, Given
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
-from competition.http import once
+from competition.http import repeated_forms
 from competition.models import Role, SentForm
 from tests.calls import Calls
 from tests.courses.classes import apply, class_list, enrol, rows
@@ -134,7 +134,7 @@ def test_a_sheet_that_is_larger_than_a_form_may_be_is_saved(marked, settings):
 
 def test_an_expired_preview_saves_nothing_and_says_so(marked):
     tab = previewed(marked, "team,Report points\nann,1\n")
-    SentForm.objects.update(at=timezone.now() - once.LIFETIME)
+    SentForm.objects.update(at=timezone.now() - repeated_forms.LIFETIME)
 
     assert "Upload the sheet again" in tab.send("changes", form="apply").text
     assert marks(marked) == {}

@@ -14,7 +14,7 @@ from competition.accounts.actions import accounts
 from competition.lti.reads import calls
 from competition.management.commands import addplatform
 from competition.models.lti import Platform as Registered
-from competition.operations import keys
+from competition.operations import secret_key
 from tests.lti.platform import Platform
 from tests.lti.visits import PASSWORD
 from tests.tabs import Tab
@@ -91,7 +91,7 @@ def test_the_key_is_encrypted_survives_a_new_secret_and_can_be_replaced(admin, s
         assert "PRIVATE" not in cursor.fetchone()[0]
     admin.post("/admin/platforms/key/")
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another secret " * 4
-    keys.move_from(old)
+    secret_key.reencrypt(old)
     second, before = published()
     assert before == first != second
     with later(hours=2):

@@ -5,7 +5,7 @@ import multiprocessing
 import pytest
 from django.core.cache import cache
 
-from competition.infra.cache import count, uncount
+from competition.infra.cache import count_try, refund_try
 from tests.services import Redis
 from tests.world import later
 
@@ -24,7 +24,7 @@ def shared(request, settings, tmp_path):
 
 
 def race(_):
-    return [(count("tries", seconds=60), cache.add(f"once-{n}", True)) for n in range(25)]
+    return [(count_try("tries", seconds=60), cache.add(f"once-{n}", True)) for n in range(25)]
 
 
 def test_counts_are_exact_among_processes_and_outlast_them(shared):
@@ -34,14 +34,14 @@ def test_counts_are_exact_among_processes_and_outlast_them(shared):
 
     assert sorted(numbers) == list(range(1, 101))
     assert sum(added) == 25
-    uncount("tries")
-    assert count("tries", seconds=60) == 100
+    refund_try("tries")
+    assert count_try("tries", seconds=60) == 100
 
 
 def test_a_count_ends():
-    assert [count("tries", seconds=60) for _ in range(2)] == [1, 2]
+    assert [count_try("tries", seconds=60) for _ in range(2)] == [1, 2]
     with later(seconds=61):
-        assert count("tries", seconds=60) == 1
+        assert count_try("tries", seconds=60) == 1
 
 
 def test_limits_go_on_without_redis(settings, caplog):
@@ -50,5 +50,5 @@ def test_limits_go_on_without_redis(settings, caplog):
         cache.set("snapshot", "rows")
 
     assert cache.get("snapshot") is None
-    assert [count("tries", seconds=60) for _ in range(3)] == [1, 2, 3]
+    assert [count_try("tries", seconds=60) for _ in range(3)] == [1, 2, 3]
     assert caplog.text.count("The shared cache failed") == 1

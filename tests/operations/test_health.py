@@ -32,7 +32,7 @@ def test_the_status_page_names_what_is_wrong(contest, administrator):
         beat(role)
     beat("sweeper", ago=600)
 
-    found = health.read(now=now)
+    found = health.measure(now=now)
     page = administrator.get("/admin/status/").text
 
     assert found.live == health.Queue("live", waiting=1, running=0, oldest_seconds=600)

@@ -14,7 +14,7 @@ from competition.hand_ins.actions import hand_ins
 from competition.infra import files
 from competition.models import Job, Status
 from competition.models.operations import Runner
-from competition.operations import backups, rows
+from competition.operations import backups, database_copy
 from tests.programs.test_flow import send
 from tests.world import Contest, upload, work
 
@@ -22,9 +22,9 @@ from tests.world import Contest, upload, work
 @pytest.fixture(autouse=True)
 def _rows_in_place(monkeypatch, tmp_path):
     """A test's open transaction cannot be copied, so its rows are read where they are."""
-    monkeypatch.setattr(rows, "snapshot", lambda path: None)
-    monkeypatch.setattr(rows, "FILE", "default")
-    monkeypatch.setattr(rows, "opened", lambda path: connection.cursor())
+    monkeypatch.setattr(database_copy, "snapshot", lambda path: None)
+    monkeypatch.setattr(database_copy, "FILE", "default")
+    monkeypatch.setattr(database_copy, "opened", lambda path: connection.cursor())
 
 
 def test_a_backup_names_what_is_lost_and_whose_it_is_and_keeps_the_rest(contest, tmp_path):

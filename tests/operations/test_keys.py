@@ -24,7 +24,7 @@ from django.utils.crypto import salted_hmac
 from competition.courses.actions import staff
 from competition.models import Role
 from competition.models.encryption import WrongKey
-from competition.operations import keys
+from competition.operations import secret_key
 from tests.courses.classes import apply, class_list, enrol, entry
 from tests.live import ROOT, Server, post_form, wait_for
 from tests.stored.make import PASSWORD
@@ -102,7 +102,7 @@ def test_another_key_is_named_with_its_remedy(made, settings):
     settings.SECRET_KEY = NEW_KEY
 
     with pytest.raises(WrongKey, match="shakeup-server rekey"):
-        keys.require_right_key()
+        secret_key.require_right_key()
     page = browser(person("organizer")).get("/c/contest/manage/invitations.csv")
 
     assert (page.status_code, "shakeup-server rekey" in page.text) == (503, True)
@@ -112,12 +112,12 @@ def test_another_key_is_named_with_its_remedy(made, settings):
 def test_the_old_key_moves_everything_to_the_new_one(made, settings):
     settings.SECRET_KEY = NEW_KEY
     with pytest.raises(WrongKey):
-        keys.move_from("a wrong guess")
+        secret_key.reencrypt("a wrong guess")
 
     for _ in range(2):
-        keys.move_from(OLD_KEY)
+        secret_key.reencrypt(OLD_KEY)
 
-    keys.require_right_key()
+    secret_key.require_right_key()
     assert made.links_open() == [200, 200]
     assert Authenticator.objects.get(type="totp").wrap().validate_code(code(made.totp))
     assert Authenticator.objects.get(type="recovery_codes").wrap().validate_code(made.recovery)
@@ -125,13 +125,13 @@ def test_the_old_key_moves_everything_to_the_new_one(made, settings):
 
 def test_a_lost_key_costs_links_and_second_factors_alone(made, settings, contest):
     contest.competition.course.roster.update(mailed_at=timezone.now())
-    assert keys.give_up_lost() == []
+    assert secret_key.reset_unreadable() == []
     assert made.links_open() == [200, 200]
     settings.SECRET_KEY = NEW_KEY
 
-    assert keys.give_up_lost() == ["organizer"]
+    assert secret_key.reset_unreadable() == ["organizer"]
 
-    keys.require_right_key()
+    secret_key.require_right_key()
     assert made.links_open() == [404, 404]
     assert (entry(contest, 1).user.username, entry(contest, 2).mailed_at) == ("student1", None)
     made.roster = entry(contest, 2).token

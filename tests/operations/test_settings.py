@@ -78,7 +78,7 @@ def test_every_setting_is_documented_with_its_default():
     )
 
     fields = environment.Environment.model_fields
-    defaults = {environment.variable(name): field.default for name, field in fields.items()}
+    defaults = {environment.variable_name(name): field.default for name, field in fields.items()}
     assert dict(table) == {name: "" if v is None else str(v) for name, v in defaults.items()}
 
 

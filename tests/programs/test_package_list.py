@@ -33,7 +33,7 @@ ROOT = Path(__file__).parents[2]
     ],
 )
 def test_a_list_is_read_as_it_was_meant(text, meant):
-    assert list(map(str, package_list.listed(text))) == meant
+    assert list(map(str, package_list.parse(text))) == meant
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_list_is_read_as_it_was_meant(text, meant):
 )
 def test_anything_but_names_and_versions_is_refused(text):
     with pytest.raises(ValidationError):
-        package_list.listed(text)
+        package_list.parse(text)
 
 
 def test_every_environment_has_what_scoring_imports_in_the_versions_that_it_needs():

@@ -16,7 +16,7 @@ from competition.core.reads import attention
 from competition.courses.actions import enrolment, roster
 from competition.grading.actions import grading
 from competition.grading.reads import changes, gradebook
-from competition.models import Evaluation, Job, Role, Standing, Status, Team, causes
+from competition.models import Evaluation, Job, Role, Standing, Status, Team, change_causes
 from tests.world import person, upload
 
 WHY = "A trial"
@@ -93,7 +93,7 @@ def a_first_write_finds_nothing_to_derive(term):
         Standing.objects.filter(revision=competition.revision_id),
     )
     before = [list(rows.order_by("pk").values()) for rows in tables]
-    with ledger.writing(competition, causes.by_server(WHY)) as write:
+    with ledger.writing(competition, change_causes.by_server(WHY)) as write:
         pass
     for rows, stored in zip(tables, before, strict=True):
         now = list(rows.order_by("pk").values())

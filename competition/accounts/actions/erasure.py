@@ -10,7 +10,7 @@ from competition.core.actions import deletion, ledger, locks, standings, teams
 from competition.core.rules import facts
 from competition.core.rules.placement import Placement
 from competition.errors import Conflict
-from competition.infra import dispatch, editions
+from competition.infra import dispatch, stale_points
 from competition.models import (
     Competition,
     Course,
@@ -21,7 +21,7 @@ from competition.models import (
     Submission,
     Team,
     User,
-    causes,
+    change_causes,
     payloads,
 )
 
@@ -68,7 +68,7 @@ def _delete(user: User, courses: list[Course], *, confirm: str) -> None:
         if place.moves.exists():
             unshared += _leave_nameless(place, user)
         else:  # They have only ever been staff, but may be on the roster.
-            editions.points_may_change(locks.everything(place.competition_id))
+            stale_points.points_may_change(locks.everything(place.competition_id))
             place.delete()
     for subject in hooks.subjects():
         subject.erase_account(user, submissions=Submission.objects.filter(pk__in=unshared))
@@ -89,7 +89,7 @@ def _leave_nameless(place: Participant, user: User) -> list[int]:
     """Take the account out of its place. Return the submissions that were its alone."""
     competition = place.competition
     theirs = set(place.moves.filter(team__isnull=False).values_list("team", flat=True))
-    cause = causes.by_student("An account was deleted.")
+    cause = change_causes.by_student("An account was deleted.")
     with ledger.writing(competition, cause, teams=theirs) as write:
         if place.role > Role.PARTICIPANT:  # They had left the class, and do not come back to it.
             write.move([place.pk], Move.Kind.DROPPED)

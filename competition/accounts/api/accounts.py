@@ -12,8 +12,15 @@ from competition import access
 from competition.accounts.actions import accounts, erasure, passwords
 from competition.accounts.reads import export, people
 from competition.core.responses import generated
-from competition.http.api_fields import Confirmation, Input, Link, Output, Switch, Text
-from competition.http.api_views import FILE, Paging, View, nothing, operation
+from competition.http.api_fields import (
+    Confirmation,
+    Input,
+    Link,
+    OptionalBoolean,
+    OptionalText,
+    Output,
+)
+from competition.http.api_views import FILE, Paging, View, no_content, operation
 from competition.infra import links
 
 
@@ -27,12 +34,12 @@ class Person(Output):
 class MeView(View):
     @operation("account.me", "Whose token this is", gives=Person)
     def get(self, request: Request) -> Response:
-        return self.give(Person, self.user)
+        return self.respond(Person, self.user)
 
     @operation("account.delete", "Delete your account", query=Confirmation)
     def delete(self, request: Request) -> Response:
-        erasure.delete_own_account(self.user, **self.query(Confirmation))
-        return nothing()
+        erasure.delete_own_account(self.user, **self.parse_query(Confirmation))
+        return no_content()
 
 
 class Token(Output):
@@ -46,17 +53,17 @@ class NewToken(Token):
 
 
 class TokenName(Input):
-    name = Text(default="")
+    name = OptionalText(default="")
 
 
 class TokensView(View):
     @operation("account.tokens", "Your tokens, without their secrets", lists=Token)
     def get(self, request: Request) -> Response:
-        return self.page(people.tokens(self.user), Token)
+        return self.respond_page(people.tokens(self.user), Token)
 
     @operation("account.new_token", "Create a token", takes=TokenName, gives=NewToken, status=201)
     def post(self, request: Request) -> Response:
-        token, secret = accounts.create_token(self.user, **self.read(TokenName))
+        token, secret = accounts.create_token(self.user, **self.parse_body(TokenName))
         shown = {**Token(token).data, "token": secret}
         return Response(shown, 201, headers={"Cache-Control": "no-store"})
 
@@ -65,7 +72,7 @@ class TokenView(View):
     @operation("account.revoke_token", "Revoke a token")
     def delete(self, request: Request, token_id: int) -> Response:
         accounts.revoke_token(self.user, token_id)
-        return nothing()
+        return no_content()
 
 
 class AdministratorView(View):
@@ -75,34 +82,38 @@ class AdministratorView(View):
 
 
 class PeopleQuery(Paging):
-    q = Text(default="", help_text="Part of a username.")
+    q = OptionalText(default="", help_text="Part of a username.")
 
 
 class NewPerson(Input):
     username = serializers.CharField()
-    organizer = Switch(default=False)
+    organizer = OptionalBoolean(default=False)
 
 
 class OrganizerRole(Input):
-    organizer = Switch(required=True)
+    organizer = OptionalBoolean(required=True)
 
 
 class PeopleView(AdministratorView):
     @operation("administration.people", "Every account", query=PeopleQuery, lists=Person)
     def get(self, request: Request) -> Response:
-        asked = self.query(PeopleQuery)
-        return self.page(people.everybody(self.user, search=asked["q"]), Person, asked=asked)
+        asked = self.parse_query(PeopleQuery)
+        return self.respond_page(
+            people.everybody(self.user, search=asked["q"]), Person, asked=asked
+        )
 
     @operation("administration.add", "Add an account", takes=NewPerson, gives=Person, status=201)
     def post(self, request: Request) -> Response:
-        return self.give(Person, accounts.add_person(self.user, **self.read(NewPerson)), 201)
+        return self.respond(
+            Person, accounts.add_person(self.user, **self.parse_body(NewPerson)), 201
+        )
 
 
 class PersonView(AdministratorView):
     @operation("administration.delete", "Delete an account", query=Confirmation)
     def delete(self, request: Request, user_id: int) -> Response:
-        erasure.delete_account(self.user, user_id, **self.query(Confirmation))
-        return nothing()
+        erasure.delete_account(self.user, user_id, **self.parse_query(Confirmation))
+        return no_content()
 
 
 class OrganizerView(AdministratorView):
@@ -113,15 +124,15 @@ class OrganizerView(AdministratorView):
         gives=Person,
     )
     def put(self, request: Request, user_id: int) -> Response:
-        changed = accounts.set_organizer(self.user, user_id, **self.read(OrganizerRole))
-        return self.give(Person, changed)
+        changed = accounts.set_organizer(self.user, user_id, **self.parse_body(OrganizerRole))
+        return self.respond(Person, changed)
 
 
 class ResetLinkView(AdministratorView):
     @operation("administration.reset_link", "A link that sets an account's password", gives=Link)
     def post(self, request: Request, user_id: int) -> Response:
         token = passwords.token_from_administrator(self.user, user_id)
-        return self.give(Link, {"link": links.absolute(request, "reset_password", token)})
+        return self.respond(Link, {"link": links.absolute(request, "reset_password", token)})
 
 
 class OwnDataView(View):

@@ -16,7 +16,13 @@ from competition.accounts.pages.forms import AdministratorForm, PasswordForm, To
 from competition.accounts.reads import export, people
 from competition.core.responses import generated
 from competition.http.forms import ConfirmForm
-from competition.http.pages import blaming, done, posted, route, show
+from competition.http.pages import (
+    post_data,
+    redirect_with_message,
+    render_page,
+    route,
+    showing_refusals,
+)
 from competition.infra import links
 from competition.models import Role, User
 
@@ -31,9 +37,9 @@ def _sign_in(request: HttpRequest, user: User) -> HttpResponse:
 @login_not_required
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     accounts.require_setup_token(token)
-    form = AdministratorForm(**posted(request))
+    form = AdministratorForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             return _sign_in(request, accounts.create_administrator(token, **form.cleaned_data))
     return render(request, "accounts/setup.html", {"form": form})
 
@@ -41,9 +47,9 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 @login_not_required
 def reset_password(request: HttpRequest, token: str) -> HttpResponse:
     account = passwords.account_for(token)
-    form = PasswordForm(**posted(request))
+    form = PasswordForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             return _sign_in(request, passwords.reset(token, **form.cleaned_data))
     return render(request, "accounts/reset.html", {"form": form, "account": account})
 
@@ -51,9 +57,9 @@ def reset_password(request: HttpRequest, token: str) -> HttpResponse:
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
     user = access.signed_in(request.user)
-    form, secret = TokenForm(**posted(request)), None
+    form, secret = TokenForm(**post_data(request)), None
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             _, secret = accounts.create_token(user, **form.cleaned_data)
             form = TokenForm()
     context = {"form": form, "secret": secret, "tokens": people.tokens(user)}
@@ -63,17 +69,17 @@ def account(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     accounts.revoke_token(access.signed_in(request.user), token_id)
-    return done(request, "The token is revoked.", "account")
+    return redirect_with_message(request, "The token is revoked.", "account")
 
 
 def delete_own_account(request: HttpRequest) -> HttpResponse:
     user = access.signed_in(request.user)
-    form = ConfirmForm(user.username, **posted(request))
+    form = ConfirmForm(user.username, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             erasure.delete_own_account(user, **form.cleaned_data)
             logout(request)
-            return done(request, "Your account is deleted.", "home")
+            return redirect_with_message(request, "Your account is deleted.", "home")
     refusal = None if form.is_bound else erasure.why_needed(user)
     context = {"form": form, "account": user, "refusal": refusal}
     return render(request, "accounts/delete.html", context)
@@ -84,7 +90,9 @@ def delete_own_account(request: HttpRequest) -> HttpResponse:
 def fill_snippets(request: HttpRequest, seat: Seat) -> HttpResponse:
     _, token = accounts.create_token(seat.user, name=f"For {seat.competition.slug}")
     base_url = links.base_url(request)
-    return show(request, seat, "core/submissions/from_code.html", token=token, base_url=base_url)
+    return render_page(
+        request, seat, "core/submissions/from_code.html", token=token, base_url=base_url
+    )
 
 
 @require_safe

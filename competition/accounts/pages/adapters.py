@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from competition.accounts.pages import known_browsers
 from competition.errors import Refused
 from competition.http.pages import INVITED
-from competition.infra import services
+from competition.infra import service_faults
 from competition.models import User, encryption
 
 
@@ -39,12 +39,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         try:
             super().send_mail(template_prefix, email, context)
         except OSError as error:
-            services.mail_failed(error)
+            service_faults.record_mail_error(error)
             raise NotMailed(
                 "The mail could not be sent. Tell the administrator, whose status page has the "
                 "cause. Your instructor can give you a reset link without mail."
             ) from None
-        services.worked(services.Service.MAIL)
+        service_faults.clear(service_faults.Service.MAIL)
 
 
 class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]

@@ -11,7 +11,13 @@ from competition.accounts.actions import accounts, erasure, passwords
 from competition.accounts.pages.forms import PersonForm
 from competition.accounts.reads import people
 from competition.http.forms import ConfirmForm
-from competition.http.pages import blaming, done, paged, posted, searched
+from competition.http.pages import (
+    paginate,
+    post_data,
+    redirect_with_message,
+    search_text,
+    showing_refusals,
+)
 from competition.infra import links
 from competition.models import User
 
@@ -25,11 +31,13 @@ def _link_page(request: HttpRequest, user: User) -> HttpResponse:
 @never_cache
 def all_people(request: HttpRequest) -> HttpResponse:
     access.administrator(request.user)
-    form = PersonForm(**posted(request))
+    form = PersonForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             return _link_page(request, accounts.add_person(request.user, **form.cleaned_data))
-    page = paged(request, people.everybody(request.user, search=searched(request), by_role=True))
+    page = paginate(
+        request, people.everybody(request.user, search=search_text(request), by_role=True)
+    )
     return render(request, "accounts/people.html", {"form": form, "page": page})
 
 
@@ -38,7 +46,7 @@ def set_organizer(request: HttpRequest, user_id: int) -> HttpResponse:
     organizer = request.POST.get("organizer") == "yes"
     user = accounts.set_organizer(request.user, user_id, organizer=organizer)
     told = "can now" if organizer else "can no longer"
-    return done(request, f"{user.username} {told} create competitions.", "people")
+    return redirect_with_message(request, f"{user.username} {told} create competitions.", "people")
 
 
 @never_cache
@@ -49,16 +57,18 @@ def password_link(request: HttpRequest, user_id: int) -> HttpResponse:
 
 def delete_account(request: HttpRequest, user_id: int) -> HttpResponse:
     user = accounts.person(request.user, user_id)
-    form = ConfirmForm(user.username, **posted(request))
+    form = ConfirmForm(user.username, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             erasure.delete_account(request.user, user_id, **form.cleaned_data)
-            return done(request, f"The account {user.username} is deleted.", "people")
+            return redirect_with_message(
+                request, f"The account {user.username} is deleted.", "people"
+            )
     return render(request, "accounts/delete.html", {"form": form, "account": user})
 
 
 def all_competitions(request: HttpRequest) -> HttpResponse:
-    page = paged(request, people.all_competitions(request.user))
+    page = paginate(request, people.all_competitions(request.user))
     return render(request, "accounts/competitions.html", {"page": page})
 
 

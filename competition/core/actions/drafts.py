@@ -58,7 +58,7 @@ def own_upload(by: Viewer, upload_id: int) -> Upload:
 
 def preview(upload: Upload, *, encoding: str | None) -> tuple[tables.Table, Outline | None]:
     """The first rows, and the outline of a zip of examples. What cannot be read is refused."""
-    with inputs.refusing("data"), files.local(files.inbox(), upload.path) as path:
+    with inputs.refusing("data"), files.local_path(files.inbox(), upload.path) as path:
         return first_look(path, max_bytes=settings.MAX_TABLE_BYTES, encoding=encoding)
 
 

@@ -21,10 +21,10 @@ from competition.models import (
     RosterEntry,
     Team,
     User,
-    causes,
+    change_causes,
 )
 
-JOINED = causes.by_student("The student joined.")
+JOINED = change_causes.by_student("The student joined.")
 GUESS_WINDOW = timedelta(minutes=1)
 # Only wrong codes count. An address gets many, since a lecture hall may share one.
 WRONG_CODES = {"user": 10, "address": 600}
@@ -38,12 +38,12 @@ def by_code(code: str, *, user: User | None, address: str = "") -> Competition:
     """The competition that a join code opens. Guessing is limited."""
     kind, who = ("user", str(user.pk)) if user else ("address", address)
     key = f"wrong-codes:{kind}:{who}"
-    if cache.count(key, seconds=GUESS_WINDOW.total_seconds()) > WRONG_CODES[kind]:
+    if cache.count_try(key, seconds=GUESS_WINDOW.total_seconds()) > WRONG_CODES[kind]:
         resets_at = timezone.now() + GUESS_WINDOW
         raise OverLimit("Too many wrong codes. Wait a minute.", resets_at=resets_at)
     launched = Competition.objects.filter(phase=Phase.LAUNCHED).select_related("revision")
     if found := launched.filter(join_code=_plain(code)).first():
-        cache.uncount(key)
+        cache.refund_try(key)
         return found
     raise Forbidden(
         "That join code is not right, or its competition is not launched.", field="code"

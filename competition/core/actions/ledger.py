@@ -15,9 +15,9 @@ from competition.core import hooks
 from competition.core.actions import deriving, locks
 from competition.core.rules import facts
 from competition.core.rules.regrouping import Plan
-from competition.infra import editions
+from competition.infra import stale_points
 from competition.models import Competition, Course, Decision, Move, Team
-from competition.models.causes import ChangeCause
+from competition.models.change_causes import ChangeCause
 
 # For `teams`: nobody changes team, and no deadline moves.
 NO_TEAM = ()
@@ -99,7 +99,7 @@ def writing(
         seen.is_idle = in_passing and not write.has_moved
         if write.teams != set() and not seen.is_idle:
             write.ranks_changed = deriving.rebuild(stored, write.teams)
-        editions.points_may_change(stored)
+        stale_points.points_may_change(stored)
 
 
 @contextmanager

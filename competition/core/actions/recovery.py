@@ -13,7 +13,7 @@ from competition.core.actions import audit, ledger, locks, standings
 from competition.core.reads import losses
 from competition.core.rules import schedule
 from competition.errors import Conflict, NotFound, Refused
-from competition.infra import dispatch, editions, files
+from competition.infra import dispatch, files, stale_points
 from competition.models import (
     AuditEvent,
     Cause,
@@ -26,8 +26,8 @@ from competition.models import (
     Submission,
     payloads,
 )
-from competition.models.causes import by_staff
-from competition.models.losses import LostFile
+from competition.models.change_causes import by_staff
+from competition.models.lost_files import LostFile
 from competition.programs.rules import programs
 
 SCORED = "A submission that the server had left out was scored."
@@ -89,7 +89,7 @@ def _is_back(lost: LostFile) -> bool:
     )
     size = competition.files.filter(path=lost.path).values_list("size", flat=True).first()
     try:
-        files.opened(files.store(), lost.path, digest=digest, size=size).close()
+        files.open_checked(files.store(), lost.path, digest=digest, size=size).close()
     except files.Lost:
         return False
     return True
@@ -157,7 +157,7 @@ def queue_again(competition: Competition, *failed: Submission) -> None:
 def _score_changed(competition: Competition, submission: Submission) -> None:
     standings.replay_ladder(competition, submission)
     standings.team_changed(competition, submission.team_id)
-    editions.points_may_change(competition)
+    stale_points.points_may_change(competition)
 
 
 def score_anew(competition: Competition, submission_id: int) -> None:
@@ -193,5 +193,5 @@ def set_programs_aside(seat: Seat, *, now: datetime) -> None:
     waiting = Evaluation.objects.filter(submission__run__in=runs, status=Status.QUEUED)
     waiting.update(**failed, problems=[losses.NOT_RUN])
     count = runs.update(**failed, problems=[losses.NOT_RUN])
-    editions.points_may_change(competition)
+    stale_points.points_may_change(competition)
     audit.record(seat, f"Set aside the programs that could not be run: {count}.", reason=reason)

@@ -25,7 +25,7 @@ from competition.core.rules import points, schedule
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
 from competition.models import Decision, Job, Phase, Role, Status, Submission, Team, payloads
-from competition.models.causes import by_staff
+from competition.models.change_causes import by_staff
 from scoring import metrics
 from scoring.metrics import Params
 

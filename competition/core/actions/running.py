@@ -14,7 +14,7 @@ from competition.core.rules import downloads, findings, schedule, settings
 from competition.core.rules.schedule import State
 from competition.errors import Conflict, NotFound
 from competition.infra import dispatch
-from competition.models import Announcement, Competition, Job, Phase, Role, causes
+from competition.models import Announcement, Competition, Job, Phase, Role, change_causes
 from competition.models.fields import new_join_code
 from competition.models.settings import SETTINGS, Setting
 from competition.programs.actions import installing
@@ -65,7 +65,7 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
 
 
 def _save(seat: Seat, changed: Collection[str]) -> None:
-    competition, cause = seat.competition, causes.by_staff(seat.user, SETTING_CHANGED)
+    competition, cause = seat.competition, change_causes.by_staff(seat.user, SETTING_CHANGED)
     moves_files = not {"closes_at", "late_until", "teams_fixed"}.isdisjoint(changed)
     with ledger.writing(competition, cause, teams=None if moves_files else ledger.NO_TEAM):
         competition.save()
@@ -136,7 +136,9 @@ def close(seat: Seat, *, now: datetime) -> Competition:
         raise Conflict(f"Only an open competition can be closed, and this one is {state}.")
     for subject in hooks.subjects():
         subject.closing_early(competition)
-    with ledger.writing(competition, causes.by_staff(seat.user, "The competition was closed.")):
+    with ledger.writing(
+        competition, change_causes.by_staff(seat.user, "The competition was closed.")
+    ):
         # A file that was accepted while this request was on its way stays on time.
         sent = competition.submissions.filter(received_at__range=(now, competition.closes_at))
         last = sent.filter(team__is_staff=False).aggregate(last=Max("received_at"))["last"]

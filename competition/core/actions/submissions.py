@@ -16,9 +16,9 @@ from competition.access import Seat
 from competition.core.actions import audit, inputs, ledger, locks, standings
 from competition.core.rules import attempts, downloads, finals, points, schedule
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
-from competition.infra import dispatch, editions, files
+from competition.infra import dispatch, files, stale_points
 from competition.models import Job, Phase, Role, Submission, Team, Timing, payloads
-from competition.models.causes import by_staff, by_student
+from competition.models.change_causes import by_staff, by_student
 from competition.programs.rules import programs
 
 BASELINE_ADDED = "A baseline was added."
@@ -108,7 +108,7 @@ def _accept(seat: Seat, submission: Submission) -> None:
         text = f"Added the baseline “{submission.baseline}”."
         audit.record(seat, text, correction=BASELINE_ADDED)
     if timing != Timing.PRACTICE and seat.competition.grading:
-        editions.points_may_change(seat.competition)
+        stale_points.points_may_change(seat.competition)
 
 
 def _timing(seat: Seat, *, now: datetime) -> Timing:

@@ -9,7 +9,15 @@ from competition.core.actions import ledger, locks
 from competition.core.rules import attempts, facts, merging, places, schedule, team_names
 from competition.core.rules.placement import Placement
 from competition.errors import Conflict, Forbidden, NotFound, Refused
-from competition.models import Competition, Move, Participant, Role, Team, TeamInvitation, causes
+from competition.models import (
+    Competition,
+    Move,
+    Participant,
+    Role,
+    Team,
+    TeamInvitation,
+    change_causes,
+)
 
 
 def _named(competition: Competition, name: str) -> list[int]:
@@ -141,7 +149,7 @@ def leave(seat: Seat, *, now: datetime) -> Team:
     place = seat.team.participants.get(user=seat.user)
     if not has_teammates(place):
         raise Conflict("You are the only member of your team.")
-    cause = causes.by_student("A student left a team.")
+    cause = change_causes.by_student("A student left a team.")
     with ledger.writing(seat.competition, cause, teams=[seat.team.pk], now=now) as write:
         team = create(seat.competition)
         write.move([place.pk], Move.Kind.LEFT, team.pk)
@@ -154,7 +162,7 @@ def has_teammates(place: Participant) -> bool:
 
 def _merge(competition: Competition, *, host: Team, guest: Team, now: datetime) -> Team:
     """Make two teams one, under the host's name and with both histories."""
-    both, cause = [host.pk, guest.pk], causes.by_student("Two teams merged.")
+    both, cause = [host.pk, guest.pk], change_causes.by_student("Two teams merged.")
     with ledger.writing(competition, cause, teams=both, now=now) as write:
         unselected = merging.effect(competition, host, guest, now=now).unselected
         competition.submissions.filter(pk__in=unselected).update(selected=False)

@@ -70,7 +70,7 @@ class BoardView(SeatView):
         board = Board(self.seat, part)
         own = board.row_of(self.seat.team.pk) if self.seat.participant else None
         notes = {"baselines": board.baselines(), **vars(board.notes())}
-        response = self.page(board, row)
+        response = self.respond_page(board, row)
         response.data.update(BoardNotes(notes).data, own=row(own).data if own else None)
         return response
 

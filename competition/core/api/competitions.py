@@ -17,14 +17,14 @@ from competition.errors import Refused
 from competition.http.api_fields import (
     Confirmation,
     Input,
-    Moment,
+    LocalDateTime,
+    OneOrMany,
+    OptionalBoolean,
+    OptionalText,
     Output,
-    SentFile,
-    Several,
-    Switch,
-    Text,
+    UploadField,
 )
-from competition.http.api_views import SeatView, View, nothing, operation, route
+from competition.http.api_views import SeatView, View, no_content, operation, route
 from competition.models import Role
 
 
@@ -36,21 +36,21 @@ class Settings(Input):
 class Copy(Input):
     slug = serializers.SlugField()
     title = serializers.CharField()
-    closes_at = Moment()
+    closes_at = LocalDateTime()
 
 
 class NewCompetition(Copy, Settings, plans.PlanChoice):
-    data = SentFile(help_text="The labelled table.")  # type: ignore[assignment]
-    target = Several(
+    data = UploadField(help_text="The labelled table.")  # type: ignore[assignment]
+    target = OneOrMany(
         child=serializers.CharField(),
         required=False,
         allow_empty=False,
         help_text="Required, unless `terms` name the columns.",
     )
     metric = serializers.CharField()
-    course = Text(help_text="A course that you organize. Without one, it stands alone.")
-    ready = Switch(help_text="`data` is a solution file with a Usage column.")
-    files = Several(child=SentFile(), required=False, help_text="Further files to release.")
+    course = OptionalText(help_text="A course that you organize. Without one, it stands alone.")
+    ready = OptionalBoolean(help_text="`data` is a solution file with a Usage column.")
+    files = OneOrMany(child=UploadField(), required=False, help_text="Further files to release.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "target" not in attrs and not attrs.get("terms"):
@@ -59,7 +59,7 @@ class NewCompetition(Copy, Settings, plans.PlanChoice):
 
 
 class Launching(Input):
-    accept = Several(
+    accept = OneOrMany(
         child=serializers.CharField(),
         required=False,
         help_text="The kinds of the findings to launch in spite of, such as target_leak.",
@@ -67,16 +67,18 @@ class Launching(Input):
 
 
 class Revealing(Input):
-    without_programs = Switch(help_text="Set aside the programs that the server cannot run.")
+    without_programs = OptionalBoolean(
+        help_text="Set aside the programs that the server cannot run."
+    )
 
 
 class Joining(Input):
-    code = Text(help_text="Not needed for a public competition, or by those on its roster.")
-    team_name = Text()
+    code = OptionalText(help_text="Not needed for a public competition, or by those on its roster.")
+    team_name = OptionalText()
 
 
 def _show(view: View, seat: Seat, status: int = 200) -> Response:
-    return view.give(Competition, descriptions.competition(seat, now=view.now), status)
+    return view.respond(Competition, descriptions.competition(seat, now=view.now), status)
 
 
 def _show_changed(view: SeatView) -> Response:
@@ -86,7 +88,7 @@ def _show_changed(view: SeatView) -> Response:
 class CompetitionsView(View):
     @operation("competitions.list", "Your competitions, and the public ones", lists=Competition)
     def get(self, request: Request) -> Response:
-        return self.page(
+        return self.respond_page(
             access.seats(self.user),
             Competition,
             describe=lambda seats: [descriptions.competition(s, now=self.now) for s in seats],
@@ -101,7 +103,7 @@ class CompetitionsView(View):
     )
     def post(self, request: Request) -> Response:
         access.creator(self.user)
-        chosen = self.read(NewCompetition)
+        chosen = self.parse_body(NewCompetition)
         plan, attached = plans.take_plan(chosen), chosen.pop("files", ())
         upload = drafts.upload_table(self.user, chosen.pop("data"))
         try:
@@ -121,25 +123,25 @@ class CompetitionView(SeatView):
 
     @operation("hosting.edit", "Change settings (organizer)", takes=Settings, gives=Competition)
     def patch(self, request: Request, slug: str) -> Response:
-        running.edit(self.seat, now=self.now, **self.read(Settings))
+        running.edit(self.seat, now=self.now, **self.parse_body(Settings))
         return _show_changed(self)
 
     @operation("hosting.delete", "Delete it with all its files (organizer)", query=Confirmation)
     def delete(self, request: Request, slug: str) -> Response:
-        deletion.delete_competition(self.seat, **self.query(Confirmation))
-        return nothing()
+        deletion.delete_competition(self.seat, **self.parse_query(Confirmation))
+        return no_content()
 
 
 class JoinView(View):
     @operation("competitions.join", "Accept the rules and join", takes=Joining, gives=Competition)
     def post(self, request: Request, slug: str) -> Response:
-        return _show(self, joining.join(self.user, slug, **self.read(Joining)))
+        return _show(self, joining.join(self.user, slug, **self.parse_body(Joining)))
 
 
 class LaunchView(SeatView):
     @operation("hosting.launch", "Launch a draft (organizer)", takes=Launching, gives=Competition)
     def post(self, request: Request, slug: str) -> Response:
-        running.launch(self.seat, now=self.now, **self.read(Launching))
+        running.launch(self.seat, now=self.now, **self.parse_body(Launching))
         return _show_changed(self)
 
 
@@ -155,7 +157,7 @@ class RevealView(SeatView):
         "hosting.reveal", "Release a held reveal (organizer)", takes=Revealing, gives=Competition
     )
     def post(self, request: Request, slug: str) -> Response:
-        running.release_reveal(self.seat, now=self.now, **self.read(Revealing))
+        running.release_reveal(self.seat, now=self.now, **self.parse_body(Revealing))
         return _show_changed(self)
 
 
@@ -175,7 +177,7 @@ class CopyView(SeatView):
         status=201,
     )
     def post(self, request: Request, slug: str) -> Response:
-        return _show(self, drafts.copy(self.seat, now=self.now, **self.read(Copy)), 201)
+        return _show(self, drafts.copy(self.seat, now=self.now, **self.parse_body(Copy)), 201)
 
 
 class Announcement(Output):
@@ -193,11 +195,11 @@ class AnnouncementsView(SeatView):
 
     @operation("competitions.announcements", "Announcements, newest first", lists=Announcement)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(announcements.newest_first(self.seat), Announcement)
+        return self.respond_page(announcements.newest_first(self.seat), Announcement)
 
     @operation("hosting.announce", "Announce (staff)", takes=News, gives=Announcement, status=201)
     def post(self, request: Request, slug: str) -> Response:
-        return self.give(Announcement, running.announce(self.seat, **self.read(News)), 201)
+        return self.respond(Announcement, running.announce(self.seat, **self.parse_body(News)), 201)
 
 
 class AnnouncementView(SeatView):
@@ -206,7 +208,7 @@ class AnnouncementView(SeatView):
     @operation("hosting.retract", "Remove an announcement (staff)")
     def delete(self, request: Request, slug: str, announcement_id: int) -> Response:
         running.retract(self.seat, announcement_id)
-        return nothing()
+        return no_content()
 
 
 urlpatterns = [

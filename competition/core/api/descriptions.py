@@ -11,7 +11,13 @@ from rest_framework import serializers
 from competition.access import Seat
 from competition.core.rules import schedule
 from competition.errors import Conflict
-from competition.http.api_fields import Moment, Number, Output, Switch, Text
+from competition.http.api_fields import (
+    FiniteNumber,
+    LocalDateTime,
+    OptionalBoolean,
+    OptionalText,
+    Output,
+)
 from competition.models import Status
 from competition.models.settings import SETTINGS
 from competition.programs.rules import environments
@@ -23,12 +29,12 @@ def texts(**options: Any) -> serializers.ListField:
 
 Fields = dict[str, "serializers.Field[Any, Any, Any, Any]"]
 FIELD_FOR = {
-    models.BooleanField: Switch,
+    models.BooleanField: OptionalBoolean,
     models.CharField: serializers.CharField,
-    models.DateTimeField: Moment,
-    models.FloatField: Number,
+    models.DateTimeField: LocalDateTime,
+    models.FloatField: FiniteNumber,
     models.IntegerField: serializers.IntegerField,
-    models.TextField: Text,
+    models.TextField: OptionalText,
 }
 
 

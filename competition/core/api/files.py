@@ -8,8 +8,8 @@ from rest_framework.response import Response
 from competition.core.actions import attachments
 from competition.core.responses import downloads as responses
 from competition.core.rules import downloads
-from competition.http.api_fields import Input, Output, Reason, SentFile, Several
-from competition.http.api_views import FILE, SeatView, nothing, operation, route
+from competition.http.api_fields import Input, OneOrMany, Output, Reason, UploadField
+from competition.http.api_views import FILE, SeatView, no_content, operation, route
 from competition.models import DataFile, Role
 
 
@@ -21,7 +21,7 @@ class ReleasedFile(Output):
 
 
 class Attachments(Input):
-    files = Several(child=SentFile(), allow_empty=False)
+    files = OneOrMany(child=UploadField(), allow_empty=False)
 
 
 class Attachment(ReleasedFile):
@@ -52,7 +52,7 @@ class FilesView(SeatView):
 
     @operation("competitions.files", "The released files", lists=ReleasedFile)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(downloads.released(self.seat, now=self.now), ReleasedFile)
+        return self.respond_page(downloads.released(self.seat, now=self.now), ReleasedFile)
 
 
 class FileView(SeatView):
@@ -75,7 +75,7 @@ class AttachmentsView(SeatView):
         "hosting.attachments", "The attached files and their checks (staff)", lists=Attachment
     )
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(downloads.attached(self.seat.competition), Attachment)
+        return self.respond_page(downloads.attached(self.seat.competition), Attachment)
 
     @operation(
         "hosting.attach",
@@ -86,15 +86,15 @@ class AttachmentsView(SeatView):
     )
     def post(self, request: Request, slug: str) -> Response:
         self.seat.require(Role.ORGANIZER)
-        added = attachments.attach(self.seat, self.read(Attachments)["files"])
-        return self.give(Attached, {"results": added}, 201)
+        added = attachments.attach(self.seat, self.parse_body(Attachments)["files"])
+        return self.respond(Attached, {"results": added}, 201)
 
 
 class AttachmentView(SeatView):
     @operation("hosting.detach", "Remove an attached file (organizer)")
     def delete(self, request: Request, slug: str, name: str) -> Response:
         attachments.detach(self.seat, name)
-        return nothing()
+        return no_content()
 
 
 class ReleaseView(SeatView):
@@ -105,7 +105,9 @@ class ReleaseView(SeatView):
         gives=Attachment,
     )
     def post(self, request: Request, slug: str, name: str) -> Response:
-        return self.give(Attachment, attachments.release(self.seat, name, **self.read(Vouching)))
+        return self.respond(
+            Attachment, attachments.release(self.seat, name, **self.parse_body(Vouching))
+        )
 
 
 urlpatterns = [

@@ -14,7 +14,14 @@ from competition.core.actions import drafts, inputs
 from competition.core.api import descriptions
 from competition.core.api.descriptions import texts
 from competition.core.rules import findings, questions
-from competition.http.api_fields import Input, Number, Output, Several, Switch, Text
+from competition.http.api_fields import (
+    FiniteNumber,
+    Input,
+    OneOrMany,
+    OptionalBoolean,
+    OptionalText,
+    Output,
+)
 from competition.http.api_views import SeatView, View, operation, route
 from competition.infra import dispatch
 from competition.models import Job, Role
@@ -24,8 +31,8 @@ from scoring.splitting import Plan
 from scoring.splitting.plan import OPTIONS, Option
 
 
-class Shares(Several):
-    child = Number()
+class Shares(OneOrMany):
+    child = FiniteNumber()
 
     def to_internal_value(self, data: Any) -> list[Any]:
         values = data if isinstance(data, list) else [data]
@@ -53,14 +60,14 @@ def _field(declared: Parameter) -> "serializers.Field[Any, Any, Any, Any]":
     if declared is OPTIONS["terms"]:
         return Terms(**described)
     if isinstance(declared, Option) and declared.several:
-        return Several(child=serializers.CharField(), **described)
+        return OneOrMany(child=serializers.CharField(), **described)
     if isinstance(declared, Option) and declared.choices:
         return serializers.ChoiceField(declared.choices, **described)
     plain: dict[type, type[serializers.Field[Any, Any, Any, Any]]] = {
-        str: Text,
+        str: OptionalText,
         int: serializers.IntegerField,
-        float: Number,
-        bool: Switch,
+        float: FiniteNumber,
+        bool: OptionalBoolean,
     }
     return plain[declared.type](**described)
 
@@ -74,7 +81,7 @@ class MetricChoice(Input):
 
 
 class PlanChoice(MetricChoice):
-    target = Several(child=serializers.CharField(), required=False, allow_empty=False)
+    target = OneOrMany(child=serializers.CharField(), required=False, allow_empty=False)
     shares = Shares(required=False, help_text="Train, public and private, as in 60/20/20.")
 
     def get_fields(self) -> dict[str, Any]:
@@ -143,7 +150,9 @@ class SplitView(SeatView):
     )
     def post(self, request: Request, slug: str) -> Response:
         split = self.seat.competition.split
-        drafts.split_again(self.seat, take_plan(self.read(PlanChoice), Plan.from_json(split.plan)))
+        drafts.split_again(
+            self.seat, take_plan(self.parse_body(PlanChoice), Plan.from_json(split.plan))
+        )
         split.refresh_from_db()
         return self._show(202)
 
@@ -156,7 +165,7 @@ class SplitView(SeatView):
         work = dispatch.latest(self.seat.competition, Job.Kind.PREPARE)
         asked = questions.open_question(self.seat.competition)
         shown |= {"work": work, "question": asked and asked.question}
-        return self.give(Split, shown, status)
+        return self.respond(Split, shown, status)
 
 
 class Metric(Output):
@@ -171,7 +180,7 @@ class Metric(Output):
 class MetricsView(View):
     @operation("hosting.metrics", "The metrics that this server has", lists=Metric)
     def get(self, request: Request) -> Response:
-        return self.page(metrics.available(), Metric)
+        return self.respond_page(metrics.available(), Metric)
 
 
 urlpatterns = [

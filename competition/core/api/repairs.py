@@ -12,8 +12,8 @@ from competition.core.reads import archives, losses, oversight
 from competition.core.responses import generated
 from competition.core.rules import schedule
 from competition.errors import NotFound
-from competition.http.api_fields import Input, Moment, Output, Reason, SentFile
-from competition.http.api_views import FILE, SeatView, nothing, operation, route
+from competition.http.api_fields import Input, LocalDateTime, Output, Reason, UploadField
+from competition.http.api_views import FILE, SeatView, no_content, operation, route
 from competition.infra import dispatch
 from competition.models import Job, Role
 
@@ -41,7 +41,7 @@ class Grant(Reason):
 
 
 class Extension(Reason):
-    until = Moment(allow_null=True, help_text="Null ends the extension.")
+    until = LocalDateTime(allow_null=True, help_text="Null ends the extension.")
 
 
 class Renaming(Reason):
@@ -52,55 +52,55 @@ class StaffView(SeatView):
     role = Role.ASSISTANT
 
     def show(self, team_id: int) -> Response:
-        return self.give(Team, oversight.team(self.seat, team_id))
+        return self.respond(Team, oversight.team(self.seat, team_id))
 
 
 class TeamsView(StaffView):
     @operation("repairs.teams", "Every team and who is in it (staff)", lists=Team)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(oversight.teams(self.seat), Team)
+        return self.respond_page(oversight.teams(self.seat), Team)
 
 
 class GrantView(StaffView):
     @operation("repairs.grant", "Grant extra attempts (staff)", takes=Grant, gives=Team)
     def post(self, request: Request, slug: str, team_id: int) -> Response:
-        repairs.grant_attempts(self.seat, team_id, **self.read(Grant))
+        repairs.grant_attempts(self.seat, team_id, **self.parse_body(Grant))
         return self.show(team_id)
 
 
 class ExtendView(StaffView):
     @operation("repairs.extend", "Extend a team's deadline (staff)", takes=Extension, gives=Team)
     def post(self, request: Request, slug: str, team_id: int) -> Response:
-        repairs.extend_deadline(self.seat, team_id, now=self.now, **self.read(Extension))
+        repairs.extend_deadline(self.seat, team_id, now=self.now, **self.parse_body(Extension))
         return self.show(team_id)
 
 
 class RenameView(StaffView):
     @operation("repairs.rename", "Rename a team (staff)", takes=Renaming, gives=Team)
     def post(self, request: Request, slug: str, team_id: int) -> Response:
-        repairs.rename_team(self.seat, team_id, **self.read(Renaming))
+        repairs.rename_team(self.seat, team_id, **self.parse_body(Renaming))
         return self.show(team_id)
 
 
 class DisqualifyView(StaffView):
     @operation("repairs.disqualify", "Disqualify a team (organizer)", takes=Reason, gives=Team)
     def post(self, request: Request, slug: str, team_id: int) -> Response:
-        repairs.set_disqualified(self.seat, team_id, disqualified=True, **self.read(Reason))
+        repairs.set_disqualified(self.seat, team_id, disqualified=True, **self.parse_body(Reason))
         return self.show(team_id)
 
 
 class ReinstateView(StaffView):
     @operation("repairs.reinstate", "Reinstate a team (organizer)", takes=Reason, gives=Team)
     def post(self, request: Request, slug: str, team_id: int) -> Response:
-        repairs.set_disqualified(self.seat, team_id, disqualified=False, **self.read(Reason))
+        repairs.set_disqualified(self.seat, team_id, disqualified=False, **self.parse_body(Reason))
         return self.show(team_id)
 
 
 class ScoreAgainView(StaffView):
     @operation("repairs.score_again", "Queue a failed submission again (staff)", takes=Reason)
     def post(self, request: Request, slug: str, submission_id: int) -> Response:
-        repairs.score_again(self.seat, submission_id, **self.read(Reason))
-        return nothing()
+        repairs.score_again(self.seat, submission_id, **self.parse_body(Reason))
+        return no_content()
 
 
 class LostSubmission(Output):
@@ -121,38 +121,40 @@ class Loss(Output):
 
 
 class SameFile(Input):
-    file = SentFile(help_text="The very bytes that were submitted.")
+    file = UploadField(help_text="The very bytes that were submitted.")
 
 
 class LostFilesView(StaffView):
     @operation("repairs.lost_files", "Stored files that are missing or damaged (staff)", lists=Loss)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(losses.still_wanted(self.seat), Loss)
+        return self.respond_page(losses.still_wanted(self.seat), Loss)
 
 
 class LookAgainView(SeatView):
     @operation("repairs.look_again", "Take up lost files that were copied back (organizer)")
     def post(self, request: Request, slug: str) -> Response:
         recovery.look_again(self.seat)
-        return nothing()
+        return no_content()
 
 
 class PutBackView(SeatView):
     @operation("repairs.put_back", "Store a submission's file again (organizer)", takes=SameFile)
     def post(self, request: Request, slug: str, submission_id: int) -> Response:
-        recovery.put_back(self.seat, submission_id, self.read(SameFile)["file"])
-        return nothing()
+        recovery.put_back(self.seat, submission_id, self.parse_body(SameFile)["file"])
+        return no_content()
 
 
 class Rescore(Reason, plans.MetricChoice):
-    labels = SentFile(required=False, help_text="The table again, or test ids with their labels.")
+    labels = UploadField(
+        required=False, help_text="The table again, or test ids with their labels."
+    )
 
 
 class RescoreView(SeatView):
     @operation("repairs.rescored", "The latest rescore and its progress (organizer)", gives=Work)
     def get(self, request: Request, slug: str) -> Response:
         if job := dispatch.latest(self.seat.competition, Job.Kind.RESCORE):
-            return self.give(Work, job)
+            return self.respond(Work, job)
         raise NotFound("This competition has not been rescored.")
 
     @operation(
@@ -163,7 +165,7 @@ class RescoreView(SeatView):
         status=202,
     )
     def post(self, request: Request, slug: str) -> Response:
-        chosen, task = self.read(Rescore), schedule.revision(self.seat.competition).task
+        chosen, task = self.parse_body(Rescore), schedule.revision(self.seat.competition).task
         job = repairs.rescore(
             self.seat,
             metric=chosen.get("metric", task.metric_name),
@@ -171,12 +173,12 @@ class RescoreView(SeatView):
             labels=chosen.get("labels"),
             reason=chosen["reason"],
         )
-        return self.give(Work, job, 202)
+        return self.respond(Work, job, 202)
 
     @operation("repairs.dismiss_rescore", "Dismiss a rescore that did not go through (organizer)")
     def delete(self, request: Request, slug: str) -> Response:
         repairs.dismiss_rescore(self.seat)
-        return nothing()
+        return no_content()
 
 
 class Event(Output):
@@ -190,7 +192,7 @@ class Event(Output):
 class LogView(StaffView):
     @operation("repairs.log", "The audit log, newest first (staff)", lists=Event)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(oversight.audit_log(self.seat), Event)
+        return self.respond_page(oversight.audit_log(self.seat), Event)
 
 
 class ArchiveView(SeatView):

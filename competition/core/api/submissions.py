@@ -15,7 +15,14 @@ from competition.core.actions import repairs, submissions
 from competition.core.api.descriptions import Work, texts
 from competition.core.reads import history, progress
 from competition.core.responses import downloads
-from competition.http.api_fields import Input, Number, Output, SentFile, Several, Text
+from competition.http.api_fields import (
+    FiniteNumber,
+    Input,
+    OneOrMany,
+    OptionalText,
+    Output,
+    UploadField,
+)
 from competition.http.api_views import FILE, Paging, SeatView, View, operation, route
 from competition.models import Role, fields
 from competition.models.fields import LARGEST_ID
@@ -69,13 +76,13 @@ _shown = Submission().to_representation
 
 
 class Predictions(Input):
-    file = SentFile()
+    file = UploadField()
 
 
 class NewSubmission(Predictions):
-    description = Text()
-    validation_score = Number(required=False, allow_null=True)
-    baseline = Text(help_text="For staff: the name of an unranked line on the boards.")
+    description = OptionalText()
+    validation_score = FiniteNumber(required=False, allow_null=True)
+    baseline = OptionalText(help_text="For staff: the name of an unranked line on the boards.")
 
 
 class HistoryQuery(Paging):
@@ -93,10 +100,10 @@ class SubmissionsView(SeatView):
         lists=Submission,
     )
     def get(self, request: Request, slug: str) -> Response:
-        asked = self.query(HistoryQuery)
+        asked = self.parse_query(HistoryQuery)
         found = history.visible(self.seat, team_id=asked.get("team_id"))
         describe = partial(history.entries, self.seat.competition)
-        return self.page(found, Submission, asked=asked, describe=describe)
+        return self.respond_page(found, Submission, asked=asked, describe=describe)
 
     @operation(
         "submissions.submit",
@@ -108,7 +115,7 @@ class SubmissionsView(SeatView):
     )
     def post(self, request: Request, slug: str) -> Response:
         key = {"idempotency_key": request.META.get("HTTP_IDEMPOTENCY_KEY", "")}
-        sent = submissions.submit(self.seat, now=self.now, **key, **self.read(NewSubmission))
+        sent = submissions.submit(self.seat, now=self.now, **key, **self.parse_body(NewSubmission))
         if sent.received_at == self.now:  # Otherwise it may be a repeat, and scored by now.
             return Response(_shown(history.just_received(self.seat.competition, sent)), 202)
         return Response(_shown(_entry(self, sent.pk)), 202)
@@ -136,14 +143,14 @@ class SubmittedFileView(View):
 
 
 class Withdrawal(Input):
-    reason = Text(max_length=fields.REASON_LENGTH, help_text="Staff must give one.")
+    reason = OptionalText(max_length=fields.REASON_LENGTH, help_text="Staff must give one.")
 
 
 class WithdrawView(View):
     @operation("submissions.withdraw", "Withdraw a submission", takes=Withdrawal, gives=Submission)
     def post(self, request: Request, submission_id: int) -> Response:
         seat, _ = access.submission(self.user, submission_id)
-        reason = self.read(Withdrawal).get("reason")
+        reason = self.parse_body(Withdrawal).get("reason")
         if reason and seat.is_staff:
             repairs.withdraw(seat, submission_id, reason=reason)
         else:
@@ -162,14 +169,14 @@ class ChecksView(SeatView):
         status=202,
     )
     def post(self, request: Request, slug: str) -> Response:
-        job = submissions.check(self.seat, self.read(Predictions)["file"], now=self.now)
-        return self.give(Check, job, 202)
+        job = submissions.check(self.seat, self.parse_body(Predictions)["file"], now=self.now)
+        return self.respond(Check, job, 202)
 
 
 class CheckView(View):
     @operation("submissions.checked", "A check: done means that the file is fine", gives=Check)
     def get(self, request: Request, check_id: int) -> Response:
-        return self.give(Check, access.check(self.user, check_id))
+        return self.respond(Check, access.check(self.user, check_id))
 
 
 class Attempts(Output):
@@ -191,11 +198,11 @@ class AttemptsView(SeatView):
 
     @operation("submissions.attempts", "The attempts that your team has left", gives=Attempts)
     def get(self, request: Request, slug: str) -> Response:
-        return self.give(Attempts, progress.allowance(self.seat, now=self.now))
+        return self.respond(Attempts, progress.allowance(self.seat, now=self.now))
 
 
 class Selection(Input):
-    submissions = Several(child=serializers.IntegerField(), help_text="Ids; none to clear.")
+    submissions = OneOrMany(child=serializers.IntegerField(), help_text="Ids; none to clear.")
 
 
 class Finals(Output):
@@ -209,11 +216,13 @@ class FinalsView(SeatView):
     @operation("submissions.finals", "The submissions that count for your team", gives=Finals)
     def get(self, request: Request, slug: str) -> Response:
         slots = self.seat.competition.max_finals
-        return self.give(Finals, {"max_finals": slots, "results": history.own_finals(self.seat)})
+        return self.respond(Finals, {"max_finals": slots, "results": history.own_finals(self.seat)})
 
     @operation("submissions.select", "Select your team's finals", takes=Selection, gives=Finals)
     def put(self, request: Request, slug: str) -> Response:
-        submissions.select_finals(self.seat, self.read(Selection)["submissions"], now=self.now)
+        submissions.select_finals(
+            self.seat, self.parse_body(Selection)["submissions"], now=self.now
+        )
         return self.get(request, slug)
 
 

@@ -10,7 +10,7 @@ from competition.core.api.descriptions import texts
 from competition.core.reads.own_team import own_team
 from competition.core.rules import merging
 from competition.http.api_fields import Input, Output
-from competition.http.api_views import SeatView, nothing, operation, route
+from competition.http.api_views import SeatView, no_content, operation, route
 from competition.models import Role
 
 
@@ -52,7 +52,7 @@ class MemberView(SeatView):
     role = Role.PARTICIPANT
 
     def show(self, team: models.Team) -> Response:
-        return self.give(OwnTeam, own_team(self.seat.competition, team, now=self.now))
+        return self.respond(OwnTeam, own_team(self.seat.competition, team, now=self.now))
 
 
 class TeamView(MemberView):
@@ -62,7 +62,7 @@ class TeamView(MemberView):
 
     @operation("teams.rename", "Rename your team", takes=TeamName, gives=OwnTeam)
     def put(self, request: Request, slug: str) -> Response:
-        return self.show(teams.rename(self.seat, self.read(TeamName)["team_name"]))
+        return self.show(teams.rename(self.seat, self.parse_body(TeamName)["team_name"]))
 
 
 class LeaveView(MemberView):
@@ -80,16 +80,16 @@ class InvitationsView(MemberView):
         status=201,
     )
     def post(self, request: Request, slug: str) -> Response:
-        invitation = teams.invite(self.seat, now=self.now, **self.read(TeamName))
+        invitation = teams.invite(self.seat, now=self.now, **self.parse_body(TeamName))
         offer = merging.offer(self.seat.competition, invitation, to=invitation.host, now=self.now)
-        return self.give(TeamInvitation, offer, 201)
+        return self.respond(TeamInvitation, offer, 201)
 
 
 class InvitationView(MemberView):
     @operation("teams.decline", "Decline an invitation, or take yours back")
     def delete(self, request: Request, slug: str, invitation_id: int) -> Response:
         teams.decline(self.seat, invitation_id)
-        return nothing()
+        return no_content()
 
 
 class AcceptView(MemberView):

@@ -25,7 +25,7 @@ def build(competition: Competition, contents: Sequence[DataFile]) -> DataFile:
                 is_packed = file.name.endswith(".zip")
                 packed.compression = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
                 with (
-                    files.opened(files.store(), file.path, size=file.size) as content,
+                    files.open_checked(files.store(), file.path, size=file.size) as content,
                     packed.open(file.name, "w", force_zip64=file.size > 2**30) as member,
                 ):
                     shutil.copyfileobj(content, member, 1024 * 1024)

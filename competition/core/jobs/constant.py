@@ -56,13 +56,13 @@ def train_table(competition: Competition, revision: Revision) -> Iterator[Path |
     with ExitStack() as stack:
         enter = stack.enter_context
         if not competition.split.ready:
-            yield enter(files.local(files.store(), offered.get(name=downloads.TRAIN).path))
+            yield enter(files.local_path(files.store(), offered.get(name=downloads.TRAIN).path))
             return
         solution = enter(vault.hidden(revision.folder, vault.SOLUTION))
         limit = settings.MAX_TABLE_BYTES
         hidden = gate.read_key(competition, revision.task, solution)
         paths = {
-            file.name: enter(files.local(files.store(), file.path))
+            file.name: enter(files.local_path(files.store(), file.path))
             for file in offered.filter(kind=DataFile.Kind.ATTACHED)
         }
         if (train := Released(paths, hidden, max_bytes=limit).train) is None:

@@ -60,7 +60,7 @@ def check(revision: Revision, report: Report, attached: Sequence[DataFile]) -> V
     verdicts = {}
     for file in attached:
         try:
-            with files.local(files.store(), file.path) as path:
+            with files.local_path(files.store(), file.path) as path:
                 verdicts[file] = judge(file.name, path, hidden, max_bytes=settings.MAX_TABLE_BYTES)
         except files.Lost:
             verdicts[file] = Verdict("refused", [LOST])
@@ -127,7 +127,7 @@ def _hidden(revision: Revision, report: Report) -> Hidden:
         origin = Origin.read(path)
     with _of_test(revision, "test.csv") as path:
         test = _written(path, task).drop_columns(task.id_column)
-    with files.local(files.store(), f"{folder}/{downloads.TRAIN}") as path:
+    with files.local_path(files.store(), f"{folder}/{downloads.TRAIN}") as path:
         train = _written(path, task)
     length = report.left_out + sum(part.rows for part in report.parts)
     return replace(
@@ -148,7 +148,7 @@ def _examples(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int
         return {}
     rows = {path: row for row, path in enumerate(test[FILE].to_pylist())}
     found = {}
-    train_zip = files.local(files.store(), f"{revision.released_folder}/{ZIPS[0]}")
+    train_zip = files.local_path(files.store(), f"{revision.released_folder}/{ZIPS[0]}")
     # A test file that also stands in train tells nothing, so train has the last word.
     for opened in (_of_test(revision, ZIPS[1]), train_zip):
         with opened as path, zipfile.ZipFile(path) as packed:
@@ -161,7 +161,7 @@ def _examples(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int
 def _of_test(revision: Revision, name: str) -> AbstractContextManager[Path]:
     if revision.competition.takes_programs:
         return vault.hidden(revision.released_folder, name)
-    return files.local(files.store(), f"{revision.released_folder}/{name}")
+    return files.local_path(files.store(), f"{revision.released_folder}/{name}")
 
 
 def _written(path: Path, task: Task) -> pa.Table:
@@ -177,7 +177,7 @@ def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:
         paths = {}
         for file in attached:
             with suppress(files.Lost):
-                paths[file.name] = stack.enter_context(files.local(files.store(), file.path))
+                paths[file.name] = stack.enter_context(files.local_path(files.store(), file.path))
         if competition.takes_programs:
             paths[vault.TEST] = stack.enter_context(vault.hidden(competition.folder, vault.TEST))
         return Released(paths, hidden, max_bytes=settings.MAX_TABLE_BYTES).key()

@@ -23,7 +23,7 @@ from competition.core.actions import locks
 from competition.core.jobs import turns
 from competition.core.reads import losses
 from competition.core.rules import downloads
-from competition.infra import dispatch, editions, files, outages
+from competition.infra import dispatch, files, outages, stale_points
 from competition.models import Cause, Competition, DataFile, Evaluation, Job, Phase, Status, Timing
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.questions import OpenQuestion
@@ -180,9 +180,9 @@ def finish(work: W, status: Status = Status.DONE, **result: Any) -> None:
     if not held(work).update(status=status, due_at=None, finished_at=timezone.now(), **result):
         raise LeaseLost
     if isinstance(work, Job) and work.kind in BEAR_ON_POINTS:
-        editions.points_may_change(work.subject)
+        stale_points.points_may_change(work.subject)
     elif isinstance(work, Evaluation) and _can_count(work):
-        editions.points_may_change(work.revision.competition)
+        stale_points.points_may_change(work.revision.competition)
 
 
 def _can_count(evaluation: Evaluation) -> bool:

@@ -17,7 +17,7 @@ from scoring.tasks.task import Task
 @lru_cache(maxsize=8)
 def _checker(folder: str, task: Task) -> Checker:
     path = f"{folder}/{downloads.SAMPLE}"
-    with leases.our_own_files(), files.local(files.store(), path) as sample:
+    with leases.our_own_files(), files.local_path(files.store(), path) as sample:
         metrics.get(task.metric_name)
         return load_checker(sample, task)
 
@@ -26,7 +26,7 @@ def read(
     revision: Revision, path: str, *, max_bytes: int, digest: str | None = None, new: bool = True
 ) -> Array:
     """The stored file's predictions in released order, or InvalidFile."""
-    with files.local(files.store(), path, digest=digest) as local:
+    with files.local_path(files.store(), path, digest=digest) as local:
         checker = _checker(revision.released_folder, revision.task)
         return (checker.read if new else checker.read_accepted)(local, max_bytes=max_bytes)
 

@@ -99,7 +99,7 @@ def _copy_inputs(original_id: int, competition: Competition) -> None:
     copies.inherit(original=original, copy=competition)
     copied = competition.files.values("name")
     for file in original.files.filter(kind=DataFile.Kind.ATTACHED).exclude(name__in=copied):
-        with files.opened(files.store(), file.path, size=file.size) as content:
+        with files.open_checked(files.store(), file.path, size=file.size) as content:
             path = files.store().save(files.new_path(competition, "attached"), content)
         competition.files.create(name=file.name, kind=file.kind, path=path, size=file.size)
 
@@ -123,7 +123,7 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
                 progress=lambda done: report(SPLIT * done),
             )
         released = {
-            file.name: opened.enter_context(files.local(files.store(), file.path))
+            file.name: opened.enter_context(files.local_path(files.store(), file.path))
             for file in attached
         }
         if competition.takes_programs:
@@ -175,7 +175,7 @@ def _release(competition: Competition, folder: str, made: Path) -> DataFile:
     path = f"{folder}/{made.name}"
     if competition.takes_programs and made.name == downloads.SAMPLE:  # The real one has test ids.
         path, made = f"{folder}/trial/{made.name}", made.parent / "trial" / made.name
-    files.hand_over(files.store(), path, made)
+    files.link_or_put(files.store(), path, made)
     return DataFile(
         competition=competition,
         name=made.name,
@@ -197,7 +197,7 @@ def add_noise(revision: Revision, report: splitting.Report, offered: Iterable[Da
     for file in offered:
         if file.name.lower() == downloads.TRAIN:
             # The train table of a ready split need not be one that a model can be fitted to.
-            with suppress(InvalidFile), files.local(files.store(), file.path) as train:
+            with suppress(InvalidFile), files.local_path(files.store(), file.path) as train:
                 levels = noise_level(revision.task, train, rows=sizes, groups=groups)
                 revision.public_noise, revision.private_noise = levels
 

@@ -25,13 +25,13 @@ def strip_attached(job: Job) -> None:
 
 def _replace(job: Job, file: DataFile) -> None:
     limit, path = MOST_GROWTH * settings.MAX_TABLE_BYTES, files.new_path(job.subject, "attached")
-    with TemporaryDirectory() as scratch, files.local(files.store(), file.path) as tagged:
+    with TemporaryDirectory() as scratch, files.local_path(files.store(), file.path) as tagged:
         plain = Path(scratch) / file.name
         written = write_without_tags(file.name, tagged, plain, max_bytes=limit)
         if not written or filecmp.cmp(tagged, plain, shallow=False):
             return
         size = plain.stat().st_size
-        files.hand_over(files.store(), path, plain)
+        files.link_or_put(files.store(), path, plain)
     with transaction.atomic():
         leases.require_held(job)
         replaced = DataFile.objects.filter(pk=file.pk, path=file.path).update(path=path, size=size)

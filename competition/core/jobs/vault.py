@@ -51,9 +51,9 @@ def opened(name: str) -> Iterator[Path]:
     """The file as it was stored, or Lost. One from 0.1.0 gets its hash once it has been of use."""
     digest = None
     if _vault().exists(name + DIGEST):
-        with files.opened(_vault(), name + DIGEST) as noted:
+        with files.open_checked(_vault(), name + DIGEST) as noted:
             digest = noted.read().decode(errors="replace")
-    with files.local(_vault(), name, digest=digest) as path:
+    with files.local_path(_vault(), name, digest=digest) as path:
         yield path
         if digest is None:
             _note_digest(name, _digest(path))
@@ -62,9 +62,9 @@ def opened(name: str) -> Iterator[Path]:
 def _take_from_inbox(inbox_path: str, name: str, digest: str | None = None) -> None:
     """Move a file into the vault. Repeating this after a crash is harmless."""
     if files.inbox().exists(inbox_path):
-        with files.local(files.inbox(), inbox_path) as upload:
+        with files.local_path(files.inbox(), inbox_path) as upload:
             _note_digest(name, digest or _digest(upload))
-            files.hand_over(_vault(), name, upload)
+            files.link_or_put(_vault(), name, upload)
         files.inbox().delete(inbox_path)
 
 

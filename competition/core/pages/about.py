@@ -8,7 +8,7 @@ from competition.core.reads import announcements, boards
 from competition.core.responses import downloads as responses
 from competition.core.rules import downloads
 from competition.errors import Forbidden
-from competition.http.pages import paged, route, show
+from competition.http.pages import paginate, render_page, route
 from competition.models import Role
 
 COLUMNS_A_PAGE = 200
@@ -25,7 +25,7 @@ PURPOSES = {
 
 
 def overview(request: HttpRequest, seat: Seat) -> HttpResponse:
-    return show(
+    return render_page(
         request,
         seat,
         "core/about/overview.html",
@@ -38,10 +38,10 @@ def data(request: HttpRequest, seat: Seat) -> HttpResponse:
     try:
         released = list(downloads.released(seat, now=timezone.now()))
     except Forbidden as refusal:
-        return show(request, seat, "core/about/data.html", not_yet=refusal.detail)
+        return render_page(request, seat, "core/about/data.html", not_yet=refusal.detail)
     report = seat.competition.split.totals
-    page = paged(request, report.columns, COLUMNS_A_PAGE)
-    return show(
+    page = paginate(request, report.columns, COLUMNS_A_PAGE)
+    return render_page(
         request,
         seat,
         "core/about/data.html",
@@ -59,7 +59,7 @@ def download(request: HttpRequest, seat: Seat, name: str) -> FileResponse:
 
 
 def rules(request: HttpRequest, seat: Seat) -> HttpResponse:
-    return show(request, seat, "core/about/rules.html")
+    return render_page(request, seat, "core/about/rules.html")
 
 
 urlpatterns = [

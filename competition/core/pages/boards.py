@@ -15,7 +15,7 @@ from competition.access import Seat
 from competition.core.pages import board_table, header, plots
 from competition.core.reads import boards, progress, summary
 from competition.core.reads.boards import PAGE_SIZE, Board, Part
-from competition.http.pages import route, searched, show
+from competition.http.pages import render_page, route, search_text
 from competition.models import Role
 
 MOST_UNCOVERED = 1000
@@ -26,7 +26,7 @@ def _listing(request: HttpRequest, seat: Seat, board: Board) -> dict[str, Any]:
     """All that changes on an open board."""
     own = seat.team.pk if seat.participant else None
     private = board.part == Part.PRIVATE
-    if text := searched(request):
+    if text := search_text(request):
         rows = board.search(text)
         table = board_table.render(board, rows, [], teams=len(rows))
         place = board.place_of(own) if own else None
@@ -50,7 +50,7 @@ def _listing(request: HttpRequest, seat: Seat, board: Board) -> dict[str, Any]:
 
 def board_page(request: HttpRequest, seat: Seat, *, part: Part | None = None) -> HttpResponse:
     board = Board(seat, part or boards.deciding_part(seat.competition))
-    return show(request, seat, "core/boards/board.html", **_listing(request, seat, board))
+    return render_page(request, seat, "core/boards/board.html", **_listing(request, seat, board))
 
 
 @gzip_page
@@ -63,8 +63,8 @@ def rows(request: HttpRequest, seat: Seat) -> HttpResponse:
     if "projected" in request.GET:
         return _project(request, seat, "core/boards/projected.html", board, board_table.top(board))
     if "top" in request.GET:
-        return show(request, seat, "core/boards/top.html", top=boards.top(seat))
-    return show(request, seat, "core/boards/listing.html", **_listing(request, seat, board))
+        return render_page(request, seat, "core/boards/top.html", top=boards.top(seat))
+    return render_page(request, seat, "core/boards/listing.html", **_listing(request, seat, board))
 
 
 def leaders(request: HttpRequest, seat: Seat) -> HttpResponse:
@@ -79,13 +79,15 @@ def leaders(request: HttpRequest, seat: Seat) -> HttpResponse:
         {team: [(at.timestamp(), score) for at, score in steps] for team, steps in climbs.items()},
         steps_until=until.timestamp(),
     )
-    return show(request, seat, "core/boards/leaders.html", plot=plot, since=since, until=until)
+    return render_page(
+        request, seat, "core/boards/leaders.html", plot=plot, since=since, until=until
+    )
 
 
 def _project(
     request: HttpRequest, seat: Seat, template: str, board: Board, table: board_table.Table
 ) -> HttpResponse:
-    return show(
+    return render_page(
         request,
         seat,
         template,

@@ -17,7 +17,7 @@ from competition.core.pages.forms.examples import ask_about_files
 from competition.core.pages.forms.plans import EncodingForm, FilesForm, PlanForm, TableForm
 from competition.core.pages.forms.settings import PROGRAMS, NewCompetitionForm
 from competition.errors import Refused
-from competition.http.pages import blaming, done, posted
+from competition.http.pages import post_data, redirect_with_message, showing_refusals
 from competition.models import Competition, Upload
 from scoring.leaks.misreading import encoding_findings
 from scoring.splitting.examples import Outline
@@ -39,9 +39,9 @@ FILE_ENDINGS = re.compile(
 
 def upload(request: HttpRequest) -> HttpResponse:
     access.creator(request.user)
-    form = TableForm(**posted(request))
+    form = TableForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             table = drafts.upload_table(request.user, form.cleaned_data["table"])
             encoding = form.cleaned_data["encoding"]
             try:
@@ -51,7 +51,9 @@ def upload(request: HttpRequest) -> HttpResponse:
                 raise
             carried = {"encoding": encoding, "course": request.GET.get("course")}
             query = {name: text for name, text in carried.items() if text}
-            return done(request, "", reverse("configure", args=[table.pk], query=query))
+            return redirect_with_message(
+                request, "", reverse("configure", args=[table.pk], query=query)
+            )
     context = {"form": form, "limit": settings.MAX_TABLE_BYTES}
     return render(request, "core/setup/upload.html", context)
 
@@ -102,7 +104,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
         ready=ready,
         initial=initial,
         misfits=unfit_by_column(sample.cells),
-        **posted(request),
+        **post_data(request),
     )
     file_fields = outline and ask_about_files(
         plan, from_folders=outline.from_folders, part_folders=outline.part_folders
@@ -113,12 +115,12 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
             closes_at=(now + timedelta(days=14)).replace(hour=23, minute=59),
         ),
         only=(*ASKED, *SWITCHES, *PROGRAMS),
-        **posted(request),
+        **post_data(request),
     )
     form.offer_courses(table.owner, chosen=request.GET.get("course", ""))
-    own = FilesForm(**posted(request) if ready else {})
+    own = FilesForm(**post_data(request) if ready else {})
     if all([form.is_valid(), plan.is_valid(), own.is_valid() or not ready]):
-        with blaming(form):
+        with showing_refusals(form):
             seat = drafts.create(
                 table,
                 slug=form.cleaned_data["slug"],
@@ -129,7 +131,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
                 now=now,
                 **form.choices(),
             )
-            return done(request, "", "manage", seat.competition.slug)
+            return redirect_with_message(request, "", "manage", seat.competition.slug)
     doubts = [*encoding_findings(sample, hidden=()), *(outline.doubts if outline else ())]
     in_doubt = request.GET.get("encoding") or sample.guessed_encoding or doubts
     context = {

@@ -11,7 +11,7 @@ from competition.core.actions import joining
 from competition.core.pages.forms.joining import CodeForm, JoinForm
 from competition.core.rules import places
 from competition.errors import Forbidden
-from competition.http.pages import blaming, done, posted, sign_up_first
+from competition.http.pages import post_data, redirect_with_message, showing_refusals, sign_up_first
 from competition.models import Competition, User
 
 
@@ -22,9 +22,9 @@ def _by_code(request: HttpRequest, code: str) -> Competition:
 
 @login_not_required
 def enter_code(request: HttpRequest) -> HttpResponse:
-    form = CodeForm(**posted(request))
+    form = CodeForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             return redirect("join", _by_code(request, form.cleaned_data["code"]).join_code)
     return render(request, "core/teams/code.html", {"form": form})
 
@@ -49,11 +49,13 @@ def _accept_rules(request: HttpRequest, competition: Competition) -> HttpRespons
         return redirect("overview", competition.slug)
     if reason := places.why_barred(competition, user):
         raise Forbidden(reason)
-    form = JoinForm(competition, **posted(request))
+    form = JoinForm(competition, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             seat = joining.admit(user, competition, team_name=form.cleaned_data["team_name"])
-            return done(request, f"You are in, as “{seat.team.name}”.", "data", competition.slug)
+            return redirect_with_message(
+                request, f"You are in, as “{seat.team.name}”.", "data", competition.slug
+            )
     return render(request, "core/teams/join.html", {"competition": competition, "form": form})
 
 

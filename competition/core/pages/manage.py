@@ -20,7 +20,14 @@ from competition.core.reads.summary import ending, turnout
 from competition.core.rules import downloads, findings, questions, schedule
 from competition.errors import Refused
 from competition.http.forms import ConfirmForm, ReasonForm
-from competition.http.pages import blaming, done, posted, posted_to, route, show
+from competition.http.pages import (
+    post_data,
+    post_data_for,
+    redirect_with_message,
+    render_page,
+    route,
+    showing_refusals,
+)
 from competition.infra import dispatch, links
 from competition.models import Competition, DataFile, Job, Phase, Role
 from scoring.leaks.findings import ALL_CLEAR
@@ -29,14 +36,14 @@ from scoring.tasks.unfit_metrics import unfit_for
 
 
 def _back(request: HttpRequest, seat: Seat, message: str) -> HttpResponse:
-    return done(request, message, "manage", seat.competition.slug)
+    return redirect_with_message(request, message, "manage", seat.competition.slug)
 
 
 def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
     competition, now = seat.competition, timezone.now()
-    texts = SettingsForm(competition, only=("overview", "rules"), **posted_to(request, "texts"))
+    texts = SettingsForm(competition, only=("overview", "rules"), **post_data_for(request, "texts"))
     if texts.is_valid():
-        with blaming(texts):
+        with showing_refusals(texts):
             running.edit(seat, now=now, **texts.choices())
             if "launch" not in request.POST:
                 return _back(request, seat, "Saved.")
@@ -50,14 +57,14 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
                 reviewed=int(reviewed) if reviewed.isdecimal() else None,
             )
             return _back(request, seat, "Launched. How students join is shown below.")
-    news = AnnouncementForm(**posted_to(request, "news"))
+    news = AnnouncementForm(**post_data_for(request, "news"))
     if news.is_valid():
-        with blaming(news):
+        with showing_refusals(news):
             running.announce(seat, news.cleaned_data["text"])
             return _back(request, seat, "The announcement is on the overview.")
     board = boards.Board(seat, boards.Part.PUBLIC)
     launched = competition.phase == Phase.LAUNCHED
-    return show(
+    return render_page(
         request,
         seat,
         "core/manage/running.html" if launched else "core/setup/draft.html",
@@ -93,11 +100,11 @@ def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
     if request.GET.get("state") != (state if launched else seat.competition.phase):
         return HttpResponseClientRefresh()
     if launched:
-        return show(
+        return render_page(
             request, seat, "core/manage/ending.html", ending=ending(seat, now=timezone.now())
         )
     job = dispatch.latest(seat.competition, Job.Kind.PREPARE)
-    return show(request, seat, "core/setup/progress.html", job=job)
+    return render_page(request, seat, "core/setup/progress.html", job=job)
 
 
 def split(request: HttpRequest, seat: Seat) -> HttpResponse:
@@ -108,16 +115,16 @@ def split(request: HttpRequest, seat: Seat) -> HttpResponse:
         for column in current.totals.columns
     }
     plan = SplitAgainForm(
-        current.columns, ready=current.ready, initial=initial, misfits=misfits, **posted(request)
+        current.columns, ready=current.ready, initial=initial, misfits=misfits, **post_data(request)
     )
     file_fields = initial["file_column"] and ask_about_files(
         plan, from_folders=len(current.columns) == 2, part_folders=None
     )
     if plan.is_valid():
-        with blaming(plan):
+        with showing_refusals(plan):
             drafts.split_again(seat, plan.plan())
             return _back(request, seat, "")
-    return show(request, seat, "core/setup/split.html", plan=plan, file_fields=file_fields)
+    return render_page(request, seat, "core/setup/split.html", plan=plan, file_fields=file_fields)
 
 
 @require_POST
@@ -126,7 +133,7 @@ def remedy(request: HttpRequest, seat: Seat) -> HttpResponse:
     if seat.competition.phase == Phase.LAUNCHED:
         told = "It has been launched, so the split stays. Save any text that you had typed here."
         messages.warning(request, told)
-        return done(request, "", "settings", seat.competition.slug)
+        return redirect_with_message(request, "", "settings", seat.competition.slug)
     if choice := request.POST.get("answer"):
         drafts.answer(seat, job_id=request.POST.get("question", ""), choice=choice)
         return _back(request, seat, "")
@@ -155,7 +162,7 @@ def change_files(request: HttpRequest, seat: Seat) -> HttpResponse:
         reviewed = request.POST.get("reviewed", "")
         attachments.release(seat, name, reason=why.cleaned_data["reason"], reviewed=reviewed)
         return _back(request, seat, f"Released: {name}.")
-    form = FilesForm(**posted(request))
+    form = FilesForm(**post_data(request))
     if not form.is_valid():
         raise Refused("Choose a file to attach.")
     added = attachments.attach(seat, form.cleaned_data["attached"])
@@ -174,7 +181,7 @@ def close(request: HttpRequest, seat: Seat) -> HttpResponse:
 def reveal(request: HttpRequest, seat: Seat) -> HttpResponse:
     without_programs = "without_programs" in request.POST
     running.release_reveal(seat, now=timezone.now(), without_programs=without_programs)
-    return done(request, "", "projector", seat.competition.slug)
+    return redirect_with_message(request, "", "projector", seat.competition.slug)
 
 
 @require_POST
@@ -190,12 +197,12 @@ def retract(request: HttpRequest, seat: Seat, announcement_id: int) -> HttpRespo
 
 
 def settings(request: HttpRequest, seat: Seat) -> HttpResponse:
-    form = SettingsForm(seat.competition, **posted(request))
+    form = SettingsForm(seat.competition, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             running.edit(seat, now=timezone.now(), **form.choices())
-            return done(request, "Saved.", "settings", seat.competition.slug)
-    return show(request, seat, "core/manage/settings.html", form=form)
+            return redirect_with_message(request, "Saved.", "settings", seat.competition.slug)
+    return render_page(request, seat, "core/manage/settings.html", form=form)
 
 
 def copy(request: HttpRequest, seat: Seat) -> HttpResponse:
@@ -204,20 +211,20 @@ def copy(request: HttpRequest, seat: Seat) -> HttpResponse:
         title=seat.competition.title,
         closes_at=(now + timedelta(days=120)).replace(hour=23, minute=59),
     )
-    form = NewCompetitionForm(template, only=("title", "closes_at"), **posted(request))
+    form = NewCompetitionForm(template, only=("title", "closes_at"), **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             return _back(request, drafts.copy(seat, now=now, **form.cleaned_data), "")
-    return show(request, seat, "core/setup/copy.html", form=form)
+    return render_page(request, seat, "core/setup/copy.html", form=form)
 
 
 def delete(request: HttpRequest, seat: Seat) -> HttpResponse:
-    form = ConfirmForm(seat.competition.slug, **posted(request))
+    form = ConfirmForm(seat.competition.slug, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             deletion.delete_competition(seat, **form.cleaned_data)
-            return done(request, f"“{seat.competition.title}” is deleted.", "home")
-    return show(request, seat, "core/manage/delete.html", form=form)
+            return redirect_with_message(request, f"“{seat.competition.title}” is deleted.", "home")
+    return render_page(request, seat, "core/manage/delete.html", form=form)
 
 
 urlpatterns = [

@@ -21,14 +21,14 @@ from competition.errors import NotFound
 from competition.http.forms import ReasonForm
 from competition.http.pages import (
     PageRequest,
-    blaming,
-    done,
-    paged,
-    posted,
-    posted_to,
+    paginate,
+    post_data,
+    post_data_for,
+    redirect_with_message,
+    render_page,
     route,
-    searched,
-    show,
+    search_text,
+    showing_refusals,
 )
 from competition.infra import dispatch
 from competition.models import WAITING, Job, Role
@@ -36,8 +36,8 @@ from scoring.corrections import unfit_metrics
 
 
 def teams(request: HttpRequest, seat: Seat) -> HttpResponse:
-    found = oversight.teams(seat, search=searched(request), by_name=True)
-    return show(request, seat, "core/manage/teams.html", page=paged(request, found))
+    found = oversight.teams(seat, search=search_text(request), by_name=True)
+    return render_page(request, seat, "core/manage/teams.html", page=paginate(request, found))
 
 
 def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
@@ -52,15 +52,15 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
     initial = {"until": subject.extended_until, "team_name": subject.name}
     forms = {}
     for name, (form_class, repair) in offered.items():
-        forms[name] = form = form_class(initial=initial, **posted_to(request, name))
+        forms[name] = form = form_class(initial=initial, **post_data_for(request, name))
         if form.is_valid():
-            with blaming(form):
+            with showing_refusals(form):
                 repair(seat, team_id, **form.cleaned_data)
-                return done(
+                return redirect_with_message(
                     request, "Done, and logged.", "repair_team", seat.competition.slug, team_id
                 )
-    page = paged(request, history.visible(seat, team_id=team_id))
-    return show(
+    page = paginate(request, history.visible(seat, team_id=team_id))
+    return render_page(
         request,
         seat,
         "core/manage/team.html",
@@ -73,12 +73,12 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
 
 
 def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
-    found = history.visible(seat, search=searched(request))
+    found = history.visible(seat, search=search_text(request))
     filters = (subject.submission_filter(seat, request.GET) for subject in hooks.subjects())
     if narrowed := next(filter(None, filters), None):
         found = found.filter(pk__in=narrowed.submission_ids)
-    page = paged(request, found)
-    return show(
+    page = paginate(request, found)
+    return render_page(
         request,
         seat,
         "core/manage/submissions.html",
@@ -93,14 +93,16 @@ def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResp
     subject = history.visible(seat).filter(pk=submission_id).first()
     if subject is None:
         raise NotFound("There is no such submission.")
-    form = ReasonForm(**posted(request))
+    form = ReasonForm(**post_data(request))
     repair = repairs.score_again if "again" in request.POST else repairs.withdraw
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             repair(seat, submission_id, **form.cleaned_data)
-            return done(request, "Done, and logged.", "all_submissions", seat.competition.slug)
+            return redirect_with_message(
+                request, "Done, and logged.", "all_submissions", seat.competition.slug
+            )
     entry = history.entry(seat.competition, subject)
-    return show(request, seat, "core/manage/submission.html", entry=entry, form=form)
+    return render_page(request, seat, "core/manage/submission.html", entry=entry, form=form)
 
 
 def lost_files(request: HttpRequest, seat: Seat) -> HttpResponse:
@@ -108,18 +110,20 @@ def lost_files(request: HttpRequest, seat: Seat) -> HttpResponse:
     if request.POST.get("form") == "look":
         left = recovery.look_again(seat)
         told = f"Still lost: {left}." if left else "What waited for a file is taken up again."
-        return done(request, told, "lost_files", slug)
+        return redirect_with_message(request, told, "lost_files", slug)
     listed = []
     for loss in losses.still_wanted(seat):
         form = None
         if entry := loss.submission:
-            form = PutBackForm(**posted_to(request, str(entry.id)))
+            form = PutBackForm(**post_data_for(request, str(entry.id)))
             if form.is_valid():
-                with blaming(form):
+                with showing_refusals(form):
                     recovery.put_back(seat, entry.id, form.cleaned_data["file"])
-                    return done(request, f"Submission #{entry.id} is back.", "lost_files", slug)
+                    return redirect_with_message(
+                        request, f"Submission #{entry.id} is back.", "lost_files", slug
+                    )
         listed.append((loss, form))
-    return show(request, seat, "core/manage/lost.html", losses=listed)
+    return render_page(request, seat, "core/manage/lost.html", losses=listed)
 
 
 def rescore(request: PageRequest, seat: Seat) -> HttpResponse:
@@ -127,27 +131,29 @@ def rescore(request: PageRequest, seat: Seat) -> HttpResponse:
     running = job is not None and job.status in WAITING
     if "dismiss" in request.POST:
         repairs.dismiss_rescore(seat)
-        return done(request, "Dismissed.", "rescore", seat.competition.slug)
+        return redirect_with_message(request, "Dismissed.", "rescore", seat.competition.slug)
     if request.htmx and request.method == "GET":
         if not running:
             return HttpResponseClientRefresh()
-        return show(request, seat, "core/setup/progress.html", job=job)
+        return render_page(request, seat, "core/setup/progress.html", job=job)
     revision = schedule.revision(seat.competition)
     task = revision.task
     initial = {"metric": task.metric_name, **task.params.to_json()}
-    form = RescoreForm(initial=initial, **posted(request))
+    form = RescoreForm(initial=initial, **post_data(request))
     form.leave_out([*unfit_metrics(task), *revision.undefined_metrics])
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             chosen = {name: form.cleaned_data[name] for name in ("metric", "labels", "reason")}
             repairs.rescore(seat, params=form.params(), **chosen)
-            return done(request, "", "rescore", seat.competition.slug)
-    return show(request, seat, "core/manage/rescore.html", form=form, job=job, running=running)
+            return redirect_with_message(request, "", "rescore", seat.competition.slug)
+    return render_page(
+        request, seat, "core/manage/rescore.html", form=form, job=job, running=running
+    )
 
 
 def audit_log(request: HttpRequest, seat: Seat) -> HttpResponse:
-    return show(
-        request, seat, "core/manage/log.html", page=paged(request, oversight.audit_log(seat))
+    return render_page(
+        request, seat, "core/manage/log.html", page=paginate(request, oversight.audit_log(seat))
     )
 
 

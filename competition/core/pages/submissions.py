@@ -18,8 +18,17 @@ from competition.core.pages.forms.submissions import SubmissionForm
 from competition.core.reads import boards, history, progress
 from competition.core.responses import downloads
 from competition.core.rules import schedule
-from competition.http import once, receipt
-from competition.http.pages import PageRequest, blaming, done, paged, posted, route, show, url
+from competition.http import receipt, repeated_forms
+from competition.http.pages import (
+    PageRequest,
+    paginate,
+    post_data,
+    redirect_with_message,
+    render_page,
+    route,
+    showing_refusals,
+    url,
+)
 from competition.infra import links
 from competition.models import Role
 from competition.programs.rules import programs
@@ -44,7 +53,7 @@ def _history(request: HttpRequest, seat: Seat) -> dict[str, Any]:
     competition, now = seat.competition, timezone.now()
     seen = _fingerprint(seat)  # First, so that a change meanwhile is fetched by the next poll.
     own = history.own(seat)
-    page = paged(request, own, 20)
+    page = paginate(request, own, 20)
     recent = history.entries(competition, own[:PLOTTED])
     waiting = [entry for entry in recent if entry.waiting]
     is_open = schedule.is_open_for(competition, seat.team, now=now)
@@ -80,26 +89,26 @@ def _plot(seat: Seat, newest_first: list[history.Entry]) -> plots.Plot | None:
 
 
 def submit(request: PageRequest, seat: Seat) -> HttpResponse:
-    form = SubmissionForm(seat, **posted(request))
+    form = SubmissionForm(seat, **post_data(request))
     check = None
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             now = receipt.received_at(request)
             if "check" in request.POST:
                 check = submissions.check(seat, form.cleaned_data["file"], now=now)
             else:
                 sent = submissions.submit(seat, now=now, **form.submission())
                 if form.cleaned_data["key"]:
-                    once.allow_repeat()  # The key finds the same submission again.
+                    repeated_forms.allow_repeat()  # The key finds the same submission again.
                 if request.htmx:
                     return trigger_client_event(outcome(request, seat, sent.pk), "accepted")
-                return done(request, "", "submissions", seat.competition.slug)
+                return redirect_with_message(request, "", "submissions", seat.competition.slug)
     if request.htmx:
-        answer = show(request, seat, "core/submissions/sent.html", form=form, check=check)
+        answer = render_page(request, seat, "core/submissions/sent.html", form=form, check=check)
         if check:
             answer["Content-Location"] = url(seat, "checked", check.pk)
         return answer
-    return show(
+    return render_page(
         request,
         seat,
         "core/submissions/submissions.html",
@@ -117,14 +126,14 @@ def outcome(request: PageRequest, seat: Seat, submission_id: int) -> HttpRespons
     entry = history.entry(seat.competition, submission)
     output = history.output(entry.id) if entry.is_program else ""
     if entry.is_program and not request.htmx:
-        return show(request, seat, "programs/run.html", entry=entry, output=output)
+        return render_page(request, seat, "programs/run.html", entry=entry, output=output)
     context: dict[str, Any]
     if entry.waiting and request.method == "GET":
         context = {"delayed": _is_delayed(entry)}
     else:
         twins = submission.team.submissions.filter(sha256=submission.sha256, pk__lt=submission.pk)
         context = {**_history(request, seat), "twin": twins.order_by("pk").first()}
-    return show(
+    return render_page(
         request, seat, "core/submissions/outcome.html", entry=entry, output=output, **context
     )
 
@@ -134,21 +143,23 @@ def latest(request: HttpRequest, seat: Seat) -> HttpResponse:
     if header.is_outdated(request, seat, now=timezone.now()):
         return HttpResponseClientRefresh()
     if "seen" in request.GET and request.GET["seen"] == _fingerprint(seat):
-        return show(request, seat, "core/submissions/rank.html", own=_own_row(seat), polled=True)
-    return show(request, seat, "core/submissions/live.html", **_history(request, seat))
+        return render_page(
+            request, seat, "core/submissions/rank.html", own=_own_row(seat), polled=True
+        )
+    return render_page(request, seat, "core/submissions/live.html", **_history(request, seat))
 
 
 def checked(request: HttpRequest, seat: Seat, check_id: int) -> HttpResponse:
     check = access.check(request.user, check_id)
     place = programs.places(now=timezone.now()).get(check.pk) if check.team_id else None
-    return show(request, seat, "core/submissions/check.html", check=check, place=place)
+    return render_page(request, seat, "core/submissions/check.html", check=check, place=place)
 
 
 @require_POST
 def toggle_final(request: PageRequest, seat: Seat, submission_id: int) -> HttpResponse:
     selected = "select" in request.POST
     submissions.set_final(seat, submission_id, selected=selected, now=timezone.now())
-    once.allow_repeat()
+    repeated_forms.allow_repeat()
     return _changed(request, seat)
 
 
@@ -161,7 +172,7 @@ def withdraw(request: PageRequest, seat: Seat, submission_id: int) -> HttpRespon
 def _changed(request: PageRequest, seat: Seat) -> HttpResponse:
     if request.htmx:
         return latest(request, seat)
-    return done(request, "", "submissions", seat.competition.slug)
+    return redirect_with_message(request, "", "submissions", seat.competition.slug)
 
 
 def submitted_file(request: HttpRequest, submission_id: int) -> FileResponse:

@@ -10,7 +10,7 @@ from competition.core.reads import history
 from competition.core.reads.history import Entry
 from competition.core.rules import downloads, finals, schedule
 from competition.models import Cause, Competition, DataFile, Role, Status, Submission
-from competition.models.losses import LostFile
+from competition.models.lost_files import LostFile
 from scoring.splitting import split_groups
 
 UNSCORED = (

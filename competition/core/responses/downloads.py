@@ -26,7 +26,7 @@ def download(path: str, *, name: str, sha256: str | None = None) -> FileResponse
     store = files.store()
     size = DataFile.objects.filter(path=path).values_list("size", flat=True).first()
     try:
-        file = files.opened(store, path, digest=sha256, size=size)
+        file = files.open_checked(store, path, digest=sha256, size=size)
     except files.Lost as lost:
         raise _explained(lost, name) from None
     content: ranges.Content = partial(ranges.Slice, file)
@@ -40,7 +40,7 @@ def submitted(submission: Submission) -> FileResponse:
     if submission.erased:
         raise NotFound("This program was deleted with its author's account.")
     if submission.size > settings.MEGABYTE:
-        threads.step_aside()  # All of it is read first, to check its digest.
+        threads.leave_pool()  # All of it is read first, to check its digest.
     return download(submission.path, name=submission.file_name, sha256=submission.sha256)
 
 
@@ -48,7 +48,7 @@ def streamed(name: str, chunks: Iterator[bytes]) -> FileResponse:
     """A zip that is made while it is sent."""
 
     def in_turns() -> Iterator[bytes]:
-        threads.step_aside()
+        threads.leave_pool()
         while True:
             with _packing:
                 chunk = next(chunks, None)
@@ -61,7 +61,7 @@ def streamed(name: str, chunks: Iterator[bytes]) -> FileResponse:
 
 
 def _from_bucket(file: Any, start: int, stop: int) -> Iterator[bytes]:
-    threads.step_aside()
+    threads.leave_pool()
     if start < stop:
         asked = file.obj.get(Range=f"bytes={start}-{stop - 1}", IfMatch=file.obj.e_tag)
         with closing(asked["Body"]) as body:

@@ -30,7 +30,7 @@ from competition.models import (
     Role,
     RosterEntry,
     User,
-    causes,
+    change_causes,
     payloads,
 )
 from competition.models.fields import new_token
@@ -74,7 +74,9 @@ def _take_place(
 ) -> None:
     """Tie the account and, wherever it joined earlier, give it the place that the entry says."""
     places, told = _places(course, user_id), "An account took its place on the roster."
-    cause = causes.by_staff(matched_by, told) if matched_by else causes.by_student(told)
+    cause = (
+        change_causes.by_staff(matched_by, told) if matched_by else change_causes.by_student(told)
+    )
     now, only = timezone.now(), None if course.roster.filter(user=user_id).exists() else places
     with ledger.writing_in_course(course, cause, only=only, now=now) as writes:
         _tie(course, entry, user_id)
@@ -160,7 +162,7 @@ def reissue(seat: AnySeat, entry_id: int, *, release: bool = False) -> RosterEnt
             field="release",
         )
     matched_at, replaces = entry.matched_at, entry.replaces_id
-    cause = causes.by_staff(seat.user, "An account lost its place on the roster.")
+    cause = change_causes.by_staff(seat.user, "An account lost its place on the roster.")
     with ledger.writing_in_course(course, cause, only=None if user else ()) as writes:
         entry.user, entry.token, entry.spent_token, entry.mailed_at = None, new_token(), "", None
         entry.matched_at = entry.replaces = None

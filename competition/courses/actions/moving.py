@@ -23,7 +23,7 @@ from competition.models import (
     Role,
     RosterEntry,
     RosterVersion,
-    causes,
+    change_causes,
 )
 from competition.models.fields import new_token
 
@@ -52,7 +52,7 @@ def move(seat: Seat, slug: str, *, basis: str | None = None) -> Move:
         raise Conflict(" ".join(plan.obstacles[:3]))
     if basis not in (None, plan.basis):
         raise Conflict("The people have changed since the preview. Check them again.")
-    cause = causes.by_staff(seat.user, "A competition was moved into the course.")
+    cause = change_causes.by_staff(seat.user, "A competition was moved into the course.")
     with ledger.writing_in_course(course, cause), ledger.writing(competition, cause):
         _move_roster(competition, course, plan)
         former.staff_invitations.update(course=course)

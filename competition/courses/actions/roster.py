@@ -26,7 +26,7 @@ from competition.models import (
     Role,
     RosterEntry,
     RosterVersion,
-    causes,
+    change_causes,
 )
 from competition.models.fields import new_token
 from scoring.tables.messages import some
@@ -99,7 +99,7 @@ def apply(
             found = effects.work_out(course, every, plan, teams_fixed=teams_fixed)
         plan = found.changes
         _require_confirmed(plan, basis=basis, allow_drops=allow_drops, allow_losses=allow_losses)
-        cause = causes.by_staff(seat.user, "The roster was changed.")
+        cause = change_causes.by_staff(seat.user, "The roster was changed.")
         with ledger.writing_in_course(course, cause) as writes:
             if plan.has_team_column:
                 _keep_versions(course, every, plan)

@@ -9,7 +9,7 @@ from competition.core.rules import roster, schedule
 from competition.core.rules.regrouping import Wishes
 from competition.errors import Conflict
 from competition.grading.reads.differences import Regrouping
-from competition.models import Competition, Move, Participant, causes
+from competition.models import Competition, Move, Participant, change_causes
 from scoring.tables.messages import some
 
 LARGEST_TEAM = 100
@@ -28,7 +28,10 @@ def _planned(write: Writing, wishes: Wishes, *, teams_fixed: bool) -> Regrouping
 
 def align(seat: Seat) -> None:
     """Give the competition the roster's teams, unless that changes what counts."""
-    competition, cause = seat.competition, causes.by_staff(seat.user, running.SETTING_CHANGED)
+    competition, cause = (
+        seat.competition,
+        change_causes.by_staff(seat.user, running.SETTING_CHANGED),
+    )
     with ledger.writing(competition, cause) as write:
         planned = _planned(write, roster.wishes(competition), teams_fixed=True)
         if names := [one.student.name for one in planned.differences]:

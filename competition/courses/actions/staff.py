@@ -10,7 +10,7 @@ from competition.access import AnySeat, Seat, Viewer
 from competition.core.actions import audit, ledger, locks, teams
 from competition.courses.reads import staff_links
 from competition.errors import Conflict, NotFound, Refused
-from competition.infra import editions
+from competition.infra import stale_points
 from competition.models import (
     Competition,
     Course,
@@ -20,7 +20,7 @@ from competition.models import (
     Role,
     StaffInvitation,
     User,
-    causes,
+    change_causes,
 )
 
 
@@ -89,12 +89,12 @@ def _seat(user: User, competition: Competition, role: Role) -> None:
     place.role, ranks_changed = role, False
     place.save(update_fields=["role"])
     if former != staff:
-        cause = causes.by_staff(user, "A student joined the staff.")
+        cause = change_causes.by_staff(user, "A student joined the staff.")
         with ledger.writing(competition, cause, teams=[former.pk]) as write:
             write.move([place.pk], Move.Kind.TO_STAFF)
         ranks_changed = write.ranks_changed
     else:
-        editions.points_may_change(competition)  # They may be on the roster.
+        stale_points.points_may_change(competition)  # They may be on the roster.
     audit.record(
         Seat(competition, user, place),
         f"Joined the staff ({role.label.lower()}).",
@@ -121,7 +121,7 @@ def remove(seat: AnySeat, user_id: int) -> int:
         place = competition.participants.get(user=user_id)
         if not place.moves.exists():
             place.delete()
-            editions.points_may_change(competition)
+            stale_points.points_may_change(competition)
         elif _return_to_class(seat, competition, place):
             ranked.append(competition)
     with_links = f" Open staff links that ended with it: {cancelled}." if cancelled else ""
@@ -136,7 +136,7 @@ def remove(seat: AnySeat, user_id: int) -> int:
 
 def _return_to_class(seat: AnySeat, competition: Competition, place: Participant) -> bool:
     """Make them the student that they were. Return whether the ranks may have changed."""
-    cause = causes.by_staff(seat.user, "A student came back from the staff.")
+    cause = change_causes.by_staff(seat.user, "A student came back from the staff.")
     with ledger.writing(competition, cause) as write:
         place.role = Role.PARTICIPANT
         place.save(update_fields=["role"])

@@ -7,13 +7,13 @@ from rest_framework.response import Response
 from competition.core.api.descriptions import texts
 from competition.courses.actions import moving
 from competition.courses.reads.moving import Move
-from competition.http.api_fields import Input, Output, Switch
+from competition.http.api_fields import Input, OptionalBoolean, Output
 from competition.http.api_views import SeatView, operation, route
 
 
 class Moving(Input):
     course = serializers.SlugField(help_text="A course that you organize.")
-    dry_run = Switch(default=False, help_text="Only show how the people are matched.")
+    dry_run = OptionalBoolean(default=False, help_text="Only show how the people are matched.")
 
 
 class MatchedStudent(Output):
@@ -50,7 +50,7 @@ class Moved(Output):
 class MoveView(SeatView):
     @operation("hosting.move", "Move it into a course (organizer)", takes=Moving, gives=Moved)
     def post(self, request: Request, slug: str) -> Response:
-        asked = self.read(Moving)
+        asked = self.parse_body(Moving)
         plan = (moving.preview if asked["dry_run"] else moving.move)(self.seat, asked["course"])
         return Response(Moved(plan, context={"applied": not asked["dry_run"]}).data)
 

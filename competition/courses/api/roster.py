@@ -16,8 +16,16 @@ from competition.courses.actions import class_lists, enrolment, roster
 from competition.courses.api.views import PeopleView, joined, routes
 from competition.courses.reads import invitations
 from competition.courses.rules.columns import FIELDS
-from competition.http.api_fields import Input, Link, Output, SentFile, Several, Switch, Text
-from competition.http.api_views import FILE, View, nothing, operation
+from competition.http.api_fields import (
+    Input,
+    Link,
+    OneOrMany,
+    OptionalBoolean,
+    OptionalText,
+    Output,
+    UploadField,
+)
+from competition.http.api_views import FILE, View, no_content, operation
 from competition.infra import links
 from competition.models import Role
 from competition.models.fields import LARGEST_ID
@@ -32,19 +40,21 @@ class ColumnChoice(serializers.JSONField):
 
 
 class RosterUpload(Input):
-    file = SentFile(help_text="The whole class: a Canvas or Moodle export, or any sheet.")
-    encoding = Text(help_text="The text's encoding, where it is not Unicode.")
+    file = UploadField(help_text="The whole class: a Canvas or Moodle export, or any sheet.")
+    encoding = OptionalText(help_text="The text's encoding, where it is not Unicode.")
     columns = ColumnChoice(
         required=False,
         help_text=f'JSON: the heading, or "" for none, of any of {", ".join(FIELDS)}.',
     )
-    mail_domain = Text(help_text="A student with a login and no address gets login@domain.")
-    dry_run = Switch(default=False, help_text="Only show what would change.")
-    allow_drops = Switch(help_text="Needed to drop most of the class.")
-    allow_losses = Switch(help_text="Needed to change what counts for a student: see `losses`.")
-    roster_only = Switch(help_text="The first roster turns it on.")
-    teams_fixed = Switch(help_text="The first team column turns it on.")
-    competitions = Several(
+    mail_domain = OptionalText(help_text="A student with a login and no address gets login@domain.")
+    dry_run = OptionalBoolean(default=False, help_text="Only show what would change.")
+    allow_drops = OptionalBoolean(help_text="Needed to drop most of the class.")
+    allow_losses = OptionalBoolean(
+        help_text="Needed to change what counts for a student: see `losses`."
+    )
+    roster_only = OptionalBoolean(help_text="The first roster turns it on.")
+    teams_fixed = OptionalBoolean(help_text="The first team column turns it on.")
+    competitions = OneOrMany(
         child=serializers.CharField(),
         required=False,
         help_text="Which of the course's competitions take the list's teams and the two settings.",
@@ -111,7 +121,7 @@ class RosterStudent(Output):
 
 
 class Reissue(Input):
-    release = Switch(help_text="Shut out the account that used the link, or undo a match.")
+    release = OptionalBoolean(help_text="Shut out the account that used the link, or undo a match.")
 
 
 class AccountMatch(Input):
@@ -119,7 +129,7 @@ class AccountMatch(Input):
 
 
 class Mailing(Input):
-    again = Switch(help_text="Also to those who were mailed before and have not joined.")
+    again = OptionalBoolean(help_text="Also to those who were mailed before and have not joined.")
 
 
 class Mailed(Output):
@@ -128,7 +138,7 @@ class Mailed(Output):
 
 class Claim(Input):
     token = serializers.SlugField(help_text="The last part of the invitation's link.")
-    team_name = Text()
+    team_name = OptionalText()
 
 
 class RosterView(PeopleView):
@@ -138,7 +148,7 @@ class RosterView(PeopleView):
         "course.students", "The roster, and who else has joined (staff)", lists=RosterStudent
     )
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(students.in_class(self.seat), RosterStudent)
+        return self.respond_page(students.in_class(self.seat), RosterStudent)
 
     @operation(
         "course.upload_roster",
@@ -148,7 +158,7 @@ class RosterView(PeopleView):
     )
     def post(self, request: Request, slug: str) -> Response:
         self.seat.require(Role.ORGANIZER)
-        asked = self.read(RosterUpload)
+        asked = self.parse_body(RosterUpload)
         file = class_lists.load(self.seat, asked.pop("file"), encoding=asked.pop("encoding", ""))
         given = class_lists.interpret(
             file, assigned=asked.pop("columns", None), mail_domain=asked.pop("mail_domain", "")
@@ -164,14 +174,16 @@ class RosterView(PeopleView):
         shown |= {"ignored_columns": given.ignored_columns, "left_out": given.left_out}
         shown["course"] = None if self.seat.course.hidden else self.seat.course.slug
         shown["competitions"] = [competition.slug for competition in plan.applies_to]
-        return self.give(RosterChanges, shown)
+        return self.respond(RosterChanges, shown)
 
 
 class ReissueView(PeopleView):
     @operation("course.reissue", "Replace a student's link (organizer)", takes=Reissue, gives=Link)
     def post(self, request: Request, slug: str, entry_id: int) -> Response:
-        entry = enrolment.reissue(self.seat, entry_id, **self.read(Reissue))
-        return self.give(Link, {"link": invitations.link(entry, base_url=links.base_url(request))})
+        entry = enrolment.reissue(self.seat, entry_id, **self.parse_body(Reissue))
+        return self.respond(
+            Link, {"link": invitations.link(entry, base_url=links.base_url(request))}
+        )
 
 
 class MatchView(PeopleView):
@@ -179,8 +191,8 @@ class MatchView(PeopleView):
         "course.match", "Say which account is this student's (organizer)", takes=AccountMatch
     )
     def post(self, request: Request, slug: str, entry_id: int) -> Response:
-        enrolment.assign(self.seat, entry_id, **self.read(AccountMatch))
-        return nothing()
+        enrolment.assign(self.seat, entry_id, **self.parse_body(AccountMatch))
+        return no_content()
 
 
 class MailMergeView(PeopleView):
@@ -194,8 +206,8 @@ class MailView(PeopleView):
         "course.mail", "Mail the invitations (organizer)", takes=Mailing, gives=Mailed, status=202
     )
     def post(self, request: Request, slug: str) -> Response:
-        count = enrolment.mail_invitations(self.seat, **self.read(Mailing))
-        return self.give(Mailed, {"count": count}, 202)
+        count = enrolment.mail_invitations(self.seat, **self.parse_body(Mailing))
+        return self.respond(Mailed, {"count": count}, 202)
 
 
 class ClaimView(View):
@@ -206,7 +218,7 @@ class ClaimView(View):
         gives=Competition,
     )
     def post(self, request: Request) -> Response:
-        seat = enrolment.claim(self.user, **self.read(Claim))
+        seat = enrolment.claim(self.user, **self.parse_body(Claim))
         return Response(joined(seat, now=self.now))
 
 

@@ -13,7 +13,7 @@ from competition.courses.actions import staff
 from competition.courses.api.views import PeopleView, joined, routes
 from competition.courses.reads import staff_links
 from competition.http.api_fields import Input, Link, Output
-from competition.http.api_views import View, nothing, operation, route
+from competition.http.api_views import View, no_content, operation, route
 from competition.infra import links
 from competition.models import Role
 
@@ -51,20 +51,20 @@ class Acceptance(Input):
 class MembersView(PeopleView):
     @operation("staff.list", "The staff (organizer)", lists=StaffMember)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(staff_links.staff(self.seat), StaffMember)
+        return self.respond_page(staff_links.staff(self.seat), StaffMember)
 
 
 class MemberView(PeopleView):
     @operation("staff.remove", "Remove somebody from the staff (organizer)")
     def delete(self, request: Request, slug: str, user_id: int) -> Response:
         staff.remove(self.seat, user_id)
-        return nothing()
+        return no_content()
 
 
 class InvitationsView(PeopleView):
     @operation("staff.invitations", "Open invitations (organizer)", lists=StaffInvitation)
     def get(self, request: Request, slug: str) -> Response:
-        return self.page(staff_links.still_open(self.seat, now=self.now), StaffInvitation)
+        return self.respond_page(staff_links.still_open(self.seat, now=self.now), StaffInvitation)
 
     @operation(
         "staff.invite",
@@ -74,21 +74,21 @@ class InvitationsView(PeopleView):
         status=201,
     )
     def post(self, request: Request, slug: str) -> Response:
-        role = Role[self.read(Appointment)["role"].upper()]
-        return self.give(StaffInvitation, staff.invite(self.seat, role), 201)
+        role = Role[self.parse_body(Appointment)["role"].upper()]
+        return self.respond(StaffInvitation, staff.invite(self.seat, role), 201)
 
 
 class InvitationView(PeopleView):
     @operation("staff.revoke", "Revoke an invitation (organizer)")
     def delete(self, request: Request, slug: str, invitation_id: int) -> Response:
         staff.revoke_invitation(self.seat, invitation_id)
-        return nothing()
+        return no_content()
 
 
 class AcceptView(View):
     @operation("staff.accept", "Accept an invitation", takes=Acceptance, gives=Competition)
     def post(self, request: Request) -> Response:
-        seat = staff.accept(self.user, now=self.now, **self.read(Acceptance))
+        seat = staff.accept(self.user, now=self.now, **self.parse_body(Acceptance))
         return Response(joined(seat, now=self.now))
 
 
@@ -98,14 +98,14 @@ class ResetLinkView(PeopleView):
     @operation("staff.reset_link", "A password-reset link for a student (staff)", gives=Link)
     def post(self, request: Request, slug: str, user_id: int) -> Response:
         token = passwords.token_from_staff(self.seat, user_id)
-        return self.give(Link, {"link": links.absolute(request, "reset_password", token)})
+        return self.respond(Link, {"link": links.absolute(request, "reset_password", token)})
 
 
 class TakeOverView(AdministratorView):
     @operation("administration.take_over", "Become a competition's organizer", gives=Competition)
     def post(self, request: Request, slug: str) -> Response:
         seat = staff.take_over(self.user, slug)
-        return self.give(Competition, descriptions.competition(seat, now=self.now))
+        return self.respond(Competition, descriptions.competition(seat, now=self.now))
 
 
 urlpatterns = [

@@ -12,8 +12,8 @@ from competition.core.responses import generated
 from competition.courses.actions import term
 from competition.courses.reads import competitions, exports
 from competition.grading.reads import exports as files
-from competition.http.api_fields import Confirmation, Input, Output, Switch, Text
-from competition.http.api_views import FILE, View, nothing, operation
+from competition.http.api_fields import Confirmation, Input, OptionalBoolean, OptionalText, Output
+from competition.http.api_views import FILE, View, no_content, operation
 from competition.models import Role
 
 
@@ -35,7 +35,7 @@ class Course(Output):
 
 class CourseSettings(Input):
     title = serializers.CharField(required=False)
-    forum_url = Text(help_text="An http or https address.")
+    forum_url = OptionalText(help_text="An http or https address.")
 
 
 class NewCourse(CourseSettings):
@@ -54,31 +54,33 @@ class CourseCopy(NewCourse):
 class CoursesView(View):
     @operation("courses.list", "Your courses, the newest first", lists=Course)
     def get(self, request: Request) -> Response:
-        return self.page(access.course_seats(self.user), Course)
+        return self.respond_page(access.course_seats(self.user), Course)
 
     @operation(
         "courses.create", "Create a course (organizer)", takes=NewCourse, gives=Course, status=201
     )
     def post(self, request: Request) -> Response:
         access.organizer(self.user)
-        return self.give(Course, term.create(self.user, **self.read(NewCourse)), 201)
+        return self.respond(Course, term.create(self.user, **self.parse_body(NewCourse)), 201)
 
 
 class CourseView(View):
     @operation("courses.read", "One course", gives=Course)
     def get(self, request: Request, slug: str) -> Response:
-        return self.give(Course, access.course_seat(self.user, slug))
+        return self.respond(Course, access.course_seat(self.user, slug))
 
     @operation("courses.edit", "Change a course (organizer)", takes=CourseSettings, gives=Course)
     def patch(self, request: Request, slug: str) -> Response:
-        term.edit(access.course_seat(self.user, slug, Role.ORGANIZER), **self.read(CourseSettings))
-        return self.give(Course, access.course_seat(self.user, slug))
+        term.edit(
+            access.course_seat(self.user, slug, Role.ORGANIZER), **self.parse_body(CourseSettings)
+        )
+        return self.respond(Course, access.course_seat(self.user, slug))
 
     @operation("courses.delete", "Delete it with its competitions (organizer)", query=Confirmation)
     def delete(self, request: Request, slug: str) -> Response:
         seat = access.course_seat(self.user, slug, Role.ORGANIZER)
-        term.delete_course(seat, **self.query(Confirmation))
-        return nothing()
+        term.delete_course(seat, **self.parse_query(Confirmation))
+        return no_content()
 
 
 class CopyView(View):
@@ -91,12 +93,14 @@ class CopyView(View):
     )
     def post(self, request: Request, slug: str) -> Response:
         seat = access.course_seat(self.user, slug, Role.ORGANIZER)
-        new = term.copy_for_next_term(seat, now=self.now, **self.read(CourseCopy))
-        return self.give(Course, new, 201)
+        new = term.copy_for_next_term(seat, now=self.now, **self.parse_body(CourseCopy))
+        return self.respond(Course, new, 201)
 
 
 class GradebookChoice(Input):
-    total = Switch(help_text="For Canvas and Moodle: the total in place of the competitions.")
+    total = OptionalBoolean(
+        help_text="For Canvas and Moodle: the total in place of the competitions."
+    )
 
 
 def _gradebook_route(name: str, file: str, summary: str) -> URLPattern:
@@ -104,7 +108,7 @@ def _gradebook_route(name: str, file: str, summary: str) -> URLPattern:
         @operation(f"courses.{name}", f"{summary} (staff)", query=GradebookChoice, gives=FILE)
         def get(self, request: Request, slug: str) -> HttpResponse:
             seat = access.course_seat(self.user, slug, Role.ASSISTANT)
-            return generated.sheet(exports.export(seat, file, **self.query(GradebookChoice)))
+            return generated.sheet(exports.export(seat, file, **self.parse_query(GradebookChoice)))
 
     return path(f"courses/<slug:slug>/{file}", GradebookView.as_view(), name=f"course_{name}")
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from competition import access
 from competition.core.jobs import leases
 from competition.courses.reads import invitations
-from competition.infra import services
+from competition.infra import service_faults
 from competition.models import Course, Job, RosterEntry, Status, payloads
 from scoring.tables.messages import listed
 
@@ -48,13 +48,13 @@ def send(job: Job) -> None:
             report(1 - len(due) / total)
     except OSError as error:
         # Waiting would not mend a wrong password, and the organizer can send the rest again.
-        services.mail_failed(error)
+        service_faults.record_mail_error(error)
         problems.append(
             "The mail server could not be reached, or turned the mail down. "
             "The administrator's status page has the cause."
         )
     else:
-        services.worked(services.Service.MAIL)
+        service_faults.clear(service_faults.Service.MAIL)
     failed = bool(problems) or any(refusal.may_pass for refusal in refused)
     if refused:
         names = listed([str(refusal) for refusal in refused[:20]], len(refused))

@@ -12,8 +12,8 @@ from django.http import HttpRequest
 from competition.courses.actions import enrolment
 from competition.courses.reads import campus
 from competition.errors import Forbidden, Refused
-from competition.infra import services
-from competition.infra.services import Service
+from competition.infra import service_faults
+from competition.infra.service_faults import Service
 from competition.models import User
 
 logger = logging.getLogger(__name__)
@@ -34,10 +34,12 @@ class _Session(requests.Session):
         try:
             response = super().send(request, **{**options, "timeout": TIMEOUT})
         except requests.RequestException as error:
-            services.failed(Service.CAMPUS, f"{address} did not answer: {_first_cause(error)}")
+            service_faults.record(
+                Service.CAMPUS, f"{address} did not answer: {_first_cause(error)}"
+            )
             raise Unreachable("The campus sign-in cannot be reached. Try again shortly.") from None
         if cause := _fault(address, response):
-            services.failed(Service.CAMPUS, cause)
+            service_faults.record(Service.CAMPUS, cause)
             raise Unreachable(
                 "The campus sign-in does not work just now. Tell the administrator, "
                 "whose status page has the cause."
@@ -119,13 +121,13 @@ class CampusAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         extra_context: Any = None,
     ) -> None:
         if exception and exception.__cause__:  # Such as an ID token of another issuer.
-            services.failed(Service.CAMPUS, f"Its answer was refused: {exception.__cause__}")
+            service_faults.record(Service.CAMPUS, f"Its answer was refused: {exception.__cause__}")
         elif exception or "error" in request.GET:
             said = type(exception).__name__ if exception else request.GET["error"][:60]
             logger.warning("A campus sign-in ended with %r.", said)
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        services.worked(Service.CAMPUS)
+        service_faults.clear(Service.CAMPUS)
         if sociallogin.is_existing:
             _match(sociallogin.user, sociallogin)
         elif sociallogin.state.get("process") == "connect" and isinstance(request.user, User):

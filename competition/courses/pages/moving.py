@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from competition.access import Seat
 from competition.courses.actions import moving
 from competition.courses.pages.forms.roster import MoveForm
-from competition.http.pages import blaming, done, route, show
+from competition.http.pages import redirect_with_message, render_page, route, showing_refusals
 from competition.models import Role
 
 
@@ -14,12 +14,14 @@ def move(request: HttpRequest, seat: Seat) -> HttpResponse:
     form, plan = MoveForm(seat.user, data=sent or None), None
     if seat.course.hidden and form.is_valid():
         slug = form.cleaned_data["course"]
-        with blaming(form):
+        with showing_refusals(form):
             plan = moving.preview(seat, slug)
             if request.method == "POST":
                 plan = moving.move(seat, slug, basis=sent.get("basis", ""))
-                return done(request, f"Moved. {plan.summary}", "course_students", slug)
-    return show(request, seat, "courses/move.html", form=form, plan=plan)
+                return redirect_with_message(
+                    request, f"Moved. {plan.summary}", "course_students", slug
+                )
+    return render_page(request, seat, "courses/move.html", form=form, plan=plan)
 
 
 urlpatterns = [route("manage/move/", move, "move_competition", Role.ORGANIZER)]

@@ -34,14 +34,14 @@ from competition.errors import Conflict
 from competition.grading.reads import gradebook
 from competition.grading.reads.held import narrowed
 from competition.http.pages import (
-    blaming,
-    done,
-    paged,
-    posted,
+    paginate,
+    post_data,
+    redirect_with_message,
+    render_page,
     route,
     routes,
-    searched,
-    show,
+    search_text,
+    showing_refusals,
     sign_up_first,
     url,
 )
@@ -59,16 +59,16 @@ def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
         for kind in (*Progress, *Uncounted)
     }
     groups["not on the roster"] = students.unlisted(everybody) if has_roster else []
-    chosen, text = request.GET.get("show", ""), searched(request)
+    chosen, text = request.GET.get("show", ""), search_text(request)
     found = [s for s in groups.get(chosen, everybody) if students.matches(s, text)]
     if held := narrowed(request.GET, seat):
         found = [s for s in found if s.key in held.students or s.key in held.to_match]
     mailing = invitations.last_mailing(seat.course)
-    return show(
+    return render_page(
         request,
         seat,
         "courses/students.html",
-        page=paged(request, found),
+        page=paginate(request, found),
         narrowed=held,
         total=len(everybody),
         groups=[(name, len(group)) for name, group in groups.items() if group],
@@ -86,12 +86,12 @@ def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
 
 @never_cache
 def upload(request: HttpRequest, seat: AnySeat) -> HttpResponse:
-    form = ClassListForm(**posted(request))
+    form = ClassListForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             reading = first_reading(seat.course, class_lists.load(seat, **form.cleaned_data))
             return _reread(request, seat, reading)
-    return show(request, seat, "courses/roster.html", form=form)
+    return render_page(request, seat, "courses/roster.html", form=form)
 
 
 def _interpret(reading: Reading) -> ClassList:
@@ -103,13 +103,13 @@ def _interpret(reading: Reading) -> ClassList:
 def _reread(request: HttpRequest, seat: AnySeat, reading: Reading) -> HttpResponse:
     """The preview of this reading or, if the file cannot be read so, the choice of columns."""
     choices = ReadingForm(reading, ReadingForm(reading).initial)
-    with blaming(choices):
+    with showing_refusals(choices):
         given = _interpret(reading)
         plan = roster.preview(seat, given)
         form = forms.ApplyForm.carried_over(seat.course, plan, request.POST)
         return _preview(request, seat, reading, given, plan, form)
     ticks = [prefix + name for name in forms.ApplyForm.SETTINGS for prefix in ("", "initial-")]
-    return show(
+    return render_page(
         request,
         seat,
         "courses/columns.html",
@@ -128,7 +128,7 @@ def _preview(
     plan: Changes,
     form: forms.ApplyForm,
 ) -> HttpResponse:
-    return show(
+    return render_page(
         request,
         seat,
         "courses/preview.html",
@@ -154,11 +154,11 @@ def apply(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     plan = roster.preview(seat, given)
     form = forms.ApplyForm(seat.course, plan, data=request.POST)
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             basis = request.POST.get("basis", "")
             plan = roster.apply(seat, given, basis=basis, **form.choices())
             told = f"The roster has {plan.summary}"
-            return done(request, told, url(seat, "students"))
+            return redirect_with_message(request, told, url(seat, "students"))
         fixed, scope = map(form.choices().get, ("teams_fixed", "competitions"))
         plan = roster.preview(seat, given, teams_fixed=fixed, competitions=scope)
         form.ask_again(plan)
@@ -171,10 +171,10 @@ def reapply(request: HttpRequest, seat: Seat) -> HttpResponse:
     given, slug, form = (
         roster.as_stored(seat.course),
         seat.competition.slug,
-        Form(**posted(request)),
+        Form(**post_data(request)),
     )
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             roster.apply(
                 seat,
                 given,
@@ -183,38 +183,40 @@ def reapply(request: HttpRequest, seat: Seat) -> HttpResponse:
                 basis=request.POST.get("basis", ""),
                 logged_as=f"Applied the roster to {slug}.",
             )
-            return done(request, "The roster is applied.", "gradebook", slug)
+            return redirect_with_message(request, "The roster is applied.", "gradebook", slug)
     plan = roster.preview(seat, given, competitions=[slug])
     holds = [held for held in gradebook.read(seat).held if held.hold.needs_roster]
-    return show(request, seat, "courses/reapply.html", form=form, plan=plan, holds=holds)
+    return render_page(request, seat, "courses/reapply.html", form=form, plan=plan, holds=holds)
 
 
 @never_cache
 def student(request: HttpRequest, seat: AnySeat, entry_id: int) -> HttpResponse:
     entry = invitations.entry(seat, entry_id)
     unlisted = students.unlisted(students.in_class(seat))
-    form = forms.AssignForm(unlisted, **posted(request))
+    form = forms.AssignForm(unlisted, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             enrolment.assign(seat, entry_id, **form.cleaned_data)
-            return done(request, f"{entry.name} has joined.", url(seat, "students"))
+            return redirect_with_message(
+                request, f"{entry.name} has joined.", url(seat, "students")
+            )
     link = invitations.link(entry, base_url=links.base_url(request))
     context = {"entry": entry, "link": link, "form": form, "unlisted": unlisted}
-    return show(request, seat, "courses/student.html", **context)
+    return render_page(request, seat, "courses/student.html", **context)
 
 
 @require_POST
 def reissue(request: HttpRequest, seat: AnySeat, entry_id: int) -> HttpResponse:
     enrolment.reissue(seat, entry_id, release="release" in request.POST)
     told = "Here is the new link. The old one no longer works."
-    return done(request, told, url(seat, "student", entry_id))
+    return redirect_with_message(request, told, url(seat, "student", entry_id))
 
 
 @never_cache
 @require_POST
 def reset_link(request: HttpRequest, seat: AnySeat, user_id: int) -> HttpResponse:
     token = passwords.token_from_staff(seat, user_id)
-    return show(
+    return render_page(
         request,
         seat,
         "courses/reset_link.html",
@@ -234,7 +236,7 @@ def mail_merge(request: HttpRequest, seat: AnySeat) -> HttpResponse:
 def mail(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     count = enrolment.mail_invitations(seat, again="again" in request.POST)
     told = f"Sending {counted(count, 'invitation')}."
-    return done(request, told, url(seat, "students"))
+    return redirect_with_message(request, told, url(seat, "students"))
 
 
 @login_not_required
@@ -250,7 +252,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         return _join_competition(request, user, entry, token)
     if request.method == "POST":
         enrolment.claim(user, token)
-        return done(request, "You are in the course.", "course", entry.course.slug)
+        return redirect_with_message(request, "You are in the course.", "course", entry.course.slug)
     if entry.user_id:
         return redirect("course", entry.course.slug)
     return render(request, "courses/enrol.html", {"course": entry.course, "entry": entry})
@@ -263,14 +265,16 @@ def _join_competition(
     place = competition.participants.filter(user=user).select_related("team").first()
     if entry.user_id and access.places_of(user).filter(competition=competition).exists():
         return redirect("overview", competition.slug)
-    form = JoinForm(competition, **posted(request))
+    form = JoinForm(competition, **post_data(request))
     if place:
         del form.fields["team_name"]
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             enrolment.claim(user, token, team_name=form.cleaned_data.get("team_name", ""))
             team = access.seat(user, competition.slug).team
-            return done(request, f"You are in, as “{team.name}”.", "data", competition.slug)
+            return redirect_with_message(
+                request, f"You are in, as “{team.name}”.", "data", competition.slug
+            )
     context = {"competition": competition, "form": form, "entry": entry, "place": place}
     return render(request, "courses/join.html", context)
 

@@ -12,20 +12,30 @@ from competition.access import AnySeat
 from competition.courses.actions import staff
 from competition.courses.pages.forms.staff import InvitationForm
 from competition.courses.reads import staff_links
-from competition.http.pages import blaming, done, posted, routes, show, sign_up_first, url
+from competition.http.pages import (
+    post_data,
+    redirect_with_message,
+    render_page,
+    routes,
+    showing_refusals,
+    sign_up_first,
+    url,
+)
 from competition.infra import links
 from competition.models import Role, User
 from scoring.tables.messages import counted
 
 
 def members(request: HttpRequest, seat: AnySeat) -> HttpResponse:
-    form = InvitationForm(**posted(request))
+    form = InvitationForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             staff.invite(seat, form.cleaned_data["role"])
-            return done(request, "Send the new link to one person.", url(seat, "staff"))
+            return redirect_with_message(
+                request, "Send the new link to one person.", url(seat, "staff")
+            )
     invitations = staff_links.still_open(seat, now=timezone.now())
-    return show(
+    return render_page(
         request,
         seat,
         "courses/staff.html",
@@ -40,15 +50,17 @@ def remove(request: HttpRequest, seat: AnySeat, user_id: int) -> HttpResponse:
     cancelled = staff.remove(seat, user_id)
     ended = f" {counted(cancelled, 'open staff link')} ended too." if cancelled else ""
     if user_id == seat.user.pk:
-        return done(request, f"You have left the staff.{ended}", "home")
+        return redirect_with_message(request, f"You have left the staff.{ended}", "home")
     advice = " They could have kept a copy, so make new ones below." if cancelled else ""
-    return done(request, f"Removed from the staff.{ended}{advice}", url(seat, "staff"))
+    return redirect_with_message(
+        request, f"Removed from the staff.{ended}{advice}", url(seat, "staff")
+    )
 
 
 @require_POST
 def revoke(request: HttpRequest, seat: AnySeat, invitation_id: int) -> HttpResponse:
     staff.revoke_invitation(seat, invitation_id)
-    return done(request, "The link no longer works.", url(seat, "staff"))
+    return redirect_with_message(request, "The link no longer works.", url(seat, "staff"))
 
 
 @login_not_required
@@ -61,14 +73,16 @@ def join_staff(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST":
         seat = staff.accept(request.user, token, now=now)
         onward = "manage" if seat.course.hidden else "course"
-        return done(request, "You are on the staff.", onward, seat.subject.slug)
+        return redirect_with_message(request, "You are on the staff.", onward, seat.subject.slug)
     return render(request, "courses/join_staff.html", {"invitation": invitation, "title": title})
 
 
 @require_POST
 def take_over(request: HttpRequest, slug: str) -> HttpResponse:
     staff.take_over(request.user, slug)
-    return done(request, "You are now an organizer of this competition.", "manage", slug)
+    return redirect_with_message(
+        request, "You are now an organizer of this competition.", "manage", slug
+    )
 
 
 urlpatterns = [

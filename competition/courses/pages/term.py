@@ -18,7 +18,15 @@ from competition.courses.pages.forms.term import CopyForm, CourseForm, NewCourse
 from competition.courses.reads import competitions as lines
 from competition.courses.reads import exports, overview, own, totals
 from competition.http.forms import ConfirmForm
-from competition.http.pages import blaming, course_route, done, paged, posted, searched, show
+from competition.http.pages import (
+    course_route,
+    paginate,
+    post_data,
+    redirect_with_message,
+    render_page,
+    search_text,
+    showing_refusals,
+)
 from competition.models import Role
 
 # A year later, on the same day of the week.
@@ -27,11 +35,11 @@ NEXT_YEAR = timedelta(weeks=52)
 
 def create(request: HttpRequest) -> HttpResponse:
     access.organizer(request.user)
-    form = NewCourseForm(**posted(request))
+    form = NewCourseForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             seat = term.create(request.user, **form.cleaned_data)
-            return done(request, "", "course", seat.course.slug)
+            return redirect_with_message(request, "", "course", seat.course.slug)
     return render(request, "courses/term/new.html", {"form": form})
 
 
@@ -39,17 +47,19 @@ def create(request: HttpRequest) -> HttpResponse:
 def front(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     now = timezone.now()
     if not seat.is_staff:
-        return show(request, seat, "courses/term/own.html", term=own.read(seat))
-    found, text = overview.read(seat, now=now), searched(request)
-    page = paged(request, [one for one in found.stragglers if students.matches(one.student, text)])
-    return show(request, seat, "courses/term/overview.html", term=found, page=page)
+        return render_page(request, seat, "courses/term/own.html", term=own.read(seat))
+    found, text = overview.read(seat, now=now), search_text(request)
+    page = paginate(
+        request, [one for one in found.stragglers if students.matches(one.student, text)]
+    )
+    return render_page(request, seat, "courses/term/overview.html", term=found, page=page)
 
 
 @require_safe
 def grades(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
-    book, text = totals.read(seat), searched(request)
-    page = paged(request, [line for line in book.lines if students.matches(line.student, text)])
-    return show(
+    book, text = totals.read(seat), search_text(request)
+    page = paginate(request, [line for line in book.lines if students.matches(line.student, text)])
+    return render_page(
         request,
         seat,
         "courses/term/gradebook.html",
@@ -65,7 +75,7 @@ def grade(request: HttpRequest, seat: CourseSeat, student_key: str) -> HttpRespo
     book = totals.of_one(seat, student_key)
     [line] = book.lines
     cells = list(zip(book.columns, line.grades, strict=True))
-    return show(request, seat, "courses/term/grade.html", book=book, line=line, cells=cells)
+    return render_page(request, seat, "courses/term/grade.html", book=book, line=line, cells=cells)
 
 
 @require_safe
@@ -75,29 +85,31 @@ def export(request: HttpRequest, seat: CourseSeat, name: str) -> HttpResponse:
 
 def settings(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     stored = {"title": seat.course.title, "forum_url": seat.course.forum_url}
-    form = CourseForm(initial=stored, **posted(request))
+    form = CourseForm(initial=stored, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             term.edit(seat, **form.choices())
-            return done(request, "The settings are saved.", "course_settings", seat.course.slug)
-    return show(request, seat, "courses/term/settings.html", form=form)
+            return redirect_with_message(
+                request, "The settings are saved.", "course_settings", seat.course.slug
+            )
+    return render_page(request, seat, "courses/term/settings.html", form=form)
 
 
 def copy(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     competitions = [one.competition for one in lines.seats_in(seat)]
-    form = CopyForm(initial={"title": seat.course.title}, **posted(request))
+    form = CopyForm(initial={"title": seat.course.title}, **post_data(request))
     if competitions:
         first = competitions[0]
         form.initial["first_deadline"] = schedule.day(first, first.closes_at) + NEXT_YEAR
     else:
         del form.fields["first_deadline"]
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             new = term.copy_for_next_term(seat, now=timezone.now(), **form.cleaned_data)
             told = "This is the copy. Upload its roster, and review and launch each competition."
-            return done(request, told, "course", new.course.slug)
+            return redirect_with_message(request, told, "course", new.course.slug)
     refusal = lines.why_not_copyable(seat)
-    return show(
+    return render_page(
         request,
         seat,
         "courses/term/copy.html",
@@ -108,13 +120,15 @@ def copy(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
 
 
 def delete(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
-    form = ConfirmForm(seat.course.slug, **posted(request))
+    form = ConfirmForm(seat.course.slug, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             term.delete_course(seat, **form.cleaned_data)
-            return done(request, f"“{seat.course.title}” is deleted.", "home")
+            return redirect_with_message(request, f"“{seat.course.title}” is deleted.", "home")
     competitions = [one.competition for one in lines.seats_in(seat)]
-    return show(request, seat, "courses/term/delete.html", form=form, competitions=competitions)
+    return render_page(
+        request, seat, "courses/term/delete.html", form=form, competitions=competitions
+    )
 
 
 urlpatterns = [

@@ -163,6 +163,6 @@ def _obstacle(competition: Competition, task: Task, offered: Mapping[str, DataFi
 
 
 def _header(file: DataFile) -> list[str]:
-    with files.opened(files.store(), file.path) as content:
+    with files.open_checked(files.store(), file.path) as content:
         start = content.read(csv.field_size_limit()).decode("utf-8-sig", errors="replace")
     return next(csv.reader(start.splitlines()[:1]), [])

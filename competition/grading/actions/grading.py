@@ -15,7 +15,7 @@ from competition.grading.reads.marks import Change, Given, Marks
 from competition.grading.rules import schemes, wording
 from competition.grading.rules.schemes import MOST_POINTS, Scheme
 from competition.models import Competition, Decision, Role
-from competition.models.causes import by_staff
+from competition.models.change_causes import by_staff
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from competition.errors import Conflict, NotFound, Refused
 from competition.grading.reads import marks as marking
 from competition.grading.reads.marks import Change, Given, Marks, Own
 from competition.grading.rules.schemes import SchemePart
-from competition.models import AuditEvent, Decision, Role, causes
+from competition.models import AuditEvent, Decision, Role, change_causes
 from scoring.tables.messages import some
 
 
@@ -34,7 +34,7 @@ def enter(seat: Seat, changes: Sequence[Change]) -> int:
             events.append(AuditEvent(competition=seat.competition, actor=seat.user, text=text))
     if decisions:
         names = some(list(dict.fromkeys(change.part for change in changes)))
-        cause = causes.by_staff(seat.user, f"The mark for {names} was changed.")
+        cause = change_causes.by_staff(seat.user, f"The mark for {names} was changed.")
         with ledger.writing(seat.competition, cause, teams=ledger.NO_TEAM) as write:
             write.decide(decisions)
         AuditEvent.objects.bulk_create(events)

@@ -15,7 +15,7 @@ from competition.grading.reads.stored import LINE, SUMMARY, StudentLine, Summary
 from competition.grading.rules import evidence, schemes
 from competition.grading.rules.evidence import Evidence
 from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
-from competition.infra import bulk, editions
+from competition.infra import bulk, stale_points
 from competition.models import (
     Competition,
     Decision,
@@ -24,7 +24,7 @@ from competition.models import (
     StoredPoints,
     User,
 )
-from competition.models.causes import ChangeCause, by_server
+from competition.models.change_causes import ChangeCause, by_server
 
 SCORED = by_server("The scores were brought up to date.")
 
@@ -173,4 +173,4 @@ def forget_account(user: User) -> None:
     overrides = Decision.objects.filter(actor=user, kind=Decision.Kind.OVERRIDE)
     overridden = Competition.objects.filter(decisions__in=overrides).distinct()
     for competition in overridden.order_by("pk"):
-        editions.points_may_change(competition)  # Its stored explanations name the account.
+        stale_points.points_may_change(competition)  # Its stored explanations name the account.

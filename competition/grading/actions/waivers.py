@@ -8,7 +8,7 @@ from competition.core.reads.students import Student
 from competition.errors import Conflict, Refused
 from competition.grading.reads import gradebook
 from competition.grading.rules import holds
-from competition.models import Decision, Role, causes
+from competition.models import Decision, Role, change_causes
 from scoring.tables.messages import some
 
 
@@ -38,7 +38,7 @@ def waive(
             f"The holds that can be waived are {', '.join(holds.WAIVABLE)}.", field="code"
         )
     reason, seat = inputs.reason(reason), locks.own_competition(seat)
-    cause = causes.by_staff(seat.user, f"A hold was {'waived' if waived else 'put back'}.")
+    cause = change_causes.by_staff(seat.user, f"A hold was {'waived' if waived else 'put back'}.")
     with ledger.writing(seat.competition, cause, teams=ledger.NO_TEAM) as write:
         book = gradebook.of_one(seat, student) if student else gradebook.read(seat)
         groups = [one for one in (book.held if waived else book.waived) if one.hold.code == code]

@@ -10,7 +10,7 @@ from competition.grading.actions import points
 from competition.grading.reads import differences
 from competition.grading.rules import evidence, schemes
 from competition.grading.rules.outcome import Outcome, outcome
-from competition.models import AuditEvent, Competition, Job, causes
+from competition.models import AuditEvent, Competition, Job, change_causes
 
 
 def record(job: Job) -> None:
@@ -25,7 +25,7 @@ def apply_todays_rules(job: Job) -> None:
     The job's `problems` list whom that has changed anything for.
     """
     found = []
-    cause = causes.by_server("An upgrade changed which files are late.")
+    cause = change_causes.by_server("An upgrade changed which files are late.")
     with ledger.writing(job.subject, cause):
         competition = Competition.objects.get(pk=job.subject.pk)
         if not schedule.is_revealed(competition):

@@ -20,7 +20,7 @@ from competition.grading.rules.schemes import (
     SchemePart,
     Target,
 )
-from competition.http.forms import Editing, Moment, ReasonForm
+from competition.http.forms import EditForm, LocalDateTimeField, ReasonForm
 from competition.models.fields import LARGEST_ID
 
 KINDS = {
@@ -136,7 +136,7 @@ class PartForm(forms.Form):
             label="Points for any score at all", required=kind == Kind.ANY_SCORE
         )
         self.fields["board"] = forms.ChoiceField(label="Scores from", choices=list(BOARDS.items()))
-        self.fields["at"] = Moment(
+        self.fields["at"] = LocalDateTimeField(
             label="Or from a checkpoint",
             required=bool(values.get("timed")),
             help_text="The public board as it stood at this time.",
@@ -294,7 +294,7 @@ class _Replacing(forms.Form):
             )
 
 
-class MarkForm(_Replacing, Editing):
+class MarkForm(_Replacing, EditForm):
     points = forms.FloatField(
         required=False, label="Mark", widget=forms.NumberInput({"data-unsent": True})
     )

@@ -32,8 +32,16 @@ from competition.grading.reads.gradebook import Grade, Gradebook
 from competition.grading.reads.held import narrowed
 from competition.grading.reads.marks import Marks
 from competition.grading.rules import schemes
-from competition.http import once
-from competition.http.pages import blaming, done, paged, posted_to, route, searched, show
+from competition.http import repeated_forms
+from competition.http.pages import (
+    paginate,
+    post_data_for,
+    redirect_with_message,
+    render_page,
+    route,
+    search_text,
+    showing_refusals,
+)
 from competition.models import Competition, Role
 from scoring.tables.messages import counted
 
@@ -69,13 +77,15 @@ def grades(request: HttpRequest, seat: Seat) -> HttpResponse:
         try:
             if saving:
                 grading.save_scheme(seat, scheme)
-                return done(request, "The scheme is saved.", "gradebook", competition.slug)
+                return redirect_with_message(
+                    request, "The scheme is saved.", "gradebook", competition.slug
+                )
             book = gradebook.read(seat, trying=scheme)
         except Refused as refusal:
-            once.allow_repeat()
+            repeated_forms.allow_repeat()
             editor.blame(refusal)
     previewing, book = book is not None, book or gradebook.read(seat)
-    return show(
+    return render_page(
         request,
         seat,
         "grading/gradebook.html",
@@ -91,7 +101,7 @@ def grades(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 
 def _of_class(request: HttpRequest, seat: Seat, book: Gradebook) -> dict[str, Any]:
-    everybody, text = [grade.student for grade in book.grades], searched(request)
+    everybody, text = [grade.student for grade in book.grades], search_text(request)
     has_roster = any(student.entry_id for student in everybody)
     found = [grade for grade in book.grades if students.matches(grade.student, text)]
     if held := narrowed(request.GET, seat, book):
@@ -100,7 +110,7 @@ def _of_class(request: HttpRequest, seat: Seat, book: Gradebook) -> dict[str, An
     changed = [one for one in history if one.at.isoformat() == request.GET.get("changed")]
     if keys := {key for one in changed for key in one.students}:
         found = [grade for grade in found if keys.intersection(grade.student.known_as)]
-    page = paged(request, found)
+    page = paginate(request, found)
     return {
         "book": book,
         "page": page,
@@ -119,7 +129,7 @@ def show_points(request: HttpRequest, seat: Seat) -> HttpResponse:
     shown = "show" in request.POST
     running.edit(seat, now=timezone.now(), show_points=shown)
     told = "Students now see their points." if shown else "Students no longer see their points."
-    return done(request, told, "gradebook", seat.competition.slug)
+    return redirect_with_message(request, told, "gradebook", seat.competition.slug)
 
 
 def _mark_forms(request: HttpRequest, seat: Seat, grade: Grade) -> dict[str, MarkForm]:
@@ -128,7 +138,7 @@ def _mark_forms(request: HttpRequest, seat: Seat, grade: Grade) -> dict[str, Mar
     if grade.assessment and student.team_id and student.status != Progress.DISQUALIFIED:
         marks = Marks(seat.competition)
         for number, part in enumerate(marks.parts):
-            bound = posted_to(request, f"mark:{part.name}") | {"auto_id": f"mark{number}_%s"}
+            bound = post_data_for(request, f"mark:{part.name}") | {"auto_id": f"mark{number}_%s"}
             given = marks.of_team(student.team_id, part)
             found[part.name] = MarkForm(part, given, team=student.team, **bound)
     return found
@@ -137,7 +147,7 @@ def _mark_forms(request: HttpRequest, seat: Seat, grade: Grade) -> dict[str, Mar
 def _override(seat: Seat, student_key: str, form: OverrideForm) -> str:
     """What was done. Empty if the form now has an error or a question."""
     points, reason = form.cleaned_data["points"], form.cleaned_data["reason"]
-    with blaming(form):
+    with showing_refusals(form):
         try:
             grading.override(
                 seat, student_key, points=points, reason=reason, allow_above=form.is_confirmed()
@@ -145,7 +155,7 @@ def _override(seat: Seat, student_key: str, form: OverrideForm) -> str:
         except Refused as refusal:
             if refusal.field != "allow_above":
                 raise
-            once.allow_repeat()
+            repeated_forms.allow_repeat()
             form.ask(refusal.detail)
         else:
             return f"The override is {'undone' if points is None else 'saved'}."
@@ -159,21 +169,21 @@ def grade(request: HttpRequest, seat: Seat, student_key: str) -> HttpResponse:
     of_team = _mark_forms(request, seat, line)
     for name, form in of_team.items():
         if form.is_valid() and line.student.team_id:
-            with blaming(form):
+            with showing_refusals(form):
                 news = grading.set_mark(seat, line.student.team_id, part=name, **form.edited())
-                return done(
+                return redirect_with_message(
                     request, "The mark is saved." if news else "Nothing has changed.", *here
                 )
-    override = OverrideForm(line.override, **posted_to(request, "override"))
+    override = OverrideForm(line.override, **post_data_for(request, "override"))
     if override.is_valid() and (told := _override(seat, student_key, override)):
-        return done(request, told, *here)
+        return redirect_with_message(request, told, *here)
     offered = [*of_team.values(), override]
     if "form" in request.POST and not any(one.is_bound for one in offered):
         raise Conflict(
             "Nothing is saved. The scheme, or this student's team or mark, has changed since you "
             "opened the page."
         )
-    return show(
+    return render_page(
         request,
         seat,
         "grading/grade.html",
@@ -194,12 +204,14 @@ def waive(request: HttpRequest, seat: Seat) -> HttpResponse:
     count = waivers.waive(seat, **asked, waived=waived)
     told = f"The hold is {'waived' if waived else 'back'} for {counted(count, 'student')}."
     here = ("grade", seat.competition.slug, asked["student"])
-    return done(request, told, *(here if asked["student"] else ("gradebook", here[1])))
+    return redirect_with_message(
+        request, told, *(here if asked["student"] else ("gradebook", here[1]))
+    )
 
 
 @require_safe
 def points(request: HttpRequest, seat: Seat) -> HttpResponse:
-    return show(request, seat, "grading/points.html", own=own.points_of(seat))
+    return render_page(request, seat, "grading/points.html", own=own.points_of(seat))
 
 
 @require_safe

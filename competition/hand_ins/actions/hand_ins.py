@@ -15,7 +15,7 @@ from competition.core.actions import audit, inputs, locks
 from competition.core.rules import versions
 from competition.errors import Conflict, Forbidden, Refused
 from competition.hand_ins import rules
-from competition.infra import dispatch, editions, files
+from competition.infra import dispatch, files, stale_points
 from competition.models import HandIn, Role, Team, fields
 
 Sent = Sequence["File[Any]"]
@@ -107,7 +107,7 @@ def _keep(seat: Seat, team: Team, rows: list[HandIn]) -> None:
             dispatch.purge(old.path)
             old.delete()
     if rows:  # The hold `second_account` asks who has work.
-        editions.points_may_change(seat.competition)
+        stale_points.points_may_change(seat.competition)
 
 
 def _clear_repeats(team: Team, rows: list[HandIn], sent: Sent) -> None:
@@ -118,7 +118,7 @@ def _clear_repeats(team: Team, rows: list[HandIn], sent: Sent) -> None:
         files.store().delete(row.path)
         for first in team.hand_ins.filter(sha256=row.sha256):
             try:
-                files.opened(files.store(), first.path, digest=first.sha256).close()
+                files.open_checked(files.store(), first.path, digest=first.sha256).close()
             except files.Lost:
                 with transaction.atomic():
                     locks.competition(team.competition_id)  # So that no deletion passes it by.

@@ -12,17 +12,17 @@ from competition.grading.rules.schemes import SchemePart
 from competition.hand_ins.reads import marking as hand_ins_marking
 from competition.hand_ins.reads.marking import Marking, TeamWork
 from competition.http import previews
-from competition.http.forms import ChosenFile, ChosenFiles
+from competition.http.forms import MultipleUploadField, UploadField
 
 CHANGES = TypeAdapter(list[Change])
 
 
 class HandInForm(forms.Form):
-    files = ChosenFiles(label="Your files", allow_empty_file=True)  # type: ignore[assignment]
+    files = MultipleUploadField(label="Your files", allow_empty_file=True)  # type: ignore[assignment]
 
 
 class SheetForm(forms.Form):
-    file = ChosenFile(label="The filled-in sheet")
+    file = UploadField(label="The filled-in sheet")
     encoding = forms.CharField(
         label="Encoding (optional)",
         max_length=40,
@@ -36,11 +36,11 @@ class PreviewedForm(forms.Form):
 
     @classmethod
     def carrying(cls, changes: list[Change]) -> "PreviewedForm":
-        return cls(initial={"changes": previews.keep(CHANGES.dump_json(changes))})
+        return cls(initial={"changes": previews.save(CHANGES.dump_json(changes))})
 
     def clean_changes(self) -> list[Change]:
         try:
-            return CHANGES.validate_json(previews.kept(self.cleaned_data["changes"]) or b"")
+            return CHANGES.validate_json(previews.load(self.cleaned_data["changes"]) or b"")
         except ValidationError:
             raise forms.ValidationError(
                 "This preview has expired. Upload the sheet again."

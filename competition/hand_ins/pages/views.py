@@ -20,7 +20,16 @@ from competition.hand_ins.reads.marking import TeamWork
 from competition.hand_ins.reads.receipts import of_team
 from competition.hand_ins.rules import asked
 from competition.http import receipt
-from competition.http.pages import blaming, done, paged, posted, posted_to, route, searched, show
+from competition.http.pages import (
+    paginate,
+    post_data,
+    post_data_for,
+    redirect_with_message,
+    render_page,
+    route,
+    search_text,
+    showing_refusals,
+)
 from competition.models import HandIn, Role
 
 # With every part's inputs, a page stays within Django's 1,000 fields.
@@ -37,13 +46,13 @@ def hand_in(request: HttpRequest, seat: Seat) -> HttpResponse:
     slug, now = seat.competition.slug, receipt.received_at(request)
     if seat.is_staff:
         return redirect("hand_ins", slug)
-    form = HandInForm(**posted(request))
+    form = HandInForm(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             new = hand_ins.hand_in(seat, form.cleaned_data["files"], now=now)
-            return done(request, _received(new), "hand_in", slug)
+            return redirect_with_message(request, _received(new), "hand_in", slug)
     due, limit = of_team(seat.competition, seat.team, now=now), settings.MAX_SUBMISSION_BYTES
-    return show(request, seat, "hand_ins/own.html", due=due, form=form, limit=limit)
+    return render_page(request, seat, "hand_ins/own.html", due=due, form=form, limit=limit)
 
 
 def handed_in_file(request: HttpRequest, seat: Seat, hand_in_id: int) -> FileResponse:
@@ -52,7 +61,7 @@ def handed_in_file(request: HttpRequest, seat: Seat, hand_in_id: int) -> FileRes
 
 def _is_wanted(request: HttpRequest, team: TeamWork) -> bool:
     kinds = {"missing": bool(team.due.missing), "unmarked": team.unmarked}
-    text = searched(request)
+    text = search_text(request)
     named = text.casefold() in team.due.team.casefold()
     found = named or any(students.matches(student, text) for student in team.members)
     return found and kinds.get(request.GET.get("show", ""), True)
@@ -63,12 +72,12 @@ def collect(request: HttpRequest, seat: Seat) -> HttpResponse:
     found = [team for team in work.teams if _is_wanted(request, team)]
     if held := narrowed(request.GET, seat):
         found = [team for team in found if any(one.key in held.students for one in team.members)]
-    page = paged(request, found, TEAMS_A_PAGE)
+    page = paginate(request, found, TEAMS_A_PAGE)
     # The page that was sent may have held other teams than it would now.
     teams = [team for team in work.teams if f"stamp-{team.due.team_id}" in sent]
-    shown, form = lines(work, teams or list(page), sent), forms.Form(**posted(request))
+    shown, form = lines(work, teams or list(page), sent), forms.Form(**post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             cells = [one for line in shown for one in line.cells]
             if any(one.problem for one in cells):
                 raise Conflict("No mark is saved. Something below needs a look.")
@@ -78,8 +87,10 @@ def collect(request: HttpRequest, seat: Seat) -> HttpResponse:
                     f"the page: {gone}. Check the page, and save again."
                 )
             count = marks.enter(seat, [one.change for one in cells if one.change])
-            return done(request, f"Marks changed: {count}.", request.get_full_path())
-    return show(
+            return redirect_with_message(
+                request, f"Marks changed: {count}.", request.get_full_path()
+            )
+    return render_page(
         request,
         seat,
         "hand_ins/collect.html",
@@ -97,30 +108,34 @@ def team_hand_ins(request: HttpRequest, seat: Seat, team_id: int) -> HttpRespons
     team, now = access.team(seat, team_id), receipt.received_at(request)
     if team.is_staff:
         raise NotFound("There is no such team.")
-    form = HandInForm(**posted(request))
+    form = HandInForm(**post_data(request))
     form.fields["files"].label = "The team's files"
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             new = hand_ins.put_in(seat, team_id, form.cleaned_data["files"], now=now)
-            return done(request, _received(new), "team_hand_ins", seat.competition.slug, team_id)
+            return redirect_with_message(
+                request, _received(new), "team_hand_ins", seat.competition.slug, team_id
+            )
     due = of_team(seat.competition, team, now=now)
-    return show(request, seat, "hand_ins/team.html", due=due, form=form)
+    return render_page(request, seat, "hand_ins/team.html", due=due, form=form)
 
 
 def upload_marks(request: HttpRequest, seat: Seat) -> HttpResponse:
-    form = SheetForm(**posted_to(request, "sheet"))
-    previewed = PreviewedForm(**posted_to(request, "apply"))
+    form = SheetForm(**post_data_for(request, "sheet"))
+    previewed = PreviewedForm(**post_data_for(request, "apply"))
     if previewed.is_valid():
-        with blaming(previewed):
+        with showing_refusals(previewed):
             count = marks.enter(seat, previewed.cleaned_data["changes"])
-            return done(request, f"Marks changed: {count}.", "hand_ins", seat.competition.slug)
+            return redirect_with_message(
+                request, f"Marks changed: {count}.", "hand_ins", seat.competition.slug
+            )
     reading = None
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             reading = sheets.read_sheet(seat, **form.cleaned_data, now=timezone.now())
             previewed = PreviewedForm.carrying(reading.changes)
     context = {"form": form, "previewed": previewed, "reading": reading}
-    return show(request, seat, "hand_ins/sheet.html", **context)
+    return render_page(request, seat, "hand_ins/sheet.html", **context)
 
 
 def archive(request: HttpRequest, seat: Seat) -> FileResponse:

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from competition import access
 from competition.access import Seat
 from competition.http import api_protocol
-from competition.http.api_fields import Text
+from competition.http.api_fields import OptionalText
 from competition.http.api_views import View
 from competition.models import Role
 from scoring.metrics.ranking import format_score
@@ -23,13 +23,13 @@ SERVICE = "competitions.CompetitionApiService"
 class Call(serializers.Serializer[Any]):
     """Every field that is read of any call. The client sends more, and leaves out empty ones."""
 
-    competitionName = Text(default="")
-    fileName = Text(default="")
-    search = Text(default="")
-    group = Text(default="")
-    sortBy = Text(default="")
-    blobFileTokens = Text(default="")
-    submissionDescription = Text(default="")
+    competitionName = OptionalText(default="")
+    fileName = OptionalText(default="")
+    search = OptionalText(default="")
+    group = OptionalText(default="")
+    sortBy = OptionalText(default="")
+    blobFileTokens = OptionalText(default="")
+    submissionDescription = OptionalText(default="")
     sandbox = serializers.BooleanField(default=False)
     overridePublic = serializers.BooleanField(default=False)
     contentLength = serializers.IntegerField(default=0, min_value=0)
@@ -54,7 +54,7 @@ class Rpc(View):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.call = self.read(Call)
+        self.call = self.parse_body(Call)
 
     def get_exception_handler(self) -> Callable[[Exception, dict[str, Any]], Response | None]:
         return _answer_error

@@ -25,7 +25,7 @@ from competition.models.lti import CourseLink, LinkedStudent
 def fetch(seat: CourseSeat) -> None:
     """Have a worker read the members, for a preview."""
     seat.require(Role.ORGANIZER)
-    told = payloads.Linked(link=columns.link_of(seat).pk, preview=True)
+    told = payloads.LinkedCourse(link=columns.link_of(seat).pk, preview=True)
     dispatch.start(Job.Kind.MEMBERS, None, told, by=seat.user)
 
 

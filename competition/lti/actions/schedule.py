@@ -45,4 +45,4 @@ def _start(link: CourseLink, kind: Job.Kind, **fields: object) -> None:
     if not earlier.filter(status__in=WAITING).exists():
         earlier.exclude(status__in=WAITING).delete()
         CourseLink.objects.filter(pk=link.pk).update(**fields)
-        dispatch.start(kind, None, payloads.Linked(link=link.pk))
+        dispatch.start(kind, None, payloads.LinkedCourse(link=link.pk))

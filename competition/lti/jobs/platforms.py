@@ -30,7 +30,7 @@ ROUND_SECONDS = 20
 
 
 def read_members(job: Job) -> None:
-    told = payloads.Linked.model_validate(job.payload)
+    told = payloads.LinkedCourse.model_validate(job.payload)
     row = CourseLink.objects.filter(pk=told.link)
     if link := row.first():
         try:
@@ -44,7 +44,7 @@ def read_members(job: Job) -> None:
 
 
 def send_grades(job: Job) -> None:
-    row = CourseLink.objects.filter(pk=payloads.Linked.model_validate(job.payload).link)
+    row = CourseLink.objects.filter(pk=payloads.LinkedCourse.model_validate(job.payload).link)
     if link := row.first():
         due_at = _send_round(job, link)
         # If the time was changed meanwhile, somebody has asked for another round.

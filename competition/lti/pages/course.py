@@ -9,7 +9,15 @@ from competition.access import CourseSeat, Seat
 from competition.courses.actions import roster
 from competition.courses.pages.forms.roster import ApplyForm
 from competition.errors import Refused
-from competition.http.pages import blaming, course_route, done, paged, posted, route, show
+from competition.http.pages import (
+    course_route,
+    paginate,
+    post_data,
+    redirect_with_message,
+    render_page,
+    route,
+    showing_refusals,
+)
 from competition.lti.actions import grades, launches, rosters
 from competition.lti.pages.forms import ReplaceForm
 from competition.lti.reads import columns, members
@@ -20,7 +28,7 @@ from competition.models.lti import Delivery
 @require_safe
 def overview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     link = columns.link_of(seat)
-    return show(
+    return render_page(
         request,
         seat,
         "lti/course.html",
@@ -35,12 +43,12 @@ def change(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     asked, slug = request.POST.get("do"), seat.course.slug
     if asked == "unlink":
         launches.unlink(seat)
-        return done(request, "The course is no longer linked.", "course", slug)
+        return redirect_with_message(request, "The course is no longer linked.", "course", slug)
     if asked == "fetch":
         rosters.fetch(seat)
     elif asked in ("automatic", "manual"):
         grades.set_automatic(seat, on=asked == "automatic", now=timezone.now())
-    return done(request, "", "course_platform", slug)
+    return redirect_with_message(request, "", "course_platform", slug)
 
 
 @never_cache
@@ -48,33 +56,35 @@ def preview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     link = columns.link_of(seat)
     shown, given = rosters.version(link), members.as_class_list(link)
     plan = roster.preview(seat, given)
-    form = ApplyForm(seat.course, plan, **posted(request))
+    form = ApplyForm(seat.course, plan, **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             seen = {name: request.POST.get(name, "") for name in ("shown", "basis")}
             plan = rosters.apply(seat, **seen, **form.choices())
             told = f"The roster has {plan.summary}"
-            return done(request, told, "course_students", seat.course.slug)
+            return redirect_with_message(request, told, "course_students", seat.course.slug)
         plan = roster.preview(seat, given, competitions=form.choices().get("competitions"))
         form.ask_again(plan)
     context = {"plan": plan, "given": given, "form": form, "shown": shown}
-    return show(request, seat, "lti/members.html", replaced=members.replaced(link, plan), **context)
+    return render_page(
+        request, seat, "lti/members.html", replaced=members.replaced(link, plan), **context
+    )
 
 
 def sent(request: HttpRequest, seat: Seat, checkpoint: int) -> HttpResponse:
     if request.method == "POST":
         _change_sending(request.POST, seat, checkpoint)
-        return done(request, "", "sent_points", seat.competition.slug, checkpoint)
+        return redirect_with_message(request, "", "sent_points", seat.competition.slug, checkpoint)
     link = columns.link_of(seat)
     found = columns.sending(link, seat.competition)
     rows = columns.deliveries(seat, seat.competition, checkpoint)
-    return show(
+    return render_page(
         request,
         seat,
         "lti/sent.html",
         link=link,
         sendings=[one for one in found if one.column.checkpoint == checkpoint],
-        page=paged(request, rows),
+        page=paginate(request, rows),
         edited=sum(row.state == Delivery.State.EDITED for row in rows),
         shown=columns.version_of_edits(rows),
     )

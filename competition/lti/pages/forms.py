@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from competition.http.forms import Editing
+from competition.http.forms import EditForm
 from competition.models import Course
 
 
@@ -17,7 +17,7 @@ class WordsField(forms.CharField):
         return str(super().clean(value)).split()
 
 
-class PlatformForm(Editing):
+class PlatformForm(EditForm):
     issuer = forms.CharField(max_length=255, help_text="Moodle calls it the platform ID.")
     client_id = forms.CharField(max_length=255)
     deployment_ids = WordsField(required=False, help_text="With spaces between them.")

@@ -26,7 +26,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from competition.errors import Conflict, Forbidden, Refused
-from competition.http.pages import blaming, posted
+from competition.http.pages import post_data, showing_refusals
 from competition.infra import links
 from competition.lti.actions import launches, platforms
 from competition.lti.pages.forms import LinkForm
@@ -170,9 +170,9 @@ def _welcome(request: HttpRequest, found: Launch) -> HttpResponse:
 
 
 def _link_course(request: HttpRequest, found: Launch, user: User) -> HttpResponse:
-    form = LinkForm(launches.linkable(user), **posted(request))
+    form = LinkForm(launches.linkable(user), **post_data(request))
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             launches.link_course(found, user, **form.cleaned_data)
             return redirect(request.path)
     return render(request, "lti/link.html", {"form": form, "message": found.message})

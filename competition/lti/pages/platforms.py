@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from competition import access
-from competition.http.pages import blaming, done, posted
+from competition.http.pages import post_data, redirect_with_message, showing_refusals
 from competition.infra import links
 from competition.lti.actions import platforms
 from competition.lti.pages.forms import PlatformForm
@@ -18,7 +18,7 @@ from competition.models.lti import Platform
 
 def _saved(form: PlatformForm, platform: Platform) -> bool:
     if form.is_valid():
-        with blaming(form):
+        with showing_refusals(form):
             for field, value in form.cleaned_data.items():
                 setattr(platform, field, value)
             platforms.save(platform)
@@ -29,9 +29,9 @@ def _saved(form: PlatformForm, platform: Platform) -> bool:
 @never_cache
 def all_platforms(request: HttpRequest) -> HttpResponse:
     access.administrator(request.user)
-    form = PlatformForm(**posted(request))
+    form = PlatformForm(**post_data(request))
     if _saved(form, Platform()):
-        return done(request, "The platform is registered.", "platforms")
+        return redirect_with_message(request, "The platform is registered.", "platforms")
     link = platforms.open_links(now=timezone.now()).last()
     context = {
         "form": form,
@@ -46,24 +46,26 @@ def one_platform(request: HttpRequest, platform_id: int) -> HttpResponse:
     platform = platforms.find(request.user, platform_id)
     if "remove" in request.POST:
         platforms.remove(request.user, platform_id)
-        return done(request, "The platform is removed.", "platforms")
+        return redirect_with_message(request, "The platform is removed.", "platforms")
     stored = {field: getattr(platform, field) for field in PlatformForm.base_fields}
-    form = PlatformForm(initial=stored, **posted(request))
+    form = PlatformForm(initial=stored, **post_data(request))
     if _saved(form, platform):
-        return done(request, "The platform is saved.", "platforms")
+        return redirect_with_message(request, "The platform is saved.", "platforms")
     return render(request, "lti/platform.html", {"form": form, "issuer": stored["issuer"]})
 
 
 @require_POST
 def new_link(request: HttpRequest) -> HttpResponse:
     platforms.new_link(request.user)
-    return done(request, "", "platforms")
+    return redirect_with_message(request, "", "platforms")
 
 
 @require_POST
 def rotate_key(request: HttpRequest) -> HttpResponse:
     platforms.rotate_key(request.user, now=timezone.now())
-    return done(request, "The key is replaced. Platforms fetch the new one.", "platforms")
+    return redirect_with_message(
+        request, "The key is replaced. Platforms fetch the new one.", "platforms"
+    )
 
 
 urlpatterns = [

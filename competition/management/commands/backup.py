@@ -34,11 +34,11 @@ class Command(BaseCommand):
             raise CommandError(
                 "The backup is whole but for what the server itself has lost. Keep your older "
                 "backups, which may hold these files. Staff find the remedies under Manage.\n"
-                + "\n".join(f"{file}{_whose(file.path)}" for file in lost)
+                + "\n".join(f"{file}{_describe_owner(file.path)}" for file in lost)
             )
 
 
-def _whose(path: str) -> str:
+def _describe_owner(path: str) -> str:
     sent = Submission.objects.filter(path=path)
     for pk, team, slug in sent.values_list("pk", "team__name", "competition__slug"):
         return f" It is submission {pk} of “{team}”, in {slug}."

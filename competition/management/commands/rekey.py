@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from competition.management import folder, schema
+from competition.management import data_folder, schema
 from competition.models.encryption import WrongKey
-from competition.operations import keys
+from competition.operations import secret_key
 
 
 class Command(BaseCommand):
@@ -20,7 +20,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, lost: bool, **options: Any) -> None:
-        with folder.claimed():
+        with data_folder.locked():
             schema.migrate(any_key=True)
             if lost:
                 self._give_up()
@@ -30,11 +30,11 @@ class Command(BaseCommand):
 
     def _move(self) -> None:
         try:
-            keys.move_from(getpass("The old secret key: ").strip())
+            secret_key.reencrypt(getpass("The old secret key: ").strip())
         except (WrongKey, EOFError):
             raise CommandError("That is not the old key. Nothing was changed.") from None
 
     def _give_up(self) -> None:
-        if people := keys.give_up_lost():
+        if people := secret_key.reset_unreadable():
             self.stdout.write(f"Two-factor sign-in is now off for: {', '.join(people)}.")
         self.stdout.write("Invitation links made under the lost key are replaced. Send them again.")

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from competition.core.jobs import sweep
 from competition.errors import Refused
-from competition.management import folder, schema
+from competition.management import data_folder, schema
 from competition.operations import backups
 
 
@@ -18,7 +18,7 @@ class Command(BaseCommand):
         parser.add_argument("source", type=Path, metavar="FOLDER")
 
     def handle(self, *, source: Path, **options: Any) -> None:
-        with folder.claimed():
+        with data_folder.locked():
             schema.migrate()
             try:
                 backups.restore(source.resolve())

@@ -32,7 +32,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("submission", type=Path)
         parser.add_argument("--solution", type=Path, required=True)
-        metric_options.add(parser, READING)
+        metric_options.add_arguments(parser, READING)
         parser.add_argument("--target", action="append", help="by default, all other columns")
 
     def handle(self, *, submission: Path, solution: Path, **options: Any) -> None:
@@ -43,7 +43,7 @@ class Command(BaseCommand):
                 options["metric"],
                 targets=options["target"],
                 train=train if train.exists() else None,
-                **metric_options.given(options, [*READING, *metrics.all_parameters()]),
+                **metric_options.given_values(options, [*READING, *metrics.all_parameters()]),
             )
             predicted = key.checker.read(submission, max_bytes=settings.MAX_SUBMISSION_BYTES)
             scores = {part: key.part(part).score(predicted) for part in ("public", "private")}

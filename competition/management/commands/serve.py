@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from competition.core.jobs import sweep
 from competition.infra import dispatch
-from competition.management import folder, greeting, listening, schema
+from competition.management import data_folder, greeting, listening, schema
 from competition.models.competitions import Competition, Takes
 from competition.operations import addresses, heartbeats, supervisor
 from competition.operations.supervisor import Child
@@ -52,7 +52,7 @@ class Command(BaseCommand):
     ) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: sys.exit())
-        with folder.claimed(), listening.listen(host, port) as listener:
+        with data_folder.locked(), listening.listen(host, port) as listener:
             web = listening.web_processes(listener, web_processes)
             schema.migrate()
             if demo:
@@ -71,6 +71,6 @@ class Command(BaseCommand):
             sweep.hand_back(now=timezone.now())
 
     def _announce(self, address: str) -> None:
-        self.stdout.write(greeting.lines(address))
+        self.stdout.write(greeting.text(address))
         self.stdout.write(f"The data is in {settings.DATA_DIR}. Ctrl-C stops the server.")
         self.stdout.flush()

@@ -12,4 +12,4 @@ class Command(BaseCommand):
 
     def handle(self, **options: Any) -> None:
         schema.migrate()
-        self.stdout.write(greeting.lines(settings.PUBLIC_URL or "http://127.0.0.1:8000"))
+        self.stdout.write(greeting.text(settings.PUBLIC_URL or "http://127.0.0.1:8000"))

@@ -25,7 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("table", type=Path)
         parser.add_argument("--target", action="append", default=[], help="repeat for several")
         parser.add_argument("--out", type=Path, required=True)
-        metric_options.add(parser, OPTIONS)
+        metric_options.add_arguments(parser, OPTIONS)
         parser.add_argument(
             "--shares",
             type=float,
@@ -45,9 +45,9 @@ class Command(BaseCommand):
             plan = Plan(
                 targets=options["target"],
                 metric=options["metric"],
-                params=Params(**metric_options.given(options, metrics.all_parameters())),
+                params=Params(**metric_options.given_values(options, metrics.all_parameters())),
                 shares=options["shares"],
-                **metric_options.given(options, OPTIONS),
+                **metric_options.given_values(options, OPTIONS),
             )
             made = splitting.split(
                 table,

@@ -95,7 +95,7 @@ def lay_out_trial(competition: Competition, folder: Path) -> None:
     folder.mkdir()
     for file in downloads.offered(competition).exclude(kind=DataFile.Kind.ARCHIVE):
         with (
-            files.opened(files.store(), file.path, size=file.size) as stored,
+            files.open_checked(files.store(), file.path, size=file.size) as stored,
             (folder / file.name).open("wb") as copy,
         ):
             shutil.copyfileobj(stored, copy)
@@ -109,7 +109,7 @@ def lay_out_trial(competition: Competition, folder: Path) -> None:
 def turn_to_hidden(revision: Revision, folder: Path) -> None:
     """Put all of train, and the real test rows, in the places of the trial's files."""
     for name in (downloads.TRAIN, FOLDS, downloads.SAMPLE):
-        with files.local(files.store(), f"{revision.released_folder}/{name}") as stored:
+        with files.local_path(files.store(), f"{revision.released_folder}/{name}") as stored:
             shutil.copyfile(stored, folder / name)
     for name in HIDDEN if revision.competition.split.plan.get("file_column") else (TEST,):
         with vault.hidden(revision.released_folder, name) as stored:

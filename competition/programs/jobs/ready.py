@@ -37,7 +37,7 @@ def place_test_table(job: Job) -> None:
 def _hide(job: Job) -> None:
     attached = downloads.attached(job.subject).filter(name__iexact=vault.TEST)
     for file in attached:
-        with files.local(files.store(), file.path) as table:
+        with files.local_path(files.store(), file.path) as table:
             vault.put(f"{job.subject.folder}/{vault.TEST}", table)
     with transaction.atomic():
         leases.require_held(job)
@@ -89,7 +89,7 @@ def write_tables(competition: Competition, task: Task, out: Path) -> None:
         test = read(vault.TEST, path, *task.id_columns)
     test = test.select([name for name in test.column_names if name not in task.hidden_columns])
     own_train = downloads.attached(competition).get(name__iexact=downloads.TRAIN)
-    with files.local(files.store(), own_train.path) as path:
+    with files.local_path(files.store(), own_train.path) as path:
         train = read(downloads.TRAIN, path, *test.column_names, *task.targets)
     if len(test) != len(read_written(out / downloads.SAMPLE)):
         raise InvalidFile("To take programs, test.csv must hold every id of the solution file.")

@@ -90,7 +90,7 @@ def run(job: Job) -> None:
 
 
 def _run(job: Job, asked: payloads.Program, program: Path) -> None:
-    with files.local(files.store(), asked.path, digest=asked.sha256) as stored:
+    with files.local_path(files.store(), asked.path, digest=asked.sha256) as stored:
         shutil.copyfile(stored, program)
     program.chmod(0o644)
     inputs.lay_out_trial(job.subject, program.with_name("input"))

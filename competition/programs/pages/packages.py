@@ -4,20 +4,20 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from competition.access import Seat
-from competition.http.pages import done, route, show
+from competition.http.pages import redirect_with_message, render_page, route
 from competition.models import Role
 from competition.programs.actions import installing
 
 
 def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
     """The draft's card polls for itself, so that text typed beside it stays."""
-    return show(request, seat, "programs/packages_progress.html")
+    return render_page(request, seat, "programs/packages_progress.html")
 
 
 @require_POST
 def try_again(request: HttpRequest, seat: Seat) -> HttpResponse:
     installing.try_again(seat)
-    return done(request, "", "manage", seat.competition.slug)
+    return redirect_with_message(request, "", "manage", seat.competition.slug)
 
 
 urlpatterns = [

@@ -62,7 +62,7 @@ class Packages:
 
 def requirements(competition: Competition) -> list[str]:
     """The same for lists that differ only in order or spelling."""
-    return sorted({*ALWAYS, *map(str, package_list.listed(competition.packages))})
+    return sorted({*ALWAYS, *map(str, package_list.parse(competition.packages))})
 
 
 def names(required: list[str]) -> set[str]:
@@ -84,7 +84,7 @@ def packages(competition: Competition) -> Packages:
     runner, environment = programs.runner(), programs.environment(competition)
     servers = runner.packages if runner and competition.takes_programs else {}
     versions = environment.versions if environment else servers
-    asked = [one.name for one in package_list.listed(competition.packages)] if environment else []
+    asked = [one.name for one in package_list.parse(competition.packages)] if environment else []
     chief = dict.fromkeys([*asked, "numpy", "pandas"])
     return Packages(
         python=runner.python if runner else "",

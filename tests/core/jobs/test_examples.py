@@ -168,8 +168,8 @@ def test_a_file_is_handed_over_whole_also_a_second_time(tmp_path):
     for name, content in (("first", b"one"), ("second", b"two")):
         (tmp_path / name).write_bytes(content)
 
-        files.hand_over(files.store(), "handed/over", tmp_path / name)
+        files.link_or_put(files.store(), "handed/over", tmp_path / name)
 
         (tmp_path / name).unlink()
-        with files.local(files.store(), "handed/over") as stored:
+        with files.local_path(files.store(), "handed/over") as stored:
             assert (stored.read_bytes(), stored.stat().st_mode & 0o777) == (content, 0o600)

@@ -14,7 +14,7 @@ from django.utils import timezone
 from competition.core.actions import attachments, drafts, running
 from competition.core.jobs import gate
 from competition.errors import Conflict, TooLarge
-from competition.http import intake
+from competition.http import size_limits
 from competition.infra import files
 from competition.models import DataFile, Job
 from scoring.splitting import Plan
@@ -206,9 +206,9 @@ def test_a_sample_over_the_submission_limit_is_said_and_never_launches(settings)
 
 
 def test_ready_files_on_the_page_may_be_as_large_as_a_table(settings):
-    intake.require_size(settings.MAX_TABLE_BYTES, path="/new/7/", has_credentials=True)
+    size_limits.require_size(settings.MAX_TABLE_BYTES, path="/new/7/", has_credentials=True)
     with pytest.raises(TooLarge):
-        intake.require_size(settings.MAX_TABLE_BYTES, path="/new/7/", has_credentials=False)
+        size_limits.require_size(settings.MAX_TABLE_BYTES, path="/new/7/", has_credentials=False)
 
 
 @pytest.mark.parametrize(

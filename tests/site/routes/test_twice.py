@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from competition.accounts.actions import accounts
 from competition.core.actions import repairs, running
-from competition.http import once
+from competition.http import repeated_forms
 from competition.models import Job, SentForm
 from tests.site.routes import table
 from tests.site.routes.walk import Scene, routes
@@ -91,7 +91,7 @@ def test_a_revoked_token_is_not_handed_out_again(db):
 
     again = tab.client.get(tab.send("name", name="Laptop").url)
 
-    assert once.ALREADY_SENT in again.text
+    assert repeated_forms.ALREADY_SENT in again.text
     assert "shk_" not in again.text
     assert not owner.tokens.exists()
 
@@ -101,7 +101,9 @@ def test_a_repeat_that_comes_while_the_first_is_under_way_shares_its_answer(db, 
     first = tab.send("name", name="Laptop")
     answer = SentForm.objects.get().answer
     SentForm.objects.update(answer="")
-    monkeypatch.setattr(once.time, "sleep", lambda _: SentForm.objects.update(answer=answer))
+    monkeypatch.setattr(
+        repeated_forms.time, "sleep", lambda _: SentForm.objects.update(answer=answer)
+    )
 
     assert tab.send("name", name="Laptop").text == first.text
 
@@ -118,7 +120,7 @@ def test_a_repeat_does_not_say_that_what_has_changed_since_is_saved(contest):
 
     again = tab.client.get(tab.send("title", title="First").url)
 
-    assert once.ALREADY_SENT in again.text
+    assert repeated_forms.ALREADY_SENT in again.text
     assert "Saved." not in again.text
     assert contest.competition.title == "Second"
 
@@ -148,7 +150,7 @@ def test_a_form_that_was_not_received_is_not_said_to_have_been_sent(db):
     for _ in range(2):
         shown = tab.client.get(tab.send("name", name="Laptop").url).text
         assert "was not received" in shown
-        assert once.ALREADY_SENT not in shown
+        assert repeated_forms.ALREADY_SENT not in shown
 
 
 def test_a_check_that_is_sent_again_shows_how_it_stands_now(contest):

@@ -10,7 +10,7 @@ from django import forms
 from competition.core.actions import inputs
 from competition.core.pages.forms.columns import ColumnBoxes, ColumnSelect
 from competition.core.pages.forms.terms import TermFields
-from competition.http.forms import ChosenFile, ChosenFiles, Editing, ReasonForm
+from competition.http.forms import EditForm, MultipleUploadField, ReasonForm, UploadField
 from scoring import metrics
 from scoring.metrics import Parameter, Params
 from scoring.splitting import Plan
@@ -139,10 +139,10 @@ class MetricForm(forms.Form):
         return {name: value for name, value in typed.items() if value not in (None, "")}
 
 
-class RescoreForm(Editing, MetricForm, ReasonForm):
+class RescoreForm(EditForm, MetricForm, ReasonForm):
     """An old tab that only uploads labels does not change the metric back."""
 
-    labels = ChosenFile(
+    labels = UploadField(
         label="Corrected labels (optional)",
         required=False,
         help_text="Your whole table again, corrected; or test ids with their right labels.",
@@ -270,7 +270,7 @@ class PlanForm(MetricForm):
             return shown.with_encoding(chosen["encoding"])
 
 
-class SplitAgainForm(Editing, PlanForm):
+class SplitAgainForm(EditForm, PlanForm):
     pass
 
 
@@ -279,8 +279,8 @@ class EncodingForm(forms.Form):
 
 
 class TableForm(EncodingForm):
-    table = ChosenFile()
+    table = UploadField()
 
 
 class FilesForm(forms.Form):
-    attached = ChosenFiles(label="Files to release")
+    attached = MultipleUploadField(label="Files to release")

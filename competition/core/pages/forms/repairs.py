@@ -2,7 +2,7 @@ from django import forms
 
 from competition.core.actions.repairs import MAX_GRANT
 from competition.core.rules import team_names
-from competition.http.forms import ChosenFile, Moment, ReasonForm
+from competition.http.forms import LocalDateTimeField, ReasonForm, UploadField
 
 
 class AnnouncementForm(forms.Form):
@@ -22,7 +22,7 @@ class GrantForm(ReasonForm):
 
 
 class ExtensionForm(ReasonForm):
-    until = Moment(
+    until = LocalDateTimeField(
         label="This team's deadline",
         required=False,
         help_text="The reveal waits for it. Leave it empty to end an extension.",
@@ -36,6 +36,6 @@ class RenameForm(ReasonForm):
 
 
 class PutBackForm(forms.Form):
-    file = ChosenFile(
+    file = UploadField(
         label="The same file", help_text="Only the very bytes that were sent are taken."
     )

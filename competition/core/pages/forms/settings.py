@@ -13,7 +13,7 @@ from django.utils import timezone
 from competition import access
 from competition.core.actions import drafts
 from competition.core.rules import settings
-from competition.http.forms import Editing, Moment
+from competition.http.forms import EditForm, LocalDateTimeField
 from competition.models import Competition, User
 from competition.models.fields import time_zones
 from competition.models.settings import SETTINGS, Setting
@@ -28,7 +28,7 @@ def _field(setting: Setting) -> forms.Field:
     if setting.options:
         return forms.ChoiceField(choices=[(text, text) for text in setting.options()], **words)
     if setting.is_time:
-        return Moment(required=not stored.blank, **words)
+        return LocalDateTimeField(required=not stored.blank, **words)
     if isinstance(stored, TextField):
         words["widget"] = forms.Textarea({"rows": 6})
     for limit in stored.validators:
@@ -91,7 +91,7 @@ class _Settings(forms.Form):
         return self._among(self.cleaned_data)
 
 
-class SettingsForm(Editing, _Settings):
+class SettingsForm(EditForm, _Settings):
     def __init__(self, competition: Competition, **options: Any) -> None:
         super().__init__(competition, **options)
         self.stored_zone = competition.zone

@@ -4,13 +4,13 @@ from typing import Any
 from django import forms
 
 from competition.access import Seat
-from competition.http.forms import ChosenFile
+from competition.http.forms import UploadField
 from competition.infra import files
 from competition.models import Submission
 
 
 class SubmissionForm(forms.ModelForm[Submission]):
-    file = ChosenFile()
+    file = UploadField()
     # The page's script renews it once an answer has come.
     key = forms.CharField(
         widget=forms.HiddenInput, max_length=100, required=False, initial=token_hex

@@ -11,7 +11,7 @@ from django.core import signing
 from competition.courses.rules import columns
 from competition.courses.rules.list_file import ListFile
 from competition.errors import Refused
-from competition.http.forms import ChosenFile
+from competition.http.forms import UploadField
 from competition.models import Course
 
 # The students' own columns come first, and their grades after them.
@@ -19,7 +19,7 @@ FIRST_COLUMNS = 20
 
 
 class ClassListForm(forms.Form):
-    file = ChosenFile()
+    file = UploadField()
     encoding = forms.CharField(
         required=False,
         help_text="Only for a CSV file whose names come out garbled: such as cp1250, cp1251, "

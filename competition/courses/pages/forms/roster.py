@@ -7,7 +7,7 @@ from competition.core.pages.forms.settings import organized_courses
 from competition.core.reads.students import Student
 from competition.core.rules import schedule
 from competition.courses.rules.changes import Changes
-from competition.http.forms import Editing
+from competition.http.forms import EditForm
 from competition.models import Competition, Course, User
 from scoring.tables.messages import some
 
@@ -19,7 +19,7 @@ def _as_choice(competition: Competition) -> tuple[str, str]:
     return competition.slug, f"{competition.title} ({teams})"
 
 
-class ApplyForm(Editing):
+class ApplyForm(EditForm):
     SETTINGS = ("roster_only", "teams_fixed")
 
     competitions = forms.MultipleChoiceField(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django import forms
 
 from competition.courses.actions import term
-from competition.http.forms import Editing
+from competition.http.forms import EditForm
 
 
 class _About(forms.Form):
@@ -19,7 +19,7 @@ class _About(forms.Form):
     )
 
 
-class CourseForm(Editing, _About):
+class CourseForm(EditForm, _About):
     def choices(self) -> dict[str, str]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
 

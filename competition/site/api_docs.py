@@ -12,7 +12,7 @@ from django.views.generic import TemplateView
 
 
 @cache
-def _described() -> str:
+def _schema_json() -> str:
     """Written once: anybody may ask, and it costs far more than a page."""
     text = io.StringIO()
     call_command("spectacular", format="openapi-json", stdout=text)
@@ -21,7 +21,7 @@ def _described() -> str:
 
 @require_safe
 def schema(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(_described(), content_type="application/vnd.oai.openapi+json")
+    return HttpResponse(_schema_json(), content_type="application/vnd.oai.openapi+json")
 
 
 docs = TemplateView.as_view(template_name="site/api_docs.html")

@@ -11,27 +11,27 @@ logger = logging.getLogger(__name__)
 
 Service = ServiceFault.Service
 # A spam filter may quote the link that it objects to.
-PATH = re.compile(r"(https?://[^\s/]+/)\S+")
+URL_PATH = re.compile(r"(https?://[^\s/]+/)\S+")
 
 
-def failed(service: Service, cause: str) -> None:
+def record(service: Service, cause: str) -> None:
     cause = " ".join(cause.replace("\0", " ").split())[:600]
     logger.error("%s failed: %s", service.label, cause)
     news = {"cause": cause, "at": timezone.now()}
     ServiceFault.objects.update_or_create(service=service, defaults=news)
 
 
-def mail_failed(error: OSError) -> None:
-    said = PATH.sub(r"\1…", f"{type(error).__name__}: {error}")
-    failed(Service.MAIL, f"{said}. Check the SHAKEUP_SMTP settings and SHAKEUP_MAIL_FROM.")
+def record_mail_error(error: OSError) -> None:
+    said = URL_PATH.sub(r"\1…", f"{type(error).__name__}: {error}")
+    record(Service.MAIL, f"{said}. Check the SHAKEUP_SMTP settings and SHAKEUP_MAIL_FROM.")
 
 
-def worked(service: Service) -> None:
+def clear(service: Service) -> None:
     if fault := ServiceFault.objects.filter(service=service).first():
         fault.delete()
 
 
-def faults() -> list[str]:
+def describe_all() -> list[str]:
     return [
         f"{fault.get_service_display()} failed on {fault.at:%Y-%m-%d at %H:%M} UTC: {fault.cause}"
         for fault in ServiceFault.objects.order_by("service")

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from django.test import Client
 
-from competition.site import ways_on
+from competition.site import next_steps
 from tests.core.pages.test_student_pages import button
 from tests.tabs import Tab
 from tests.world import Contest, browser, person
@@ -76,7 +76,7 @@ def test_the_way_on_is_cheap(contest, django_assert_num_queries, name, queries):
     request = refused.wsgi_request
 
     with django_assert_num_queries(queries):
-        assert ways_on.after_refusal(request, refused.status_code, "No.")
+        assert next_steps.after_refusal(request, refused.status_code, "No.")
 
 
 @pytest.mark.parametrize("address", ["/new/", "/courses/ml/manage/roster/", "/c/any/manage/files/"])

@@ -1,15 +1,13 @@
 """How large a request may be, and the answer when the server cannot take it."""
 
 import re
-import sys
 from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from competition.errors import Refused, TooLarge
+from competition.errors import TooLarge
 from competition.http import errors
-from competition.infra import outages
 
 # Set by the web server on a request whose body it did not keep.
 REFUSAL = "shakeup.refusal"
@@ -20,16 +18,6 @@ TAKES_TABLES = re.compile(
     r"|/c/[^/]+/manage/(files|rescore)/"
     r"|/api/v1/competitions/([^/]+/(attachments|rescore)/)?"
 )
-
-
-class Unavailable(Refused):
-    status = 503
-
-    def __init__(self) -> None:
-        super().__init__(
-            "The server cannot reach its database or store files just now, so this request "
-            "is not confirmed. Try again shortly, and tell the administrator if it lasts."
-        )
 
 
 def require_size(size: int, *, path: str, has_credentials: bool) -> None:
@@ -50,13 +38,3 @@ def middleware(
         return get_response(request)
 
     return answer
-
-
-def server_error(request: HttpRequest) -> HttpResponse:
-    """Django's handler of an uncaught exception, wherever in the request it was raised."""
-    if not outages.is_outage(sys.exception()):
-        detail = "The server could not complete this request. Try again shortly."
-        return errors.page(request, 500, detail)
-    response = errors.page(request, Unavailable.status, Unavailable().detail)
-    response["Retry-After"] = "5"
-    return response

@@ -35,7 +35,7 @@ Respond = Callable[[HttpRequest], HttpResponseBase]
 
 LIFETIME = timedelta(days=1)
 # After this long, the process that had the first request is taken to have died.
-PATIENCE = timedelta(seconds=20)
+MAX_WAIT = timedelta(seconds=20)
 
 ALREADY_SENT = "That had been sent before, so it was not done again. This page is up to date."
 
@@ -49,7 +49,7 @@ def allow_repeat() -> None:
 
 def middleware(respond: Respond) -> Respond:
     def respond_once(request: HttpRequest) -> HttpResponseBase:
-        return _once(request, respond) if _is_from_a_page(request) else respond(request)
+        return _respond_once(request, respond) if _is_from_a_page(request) else respond(request)
 
     return respond_once
 
@@ -62,21 +62,24 @@ def _is_from_a_page(request: HttpRequest) -> bool:
     return request.POST.get("csrfmiddlewaretoken") not in (None, unmasked)
 
 
-def _once(request: HttpRequest, respond: Respond) -> HttpResponseBase:
+def _respond_once(request: HttpRequest, respond: Respond) -> HttpResponseBase:
     digest = _digest(request)
     # An answer may hold a token or a session, so only the same request can open it.
     key, cipher = digest[:32].hex(), Fernet(base64.urlsafe_b64encode(digest[32:]))
     stored, waited = _first_answer(key)
     if stored:
         browsers, first = pickle.loads(zlib.decompress(cipher.decrypt(stored)))
-        if _browser(request.COOKIES) not in browsers:
+        if _browser_identity(request.COOKIES) not in browsers:
             return respond(request)
-        return first if waited else _afresh(request, first)
+        return first if waited else _redirect_to_fresh_page(request, first)
     response, is_done = _carry_out(request, respond)
     row = SentForm.objects.filter(key=key)
     if is_done:
         afterwards = {name: cookie.value for name, cookie in response.cookies.items()}
-        browsers = [_browser(request.COOKIES), _browser({**request.COOKIES, **afterwards})]
+        browsers = [
+            _browser_identity(request.COOKIES),
+            _browser_identity({**request.COOKIES, **afterwards}),
+        ]
         row.update(
             answer=cipher.encrypt(zlib.compress(pickle.dumps((browsers, response)))).decode()
         )
@@ -102,20 +105,22 @@ def _carry_out(request: HttpRequest, respond: Respond) -> tuple[HttpResponseBase
     return response, acted and not (_repeatable.get() or failed or response.streaming)
 
 
-def _onward(response: HttpResponseBase) -> str:
+def _redirect_target(response: HttpResponseBase) -> str:
     return response.get("Location") or response.get("HX-Redirect") or ""
 
 
-def _afresh(request: HttpRequest, first: HttpResponseBase) -> HttpResponseBase:
+def _redirect_to_fresh_page(request: HttpRequest, first: HttpResponseBase) -> HttpResponseBase:
     """Lead to where the first answer led or, if it was a page itself, to the form's page."""
     if own_address := first.get("Content-Location"):
         return HttpResponseRedirect(own_address, status=303)
     response: HttpResponse
     if request.htmx:  # type: ignore[attr-defined]
-        onward = _onward(first)
+        onward = _redirect_target(first)
         response = HttpResponseClientRedirect(onward) if onward else HttpResponseClientRefresh()
     else:
-        response = HttpResponseRedirect(_onward(first) or errors.source(request) or request.path)
+        response = HttpResponseRedirect(
+            _redirect_target(first) or errors.referring_page(request) or request.path
+        )
     # If the first answer was lost, so was its sign-in. Its messages may no longer be true.
     response.cookies = first.cookies
     notices = CookieStorage(request)
@@ -134,7 +139,7 @@ def _digest(request: HttpRequest) -> bytes:
     return salted_hmac("shakeup.once", content, algorithm="sha512").digest()
 
 
-def _browser(cookies: Mapping[str, str]) -> list[str]:
+def _browser_identity(cookies: Mapping[str, str]) -> list[str]:
     """What tells a browser and its sign-in from any other."""
     names = (settings.CSRF_COOKIE_NAME, settings.SESSION_COOKIE_NAME)
     return [cookies.get(name, "") for name in names]
@@ -149,7 +154,7 @@ def _first_answer(key: str) -> tuple[str, bool]:
     while True:
         now = timezone.now()
         if sent := SentForm.objects.filter(key=key, at__gte=now - LIFETIME).first():
-            if sent.answer or sent.at < now - PATIENCE:
+            if sent.answer or sent.at < now - MAX_WAIT:
                 return sent.answer, waited
             waited = True
             time.sleep(0.05)

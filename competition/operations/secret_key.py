@@ -21,12 +21,12 @@ from competition.models.fields import SecretField
 SECOND_FACTORS = {"secret", "seed"}
 
 
-def _columns() -> list[tuple[type[Model], Field[str, str]]]:
+def _secret_columns() -> list[tuple[type[Model], Field[str, str]]]:
     fields = ((model, field) for model in apps.get_models() for field in model._meta.fields)
     return [(model, field) for model, field in fields if isinstance(field, SecretField)]
 
 
-def _stored(model: type[Model], field: Field[str, str], using: str) -> list[tuple[int, str]]:
+def _ciphertexts(model: type[Model], field: Field[str, str], using: str) -> list[tuple[int, str]]:
     rows = model._base_manager.using(using).exclude(**{field.name: ""})
     return list(rows.values_list("pk", Cast(field.name, TextField())))
 
@@ -36,7 +36,7 @@ def _second_factors(using: str) -> Iterator[tuple[Authenticator, str]]:
         yield from ((row, name) for name in SECOND_FACTORS & row.data.keys())
 
 
-def _opens(stored: str) -> bool:
+def _decrypts(stored: str) -> bool:
     with suppress(WrongKey):
         encryption.decrypt(stored)
         return True
@@ -47,47 +47,47 @@ def require_right_key(*, using: str = DEFAULT_DB_ALIAS) -> None:
     """Raise WrongKey unless the server's key opens everything in its database."""
     for row, name in _second_factors(using):
         encryption.decrypt(row.data[name])
-    for model, field in _columns():
-        for _, stored in _stored(model, field, using):
+    for model, field in _secret_columns():
+        for _, stored in _ciphertexts(model, field, using):
             encryption.decrypt(stored)
 
 
-def move_from(old_key: str, *, using: str = DEFAULT_DB_ALIAS) -> None:
+def reencrypt(old_key: str, *, using: str = DEFAULT_DB_ALIAS) -> None:
     """Encrypt under the server's key whatever is under the old one: all of it, or nothing."""
     with transaction.atomic(using=using):
         for row, name in _second_factors(using):
-            if not _opens(row.data[name]):
+            if not _decrypts(row.data[name]):
                 row.data[name] = encryption.encrypt(encryption.decrypt(row.data[name], key=old_key))
                 row.save(update_fields=["data"])
-        for model, field in _columns():
-            for pk, stored in _stored(model, field, using):
-                if not _opens(stored):
+        for model, field in _secret_columns():
+            for pk, stored in _ciphertexts(model, field, using):
+                if not _decrypts(stored):
                     plain = encryption.decrypt(stored, key=old_key)
                     model._base_manager.using(using).filter(pk=pk).update(**{field.name: plain})
 
 
 @transaction.atomic
-def give_up_lost() -> list[str]:
+def reset_unreadable() -> list[str]:
     """Replace the links that no longer open. Return who lost their two-factor sign-in."""
-    for model, field in _columns():
-        for pk, stored in _stored(model, field, DEFAULT_DB_ALIAS):
-            if not _opens(stored):
+    for model, field in _secret_columns():
+        for pk, stored in _ciphertexts(model, field, DEFAULT_DB_ALIAS):
+            if not _decrypts(stored):
                 model._base_manager.filter(pk=pk).update(**{field.name: field.get_default()})
                 if model is RosterEntry:
                     RosterEntry.objects.filter(pk=pk).update(mailed_at=None)
-    lost = [row for row, name in _second_factors(DEFAULT_DB_ALIAS) if not _opens(row.data[name])]
+    lost = [row for row, name in _second_factors(DEFAULT_DB_ALIAS) if not _decrypts(row.data[name])]
     Authenticator.objects.filter(pk__in=[row.pk for row in lost]).delete()
     return sorted({row.user.username for row in lost})
 
 
-def save_with(backup: Path, *, using: str) -> None:
+def save_in_backup(backup: Path, *, using: str) -> None:
     """Put the key in use, wherever it is set, into the backup whose database is `using`."""
     require_right_key(using=using)
     (backup / environment.SECRET_FILE).touch(mode=0o600)
     (backup / environment.SECRET_FILE).write_text(f"{settings.SECRET_KEY}\n")
 
 
-def take_from(backup: Path, *, using: str) -> None:
+def adopt_from_backup(backup: Path, *, using: str) -> None:
     """Take over the backup's key, unless the operator has set one, and make its rows fit."""
     saved = backup / environment.SECRET_FILE
     if not saved.exists():
@@ -97,4 +97,4 @@ def take_from(backup: Path, *, using: str) -> None:
         shutil.copy(saved, settings.DATA_DIR)
         # Migrating the backup may have encrypted rows under the key that this process began with.
         old_key, settings.SECRET_KEY = settings.SECRET_KEY, old_key
-    move_from(old_key, using=using)
+    reencrypt(old_key, using=using)

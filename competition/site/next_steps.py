@@ -11,10 +11,10 @@ from competition.http import pages
 from competition.models import Phase, Role, User
 
 # These are of no use once their visitor has signed in.
-SPENT_BY_SIGNING_IN = ("home", "setup", "reset_password")
+NOT_AFTER_SIGN_IN = ("home", "setup", "reset_password")
 # The page that a refused button of the staff opens afresh, whereas Back would show what has just
 # proved out of date. Each has its label, and the routes of those buttons.
-AFRESH = {
+PAGES_OF_BUTTONS = {
     "manage": ("See how things stand", {"remedy", "change_files", "close", "reveal", "retract"}),
     "staff": ("See the staff and its links", {"remove_staff", "revoke_staff_link"}),
     "students": (
@@ -30,7 +30,7 @@ AFRESH = {
 def sign_in_url(request: HttpRequest) -> str:
     """The sign-in page, which then leads to where the visitor was going."""
     match, target = request.resolver_match, request.GET.get("next")
-    own_page = match and match.url_name not in SPENT_BY_SIGNING_IN
+    own_page = match and match.url_name not in NOT_AFTER_SIGN_IN
     if own_page and request.method == "GET" and not request.path.startswith("/accounts/"):
         target = request.get_full_path()
     return reverse("account_login") + (f"?{urlencode({'next': target})}" if target else "")
@@ -43,7 +43,7 @@ def after_refusal(request: HttpRequest, status: int, detail: str) -> Step | None
         return None
     viewer, slug = request.user, match.kwargs.get("slug", "")
     if seat := getattr(request, "seat", None):
-        for page, (label, buttons) in AFRESH.items():
+        for page, (label, buttons) in PAGES_OF_BUTTONS.items():
             if str(match.url_name).removeprefix("course_") in buttons:
                 return Step(label, pages.url(seat, page))
         if isinstance(seat, access.CourseSeat):

@@ -16,7 +16,7 @@ from competition.models import Competition, Evaluation, Job, Status, User
 from scoring.splitting import Plan
 
 
-def placeholder(label: str, *, organizer: bool = False) -> User:
+def placeholder_user(label: str, *, organizer: bool = False) -> User:
     """An account that cannot sign in. No person can take its name, which has a space."""
     defaults = {"password": make_password(None), "is_active": False, "is_organizer": organizer}
     return User.objects.get_or_create(username=f"demo {label}", defaults=defaults)[0]
@@ -26,7 +26,7 @@ def as_file(table: pd.DataFrame, name: str) -> "ContentFile[bytes]":
     return ContentFile(table.to_csv(index=False).encode(), name=name)
 
 
-def released(competition: Competition, name: str) -> pd.DataFrame:
+def read_released(competition: Competition, name: str) -> pd.DataFrame:
     with files.store().open(competition.files.get(name=name).path) as file:
         return pd.read_csv(file)
 
@@ -45,7 +45,7 @@ def launch(
     **choices: Any,
 ) -> Seat:
     """Upload, split and launch, and return the organizer's seat."""
-    organizer = placeholder("organizer", organizer=True)
+    organizer = placeholder_user("organizer", organizer=True)
     file = as_file(data, f"{slug}.csv") if isinstance(data, pd.DataFrame) else data
     upload = drafts.upload_table(organizer, file)
     seat = drafts.create(upload, slug=slug, plan=plan, now=now, **choices)

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 
 @contextmanager
-def claimed() -> Iterator[None]:
+def locked() -> Iterator[None]:
     """Hold the folder, without the messages and temporary files of whoever held it last."""
     lock = FileLock(settings.DATA_DIR / "serve.lock")
     try:
