@@ -142,6 +142,7 @@ _BRIEF_PLACES = (
     )
 )
 _LAUNCHED = Competition.objects.filter(phase=Phase.LAUNCHED).select_related("revision")
+_PUBLIC_OR_IN_COURSE = _LAUNCHED.filter(Q(is_public=True) | Q(course__in=Course.visible.all()))
 
 
 def places_of(viewer: Viewer) -> QuerySet[Participant]:
@@ -165,7 +166,7 @@ def _visitable(viewer: Viewer) -> QuerySet[Competition]:
 
 def _visited(viewer: Viewer, slug: str) -> Competition | None:
     """The one of them with this name. Only a course's competition takes the long question."""
-    found = _LAUNCHED.filter(Q(is_public=True) | Q(course__hidden=False), slug=slug).first()
+    found = _PUBLIC_OR_IN_COURSE.filter(slug=slug).first()
     if found and (found.is_public or _visitable(viewer).filter(pk=found.pk).exists()):
         return found
     return None
@@ -204,7 +205,7 @@ def attended_courses(user: User) -> QuerySet[Course]:
     listed = user.roster_entries.values("course")
     joined = places_of(user).filter(role=Role.PARTICIPANT, competition__is_public=False)
     by_code = Q(pk__in=joined.values("competition__course")) & ~Q(pk__in=listed)
-    return Course.objects.filter(Q(pk__in=listed.filter(dropped=False)) | by_code, hidden=False)
+    return Course.visible.filter(Q(pk__in=listed.filter(dropped=False)) | by_code)
 
 
 def course_seats(viewer: Viewer) -> list[CourseSeat]:
@@ -212,7 +213,7 @@ def course_seats(viewer: Viewer) -> list[CourseSeat]:
     if not isinstance(viewer, User):
         return []
     roles = dict.fromkeys(attended_courses(viewer), Role.PARTICIPANT)
-    staffed = viewer.staff_roles.filter(course__hidden=False).select_related("course")
+    staffed = viewer.staff_roles.filter(course__in=Course.visible.all()).select_related("course")
     roles |= {member.course: Role(member.role) for member in staffed}
     found = [CourseSeat(course, viewer, role) for course, role in roles.items()]
     return sorted(found, key=lambda one: one.course.pk, reverse=True)
@@ -225,20 +226,9 @@ def course_seat(viewer: Viewer, slug: str, role: Role = Role.PARTICIPANT) -> Cou
         if found.course.slug == slug:
             found.require(role)
             return found
-    if user.roster_entries.filter(course__slug=slug, course__hidden=False, dropped=True).exists():
+    if Course.visible.filter(slug=slug, roster__user=user, roster__dropped=True).exists():
         raise NotFound("You are no longer on this course's roster. Ask your instructor.")
     raise NotFound("There is no such course, or you are not in it.")
-
-
-def people_seat(user: User, course: Course) -> AnySeat:
-    """Where somebody's role in a course is seen: in the course, or in its lone competition."""
-    if course.hidden:
-        return seat(user, course.competitions.get().slug)
-    return course_seat(user, course.slug)
-
-
-def title_of(course: Course) -> str:
-    return course.competitions.get().title if course.hidden else course.title
 
 
 def team(seat: Seat, team_id: int) -> Team:

@@ -12,6 +12,7 @@ from competition.core.reads.attention import if_failed
 from competition.courses.actions import roster_teams
 from competition.courses.reads import attention
 from competition.models import Competition, Course, Job, User
+from competition.owners import owner_of
 
 EXPORTED = ("name", "email", "student_id", "canvas_id", "login", "section", "team_name", "dropped")
 
@@ -47,11 +48,10 @@ class CourseHooks(Hooks):
         running = Competition.objects.filter(course__in=listed, revealed_at=None).first()
         if running is None:
             return None
-        title = access.title_of(running.course)
+        title = owner_of(running.course).subject.title
         return f"You are on the roster of “{title}”, which is still running. Until it is revealed,"
 
 
 def _whose_roster(course: Course) -> dict[str, str]:
-    if course.hidden:
-        return {"competition": course.competitions.get().slug}
-    return {"course": course.slug}
+    owner = owner_of(course)
+    return {owner.noun: owner.subject.slug}

@@ -22,6 +22,7 @@ from competition.access import AnySeat, Seat
 from competition.errors import Refused
 from competition.http import repeated_forms
 from competition.models import Role
+from competition.owners import owner_of
 
 INVITED = "invited_to"
 
@@ -80,6 +81,7 @@ def render_page(request: HttpRequest, seat: AnySeat, template: str, **context: A
         "seat": seat,
         "course_seat": seat,
         "course": lambda: seat.course,  # Few of a competition's pages need this query.
+        "owner": lambda: owner_of(seat.course),
         "competition": competition,
         "zoned": competition,
         "frame": "site/manage_base.html" if competition else "site/course_base.html",

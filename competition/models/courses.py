@@ -15,6 +15,11 @@ class Role(models.IntegerChoices):
     ORGANIZER = 3
 
 
+class VisibleCourses(models.Manager["Course"]):
+    def get_queryset(self) -> models.QuerySet["Course"]:
+        return super().get_queryset().filter(hidden=False)
+
+
 class Course(models.Model):
     """Holds the roster and the staff of its competitions."""
 
@@ -28,12 +33,15 @@ class Course(models.Model):
     forum_url = models.URLField(
         "forum", max_length=500, blank=True, validators=[URLValidator(["http", "https"])]
     )
-    # A lone competition's own course. It has no title, no page and no call.
+    # A lone competition's own course, with no title, page or call. Ask `owners.owner_of`.
     hidden = models.BooleanField(default=False)
     # What a new competition starts with. The roster's upload sets them.
     roster_only = models.BooleanField(default=False)
     teams_fixed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+    objects = models.Manager()
+    visible = VisibleCourses()
 
 
 class StaffMember(models.Model):

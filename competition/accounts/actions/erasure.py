@@ -2,7 +2,6 @@
 
 from django.db import transaction
 
-from competition import access
 from competition.access import Viewer, signed_in
 from competition.accounts.actions import accounts
 from competition.core import hooks
@@ -24,6 +23,7 @@ from competition.models import (
     change_causes,
     payloads,
 )
+from competition.owners import owner_of
 
 
 def why_needed(user: User) -> str | None:
@@ -79,9 +79,10 @@ def _delete(user: User, courses: list[Course], *, confirm: str) -> None:
 
 def _require_another_organizer(course: Course, user: User) -> None:
     if list(course.staff.filter(role=Role.ORGANIZER).values_list("user", flat=True)) == [user.pk]:
+        owner = owner_of(course)
         raise Conflict(
-            f"This account is the only organizer of “{access.title_of(course)}”. Delete that "
-            f"{'competition' if course.hidden else 'course'}, or add a co-organizer, first."
+            f"This account is the only organizer of “{owner.subject.title}”. Delete that "
+            f"{owner.noun}, or add a co-organizer, first."
         )
 
 

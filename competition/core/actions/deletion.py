@@ -21,6 +21,7 @@ from competition.models import (
     Team,
     payloads,
 )
+from competition.owners import owner_of
 
 BATCH = 500
 
@@ -58,7 +59,7 @@ def mark_deleted(course: Course, competition_id: int) -> None:
     competition.slug = competition.folder  # Its short name is free at once.
     competition.course = Course.objects.create(hidden=True)
     competition.save()
-    if course.hidden:
+    if not owner_of(course).shared_course:
         course.delete()
     paths = [competition.folder, *filter(None, uploads)]
     dispatch.start(Job.Kind.PURGE, None, payloads.Purge(paths=paths, competition=competition.pk))

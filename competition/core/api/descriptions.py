@@ -20,6 +20,7 @@ from competition.http.api_fields import (
 )
 from competition.models import Status
 from competition.models.settings import SETTINGS
+from competition.owners import owner_of
 from competition.programs.rules import environments
 
 
@@ -89,13 +90,13 @@ class Competition(Output):
 
 
 def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
-    subject = seat.competition
+    subject, course = seat.competition, owner_of(seat.course).shared_course
     names = ("slug", "revealed_at", "simulated", *(s.name for s in SETTINGS))
     described = {
         **{name: getattr(subject, name) for name in names},
         "problems": subject.problems or environments.draft_problems(subject),
         "state": schedule.state(subject, now=now),
-        "course": None if subject.course.hidden else subject.course.slug,
+        "course": course.slug if course else None,
         "role": seat.role.name.lower(),
         "team": seat.team.name if seat.participant else None,
     }

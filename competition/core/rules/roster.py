@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 from competition.core.rules import schedule
 from competition.errors import Refused
 from competition.models import Competition, Course, RosterEntry, RosterVersion
+from competition.owners import owner_of
 
 
 def replaced_lines(entries: QuerySet[RosterEntry]) -> dict[int, list[int]]:
@@ -81,7 +82,7 @@ def applies_to(
     """
     if unknown := sorted(set(asked or ()) - {one.slug for one in competitions}):
         raise Refused(f"This course has no competition “{unknown[0]}”.", field="competitions")
-    if course.hidden:
+    if not owner_of(course).choosable(competitions):
         return list(competitions)
     if asked is not None:
         return [one for one in competitions if one.slug in asked]

@@ -11,7 +11,6 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from competition import access
 from competition.access import AnySeat, Seat
 from competition.core.actions import audit, joining, ledger, locks
 from competition.core.rules import schedule
@@ -26,14 +25,13 @@ from competition.models import (
     Job,
     Move,
     Participant,
-    Phase,
     Role,
     RosterEntry,
     User,
     change_causes,
-    payloads,
 )
 from competition.models.fields import new_token
+from competition.owners import owner_of
 
 CORRECTION = "The roster changed who is on the boards."
 
@@ -98,12 +96,10 @@ def claim(user: User, token: str, *, team_name: str = "") -> AnySeat:
     entry = invitations.entry_for_link(token, user)
     if entry.user_id is None:
         _take_place(course, entry, user.pk)
-    if course.hidden:
-        return joining.admit(user, course.competitions.get(), team_name=team_name)
-    running = course.competitions.filter(phase=Phase.LAUNCHED, closes_at__gt=timezone.now())
-    for competition in running.exclude(participants__user=user).order_by("pk") if team_name else ():
+    owner = owner_of(course)
+    for competition in owner.joined_by_link(user, team_name=team_name, now=timezone.now()):
         joining.admit(user, competition, team_name=team_name)
-    return access.course_seat(user, course.slug)
+    return owner.seat(user)
 
 
 def free_entries(address: str) -> QuerySet[RosterEntry]:
@@ -195,9 +191,10 @@ def mail_invitations(seat: AnySeat, *, again: bool = False) -> int:
     """Have a worker mail the links not sent yet or, `again`, all unused ones. Return how many."""
     seat.require(Role.ORGANIZER)
     course = locks.course(seat.course.pk)
+    owner = owner_of(course)
     if not settings.EMAIL_HOST:
         raise Conflict("This server sends no mail. Download the invitations for a mail merge.")
-    if not invitations.links_work(course):
+    if not owner.links_work():
         raise Conflict("The links work from the launch on. Launch first, then mail them.")
     if (last := invitations.last_mailing(course)) and last.status in WAITING:
         raise Conflict("The invitations are being sent right now.")
@@ -206,9 +203,6 @@ def mail_invitations(seat: AnySeat, *, again: bool = False) -> int:
     count = invitations.unmailed(course).count()
     if not count:
         raise Conflict("Nobody with an address is waiting for an invitation.")
-    if course.hidden:
-        dispatch.start(Job.Kind.INVITE, course.competitions.get(), by=seat.user)
-    else:
-        dispatch.start(Job.Kind.INVITE, None, payloads.Invite(course=course.pk), by=seat.user)
+    dispatch.start(Job.Kind.INVITE, owner.lone_competition, owner.mailing_payload(), by=seat.user)
     audit.record_in_course(seat, f"Mailed the invitations ({count:,}).")
     return count

@@ -26,6 +26,7 @@ from competition.models import (
     change_causes,
 )
 from competition.models.fields import new_token
+from competition.owners import owner_of
 
 
 def preview(seat: Seat, slug: str) -> Move:
@@ -34,8 +35,8 @@ def preview(seat: Seat, slug: str) -> Move:
 
 def _target(seat: Seat, slug: str) -> Course:
     seat.require(Role.ORGANIZER)
-    if not seat.course.hidden:
-        raise Conflict(f"This competition already belongs to the course “{seat.course.title}”.")
+    if course := owner_of(seat.course).shared_course:
+        raise Conflict(f"This competition already belongs to the course “{course.title}”.")
     return drafts.organized_course(seat.user, slug)
 
 

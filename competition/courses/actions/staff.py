@@ -22,6 +22,7 @@ from competition.models import (
     User,
     change_causes,
 )
+from competition.owners import owner_of
 
 
 @transaction.atomic
@@ -54,7 +55,7 @@ def accept(user: User, token: str, *, now: datetime) -> AnySeat:
     used = invitation(token, now=now)
     appoint(user, course, Role(used.role))
     used.delete()
-    return access.people_seat(user, course)
+    return owner_of(course).seat(user)
 
 
 @transaction.atomic
@@ -111,8 +112,7 @@ def remove(seat: AnySeat, user_id: int) -> int:
     if member is None:
         raise NotFound("That person is not on the staff.")
     if not course.staff.filter(role=Role.ORGANIZER).exclude(pk=member.pk).exists():
-        kind = "competition" if course.hidden else "course"
-        raise Conflict(f"A {kind} needs at least one organizer.")
+        raise Conflict(f"A {owner_of(course).noun} needs at least one organizer.")
     ranked, cancelled = [], 0
     if member.role == Role.ORGANIZER:  # They may have kept a copy of any link that is still open.
         cancelled, _ = staff_links.unexpired(now=timezone.now()).filter(course=course).delete()

@@ -29,6 +29,7 @@ from competition.http.api_views import FILE, View, no_content, operation
 from competition.infra import links
 from competition.models import Role
 from competition.models.fields import LARGEST_ID
+from competition.owners import owner_of
 
 
 class ColumnChoice(serializers.JSONField):
@@ -172,7 +173,8 @@ class RosterView(PeopleView):
             plan = roster.apply(self.seat, given, **asked)
         shown = {"applied": not dry_run, "plan": plan, "unchanged": len(plan.unchanged)}
         shown |= {"ignored_columns": given.ignored_columns, "left_out": given.left_out}
-        shown["course"] = None if self.seat.course.hidden else self.seat.course.slug
+        course = owner_of(self.seat.course).shared_course
+        shown["course"] = course.slug if course else None
         shown["competitions"] = [competition.slug for competition in plan.applies_to]
         return self.respond(RosterChanges, shown)
 

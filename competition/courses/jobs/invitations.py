@@ -10,11 +10,11 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from competition import access
 from competition.core.jobs import leases
 from competition.courses.reads import invitations
 from competition.infra import service_faults
 from competition.models import Course, Job, RosterEntry, Status, payloads
+from competition.owners import owner_of
 from scoring.tables.messages import listed
 
 # Mail servers limit how many messages one connection may carry.
@@ -75,10 +75,10 @@ def _mail_some(course: Course, due: deque[int], connection: BaseEmailBackend) ->
 
 def _mail(course: Course, entry: RosterEntry, connection: BaseEmailBackend) -> Refusal | None:
     link = invitations.link(entry, base_url=settings.PUBLIC_URL)
-    title = access.title_of(course)
-    context = {"course": course, "title": title, "entry": entry, "link": link}
+    owner = owner_of(course)
+    context = {"owner": owner, "entry": entry, "link": link}
     message = mail.EmailMessage(
-        subject=" ".join(f"Your invitation to {title}".split()),
+        subject=" ".join(f"Your invitation to {owner.subject.title}".split()),
         body=render_to_string("courses/invitation.txt", context),
         to=[entry.email],
         connection=connection,

@@ -7,12 +7,13 @@ from competition.courses.actions import moving
 from competition.courses.pages.forms.roster import MoveForm
 from competition.http.pages import redirect_with_message, render_page, route, showing_refusals
 from competition.models import Role
+from competition.owners import owner_of
 
 
 def move(request: HttpRequest, seat: Seat) -> HttpResponse:
     sent = request.POST if request.method == "POST" else request.GET
     form, plan = MoveForm(seat.user, data=sent or None), None
-    if seat.course.hidden and form.is_valid():
+    if not owner_of(seat.course).shared_course and form.is_valid():
         slug = form.cleaned_data["course"]
         with showing_refusals(form):
             plan = moving.preview(seat, slug)

@@ -46,7 +46,8 @@ from competition.http.pages import (
     url,
 )
 from competition.infra import links
-from competition.models import WAITING, Role, RosterEntry, User
+from competition.models import WAITING, Competition, Role, RosterEntry, User
+from competition.owners import owner_of
 from scoring.tables.messages import counted
 
 
@@ -77,7 +78,6 @@ def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
         roster_only=students.needs_roster(seat),
         unlisted=len(groups["not on the roster"]),
         waiting=invitations.waiting(seat.course).count(),
-        links_work=invitations.links_work(seat.course),
         unmailed=invitations.unmailed(seat.course).count(),
         mailing=mailing,
         sending=mailing and mailing.status in WAITING,
@@ -244,12 +244,13 @@ def mail(request: HttpRequest, seat: AnySeat) -> HttpResponse:
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     user = request.user
     entry = invitations.entry_for_link(token, user)
+    owner = owner_of(entry.course)
     if not isinstance(user, User):
-        return sign_up_first(request, title=access.title_of(entry.course))
+        return sign_up_first(request, title=owner.subject.title)
     if reason := enrolment.why_not(user.pk, entry):
         raise Conflict(f"This link is for {entry.name}. {reason}")
-    if entry.course.hidden:
-        return _join_competition(request, user, entry, token)
+    if competition := owner.lone_competition:
+        return _join_competition(request, competition, user, entry, token)
     if request.method == "POST":
         enrolment.claim(user, token)
         return redirect_with_message(request, "You are in the course.", "course", entry.course.slug)
@@ -259,9 +260,8 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _join_competition(
-    request: HttpRequest, user: User, entry: RosterEntry, token: str
+    request: HttpRequest, competition: Competition, user: User, entry: RosterEntry, token: str
 ) -> HttpResponse:
-    competition = entry.course.competitions.get()
     place = competition.participants.filter(user=user).select_related("team").first()
     if entry.user_id and access.places_of(user).filter(competition=competition).exists():
         return redirect("overview", competition.slug)

@@ -7,7 +7,6 @@ from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from competition import access
 from competition.access import AnySeat
 from competition.courses.actions import staff
 from competition.courses.pages.forms.staff import InvitationForm
@@ -23,6 +22,7 @@ from competition.http.pages import (
 )
 from competition.infra import links
 from competition.models import Role, User
+from competition.owners import owner_of
 from scoring.tables.messages import counted
 
 
@@ -67,14 +67,15 @@ def revoke(request: HttpRequest, seat: AnySeat, invitation_id: int) -> HttpRespo
 def join_staff(request: HttpRequest, token: str) -> HttpResponse:
     now = timezone.now()
     invitation = staff.invitation(token, now=now)
-    title = access.title_of(invitation.course)
+    owner = owner_of(invitation.course)
     if not isinstance(request.user, User):
-        return sign_up_first(request, title=title)
+        return sign_up_first(request, title=owner.subject.title)
     if request.method == "POST":
         seat = staff.accept(request.user, token, now=now)
-        onward = "manage" if seat.course.hidden else "course"
-        return redirect_with_message(request, "You are on the staff.", onward, seat.subject.slug)
-    return render(request, "courses/join_staff.html", {"invitation": invitation, "title": title})
+        return redirect_with_message(
+            request, "You are on the staff.", owner.staff_route, seat.subject.slug
+        )
+    return render(request, "courses/join_staff.html", {"invitation": invitation, "owner": owner})
 
 
 @require_POST

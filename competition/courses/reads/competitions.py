@@ -7,14 +7,15 @@ from competition.access import CourseSeat, Seat
 from competition.core.reads.students import Student, by_name
 from competition.core.rules import schedule
 from competition.models import Course, Phase, Role
+from competition.owners import owner_of
 
 
 def course_of(seat: Seat) -> Course | None:
     """The competition's course, if the viewer can open its page."""
-    if not seat.viewer.is_authenticated or seat.course.hidden:
+    if not (seat.viewer.is_authenticated and (course := owner_of(seat.course).shared_course)):
         return None
-    attends = seat.is_staff or access.attended_courses(seat.user).filter(pk=seat.course.pk).exists()
-    return seat.course if attends else None
+    attends = seat.is_staff or access.attended_courses(seat.user).filter(pk=course.pk).exists()
+    return course if attends else None
 
 
 def seats_in(seat: CourseSeat) -> list[Seat]:

@@ -12,6 +12,7 @@ from competition.courses.rules.changes import Change, Changes, StudentLoss
 from competition.courses.rules.class_list import key
 from competition.grading.reads.differences import Regrouping
 from competition.models import Competition, Course
+from competition.owners import owner_of
 from scoring.tables.messages import some
 
 
@@ -97,10 +98,11 @@ def _campus_ties(
 def _named(course: Course, found: Sequence[Regrouping], changes: Changes) -> list[StudentLoss]:
     renamed = {c.entry.pk: c.values for c in changes.changed if c.entry}
     named: dict[str, StudentLoss] = {}
+    choosable = owner_of(course).choosable(one.competition for one in found)
     for one in found:
-        where = "" if course.hidden else f"in {one.competition.slug}, "
+        where = f"in {one.competition.slug}, " if one.competition in choosable else ""
         told = [(each.student, each.changes) for each in one.differences]
-        if schedule.is_revealed(one.competition) and not course.hidden:
+        if one.competition in choosable and schedule.is_revealed(one.competition):
             told += [(student, ["dropped, so no grade is left"]) for student in one.dropped]
         for student, (first, *rest) in told:
             known = {"name": student.name, "student_id": student.student_id}

@@ -8,7 +8,8 @@ from competition.core.rules.sorting import alphabetical
 from competition.errors import Conflict, Forbidden, NotFound, SignInRequired
 from competition.infra import sheets
 from competition.infra.sheets import Sheet
-from competition.models import Course, Job, KeptLink, Participant, Phase, Role, RosterEntry
+from competition.models import Course, Job, KeptLink, Role, RosterEntry
+from competition.owners import owner_of
 
 
 def waiting(course: Course) -> QuerySet[RosterEntry]:
@@ -18,12 +19,7 @@ def waiting(course: Course) -> QuerySet[RosterEntry]:
         .exclude(user=None, participants__isnull=False)
         .order_by("pk")
     )
-    if not course.hidden:
-        return listed.filter(user=None)
-    joined = Participant.objects.filter(competition__course=course, user__isnull=False).values(
-        "user"
-    )
-    return listed.exclude(user__in=joined)
+    return owner_of(course).not_joined(listed)
 
 
 def unmailed(course: Course) -> QuerySet[RosterEntry]:
@@ -33,11 +29,6 @@ def unmailed(course: Course) -> QuerySet[RosterEntry]:
 def last_mailing(course: Course) -> Job | None:
     own = Q(competition__course=course) | Q(payload__course=course.pk)
     return Job.objects.filter(own, kind=Job.Kind.INVITE).order_by("pk").last()
-
-
-def links_work(course: Course) -> bool:
-    """A course's work at once, and a lone competition's from its launch on."""
-    return not course.hidden or course.competitions.filter(phase=Phase.LAUNCHED).exists()
 
 
 def link(entry: RosterEntry, *, base_url: str) -> str:
@@ -77,9 +68,9 @@ def entry_for_link(token: str, viewer: Viewer) -> RosterEntry:
             "This invitation belongs to another account. Sign in with that one, "
             "or ask your instructor for a new link."
         )
+    owner = owner_of(found.course)
     if found.dropped:
-        kind = "competition" if found.course.hidden else "course"
-        raise Forbidden(f"You are no longer on this {kind}'s roster. Ask your instructor.")
-    if not links_work(found.course):
+        raise Forbidden(f"You are no longer on this {owner.noun}'s roster. Ask your instructor.")
+    if not owner.links_work():
         raise Forbidden("This competition is not launched yet. Keep the link and come back.")
     return found

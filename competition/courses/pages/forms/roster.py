@@ -9,6 +9,7 @@ from competition.core.rules import schedule
 from competition.courses.rules.changes import Changes
 from competition.http.forms import EditForm
 from competition.models import Competition, Course, User
+from competition.owners import owner_of
 from scoring.tables.messages import some
 
 
@@ -48,9 +49,10 @@ class ApplyForm(EditForm):
         initial = {"roster_only": plan.roster_only, "teams_fixed": plan.teams_fixed}
         scope = {"competitions": [competition.slug for competition in plan.applies_to]}
         super().__init__(initial={**initial, **scope}, **options)
-        offered = [_as_choice(one) for one in course.competitions.order_by("closes_at", "pk")]
+        choosable = owner_of(course).choosable(course.competitions.order_by("closes_at", "pk"))
+        offered = [_as_choice(one) for one in choosable]
         self.fields["competitions"].choices = offered  # type: ignore[attr-defined]
-        if course.hidden or not offered:
+        if not offered:
             del self.fields["competitions"]
         for name in self.SETTINGS:
             on = [one.slug for one in plan.applies_to if getattr(one, name)]
