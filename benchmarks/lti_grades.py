@@ -27,7 +27,7 @@ def prepare(platform):
     from django.utils import timezone
 
     from competition.core.actions import ledger
-    from competition.courses.actions import term
+    from competition.courses.actions import courses
     from competition.grading.actions import grading, waivers
     from competition.grading.reads import gradebook
     from competition.grading.rules.schemes import Kind, Scheme
@@ -38,7 +38,7 @@ def prepare(platform):
     from tests.world import Contest, later, person, work
 
     platform.members = [member(n) for n in range(STUDENTS)]
-    course = term.create(person("organizer", organizer=True), slug="ml", title="ML").course
+    course = courses.create(person("organizer", organizer=True), slug="ml", title="ML").course
     urls = {"members_url": f"{platform.url}/members"}
     urls["line_items_url"] = f"{platform.url}/items?type_id=7"
     link = Platform.objects.get().links.create(course=course, context_id="1", title="ML", **urls)

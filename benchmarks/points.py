@@ -36,11 +36,13 @@ def build(slug, students, submissions):
     """Return the accounts, and the running competition."""
     from django.utils import timezone
 
-    from competition.courses.actions import term
+    from competition.courses.actions import courses
     from tests.world import Contest, person, work
 
     with time_machine.travel(timezone.now() - timedelta(days=6)) as clock:
-        course = term.create(person("organizer", organizer=True), slug=slug, title="A term").course
+        course = courses.create(
+            person("organizer", organizer=True), slug=slug, title="A term"
+        ).course
         users = filling.enrol(course, students)
         names = (f"{slug}-running", f"{slug}-revealed")
         running, revealed = (Contest(name, course=slug, show_points=True) for name in names)

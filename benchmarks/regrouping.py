@@ -28,7 +28,7 @@ def class_list(seat, order, prefix):
     from tests.world import upload
 
     lines = [f"Student {n},{n},{prefix} {at // TEAM_SIZE}" for at, n in enumerate(order)]
-    return roster.read(seat, upload("\n".join(["Name,Student ID,Team", *lines])))
+    return roster.read_class_list(seat, upload("\n".join(["Name,Student ID,Team", *lines])))
 
 
 def populate(competition, per_team):

@@ -41,10 +41,10 @@ def seconds(client, address):
 
 def build(options):
 
-    from competition.courses.actions import term
+    from competition.courses.actions import courses
     from tests.world import Contest, browser, person
 
-    seat = term.create(person("organizer", organizer=True), slug="term", title="A term")
+    seat = courses.create(person("organizer", organizer=True), slug="term", title="A term")
     users = filling.enrol(seat.course, options.students)
     for number in range(options.competitions):
         play(Contest(f"task{number}", course="term"), users)

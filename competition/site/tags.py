@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from competition.access import Seat
 from competition.core.pages import board_table, header
 from competition.core.rules import copies, schedule
-from competition.courses.reads import competitions
+from competition.courses.reads import course_contents
 from competition.http import pages
 from competition.models import Competition
 from competition.models.operations import Runner
@@ -26,7 +26,7 @@ register.filter("markdown", markup.to_html)
 register.filter(schedule.is_revealed)
 register.filter(copies.practice_refusal)
 register.simple_tag(board_table.decimals_of)
-register.simple_tag(competitions.course_of)
+register.simple_tag(course_contents.course_of)
 register.simple_tag(pages.url, name="seat_url")
 register.simple_tag(next_steps.after_refusal)
 register.simple_tag(next_steps.sign_in_url)

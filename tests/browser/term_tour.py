@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from competition.accounts.actions import erasure
 from competition.core.actions import joining, running
-from competition.courses.actions import enrolment, roster, term
+from competition.courses.actions import courses, enrolment, roster
 from competition.grading.actions import grading, waivers
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from tests.courses.classes import class_list
@@ -21,9 +21,11 @@ PARTS = (
 
 def term_tour():
     teacher, forum = person("teacher", organizer=True), "https://forum.example.edu/"
-    term.create(teacher, slug="new", title="A course with nothing in it yet")
-    seat = term.create(teacher, slug="ml", title="Machine Learning, spring term", forum_url=forum)
-    roster.apply(seat, roster.read(seat, upload(class_list(5, 6) + NAMES)))
+    courses.create(teacher, slug="new", title="A course with nothing in it yet")
+    seat = courses.create(
+        teacher, slug="ml", title="Machine Learning, spring term", forum_url=forum
+    )
+    roster.apply(seat, roster.read_class_list(seat, upload(class_list(5, 6) + NAMES)))
     first, second, _ = (
         Contest(slug, title=title, course="ml", organizer="teacher", **settings)
         for slug, title, settings in (
@@ -67,7 +69,8 @@ def held_tour(teacher):
     contest.merge("ann", "bob")
     erasure.delete_own_account(person("dee"), confirm="dee")
     roster.apply(
-        contest.staff, roster.read(contest.staff, upload("Name,Email,Student ID\n" + NAMES))
+        contest.staff,
+        roster.read_class_list(contest.staff, upload("Name,Email,Student ID\n" + NAMES)),
     )
     running.edit(contest.staff, show_points=True, now=timezone.now())
     contest.reveal()

@@ -20,11 +20,15 @@ def class_list(*numbers, teams=None):
 
 
 def preview(contest, text, **options):
-    return roster.preview(contest.staff, roster.read(contest.staff, upload(text)), **options)
+    return roster.preview(
+        contest.staff, roster.read_class_list(contest.staff, upload(text)), **options
+    )
 
 
 def apply(contest, text, **options):
-    return roster.apply(contest.staff, roster.read(contest.staff, upload(text)), **options)
+    return roster.apply(
+        contest.staff, roster.read_class_list(contest.staff, upload(text)), **options
+    )
 
 
 def entry(contest, number):

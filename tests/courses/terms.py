@@ -1,6 +1,6 @@
 """A course of several competitions, driven through the API."""
 
-from competition.courses.actions import term
+from competition.courses.actions import courses
 from tests.calls import Calls
 from tests.courses.classes import class_list, rows
 from tests.world import Contest, person, upload
@@ -9,7 +9,9 @@ from tests.world import Contest, person, upload
 class Term:
     def __init__(self, slug="ml", organizer="organizer"):
         self.slug, self.organizer = slug, organizer
-        self.course = term.create(person(organizer, organizer=True), slug=slug, title="ML").course
+        self.course = courses.create(
+            person(organizer, organizer=True), slug=slug, title="ML"
+        ).course
         self.calls, self.at = Calls(organizer), f"/courses/{slug}/"
 
     def add(self, slug, **options):

@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 from django.utils import timezone
 
 from competition.core.actions import joining, running
-from competition.courses.actions import enrolment, roster, term
+from competition.courses.actions import courses, enrolment, roster
 from competition.grading.actions import grading, waivers
 from competition.grading.rules import schemes
 from competition.grading.rules.schemes import Kind, Scheme
@@ -26,8 +26,8 @@ ML = "/api/v1/courses/ml/"
 @pytest.fixture
 def course(db):
     """Three students on one roster. The third never comes."""
-    seat = term.create(person("organizer", organizer=True), slug="ml", title="Learning")
-    roster.apply(seat, roster.read(seat, upload(class_list(1, 2, 3))))
+    seat = courses.create(person("organizer", organizer=True), slug="ml", title="Learning")
+    roster.apply(seat, roster.read_class_list(seat, upload(class_list(1, 2, 3))))
     return seat
 
 
@@ -123,7 +123,9 @@ def test_a_platforms_file_counts_no_point_twice_and_has_no_empty_cell(course, na
 
 def test_a_student_who_leaves_keeps_their_points_but_is_not_sent_to_moodle(course):
     finish(play(task("one")))
-    roster.apply(course, roster.read(course, upload(class_list(1, 3))), allow_losses=True)
+    roster.apply(
+        course, roster.read_class_list(course, upload(class_list(1, 3))), allow_losses=True
+    )
 
     left = exported(course)[1]
 
@@ -232,7 +234,7 @@ def test_a_copy_shifts_every_date_by_the_wall_clock_and_has_no_people(course):
 def test_a_course_is_deleted_with_its_competitions_but_not_with_their_copies(course):
     play(task("one")).reveal()
     day = timezone.localdate() + timedelta(days=200)
-    term.copy_for_next_term(
+    courses.copy_for_next_term(
         course, slug="next", title="Next", first_deadline=day, now=timezone.now()
     )
     tab = Tab(browser(course.user), "/courses/ml/manage/delete/")

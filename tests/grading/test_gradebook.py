@@ -210,7 +210,7 @@ def test_the_archive_has_every_file_as_sent_under_a_safe_name(course):
 
 def test_a_student_exports_their_own_data_and_nobody_elses(course):
     def exported(name):
-        packed = unzipped(export.of_account(person(name)).chunks(files.record_loss))
+        packed = unzipped(export.account_archive(person(name)).chunks(files.record_loss))
         text = packed.pop("account.json").decode()
         return packed, text, json.loads(text)
 

@@ -12,7 +12,7 @@ from competition.accounts.actions import erasure
 from competition.accounts.reads import export
 from competition.core.actions import running, teams
 from competition.courses.actions import enrolment, moving, staff
-from competition.courses.reads import exports as term_exports
+from competition.courses.reads import gradebook_files
 from competition.errors import Conflict, Forbidden
 from competition.grading.actions import grading, waivers
 from competition.grading.reads import exports, gradebook, own
@@ -133,7 +133,7 @@ def test_an_account_s_export_has_its_marks_and_override_once_they_are_shown(db):
     grading.override(contest.staff, key, points=9, reason="For staff alone.")
 
     def exported():
-        packed = unzipped(export.of_account(person("student1")).chunks(files.record_loss))
+        packed = unzipped(export.account_archive(person("student1")).chunks(files.record_loss))
         return packed["account.json"].decode()
 
     assert json.loads(exported())["points"] == []
@@ -166,13 +166,17 @@ def test_a_missing_mark_reaches_no_platform_as_a_zero(db):
     for name in (exports.CANVAS, exports.MOODLE):
         assert column(exports.export(contest.staff, name), "Shakeup hw") == ["100", "0"]
         for total, head in ((False, "Shakeup hw"), (True, "Shakeup ml total")):
-            assert column(term_exports.export(course, name, total=total), head) == ["100", "0"]
+            assert column(gradebook_files.export(course, name, total=total), head) == ["100", "0"]
     for part, expected in (("1", ["100", "100", "0"]), ("2", ["0", "0"])):
         alone = exports.export(contest.staff, exports.CANVAS, part=part)
         assert column(alone, f"Shakeup hw-part-{part}") == expected
     whole = exports.export(contest.staff, exports.WHOLE_CSV)
     assert column(whole, "mark_missing") == ["no", "yes", "no"]
-    assert column(term_exports.export(course, exports.WHOLE_CSV), "provisional") == ["", "hw", ""]
+    assert column(gradebook_files.export(course, exports.WHOLE_CSV), "provisional") == [
+        "",
+        "hw",
+        "",
+    ]
 
 
 def test_an_override_follows_a_student_to_a_new_line_and_outlasts_their_account(contest):

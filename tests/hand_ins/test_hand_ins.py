@@ -222,7 +222,7 @@ def test_exports_and_deletions_include_hand_ins(asking):
     asking.merge("ann", "bob")
     (ours,), (hers,) = send(asking, "bob", "ours"), send(asking, "eve", "hers")
 
-    exported = unzipped(export.of_account(person("eve")).chunks(files.record_loss))
+    exported = unzipped(export.account_archive(person("eve")).chunks(files.record_loss))
     assert hers.sha256 in exported.pop("account.json").decode()
     assert list(exported.values()) == [b"hers"]
     for name in ("bob", "eve"):

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from competition.accounts.actions import erasure
 from competition.core.actions import deletion
-from competition.courses.actions import term
+from competition.courses.actions import courses
 from competition.grading.actions import grading
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.lti.reads import keys
@@ -64,7 +64,7 @@ def test_a_launch_after_deleting_a_competition_an_account_and_the_course(platfor
     assert page.request["PATH_INFO"] == f"/courses/{linked.course.slug}/"
     erasure.delete_own_account(person("student1"), confirm="student1")
     assert signed_in(as_new(platform, "student1")) == linked.course.roster.get().user
-    term.delete_course(linked.seat, confirm=linked.course.slug)
+    courses.delete_course(linked.seat, confirm=linked.course.slug)
     work()
     assert "has not set up" in arrive(platform, "student1").text
 

@@ -6,7 +6,7 @@ import time_machine
 from django.utils import timezone
 
 from competition.core.actions import repairs
-from competition.courses.actions import term
+from competition.courses.actions import courses
 from competition.grading.actions import grading
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.lti.jobs import platforms
@@ -185,6 +185,6 @@ def test_a_rescore_is_sent_only_once_it_is_final(platform, linked, contest):
         work()
     assert platform.grades("contest") == {"s1": 4, "s2": 10, "s3": 0}
 
-    term.delete_course(linked.seat, confirm=linked.course.slug)
+    courses.delete_course(linked.seat, confirm=linked.course.slug)
     work()
     assert not Delivery.objects.exists()

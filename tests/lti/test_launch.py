@@ -6,7 +6,7 @@ from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.test import Client
 
 from competition.accounts.actions import passwords
-from competition.courses.actions import roster, term
+from competition.courses.actions import courses, roster
 from competition.errors import Forbidden
 from competition.models import Course, Role, User
 from tests.courses.classes import class_list
@@ -39,8 +39,8 @@ def test_an_instructor_gets_a_course_and_creates_competitions_only_there(platfor
 
 
 def test_an_instructor_links_only_a_course_of_their_own(platform):
-    term.create(person("other", organizer=True), slug="theirs", title="Theirs")
-    term.create(person("ada", organizer=True), slug="mine", title="Mine")
+    courses.create(person("other", organizer=True), slug="theirs", title="Theirs")
+    courses.create(person("ada", organizer=True), slug="mine", title="Mine")
     page = connect(arrive(platform, "ada", role="staff"), person("ada"))
     assert "valid choice" in press(page, slug="theirs").text
     assert press(page, slug="mine").request["PATH_INFO"] == "/courses/mine/"
@@ -112,7 +112,7 @@ def test_neither_an_address_nor_an_open_session_gives_away_an_account(platform, 
 
 
 def test_a_student_of_the_uploaded_roster_becomes_that_student(platform, linked):
-    roster.apply(linked.seat, roster.read(linked.seat, upload(class_list(1, 2, 3))))
+    roster.apply(linked.seat, roster.read_class_list(linked.seat, upload(class_list(1, 2, 3))))
     by_id = {"email_address": None, "claims": {f"{CLAIM}lis": {"person_sourcedid": "002"}}}
     users = [signed_in(as_new(platform, "student1")), signed_in(as_new(platform, "x", **by_id))]
     assert [entry.user for entry in linked.course.roster.order_by("pk")] == [*users, None]
@@ -124,7 +124,7 @@ def test_a_student_of_the_uploaded_roster_becomes_that_student(platform, linked)
 
 
 def test_a_student_who_used_the_invitation_connects_that_account(platform, linked):
-    roster.apply(linked.seat, roster.read(linked.seat, upload(class_list(1))))
+    roster.apply(linked.seat, roster.read_class_list(linked.seat, upload(class_list(1))))
     linked.course.roster.update(user=person("mine"))
     page = arrive(platform, "student1")
     assert press(page).status_code == 409

@@ -26,7 +26,9 @@ def five(platform, linked):
 
 
 def test_on_request_all_pages_are_previewed_and_then_applied(platform, linked):
-    roster.apply(linked.seat, roster.read(linked.seat, upload(class_list(1, 9, teams="AA"))))
+    roster.apply(
+        linked.seat, roster.read_class_list(linked.seat, upload(class_list(1, 9, teams="AA")))
+    )
     platform.members = [
         member(1, name="student1 Lovelace"),
         member(2, roles=["Learner"], user_id=2),
@@ -101,7 +103,7 @@ def test_a_drop_that_costs_work_waits_while_newcomers_are_added(platform, five):
 
 def test_an_uploaded_student_is_neither_dropped_nor_doubled_unasked(platform, linked):
     listed = upload("Name,Student ID\nstudent1,001\nAuditor,002\n")
-    roster.apply(linked.seat, roster.read(linked.seat, listed))
+    roster.apply(linked.seat, roster.read_class_list(linked.seat, listed))
     platform.members = [member(1), member(2)]
     after(1)
     after(2)

@@ -25,8 +25,8 @@ from competition.core.actions import joining, recovery, repairs, running, submis
 from competition.core.jobs import handlers, leases, score, sweep
 from competition.core.reads import boards, history
 from competition.core.rules import finals
-from competition.courses.actions import enrolment, moving, roster, staff, term
-from competition.courses.reads import exports as term_exports
+from competition.courses.actions import courses, enrolment, moving, roster, staff
+from competition.courses.reads import gradebook_files
 from competition.errors import Refused
 from competition.grading.actions import grading, marks, waivers
 from competition.grading.reads import exports, gradebook, own
@@ -109,7 +109,7 @@ class Product:
         self.organizer = person("organizer", organizer=True)
         self.admin, _ = User.objects.get_or_create(username="admin", is_superuser=True)
         for course in ("course", "second"):
-            term.create(self.organizer, slug=f"{slug}-{course}", title=course)
+            courses.create(self.organizer, slug=f"{slug}-{course}", title=course)
         earlier = {"course": f"{slug}-second", "closes_at": START + DAY, "max_team_size": 4}
         self.earlier = Contest(f"{slug}-earlier", **earlier)
         contest = Contest(slug, launch=False, closes_at=DEADLINE, daily_limit=1000)
@@ -263,7 +263,7 @@ class Product:
     def roster(self, cells, column, applies, sets_teams):
         """Return whom the preview names."""
         seat = self.staff
-        given = roster.read(seat, _class_list(cells, column=column))
+        given = roster.read_class_list(seat, _class_list(cells, column=column))
         options = {"teams_fixed": sets_teams, "competitions": [self.slug] if applies else []}
         plan = roster.preview(seat, given, **options)
         roster.apply(
@@ -332,7 +332,7 @@ class Product:
         if not self.staff.course.hidden:
             raise Refusal("It is in a course.")
         if lines:
-            given = roster.read(course, _class_list(dict.fromkeys(lines), column=False))
+            given = roster.read_class_list(course, _class_list(dict.fromkeys(lines), column=False))
             roster.apply(course, given, roster_only=False)
         for line, account in accounts.items():
             enrolment.claim(person(account), course.course.roster.get(name=line).token)
@@ -630,7 +630,7 @@ class Product:
         try:
             if of_term:
                 course = access.course_seat(self.organizer, seat.course.slug)
-                sheet = term_exports.export(course, exports.CANVAS)
+                sheet = gradebook_files.export(course, exports.CANVAS)
             else:
                 sheet = exports.export(seat, exports.CANVAS)
         except Refused:

@@ -48,7 +48,7 @@ def lone_competitions():
 
     running = Contest("running", ladder=True, closes_at=NEVER)
     listed = upload("Name,Student ID\nStudent One,001\nStudent Two,002\n")
-    roster.apply(running.staff, roster.read(running.staff, listed))
+    roster.apply(running.staff, roster.read_class_list(running.staff, listed))
     entry = running.competition.course.roster.get(student_id="001")
     enrolment.claim(person("student1"), entry.token, team_name="student1")
     running.submit("student1", public_wrong=12, private_wrong=12)

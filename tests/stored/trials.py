@@ -78,7 +78,7 @@ class Upgraded:
         rows = [(one.name, one.email, one.student_id, one.roster_team) for one in lines]
         csv.writer(text).writerows([("Name", "Email", "Student ID", "Team"), *rows])
         seat = self.staff
-        given = roster.read(seat, upload(text.getvalue()))
+        given = roster.read_class_list(seat, upload(text.getvalue()))
         options = {"teams_fixed": seat.competition.teams_fixed, "competitions": [self.slug]}
         plan = roster.preview(seat, given, **options)
         roster.apply(seat, given, allow_drops=True, allow_losses=bool(plan.losses), **options)

@@ -26,7 +26,7 @@ from competition.models import (
 from competition.owners import owner_of
 
 
-def why_needed(user: User) -> str | None:
+def why_user_cannot_delete(user: User) -> str | None:
     """Why only the administrator may delete the account now, or None if its owner may."""
     reasons = (subject.why_account_is_needed(user) for subject in hooks.subjects())
     reason = next(filter(None, reasons), None)
@@ -37,7 +37,7 @@ def why_needed(user: User) -> str | None:
 def delete_own_account(by: Viewer, *, confirm: str) -> None:
     user = signed_in(by)
     courses = _lock_courses(user)
-    if reason := why_needed(user):
+    if reason := why_user_cannot_delete(user):
         raise Conflict(reason)
     _delete(user, courses, confirm=confirm)
 

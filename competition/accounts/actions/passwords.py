@@ -33,7 +33,7 @@ def _may_reset(by: User, user: User) -> bool:
     return bool(theirs) and theirs <= set(by.staff_roles.values_list("course", flat=True))
 
 
-def _who_else(user: User) -> str:
+def _why_staff_cannot_reset(user: User) -> str:
     """Why staff cannot reset this account, and what gets its owner back in."""
     if SocialAccount.objects.filter(user=user).exists():
         return f"{user.username} needs no password here. Have them sign in through the campus."
@@ -60,7 +60,7 @@ def token_from_staff(seat: AnySeat, user_id: int) -> str:
     if user is None:
         raise NotFound("There is no such student here.")
     if not _may_reset(seat.user, user):
-        raise Forbidden(_who_else(user))
+        raise Forbidden(_why_staff_cannot_reset(user))
     audit.record_in_course(seat, f"Made a password-reset link for {user.username}.")
     return _token(user, by=seat.user)
 

@@ -80,7 +80,7 @@ def delete_own_account(request: HttpRequest) -> HttpResponse:
             erasure.delete_own_account(user, **form.cleaned_data)
             logout(request)
             return redirect_with_message(request, "Your account is deleted.", "home")
-    refusal = None if form.is_bound else erasure.why_needed(user)
+    refusal = None if form.is_bound else erasure.why_user_cannot_delete(user)
     context = {"form": form, "account": user, "refusal": refusal}
     return render(request, "accounts/delete.html", context)
 
@@ -97,7 +97,7 @@ def fill_snippets(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 @require_safe
 def export_account(request: HttpRequest) -> StreamingHttpResponse:
-    return generated.archive(export.of_account(access.signed_in(request.user)))
+    return generated.archive(export.account_archive(access.signed_in(request.user)))
 
 
 urlpatterns = [

@@ -20,7 +20,7 @@ ACCOUNT_FIELDS = (
 )
 
 
-def of_account(user: User) -> Archive:
+def account_archive(user: User) -> Archive:
     """`account.json`, which has no secrets, and the files that the person sent."""
     person = _person(user)
     lists = {"submissions": list(_submissions(user))}

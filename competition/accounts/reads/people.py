@@ -21,7 +21,7 @@ class Person:
 
 
 @dataclass(frozen=True)
-class Hosted:
+class HostedCompetition:
     competition: Competition
     is_organized_by_viewer: bool
 
@@ -52,12 +52,14 @@ def _by_role_and_name(users: QuerySet[User]) -> list[int]:
     return sorted(keys, key=keys.__getitem__)
 
 
-def all_competitions(viewer: Viewer) -> Listing[Hosted]:
+def all_competitions(viewer: Viewer) -> Listing[HostedCompetition]:
     """The latest deadline first."""
     own = access.places_of(access.administrator(viewer)).filter(role=Role.ORGANIZER)
     organized = set(own.values_list("competition", flat=True))
     found = Competition.objects.exclude(phase=Phase.DELETED).order_by("-closes_at", "pk")
-    return Listing(found, lambda competition: Hosted(competition, competition.pk in organized))
+    return Listing(
+        found, lambda competition: HostedCompetition(competition, competition.pk in organized)
+    )
 
 
 def tokens(user: User) -> list[Token]:

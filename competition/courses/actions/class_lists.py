@@ -40,7 +40,7 @@ def interpret(
     file: ListFile, *, assigned: Mapping[str, str] | None = None, mail_domain: str = ""
 ) -> ClassList:
     with inputs.refusing("columns"):
-        columns.check(file.cells, assigned or {})
+        columns.check_assigned(file.cells, assigned or {})
     if mail_domain := mail_domain.strip().removeprefix("@"):
         with inputs.refusing("mail_domain"):
             DomainNameValidator(message="Give a domain such as example.edu.")(mail_domain)

@@ -16,7 +16,7 @@ from competition.core.actions import audit, joining, ledger, locks
 from competition.core.rules import schedule
 from competition.courses.actions import roster_teams
 from competition.courses.reads import invitations
-from competition.courses.rules.class_list import key
+from competition.courses.rules.class_list import match_key
 from competition.errors import Conflict, NotFound
 from competition.infra import dispatch
 from competition.models import (
@@ -36,7 +36,7 @@ from competition.owners import owner_of
 CORRECTION = "The roster changed who is on the boards."
 
 
-def why_not(user_id: int, entry: RosterEntry) -> str | None:
+def why_cannot_tie(user_id: int, entry: RosterEntry) -> str | None:
     """Why this account cannot be this student, or None if it can."""
     if entry.course.staff.filter(user=user_id).exists():
         return "This account is on the staff, so it cannot be a student's."
@@ -48,7 +48,7 @@ def why_not(user_id: int, entry: RosterEntry) -> str | None:
 
 def _tie(course: Course, entry: RosterEntry, user_id: int) -> None:
     """Give a free entry to the account, which keeps whatever it has done so far."""
-    if reason := why_not(user_id, entry):
+    if reason := why_cannot_tie(user_id, entry):
         raise Conflict(reason)
     # A student whose every identifier has changed was dropped, and added as somebody new.
     entry.replaces = course.roster.filter(user=user_id).first()
@@ -104,7 +104,7 @@ def claim(user: User, token: str, *, team_name: str = "") -> AnySeat:
 
 def free_entries(address: str) -> QuerySet[RosterEntry]:
     free = RosterEntry.objects.filter(user=None, dropped=False, email__iexact=address)
-    return free.filter(pk__in=[entry.pk for entry in free if key(entry.email) == address])
+    return free.filter(pk__in=[entry.pk for entry in free if match_key(entry.email) == address])
 
 
 def match_address(user: User, address: str) -> None:
@@ -113,14 +113,14 @@ def match_address(user: User, address: str) -> None:
         with transaction.atomic():
             course = locks.course(found.course_id)
             entry = free_entries(address).filter(pk=found.pk).first()
-            if entry and not why_not(user.pk, entry):
+            if entry and not why_cannot_tie(user.pk, entry):
                 _take_place(course, entry, user.pk)
 
 
 def tie_by_address(course: Course, accounts: Mapping[str, int]) -> None:
     """Give a locked course's free entries to these accounts."""
     for entry in course.roster.filter(user=None, dropped=False) if accounts else ():
-        if user_id := accounts.get(key(entry.email)):
+        if user_id := accounts.get(match_key(entry.email)):
             _tie(course, entry, user_id)
 
 

@@ -10,7 +10,7 @@ from competition.core.actions import audit, drafts, ledger, locks
 from competition.core.reads.students import keys
 from competition.courses.actions import staff
 from competition.courses.reads import moving
-from competition.courses.reads.moving import Match, Move
+from competition.courses.reads.moving import Match, MovePlan
 from competition.errors import Conflict
 from competition.grading.actions import points
 from competition.infra import bulk
@@ -29,8 +29,8 @@ from competition.models.fields import new_token
 from competition.owners import owner_of
 
 
-def preview(seat: Seat, slug: str) -> Move:
-    return moving.work_out(seat.competition, _target(seat, slug))
+def preview(seat: Seat, slug: str) -> MovePlan:
+    return moving.plan_move(seat.competition, _target(seat, slug))
 
 
 def _target(seat: Seat, slug: str) -> Course:
@@ -41,14 +41,14 @@ def _target(seat: Seat, slug: str) -> Course:
 
 
 @transaction.atomic
-def move(seat: Seat, slug: str, *, basis: str | None = None) -> Move:
+def move(seat: Seat, slug: str, *, basis: str | None = None) -> MovePlan:
     """With a preview's `basis`, do just what that one showed."""
     own, target = seat.course.pk, _target(seat, slug).pk
     locked = {pk: locks.course(pk) for pk in sorted((own, target))}
     former, course = locked[own], locked[target]
     locks.competitions_of(course)
     competition = locks.everything(seat.competition.pk)
-    plan = moving.work_out(competition, course)
+    plan = moving.plan_move(competition, course)
     if plan.obstacles:
         raise Conflict(" ".join(plan.obstacles[:3]))
     if basis not in (None, plan.basis):
@@ -67,7 +67,7 @@ def move(seat: Seat, slug: str, *, basis: str | None = None) -> Move:
     return plan
 
 
-def _move_roster(competition: Competition, course: Course, plan: Move) -> None:
+def _move_roster(competition: Competition, course: Course, plan: MovePlan) -> None:
     teams = dict.fromkeys(course.roster.values_list("pk", flat=True), "")
     is_first = not teams
     teams |= {match.theirs.pk: match.own.team_name for match in plan.matched}

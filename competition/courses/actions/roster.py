@@ -13,10 +13,10 @@ from competition.core import hooks
 from competition.core.actions import audit, inputs, ledger, locks
 from competition.core.rules import roster
 from competition.courses.actions import class_lists, enrolment, roster_teams
-from competition.courses.reads import effects
-from competition.courses.rules import changes
-from competition.courses.rules.changes import Changes
-from competition.courses.rules.class_list import LABELS, ClassList, Listed, key
+from competition.courses.reads import roster_effects
+from competition.courses.rules import roster_changes
+from competition.courses.rules.class_list import LABELS, ClassList, ListedStudent, match_key
+from competition.courses.rules.roster_changes import Changes
 from competition.errors import Conflict
 from competition.infra import bulk
 from competition.models import (
@@ -32,14 +32,14 @@ from competition.models.fields import new_token
 from scoring.tables.messages import some
 
 
-def read(seat: AnySeat, file: "File[Any]") -> ClassList:
+def read_class_list(seat: AnySeat, file: "File[Any]") -> ClassList:
     return class_lists.interpret(class_lists.load(seat, file))
 
 
 def as_stored(course: Course) -> ClassList:
     """A list that changes no line. Without a team column, each competition has its own teams."""
     entries = course.roster.filter(dropped=False).order_by("pk").values_list("pk", flat=True)
-    listed = [Listed(line, {}, pk) for line, pk in enumerate(entries, start=1)]
+    listed = [ListedStudent(line, {}, pk) for line, pk in enumerate(entries, start=1)]
     return ClassList(listed, columns={}, notes=[], ignored_columns=[], left_out=[])
 
 
@@ -52,7 +52,7 @@ def preview(
 ) -> Changes:
     every = list(seat.course.competitions.order_by("pk"))
     plan = _match(seat.course, given, _scope(seat, every, competitions))
-    return effects.work_out(seat.course, every, plan, teams_fixed=teams_fixed).changes
+    return roster_effects.plan_upload(seat.course, every, plan, teams_fixed=teams_fixed).changes
 
 
 def _scope(
@@ -65,7 +65,7 @@ def _scope(
 
 def _match(course: Course, given: ClassList, scope: list[Competition]) -> Changes:
     with inputs.refusing("file"):
-        return changes.work_out(course, given, applies_to=scope)
+        return roster_changes.compare(course, given, applies_to=scope)
 
 
 def apply(
@@ -83,20 +83,20 @@ def apply(
     """Make the class list the roster. With a preview's `basis`, do just what that one showed."""
     # Working it out is slow, so it is done before the lock, and only checked under it.
     every = list(seat.course.competitions.order_by("pk"))
-    state = _state(seat.course, every)
+    state = _preview_inputs(seat.course, every)
     plan = _match(seat.course, given, _scope(seat, every, competitions))
-    found = effects.work_out(seat.course, every, plan, teams_fixed=teams_fixed)
+    found = roster_effects.plan_upload(seat.course, every, plan, teams_fixed=teams_fixed)
     with transaction.atomic():
         course = locks.course(seat.course.pk)
         every = [locks.everything(one.pk) for one in locks.competitions_of(course)]
         scope = _scope(seat, every, competitions)
-        is_same_list = (changes.roster_digest(course), scope) == (
+        is_same_list = (roster_changes.roster_digest(course), scope) == (
             plan.roster_digest,
             plan.applies_to,
         )
-        if not (is_same_list and _state(course, every) == state):
+        if not (is_same_list and _preview_inputs(course, every) == state):
             plan = plan if is_same_list else _match(course, given, scope)
-            found = effects.work_out(course, every, plan, teams_fixed=teams_fixed)
+            found = roster_effects.plan_upload(course, every, plan, teams_fixed=teams_fixed)
         plan = found.changes
         _require_confirmed(plan, basis=basis, allow_drops=allow_drops, allow_losses=allow_losses)
         cause = change_causes.by_staff(seat.user, "The roster was changed.")
@@ -104,7 +104,7 @@ def apply(
             if plan.has_team_column:
                 _keep_versions(course, every, plan)
             _store(course, plan)
-            _set_rules(course, scope, plan, roster_only=roster_only, teams_fixed=teams_fixed)
+            _store_settings(course, scope, plan, roster_only=roster_only, teams_fixed=teams_fixed)
             enrolment.tie_by_address(course, found.ties)
             for one in found.regroupings:
                 writes[one.competition.pk].regroup(one.plan)
@@ -118,7 +118,7 @@ def apply(
     return plan
 
 
-def _state(course: Course, every: Sequence[Competition]) -> list[object]:
+def _preview_inputs(course: Course, every: Sequence[Competition]) -> list[object]:
     """It changes with every write, file and account that a preview rests on."""
     files = (model._default_manager.filter(competition__in=every) for model in hooks.file_models())
     return [
@@ -153,7 +153,7 @@ def _require_confirmed(
         )
 
 
-def _set_rules(
+def _store_settings(
     course: Course,
     scope: Sequence[Competition],
     plan: Changes,
@@ -196,17 +196,21 @@ def _store(course: Course, plan: Changes) -> None:
     RosterEntry.objects.bulk_create(
         RosterEntry(
             course=course,
-            **{changes.attribute(field): text for field, text in change.values.items()},
+            **{
+                roster_changes.entry_attribute(field): text for field, text in change.values.items()
+            },
         )
         for change in plan.added
     )
     old = [(c.entry, c.values) for c in plan.changed + plan.restored if c.entry]
     for field in LABELS:
-        name = changes.attribute(field)
+        name = roster_changes.entry_attribute(field)
         texts = [(values[field], e.pk) for e, values in old if values[field] != getattr(e, name)]
         bulk.update(RosterEntry, [name], texts)
     # The link may have gone to a stranger.
-    readdressed = [e for e, values in old if e.email and key(e.email) != key(values["email"])]
+    readdressed = [
+        e for e, values in old if e.email and match_key(e.email) != match_key(values["email"])
+    ]
     bulk.update(
         RosterEntry, ["token", "mailed_at"], [(new_token(), None, e.pk) for e in readdressed]
     )

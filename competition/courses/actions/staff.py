@@ -76,10 +76,10 @@ def appoint(user: User, course: Course, role: Role) -> None:
     member.save()
     for competition in locks.competitions_of(course):
         if not competition.participants.filter(user=user, role=member.role).exists():
-            _seat(user, competition, Role(member.role))
+            _add_to_staff_team(user, competition, Role(member.role))
 
 
-def _seat(user: User, competition: Competition, role: Role) -> None:
+def _add_to_staff_team(user: User, competition: Competition, role: Role) -> None:
     staff = competition.teams.get(is_staff=True)
     place, _ = Participant.objects.get_or_create(
         competition=competition, user=user, defaults={"team": staff, "role": role}

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from competition.core.api.descriptions import texts
 from competition.courses.actions import moving
-from competition.courses.reads.moving import Move
+from competition.courses.reads.moving import MovePlan
 from competition.http.api_fields import Input, OptionalBoolean, Output
 from competition.http.api_views import SeatView, operation, route
 
@@ -40,10 +40,10 @@ class Moved(Output):
     staff_links = serializers.IntegerField(help_text="Open ones, which then lead to the course.")
     obstacles = texts(help_text="While there is one, nothing can be moved.")
 
-    def get_applied(self, plan: Move) -> bool:
+    def get_applied(self, plan: MovePlan) -> bool:
         return bool(self.context["applied"])
 
-    def get_new_staff(self, plan: Move) -> list[str]:
+    def get_new_staff(self, plan: MovePlan) -> list[str]:
         return [user.username for user, _ in plan.new_staff]
 
 

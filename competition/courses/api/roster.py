@@ -13,7 +13,7 @@ from competition.core.reads import students
 from competition.core.reads.students import Progress
 from competition.core.responses import generated
 from competition.courses.actions import class_lists, enrolment, roster
-from competition.courses.api.views import PeopleView, joined, routes
+from competition.courses.api.owner_routes import OwnerView, describe_joined, routes
 from competition.courses.reads import invitations
 from competition.courses.rules.columns import FIELDS
 from competition.http.api_fields import (
@@ -142,7 +142,7 @@ class Claim(Input):
     team_name = OptionalText()
 
 
-class RosterView(PeopleView):
+class RosterView(OwnerView):
     role = Role.ASSISTANT
 
     @operation(
@@ -179,7 +179,7 @@ class RosterView(PeopleView):
         return self.respond(RosterChanges, shown)
 
 
-class ReissueView(PeopleView):
+class ReissueView(OwnerView):
     @operation("course.reissue", "Replace a student's link (organizer)", takes=Reissue, gives=Link)
     def post(self, request: Request, slug: str, entry_id: int) -> Response:
         entry = enrolment.reissue(self.seat, entry_id, **self.parse_body(Reissue))
@@ -188,7 +188,7 @@ class ReissueView(PeopleView):
         )
 
 
-class MatchView(PeopleView):
+class MatchView(OwnerView):
     @operation(
         "course.match", "Say which account is this student's (organizer)", takes=AccountMatch
     )
@@ -197,13 +197,13 @@ class MatchView(PeopleView):
         return no_content()
 
 
-class MailMergeView(PeopleView):
+class MailMergeView(OwnerView):
     @operation("course.invitations", "Links of those who have not joined (organizer)", gives=FILE)
     def get(self, request: Request, slug: str) -> HttpResponse:
         return generated.sheet(invitations.mail_merge(self.seat, base_url=links.base_url(request)))
 
 
-class MailView(PeopleView):
+class MailView(OwnerView):
     @operation(
         "course.mail", "Mail the invitations (organizer)", takes=Mailing, gives=Mailed, status=202
     )
@@ -221,7 +221,7 @@ class ClaimView(View):
     )
     def post(self, request: Request) -> Response:
         seat = enrolment.claim(self.user, **self.parse_body(Claim))
-        return Response(joined(seat, now=self.now))
+        return Response(describe_joined(seat, now=self.now))
 
 
 urlpatterns = [

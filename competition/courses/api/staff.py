@@ -10,7 +10,7 @@ from competition.accounts.api.accounts import AdministratorView
 from competition.core.api import descriptions
 from competition.core.api.descriptions import Competition
 from competition.courses.actions import staff
-from competition.courses.api.views import PeopleView, joined, routes
+from competition.courses.api.owner_routes import OwnerView, describe_joined, routes
 from competition.courses.reads import staff_links
 from competition.http.api_fields import Input, Link, Output
 from competition.http.api_views import View, no_content, operation, route
@@ -48,20 +48,20 @@ class Acceptance(Input):
     token = serializers.CharField(help_text="The last part of the invitation's link.")
 
 
-class MembersView(PeopleView):
+class MembersView(OwnerView):
     @operation("staff.list", "The staff (organizer)", lists=StaffMember)
     def get(self, request: Request, slug: str) -> Response:
         return self.respond_page(staff_links.staff(self.seat), StaffMember)
 
 
-class MemberView(PeopleView):
+class MemberView(OwnerView):
     @operation("staff.remove", "Remove somebody from the staff (organizer)")
     def delete(self, request: Request, slug: str, user_id: int) -> Response:
         staff.remove(self.seat, user_id)
         return no_content()
 
 
-class InvitationsView(PeopleView):
+class InvitationsView(OwnerView):
     @operation("staff.invitations", "Open invitations (organizer)", lists=StaffInvitation)
     def get(self, request: Request, slug: str) -> Response:
         return self.respond_page(staff_links.still_open(self.seat, now=self.now), StaffInvitation)
@@ -78,7 +78,7 @@ class InvitationsView(PeopleView):
         return self.respond(StaffInvitation, staff.invite(self.seat, role), 201)
 
 
-class InvitationView(PeopleView):
+class InvitationView(OwnerView):
     @operation("staff.revoke", "Revoke an invitation (organizer)")
     def delete(self, request: Request, slug: str, invitation_id: int) -> Response:
         staff.revoke_invitation(self.seat, invitation_id)
@@ -89,10 +89,10 @@ class AcceptView(View):
     @operation("staff.accept", "Accept an invitation", takes=Acceptance, gives=Competition)
     def post(self, request: Request) -> Response:
         seat = staff.accept(self.user, now=self.now, **self.parse_body(Acceptance))
-        return Response(joined(seat, now=self.now))
+        return Response(describe_joined(seat, now=self.now))
 
 
-class ResetLinkView(PeopleView):
+class ResetLinkView(OwnerView):
     role = Role.ASSISTANT
 
     @operation("staff.reset_link", "A password-reset link for a student (staff)", gives=Link)

@@ -5,7 +5,7 @@ from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
 
-from competition.courses.rules.class_list import key
+from competition.courses.rules.class_list import match_key
 
 
 def verified_address(answer: Mapping[str, Any]) -> str | None:
@@ -14,7 +14,7 @@ def verified_address(answer: Mapping[str, Any]) -> str | None:
         # Microsoft Entra says instead that the owner of the address's domain is verified.
         verified = claims.get("email_verified", claims.get("xms_edov"))
         if verified in (True, "true", "1") and isinstance(claims.get("email"), str):
-            return key(claims["email"]) or None
+            return match_key(claims["email"]) or None
     return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from competition.core.rules import schedule
-from competition.courses.rules import changes
+from competition.courses.rules import roster_changes
 from competition.models import Competition, Course, Participant, Role, RosterEntry, User
 
 
@@ -21,7 +21,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Move:
+class MovePlan:
     matched: list[Match]
     # Those whom the course's roster lacks, and gains.
     added: list[RosterEntry]
@@ -46,10 +46,12 @@ class Move:
     def basis(self) -> str:
         """Stands for all that a preview shows."""
         pairs = [(match.own.pk, match.theirs.pk) for match in self.matched]
-        return changes.digest([pairs, self.added, self.apart, self.new_staff, self.staff_links])
+        return roster_changes.digest(
+            [pairs, self.added, self.apart, self.new_staff, self.staff_links]
+        )
 
 
-def work_out(competition: Competition, course: Course) -> Move:
+def plan_move(competition: Competition, course: Course) -> MovePlan:
     own, theirs = (list(one.roster.order_by("pk")) for one in (competition.course, course))
     matched, added, apart = _match(own, theirs)
     roles = dict(course.staff.values_list("user", "role"))
@@ -69,7 +71,7 @@ def work_out(competition: Competition, course: Course) -> Move:
             for entry in apart
             if not entry.dropped
         ]
-    return Move(
+    return MovePlan(
         matched=matched,
         added=added,
         apart=apart,
@@ -94,15 +96,23 @@ def _match(
     taken = {match.theirs for match in matched}
     index: dict[Hashable, set[RosterEntry]] = defaultdict(set)
     for entry in theirs:
-        for known_by in changes.identifiers(changes.values_of(entry)):
+        for known_by in roster_changes.identifiers(roster_changes.values_of(entry)):
             index[known_by].add(entry)
     added, apart = [], []
     for entry in sorted((e for e in own if e.user_id not in by_account), key=lambda e: e.dropped):
-        found = {e for by in changes.identifiers(changes.values_of(entry)) for e in index[by]}
+        found = {
+            e
+            for by in roster_changes.identifiers(roster_changes.values_of(entry))
+            for e in index[by]
+        }
         found = {other for other in found if not other.dropped} or found
         if not found:
             added.append(entry)
-        elif len(found) == 1 and (other := found.pop()) not in taken and _fit(entry, other):
+        elif (
+            len(found) == 1
+            and (other := found.pop()) not in taken
+            and _can_be_one_student(entry, other)
+        ):
             matched.append(Match(entry, other))
             taken.add(other)
         else:
@@ -110,9 +120,12 @@ def _match(
     return matched, added, apart
 
 
-def _fit(own: RosterEntry, theirs: RosterEntry) -> bool:
+def _can_be_one_student(own: RosterEntry, theirs: RosterEntry) -> bool:
     two_accounts = own.user_id and theirs.user_id
-    return not (two_accounts or changes.is_somebody_else(*map(changes.values_of, (theirs, own))))
+    return not (
+        two_accounts
+        or roster_changes.is_somebody_else(*map(roster_changes.values_of, (theirs, own)))
+    )
 
 
 def _crossed_roles(competition: Competition, course: Course) -> Iterator[str]:

@@ -30,7 +30,7 @@ NO_VALUE = ("-", "–", "n/a", "#n/a")
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedStudent:
     """A student on a line of the file. `values` has only the fields that the file has."""
 
     line: int
@@ -48,7 +48,7 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class ClassList:
-    students: list[Listed]
+    students: list[ListedStudent]
     # The heading that each field was read from.
     columns: dict[str, str]
     notes: list[str]
@@ -60,14 +60,14 @@ class ClassList:
         return any(s.values.get("login") and not s.values.get("email") for s in self.students)
 
 
-def key(identifier: str) -> str:
+def match_key(identifier: str) -> str:
     """Identifiers that differ only in case are one. Look-alikes from other alphabets are not."""
     return identifier.lower() if identifier.isascii() else identifier
 
 
 def identity(field: str, identifier: str) -> str:
     """Like `key`. A roster may also hold an id or a login with the # that Brightspace adds."""
-    return key(identifier if field == "email" else identifier.removeprefix("#"))
+    return match_key(identifier if field == "email" else identifier.removeprefix("#"))
 
 
 def refuse(problems: Sequence[str]) -> None:
@@ -85,7 +85,7 @@ def interpret(
     """
     candidates = columns.candidates(file.cells, assigned or {})
     columns.require_enough(file.cells, candidates)
-    found, canvas = columns.settled(candidates), columns.is_canvas(file.cells)
+    found, canvas = columns.unambiguous(candidates), columns.is_canvas(file.cells)
     students, left_out = [], []
     for row, line in enumerate(file.lines):
         given = {field: _tidy(file.cells[column][row]) for field, column in found.items()}
@@ -96,7 +96,7 @@ def interpret(
             name = values.get("name") or next(filter(None, values.values()))
             left_out.append(LeftOut(line, name, reason))
         else:
-            students.append(Listed(line, _with_address(values, mail_domain)))
+            students.append(ListedStudent(line, _with_address(values, mail_domain)))
     if not students:
         raise InvalidFile("The file lists no students.", *_left_out_note(left_out))
     refuse([*(fault for student in students for fault in _faults(student)), *_repeats(students)])
@@ -115,7 +115,7 @@ def _left_out_note(left_out: Sequence[LeftOut]) -> Iterator[str]:
 def _column_notes(candidates: Mapping[str, Sequence[str]]) -> Iterator[str]:
     sections = candidates.get("section", [])
     if len(sections) > 1:
-        yield columns.doubt("section", sections)
+        yield columns.ambiguity_message("section", sections)
     elif sections and "team" not in candidates and plain(sections[0]) in vocabulary.GROUPS:
         yield f"{quoted(sections[0])} is read as the section. For teams, read it as the team."
 
@@ -129,7 +129,7 @@ def _participants_note(cells: columns.Cells, found: Mapping[str, str]) -> Iterat
         )
 
 
-def _address_note(students: Sequence[Listed]) -> Iterator[str]:
+def _address_note(students: Sequence[ListedStudent]) -> Iterator[str]:
     lacking = [s for s in students if s.values.get("login") and not s.values.get("email")]
     if lacking:
         yield (
@@ -139,7 +139,7 @@ def _address_note(students: Sequence[Listed]) -> Iterator[str]:
         )
 
 
-def _mixed_teams_note(students: Sequence[Listed]) -> Iterator[str]:
+def _mixed_teams_note(students: Sequence[ListedStudent]) -> Iterator[str]:
     """Each section may count its groups from 1."""
     sections = defaultdict(set)
     for student in students:
@@ -207,7 +207,7 @@ def _why_left_out(
     return None
 
 
-def _faults(student: Listed) -> Iterator[str]:
+def _faults(student: ListedStudent) -> Iterator[str]:
     values, where = student.values, f"on line {student.line}"
     if not any(map(values.get, columns.IDENTIFIERS)):
         yield f"{quoted(values.get('name', ''))} {where} has neither an address nor an id."
@@ -226,13 +226,13 @@ def _faults(student: Listed) -> Iterator[str]:
             yield f"{quoted(address)} {where} is not an e-mail address."
 
 
-def _repeats(students: Sequence[Listed]) -> Iterator[str]:
+def _repeats(students: Sequence[ListedStudent]) -> Iterator[str]:
     told = set()
     for field in columns.IDENTIFIERS:
         lines = defaultdict(list)
         for student in students:
             if text := student.values.get(field):
-                lines[key(text)].append(student.line)
+                lines[match_key(text)].append(student.line)
         for text, found in lines.items():
             if len(found) > 1 and tuple(found) not in told:
                 told.add(tuple(found))
@@ -240,7 +240,7 @@ def _repeats(students: Sequence[Listed]) -> Iterator[str]:
                 yield f"The {LABELS[field]} {quoted(text)} is on {where}. List each student once."
 
 
-def _spell_teams_alike(students: Sequence[Listed]) -> None:
+def _spell_teams_alike(students: Sequence[ListedStudent]) -> None:
     spelled: dict[str, str] = {}
     for student in students:
         if team := student.values.get("team"):

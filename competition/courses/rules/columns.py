@@ -68,17 +68,19 @@ def candidates(cells: Cells, assigned: Mapping[str, str]) -> dict[str, list[str]
     return {field: found[field] for field in FIELDS if found[field]}
 
 
-def settled(found: Mapping[str, Sequence[str]]) -> dict[str, str]:
+def unambiguous(found: Mapping[str, Sequence[str]]) -> dict[str, str]:
     return {field: columns[0] for field, columns in found.items() if len(columns) == 1}
 
 
-def doubt(field: str, columns: Sequence[str]) -> str:
+def ambiguity_message(field: str, columns: Sequence[str]) -> str:
     return f"The columns {some(columns)} could each be the {FIELDS[field]}. Say which one it is."
 
 
 def require_enough(cells: Cells, found: Mapping[str, Sequence[str]]) -> None:
     """A class list can do without sections, so a doubt about them stops nothing."""
-    if doubts := [doubt(f, names) for f, names in found.items() if names[1:] and f != "section"]:
+    if doubts := [
+        ambiguity_message(f, names) for f, names in found.items() if names[1:] and f != "section"
+    ]:
         raise InvalidFile(*doubts)
     has = f"The file's columns are {some(list(cells), 10)}."
     if not found.keys() & IDENTIFIERS:
@@ -86,7 +88,7 @@ def require_enough(cells: Cells, found: Mapping[str, Sequence[str]]) -> None:
             "Names alone cannot tell students apart. Add a column Email or Student ID, "
             f"or say which column holds one. {has}"
         )
-    if not found.keys() & NAMES and set(cells) - set(settled(found).values()):
+    if not found.keys() & NAMES and set(cells) - set(unambiguous(found).values()):
         raise InvalidFile(
             f"Call the column with the students' names Name, or say which one it is. {has}"
         )
@@ -98,7 +100,7 @@ def require_header(cells: Cells) -> None:
         raise InvalidFile("The file has no header. Add a first line such as: Name, Email.")
 
 
-def check(cells: Cells, assigned: Mapping[str, str]) -> None:
+def check_assigned(cells: Cells, assigned: Mapping[str, str]) -> None:
     for field, column in assigned.items():
         if field not in FIELDS:
             raise InvalidFile(f"A class list has no {quoted(field)}, only: {', '.join(FIELDS)}.")

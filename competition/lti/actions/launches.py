@@ -13,8 +13,8 @@ from competition.access import CourseSeat
 from competition.accounts.actions import accounts
 from competition.core.actions import audit, locks
 from competition.core.rules import places
-from competition.courses.actions import enrolment, term
-from competition.courses.rules import changes
+from competition.courses.actions import courses, enrolment
+from competition.courses.rules import roster_changes
 from competition.errors import Conflict, Forbidden
 from competition.lti.actions import appointments, grades
 from competition.lti.reads import members, messages, roles
@@ -152,7 +152,7 @@ def link_course(launch: Launch, user: User, *, slug: str) -> None:
         seat = access.course_seat(user, slug, Role.ORGANIZER)
     else:
         title = message.context_title
-        course = Course.objects.create(slug=term.free_slug(title), title=title)
+        course = Course.objects.create(slug=courses.free_slug(title), title=title)
         course.staff.create(user=user, role=Role.ORGANIZER)
         seat = CourseSeat(course, user, Role.ORGANIZER)
     try:
@@ -208,7 +208,9 @@ def admit(launch: Launch, user: User) -> tuple[CourseSeat, Competition | None]:
 def _enrol(link: CourseLink, person: Person, user: User) -> None:
     entry = members.entry_of(link, person, user_id=user.pk)
     if entry is None:
-        values = {changes.attribute(field): text for field, text in person.values.items()}
+        values = {
+            roster_changes.entry_attribute(field): text for field, text in person.values.items()
+        }
         entry = RosterEntry.objects.create(course=link.course, **{**values, "name": person.name})
     if entry.dropped:
         raise Forbidden(places.DROPPED)

@@ -11,8 +11,8 @@ from django.utils import timezone
 from competition.access import CourseSeat
 from competition.core.actions import locks
 from competition.courses.actions import roster
-from competition.courses.rules.changes import Changes
 from competition.courses.rules.class_list import ClassList
+from competition.courses.rules.roster_changes import Changes
 from competition.errors import Conflict
 from competition.infra import dispatch
 from competition.lti.actions import appointments

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q
 
-from competition.courses.rules import changes
-from competition.courses.rules.changes import Change, Changes
-from competition.courses.rules.class_list import ClassList, LeftOut, Listed
+from competition.courses.rules import roster_changes
+from competition.courses.rules.class_list import ClassList, LeftOut, ListedStudent
+from competition.courses.rules.roster_changes import Change, Changes
 from competition.errors import Conflict, Refused
 from competition.lti.rules.people import Person
 from competition.models import Participant, Role, RosterEntry
@@ -46,17 +46,21 @@ def as_class_list(link: CourseLink) -> ClassList:
         identifier
         for person in members
         if not _why_left_out(person)
-        for identifier in changes.identifiers(person.values)
+        for identifier in roster_changes.identifiers(person.values)
     )
     students, left_out = [], []
     for line, person in enumerate(members, start=1):
-        shares = any(held[identifier] > 1 for identifier in changes.identifiers(person.values))
+        shares = any(
+            held[identifier] > 1 for identifier in roster_changes.identifiers(person.values)
+        )
         twin = TWIN if shares and person.subject not in known else None
         if reason := _why_left_out(person) or twin:
             left_out.append(LeftOut(line, person.name, reason))
         else:
             nameless = {} if person.subject in known or person.values else {"name": person.name}
-            students.append(Listed(line, person.values | nameless, known.get(person.subject)))
+            students.append(
+                ListedStudent(line, person.values | nameless, known.get(person.subject))
+            )
     if not students:
         raise Refused("The platform lists no students, so the roster stays as it is.")
     twins = [one.name for one in left_out if one.reason == TWIN]
@@ -77,8 +81,10 @@ def replaced(link: CourseLink, plan: Changes) -> list[Change]:
 
 def _may_be_among(person: Person, unmatched: Iterable[RosterEntry]) -> bool:
     """Whether somebody who matches no entry could still be one of these uploaded students."""
-    name = changes.words(person.values.get("name", ""))
-    return any(not person.values or name == changes.words(entry.name) for entry in unmatched)
+    name = roster_changes.name_words(person.values.get("name", ""))
+    return any(
+        not person.values or name == roster_changes.name_words(entry.name) for entry in unmatched
+    )
 
 
 def _has_work(entry: RosterEntry) -> bool:
@@ -109,7 +115,9 @@ def unattended(link: CourseLink, plan: Changes, *, now: datetime) -> ClassList:
     for change in replaced(link, plan):
         held.add(change.line)
         absent += [change.entry] if change.entry and not change.entry.dropped else []
-    staying = [Listed(line, {}, e.pk) for line, e in enumerate(absent, start=len(members) + 1)]
+    staying = [
+        ListedStudent(line, {}, e.pk) for line, e in enumerate(absent, start=len(members) + 1)
+    ]
     return replace(given, students=[s for s in given.students if s.line not in held] + staying)
 
 
@@ -121,7 +129,7 @@ def entry_of(link: CourseLink, person: Person, *, user_id: int | None) -> Roster
     if user_id and (own := entries.filter(user=user_id, linked=None).first()):
         return own
     try:
-        found = changes.match(list(entries.all()), [Listed(1, person.values)]).get(1)
+        found = roster_changes.match(list(entries.all()), [ListedStudent(1, person.values)]).get(1)
     except InvalidFile:
         raise Conflict(f"Your id and address do not fit one student. {ASK}") from None
     if found and link.students.filter(entry=found).exists():

@@ -64,7 +64,7 @@ def upload_roster(contest, *names):
     rows = "".join(f"{name},{name}@example.edu,Red\n" for name in names)
     roster.apply(
         contest.staff,
-        roster.read(contest.staff, upload(f"Name,Email,Team\n{rows}")),
+        roster.read_class_list(contest.staff, upload(f"Name,Email,Team\n{rows}")),
         allow_losses=True,
     )
 

@@ -161,7 +161,9 @@ def shown_points(contest):
 
 WRITES = {
     "merge": lambda c: c.merge("bob", "ann"),
-    "roster": lambda c: roster.apply(c.staff, roster.read(c.staff, upload("Name,Login\nA,a\n"))),
+    "roster": lambda c: roster.apply(
+        c.staff, roster.read_class_list(c.staff, upload("Name,Login\nA,a\n"))
+    ),
     "extension": lambda c: repairs.extend_deadline(
         c.staff, c.ann.team_id, until=timezone.now() + timedelta(9), reason="x", now=timezone.now()
     ),

@@ -38,7 +38,7 @@ def test_what_scores_already_rest_on_is_fixed_once_it_is_open(contest, change):
 
 def test_fixing_the_teams_later_puts_students_in_the_rosters_teams(contest):
     listed = upload("Name,Email,Team\nOne,1@example.edu,Red\nTwo,2@example.edu,Red\n")
-    roster.apply(contest.staff, roster.read(contest.staff, listed), teams_fixed=False)
+    roster.apply(contest.staff, roster.read_class_list(contest.staff, listed), teams_fixed=False)
     for entry in contest.competition.course.roster.all():
         enrolment.claim(person(entry.name), entry.token)
     assert contest.seat("One").team != contest.seat("Two").team

@@ -201,7 +201,7 @@ def test_archives_are_whole_and_say_what_they_lack(played, how):
 
     for archive, count in (
         (archives.of_competition(played.staff), 5),
-        (export.of_account(person("ann")), 2),
+        (export.account_archive(person("ann")), 2),
     ):
         with zipfile.ZipFile(io.BytesIO(b"".join(archive.chunks(files.record_loss)))) as packed:
             assert (packed.testzip(), len(packed.namelist())) == (None, count)

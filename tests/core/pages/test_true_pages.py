@@ -10,7 +10,7 @@ from django.utils import timezone
 from competition import access
 from competition.core.actions import repairs, running
 from competition.core.rules.sorting import alphabetical
-from competition.courses.actions import term
+from competition.courses.actions import courses
 from competition.debrief.rules import lessons
 from competition.models import Evaluation, RosterEntry, Status
 from scoring.metrics import Params
@@ -34,7 +34,7 @@ def texts(found, selector):
 
 
 def course_with_a_contest(**settings):
-    seat = term.create(person("organizer", organizer=True), slug="ml", title="ML")
+    seat = courses.create(person("organizer", organizer=True), slug="ml", title="ML")
     return seat, Contest(course="ml", **settings)
 
 
@@ -93,7 +93,9 @@ def test_a_copied_course_does_not_promise_a_code_that_it_refuses():
     running.edit(contest.staff, now=timezone.now(), roster_only=True)
     contest.reveal()
     now = timezone.now()
-    term.copy_for_next_term(seat, slug="next", title="ML", first_deadline=date(2032, 3, 1), now=now)
+    courses.copy_for_next_term(
+        seat, slug="next", title="ML", first_deadline=date(2032, 3, 1), now=now
+    )
     work()
     running.launch(access.seat(seat.user, "next-contest"), now=now)
 

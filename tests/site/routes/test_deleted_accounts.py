@@ -17,7 +17,7 @@ GONE = ("gone-alone", "gone-mate", "gone-listed")
 
 def regroup(contest, **teams):
     lines = [f"Student {name},{name}@example.edu,{team}" for name, team in teams.items()]
-    given = roster.read(contest.staff, upload("\n".join(["Name,Email,Team", *lines])))
+    given = roster.read_class_list(contest.staff, upload("\n".join(["Name,Email,Team", *lines])))
     roster.apply(contest.staff, given, roster_only=False, teams_fixed=True, allow_losses=True)
 
 

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from competition.accounts.actions import accounts, passwords
 from competition.core.actions import attachments, drafts, repairs, running, submissions, teams
-from competition.courses.actions import roster, staff, term
+from competition.courses.actions import courses, roster, staff
 from competition.grading.actions import grading, waivers
 from competition.grading.rules.schemes import Kind, On, Scheme, SchemePart
 from competition.hand_ins.actions import hand_ins
@@ -93,7 +93,7 @@ class Scene:
         accounts.create_administrator(token, username=who.ADMINISTRATOR, password=password)
         Contest("other", organizer=who.COLLEAGUE)
         # The course has the competition's short name, so one `slug` serves both.
-        term.create(person(who.ORGANIZER, organizer=True), slug="contest", title="A course")
+        courses.create(person(who.ORGANIZER, organizer=True), slug="contest", title="A course")
         settings["course"] = "contest"
         self.contest = Contest(hold_reveal=True, max_team_size=2, daily_limit=20, **settings)
         self.platform = link_quietly(self.contest.competition.course)
@@ -118,7 +118,9 @@ class Scene:
         repairs.rescore(boss, metric="f1", params=Params(), labels=None, reason="A better fit")
         work()  # A scheme that is saved before the new metric is in force would give no points.
         attachments.attach(boss, [upload("Read me.", "notes.txt")])
-        roster.apply(boss, roster.read(boss, upload("Name,Email\nStudent One,one@example.edu\n")))
+        roster.apply(
+            boss, roster.read_class_list(boss, upload("Name,Email\nStudent One,one@example.edu\n"))
+        )
         running.edit(boss, roster_only=False, hand_in_files="file.csv", show_points=True, now=now)
         line = SchemePart(Kind.LINEAR, points=5, zero_score=0, full_score=1, board=On.MEAN)
         report = SchemePart(Kind.MARKED, name="Report", points=3)

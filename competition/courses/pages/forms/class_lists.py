@@ -37,7 +37,7 @@ class Reading:
 
     @property
     def columns(self) -> dict[str, str]:
-        return columns.settled(columns.candidates(self.file.cells, self.assigned))
+        return columns.unambiguous(columns.candidates(self.file.cells, self.assigned))
 
 
 def _salt(course: Course) -> str:

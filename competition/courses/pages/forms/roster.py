@@ -6,7 +6,7 @@ from django import forms
 from competition.core.pages.forms.settings import organized_courses
 from competition.core.reads.students import Student
 from competition.core.rules import schedule
-from competition.courses.rules.changes import Changes
+from competition.courses.rules.roster_changes import Changes
 from competition.http.forms import EditForm
 from competition.models import Competition, Course, User
 from competition.owners import owner_of

@@ -30,7 +30,7 @@ def launched(seat: CourseSeat) -> list[Seat]:
     return [one for one in seats_in(seat) if one.competition.phase == Phase.LAUNCHED]
 
 
-def dropped(course: Course) -> set[int]:
+def dropped_entry_ids(course: Course) -> set[int]:
     """The lines of the roster that have left. A revealed competition may still grade them."""
     return set(course.roster.filter(dropped=True).values_list("pk", flat=True))
 
@@ -46,7 +46,7 @@ def why_not_copyable(seat: CourseSeat) -> str | None:
     )
 
 
-def once_each(classes: Iterable[Mapping[str, Student]]) -> dict[str, Student]:
+def distinct_students(classes: Iterable[Mapping[str, Student]]) -> dict[str, Student]:
     """By key and in order of name, each as the first competition that they joined knows them."""
     known: dict[str, Student] = {}
     for students in classes:

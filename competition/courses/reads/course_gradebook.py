@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from competition.access import CourseSeat
 from competition.core.reads.students import Student
-from competition.courses.reads import competitions
+from competition.courses.reads import course_contents
 from competition.errors import NotFound
 from competition.grading.reads import gradebook
 from competition.grading.reads.gradebook import Grade, Gradebook
@@ -14,7 +14,7 @@ from competition.grading.rules.holds import Told
 from competition.models import Competition
 
 
-def added(points: Iterable[float | None]) -> float | None:
+def sum_points(points: Iterable[float | None]) -> float | None:
     """In decimal arithmetic. None if there is nothing to add."""
     given = [schemes.exact(one) for one in points if one is not None]
     return float(sum(given)) if given else None
@@ -36,7 +36,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Line:
+class StudentRow:
     student: Student
     # None where somebody who is not on the roster did not join.
     grades: list[Grade | None]
@@ -64,32 +64,32 @@ class Line:
 
     @property
     def total(self) -> float | None:
-        return added(self.points)
+        return sum_points(self.points)
 
 
 @dataclass(frozen=True)
-class Totals:
+class CourseGradebook:
     columns: list[Column]
-    lines: list[Line]
+    lines: list[StudentRow]
 
     @property
     def possible(self) -> float | None:
-        return added(column.book.possible for column in self.columns)
+        return sum_points(column.book.possible for column in self.columns)
 
     @property
     def provisional(self) -> list[Column]:
         return [column for column in self.columns if column.provisional]
 
 
-def read(seat: CourseSeat) -> Totals:
-    seats = competitions.launched(seat)
-    return _joined(seat, [Column(one.competition, gradebook.read(one)) for one in seats])
+def for_class(seat: CourseSeat) -> CourseGradebook:
+    seats = course_contents.launched(seat)
+    return _combine(seat, [Column(one.competition, gradebook.read(one)) for one in seats])
 
 
-def of_one(seat: CourseSeat, key: str) -> Totals:
+def for_student(seat: CourseSeat, key: str) -> CourseGradebook:
     """With only that student's line."""
-    seats = competitions.launched(seat)
-    totals = _joined(
+    seats = course_contents.launched(seat)
+    totals = _combine(
         seat, [Column(one.competition, gradebook.read(one).only(key)) for one in seats]
     )
     if not totals.lines:
@@ -97,12 +97,12 @@ def of_one(seat: CourseSeat, key: str) -> Totals:
     return totals
 
 
-def _joined(seat: CourseSeat, columns: Sequence[Column]) -> Totals:
+def _combine(seat: CourseSeat, columns: Sequence[Column]) -> CourseGradebook:
     books = [{grade.student.key: grade for grade in column.book.grades} for column in columns]
     classes = [{key: grade.student for key, grade in book.items()} for book in books]
-    dropped = competitions.dropped(seat.course)
+    dropped = course_contents.dropped_entry_ids(seat.course)
     rows = [
-        Line(student, [book.get(key) for book in books], student.entry_id in dropped)
-        for key, student in competitions.once_each(classes).items()
+        StudentRow(student, [book.get(key) for book in books], student.entry_id in dropped)
+        for key, student in course_contents.distinct_students(classes).items()
     ]
-    return Totals(list(columns), rows)
+    return CourseGradebook(list(columns), rows)

@@ -12,7 +12,7 @@ from competition.access import CourseSeat, Seat, Viewer
 from competition.core.actions import drafts, inputs, locks
 from competition.core.actions.deletion import mark_deleted, require_confirmed
 from competition.core.rules import schedule
-from competition.courses.reads import competitions
+from competition.courses.reads import course_contents
 from competition.errors import Conflict, Refused
 from competition.models import Course, Job, Role
 from competition.models.settings import SETTINGS
@@ -64,10 +64,10 @@ def copy_for_next_term(
     """
     seat.require(Role.ORGANIZER)
     access.organizer(seat.user)
-    if reason := competitions.why_not_copyable(seat):
+    if reason := course_contents.why_not_copyable(seat):
         raise Conflict(reason)
     new = create(seat.user, slug=slug, title=title, forum_url=forum_url)
-    if sources := competitions.seats_in(seat):
+    if sources := course_contents.seats_in(seat):
         if first_deadline is None or not 2000 <= first_deadline.year < 2200:
             raise Refused("Give the day of the new term's first deadline.", field="first_deadline")
         first = sources[0].competition

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from competition import access
 from competition.access import CourseSeat
 from competition.core.responses import generated
-from competition.courses.actions import term
-from competition.courses.reads import competitions, exports
+from competition.courses.actions import courses
+from competition.courses.reads import course_contents, gradebook_files
 from competition.grading.reads import exports as files
 from competition.http.api_fields import Confirmation, Input, OptionalBoolean, OptionalText, Output
 from competition.http.api_views import FILE, View, no_content, operation
@@ -30,7 +30,7 @@ class Course(Output):
         return seat.role.name.lower()
 
     def get_competitions(self, seat: CourseSeat) -> list[str]:
-        return [one.competition.slug for one in competitions.seats_in(seat)]
+        return [one.competition.slug for one in course_contents.seats_in(seat)]
 
 
 class CourseSettings(Input):
@@ -61,7 +61,7 @@ class CoursesView(View):
     )
     def post(self, request: Request) -> Response:
         access.organizer(self.user)
-        return self.respond(Course, term.create(self.user, **self.parse_body(NewCourse)), 201)
+        return self.respond(Course, courses.create(self.user, **self.parse_body(NewCourse)), 201)
 
 
 class CourseView(View):
@@ -71,7 +71,7 @@ class CourseView(View):
 
     @operation("courses.edit", "Change a course (organizer)", takes=CourseSettings, gives=Course)
     def patch(self, request: Request, slug: str) -> Response:
-        term.edit(
+        courses.edit(
             access.course_seat(self.user, slug, Role.ORGANIZER), **self.parse_body(CourseSettings)
         )
         return self.respond(Course, access.course_seat(self.user, slug))
@@ -79,7 +79,7 @@ class CourseView(View):
     @operation("courses.delete", "Delete it with its competitions (organizer)", query=Confirmation)
     def delete(self, request: Request, slug: str) -> Response:
         seat = access.course_seat(self.user, slug, Role.ORGANIZER)
-        term.delete_course(seat, **self.parse_query(Confirmation))
+        courses.delete_course(seat, **self.parse_query(Confirmation))
         return no_content()
 
 
@@ -93,7 +93,7 @@ class CopyView(View):
     )
     def post(self, request: Request, slug: str) -> Response:
         seat = access.course_seat(self.user, slug, Role.ORGANIZER)
-        new = term.copy_for_next_term(seat, now=self.now, **self.parse_body(CourseCopy))
+        new = courses.copy_for_next_term(seat, now=self.now, **self.parse_body(CourseCopy))
         return self.respond(Course, new, 201)
 
 
@@ -108,7 +108,9 @@ def _gradebook_route(name: str, file: str, summary: str) -> URLPattern:
         @operation(f"courses.{name}", f"{summary} (staff)", query=GradebookChoice, gives=FILE)
         def get(self, request: Request, slug: str) -> HttpResponse:
             seat = access.course_seat(self.user, slug, Role.ASSISTANT)
-            return generated.sheet(exports.export(seat, file, **self.parse_query(GradebookChoice)))
+            return generated.sheet(
+                gradebook_files.export(seat, file, **self.parse_query(GradebookChoice))
+            )
 
     return path(f"courses/<slug:slug>/{file}", GradebookView.as_view(), name=f"course_{name}")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from competition.core.rules.sorting import alphabetical
 from competition.courses.rules import class_list
-from competition.courses.rules.class_list import LABELS, ClassList, Listed, identity
+from competition.courses.rules.class_list import LABELS, ClassList, ListedStudent, identity
 from competition.courses.rules.columns import IDENTIFIERS
 from competition.models import Competition, Course, RosterEntry
 from scoring.tables.messages import counted, quoted, some
@@ -107,16 +107,16 @@ class Changes:
         return f"{counted(len(self.listed), 'student')}: {', '.join(counts)}."
 
 
-def attribute(field: str) -> str:
+def entry_attribute(field: str) -> str:
     """What a roster entry calls a class list's field."""
     return "team_name" if field == "team" else field
 
 
 def values_of(entry: RosterEntry) -> dict[str, str]:
-    return {field: getattr(entry, attribute(field)) for field in LABELS}
+    return {field: getattr(entry, entry_attribute(field)) for field in LABELS}
 
 
-def work_out(course: Course, given: ClassList, *, applies_to: list[Competition]) -> Changes:
+def compare(course: Course, given: ClassList, *, applies_to: list[Competition]) -> Changes:
     """Match by any identifier. InvalidFile names the lines that could be two students."""
     stored = roster_digest(course)
     entries = list(course.roster.defer("token", "spent_token").order_by("pk"))
@@ -153,7 +153,7 @@ def work_out(course: Course, given: ClassList, *, applies_to: list[Competition])
 
 def roster_digest(course: Course) -> str:
     entries = course.roster.order_by("pk")
-    return digest(list(entries.values_list("pk", "dropped", *map(attribute, LABELS))))
+    return digest(list(entries.values_list("pk", "dropped", *map(entry_attribute, LABELS))))
 
 
 def digest(values: Sequence[object]) -> str:
@@ -170,7 +170,7 @@ def _updated(entry: RosterEntry | None, given: Mapping[str, str]) -> dict[str, s
     return values
 
 
-def words(name: str) -> frozenset[str]:
+def name_words(name: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", name.casefold()))
 
 
@@ -180,18 +180,20 @@ def identifiers(values: Mapping[str, str]) -> Iterator[Hashable]:
     )
 
 
-def _roughly(values: Mapping[str, str]) -> Hashable:
+def _rough_key(values: Mapping[str, str]) -> Hashable:
     """The name, and the id without the zeros and marks that a spreadsheet takes or adds."""
     number = re.sub(r"\W", "", values.get("student_id", "")).lstrip("0")
-    return (number, words(values.get("name", ""))) if number else None
+    return (number, name_words(values.get("name", ""))) if number else None
 
 
-def match(entries: Sequence[RosterEntry], students: Sequence[Listed]) -> dict[int, RosterEntry]:
+def match(
+    entries: Sequence[RosterEntry], students: Sequence[ListedStudent]
+) -> dict[int, RosterEntry]:
     """The entry that each line is about, where there is one."""
     index: dict[Hashable, set[RosterEntry]] = defaultdict(set)
     for entry in entries:
         values = values_of(entry)
-        for known_by in filter(None, [*identifiers(values), _roughly(values)]):
+        for known_by in filter(None, [*identifiers(values), _rough_key(values)]):
             index[known_by].add(entry)
     lines: dict[RosterEntry, int] = {}
     problems = []
@@ -199,7 +201,7 @@ def match(entries: Sequence[RosterEntry], students: Sequence[Listed]) -> dict[in
     lines |= {by_pk[one.entry_id]: one.line for one in students if one.entry_id in by_pk}
     for student in (one for one in students if one.entry_id not in by_pk):
         found = {entry for known_by in identifiers(student.values) for entry in index[known_by]}
-        found = found or index[_roughly(student.values)]
+        found = found or index[_rough_key(student.values)]
         found = {entry for entry in found if not entry.dropped} or found
         if len(found) > 1:
             names = some(sorted((entry.name for entry in found), key=alphabetical))
@@ -228,13 +230,13 @@ def is_somebody_else(before: Mapping[str, str], given: Mapping[str, str]) -> boo
         and identity(field, before[field]) != identity(field, given[field])
         for field in IDENTIFIERS
     )
-    name = words(given.get("name", ""))
-    return bool(clash and name and not name & words(before["name"]))
+    name = name_words(given.get("name", ""))
+    return bool(clash and name and not name & name_words(before["name"]))
 
 
 def _namesakes(added: Sequence[Change], dropped: Sequence[Change]) -> Iterator[str]:
-    leaving = {words(change.values["name"]) for change in dropped}
-    if both := [c.values["name"] for c in added if words(c.values["name"]) in leaving]:
+    leaving = {name_words(change.values["name"]) for change in dropped}
+    if both := [c.values["name"] for c in added if name_words(c.values["name"]) in leaving]:
         yield (
             f"Dropped and added under the same name: {some(both)}. If these are the same "
             "students, keep an id or address that the roster already has for them."

@@ -15,7 +15,7 @@ from competition.http.api_views import View, route
 from competition.models import Role
 
 
-class PeopleView(View):
+class OwnerView(View):
     role = Role.ORGANIZER
     under_course = False
     seat: AnySeat
@@ -29,19 +29,19 @@ class PeopleView(View):
             timezone.activate(self.seat.competition.zone)
 
 
-def routes(tail: str, view: type[PeopleView], name: str) -> list[URLPattern]:
+def routes(tail: str, view: type[OwnerView], name: str) -> list[URLPattern]:
     described = {
         method: extend_schema(operation_id=f"courses_{name}_{method}", tags=["courses"])
         for method in ("get", "post", "delete")
         if hasattr(view, method)
     }
-    twin: type[PeopleView] = type(view.__name__, (view,), {"under_course": True})
+    twin: type[OwnerView] = type(view.__name__, (view,), {"under_course": True})
     extend_schema_view(**described)(twin)
     in_course = path(f"courses/<slug:slug>/{tail}", twin.as_view(), name=f"course_{name}")
     return [route(tail, view, name), in_course]
 
 
-def joined(seat: AnySeat, *, now: datetime) -> dict[str, Any]:
+def describe_joined(seat: AnySeat, *, now: datetime) -> dict[str, Any]:
     """What a link has led into: a lone competition, or a course."""
     if isinstance(seat, Seat):
         return dict(descriptions.Competition(descriptions.competition(seat, now=now)).data)

@@ -8,8 +8,8 @@ from django.utils import timezone
 from competition.core.rules import roster, schedule
 from competition.core.rules.sorting import alphabetical
 from competition.courses.reads import campus
-from competition.courses.rules.changes import Change, Changes, StudentLoss
-from competition.courses.rules.class_list import key
+from competition.courses.rules.class_list import match_key
+from competition.courses.rules.roster_changes import Change, Changes, StudentLoss
 from competition.grading.reads.differences import Regrouping
 from competition.models import Competition, Course
 from competition.owners import owner_of
@@ -24,7 +24,7 @@ class Effects:
     ties: dict[str, int]
 
 
-def work_out(
+def plan_upload(
     course: Course,
     competitions: Sequence[Competition],
     changes: Changes,
@@ -38,7 +38,7 @@ def work_out(
     tied = dict(course.roster.exclude(user=None).values_list("pk", "user"))
     listed = {tied[c.entry.pk]: c for c in changes.listed if c.entry and c.entry.pk in tied}
     free = {
-        key(change.values["email"]): change
+        match_key(change.values["email"]): change
         for change in changes.listed
         if change.values["email"] and not (change.entry and change.entry.pk in tied)
     }
@@ -50,9 +50,9 @@ def work_out(
         for one in competitions
         if one in changes.applies_to or (comes_or_goes and not schedule.is_revealed(one))
     ]
-    notes = [*changes.notes, *_left_alone(competitions, changes)]
+    notes = [*changes.notes, *_notes_on_other_competitions(competitions, changes)]
     return Effects(
-        replace(changes, losses=_named(course, found, changes), notes=notes), found, ties
+        replace(changes, losses=_student_losses(course, found, changes), notes=notes), found, ties
     )
 
 
@@ -95,7 +95,9 @@ def _campus_ties(
     return ties
 
 
-def _named(course: Course, found: Sequence[Regrouping], changes: Changes) -> list[StudentLoss]:
+def _student_losses(
+    course: Course, found: Sequence[Regrouping], changes: Changes
+) -> list[StudentLoss]:
     renamed = {c.entry.pk: c.values for c in changes.changed if c.entry}
     named: dict[str, StudentLoss] = {}
     choosable = owner_of(course).choosable(one.competition for one in found)
@@ -117,7 +119,9 @@ def _named(course: Course, found: Sequence[Regrouping], changes: Changes) -> lis
     return [named[student] for student in sorted(named, key=order.__getitem__)]
 
 
-def _left_alone(competitions: Sequence[Competition], changes: Changes) -> Iterator[str]:
+def _notes_on_other_competitions(
+    competitions: Sequence[Competition], changes: Changes
+) -> Iterator[str]:
     others = [one for one in competitions if one not in changes.applies_to]
     if revealed := [one.slug for one in others if schedule.is_revealed(one)]:
         yield f"Revealed, so that teams and grades stay, also of who is dropped: {some(revealed)}."

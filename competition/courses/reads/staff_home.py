@@ -10,7 +10,7 @@ from competition.core.reads import attention, students
 from competition.core.reads.students import Progress, Student
 from competition.core.rules import schedule
 from competition.core.rules.schedule import State
-from competition.courses.reads import competitions
+from competition.courses.reads import course_contents
 from competition.models import Competition, Role
 
 OPENED = (State.OPEN, State.CLOSED, State.REVEALED)
@@ -18,7 +18,7 @@ NOT_STARTED = (Progress.NOT_JOINED, Progress.NO_SUBMISSION)
 
 
 @dataclass(frozen=True)
-class Summary:
+class CompetitionSummary:
     seat: Seat
     matters: list[Matter]
     # Of the course's students, how many have a submission. None until it opens.
@@ -37,8 +37,8 @@ class Straggler:
 
 
 @dataclass(frozen=True)
-class Overview:
-    summaries: list[Summary]
+class StaffHome:
+    summaries: list[CompetitionSummary]
     opened: list[Competition]
     has_roster: bool
     students: int
@@ -46,37 +46,37 @@ class Overview:
     stragglers: list[Straggler]
 
 
-def read(seat: CourseSeat, *, now: datetime) -> Overview:
+def summarize(seat: CourseSeat, *, now: datetime) -> StaffHome:
     seat.require(Role.ASSISTANT)
-    seats = competitions.seats_in(seat)
+    seats = course_contents.seats_in(seat)
     opened = [
         one.competition for one in seats if schedule.state(one.competition, now=now) in OPENED
     ]
-    dropped = competitions.dropped(seat.course)
+    dropped = course_contents.dropped_entry_ids(seat.course)
     classes = [
         {s.key: s for s in students.everybody(one) if s.is_graded and s.entry_id not in dropped}
         for one in opened
     ]
     everybody = [
         Straggler(student, [one.get(key, Student()) for one in classes])
-        for key, student in competitions.once_each(classes).items()
+        for key, student in course_contents.distinct_students(classes).items()
     ]
     started = {
         competition: sum(student.submissions > 0 for student in one.values())
         for competition, one in zip(opened, classes, strict=True)
     }
     summaries = [
-        Summary(
+        CompetitionSummary(
             one,
-            [*attention.matters(one, now=now), *_about_points(one.competition)],
+            [*attention.matters(one, now=now), *_missing_scheme(one.competition)],
             started.get(one.competition),
         )
         for one in seats
     ]
     stragglers = sorted((one for one in everybody if one.missed), key=lambda one: -one.missed)
-    return Overview(summaries, opened, seat.course.roster.exists(), len(everybody), stragglers)
+    return StaffHome(summaries, opened, seat.course.roster.exists(), len(everybody), stragglers)
 
 
-def _about_points(competition: Competition) -> Iterator[Matter]:
+def _missing_scheme(competition: Competition) -> Iterator[Matter]:
     if schedule.is_revealed(competition) and not competition.grading:
         yield Matter("It has no scheme for points, so it adds nothing to the total.", "gradebook")

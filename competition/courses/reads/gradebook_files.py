@@ -1,8 +1,8 @@
 """The course's gradebook as a file. Canvas and Moodle get the columns that are final."""
 
 from competition.access import CourseSeat
-from competition.courses.reads import totals
-from competition.courses.reads.totals import Line, Totals
+from competition.courses.reads import course_gradebook
+from competition.courses.reads.course_gradebook import CourseGradebook, StudentRow
 from competition.errors import Conflict
 from competition.grading.reads import exports
 from competition.grading.reads.exports import Assignment
@@ -19,9 +19,9 @@ BEFORE, AFTER = (
 def export(seat: CourseSeat, name: str, *, total: bool = False) -> Sheet:
     """A platform adds up its columns, so it gets either the competitions or the `total`."""
     exports.require_known(name)
-    book, slug = totals.read(seat), seat.course.slug
+    book, slug = course_gradebook.for_class(seat), seat.course.slug
     if name in exports.WHOLE:
-        return exports.whole_sheet(slug, name, _whole(book))
+        return exports.whole_sheet(slug, name, _all_rows(book))
     if reason := why_not_importable(book, total=total):
         raise Conflict(reason)
     final = [at for at, column in enumerate(book.columns) if column.is_final]
@@ -37,7 +37,7 @@ def export(seat: CourseSeat, name: str, *, total: bool = False) -> Sheet:
     return exports.import_sheet(slug, name, [line.student for line in lines], assignments)
 
 
-def why_not_importable(book: Totals, *, total: bool = False) -> str | None:
+def why_not_importable(book: CourseGradebook, *, total: bool = False) -> str | None:
     if total and book.provisional:
         return "Canvas and Moodle get final points only, and the total is provisional."
     if not any(column.is_final for column in book.columns):
@@ -45,11 +45,11 @@ def why_not_importable(book: Totals, *, total: bool = False) -> str | None:
     return None if _enrolled(book) else exports.NEEDS_ROSTER
 
 
-def _enrolled(book: Totals) -> list[Line]:
+def _enrolled(book: CourseGradebook) -> list[StudentRow]:
     return [line for line in book.lines if line.on_roster and line.is_graded]
 
 
-def _whole(book: Totals) -> Rows:
+def _all_rows(book: CourseGradebook) -> Rows:
     slugs = [column.competition.slug for column in book.columns]
     # A competition may be called “total”.
     heads = [f"points: {slug}" if slug in BEFORE + AFTER else slug for slug in slugs]

@@ -11,12 +11,14 @@ from django.views.decorators.http import require_safe
 from competition import access
 from competition.access import CourseSeat
 from competition.core.reads import students
-from competition.core.responses import generated
 from competition.core.rules import schedule
-from competition.courses.actions import term
-from competition.courses.pages.forms.term import CopyForm, CourseForm, NewCourseForm
-from competition.courses.reads import competitions as lines
-from competition.courses.reads import exports, overview, own, totals
+from competition.courses.actions import courses
+from competition.courses.pages.forms.courses import CopyForm, CourseForm, NewCourseForm
+from competition.courses.reads import (
+    course_contents,
+    staff_home,
+    student_home,
+)
 from competition.http.forms import ConfirmForm
 from competition.http.pages import (
     course_route,
@@ -38,49 +40,23 @@ def create(request: HttpRequest) -> HttpResponse:
     form = NewCourseForm(**post_data(request))
     if form.is_valid():
         with showing_refusals(form):
-            seat = term.create(request.user, **form.cleaned_data)
+            seat = courses.create(request.user, **form.cleaned_data)
             return redirect_with_message(request, "", "course", seat.course.slug)
-    return render(request, "courses/term/new.html", {"form": form})
+    return render(request, "courses/course/new.html", {"form": form})
 
 
 @require_safe
-def front(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
+def home(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     now = timezone.now()
     if not seat.is_staff:
-        return render_page(request, seat, "courses/term/own.html", term=own.read(seat))
-    found, text = overview.read(seat, now=now), search_text(request)
+        return render_page(
+            request, seat, "courses/home/student.html", term=student_home.results_of(seat)
+        )
+    found, text = staff_home.summarize(seat, now=now), search_text(request)
     page = paginate(
         request, [one for one in found.stragglers if students.matches(one.student, text)]
     )
-    return render_page(request, seat, "courses/term/overview.html", term=found, page=page)
-
-
-@require_safe
-def grades(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
-    book, text = totals.read(seat), search_text(request)
-    page = paginate(request, [line for line in book.lines if students.matches(line.student, text)])
-    return render_page(
-        request,
-        seat,
-        "courses/term/gradebook.html",
-        book=book,
-        page=page,
-        rows=[(line, list(zip(book.columns, line.grades, strict=True))) for line in page],
-        not_importable=exports.why_not_importable(book),
-    )
-
-
-@require_safe
-def grade(request: HttpRequest, seat: CourseSeat, student_key: str) -> HttpResponse:
-    book = totals.of_one(seat, student_key)
-    [line] = book.lines
-    cells = list(zip(book.columns, line.grades, strict=True))
-    return render_page(request, seat, "courses/term/grade.html", book=book, line=line, cells=cells)
-
-
-@require_safe
-def export(request: HttpRequest, seat: CourseSeat, name: str) -> HttpResponse:
-    return generated.sheet(exports.export(seat, name, total="total" in request.GET))
+    return render_page(request, seat, "courses/home/staff.html", term=found, page=page)
 
 
 def settings(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
@@ -88,15 +64,15 @@ def settings(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     form = CourseForm(initial=stored, **post_data(request))
     if form.is_valid():
         with showing_refusals(form):
-            term.edit(seat, **form.choices())
+            courses.edit(seat, **form.choices())
             return redirect_with_message(
                 request, "The settings are saved.", "course_settings", seat.course.slug
             )
-    return render_page(request, seat, "courses/term/settings.html", form=form)
+    return render_page(request, seat, "courses/course/settings.html", form=form)
 
 
 def copy(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
-    competitions = [one.competition for one in lines.seats_in(seat)]
+    competitions = [one.competition for one in course_contents.seats_in(seat)]
     form = CopyForm(initial={"title": seat.course.title}, **post_data(request))
     if competitions:
         first = competitions[0]
@@ -105,14 +81,14 @@ def copy(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
         del form.fields["first_deadline"]
     if form.is_valid():
         with showing_refusals(form):
-            new = term.copy_for_next_term(seat, now=timezone.now(), **form.cleaned_data)
+            new = courses.copy_for_next_term(seat, now=timezone.now(), **form.cleaned_data)
             told = "This is the copy. Upload its roster, and review and launch each competition."
             return redirect_with_message(request, told, "course", new.course.slug)
-    refusal = lines.why_not_copyable(seat)
+    refusal = course_contents.why_not_copyable(seat)
     return render_page(
         request,
         seat,
-        "courses/term/copy.html",
+        "courses/course/copy.html",
         form=form,
         competitions=competitions,
         refusal=refusal,
@@ -123,20 +99,17 @@ def delete(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     form = ConfirmForm(seat.course.slug, **post_data(request))
     if form.is_valid():
         with showing_refusals(form):
-            term.delete_course(seat, **form.cleaned_data)
+            courses.delete_course(seat, **form.cleaned_data)
             return redirect_with_message(request, f"“{seat.course.title}” is deleted.", "home")
-    competitions = [one.competition for one in lines.seats_in(seat)]
+    competitions = [one.competition for one in course_contents.seats_in(seat)]
     return render_page(
-        request, seat, "courses/term/delete.html", form=form, competitions=competitions
+        request, seat, "courses/course/delete.html", form=form, competitions=competitions
     )
 
 
 urlpatterns = [
     path("new/course/", create, name="new_course"),
-    course_route("", front, "course", Role.PARTICIPANT),
-    course_route("manage/gradebook/", grades, "course_gradebook", Role.ASSISTANT),
-    course_route("manage/gradebook/<slug:student_key>/", grade, "course_grade", Role.ASSISTANT),
-    course_route("manage/gradebook/<str:name>", export, "export_course_gradebook", Role.ASSISTANT),
+    course_route("", home, "course", Role.PARTICIPANT),
     course_route("manage/settings/", settings, "course_settings", Role.ORGANIZER),
     course_route("manage/copy/", copy, "copy_course", Role.ORGANIZER),
     course_route("manage/delete/", delete, "delete_course", Role.ORGANIZER),

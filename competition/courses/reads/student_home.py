@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from competition.access import CourseSeat, Seat
 from competition.core.reads.boards import Board, Part, Row, deciding_part
-from competition.courses.reads import competitions, totals
+from competition.courses.reads import course_contents, course_gradebook
 from competition.grading.reads.own import OwnPoints, points_of
 from competition.grading.rules.holds import WORDS, Code
 from competition.models import Phase
 
 
 @dataclass(frozen=True)
-class Entry:
+class CompetitionResult:
     # Without a participant where the student has yet to join.
     seat: Seat
     board: Part
@@ -21,8 +21,8 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class OwnTerm:
-    entries: list[Entry]
+class StudentHome:
+    entries: list[CompetitionResult]
     # The titles of the competitions that still have the student as dropped, and why.
     shut_out: list[tuple[str, str]]
 
@@ -33,11 +33,11 @@ class OwnTerm:
     @property
     def total(self) -> float | None:
         """Of the points that are shown."""
-        return totals.added(one.points for one in self.shown)
+        return course_gradebook.sum_points(one.points for one in self.shown)
 
     @property
     def possible(self) -> float | None:
-        return totals.added(one.possible for one in self.shown)
+        return course_gradebook.sum_points(one.possible for one in self.shown)
 
     @property
     def is_provisional(self) -> bool:
@@ -49,19 +49,19 @@ class OwnTerm:
         return sum(not e.points.shown for e in self.entries if e.seat.competition.grading)
 
 
-def read(seat: CourseSeat) -> OwnTerm:
+def results_of(seat: CourseSeat) -> StudentHome:
     listed = seat.user.roster_entries.filter(course=seat.course).values("course")
     dropped = seat.user.participants.filter(
         active=False, competition__course__in=listed, competition__phase=Phase.LAUNCHED
     )
     titles = dropped.order_by("competition__closes_at").values_list("competition__title", flat=True)
-    return OwnTerm(
-        [_entry(one) for one in competitions.seats_in(seat)],
+    return StudentHome(
+        [_result_in(one) for one in course_contents.seats_in(seat)],
         [(title, WORDS[Code.SHUT_OUT].text) for title in titles],
     )
 
 
-def _entry(seat: Seat) -> Entry:
+def _result_in(seat: Seat) -> CompetitionResult:
     board = Board(seat, deciding_part(seat.competition))
     row = board.row_of(seat.team.pk) if seat.participant else None
-    return Entry(seat, board.part, row, len(board), points_of(seat))
+    return CompetitionResult(seat, board.part, row, len(board), points_of(seat))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django import forms
 
-from competition.courses.actions import term
+from competition.courses.actions import courses
 from competition.http.forms import EditForm
 
 
@@ -35,7 +35,9 @@ class NewCourseForm(_About):
     field_order: Iterable[str] = ("title", "slug")
 
     def clean_slug(self) -> str:
-        return str(self.cleaned_data["slug"] or term.free_slug(self.cleaned_data.get("title", "")))
+        return str(
+            self.cleaned_data["slug"] or courses.free_slug(self.cleaned_data.get("title", ""))
+        )
 
 
 class CopyForm(NewCourseForm):
