@@ -44,10 +44,20 @@ def polled(element):
     return ready(element)
 
 
-def look(page, name):
-    """No flaw on a phone or a wide screen. With SCREENSHOTS set to a folder, it leaves pictures."""
-    for viewport in (PHONE, DESKTOP):
+def flaws_on_both_screens(page, name):
+    """The page's flaws on a dark phone and on a wide light screen, which it is left on.
+
+    With SCREENSHOTS set to a folder, it also leaves a picture of each there.
+    """
+    found = []
+    for viewport, scheme in ((PHONE, "dark"), (DESKTOP, "light")):
         page.set_viewport_size(viewport)
+        page.emulate_media(color_scheme=scheme)
+        found += [f"{name}, {scheme}: {flaw}" for flaw in flaws(page)]
         if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{name}-{viewport['width']}.png"), full_page=True)
-        assert flaws(page) == [], name
+            page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
+    return found
+
+
+def look(page, name):
+    assert flaws_on_both_screens(page, name) == []

@@ -1,8 +1,6 @@
 """Every page, full and empty, on a wide light screen and on a dark phone."""
 
-import os
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -13,8 +11,8 @@ from competition.courses.actions import staff
 from competition.hand_ins.actions import hand_ins
 from competition.models import Environment, Job, Role
 from competition.models.operations import Runner
-from tests.browser.steps import sign_in
-from tests.browser.tabs import DESKTOP, PHONE, flaws, tab
+from tests.browser.steps import flaws_on_both_screens, sign_in
+from tests.browser.tabs import tab
 from tests.browser.term_tour import term_tour
 from tests.world import Contest, person, table, upload, work
 
@@ -147,7 +145,7 @@ def tour():
 @pytest.mark.django_db(transaction=True)
 def test_every_page_fits_the_screen_and_passes_axe(chromium, live_server):
     """With SCREENSHOTS set to a folder, it also leaves a picture of each page there."""
-    found = {}
+    found = []
     for user, addresses in tour():
         with tab(chromium, live_server.url) as page:
             if user:
@@ -156,12 +154,7 @@ def test_every_page_fits_the_screen_and_passes_axe(chromium, live_server):
                 status = page.goto(address).status
                 page.wait_for_selector(".htmx-request", state="detached")
                 assert status == (404 if address == "/c/over/" else 200), address
-                for viewport, scheme in ((DESKTOP, "light"), (PHONE, "dark")):
-                    page.set_viewport_size(viewport)
-                    page.emulate_media(color_scheme=scheme)
-                    found[f"{user} {address} {scheme}"] = flaws(page)
-                    if folder := os.environ.get("SCREENSHOTS"):
-                        shot = f"{user}{address.replace('/', '-')[:40]}{scheme}.png"
-                        page.screenshot(path=Path(folder, shot), full_page=True)
+                name = f"{user}{address.replace('/', '-')[:60]}"
+                found += flaws_on_both_screens(page, name)
 
-    assert {place: listed for place, listed in found.items() if listed} == {}
+    assert found == []

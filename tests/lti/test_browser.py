@@ -9,7 +9,8 @@ import pytest
 from competition.grading.actions import grading
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.models import Course, User
-from tests.browser.tabs import PHONE, flaws
+from tests.browser.steps import look
+from tests.browser.tabs import PHONE
 from tests.lti.platform import CLAIM, member
 from tests.lti.visits import registered
 from tests.world import Contest, work
@@ -49,10 +50,10 @@ def test_from_the_first_launch_to_the_grade(strict, live_server):
     with registered(tool=tool) as platform:
         platform.tool_keys, platform.members = None, [member(1), member(2)]
         boss = come(strict, platform, "ada", role="staff")
-        assert flaws(boss) == []
+        look(boss, "lti-welcome")
         boss.get_by_role("button", name="I am new").click()
         boss.get_by_label("Link it to").wait_for()
-        assert flaws(boss) == []
+        look(boss, "lti-link")
         boss.get_by_role("button", name="Link the course").click()
         boss.get_by_role("link", name="Platform").wait_for()
         course = Course.objects.get()
@@ -87,7 +88,7 @@ def test_from_the_first_launch_to_the_grade(strict, live_server):
         boss.clock.run_for(3000)
         boss.get_by_text("1 sent").wait_for()
         assert platform.grades("contest") == {"s1": 10}
-        assert flaws(boss) == []
+        look(boss, "lti-sent")
 
         boss.goto(f"{tool}/courses/{course.slug}/manage/platform/")
         boss.get_by_role("button", name="Fetch the roster").click()
@@ -95,17 +96,17 @@ def test_from_the_first_launch_to_the_grade(strict, live_server):
         work()
         boss.clock.run_for(2000)
         boss.get_by_role("link", name="Check the changes").wait_for()
-        assert flaws(boss) == []
+        look(boss, "lti-course")
         boss.get_by_role("link", name="Check the changes").click()
         boss.get_by_text("1 added").wait_for()
-        assert flaws(boss) == []
+        look(boss, "lti-members")
 
         User.objects.update(is_superuser=True)
         boss.goto(f"{tool}/admin/platforms/")
         boss.get_by_role("button", name="Make a link").click()
         boss.get_by_role("button", name="Replace the link").wait_for()
         boss.get_by_text("Add one by hand").click()
-        assert flaws(boss) == []
+        look(boss, "lti-platforms")
         boss.get_by_role("link", name=platform.url).click()
         boss.get_by_role("button", name="Remove the platform").wait_for()
-        assert flaws(boss) == []
+        look(boss, "lti-platform")

@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from competition.core.actions import running
-from tests.site.routes.walk import METHODS, Scene
+from tests.site.routes.walk import Scene
 from tests.snapshot import forget, restart_ids
 from tests.world import NOON, work
 
@@ -30,7 +30,7 @@ class Life:
     revealed: dict = field(default_factory=dict)
 
 
-def live_through(scene, solution, patch, *, for_roles):
+def live_through(scene, solution, patch, *, walk_revealed):
     # The same ids and tokens again, so that answers match to the byte.
     patch.setattr(random, "_urandom", random.Random(0).randbytes)
     restart_ids(apps.get_models(include_auto_created=True))
@@ -41,17 +41,17 @@ def live_through(scene, solution, patch, *, for_roles):
     forget()
     with transaction.atomic():
         scene.play()
-        while_open = scene.walk(strangers=METHODS if for_roles else [])
+        while_open = scene.walk()
         contest.close()
         with time_machine.travel(timezone.now() + timedelta(minutes=1), tick=False):
             work(skip=())
-            closed = scene.walk(["GET"], strangers=[])
+            closed = scene.walk(["GET"])
             running.release_reveal(contest.staff, now=timezone.now())
             work()
             life = Life(while_open, closed, contest.board("private"))
-            if for_roles:
+            if walk_revealed:
                 work(skip=())
-                life.revealed = scene.walk(strangers=["GET"])
+                life.revealed = scene.walk()
         transaction.set_rollback(True)
     return life
 
@@ -74,8 +74,8 @@ def lives(django_db_setup, django_db_blocker):
         changed = solution.copy()
         changed.loc[changed.Usage == "Private", "label"] ^= 1
         both = (
-            live_through(scene, solution, patch, for_roles=False),
-            live_through(scene, changed, patch, for_roles=True),
+            live_through(scene, solution, patch, walk_revealed=False),
+            live_through(scene, changed, patch, walk_revealed=True),
         )
         transaction.set_rollback(True)
     return both

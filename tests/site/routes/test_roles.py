@@ -15,7 +15,7 @@ def test_each_route_admits_its_roles_and_no_other(db, noon, lives):
     without_ladder = Scene()  # Under the Ladder, no participant may withdraw.
     without_ladder.play()
     life = lives[-1]
-    walks = life.open, life.revealed, without_ladder.walk(named="withdraw")
+    walks = life.open, life.closed, life.revealed, without_ladder.walk(named="withdraw")
     answers = [item for walk in walks for item in walk.items()]
 
     admitted = defaultdict(set)

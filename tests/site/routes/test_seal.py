@@ -18,6 +18,6 @@ def test_the_private_labels_change_no_response(db, lives, state):
 
     assert lives[0].private_board != lives[1].private_board
     assert first
-    assert first.keys() <= second.keys()
+    assert first.keys() == second.keys()
     differing = {k[1:]: difference(first[k], second[k]) for k in first if first[k] != second[k]}
     assert not differing, str(differing)[:2000]

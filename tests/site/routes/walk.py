@@ -219,19 +219,14 @@ class Scene:
         own = next((data for names, data in fields.items() if route.name in names.split()), {})
         return encode_multipart(BOUNDARY, own), MULTIPART_CONTENT
 
-    def walk(self, methods=METHODS, *, named="", strangers=METHODS):
-        """Each answer by route, method, address and role. What a request changes is undone.
-
-        Whoever is not in the competition asks by the methods in `strangers`, or where admitted.
-        """
+    def walk(self, methods=METHODS, *, named=""):
+        """Each answer by route, method, address and role. What a request changes is undone."""
         answers = {}
         for route in (route for route in routes() if named in route.name):
             clients = self.callers if route.name.startswith("api:") else self.browsers
             for address in self.addresses(route):
                 for method in (m for m in route.methods if m in methods):
-                    everybody = method in strangers or route.borrowed
-                    asking = who.EVERYBODY if everybody else who.MEMBERS | route.admits(method)
-                    for role in sorted(asking):
+                    for role in sorted(who.EVERYBODY):
                         response = self.ask(clients[role], method, address, route)
                         answers[route, method, address, role] = response
         return answers
