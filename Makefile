@@ -1,21 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARALLEL := -n 2 --dist loadgroup
 # The tests start many processes, each of which would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-postgres lint screenshots
+.PHONY: run test test-all lint screenshots
 
 # For example: make run OPTIONS="--host 0.0.0.0 --port 8080"
 run: .venv/installed
 	$(BIN)/shakeup-server serve --demo $(OPTIONS)
 
+# What needs no other process, and one real path from upload to reveal. See tests/tiers.py.
 test: .venv/installed-for-tests
-	$(BIN)/pytest -n 2 --dist loadgroup -m "not compose" $(OPTIONS)
-	@echo "The drills of the Docker Compose form are in: make test-postgres"
+	$(BIN)/pytest $(PARALLEL) -m "not processes" $(OPTIONS)
 
-test-postgres: .venv/installed-for-tests
-	$(BIN)/python -m tests.on_postgres -n 2 --database-only -m "not compose" $(OPTIONS)
-	$(BIN)/pytest -n 2 --dist loadgroup -m compose
+test-all: test
+	$(BIN)/pytest $(PARALLEL) -m processes
+	$(BIN)/python -m tests.on_postgres $(PARALLEL) -m database
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -13,29 +13,7 @@ from tests.live import Server
 from tests.snapshot import Snapshot
 from tests.world import NOON
 
-pytest_plugins = ["tests.services"]
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--database-only", action="store_true", help="only tests that use the tests' own database"
-    )
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config, items):
-    for item in items:
-        if "server" in item.fixturenames and not item.get_closest_marker("xdist_group"):
-            item.add_marker(pytest.mark.xdist_group("server"))  # So that only one is started.
-    if config.getoption("--database-only"):
-        items[:] = [
-            item
-            for item in items
-            if ("db" in item.fixturenames or item.get_closest_marker("django_db"))
-            and "chromium" not in item.fixturenames
-            # It compares bytes, and PostgreSQL may return equal rows in another order each time.
-            and item.path.name != "test_seal.py"
-        ]
+pytest_plugins = ["tests.services", "tests.tiers"]
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -112,6 +90,12 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program)
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if not shutil.which("bwrap"):
+        pytest.skip("needs bubblewrap")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import sysconfig
 import venv
 import zipfile
 
+import pytest
 import requests
 
 from tests.live import ROOT, Server
@@ -27,6 +28,7 @@ def install(folder):
     return folder / "venv/bin/shakeup-server"
 
 
+@pytest.mark.processes
 def test_the_install_takes_an_earlier_wheel_where_the_newest_release_has_none(tmp_path):
     with zipfile.ZipFile(tmp_path / "cipher-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr(
@@ -43,6 +45,7 @@ def test_the_install_takes_an_earlier_wheel_where_the_newest_release_has_none(tm
     assert "Would install cipher-1" in said
 
 
+@pytest.mark.processes
 def test_the_installed_wheel_serves_the_demo_outside_the_checkout(tmp_path):
     server = Server(tmp_path / "run", command=[install(tmp_path)])
     where = "import competition, scoring; print(competition.__file__, scoring.__file__)"

@@ -1,7 +1,5 @@
 """When a student may delete their account, what goes with it, and what stays."""
 
-import shutil
-
 import pytest
 from django.utils import timezone
 
@@ -118,7 +116,6 @@ def test_the_roster_keeps_the_name_the_mark_and_the_history(contest):
     assert [(one["before"], one["after"]) for one in kept["changes"]] == [(103, 104)]
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 @pytest.mark.usefixtures("walls")
 def test_a_program_goes_and_its_predictions_are_still_rescored():
     contest = Contest(takes="code")

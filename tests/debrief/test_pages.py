@@ -127,6 +127,7 @@ def test_a_team_page_costs_the_same_however_much_was_submitted(contest):
     assert counts[0] == counts[1]
 
 
+@pytest.mark.processes
 def test_no_process_starts_with_a_library_that_few_jobs_need():
     script = (
         "import sys, django; django.setup(); import competition.site.urls, "

@@ -17,6 +17,7 @@ def source(tmp_path):
     return tmp_path / "table.csv"
 
 
+@pytest.mark.processes
 def test_they_work_on_plain_files_and_leave_no_data_folder(source, tmp_path, monkeypatch):
     monkeypatch.delenv("SHAKEUP_DATA_DIR")
 

@@ -84,7 +84,6 @@ def test_a_backup_comes_back_whole_and_overwrites_nothing(original, server, tmp_
         assert_whole(original, restored, like=server)
 
 
-@pytest.mark.compose
 def test_a_backup_goes_to_postgresql_and_s3_and_back(original, server, s3, tmp_path):
     env = s3.settings() | s3.keys("web")
     large = Compose(tmp_path / "large", env=env, for_workers=s3.keys("workers"))
@@ -121,6 +120,7 @@ def test_a_backup_is_private_and_is_never_overwritten(original, server):
     assert "exists already" in refusal(server, "backup", original.folder)
 
 
+@pytest.mark.processes
 def test_a_folder_without_a_server_is_not_backed_up(tmp_path):
     assert "no server's data" in refusal(Server(tmp_path), "backup", tmp_path / "backup")
 

@@ -27,6 +27,7 @@ def race(_):
     return [(count_try("tries", seconds=60), cache.add(f"once-{n}", True)) for n in range(25)]
 
 
+@pytest.mark.processes
 def test_counts_are_exact_among_processes_and_outlast_them(shared):
     with multiprocessing.get_context("fork").Pool(4) as pool:
         runs = pool.map(race, range(4), chunksize=1)
@@ -44,6 +45,7 @@ def test_a_count_ends():
         assert count_try("tries", seconds=60) == 1
 
 
+@pytest.mark.processes
 def test_limits_go_on_without_redis(settings, caplog):
     with Redis() as redis:
         use(settings, redis.url)

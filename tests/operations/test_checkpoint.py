@@ -1,5 +1,7 @@
 """The write-ahead log of a real SQLite file, under the server's own settings."""
 
+import pytest
+
 from tests.live import Server
 
 PROGRAM = """
@@ -36,6 +38,7 @@ checkpoint.checkpoint()
 """
 
 
+@pytest.mark.processes
 def test_only_the_sweeper_checkpoints_and_nobody_can_commit_meanwhile(tmp_path):
     said = Server(tmp_path).run("shell", "--no-imports", "-c", PROGRAM).splitlines()
 

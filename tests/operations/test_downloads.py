@@ -53,7 +53,6 @@ def test_the_rest_of_a_replaced_file_is_not_added_to_the_old_start(contest):
     assert (second.status_code, second.getvalue()) == (200, changed)
 
 
-@pytest.mark.compose
 @pytest.mark.xdist_group("server")
 def test_a_bucket_is_asked_for_the_range_alone(db, s3, settings):
     options = {

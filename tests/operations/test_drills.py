@@ -160,7 +160,6 @@ class TestOneMachine(Drills):
         load.recovers()
 
 
-@pytest.mark.compose
 @pytest.mark.xdist_group("compose")
 class TestCompose(Drills):
     form = "compose"

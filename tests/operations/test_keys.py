@@ -178,6 +178,7 @@ def command(server, *arguments, typed=""):
     )
 
 
+@pytest.mark.processes
 def test_what_0_1_0_issued_works_after_an_upgrade_a_new_key_and_a_restore(tmp_path):
     first, totp = Server(tmp_path / "first"), generate_totp_secret()
     links = released_folder(first.data_dir, totp)
@@ -217,6 +218,7 @@ def test_what_0_1_0_issued_works_after_an_upgrade_a_new_key_and_a_restore(tmp_pa
     assert (asked.url.endswith("/2fa/authenticate/"), landed.url) == (True, f"{second.url}/")
 
 
+@pytest.mark.processes
 def test_a_backup_of_0_1_0_brings_its_key_to_a_new_server(tmp_path):
     backup, server = tmp_path / "backup", Server(tmp_path)
     link, _ = released_folder(backup, generate_totp_secret())

@@ -42,6 +42,7 @@ class Caddy(Service):
         return ["env", *variables, program("caddy"), "run", "--config", "Caddyfile"]
 
 
+@pytest.mark.processes
 def test_the_proxy_finds_the_server_and_logs_a_failure_without_its_secrets():
     with Caddy() as caddy:
         link = f"http://127.0.0.1:{caddy.port}/invite/SECRET/?next=/reset/SECRET/"
@@ -86,6 +87,7 @@ for settings.REDIS_URL in sys.argv[1:]:
 """
 
 
+@pytest.mark.processes
 def test_the_certificate_of_redis_is_checked():
     with SecureRedis() as redis:
         trusted = f"?ssl_ca_certs={redis.folder}/cert"
@@ -218,6 +220,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.processes
 def test_workers_that_are_spawned_send_heartbeats(tmp_path):
     (tmp_path / "spawning.py").write_text(SPAWNING)
     server = Server(
@@ -241,6 +244,7 @@ def test_workers_that_are_spawned_send_heartbeats(tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [[], ["serve", "--help"]], ids=str)
+@pytest.mark.processes
 def test_asking_for_help_makes_no_data_folder(tmp_path, arguments):
     server = Server(tmp_path)
 
@@ -260,6 +264,7 @@ def test_the_manuals_settings_read_the_same_in_systemd_compose_and_a_shell():
         assert re.fullmatch(r"\w+=('[^']*'|[\w:/.@-]+)", line), line
 
 
+@pytest.mark.processes
 def test_commands_beside_the_service_get_its_settings(tmp_path):
     (tmp_path / "shakeup.env").write_text("# Mail\nSHAKEUP_SMTP_PASSWORD='a $word # and more'\n")
     (tmp_path / "runuser").write_text('#!/bin/sh\necho "$@"\nenv\n')

@@ -20,7 +20,7 @@ from tests.live import Server, post_form, wait_for
 from tests.operations.forms import OneMachine, is_gone
 from tests.operations.load import Class
 
-pytestmark = pytest.mark.xdist_group("serve")
+pytestmark = [pytest.mark.processes, pytest.mark.xdist_group("serve")]
 MEGABYTE = 2**20
 SETTINGS = {
     "SHAKEUP_MAX_SUBMISSION_MB": "1",

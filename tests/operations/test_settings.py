@@ -60,6 +60,7 @@ def test_a_blank_setting_is_unset(monkeypatch):
         ("SHAKEUP_DATA_DIR", f"{__file__}/data", "Cannot use the data folder"),
     ],
 )
+@pytest.mark.processes
 def test_a_mistaken_setting_stops_the_server_in_one_line(tmp_path, variable, value, said):
     server = Server(tmp_path, env={variable: value})
 
@@ -82,12 +83,14 @@ def test_every_setting_is_documented_with_its_default():
     assert dict(table) == {name: "" if v is None else str(v) for name, v in defaults.items()}
 
 
+@pytest.mark.processes
 def test_the_deployment_checks_are_clean_under_https(tmp_path):
     said = Server(tmp_path, env=HTTPS).run("check", "--deploy", "--fail-level=WARNING")
 
     assert "no issues (0 silenced)" in said
 
 
+@pytest.mark.processes
 def test_behind_a_proxy_its_headers_decide_the_scheme(tmp_path):
     server = Server(tmp_path, env=HTTPS).with_tables()
     command = [*server.command, "web", f"--port={server.port}", "--web-processes=2"]
@@ -118,6 +121,7 @@ def test_a_server_on_every_address_knows_the_machines_names():
 
 
 @pytest.mark.parametrize("missing", SECRETS)
+@pytest.mark.processes
 def test_the_compose_file_has_no_default_secret(tmp_path, missing):
     done = compose_file(tmp_path, {name: SECRETS[name] for name in SECRETS.keys() - {missing}})
 
@@ -125,6 +129,7 @@ def test_the_compose_file_has_no_default_secret(tmp_path, missing):
     assert missing in done.stderr
 
 
+@pytest.mark.processes
 def test_the_compose_file_opens_no_port_but_the_proxys(tmp_path):
     services = json.loads(compose_file(tmp_path, SECRETS).stdout)["services"]
 
@@ -135,6 +140,7 @@ def test_the_compose_file_opens_no_port_but_the_proxys(tmp_path):
 
 
 @pytest.mark.parametrize(("asked", "runners"), [({}, 0), ({"RUNNER_SERVICES": "2"}, 2)])
+@pytest.mark.processes
 def test_a_plain_compose_upgrade_reaches_every_running_service_of_ours(tmp_path, asked, runners):
     services = json.loads(compose_file(tmp_path, SECRETS | asked).stdout)["services"]
 
@@ -142,6 +148,7 @@ def test_a_plain_compose_upgrade_reaches_every_running_service_of_ours(tmp_path,
     assert services["runner"]["deploy"]["replicas"] == runners
 
 
+@pytest.mark.processes
 def test_compose_takes_several_web_services(tmp_path):
     several = {"WEB_SERVICES": "3", "WEB_PORTS": "8000-8002"}
 

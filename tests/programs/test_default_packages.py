@@ -1,6 +1,5 @@
 """The default list, installed for real from the index that pip is set up with."""
 
-import pytest
 from django.utils import timezone
 
 from competition.core.actions import running, submissions
@@ -22,7 +21,6 @@ shutil.copy("input/sample_submission.csv", "submission.csv")
 """
 
 
-@pytest.mark.compose
 def test_a_plain_install_gives_programs_scikit_learn(walls, settings, monkeypatch, tmp_path):
     monkeypatch.setattr(folders, "parent", lambda: tmp_path / "environments")
     settings.BUILDS_PACKAGES = True

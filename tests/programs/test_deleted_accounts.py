@@ -1,7 +1,6 @@
 """A student's account goes, with their programs. Their place and their predictions stay."""
 
 import io
-import shutil
 import zipfile
 from pathlib import Path
 
@@ -19,8 +18,6 @@ from competition.models import Cause, Job
 from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send
 from tests.world import Contest, api, browser, person, upload, work
-
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 import zipfile
 from datetime import timedelta
 
@@ -21,8 +20,6 @@ from competition.programs.jobs import runs, sandbox
 from competition.programs.rules import programs
 from scoring.metrics import Params
 from tests.world import Contest, api, browser, later, person, upload, work
-
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 
 # The trial has 24 rows, and the test set 80.
 PROGRAM = """

@@ -1,6 +1,5 @@
 """A sandbox that breaks, and files that are lost, after the launch."""
 
-import shutil
 import venv
 from pathlib import Path
 from unittest.mock import Mock
@@ -23,8 +22,6 @@ from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send
 from tests.tabs import Tab
 from tests.world import Contest, api, browser, later, person, upload, work
-
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Notebooks and zips as students make them, in the real sandbox."""
 
-import shutil
 import zipfile
 
 import nbformat
@@ -9,7 +8,7 @@ import pytest
 from competition.programs.jobs.sandbox import MEGABYTE, Failure, Outcome
 from tests.programs.test_walls import WRITES, run
 
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+pytestmark = pytest.mark.usefixtures("bubblewrap")
 
 
 def notebook(*cells, **metadata):

@@ -1,6 +1,5 @@
 """Programs that are late, rescored, regrouped or left behind."""
 
-import shutil
 from datetime import timedelta
 
 import pytest
@@ -16,10 +15,7 @@ from tests.courses.classes import apply
 from tests.programs.test_flow import PROGRAM, send, used
 from tests.world import Contest, api, later, person, upload, work
 
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap"),
-    pytest.mark.usefixtures("walls"),
-]
+pytestmark = pytest.mark.usefixtures("walls")
 
 ROSTER = "Name,Email,Team\nann,ann@example.edu,Red\nbob,bob@example.edu,{team}\n"
 

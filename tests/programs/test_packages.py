@@ -22,8 +22,6 @@ from competition.programs.rules import environments, programs
 from tests.programs.index import Index
 from tests.world import Contest, api, browser, later, person, upload, work
 
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
-
 PROGRAM = """
 import importlib.util, os, shutil, forest
 print("forest", forest.VERSION, "compiled", os.path.exists(forest.__cached__))

@@ -1,7 +1,6 @@
 """The starter notebook is a valid submission, also where the examples are files."""
 
 import io
-import shutil
 import zipfile
 
 import nbformat
@@ -21,7 +20,6 @@ from scoring import load_checker
 from tests.world import Contest, table, upload, work
 
 
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 def test_the_notebook_learns_from_pictures_that_nobody_can_download(walls):
     Runner.objects.update(packages={"numpy": "2", "pandas": "3", "Pillow": "12"})
     rng, content = np.random.default_rng(0), io.BytesIO()

@@ -1,7 +1,6 @@
 """Test rows that do not come from a split of the competition's own: a copy's, and a ready one's."""
 
 import io
-import shutil
 import zipfile
 from datetime import timedelta
 
@@ -18,10 +17,7 @@ from scoring.splitting import Plan
 from tests.programs.test_flow import send, unpacked
 from tests.world import Contest, person, table, upload, work
 
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap"),
-    pytest.mark.usefixtures("walls"),
-]
+pytestmark = pytest.mark.usefixtures("walls")
 
 ROWS = table().rename(columns={"row": "id"})
 TRAIN, TEST = ROWS[:120], ROWS[120:]

@@ -1,7 +1,6 @@
 """The limits count the program's own work, whatever else the machine does."""
 
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -22,7 +21,7 @@ from tests.programs.test_flow import PROGRAM, send, used
 from tests.programs.test_walls import WRITES, run
 from tests.world import Contest, browser, person, work
 
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+pytestmark = pytest.mark.usefixtures("bubblewrap")
 
 CORE = min(os.sched_getaffinity(0)) if sys.platform == "linux" else 0
 WORKS = f"""

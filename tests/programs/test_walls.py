@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import shutil
 import socket
 import struct
 import sys
@@ -19,7 +18,7 @@ from competition.programs.jobs import probe, sandbox, syscalls, walls
 from competition.programs.jobs.sandbox import MEGABYTE, Failure
 from tests.live import wait_for
 
-pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+pytestmark = pytest.mark.usefixtures("bubblewrap")
 
 LIMITS = sandbox.Limits(seconds=60, memory_bytes=100 * MEGABYTE, result_bytes=MEGABYTE)
 WRITES = "open('submission.csv', 'w').write('done')"

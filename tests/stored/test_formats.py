@@ -7,15 +7,15 @@ from types import SimpleNamespace
 
 import pytest
 import requests
-from django.core.management import call_command
 
 from tests.live import Caller, Server, post_form, wait_for
 from tests.lti.platform import Platform, member
 from tests.stored.answers import differences
 from tests.stored.make import PASSWORD, PLATFORM, move_platform
 
-pytestmark = pytest.mark.xdist_group("stored")
+pytestmark = [pytest.mark.processes, pytest.mark.xdist_group("stored")]
 FOLDERS = sorted(Path(__file__).parent.glob("*.tar.xz"))
+assert FOLDERS
 
 
 def signs_in(url):
@@ -122,8 +122,3 @@ def test_points_still_reach_the_linked_column(upgraded):
 
     wait_for(lambda: upgraded.platform.grades("linked")["s22"] != 4, "the points")
     assert upgraded.platform.grades("linked") == {"s21": 10, "s22": 7, "s23": 0}
-
-
-def test_the_models_need_no_migration_that_is_not_written(db):
-    assert FOLDERS
-    call_command("makemigrations", "--check", "--dry-run", verbosity=0)

@@ -54,6 +54,7 @@ def recorded(database):
         return [name for (name,) in database.execute(RECORDED)]
 
 
+@pytest.mark.processes
 def test_a_killed_upgrade_has_changed_nothing_and_the_next_one_finishes(released):
     before = dump(released)
 
@@ -64,6 +65,7 @@ def test_a_killed_upgrade_has_changed_nothing_and_the_next_one_finishes(released
     assert recorded(released.database()) == NAMES
 
 
+@pytest.mark.processes
 def test_a_migration_that_0_2_0_left_unrecorded_is_backed_up_and_finished(released, tmp_path):
     killed(released, "0004_new_tables", "migrate", "--skip-checks")
 

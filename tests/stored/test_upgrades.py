@@ -34,13 +34,13 @@ def faults(server, *options):
     return done.stdout.splitlines()
 
 
+@pytest.mark.processes
 def test_whole_terms_answer_as_they_did_and_can_be_changed_afterwards(tmp_path):
     shutil.unpack_archive(TERMS, tmp_path / "data")
 
     assert faults(Server(tmp_path), "--repairs") == IN_THE_DELETED_ACCOUNTS_TEAM
 
 
-@pytest.mark.compose
 @pytest.mark.parametrize(
     "archive", [*sorted(HERE.glob("*.tar.xz")), TERMS], ids=lambda path: str(path.relative_to(HERE))
 )

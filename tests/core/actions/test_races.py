@@ -1,6 +1,6 @@
 """Races, on PostgreSQL: SQLite lets one writer in at a time whatever the code does.
 
-The tests without a server meet PostgreSQL in `make test-postgres`.
+The tests without a server meet PostgreSQL in `make test-all`.
 """
 
 import itertools
