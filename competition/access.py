@@ -146,7 +146,7 @@ _PUBLIC_OR_IN_COURSE = _LAUNCHED.filter(Q(is_public=True) | Q(course__in=Course.
 
 
 def places_of(viewer: Viewer) -> QuerySet[Participant]:
-    """The viewer's places."""
+    """The viewer's active rows of `Participant`, in the competitions that they may see."""
     return _PLACES.filter(user=viewer.pk) if isinstance(viewer, User) else _PLACES.none()
 
 
@@ -164,8 +164,8 @@ def _visitable(viewer: Viewer) -> QuerySet[Competition]:
     return _LAUNCHED.filter(Q(is_public=True) | theirs)
 
 
-def _visited(viewer: Viewer, slug: str) -> Competition | None:
-    """The one of them with this name. Only a course's competition takes the long question."""
+def _visitable_by_slug(viewer: Viewer, slug: str) -> Competition | None:
+    """The visitable competition with this slug. The slow query runs only for one in a course."""
     found = _PUBLIC_OR_IN_COURSE.filter(slug=slug).first()
     if found and (found.is_public or _visitable(viewer).filter(pk=found.pk).exists()):
         return found
@@ -189,7 +189,7 @@ def seat(viewer: Viewer, slug: str, role: Role = Role.VISITOR, *, brief: bool = 
     places = _BRIEF_PLACES if brief else _PLACES
     if own := viewer.pk and list(places.filter(user=viewer.pk, competition__slug=slug)):
         found = Seat(own[0].competition, viewer, own[0])
-    elif competition := _visited(viewer, slug):
+    elif competition := _visitable_by_slug(viewer, slug):
         found = Seat(competition, viewer, None)
     else:
         user = signed_in(viewer)
@@ -201,7 +201,7 @@ def seat(viewer: Viewer, slug: str, role: Role = Role.VISITOR, *, brief: bool = 
 
 
 def attended_courses(user: User) -> QuerySet[Course]:
-    """Those whose roster has the user, or in which they have joined a competition by its code."""
+    """The courses whose roster has the user, or in which they joined a competition by code."""
     listed = user.roster_entries.values("course")
     joined = places_of(user).filter(role=Role.PARTICIPANT, competition__is_public=False)
     by_code = Q(pk__in=joined.values("competition__course")) & ~Q(pk__in=listed)
@@ -209,7 +209,7 @@ def attended_courses(user: User) -> QuerySet[Course]:
 
 
 def course_seats(viewer: Viewer) -> list[CourseSeat]:
-    """The viewer's courses, the newest first. A lone competition's own is nobody's."""
+    """The viewer's courses, the newest first. Hidden courses are left out."""
     if not isinstance(viewer, User):
         return []
     roles = dict.fromkeys(attended_courses(viewer), Role.PARTICIPANT)

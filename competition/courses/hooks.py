@@ -1,4 +1,4 @@
-"""Where rosters and courses meet the core."""
+"""The hooks by which the core calls rosters and courses."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator

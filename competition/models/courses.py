@@ -1,3 +1,5 @@
+"""Courses, roles and staff."""
+
 from django.core.validators import URLValidator
 from django.db import models
 from django.utils import timezone
@@ -7,7 +9,7 @@ from competition.models.fields import new_folder
 
 
 class Role(models.IntegerChoices):
-    """Each role may do all that the ones before it may. A visitor has not joined."""
+    """Each role includes the rights of the lower ones. A visitor has not joined."""
 
     VISITOR = 0
     PARTICIPANT = 1
@@ -35,7 +37,7 @@ class Course(models.Model):
     )
     # A lone competition's own course, with no title, page or call. Ask `owners.owner_of`.
     hidden = models.BooleanField(default=False)
-    # What a new competition starts with. The roster's upload sets them.
+    # Defaults for a new competition. Uploading a class list sets them.
     roster_only = models.BooleanField(default=False)
     teams_fixed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -45,7 +47,7 @@ class Course(models.Model):
 
 
 class StaffMember(models.Model):
-    """`actions.staff` gives each one a place in the staff's team of every competition."""
+    """`courses.actions.staff` also puts each member in the staff's team of every competition."""
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="staff")
     user = models.ForeignKey(User, models.CASCADE, related_name="staff_roles")

@@ -1,0 +1,1 @@
+"""Creating, changing and deleting accounts and API tokens."""

@@ -1,4 +1,4 @@
-"""Deleting an account. Its places stay, without a name, so that nobody's points change."""
+"""Deleting an account. Its participants stay, nameless, so that nobody's points change."""
 
 from django.db import transaction
 
@@ -106,7 +106,7 @@ def _leave_nameless(place: Participant, user: User) -> list[int]:
 
 
 def _erase_own_files(competition: Competition, place: Participant, placed: Placement) -> list[int]:
-    """Those in which nobody with an account has a share. Predictions lose only their names."""
+    """Erase the files that no remaining account shares. Predictions lose only their names."""
     known = competition.participants.filter(pk__in=placed.team_of, user__isnull=False)
     with_accounts = set(known.values_list("pk", flat=True))
     lots = [
@@ -130,7 +130,7 @@ def _erase_own_files(competition: Competition, place: Participant, placed: Place
 
 
 def _forget_team_names(competition: Competition, team_ids: set[int]) -> None:
-    """Of the teams that students named, and in which nobody with an account has ever been."""
+    """Erase the names that students gave to teams in which no remaining account has ever been."""
     named = Move.objects.filter(team__in=team_ids, participant__user__isnull=False)
     chosen = Team.every.filter(pk__in=team_ids, roster_name="")
     for team in chosen.exclude(pk__in=named.values("team")).order_by("pk"):

@@ -70,7 +70,7 @@ def token_from_administrator(by: Viewer, user_id: int) -> str:
 
 
 def token_from_operator(user: User) -> str:
-    """For somebody with a shell on the server, who has every account already."""
+    """A token for the operator, whose shell on the server opens every account already."""
     return _token(user, by=None)
 
 
@@ -94,7 +94,7 @@ def account_for(token: str) -> User:
 def reset(token: str, *, password: str) -> User:
     user = account_for(token)
     accounts.set_password(user, password)
-    # Whoever had the old password may have made one, or connected themselves from a platform.
+    # Whoever had the old password may have made a token, or linked an LTI identity.
     accounts.revoke_all_tokens(user)
     user.platform_identities.all().delete()
     return user

@@ -1,0 +1,1 @@
+"""The account's and the administrator's pages, and additions to django-allauth."""

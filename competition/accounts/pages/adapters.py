@@ -1,4 +1,4 @@
-"""How django-allauth fits in: an account is made only on the way into a competition."""
+"""django-allauth's adapters. Signing up needs an invitation or a join code."""
 
 from typing import Any
 

@@ -45,8 +45,8 @@ def all_people(request: HttpRequest) -> HttpResponse:
 def set_organizer(request: HttpRequest, user_id: int) -> HttpResponse:
     organizer = request.POST.get("organizer") == "yes"
     user = accounts.set_organizer(request.user, user_id, organizer=organizer)
-    told = "can now" if organizer else "can no longer"
-    return redirect_with_message(request, f"{user.username} {told} create competitions.", "people")
+    verb = "can now" if organizer else "can no longer"
+    return redirect_with_message(request, f"{user.username} {verb} create competitions.", "people")
 
 
 @never_cache

@@ -1,3 +1,5 @@
+"""Forms for passwords, new accounts and API tokens."""
+
 from django import forms
 
 

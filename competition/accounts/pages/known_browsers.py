@@ -1,6 +1,7 @@
-"""A browser that has signed in to an account gets guesses of its own, which nobody else can use up.
+"""A browser that has signed in to an account has its own limit of password attempts for it.
 
-Its cookie holds one mark for each account. A mark opens nothing, and ends with the password.
+So an attacker's guesses cannot lock the owner out. The cookie holds one signed mark for each
+account. A mark grants no access, and stops working when the password changes.
 """
 
 import secrets

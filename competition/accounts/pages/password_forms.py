@@ -1,4 +1,4 @@
-"""allauth's password forms, which also end API tokens."""
+"""allauth's password forms, extended to revoke API tokens."""
 
 from allauth.account import forms as allauth
 from django import forms

@@ -1,0 +1,1 @@
+"""Lists of accounts and tokens, and the export of one person's data."""

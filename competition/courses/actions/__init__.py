@@ -1,0 +1,1 @@
+"""Every write to a course, its roster and its staff."""

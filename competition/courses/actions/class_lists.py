@@ -26,7 +26,7 @@ def load(seat: AnySeat, file: "File[Any]", *, encoding: str = "") -> ListFile:
 
 
 def scan(file: "File[Any]", *, expected: Sequence[str], encoding: str) -> ListFile:
-    """Any list that staff upload. The `expected` headings help to find its first line."""
+    """Read the cells of any list that staff upload. `expected` headings help find the header."""
     inputs.require_size(file, limit=list_file.MAX_BYTES, field="file")
     with inputs.refusing("encoding"):
         named = encoding_named(encoding) if encoding else None
@@ -49,7 +49,7 @@ def interpret(
 
 
 def require_legible(file: ListFile, given: ClassList) -> None:
-    """For a list that is applied with no preview, where nobody would see garbled names."""
+    """Refuse a doubtful encoding. Without a preview, nobody would see the garbled names."""
     texts = (text for student in given.students for text in student.values.values())
     if file.doubts and not all(map(str.isascii, texts)):
         raise Refused(f"{' '.join(file.doubts)} If it is right, name cp1252.", field="encoding")

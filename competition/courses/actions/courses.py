@@ -39,7 +39,7 @@ def create(by: Viewer, *, slug: str, title: str, forum_url: str = "") -> CourseS
 
 
 def edit(seat: CourseSeat, **choices: str) -> None:
-    """`choices` are `title` and `forum_url`. What is not given stays."""
+    """`choices` are `title` and `forum_url`. A field that is not given stays."""
     seat.require(Role.ORGANIZER)
     course = copy.copy(seat.course)
     for name, value in choices.items():
@@ -102,7 +102,7 @@ def _copy_into(course: Course, source: Seat, *, shift: timedelta, now: datetime)
 
 @transaction.atomic
 def delete_course(seat: CourseSeat, *, confirm: str) -> None:
-    """With its roster and all its competitions."""
+    """Delete the course with its roster and all its competitions."""
     seat.require(Role.ORGANIZER)
     require_confirmed(confirm, seat.course.slug)
     course = locks.course(seat.course.pk)

@@ -1,6 +1,6 @@
 """Tying accounts to roster entries: one student is one account, and one account one student.
 
-Every tie is made under the course's lock.
+To tie is to set the entry's `user`, always under the course's lock. A free entry has no account.
 """
 
 from collections.abc import Mapping
@@ -71,9 +71,11 @@ def _take_place(
     course: Course, entry: RosterEntry, user_id: int, *, matched_by: User | None = None
 ) -> None:
     """Tie the account and, wherever it joined earlier, give it the place that the entry says."""
-    places, told = _places(course, user_id), "An account took its place on the roster."
+    places, reason = _places(course, user_id), "An account took its place on the roster."
     cause = (
-        change_causes.by_staff(matched_by, told) if matched_by else change_causes.by_student(told)
+        change_causes.by_staff(matched_by, reason)
+        if matched_by
+        else change_causes.by_student(reason)
     )
     now, only = timezone.now(), None if course.roster.filter(user=user_id).exists() else places
     with ledger.writing_in_course(course, cause, only=only, now=now) as writes:
@@ -91,7 +93,7 @@ def _take_place(
 
 @transaction.atomic
 def claim(user: User, token: str, *, team_name: str = "") -> AnySeat:
-    """Spend an invitation. That joins a lone competition or, with a name, a course's open ones."""
+    """Accept an invitation: join a lone competition or, with `team_name`, a course's open ones."""
     course = locks.course(invitations.entry_for_link(token, user).course_id)
     entry = invitations.entry_for_link(token, user)
     if entry.user_id is None:
@@ -126,7 +128,7 @@ def tie_by_address(course: Course, accounts: Mapping[str, int]) -> None:
 
 @transaction.atomic
 def assign(seat: AnySeat, entry_id: int, *, user_id: int) -> RosterEntry:
-    """Say which student somebody is who joined by code."""
+    """Match an account that joined by code with its roster entry."""
     seat.require(Role.ORGANIZER)
     course = locks.course(seat.course.pk)
     entry, places = invitations.entry(seat, entry_id), _places(course, user_id)
@@ -144,7 +146,8 @@ def assign(seat: AnySeat, entry_id: int, *, user_id: int) -> RosterEntry:
 def reissue(seat: AnySeat, entry_id: int, *, release: bool = False) -> RosterEntry:
     """Replace a student's link.
 
-    To `release` an account that used the link shuts it out. One that was matched is put back.
+    `release` unties the entry's account. An account that used the link is shut out, and one that
+    an organizer matched goes back to how it was.
     """
     seat.require(Role.ORGANIZER)
     course = locks.course(seat.course.pk)
@@ -168,7 +171,7 @@ def reissue(seat: AnySeat, entry_id: int, *, release: bool = False) -> RosterEnt
             text += f" The account {user.username} lost that place."
             if matched_at and replaces:
                 course.roster.filter(pk=replaces, user=None, dropped=True).update(user=user)
-            # What it took over from a deleted account stays with the line.
+            # A participant that it took over from a deleted account stays with the entry.
             entry.participants.filter(user=user, role=Role.PARTICIPANT).update(user=None)
             for pk, place in _places(course, user.pk).items():
                 roster_teams.take_out(writes[pk], place, active=_was_active(place, matched_at))

@@ -42,7 +42,7 @@ def _target(seat: Seat, slug: str) -> Course:
 
 @transaction.atomic
 def move(seat: Seat, slug: str, *, basis: str | None = None) -> MovePlan:
-    """With a preview's `basis`, do just what that one showed."""
+    """With a preview's `basis`, refuse if the move would differ from that preview."""
     own, target = seat.course.pk, _target(seat, slug).pk
     locked = {pk: locks.course(pk) for pk in sorted((own, target))}
     former, course = locked[own], locked[target]
@@ -78,9 +78,8 @@ def _move_roster(competition: Competition, course: Course, plan: MovePlan) -> No
         course.roster_only, course.teams_fixed = competition.roster_only, competition.teams_fixed
         course.save(update_fields=["roster_only", "teams_fixed"])
     else:
-        competition.course.roster.update(
-            team_name=""
-        )  # The same name means another team in the course.
+        # The same name means another team in the course.
+        competition.course.roster.update(team_name="")
     competition.course.roster.update(course=course)
     if any(teams[pk] != name for pk, name in course.roster.values_list("pk", "team_name")):
         cells = {str(pk): name for pk, name in teams.items()}
@@ -88,7 +87,7 @@ def _move_roster(competition: Competition, course: Course, plan: MovePlan) -> No
 
 
 def _merge(competition: Competition, matched: Sequence[Match]) -> None:
-    """The course's line goes on, with the other's account, links, decisions and history."""
+    """Keep the course's entry, and give it the matched one's account, links and history."""
     heirs = {match.own.pk: match.theirs.pk for match in matched}
     lacking = (m for m in matched if m.own.replaces_id and not m.theirs.replaces_id)
     bulk.update(RosterEntry, ["replaces"], [(m.own.replaces_id, m.theirs.pk) for m in lacking])

@@ -37,7 +37,7 @@ def read_class_list(seat: AnySeat, file: "File[Any]") -> ClassList:
 
 
 def as_stored(course: Course) -> ClassList:
-    """A list that changes no line. Without a team column, each competition has its own teams."""
+    """The roster as a class list. It has no team column, so each competition's teams stay."""
     entries = course.roster.filter(dropped=False).order_by("pk").values_list("pk", flat=True)
     listed = [ListedStudent(line, {}, pk) for line, pk in enumerate(entries, start=1)]
     return ClassList(listed, columns={}, notes=[], ignored_columns=[], left_out=[])
@@ -80,8 +80,8 @@ def apply(
     basis: str | None = None,
     logged_as: str = "Uploaded the roster.",
 ) -> Changes:
-    """Make the class list the roster. With a preview's `basis`, do just what that one showed."""
-    # Working it out is slow, so it is done before the lock, and only checked under it.
+    """Make the class list the roster. With a preview's `basis`, refuse if it is outdated."""
+    # Planning is slow, so it is done before the lock, and repeated only if its inputs changed.
     every = list(seat.course.competitions.order_by("pk"))
     state = _preview_inputs(seat.course, every)
     plan = _match(seat.course, given, _scope(seat, every, competitions))
@@ -119,7 +119,7 @@ def apply(
 
 
 def _preview_inputs(course: Course, every: Sequence[Competition]) -> list[object]:
-    """It changes with every write, file and account that a preview rests on."""
+    """A value that changes with every write, file and account that a preview depends on."""
     files = (model._default_manager.filter(competition__in=every) for model in hooks.file_models())
     return [
         [(one.pk, one.edition, one.revision_id, one.revealed_at) for one in every],
@@ -161,8 +161,8 @@ def _store_settings(
     roster_only: bool | None,
     teams_fixed: bool | None,
 ) -> None:
-    ruled: list[Course | Competition] = [course, *scope]
-    for one in ruled:
+    holders: list[Course | Competition] = [course, *scope]
+    for one in holders:
         only, fixed = one.roster_only or plan.is_first, one.teams_fixed or plan.brings_first_teams
         one.roster_only = only if roster_only is None else roster_only
         one.teams_fixed = fixed if teams_fixed is None else teams_fixed
@@ -207,7 +207,7 @@ def _store(course: Course, plan: Changes) -> None:
         name = roster_changes.entry_attribute(field)
         texts = [(values[field], e.pk) for e, values in old if values[field] != getattr(e, name)]
         bulk.update(RosterEntry, [name], texts)
-    # The link may have gone to a stranger.
+    # A changed address gets a new link: the old one may have gone to a stranger.
     readdressed = [
         e for e, values in old if e.email and match_key(e.email) != match_key(values["email"])
     ]

@@ -1,4 +1,4 @@
-"""Putting students in the roster's teams at other times than an upload, which has a preview."""
+"""Putting students in the roster's teams without an upload, and so without a preview."""
 
 from collections.abc import Iterable
 
@@ -16,7 +16,7 @@ LARGEST_TEAM = 100
 
 
 def make_room(competition: Competition, team_sizes: Iterable[int]) -> None:
-    """Where the roster sets the teams, the rules allow its largest."""
+    """If the roster sets the teams, raise the limit on team size to fit its largest team."""
     if competition.teams_fixed:
         competition.max_team_size = min(max([competition.max_team_size, *team_sizes]), LARGEST_TEAM)
         competition.save(update_fields=["max_team_size"])
@@ -46,7 +46,7 @@ def align(seat: Seat) -> None:
 def settle(write: Writing, place: Participant, *, by_student: bool) -> None:
     """Put a newly tied account, and its listed teammates, where the roster says.
 
-    What would change anything for somebody else, or cost them, is left to the organizer's upload.
+    A regrouping that affects another student, or harms this one, is left to the next upload.
     """
     competition = write.competition
     restoring = _planned(write, {place.pk: ""}, teams_fixed=False)
@@ -65,7 +65,7 @@ def settle(write: Writing, place: Participant, *, by_student: bool) -> None:
 
 
 def take_out(write: Writing, place: Participant, *, active: bool) -> None:
-    """Take an account that was not the student out of the roster's teams, with what it sent."""
+    """Take an account that was not the student out of the roster's teams, with its files."""
     if place.moves.exists():  # Otherwise it has only ever been staff.
         write.move([place.pk], Move.Kind.UNMATCHED)
         write.regroup(_planned(write, {place.pk: ""}, teams_fixed=True).plan)

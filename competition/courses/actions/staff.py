@@ -70,7 +70,7 @@ def take_over(by: Viewer, slug: str) -> Seat:
 
 
 def appoint(user: User, course: Course, role: Role) -> None:
-    """To the staff of a locked course, and so of all its competitions. No role is lowered."""
+    """Add the user to the staff of a locked course and its competitions. No role is lowered."""
     member, _ = course.staff.get_or_create(user=user, defaults={"role": role})
     member.role = max(role, Role(member.role))
     member.save()
@@ -105,7 +105,7 @@ def _add_to_staff_team(user: User, competition: Competition, role: Role) -> None
 
 @transaction.atomic
 def remove(seat: AnySeat, user_id: int) -> int:
-    """Return how many open links end with it. Only an organizer has seen those."""
+    """Return how many open staff links were revoked, which happens if an organizer is removed."""
     seat.require(Role.ORGANIZER)
     course = locks.course(seat.course.pk)
     member = course.staff.filter(user=user_id).select_related("user").first()

@@ -1,0 +1,1 @@
+"""The API's calls for courses, rosters and staff."""

@@ -1,4 +1,4 @@
-"""A course from its creation to its deletion, and its gradebook."""
+"""Creating, editing, copying and deleting a course, and downloading its gradebook."""
 
 from django.http import HttpResponse
 from django.urls import URLPattern, path

@@ -1,4 +1,4 @@
-"""Calls about the roster and the staff. Each is under a course and under its competitions."""
+"""Serves each call about the roster or the staff under both a course and a competition."""
 
 from datetime import datetime
 from typing import Any
@@ -42,7 +42,7 @@ def routes(tail: str, view: type[OwnerView], name: str) -> list[URLPattern]:
 
 
 def describe_joined(seat: AnySeat, *, now: datetime) -> dict[str, Any]:
-    """What a link has led into: a lone competition, or a course."""
+    """Describe the lone competition or the course that an invitation has led into."""
     if isinstance(seat, Seat):
         return dict(descriptions.Competition(descriptions.competition(seat, now=now)).data)
     slug, role = seat.course.slug, seat.role.name.lower()

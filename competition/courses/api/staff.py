@@ -1,4 +1,4 @@
-"""Who is on the staff, and the links that staff hand over."""
+"""The staff, staff invitations, and password-reset links for students."""
 
 from django.urls import path
 from rest_framework import serializers

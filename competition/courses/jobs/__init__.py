@@ -1,0 +1,1 @@
+"""The worker's job of mailing invitations."""

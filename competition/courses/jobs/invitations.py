@@ -24,11 +24,11 @@ PER_CONNECTION = 20
 @dataclass(frozen=True)
 class Refusal:
     address: str
-    # The mail server's reply code, if it came as far as that.
+    # The mail server's reply code, if the message reached it.
     code: int | None = None
 
     @property
-    def may_pass(self) -> bool:
+    def is_temporary(self) -> bool:
         return self.code is not None and self.code < 500
 
     def __str__(self) -> str:
@@ -36,8 +36,8 @@ class Refusal:
 
 
 def send(job: Job) -> None:
-    told, report = payloads.Invite.model_validate(job.payload), leases.progress(job)
-    course = Course.objects.get(pk=told.course) if told.course else job.subject.course
+    payload, report = payloads.Invite.model_validate(job.payload), leases.progress(job)
+    course = Course.objects.get(pk=payload.course) if payload.course else job.subject.course
     due = deque(invitations.unmailed(course).values_list("pk", flat=True))
     total, problems = len(due), []
     refused: list[Refusal] = []
@@ -55,7 +55,7 @@ def send(job: Job) -> None:
         )
     else:
         service_faults.clear(service_faults.Service.MAIL)
-    failed = bool(problems) or any(refusal.may_pass for refusal in refused)
+    failed = bool(problems) or any(refusal.is_temporary for refusal in refused)
     if refused:
         names = listed([str(refusal) for refusal in refused[:20]], len(refused))
         problems.append(
@@ -65,7 +65,7 @@ def send(job: Job) -> None:
 
 
 def _mail_some(course: Course, due: deque[int], connection: BaseEmailBackend) -> list[Refusal]:
-    """Use one connection until it is spent. A server may hang up after it refuses a message."""
+    """Mail a batch over one connection. Stop at a refusal, after which a server may hang up."""
     for _ in range(min(PER_CONNECTION, len(due))):
         entry = invitations.unmailed(course).filter(pk=due.popleft()).first()
         if entry and (refusal := _mail(course, entry, connection)):

@@ -1,0 +1,1 @@
+"""The pages for courses, rosters and staff, and the campus sign-in."""

@@ -1,4 +1,4 @@
-"""How campus sign-in meets the roster: only through an address that the provider has verified."""
+"""Campus sign-in (OpenID Connect). Only an address that it has verified matches a roster entry."""
 
 import hashlib
 import logging
@@ -27,7 +27,7 @@ class Unreachable(Refused):
 
 
 class _Session(requests.Session):
-    """Names what went wrong at the campus, which would otherwise look like this server's outage."""
+    """Reports the provider's failures, which would otherwise look like this server's."""
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         address = str(request.url).partition("?")[0]
@@ -52,21 +52,21 @@ def _first_cause(error: BaseException) -> BaseException:
 
 
 def _fault(address: str, response: requests.Response) -> str | None:
-    """What the administrator should know of this answer. Only an error's own fields are quoted."""
+    """The failure in this response, for the status page. Only its error fields are quoted."""
     if response.is_redirect:
         return None
     try:
-        said = dict(response.json())
+        body = dict(response.json())
     except (ValueError, TypeError):
-        said = {}
+        body = {}
     answered = f"{address} answered {response.status_code}"
-    if address.endswith(DISCOVERY) and "authorization_endpoint" not in said:
+    if address.endswith(DISCOVERY) and "authorization_endpoint" not in body:
         return f"{answered}, and describes no OpenID Connect provider. Check SHAKEUP_OIDC_ISSUER."
     # A code that was used or has expired is one visitor's mishap.
-    if response.ok or said.get("error") == "invalid_grant":
+    if response.ok or body.get("error") == "invalid_grant":
         return None
-    cause = f"{answered}: {said.get('error', response.reason)} {said.get('error_description', '')}"
-    if said.get("error") in ("invalid_client", "unauthorized_client"):
+    cause = f"{answered}: {body.get('error', response.reason)} {body.get('error_description', '')}"
+    if body.get("error") in ("invalid_client", "unauthorized_client"):
         return f"Check SHAKEUP_OIDC_CLIENT_ID, and whether its secret has expired. {cause}"
     return cause
 
@@ -77,7 +77,7 @@ def _match(user: User, sociallogin: Any) -> None:
 
 
 class CampusProvider(OpenIDConnectProvider):  # type: ignore[misc]
-    # Where its routes are.
+    # allauth takes the provider's routes from this package.
     package = "allauth.socialaccount.providers.openid_connect"
 
     def extract_uid(self, data: Any) -> str:
@@ -123,8 +123,8 @@ class CampusAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if exception and exception.__cause__:  # Such as an ID token of another issuer.
             service_faults.record(Service.CAMPUS, f"Its answer was refused: {exception.__cause__}")
         elif exception or "error" in request.GET:
-            said = type(exception).__name__ if exception else request.GET["error"][:60]
-            logger.warning("A campus sign-in ended with %r.", said)
+            kind = type(exception).__name__ if exception else request.GET["error"][:60]
+            logger.warning("A campus sign-in ended with %r.", kind)
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         service_faults.clear(Service.CAMPUS)

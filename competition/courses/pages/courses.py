@@ -1,4 +1,4 @@
-"""A course's own pages."""
+"""A course's home page, and creating, editing, copying and deleting a course."""
 
 from datetime import timedelta
 
@@ -82,8 +82,8 @@ def copy(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     if form.is_valid():
         with showing_refusals(form):
             new = courses.copy_for_next_term(seat, now=timezone.now(), **form.cleaned_data)
-            told = "This is the copy. Upload its roster, and review and launch each competition."
-            return redirect_with_message(request, told, "course", new.course.slug)
+            message = "This is the copy. Upload its roster, and review and launch each competition."
+            return redirect_with_message(request, message, "course", new.course.slug)
     refusal = course_contents.why_not_copyable(seat)
     return render_page(
         request,

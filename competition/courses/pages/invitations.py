@@ -31,8 +31,8 @@ from scoring.tables.messages import counted
 @require_POST
 def reissue(request: HttpRequest, seat: AnySeat, entry_id: int) -> HttpResponse:
     enrolment.reissue(seat, entry_id, release="release" in request.POST)
-    told = "Here is the new link. The old one no longer works."
-    return redirect_with_message(request, told, url(seat, "student", entry_id))
+    message = "Here is the new link. The old one no longer works."
+    return redirect_with_message(request, message, url(seat, "student", entry_id))
 
 
 @never_cache
@@ -44,8 +44,8 @@ def mail_merge(request: HttpRequest, seat: AnySeat) -> HttpResponse:
 @require_POST
 def mail(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     count = enrolment.mail_invitations(seat, again="again" in request.POST)
-    told = f"Sending {counted(count, 'invitation')}."
-    return redirect_with_message(request, told, url(seat, "students"))
+    message = f"Sending {counted(count, 'invitation')}."
+    return redirect_with_message(request, message, url(seat, "students"))
 
 
 @login_not_required

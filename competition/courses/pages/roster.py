@@ -1,4 +1,4 @@
-"""The class on the staff's side, and the invitation on the student's."""
+"""Uploading a class list, previewing its changes, and applying it."""
 
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
@@ -105,8 +105,8 @@ def apply(request: HttpRequest, seat: AnySeat) -> HttpResponse:
         with showing_refusals(form):
             basis = request.POST.get("basis", "")
             plan = roster.apply(seat, given, basis=basis, **form.choices())
-            told = f"The roster has {plan.summary}"
-            return redirect_with_message(request, told, url(seat, "students"))
+            message = f"The roster has {plan.summary}"
+            return redirect_with_message(request, message, url(seat, "students"))
         fixed, scope = map(form.choices().get, ("teams_fixed", "competitions"))
         plan = roster.preview(seat, given, teams_fixed=fixed, competitions=scope)
         form.ask_again(plan)
@@ -115,7 +115,7 @@ def apply(request: HttpRequest, seat: AnySeat) -> HttpResponse:
 
 @never_cache
 def reapply(request: HttpRequest, seat: Seat) -> HttpResponse:
-    """The stored roster, for a competition that does not follow it."""
+    """Preview and apply the stored roster in a competition that does not follow it."""
     given, slug, form = (
         roster.as_stored(seat.course),
         seat.competition.slug,

@@ -1,4 +1,4 @@
-"""Who is on the staff, and the links that bring them in."""
+"""The list of staff, and making and accepting staff invitations."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse

@@ -1,0 +1,1 @@
+"""The data of a course's pages, and the previews of an upload and of a move."""

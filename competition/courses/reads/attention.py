@@ -1,4 +1,4 @@
-"""What staff should know about the students of a running competition."""
+"""Warnings for staff about the students of a running competition."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -26,9 +26,9 @@ def matters(seat: Seat, *, now: datetime) -> Iterator[Matter]:
     elif not students.exists():
         yield Matter("Nobody has joined yet.", "manage")
     if apart := _outside_their_teams(competition, students):
-        told = f"Students who are not in their roster team: {apart}."
+        text = f"Students who are not in their roster team: {apart}."
         route = "reapply_roster" if seat.is_organizer else "students"
-        yield Matter(told, route, hold="other_team")
+        yield Matter(text, route, hold="other_team")
     if state == State.OPEN:
         yield from _without_a_submission(competition, students)
 

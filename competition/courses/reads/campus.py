@@ -1,4 +1,4 @@
-"""The addresses that the campus vouches for. One that a user typed never counts."""
+"""E-mail addresses that the campus sign-in has verified. An address that a user typed is not."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,6 +19,6 @@ def verified_address(answer: Mapping[str, Any]) -> str | None:
 
 
 def accounts_by_address() -> dict[str, int]:
-    """Users' ids. An address that has passed to somebody else belongs to who last showed it."""
+    """User ids by verified address. A reused address belongs to its latest sign-in."""
     answers = SocialAccount.objects.order_by("last_login").values_list("extra_data", "user")
     return {address: user for answer, user in answers if (address := verified_address(answer))}

@@ -31,7 +31,7 @@ def launched(seat: CourseSeat) -> list[Seat]:
 
 
 def dropped_entry_ids(course: Course) -> set[int]:
-    """The lines of the roster that have left. A revealed competition may still grade them."""
+    """A revealed competition may still grade these students."""
     return set(course.roster.filter(dropped=True).values_list("pk", flat=True))
 
 
@@ -47,7 +47,7 @@ def why_not_copyable(seat: CourseSeat) -> str | None:
 
 
 def distinct_students(classes: Iterable[Mapping[str, Student]]) -> dict[str, Student]:
-    """By key and in order of name, each as the first competition that they joined knows them."""
+    """Students by key, in order of name. Each record is from the first competition they joined."""
     known: dict[str, Student] = {}
     for students in classes:
         for key, student in students.items():

@@ -15,7 +15,7 @@ from competition.models import Competition
 
 
 def sum_points(points: Iterable[float | None]) -> float | None:
-    """In decimal arithmetic. None if there is nothing to add."""
+    """The sum in decimal arithmetic, or None if there is nothing to add."""
     given = [schemes.exact(one) for one in points if one is not None]
     return float(sum(given)) if given else None
 
@@ -27,7 +27,7 @@ class Column:
 
     @property
     def provisional(self) -> str | None:
-        """Why its share of the total may still change. Without a scheme it has no share."""
+        """Why the column's points may still change. Without a scheme it has no points."""
         return self.book.provisional if self.competition.grading else None
 
     @property
@@ -38,7 +38,7 @@ class Column:
 @dataclass(frozen=True)
 class StudentRow:
     student: Student
-    # None where somebody who is not on the roster did not join.
+    # One for each column. None if the student is not on the roster and did not join.
     grades: list[Grade | None]
     dropped: bool
 
@@ -87,7 +87,7 @@ def for_class(seat: CourseSeat) -> CourseGradebook:
 
 
 def for_student(seat: CourseSeat, key: str) -> CourseGradebook:
-    """With only that student's line."""
+    """The gradebook with only this student's row."""
     seats = course_contents.launched(seat)
     totals = _combine(
         seat, [Column(one.competition, gradebook.read(one).only(key)) for one in seats]

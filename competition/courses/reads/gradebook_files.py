@@ -60,6 +60,6 @@ def _all_rows(book: CourseGradebook) -> Rows:
         flags = ["yes" if flag else "no" for flag in (line.on_roster, line.is_graded)]
         held = [(slug, found) for slug, found in zip(slugs, line.held, strict=True) if found]
         provisional = " ".join(slug for slug, _ in held)
-        told = " ".join(f"{slug}: {holds.sentence(found)}" for slug, found in held)
-        rows.append([*about, *flags, *line.points, line.total, possible, provisional, told])
+        reasons = " ".join(f"{slug}: {holds.sentence(found)}" for slug, found in held)
+        rows.append([*about, *flags, *line.points, line.total, possible, provisional, reasons])
     return rows

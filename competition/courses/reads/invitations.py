@@ -13,7 +13,7 @@ from competition.owners import owner_of
 
 
 def waiting(course: Course) -> QuerySet[RosterEntry]:
-    """The students who have yet to use their link. In a lone competition, that is to join it."""
+    """The students who have yet to accept their invitation or, in a lone competition, to join."""
     listed = (
         course.roster.filter(dropped=False)
         .exclude(user=None, participants__isnull=False)
@@ -53,7 +53,7 @@ def mail_merge(seat: AnySeat, *, base_url: str) -> Sheet:
 
 
 def entry_for_link(token: str, viewer: Viewer) -> RosterEntry:
-    """The entry that this link opens for this viewer. Looking spends nothing."""
+    """The entry that this link opens for this viewer. The link stays usable."""
     kept = KeptLink.objects.filter(token=token).first()
     entries = RosterEntry.objects.filter(
         Q(pk=kept.entry_id) if kept else Q(token=token) | Q(spent_token=token)

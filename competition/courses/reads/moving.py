@@ -1,4 +1,4 @@
-"""How a lone competition's people are matched with those of a course. Nothing here writes."""
+"""The preview of a move: matching a lone competition's people with a course's."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -11,6 +11,8 @@ from competition.models import Competition, Course, Participant, Role, RosterEnt
 
 @dataclass(frozen=True)
 class Match:
+    """One student's entry in the competition's roster (`own`) and in the course's (`theirs`)."""
+
     own: RosterEntry
     theirs: RosterEntry
 
@@ -23,18 +25,18 @@ class Match:
 @dataclass(frozen=True)
 class MovePlan:
     matched: list[Match]
-    # Those whom the course's roster lacks, and gains.
+    # Entries that the course's roster lacks, and gains.
     added: list[RosterEntry]
-    # Those with another account in the course. Their line is kept, as dropped, for its grade.
+    # Entries that conflict with one of the course's. Each is kept, as dropped, for its grade.
     apart: list[RosterEntry]
     # How many accounts joined by code, and are on the course's roster.
     recognized: int
     # Accounts that joined by code and are on neither roster.
     unlisted: list[str]
-    # Who becomes staff of the whole course, or gets a higher role there.
+    # Users who become staff of the whole course, or get a higher role there.
     new_staff: list[tuple[User, Role]]
     staff_links: int
-    # While there is one, nothing can be moved.
+    # Reasons why the competition cannot be moved.
     obstacles: list[str]
 
     @property
@@ -44,7 +46,7 @@ class MovePlan:
 
     @property
     def basis(self) -> str:
-        """Stands for all that a preview shows."""
+        """A digest of the preview, to detect that it is outdated."""
         pairs = [(match.own.pk, match.theirs.pk) for match in self.matched]
         return roster_changes.digest(
             [pairs, self.added, self.apart, self.new_staff, self.staff_links]
@@ -90,7 +92,7 @@ def plan_move(competition: Competition, course: Course) -> MovePlan:
 def _match(
     own: Sequence[RosterEntry], theirs: Sequence[RosterEntry]
 ) -> tuple[list[Match], list[RosterEntry], list[RosterEntry]]:
-    """By account first, then by any id or address. Nobody is matched twice."""
+    """Return `matched`, `added` and `apart`. Match once, by account or else by id or address."""
     by_account = {entry.user_id: entry for entry in theirs if entry.user_id}
     matched = [Match(e, by_account[e.user_id]) for e in own if e.user_id in by_account]
     taken = {match.theirs for match in matched}
@@ -129,7 +131,7 @@ def _can_be_one_student(own: RosterEntry, theirs: RosterEntry) -> bool:
 
 
 def _crossed_roles(competition: Competition, course: Course) -> Iterator[str]:
-    """Becoming staff would take a student off the boards."""
+    """An obstacle for each student who would become staff, and so leave the boards."""
     sides = {"this competition": competition.course, "the course": course}
     for (here, one), (there, other) in zip(sides.items(), reversed(sides.items()), strict=True):
         competing = Participant.objects.filter(competition__course=one, role=Role.PARTICIPANT)

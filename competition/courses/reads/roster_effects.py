@@ -1,4 +1,4 @@
-"""What a class list would do to the teams, and to what counts for each student."""
+"""How a class list would change the teams, and the work that counts for each student."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from scoring.tables.messages import some
 class Effects:
     changes: Changes
     regroupings: list[Regrouping]
-    # The free entries that campus accounts take: each account, by the entry's address.
+    # The campus accounts that get a free entry: user ids by the entry's address.
     ties: dict[str, int]
 
 
@@ -31,9 +31,9 @@ def plan_upload(
     *,
     teams_fixed: bool | None,
 ) -> Effects:
-    """The preview shows this, and the upload stores it.
+    """The plan that the preview shows and the upload stores.
 
-    Where the list does not apply, it still drops and restores students until the reveal.
+    Until its reveal, even a competition that the list does not apply to drops and restores.
     """
     tied = dict(course.roster.exclude(user=None).values_list("pk", "user"))
     listed = {tied[c.entry.pk]: c for c in changes.listed if c.entry and c.entry.pk in tied}
@@ -103,10 +103,10 @@ def _student_losses(
     choosable = owner_of(course).choosable(one.competition for one in found)
     for one in found:
         where = f"in {one.competition.slug}, " if one.competition in choosable else ""
-        told = [(each.student, each.changes) for each in one.differences]
+        affected = [(each.student, each.changes) for each in one.differences]
         if one.competition in choosable and schedule.is_revealed(one.competition):
-            told += [(student, ["dropped, so no grade is left"]) for student in one.dropped]
-        for student, (first, *rest) in told:
+            affected += [(student, ["dropped, so no grade is left"]) for student in one.dropped]
+        for student, (first, *rest) in affected:
             known = {"name": student.name, "student_id": student.student_id}
             known = renamed.get(student.entry_id or 0, known)
             loss = named.setdefault(

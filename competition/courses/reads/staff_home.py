@@ -1,4 +1,4 @@
-"""The staff's view of the term: what needs attention, and who has not started."""
+"""A course's home page for staff: what needs attention, and who has not started."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ NOT_STARTED = (Progress.NOT_JOINED, Progress.NO_SUBMISSION)
 class CompetitionSummary:
     seat: Seat
     matters: list[Matter]
-    # Of the course's students, how many have a submission. None until it opens.
+    # How many students have a submission. None until the competition opens.
     started: int | None
 
 
 @dataclass(frozen=True)
 class Straggler:
     student: Student
-    # In each competition that has opened.
+    # The student's record in each competition that has opened.
     progress: list[Student]
 
     @property
@@ -42,7 +42,7 @@ class StaffHome:
     opened: list[Competition]
     has_roster: bool
     students: int
-    # Those who lack a submission somewhere. Whoever lacks the most comes first.
+    # Students who lack a submission in some competition, those who lack the most first.
     stragglers: list[Straggler]
 
 

@@ -1,4 +1,4 @@
-"""A student's term. It tells nothing that the competitions' own pages do not."""
+"""A student's ranks and points in a course. It shows no more than the competitions' pages."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from competition.models import Phase
 
 @dataclass(frozen=True)
 class CompetitionResult:
-    # Without a participant where the student has yet to join.
+    # The seat has no participant if the student has yet to join.
     seat: Seat
     board: Part
     row: Row | None
@@ -32,7 +32,7 @@ class StudentHome:
 
     @property
     def total(self) -> float | None:
-        """Of the points that are shown."""
+        """The sum of the points that the student may see."""
         return course_gradebook.sum_points(one.points for one in self.shown)
 
     @property

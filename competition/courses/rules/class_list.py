@@ -66,7 +66,7 @@ def match_key(identifier: str) -> str:
 
 
 def identity(field: str, identifier: str) -> str:
-    """Like `key`. A roster may also hold an id or a login with the # that Brightspace adds."""
+    """Like `match_key`, also ignoring the # that Brightspace puts before an id or a login."""
     return match_key(identifier if field == "email" else identifier.removeprefix("#"))
 
 
@@ -140,7 +140,7 @@ def _address_note(students: Sequence[ListedStudent]) -> Iterator[str]:
 
 
 def _mixed_teams_note(students: Sequence[ListedStudent]) -> Iterator[str]:
-    """Each section may count its groups from 1."""
+    """Warn of a team that spans sections: each section may number its groups from 1."""
     sections = defaultdict(set)
     for student in students:
         if (team := student.values.get("team")) and (section := student.values.get("section")):
@@ -227,15 +227,15 @@ def _faults(student: ListedStudent) -> Iterator[str]:
 
 
 def _repeats(students: Sequence[ListedStudent]) -> Iterator[str]:
-    told = set()
+    reported = set()
     for field in columns.IDENTIFIERS:
         lines = defaultdict(list)
         for student in students:
             if text := student.values.get(field):
                 lines[match_key(text)].append(student.line)
         for text, found in lines.items():
-            if len(found) > 1 and tuple(found) not in told:
-                told.add(tuple(found))
+            if len(found) > 1 and tuple(found) not in reported:
+                reported.add(tuple(found))
                 where = on_lines(found, len(found))
                 yield f"The {LABELS[field]} {quoted(text)} is on {where}. List each student once."
 

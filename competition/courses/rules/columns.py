@@ -1,4 +1,4 @@
-"""Which column of a class list holds what."""
+"""Finding the column of a class list that holds each field."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ ADDRESS = re.compile(r"([^<@]*<)?[^\s@]+@[^\s@]+")
 
 
 def numbered(heading: str, place: int) -> str:
-    """What a column is called whose heading an earlier one has."""
+    """The name of a column that repeats an earlier heading."""
     return f"{heading} (column {place + 1})"
 
 
@@ -44,7 +44,7 @@ def is_canvas(cells: Cells) -> bool:
 
 
 def is_moodle_participants(cells: Cells) -> bool:
-    """Its two names come first, and the groups last. An export of grades ends otherwise."""
+    """Moodle's participants start with the names and, unlike its grades, end with the groups."""
     headings = list(cells)
     named = _by_heading(headings[:1], "first_name") and len(headings) > 2
     return bool(named) and plain(headings[-1]) in vocabulary.GROUPS

@@ -19,7 +19,7 @@ class ListFile:
     cells: dict[str, list[str]]
     # The line of the file on which each row starts.
     lines: list[int]
-    # What may have been read in the wrong encoding.
+    # Warnings that the text may have been read in the wrong encoding.
     doubts: list[str]
 
 

@@ -1,4 +1,4 @@
-"""What a class list would change in a roster. Nothing here writes."""
+"""Comparing a class list with the roster: who is added, changed, restored and dropped."""
 
 import hashlib
 import re
@@ -13,7 +13,7 @@ from competition.courses.rules.columns import IDENTIFIERS
 from competition.models import Competition, Course, RosterEntry
 from scoring.tables.messages import counted, quoted, some
 
-# So few students may well leave at once, however small the class.
+# Dropping this many students needs no confirmation, however small the class.
 ORDINARY_DROPS = 3
 
 
@@ -23,7 +23,7 @@ class Change:
 
     entry: RosterEntry | None
     values: dict[str, str]
-    # 0 for somebody whom the list lacks.
+    # The line of the file, or 0 for a student whom the list lacks.
     line: int = 0
 
     @property
@@ -38,7 +38,7 @@ class Change:
 
 @dataclass(frozen=True)
 class StudentLoss:
-    """A student for whom the upload changes what counts."""
+    """A student whose score, finals or points the upload changes."""
 
     name: str
     student_id: str
@@ -56,20 +56,20 @@ class Changes:
     notes: list[str]
     # The competitions that take the list's teams and settings.
     applies_to: list[Competition]
-    # By default the first turns on `roster_only`, the second `teams_fixed`.
+    # By default, the first list turns on `roster_only`, and the first teams `teams_fixed`.
     is_first: bool
     brings_first_teams: bool
-    # The settings that all those competitions are then left with.
+    # Whether each setting is then on in all the competitions of `applies_to`.
     roster_only: bool
     teams_fixed: bool
-    # Stands for the roster that this was worked out from.
+    # A digest of the roster that the list was compared with.
     roster_digest: str
-    # Filled in by `course.effects`.
+    # Filled in by `reads.roster_effects`.
     losses: Sequence[StudentLoss] = ()
 
     @property
     def basis(self) -> str:
-        """Stands for all that a preview shows."""
+        """A digest of the preview, to detect that it is outdated."""
         return f"{self.roster_digest}-{digest([*self.losses, *(c.pk for c in self.applies_to)])}"
 
     @property
@@ -82,7 +82,7 @@ class Changes:
 
     @property
     def sections(self) -> list[tuple[str, list[Change]]]:
-        """What a preview lists, the gravest first."""
+        """The changes by kind, the gravest first."""
         kinds = ("dropped", "changed", "restored", "added")
         return [(kind, getattr(self, kind)) for kind in kinds if getattr(self, kind)]
 
@@ -108,7 +108,7 @@ class Changes:
 
 
 def entry_attribute(field: str) -> str:
-    """What a roster entry calls a class list's field."""
+    """The attribute of `RosterEntry` that stores a class list's field."""
     return "team_name" if field == "team" else field
 
 
@@ -133,7 +133,7 @@ def compare(course: Course, given: ClassList, *, applies_to: list[Competition]) 
     dropped = [Change(e, values_of(e)) for e in entries if not e.dropped and e not in kept]
     brings_teams = any(student.values.get("team") for student in given.students)
     first_teams = brings_teams and not any(entry.team_name for entry in entries)
-    ruled: Sequence[Competition | Course] = applies_to or [course]
+    holders: Sequence[Competition | Course] = applies_to or [course]
     return Changes(
         added=kinds["added"],
         changed=kinds["changed"],
@@ -145,8 +145,8 @@ def compare(course: Course, given: ClassList, *, applies_to: list[Competition]) 
         applies_to=applies_to,
         is_first=not entries,
         brings_first_teams=first_teams,
-        roster_only=all(one.roster_only for one in ruled) or not entries,
-        teams_fixed=all(one.teams_fixed for one in ruled) or first_teams,
+        roster_only=all(one.roster_only for one in holders) or not entries,
+        teams_fixed=all(one.teams_fixed for one in holders) or first_teams,
         roster_digest=stored,
     )
 
@@ -223,7 +223,7 @@ def match(
 
 
 def is_somebody_else(before: Mapping[str, str], given: Mapping[str, str]) -> bool:
-    """Taking such a line for a correction would give one student another's grade."""
+    """Whether an identifier and the whole name differ. A match would give away a grade."""
     clash = any(
         before[field]
         and given.get(field)

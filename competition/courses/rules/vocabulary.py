@@ -11,7 +11,7 @@ from scoring.tables.table import folded
 
 
 def plain(text: str) -> str:
-    """Without case, spacing, accents and punctuation."""
+    """The text without case, spacing, accents and punctuation."""
     letters = unicodedata.normalize("NFKD", folded(text))
     return re.sub(r"[-.:#*?'’()°\u0300-\u036f]", "", letters)
 

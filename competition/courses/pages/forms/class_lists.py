@@ -57,7 +57,7 @@ def unpack(course: Course, packed: str) -> Reading:
 
 
 def first_reading(course: Course, file: ListFile) -> Reading:
-    """Of a gradebook too large for a form, only the first and the recognized columns travel."""
+    """If the file is too large for a form, keep only its first and its recognized columns."""
     if len(pack(course, Reading(file))) < settings.DATA_UPLOAD_MAX_MEMORY_SIZE * 0.9:
         return Reading(file)
     kept = {*list(file.cells)[:FIRST_COLUMNS], *Reading(file).columns.values()}
@@ -88,7 +88,7 @@ class ReadingForm(forms.Form):
         return [self[name] for name in columns.FIELDS]
 
     def chosen(self) -> Reading:
-        """A doubt between two columns stands until the organizer picks one."""
+        """The reading with the organizer's choices. An ambiguous field stays so until chosen."""
         picked = {
             name: self.headings.get(self.cleaned_data[name], "")
             for name in columns.FIELDS

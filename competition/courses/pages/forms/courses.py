@@ -1,4 +1,4 @@
-"""A course's settings."""
+"""Forms to create, edit and copy a course."""
 
 from collections.abc import Iterable
 

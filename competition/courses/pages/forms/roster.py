@@ -1,3 +1,5 @@
+"""Forms to apply a class list, to match an account, and to move a competition into a course."""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -73,7 +75,7 @@ class ApplyForm(EditForm):
         return {name: value for name, value in self.cleaned_data.items() if name in kept}
 
     def ask_again(self, plan: Changes) -> None:
-        """A tick for the losses of one preview does not hold for those of the next."""
+        """Clear `allow_losses`: it confirmed the losses of the previous preview only."""
         self.data = self.data.copy()  # type: ignore[attr-defined]
         self.data.pop("allow_losses", None)
         widget = forms.CheckboxInput if plan.losses else forms.HiddenInput
@@ -81,7 +83,7 @@ class ApplyForm(EditForm):
 
     @classmethod
     def carried_over(cls, course: Course, plan: Changes, data: Mapping[str, Any]) -> "ApplyForm":
-        """For another reading of the file. The settings stay as ticked; confirmations do not."""
+        """The form after the file is read anew. Settings stay as ticked; confirmations do not."""
         scope = [competition.slug for competition in plan.applies_to]
         kept: dict[str, Any] = {"competitions": scope, "initial-competitions": scope}
         for name in cls.SETTINGS:
