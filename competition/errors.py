@@ -1,10 +1,10 @@
-"""Why a request is turned down. Every message here is written for the person who asked."""
+"""The exceptions that refuse a request. Their messages are written for the user to read."""
 
 from datetime import datetime
 
 
 class Refused(Exception):
-    """The request is wrong in itself. `field` names the input to blame, if there is one.
+    """The base class, and by itself invalid input. `field` names the input at fault, if any.
 
     `for_scripts` says what to send instead, in the API's names. Pages leave it out.
     """
@@ -26,19 +26,19 @@ class SignInRequired(Refused):
 
 
 class Forbidden(Refused):
-    """Not for this person, or not at this time."""
+    """The action is not allowed for this person, or not at this time."""
 
     status = 403
 
 
 class NotFound(Refused):
-    """It does not exist, or this person may not know that it does."""
+    """The object does not exist, or this person may not know that it does."""
 
     status = 404
 
 
 class Conflict(Refused):
-    """It clashes with how things stand now."""
+    """The request does not fit the current state, such as a name that is taken."""
 
     status = 409
 

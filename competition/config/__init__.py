@@ -1,1 +1,3 @@
-"""How the server is configured and wired to its database, broker and storage."""
+"""Settings. `environment` declares the operator's variables, `settings` makes Django's settings
+from them, and `subjects` lists the hooks and template tags of each subject.
+"""

@@ -13,7 +13,7 @@ REST_FRAMEWORK: dict[str, object] = {
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "competition.http.api_protocol.answer_error",
-    # A message may quote a lone surrogate, which only an escape can carry.
+    # A message may quote a lone surrogate, which JSON can only carry as an escape.
     "UNICODE_JSON": False,
 }
 

@@ -1,4 +1,4 @@
-"""What an operator can set in the environment. docs/reference/settings.md explains each one."""
+"""The operator's environment variables. docs/reference/settings.md explains each one."""
 
 import difflib
 import os
@@ -26,7 +26,7 @@ Count = Annotated[int, Field(ge=1, description="must be a whole number, 1 or mor
 
 
 def _optional_text(pattern: str, description: str, *, variable: str | None = None) -> Any:
-    """Text that is unset, or else fits the pattern."""
+    """A text setting that is either unset or matches the pattern."""
     return Field("", pattern=f"^({pattern})?$", description=description, validation_alias=variable)
 
 
@@ -38,7 +38,7 @@ class Environment(BaseSettings):
         r"(?i)https?://[^/:][^/]*/*", "must look like https://contest.example.edu"
     )
     allowed_hosts: str = ""
-    # The link that creates the administrator is made from it.
+    # The set-up link for the first administrator is derived from it.
     secret_key: str = _optional_text("(?s).{32,}", "must have at least 32 random characters")
     proxies: int = Field(default=0, ge=0, description="must be a whole number, 0 or more")
     metrics_token: str = ""
@@ -70,7 +70,7 @@ class Environment(BaseSettings):
     )
     mail_from: str = ""
 
-    # The provider's answers are trusted because of the connection that they come over.
+    # HTTPS or loopback only: the provider's answers are trusted because of the connection.
     oidc_issuer: str = _optional_text(
         r"(?i)https://[^/:].*|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/.*)?",
         "must look like https://login.example.edu",
@@ -89,7 +89,7 @@ class Environment(BaseSettings):
         return {name: value.strip() for name, value in given.items() if value.strip()}
 
     @model_validator(mode="after")
-    def _has_what_it_needs(self) -> Self:
+    def _require_related_settings(self) -> Self:
         for name, needs in REQUIRES.items():
             for needed in needs:
                 if getattr(self, name) and not getattr(self, needed):
@@ -108,7 +108,7 @@ def variable_name(field: str) -> str:
 
 
 def read() -> Environment:
-    """Refuse what looks like a mistake, in one line that quotes no value: it may be a secret."""
+    """Parse the environment. An error is one line and quotes no value, which may be a secret."""
     _refuse_typos()
     try:
         return Environment()

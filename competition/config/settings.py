@@ -34,7 +34,7 @@ WORKERS = env.workers
 RUNNERS = env.runners
 RUNNER_PYTHON = env.runner_python or sys.executable
 BUILDS_PACKAGES = not env.runner_python
-# One for each core. Four carry a class of a thousand, and each takes memory and connections.
+# One for each core, up to four: enough for 1,000 students, and each takes memory and connections.
 WEB_PROCESSES = env.web_processes or min(os.cpu_count() or 1, 4)
 LEASE_SECONDS = env.lease_seconds
 METRICS_TOKEN = env.metrics_token
@@ -65,7 +65,7 @@ CONTENT_SECURITY_POLICY = {
         "object-src": ["'none'"],
         "base-uri": ["'none'"],
         "frame-ancestors": ["'none'"],
-        # Browsers hold a form's redirects to this too, and campus sign-in is a chain of them.
+        # Browsers also apply this to a form's redirects, and campus sign-in redirects.
         "form-action": ["'self'", *(["https:", _issuer.netloc] if _issuer.netloc else [])],
     }
 }

@@ -21,16 +21,16 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", *_address, "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Shakeup] "
-# Addresses are unverified, so typing somebody else's must not shut them out.
+# Addresses are unverified, so entering somebody else's must not keep its owner from using it.
 ACCOUNT_UNIQUE_EMAIL = False
 ACCOUNT_FORMS = {
     "change_password": "competition.accounts.pages.password_forms.ChangeForm",
     "reset_password_from_key": "competition.accounts.pages.password_forms.MailedResetForm",
 }
-# So that a mailed link gets into an account that somebody keeps locked.
+# So a mailed link still signs the owner in while somebody's wrong guesses keep the account locked.
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_SESSION_REMEMBER = True
-# Tight for one account, loose for one address: a lecture hall shares an address.
+# Strict for one account, loose for one IP address: a lecture hall shares an address.
 ACCOUNT_RATE_LIMITS = {
     "login": "3000/m/ip",
     "login_failed": "600/m/ip,10/5m/key",

@@ -1,4 +1,7 @@
-"""The competitions of `serve --demo`, made by the same actions and workers as any other."""
+"""The competitions of `serve --demo`, made by the same actions and workers as any other.
+
+Each has a module: `penguins` is the simplest.
+"""
 
 from django.db import transaction
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""What the demos need: accounts that are nobody's, and work done without a running worker."""
+"""Helpers that host a demo: placeholder accounts, and jobs run without a worker."""
 
 from datetime import datetime
 from typing import Any

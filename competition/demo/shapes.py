@@ -1,4 +1,4 @@
-"""An open competition on pictures, which are drawn here."""
+"""An open competition on generated pictures."""
 
 import io
 import zipfile

@@ -36,7 +36,7 @@ class Input(serializers.Serializer[Any]):
 
 
 class OptionalBoolean(serializers.BooleanField):
-    """Left out of a form, it keeps its default. DRF would take that for an unticked box."""
+    """If a form omits it, it keeps its default. DRF would read that as an unticked box."""
 
     default_empty_html = empty
 
@@ -60,7 +60,7 @@ class FiniteNumber(serializers.FloatField):
 
 
 class LocalDateTime(serializers.DateTimeField):
-    """Without an offset, a time in the competition's zone."""
+    """A date and time. Without an offset, it is read in the competition's time zone."""
 
     default_error_messages = {
         "invalid": "Give a date and a time of day, such as 2030-05-31T23:59.",
@@ -93,7 +93,7 @@ class OneOrMany(serializers.ListField):
 
 
 class UploadField(serializers.FileField):
-    """An empty file is let through, for the reader of the file to explain."""
+    """An empty file is accepted here, so that the code that reads it can explain the error."""
 
     default_error_messages = {
         "invalid": "Send a file, in a multipart form. With curl, put @ before its path."

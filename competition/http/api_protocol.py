@@ -1,4 +1,4 @@
-"""What holds for every call: how its body is read, and how it is refused."""
+"""Parsing and error responses for every API call."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -38,7 +38,7 @@ class Negotiation(DefaultContentNegotiation):
 
 
 def answer_error(error: Exception, context: Mapping[str, Any]) -> Response | None:
-    """Anything that is not a refusal is left to Django, which shows none of its text."""
+    """Turn a refusal into JSON. Other exceptions go to Django, which shows none of their text."""
     if isinstance(error, Refused):
         return _refusal_response(error)
     if isinstance(error, exceptions.ValidationError) and isinstance(error.detail, dict):

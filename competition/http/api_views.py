@@ -1,7 +1,7 @@
-"""What the API's views share.
+"""Base classes and helpers for API views.
 
-A view subclasses `View` or `SeatView`, describes each method with `operation`, reads its input
-with `self.read`, and calls an action. A refusal that the action raises becomes the answer.
+A view subclasses `View` or `SeatView`, describes each method with `operation`, reads its input with
+`parse_body`, and calls an action. A refusal that the action raises becomes the response.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -78,11 +78,11 @@ class View(APIView):
         self.user = access.signed_in(request.user)
 
     def parse_body(self, shape: Shape) -> dict[str, Any]:
-        """The request's body, checked."""
+        """The request's body, validated."""
         return _validated(shape(data=self.request.data))
 
     def parse_query(self, shape: Shape) -> dict[str, Any]:
-        """The request's query string, checked."""
+        """The request's query string, validated."""
         return _validated(shape(data=self.request.query_params))
 
     def respond_page(
@@ -93,7 +93,7 @@ class View(APIView):
         asked: dict[str, Any] | None = None,
         describe: Callable[[Any], Iterable[Any]] = list,
     ) -> Response:
-        """One page of anything that can be counted and sliced. `describe` reads just that page."""
+        """Respond with one page of `items`. `describe` converts only the items of that page."""
         pages = _Paginator(asked or self.parse_query(Paging))
         rows = describe(pages.paginate_queryset(items, self.request))
         return pages.get_paginated_response(shape(rows, many=True, context={"view": self}).data)
@@ -106,7 +106,7 @@ class SeatView(View):
     """A call about one competition, for `role` and above. Times are in the competition's zone."""
 
     role = Role.ORGANIZER
-    # The methods that need only a brief seat.
+    # The HTTP methods for which `access.seat` may load a brief seat.
     brief_for: tuple[str, ...] = ()
     seat: Seat
 
@@ -123,7 +123,7 @@ def _validated(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
 
 
 def route(tail: str, view: type[View], name: str) -> URLPattern:
-    """An address under one competition's."""
+    """A route under `competitions/SLUG/`."""
     return path(f"competitions/<slug:slug>/{tail}", view.as_view(), name=name)
 
 
@@ -168,5 +168,5 @@ def operation(
 
 
 def classes_without_docs() -> list[type]:
-    """The classes whose docstrings are not for the schema, where subclasses would inherit them."""
+    """The base classes whose docstrings must not reach the schema through their subclasses."""
     return [*get_lib_doc_excludes(), View, SeatView, Input]  # type: ignore[no-untyped-call]

@@ -1,4 +1,4 @@
-"""Error pages. They say what happened in our words, and never in an exception's."""
+"""Error pages. They show fixed messages, never the text of an unexpected exception."""
 
 import sys
 
@@ -55,7 +55,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Lead to a fresh copy of the form's page. Reloading the answer would send the old form."""
+    """Handle a CSRF failure by leading to a fresh form. A reload would send the old one again."""
     if request.htmx:  # type: ignore[attr-defined]
         signed_in = request.user.is_authenticated
         messages.error(request, f"{OUT_OF_DATE} Send it again." if signed_in else NOT_RECEIVED)
@@ -66,7 +66,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def referring_page(request: HttpRequest) -> str:
-    """The page that sent the request, if it is one of ours."""
+    """The URL of the page that sent the request, or empty text if it is on another site."""
     address = request.headers.get("Referer", "")
     return address if url_has_allowed_host_and_scheme(address, request.get_host()) else ""
 

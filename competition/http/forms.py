@@ -15,10 +15,10 @@ class Renderer(TemplatesSetting):
 
 
 class EditForm(forms.Form):
-    """Starts from stored values, and changes only those that its user changed.
+    """A form for stored values, which changes only the fields that its user changed.
 
-    The page sends back what it showed. A field that still holds that is cleaned to what is stored
-    now, so an old tab undoes nothing.
+    The page sends back the values that it showed. An unchanged field is cleaned to the value that
+    is stored now, so saving an old tab undoes nobody's edit.
     """
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -32,11 +32,11 @@ class EditForm(forms.Form):
             self.cleaned_data[name] = self.initial[name]
         for name in self.changed_data:
             if isinstance(self.fields[name].widget, forms.Textarea):
-                self._show_clash(name)
+                self._report_conflict(name)
         super().clean()
 
-    def _show_clash(self, name: str) -> None:
-        """Text that somebody else has written meanwhile is shown before it is replaced."""
+    def _report_conflict(self, name: str) -> None:
+        """If somebody else changed the text meanwhile, show theirs before it is replaced."""
         key = self[name].html_initial_name
         if key not in self.data or name not in self.cleaned_data:
             return

@@ -1,3 +1,5 @@
+"""The middleware for pages."""
+
 from typing import Any
 
 from django.contrib import messages
@@ -22,7 +24,7 @@ class PageMiddleware(LoginRequiredMiddleware):
     ) -> HttpResponse | None:
         if super().process_view(request, view, args, kwargs):
             return _ask_to_sign_in(request)
-        # No database can be asked for these.
+        # The database would raise an error on such an id or name.
         if any(v > LARGEST_ID if isinstance(v, int) else "\0" in str(v) for v in kwargs.values()):
             raise Http404
         return None
@@ -38,7 +40,7 @@ class PageMiddleware(LoginRequiredMiddleware):
         self, request: PageRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
         if request.htmx and isinstance(response, HttpResponseRedirect):
-            # htmx would put the page that follows in the place of a part of this one.
+            # htmx would swap the whole next page into a part of this one.
             response = HttpResponseClientRedirect(response.url)
         patch_cache_control(response, private=True, no_cache=True)
         return response
@@ -48,7 +50,7 @@ def _ask_to_sign_in(request: PageRequest) -> HttpResponse:
     afterwards = request.get_full_path()
     if request.method == "POST":
         messages.error(request, errors.NOT_RECEIVED)
-        # A button's own address is no page.
+        # A button's URL is not a page, so return to the page that has the button.
         source, site = request.headers.get("Referer", ""), request.build_absolute_uri("/")
         if source.startswith(site):
             afterwards = "/" + source.removeprefix(site)

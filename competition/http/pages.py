@@ -1,4 +1,4 @@
-"""What the views share."""
+"""Routing, rendering and form helpers for page views."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -64,18 +64,21 @@ def course_route(tail: str, view: View, name: str, role: Role) -> URLPattern:
 
 
 def routes(tail: str, view: View, name: str, role: Role) -> list[URLPattern]:
-    """A page about the roster or the staff, which is under a course and under its competitions."""
+    """Routes for a roster or staff page, which exists under a course and under its competitions."""
     return [route(tail, view, name, role), course_route(tail, view, f"course_{name}", role)]
 
 
 def url(seat: AnySeat, name: str, *args: object) -> str:
-    """Under the course or the competition, whichever the seat is in."""
+    """The URL of a page of `routes`, under the seat's course or competition."""
     prefix = "" if isinstance(seat, Seat) else "course_"
     return reverse(prefix + name, args=[seat.subject.slug, *args])
 
 
 def render_page(request: HttpRequest, seat: AnySeat, template: str, **context: Any) -> HttpResponse:
-    """A template of `routes` extends `frame`, and shows its times in the zone of `zoned`."""
+    """Render a page of the seat's competition or course.
+
+    A template for `routes` extends `frame`, and shows its times in the zone of `zoned`.
+    """
     competition = seat.competition if isinstance(seat, Seat) else None
     place = {
         "seat": seat,
@@ -92,7 +95,7 @@ def render_page(request: HttpRequest, seat: AnySeat, template: str, **context: A
 def redirect_with_message(
     request: HttpRequest, message: str, to: str, *args: object
 ) -> HttpResponse:
-    """Say what has happened on the page that follows."""
+    """Redirect, and show a success message on the next page."""
     if message:
         messages.success(request, message)
     return redirect(to, *args)
@@ -111,7 +114,7 @@ def post_data_for(request: HttpRequest, name: str) -> dict[str, Any]:
 
 @contextmanager
 def showing_refusals(form: BaseForm) -> Iterator[None]:
-    """Show an action's refusal in the form, at its field if it has one, and carry on."""
+    """Catch an action's refusal and add it to the form's errors, at its field if it names one."""
     try:
         yield
     except Refused as refusal:

@@ -1,6 +1,6 @@
-"""What a preview has shown, kept until it is confirmed: it may be too large to travel in a form.
+"""Storing a preview's content until it is confirmed. It may be too large for a hidden field.
 
-It is stored like a form's answer, for as long, and only the ticket in the page can open it.
+It is encrypted in a `SentForm` row and expires with those. The key is a ticket in the page.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ def _key(ticket: str) -> str:
 
 
 def save(content: bytes) -> str:
-    """Return the ticket for `load`."""
+    """Store the content, and return the ticket for `load`."""
     repeated_forms.allow_repeat()
     ticket = Fernet.generate_key().decode()
     sealed = Fernet(ticket).encrypt(zlib.compress(content)).decode()

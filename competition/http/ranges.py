@@ -1,4 +1,4 @@
-"""Answering `Range`, so that a broken download goes on where it stopped."""
+"""Support for the `Range` header, so that an interrupted download can resume."""
 
 import hashlib
 import re
@@ -29,7 +29,7 @@ class Slice(File):  # type: ignore[type-arg]
 
 
 class Resumable(FileResponse):
-    """Always an attachment of no particular type, so that no browser runs what was uploaded."""
+    """A download. It is always an untyped attachment, so that no browser runs an uploaded file."""
 
     def __init__(
         self, content: Content, *, name: str, path: str, size: int, modified: float
@@ -41,16 +41,16 @@ class Resumable(FileResponse):
         self["Last-Modified"] = http_date(modified)
         version = hashlib.sha256(f"{path} {size} {modified}".encode()).hexdigest()[:32]
         self["ETag"] = f'"{version}"'
-        self.carry(0, size)
+        self.set_range(0, size)
 
-    def carry(self, start: int, stop: int) -> None:
+    def set_range(self, start: int, stop: int) -> None:
         self.streaming_content = self.part_of_content(start, stop)
         self["Content-Length"] = stop - start
         self["Content-Disposition"] = self.disposition
 
 
 def _requested_range(request: HttpRequest, response: Resumable) -> range | None:
-    """The bytes that are asked for, or None for all: also when the caller's part is outdated."""
+    """The requested bytes. None means the whole file, also if `If-Range` is outdated."""
     versions = (response["ETag"], response["Last-Modified"])
     match = ONE_RANGE.fullmatch(request.headers.get("Range", ""))
     if not match or request.headers.get("If-Range", versions[0]) not in versions:
@@ -76,7 +76,7 @@ def middleware(
             span = f"{asked[0]}-{asked[-1]}" if asked else "*"
             response.status_code = 206 if asked else 416
             response["Content-Range"] = f"bytes {span}/{response.size}"
-            response.carry(asked.start, asked.start + len(asked))
+            response.set_range(asked.start, asked.start + len(asked))
         return response
 
     return answer

@@ -1,10 +1,10 @@
-"""A form that is sent twice is carried out once, and no old answer is ever shown again.
+"""Middleware that carries out a form only once, however often it is sent.
 
-Django masks the CSRF token afresh for every page. So the same token with the same content is a
-double tap, a reload, Back or a lost answer, while a page that is opened anew starts anew.
+Django masks the CSRF token differently on every page. So the same token with the same content means
+a double click, a reload, Back or a lost response. A newly opened page has a new token.
 
-A repeat that arrives while the first request is under way shares its answer, which is as fresh as
-its own would be. A later one is led to a page that is made now.
+A repeat that arrives during the first request gets the same response. A later repeat is redirected
+to a fresh page, so that no outdated response is ever shown.
 """
 
 import base64
@@ -43,7 +43,7 @@ _repeatable: ContextVar[bool] = ContextVar("repeatable")
 
 
 def allow_repeat() -> None:
-    """The form at hand is carried out anew if it comes again: it was refused, or that is safe."""
+    """Let the current form be carried out again: it was refused, or repeating it is safe."""
     _repeatable.set(True)
 
 
@@ -64,7 +64,7 @@ def _is_from_a_page(request: HttpRequest) -> bool:
 
 def _respond_once(request: HttpRequest, respond: Respond) -> HttpResponseBase:
     digest = _digest(request)
-    # An answer may hold a token or a session, so only the same request can open it.
+    # A response may hold a token or a session, so it is encrypted under a key from the request.
     key, cipher = digest[:32].hex(), Fernet(base64.urlsafe_b64encode(digest[32:]))
     stored, waited = _first_answer(key)
     if stored:
@@ -89,15 +89,15 @@ def _respond_once(request: HttpRequest, respond: Respond) -> HttpResponseBase:
 
 
 def _carry_out(request: HttpRequest, respond: Respond) -> tuple[HttpResponseBase, bool]:
-    """The answer, and whether something was done that must not be done again."""
+    """Return the response, and whether the request wrote something that must not be repeated."""
     verbs = set()
 
-    def note(execute: Callable[..., object], sql: str, *rest: object) -> object:
+    def record_verb(execute: Callable[..., object], sql: str, *rest: object) -> object:
         verbs.add(sql.lstrip()[:6].upper())
         return execute(sql, *rest)
 
     _repeatable.set(False)
-    with connection.execute_wrapper(note):
+    with connection.execute_wrapper(record_verb):
         response = respond(request)
     # A form with errors, or one that only leads to the sign-in, has stored nothing.
     acted = bool(verbs & {"INSERT", "UPDATE", "DELETE"})
@@ -110,18 +110,19 @@ def _redirect_target(response: HttpResponseBase) -> str:
 
 
 def _redirect_to_fresh_page(request: HttpRequest, first: HttpResponseBase) -> HttpResponseBase:
-    """Lead to where the first answer led or, if it was a page itself, to the form's page."""
+    """Redirect as the first response did or, if that was a page, to the form's page."""
     if own_address := first.get("Content-Location"):
         return HttpResponseRedirect(own_address, status=303)
     response: HttpResponse
     if request.htmx:  # type: ignore[attr-defined]
-        onward = _redirect_target(first)
-        response = HttpResponseClientRedirect(onward) if onward else HttpResponseClientRefresh()
+        target = _redirect_target(first)
+        response = HttpResponseClientRedirect(target) if target else HttpResponseClientRefresh()
     else:
         response = HttpResponseRedirect(
             _redirect_target(first) or errors.referring_page(request) or request.path
         )
-    # If the first answer was lost, so was its sign-in. Its messages may no longer be true.
+    # Repeat the cookies, in case a sign-in was lost with the response. Its messages may be
+    # outdated.
     response.cookies = first.cookies
     notices = CookieStorage(request)
     notices.add(messages.WARNING, ALREADY_SENT)
@@ -140,15 +141,15 @@ def _digest(request: HttpRequest) -> bytes:
 
 
 def _browser_identity(cookies: Mapping[str, str]) -> list[str]:
-    """What tells a browser and its sign-in from any other."""
+    """The cookies that identify a browser and its session."""
     names = (settings.CSRF_COOKIE_NAME, settings.SESSION_COOKIE_NAME)
     return [cookies.get(name, "") for name in names]
 
 
 def _first_answer(key: str) -> tuple[str, bool]:
-    """The answer to the request that came first, and whether it had to be waited for.
+    """Return the first request's stored response, and whether this request waited for it.
 
-    It is empty if this request is the one to be carried out.
+    The response is empty if this request is the one to be carried out.
     """
     waited = False
     while True:

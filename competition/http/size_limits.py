@@ -1,4 +1,4 @@
-"""How large a request may be, and the answer when the server cannot take it."""
+"""Limits on the size of a request's body, and the response to a body that was refused."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The few threads that answer requests. One that begins a long download is replaced."""
+"""The thread pool that answers requests. A thread that begins a long download is replaced."""
 
 import logging
 import threading
@@ -10,7 +10,7 @@ from django.db import connections
 
 logger = logging.getLogger(__name__)
 
-# More would spend their time in taking Python's lock from each other.
+# More threads would only compete for the GIL.
 THREADS = 4
 STOP_SECONDS = 4
 

@@ -1,1 +1,4 @@
-"""Storage, the broker and links. Nothing here knows a rule of a competition."""
+"""Adapters for storage, the broker, the cache, sessions and file formats.
+
+They hold no rule of a competition. Most callers need `files` (stored files) or `dispatch` (jobs).
+"""

@@ -1,4 +1,4 @@
-"""Zips of stored files, written while they are sent."""
+"""Zips of stored files, streamed to the caller as they are written."""
 
 import zipfile
 from collections.abc import Callable, Generator, Iterator
@@ -34,17 +34,17 @@ class Member:
 @dataclass(frozen=True)
 class Archive:
     name: str
-    # Called with what to do about each file that turns out to be lost.
+    # Produces the zip's bytes. Its argument is called for each file that turns out to be lost.
     chunks: Callable[[OnLost], Iterator[bytes]]
 
 
 class Zip:
-    """Each file is checked before its first byte is sent, so that none can cut the zip short."""
+    """A streamed zip. Each file is verified first, so that a lost one cannot break it off."""
 
     def __init__(self, on_lost: OnLost) -> None:
         self.on_lost = on_lost
         self.stream = ZipStream(compress_type=zipfile.ZIP_DEFLATED, compress_level=1)
-        self.lacking: list[str] = []
+        self.missing: list[str] = []
 
     def send(self, stored: StoredFile, name: str) -> Generator[bytes, None, str | None]:
         """Send the file under this name. Return the name, or None if the file is lost."""
@@ -52,10 +52,10 @@ class Zip:
             file = files.open_checked(files.store(), stored.path, digest=stored.sha256)
         except files.Lost as lost:
             self.on_lost(lost)
-            self.lacking.append(f"{name}: the server's copy is {lost.state}.")
+            self.missing.append(f"{name}: the server's copy is {lost.state}.")
             return None
         except outages.ERRORS:
-            self.lacking.append(f"{name}: the server could not reach it. Download the zip again.")
+            self.missing.append(f"{name}: the server could not reach it. Download the zip again.")
             return None
         with file:
             self.stream.add(file.chunks(), name, size=stored.size)
@@ -63,8 +63,9 @@ class Zip:
         return name
 
     def end(self, name: str, content: bytes) -> Iterator[bytes]:
+        """Add a last file, and MISSING.txt if files were left out; then finish the zip."""
         self.stream.add(content, name)
-        if self.lacking:
-            text = "\n".join(["This zip lacks these files.", *self.lacking, ""])
+        if self.missing:
+            text = "\n".join(["This zip lacks these files.", *self.missing, ""])
             self.stream.add(text.encode(), "MISSING.txt")
         yield from self.stream.finalize()

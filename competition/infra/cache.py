@@ -9,7 +9,7 @@ import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache as once
+from functools import cache as memoize
 from typing import Any
 
 from diskcache import DjangoCache
@@ -21,12 +21,12 @@ from redis import RedisError
 
 logger = logging.getLogger(__name__)
 
-# A frozen Redis costs each caller a second, so after a failure it is left alone for a while.
+# A frozen Redis costs each caller a second, so after a failure it is not tried for a while.
 PAUSE_SECONDS = 4
 _avoided_until: dict[str, float] = {}
 
 
-@once  # For each process, so that a request need not open a connection.
+@memoize  # For each process, so that a request need not open a connection.
 def _store(location: str) -> BaseCache:
     if "://" in location:
         waits = {"socket_timeout": 1, "socket_connect_timeout": 1}
@@ -43,18 +43,18 @@ def _with_fallback(name: str) -> Callable[..., Any]:
             except (RedisError, sqlite3.Error, OSError) as error:
                 logger.warning("The shared cache failed (%s).", type(error).__name__)
                 _avoided_until[self.location] = time.monotonic() + PAUSE_SECONDS
-        return getattr(self.own, name)(*arguments, **options)
+        return getattr(self.fallback, name)(*arguments, **options)
 
     return call
 
 
 class SharedCache(BaseCache):
-    """While the store fails, each process uses its own memory, so that no page fails with it."""
+    """While the store is down, each process uses its own memory, so that pages keep working."""
 
     def __init__(self, location: str, params: dict[str, Any]) -> None:
         super().__init__(params)
         self.location = location
-        self.own = LocMemCache(location, {"OPTIONS": {"MAX_ENTRIES": 50_000}})
+        self.fallback = LocMemCache(location, {"OPTIONS": {"MAX_ENTRIES": 50_000}})
 
     add = _with_fallback("add")
     get = _with_fallback("get")
@@ -66,13 +66,13 @@ class SharedCache(BaseCache):
 
 
 def count_try(key: str, *, seconds: float) -> int:
-    """Count a try, and say which it is within so many seconds of the first. Exact under a race."""
+    """Count a try, and return the number of tries within `seconds` of the first. Safe in a race."""
     while True:
         cache.add(key, 0, seconds)
         with suppress(ValueError):  # The count has just expired.
             number = cache.incr(key)
             if number == 1:
-                cache.touch(key, seconds)  # Redis may have made the key anew, without an end.
+                cache.touch(key, seconds)  # Redis may have recreated the key without an expiry.
             return number
 
 

@@ -1,4 +1,4 @@
-"""Stored files. A competition keeps all of its own under its folder, in each storage."""
+"""Stored files. In each storage, a competition's files are under its own folder."""
 
 import errno
 import hashlib
@@ -28,7 +28,7 @@ UNREADABLE = (errno.EACCES, errno.EIO, errno.EISDIR)
 
 
 class Lost(FileNotFoundError):
-    """A stored file is missing, or is no longer what was stored."""
+    """A stored file is missing or damaged."""
 
     def __init__(self, storage: Storage, path: str, *, damaged: bool) -> None:
         self.area = next(area for area, alias in AREAS.items() if storages[alias] is storage)
@@ -38,7 +38,7 @@ class Lost(FileNotFoundError):
 
 
 def record_loss(lost: Lost) -> None:
-    """Note it, so that the staff of the competition in whose folder it lay are told."""
+    """Log the loss, and record it for the staff of the competition that owns the file."""
     logger.error("%s", lost)
     for competition in Competition.objects.filter(folder=lost.path.partition("/")[0]):
         competition.lost_files.get_or_create(
@@ -48,17 +48,17 @@ def record_loss(lost: Lost) -> None:
 
 
 def store() -> Storage:
-    """Released files and submissions."""
+    """The storage for released files and submissions."""
     return storages["default"]
 
 
 def inbox() -> Storage:
-    """Labelled uploads, until a worker moves them into the vault."""
+    """The storage for labelled uploads, until a worker moves them into the vault."""
     return storages["inbox"]
 
 
 def new_path(competition: Competition, subject: str) -> str:
-    """A name that nothing has had, so that no writer ever replaces another's file."""
+    """A new random path, so that no writer ever replaces another's file."""
     return f"{competition.folder}/{subject}/{new_folder()}"
 
 
@@ -75,14 +75,14 @@ def put(storage: Storage, name: str, source: Path) -> None:
 
 
 def link_or_put(storage: Storage, name: str, source: Path) -> None:
-    """Like `put`, for a file that nobody will write to again. It may be gigabytes."""
+    """Store a file that will not change again. A hard link saves copying gigabytes."""
     if not (isinstance(storage, DurableStorage) and storage.link(name, source)):
         put(storage, name, source)
 
 
 @contextmanager
 def kept_if_committed(storage: Storage, name: str, file: "File[Any]") -> Iterator[None]:
-    """Store a file before the row that names it, and take it back if that row is refused.
+    """Store a file before the row that names it, and delete it if that row is refused.
 
     After any other error the row may have been committed all the same, so the file stays.
     """
@@ -97,18 +97,18 @@ def kept_if_committed(storage: Storage, name: str, file: "File[Any]") -> Iterato
 def open_checked(
     storage: Storage, name: str, *, digest: str | None = None, size: int | None = None
 ) -> "File[Any]":
-    """The stored file, for the caller to close. Lost, unless it has this SHA-256 and size."""
+    """Open a stored file. Raise Lost if it is unreadable, or its SHA-256 or size differs."""
     with ExitStack() as on_error:
         try:
             file = on_error.enter_context(storage.open(name))
-            whole = size in (None, file.size) and (digest is None or sha256(file) == digest)
+            intact = size in (None, file.size) and (digest is None or sha256(file) == digest)
         except FileNotFoundError:
             raise Lost(storage, name, damaged=False) from None
         except OSError as error:
             if error.errno not in UNREADABLE:
                 raise
-            whole = False
-        if not whole:
+            intact = False
+        if not intact:
             raise Lost(storage, name, damaged=True)
         if digest:
             file.seek(0)
@@ -118,7 +118,7 @@ def open_checked(
 
 @contextmanager
 def local_path(storage: Storage, name: str, *, digest: str | None = None) -> Iterator[Path]:
-    """The stored file as a path on this machine, to read from; or Lost."""
+    """A local path from which to read a stored file. Raises Lost like `open_checked`."""
     with open_checked(storage, name, digest=digest) as stored:
         if isinstance(storage, FileSystemStorage):
             yield Path(storage.path(name))

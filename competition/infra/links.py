@@ -1,4 +1,4 @@
-"""Addresses that leave the site: in a mail, a snippet or a link to hand over."""
+"""Absolute URLs, for mails, code snippets and invitation links."""
 
 from django.conf import settings
 from django.http import HttpRequest

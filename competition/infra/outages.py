@@ -1,4 +1,4 @@
-"""Telling trouble that passes, such as a full disk, from a fault in the code or a lost file."""
+"""Telling a temporary outage, such as a full disk, from a bug or a lost file."""
 
 from smtplib import SMTPException
 

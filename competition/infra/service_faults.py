@@ -17,13 +17,13 @@ URL_PATH = re.compile(r"(https?://[^\s/]+/)\S+")
 def record(service: Service, cause: str) -> None:
     cause = " ".join(cause.replace("\0", " ").split())[:600]
     logger.error("%s failed: %s", service.label, cause)
-    news = {"cause": cause, "at": timezone.now()}
-    ServiceFault.objects.update_or_create(service=service, defaults=news)
+    values = {"cause": cause, "at": timezone.now()}
+    ServiceFault.objects.update_or_create(service=service, defaults=values)
 
 
 def record_mail_error(error: OSError) -> None:
-    said = URL_PATH.sub(r"\1…", f"{type(error).__name__}: {error}")
-    record(Service.MAIL, f"{said}. Check the SHAKEUP_SMTP settings and SHAKEUP_MAIL_FROM.")
+    text = URL_PATH.sub(r"\1…", f"{type(error).__name__}: {error}")
+    record(Service.MAIL, f"{text}. Check the SHAKEUP_SMTP settings and SHAKEUP_MAIL_FROM.")
 
 
 def clear(service: Service) -> None:

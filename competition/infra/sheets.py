@@ -13,7 +13,8 @@ Rows = Sequence[Sequence[Cell]]
 
 CSV = "text/csv; charset=utf-8"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-# Text that has apostrophes of its own there gets one more, so that `unescaped` can tell them apart.
+# Text that a spreadsheet would run as a formula gets a leading apostrophe. So does such text that
+# already has apostrophes, so that `unescaped` can restore either.
 _LIKE_A_FORMULA = re.compile(r"[\s']*[=+@-]")
 
 

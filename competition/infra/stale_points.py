@@ -1,4 +1,4 @@
-"""Saying that a competition's points may have changed. Stored points and LTI follow it."""
+"""Marking a competition's points as stale, so that they are recomputed and sent again by LTI."""
 
 from django.db.models import Case, F, Value, When
 from django.utils import timezone
@@ -7,9 +7,9 @@ from competition.models import Competition, PointsEdition
 
 
 def points_may_change(competition: Competition) -> None:
-    """Call it in the transaction that makes the change, after its other locks.
+    """Mark the points as stale. Call it in the changing transaction, after its other locks.
 
-    A scheme may have been saved since the caller read the competition, so its own is not asked.
+    It ignores `competition.grading`: a scheme may have been saved since the caller read the row.
     """
     first = When(changes=F("recorded"), then=Value(timezone.now()))
     PointsEdition.objects.filter(competition=competition.pk).update(

@@ -19,7 +19,7 @@ class DurableStorage(FileSystemStorage):
         super().__init__(location=location, allow_overwrite=True)
 
     def _save(self, name: str, content: "File[Any]") -> str:
-        target, new_folders = self._make_room(name)
+        target, new_folders = self._make_folders(name)
         handle, draft = tempfile.mkstemp(dir=target.parent, prefix=self.DRAFT)
         try:
             with os.fdopen(handle, "wb") as out:
@@ -36,7 +36,7 @@ class DurableStorage(FileSystemStorage):
 
     def link(self, name: str, source: Path) -> bool:
         """Store a file that will not change without copying it, if it lies on the same disk."""
-        target, new_folders = self._make_room(name)
+        target, new_folders = self._make_folders(name)
         for folder in new_folders:
             _sync(folder.parent)
         if source.stat().st_dev != target.parent.stat().st_dev:
@@ -50,8 +50,8 @@ class DurableStorage(FileSystemStorage):
         _sync(target.parent)
         return True
 
-    def _make_room(self, name: str) -> tuple[Path, list[Path]]:
-        """Where the file goes, and the folders that had to be made for it."""
+    def _make_folders(self, name: str) -> tuple[Path, list[Path]]:
+        """Return the file's path, and the folders that had to be created for it."""
         target = Path(self.path(name))
         new_folders = [folder for folder in target.parents if not folder.exists()]
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def locked() -> Iterator[None]:
-    """Hold the folder, without the messages and temporary files of whoever held it last."""
+    """Lock the data folder, and clear the last server's broker messages and temporary files."""
     lock = FileLock(settings.DATA_DIR / "serve.lock")
     try:
         lock.acquire(timeout=0)

@@ -1,4 +1,4 @@
-"""The options for a metric and a plan, made from their declarations."""
+"""Command-line options for a metric and a split plan, generated from their declarations."""
 
 from argparse import BooleanOptionalAction
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,8 @@
-"""Fields and constraints. Behaviour lives in `rules` and `actions`."""
+"""The database tables of all subjects: fields and constraints only.
+
+Behaviour lives in each subject's `rules` and `actions`. Start with `competitions`, `teams` and
+`submissions`.
+"""
 
 from competition.models.accounts import ApiToken, Upload, User
 from competition.models.competitions import (

@@ -1,3 +1,5 @@
+"""Accounts, their API tokens, and the tables that they have uploaded."""
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""Why a write was made, as the history of points stores it."""
+"""Grading: the cause of a write, as a student's history of points stores it."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,11 @@ from competition.models import User
 
 @dataclass(frozen=True)
 class ChangeCause:
-    """Why points change. Students read the text, so it names nobody and gives no reason."""
+    """Why points change. Students read `text`, so it names nobody and quotes no reason of staff."""
 
     text: str
     actor_id: int | None
+    # Shown in place of the actor if there is none, or their account is deleted.
     unnamed: str
 
 

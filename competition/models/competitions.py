@@ -1,3 +1,5 @@
+"""The core: a competition with its settings, split, revisions, files and audit log."""
+
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -28,7 +30,7 @@ _REPORT = TypeAdapter(Report)
 
 
 class Phase(models.TextChoices):
-    """How far the set-up has come. After the launch the clock decides: see `rules.schedule`."""
+    """The stage of set-up. After the launch, times decide: see `core.rules.schedule`."""
 
     PREPARING = "preparing"
     INVALID = "invalid"
@@ -43,7 +45,7 @@ class Takes(models.TextChoices):
     CODE = "code", "A program"
 
 
-def _from_one_to(most: int) -> list[BaseValidator]:
+def _range_from_one(most: int) -> list[BaseValidator]:
     return [MinValueValidator(1), MaxValueValidator(most)]
 
 
@@ -63,12 +65,12 @@ class Competition(models.Model):
     simulated = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     launched_at = models.DateTimeField(null=True, blank=True)
-    # When an organizer let a held reveal go, which switches `hold_reveal` off.
+    # When an organizer released a held reveal, which switches `hold_reveal` off.
     reveal_released_at = models.DateTimeField(null=True, blank=True)
     revealed_at = models.DateTimeField(null=True, blank=True)
     join_code = models.CharField(max_length=10, unique=True, default=new_join_code)
     grading = models.JSONField(default=dict, blank=True)
-    # Raised by every write of `actions.ledger`. It puts moves, decisions and files in one order.
+    # A counter that each ledger write increments. It orders moves, decisions and files.
     edition = models.PositiveIntegerField(default=0)
 
     title = setting(models.CharField(max_length=120), "Title")
@@ -125,12 +127,12 @@ class Competition(models.Model):
         fixed=Fixed.AT_LAUNCH,
     )
     run_seconds = setting(
-        models.PositiveIntegerField(default=300, validators=_from_one_to(6 * 3600)),
+        models.PositiveIntegerField(default=300, validators=_range_from_one(6 * 3600)),
         "Seconds for a program",
         "Processor time, so a busy server takes none of it.",
     )
     run_memory_mb = setting(
-        models.PositiveIntegerField(default=2048, validators=_from_one_to(1_000_000)),
+        models.PositiveIntegerField(default=2048, validators=_range_from_one(1_000_000)),
         "Memory for a program, in MB",
     )
     packages = setting(
@@ -146,16 +148,16 @@ class Competition(models.Model):
         fixed=Fixed.AT_LAUNCH,
     )
     daily_limit = setting(
-        models.PositiveIntegerField(default=5, validators=_from_one_to(100_000)),
+        models.PositiveIntegerField(default=5, validators=_range_from_one(100_000)),
         "Submissions a day",
     )
     max_finals = setting(
-        models.PositiveSmallIntegerField(default=2, validators=_from_one_to(10)),
+        models.PositiveSmallIntegerField(default=2, validators=_range_from_one(10)),
         "Finals for each team",
         fixed=Fixed.AT_REVEAL,
     )
     max_team_size = setting(
-        models.PositiveSmallIntegerField(default=1, validators=_from_one_to(100)), "Largest team"
+        models.PositiveSmallIntegerField(default=1, validators=_range_from_one(100)), "Largest team"
     )
     team_deadline = setting(
         models.DateTimeField(null=True, blank=True), "Teams are final from", fixed=Fixed.AT_REVEAL
@@ -203,14 +205,15 @@ class Split(models.Model):
 
     competition = models.OneToOneField(Competition, models.CASCADE, related_name="split")
     plan = models.JSONField()
-    # The table is a solution file with a Usage column, and the released files are attached.
+    # The organizer made the split: the table has a Usage column, and the released files are
+    # attached.
     ready = models.BooleanField(default=False)
     source_sha256 = models.CharField(max_length=64)
     source_bytes = models.PositiveBigIntegerField(default=0)
     columns = models.JSONField(default=list, encoder=StorableJSON)
-    # The same for an original and all its copies, and empty without any: see `rules.copies`.
+    # An id that an original shares with its copies; empty without copies. See `core.rules.copies`.
     family = models.CharField(max_length=24, blank=True, db_index=True)
-    # What the deleted competitions of the family had given their classes.
+    # What the family's deleted competitions had released to their classes.
     disclosed_by_deleted = models.JSONField(default=list, encoder=StorableJSON)
     # Empty until a split has been made. Read it as `totals`.
     report = models.JSONField(default=dict, encoder=StorableJSON)
@@ -224,7 +227,11 @@ class Split(models.Model):
 
 
 class Revision(models.Model):
-    """A metric and an answer key. A rescore fills a new one, then moves `Competition.revision`."""
+    """One version of a competition's scoring: a metric and an answer key.
+
+    A rescore makes a new revision, scores all submissions under it, and then points
+    `Competition.revision` at it.
+    """
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="revisions")
     task_json = models.JSONField()
@@ -234,7 +241,7 @@ class Revision(models.Model):
     released_folder = models.CharField(max_length=64)
     public_noise = models.FloatField(null=True)
     private_noise = models.FloatField(null=True)
-    # Those that have no value on the public labels, so that a rescore does not offer them.
+    # Metrics that are undefined on the public labels. A rescore does not offer them.
     undefined_metrics = models.JSONField(default=list)
 
     @cached_property
@@ -273,12 +280,12 @@ class DataFile(models.Model):
     path = models.CharField(max_length=200)
     size = models.PositiveBigIntegerField()
     status = models.CharField(max_length=10, choices=Status, default=Status.CHECKING)
-    # Why it is held or refused, and what is in it. For staff only.
+    # Why the file is held or refused, and a list of its contents. For staff only.
     problems = models.JSONField(default=list, encoder=StorableJSON)
     inventory = models.JSONField(default=list, encoder=StorableJSON)
-    # The server could not finish its check, so the next check takes it up again.
+    # The server could not finish checking the file, so the next check tries it again.
     check_failed = models.BooleanField(default=False)
-    # Whether a ready split has its test rows or test examples in it.
+    # The file holds the test rows or test examples of a ready split.
     holds_test = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -289,7 +296,7 @@ class DataFile(models.Model):
 
     @property
     def version(self) -> str:
-        """What an organizer vouches for. It changes with the file, the split and the labels."""
+        """Identifies what an organizer approves. It changes with the file, split and labels."""
         return f"{self.pk}-{self.competition.revision_id}"
 
 
@@ -304,6 +311,6 @@ class AuditEvent(models.Model):
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     text = models.TextField()
     reason = models.TextField(blank=True)
-    # What the boards say of a change made after the reveal. It names nobody.
+    # The notice on the boards about a change made after the reveal. It names nobody.
     correction = models.CharField(max_length=100, blank=True)
     created_at = models.DateTimeField(default=timezone.now)

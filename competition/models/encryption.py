@@ -1,4 +1,4 @@
-"""Encrypting what would open an account, under the secret key, which is not in the database."""
+"""Encryption of stored secrets under the server's secret key, which is not in the database."""
 
 import base64
 
@@ -31,7 +31,7 @@ def encrypt(text: str) -> str:
 
 
 def decrypt(stored: str, *, key: str | None = None) -> str:
-    """`key` stands in for the server's own secret key."""
+    """Decrypt with `key` or, by default, the server's secret key."""
     try:
         return stored and _cipher(key).decrypt(base64.b64decode(stored), None).decode()
     except (InvalidTag, ValueError):

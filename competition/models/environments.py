@@ -1,3 +1,5 @@
+"""Programs: the Python packages that a competition's programs run with."""
+
 from django.db import models
 
 from competition.models.competitions import Competition
@@ -5,16 +7,16 @@ from competition.models.fields import StorableJSON
 
 
 class Environment(models.Model):
-    """The packages of a competition's programs. Another list, or another try, gets a new row.
+    """A competition's list of packages. A changed list, or a retry, gets a new row.
 
     A competition that 0.2.0 stored has none, and its programs use the server's own Python.
     """
 
     competition = models.OneToOneField(Competition, models.CASCADE, related_name="+")
     requirements = models.JSONField()
-    # Every installed package with its version. The first build writes it, and later ones follow it.
+    # Each installed package's version. The first build records them, and later builds reuse them.
     versions = models.JSONField(default=dict)
-    # How far the latest build is, from 0 to 1, what it is doing, and why it failed.
+    # The latest build's progress from 0 to 1, its current step, and why it failed.
     progress = models.FloatField(default=0)
     step = models.CharField(max_length=200, blank=True)
     problems = models.JSONField(default=list, encoder=StorableJSON)

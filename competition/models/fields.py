@@ -1,4 +1,4 @@
-"""Defaults, validators and encoders that fields refer to."""
+"""Custom fields, and the defaults, validators and encoders that models refer to."""
 
 import secrets
 import unicodedata
@@ -60,5 +60,5 @@ class SecretField(models.TextField[str, str]):
 
 
 def folded_file_name(name: str) -> str:
-    """The same for names that Windows or macOS take for one."""
+    """A key that is equal for names that Windows or macOS treat as the same file."""
     return unicodedata.normalize("NFC", name).strip().casefold()

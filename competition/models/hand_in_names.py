@@ -1,4 +1,4 @@
-"""The names of the files that a competition asks for, as its setting holds them."""
+"""Hand-ins: parsing and validating the file names in the setting `hand_in_files`."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ def parse(text: str) -> list[str]:
 
 
 def validate(text: str) -> None:
-    """Each name must unpack on any system."""
+    """Refuse a name that could not be unpacked from a zip on every operating system."""
     names = parse(text)
     if len(names) > MAX_FILES:
         raise ValidationError(f"Ask for at most {MAX_FILES} files. A zip can hold more.")

@@ -1,3 +1,5 @@
+"""Hand-ins: the reports and other files that teams upload for marking."""
+
 from django.db import models
 
 from competition.models.accounts import User
@@ -10,7 +12,7 @@ class HandIn(models.Model):
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="hand_ins")
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="hand_ins")
-    # An organizer put it in for the team.
+    # An organizer uploaded it for the team.
     by_staff = models.BooleanField(default=False)
     # These four are as in `Submission`.
     sender = models.ForeignKey(Participant, models.SET_NULL, null=True, related_name="+")

@@ -1,10 +1,12 @@
+"""The core: stored files that were found missing or damaged."""
+
 from django.db import models
 
 from competition.models.competitions import Competition
 
 
 class LostFile(models.Model):
-    """A stored file that could not be read. It counts as lost until an organizer has it back."""
+    """A stored file that could not be read. It counts as lost until an organizer restores it."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="lost_files")
     # The storage, as a data folder and a backup name it: files, inbox or vault.

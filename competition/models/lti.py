@@ -1,4 +1,4 @@
-"""Learning platforms such as Canvas and Moodle, and what is exchanged with them by LTI 1.3."""
+"""LTI 1.3: learning platforms such as Canvas and Moodle, and the data exchanged with them."""
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -19,7 +19,7 @@ def new_private_key() -> str:
 
 
 class SigningKey(models.Model):
-    """What platforms know this server by."""
+    """A key with which this server signs its messages to platforms."""
 
     private_key = SecretField(default=new_private_key)
     created_at = models.DateTimeField(default=timezone.now)
@@ -33,7 +33,7 @@ class Platform(models.Model):
     auth_url = models.CharField(max_length=500)
     token_url = models.CharField(max_length=500)
     jwks_url = models.CharField(max_length=500)
-    # Where its services are, besides the hosts of the addresses above.
+    # Further hosts that its services may be on, besides those of the URLs above.
     hosts = models.JSONField(default=list, blank=True)
 
     class Meta:
@@ -50,7 +50,7 @@ class RegistrationLink(models.Model):
 
 
 class PlatformIdentity(models.Model):
-    """Who an account is on a platform. Nothing else opens an account from there."""
+    """An account's user id on a platform. A launch finds the account by this alone."""
 
     issuer = models.CharField(max_length=255)
     subject = models.CharField(max_length=255)
@@ -64,7 +64,7 @@ class PlatformIdentity(models.Model):
 
 
 class PlatformLaunch(models.Model):
-    """A verified launch. While the row exists, its nonce is spent."""
+    """A verified launch. While the row exists, its nonce cannot be used again."""
 
     nonce = models.CharField(max_length=64, unique=True)
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="launches")
@@ -76,7 +76,7 @@ class PlatformLaunch(models.Model):
 
 
 class CourseLink(models.Model):
-    """Says that a platform's course is this one."""
+    """The link between a course here and a course (a “context”) on a platform."""
 
     course = models.OneToOneField(Course, models.CASCADE, related_name="link")
     platform = models.ForeignKey(Platform, models.CASCADE, related_name="links")
@@ -84,19 +84,20 @@ class CourseLink(models.Model):
     title = models.CharField(max_length=200)
     members_url = models.TextField(blank=True)
     line_items_url = models.TextField(blank=True)
-    # The last whole answer about its members, and whether the organizer has yet to decide on it.
+    # The platform's last complete list of members.
     members = models.JSONField(default=list, encoder=StorableJSON)
     members_read_at = models.DateTimeField(null=True)
-    # The subjects whom that list calls learners, though they launch as staff.
+    # The user ids that this list calls learners, though they launch as staff.
     staff_among_learners = models.JSONField(default=list)
+    # The organizer has yet to decide on the list's changes to the roster.
     roster_waits = models.BooleanField(default=False)
     roster_problem = models.TextField(blank=True)
     roster_due_at = models.DateTimeField(default=timezone.now)
     sends_automatically = models.BooleanField(default=False)
-    # The sum of its competitions' counts of changes when the last round of sending began.
+    # The sum of its competitions' `PointsEdition.changes` when the last round of sending began.
     changes_seen = models.PositiveBigIntegerField(default=0)
     grades_due_at = models.DateTimeField(default=timezone.now)
-    # The platform has asked to be left alone until then.
+    # The platform has asked for no requests until this time.
     paused_until = models.DateTimeField(null=True)
 
     class Meta:
@@ -106,7 +107,7 @@ class CourseLink(models.Model):
 
 
 class LinkedStudent(models.Model):
-    """Who a student of the roster is on the platform, with or without an account."""
+    """The platform's user id for a roster entry, whether or not the student has an account."""
 
     link = models.ForeignKey(CourseLink, models.CASCADE, related_name="students")
     entry = models.OneToOneField(RosterEntry, models.CASCADE, related_name="linked")
@@ -120,13 +121,13 @@ class LinkedStudent(models.Model):
 
 
 class Appointment(models.Model):
-    """A staff role that a launch has given, and that the platform can so take back."""
+    """A staff role that came from a launch, and that the platform can therefore take back."""
 
     link = models.ForeignKey(CourseLink, models.CASCADE, related_name="appointments")
     member = models.OneToOneField(StaffMember, models.CASCADE, related_name="+")
     subject = models.CharField(max_length=255)
     role = models.PositiveSmallIntegerField(choices=Role)
-    # The one that they had here before, and keep.
+    # The role that they had here before, which the platform cannot take away.
     own_role = models.PositiveSmallIntegerField(choices=Role, default=Role.VISITOR)
     missing_since = models.DateTimeField(null=True)
 
@@ -142,23 +143,24 @@ class LineItem(models.Model):
     # That checkpoint's time when it was sent. A changed scheme may give its number to another.
     checkpoint_at = models.DateTimeField(null=True)
     url = models.TextField(blank=True)
-    # The organizer has said to send it. From then on it follows every change.
+    # The organizer has released the column. From then on every change is sent.
     released = models.BooleanField(default=False)
-    # The title, deadline and maximum that the platform was last told.
+    # The title, deadline and maximum that were last sent to the platform.
     described = models.JSONField(default=dict)
     problem = models.TextField(blank=True)
     due_at = models.DateTimeField(default=timezone.now)
-    # Rounds of sending in a row in which the platform was busy and took nothing.
+    # Consecutive rounds of sending in which the platform was busy and accepted nothing.
     busy_rounds = models.PositiveIntegerField(default=0)
-    # What was last seen there: its maximum, whether its grades can be read, and that it is deleted.
+    # As last seen on the platform: the maximum, whether grades can be read, and whether it is
+    # deleted.
     maximum = models.FloatField(null=True)
     shows_results = models.BooleanField(default=True)
     gone = models.BooleanField(default=False)
-    # Other columns there for the same points, by address: each one's `label` and count of `grades`.
+    # Duplicate columns on the platform, by URL: each one's `label` and count of `grades`.
     twins = models.JSONField(default=dict, encoder=StorableJSON)
-    # An organizer has said to set the maximum, whatever grades the column holds.
+    # An organizer has allowed changing the maximum, even if the column holds grades.
     may_rescale = models.BooleanField(default=False)
-    # While the maximum is being changed: the subjects who had a grade.
+    # While the maximum is being changed: the user ids that had a grade.
     graded_before_rescale = models.JSONField(null=True, encoder=StorableJSON)
 
     class Meta:

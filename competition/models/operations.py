@@ -1,3 +1,5 @@
+"""Operations: heartbeats, sandbox probes, faults of outside services, and recently sent forms."""
+
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -34,7 +36,7 @@ class Runner(models.Model):
 
     host = models.CharField(max_length=255, primary_key=True)
     probed_at = models.DateTimeField()
-    # Why it runs no programs, with the remedy. Empty if the walls hold.
+    # Why it runs no programs, with the remedy. Empty if the sandbox works.
     problem = models.TextField(blank=True)
     python = models.CharField(max_length=40, blank=True)
     packages = models.JSONField(default=dict)
@@ -43,7 +45,7 @@ class Runner(models.Model):
 
 
 class ServiceFault(models.Model):
-    """Why an outside service last failed. The row goes when the service works again."""
+    """Why an outside service last failed. The row is deleted when the service works again."""
 
     class Service(models.TextChoices):
         CAMPUS = "campus", "Campus sign-in"
@@ -55,9 +57,9 @@ class ServiceFault(models.Model):
 
 
 class SentForm(models.Model):
-    """A form that was sent lately and, once it is carried out, its answer: see `web.once`.
+    """A recently sent form and, once it is carried out, its response: see `http.repeated_forms`.
 
-    `web.previews` keeps here what a preview has shown.
+    `http.previews` also stores the contents of previews here.
     """
 
     key = models.CharField(max_length=64, primary_key=True)

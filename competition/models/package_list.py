@@ -1,4 +1,4 @@
-"""The packages that a competition asks for, as its setting holds them: names and versions."""
+"""Programs: parsing and validating the names and versions in the setting `packages`."""
 
 import re
 import sys
@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 DEFAULT = "scipy, scikit-learn, pillow, matplotlib"
 MAX_PACKAGES = 300
-# What people import, where the index has another package of that name, or none.
+# Import names that people list by mistake, with the package that they mean.
 IMPORTED_AS = {
     "cv2": "opencv-python-headless",
     "pil": "pillow",
@@ -19,17 +19,17 @@ IMPORTED_AS = {
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
 }
-# Programs have these anyway, and a package of such a name would be a stranger's.
+# Programs have these anyway, and a package of that name on the index would be somebody else's.
 BUILT_IN = {"scoring", "python", *map(canonicalize_name, sys.stdlib_module_names)}
 PIP_COMMAND = re.compile(r"^[!%]?(python3? -m )?pip3? install ")
-# Spaces that do not part two packages: around an operator, and within brackets.
+# Spaces that do not separate two packages: around an operator, and within brackets.
 INNER_SPACE = re.compile(r" (?=[<>=!~\[,])|(?<=[<>=~]) | (?=[^\[\]]*\])")
 BARE_VERSION = re.compile(r"(?<=\w) (?=\d+(\.|$|[ ,]))")
 SEPARATOR = re.compile(r"(?: |,(?![<>=!~]))(?![^\[\]]*\])")
 
 
 def parse(text: str) -> list[Requirement]:
-    """Read names parted by commas, spaces or lines, a requirements.txt, or a `pip install`."""
+    """Accept names separated by commas, spaces or lines, a requirements.txt, or a `pip install`."""
     found = [_requirement(entry) for entry in _entries(text)]
     if len(found) > MAX_PACKAGES:
         raise ValidationError(

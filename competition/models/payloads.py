@@ -1,4 +1,4 @@
-"""What a job is told beyond its kind and its competition. `Job.payload` holds it as JSON."""
+"""The arguments of each kind of job. `Job.payload` stores them as JSON."""
 
 from pydantic import BaseModel
 
@@ -24,7 +24,7 @@ class Program(Payload, frozen=True):
     path: str
     sha256: str
     suffix: str
-    # It has been run with success, and its predictions were lost.
+    # The program already ran successfully, and is run again because its predictions were lost.
     again: bool = False
 
 
@@ -36,12 +36,12 @@ class Rescore(Payload, frozen=True):
 
 
 class Invite(Payload, frozen=True):
-    # The job of a lone competition has that competition instead.
+    # None for a competition outside any course: then `Job.competition` is set.
     course: int | None = None
 
 
 class LinkedCourse(Payload, frozen=True):
-    # The link between a course and a platform's.
+    # The id of the `CourseLink`.
     link: int
     # An organizer has asked for the members, and will decide on every change.
     preview: bool = False
@@ -49,7 +49,7 @@ class LinkedCourse(Payload, frozen=True):
 
 class Purge(Payload, frozen=True):
     paths: list[str]
-    # Only the programs go, and what they predicted stays.
+    # Delete only the programs, and keep their predictions.
     keep_predictions: bool = False
-    # A deleted competition, whose rows go before its files.
+    # A deleted competition. Its rows are removed before its files.
     competition: int | None = None

@@ -1,3 +1,5 @@
+"""The core: the lines of both boards, and all that exists only after the reveal."""
+
 from django.db import models
 
 from competition.models.competitions import Revision
@@ -21,7 +23,7 @@ class Placing(models.Model):
 
 
 class Standing(Placing):
-    """A line of the public board, kept true by `actions.standings`."""
+    """A line of the public board. `core.actions.standings` keeps it up to date."""
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="standings")
 
@@ -31,11 +33,11 @@ class Standing(Placing):
 
 
 class Reveal(models.Model):
-    """Nothing private can be stored until this row exists."""
+    """The reveal of one revision. No private score can be stored until this row exists."""
 
     revision = models.OneToOneField(Revision, models.CASCADE, related_name="reveal")
     solution_path = models.CharField(max_length=200)
-    # Raised whenever the private board is published again after a repair.
+    # Incremented whenever the private board is published again after a repair.
     edition = models.PositiveIntegerField(default=0)
 
 
@@ -55,7 +57,7 @@ class PrivateScore(models.Model):
 
 
 class Result(Placing):
-    """A line of the private board. The intervals follow with the debrief."""
+    """A line of the private board. The debrief job fills in the intervals later."""
 
     reveal = models.ForeignKey(Reveal, models.CASCADE, related_name="results")
     public_rank = models.PositiveIntegerField()

@@ -1,3 +1,5 @@
+"""Courses: the roster, which lists a course's students and their invitation links."""
+
 from django.db import models
 
 from competition.models.accounts import User
@@ -7,28 +9,28 @@ from competition.models.fields import SecretField, new_token
 
 
 class RosterEntry(models.Model):
-    """One student of the class list, and the account that took their place, once there is one."""
+    """One student of the class list, and their account once they have joined."""
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="roster")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="roster_entries")
     name = models.CharField(max_length=200)
     email = models.CharField(max_length=254, blank=True)
     student_id = models.CharField(max_length=100, blank=True)
-    # Kept so that Canvas and Moodle know the student again when the grades go back.
+    # Kept so that Canvas and Moodle can match the student when grades are imported there.
     canvas_id = models.CharField(max_length=100, blank=True)
     login = models.CharField(max_length=254, blank=True)
     section = models.CharField(max_length=200, blank=True)
-    # In every competition that has no `RosterVersion`.
+    # The student's team in every competition that has no `RosterVersion`.
     team_name = models.CharField(max_length=200, blank=True)
     dropped = models.BooleanField(default=False)
     token = SecretField(unique=True, default=new_token)
-    # The link that was spent. It still leads `user`, and nobody else, to the course.
+    # The link that was used to join. It still leads `user`, and nobody else, to the course.
     spent_token = SecretField(blank=True, db_index=True)
     # When the link in `token` was mailed.
     mailed_at = models.DateTimeField(null=True)
-    # When an organizer said that `user` is this student. None if the account used the link.
+    # When an organizer matched `user` to this entry. None if the account used the link.
     matched_at = models.DateTimeField(null=True)
-    # The dropped line that `user` had before. What staff decided for it holds for this one.
+    # The dropped entry that `user` had before. Staff's decisions for it apply to this one.
     replaces = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     class Meta:
@@ -38,15 +40,15 @@ class RosterEntry(models.Model):
 
 
 class RosterVersion(models.Model):
-    """The teams of an earlier class list, for a competition that later ones did not apply to."""
+    """The teams of an earlier class list, for a competition that later lists did not apply to."""
 
     competition = models.OneToOneField(Competition, models.CASCADE, related_name="roster_version")
-    # The team's name or an empty cell, by the id of each entry that there was.
+    # By the id of each entry of that list: the team's name, or empty text.
     teams = models.JSONField(default=dict)
 
 
 class KeptLink(models.Model):
-    """A student's link from a competition that was moved into the course. It works like theirs."""
+    """A student's link from before a competition moved into the course. It still works."""
 
     entry = models.ForeignKey(RosterEntry, models.CASCADE, related_name="kept_links")
     token = SecretField(unique=True, default=new_token)

@@ -1,5 +1,7 @@
-"""What an organizer can set. Wrap a field of `Competition` in `setting`, and nothing else is due:
-the form, the API, the copy for next term and the audit log follow from this declaration.
+"""The declaration of a competition's settings.
+
+To add one, wrap a field of `Competition` in `setting`. The form, the API, the copy for next term
+and the audit log are all generated from this declaration.
 """
 
 from collections.abc import Callable
@@ -13,7 +15,7 @@ F = TypeVar("F", bound="models.Field[Any, Any]")
 
 
 class Fixed(Enum):
-    """From when a setting can no longer change."""
+    """The moment after which a setting can no longer change."""
 
     AT_LAUNCH = auto()
     AT_OPENING = auto()
@@ -26,7 +28,7 @@ class Setting:
     label: str
     help_text: str
     fixed: Fixed | None
-    # The texts to choose from, where they are too many or too changeable for a migration.
+    # The allowed values, where they are too many or change too often for a field's `choices`.
     options: Callable[[], list[str]] | None
 
     @property

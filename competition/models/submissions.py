@@ -1,3 +1,5 @@
+"""The core: submissions, and their evaluation under each revision."""
+
 from django.db import models
 
 from competition.models.accounts import User
@@ -15,16 +17,17 @@ class Timing(models.TextChoices):
 
 
 class Submission(models.Model):
-    """A file and its time of receipt. Scores are kept elsewhere, one for each revision."""
+    """An uploaded file of predictions, or a program. Its scores are in `Evaluation`."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="submissions")
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="submissions")
-    # The author's place, their team and the competition's edition, when it was accepted.
+    # The author's participant row, their team and the competition's edition at the upload.
     sender = models.ForeignKey(Participant, models.SET_NULL, null=True, related_name="+")
     sent_in = models.ForeignKey(Team, models.CASCADE, related_name="+")
     edition = models.PositiveIntegerField(default=0)
     taken_as = models.CharField(max_length=10, choices=Timing, default=Timing.ON_TIME)
-    # An earlier version had judged it so, and today's rule would not. The judgement stays.
+    # An earlier version set `taken_as`, and today's rule would decide otherwise. The old value
+    # stays.
     timing_kept = models.BooleanField(default=False)
     received_at = models.DateTimeField()
     path = models.CharField(max_length=200)
@@ -35,17 +38,17 @@ class Submission(models.Model):
     validation_score = models.FloatField(null=True, blank=True)
     idempotency_key = models.CharField(max_length=200, blank=True)
     baseline = models.CharField(max_length=60, blank=True)
-    # Paid for by a granted attempt, not by a daily one.
+    # It used an attempt that staff granted, not a daily one.
     extra = models.BooleanField(default=False)
     selected = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
     # When its own team withdrew it. It still counts at earlier checkpoints.
     taken_back_at = models.DateTimeField(null=True, blank=True)
-    # A program that went with its author's account. Its predictions stay.
+    # A program that was deleted with its author's account. Its predictions stay.
     erased = models.BooleanField(default=False)
 
-    # Derived by `actions.ledger`: the team that it counts for, and its `Timing` there. A late one
-    # never ranks, and earns points only if it is also `in_late_window`.
+    # Derived by the ledger: the team that it counts for, and its `Timing` there. A late one never
+    # ranks, and earns points only if it is also `in_late_window`.
     team = models.ForeignKey(Team, models.CASCADE, related_name="submissions", db_index=False)
     late = models.BooleanField(default=False)
     in_late_window = models.BooleanField(default=False)
@@ -58,6 +61,8 @@ class Submission(models.Model):
 
 
 class Evaluation(Work):
+    """The public scoring of one submission under one revision."""
+
     submission = models.ForeignKey(
         Submission, models.CASCADE, related_name="evaluations", db_index=False
     )

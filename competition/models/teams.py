@@ -1,7 +1,7 @@
-"""Who takes part, and in which team.
+"""The core: participants, their teams, and the moves between teams.
 
-`Move` rows are the facts. The fields that are marked as derived follow from them and from staff's
-decisions, and only `actions.ledger` writes those.
+Fields that are marked as derived are computed from `Move` rows and staff's decisions. Only the
+ledger (`core.actions.ledger`) writes them.
 """
 
 from typing import ClassVar
@@ -23,13 +23,13 @@ class PresentTeams(models.Manager["Team"]):
 
 
 class Team(models.Model):
-    """Never deleted. One without students or files is retired, and only `every` finds it."""
+    """Teams are never deleted. One without students or files is retired: only `every` finds it."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=60)
     # The staff share one team, which holds the baselines and never ranks.
     is_staff = models.BooleanField(default=False)
-    # It has no students, and holds the files of dropped ones whose team has gone on without them.
+    # A team without students, for the files of dropped students whose team continues without them.
     is_spare = models.BooleanField(default=False)
     # The roster's name for this team. Empty for one that students chose.
     roster_name = models.CharField(max_length=200, blank=True)
@@ -39,7 +39,7 @@ class Team(models.Model):
     disqualified = models.BooleanField(default=False)
     granted = models.PositiveIntegerField(default=0)
     extended_until = models.DateTimeField(null=True)
-    # The last merge of any of its students: see `rules.attempts`.
+    # The last merge of any of its students: see `core.rules.attempts`.
     merged_at = models.DateTimeField(null=True)
     # Other teams' submissions whose scores a member saw there. They use this team's attempts too.
     seen_elsewhere = models.JSONField(default=list)
@@ -64,11 +64,11 @@ class Team(models.Model):
 
 
 class Participant(models.Model):
-    """A person's place in a competition. A student's is never deleted, also with their account."""
+    """A person's membership in a competition. A student's row outlives even their account."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="participants")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="participants")
-    # Set when the account is deleted: the line of the roster that keeps this place.
+    # Set when the account is deleted: the roster entry that this row still belongs to.
     entry = models.ForeignKey(RosterEntry, models.SET_NULL, null=True, related_name="participants")
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.PARTICIPANT)
     joined_at = models.DateTimeField(default=timezone.now)
@@ -84,19 +84,19 @@ class Participant(models.Model):
 
 
 class Move(models.Model):
-    """A change to a student's place. Rows are only added, and `rules.placement` replays them."""
+    """A change of a student's team or status, replayed by `core.rules.placement`. Never edited."""
 
     class Kind(models.TextChoices):
         JOINED = "joined"
         MERGED = "merged"
         LEFT = "left"
-        # A roster gave them this team or, without one, left them to their own.
+        # A roster assigned this team or, if `team` is None, left the choice to the student.
         LISTED = "listed"
         DROPPED = "dropped"
         RESTORED = "restored"
         TO_STAFF = "to_staff"
         FROM_STAFF = "from_staff"
-        # The account was not the roster's student.
+        # Staff found that the account is not the roster's student.
         UNMATCHED = "unmatched"
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="moves")

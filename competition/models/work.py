@@ -1,3 +1,5 @@
+"""The core: background work. Rows are the record, and broker messages only point to them."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -11,7 +13,7 @@ class Status(models.TextChoices):
     RUNNING = "running"
     DONE = "done"
     REJECTED = "rejected"  # The input is at fault.
-    FAILED = "failed"  # The server is.
+    FAILED = "failed"  # The server is at fault.
     CRASHED = "crashed"  # A program failed on the hidden rows, which uses an attempt.
 
 
@@ -19,7 +21,7 @@ WAITING = (Status.QUEUED, Status.RUNNING)
 
 
 class Cause(models.TextChoices):
-    """Why work has failed. Rules ask this, and `problems` is only for people to read."""
+    """Why work has failed, for code to test. `problems` is only for people to read."""
 
     LOST_FILE = "lost_file"
     NOT_RUN = "not_run"  # Staff set the program aside while none could be run.
@@ -28,11 +30,12 @@ class Cause(models.TextChoices):
 
 
 class Work(models.Model):
-    """Something that a worker does exactly once: see `worker.leases`."""
+    """The state of a task whose result is stored exactly once: see `core.jobs.leases`."""
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    # Raised by every claim. A worker writes only while the number is still its own.
+    # Incremented by every claim. A worker may write only while this is the number that it claimed.
     attempt = models.PositiveIntegerField(default=0)
+    # How often a worker died or failed on it.
     deaths = models.PositiveSmallIntegerField(default=0)
     # Queued: when to send its message again. Running: when the lease ends. Otherwise empty.
     due_at = models.DateTimeField(null=True, db_index=True)
@@ -74,7 +77,7 @@ class Job(Work):
     progress = models.FloatField(default=0)
     # What the organizer must answer before a rejected job can be done: a `Question`.
     question = models.JSONField(null=True, encoder=StorableJSON)
-    # Of a program: whose turn it takes, what it was submitted as, and the output that may be shown.
+    # For a program: the team whose turn it takes, its submission, and the output that may be shown.
     team = models.ForeignKey("Team", models.SET_NULL, null=True, related_name="+")
     submission = models.OneToOneField("Submission", models.CASCADE, null=True, related_name="run")
     output = models.TextField(blank=True)

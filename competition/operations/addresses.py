@@ -7,7 +7,7 @@ import psutil
 
 
 def names(listener: socket.socket) -> list[str]:
-    """Host names and addresses as a URL has them, the one to tell people first."""
+    """Host names and IP addresses in URL form. The first is the one to show to people."""
     bound = ipaddress.ip_address(listener.getsockname()[0])
     if bound.is_loopback:
         return [_in_url(str(bound))]

@@ -1,4 +1,4 @@
-"""Backups. One is laid out like a data folder, with a list of its files' checksums."""
+"""Backup and restore. A backup is laid out like a data folder, with a list of checksums."""
 
 import hashlib
 import shutil
@@ -48,7 +48,7 @@ def back_up(target: Path) -> list[files.Lost]:
         lost = _copy_rows_and_files(target)
         with database_copy.opened(target / DATABASE):
             secret_key.save_in_backup(target, using=database_copy.FILE)
-        # Written last: without it, a folder is no backup.
+        # Written last: a folder without it is not a finished backup.
         listed = [f"{_sha256(target / name)}  {name}\n" for name in _file_names(target)]
         (target / CHECKSUMS).write_text("".join(listed))
     except BaseException:
@@ -61,7 +61,7 @@ def back_up(target: Path) -> list[files.Lost]:
 
 
 def _require_readable_schema() -> bool:
-    """Refuse a database of which this version would omit a part. Return if it is up to date."""
+    """Refuse a database that this version cannot copy in full. Return whether it is migrated."""
     loader = MigrationLoader(connection)
     if _is_newer(loader):
         raise Refused(
@@ -78,9 +78,10 @@ def _require_readable_schema() -> bool:
 
 
 def _copy_rows_and_files(target: Path) -> list[files.Lost]:
-    """Files are stored before their rows and never change, so they are copied after the rows.
+    """Copy the database and then the files. Return the files that are missing or damaged.
 
-    One that was deleted in between shows as missing, and its row is gone from the next snapshot.
+    This order works because a file is stored before its row and never changes. A file that is
+    deleted in between shows as missing, and its row is gone from the next snapshot.
     """
     missing_before: set[str] = set()
     for _ in range(TRIES):
@@ -123,7 +124,7 @@ def _required_files_of_programs() -> Iterator[str]:
     """The hidden test rows, and what each program has predicted for them."""
     runs = Job.objects.using(database_copy.FILE).filter(kind=Job.Kind.RUN, status=Status.DONE)
     yield from map("vault/{}".format, runs.values_list("submission__path", flat=True))
-    # A draft that is being made again may not yet have the files that go with its new choice.
+    # A draft that is being split again may not yet have the files for its new settings.
     made = Competition.objects.using(database_copy.FILE).filter(
         phase__in=(Phase.DRAFT, Phase.LAUNCHED)
     )
@@ -167,7 +168,7 @@ def _sha256(path: Path) -> str:
 
 
 def restore(source: Path) -> None:
-    """Fill an empty server. The rows come last and at once, so a failed try can be repeated."""
+    """Restore into an empty server. Rows come last and atomically, so a retry is safe."""
     if User.objects.exists():
         raise Refused(
             "This server has accounts already, and nothing was changed. "

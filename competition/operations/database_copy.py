@@ -1,4 +1,4 @@
-"""Moving a whole database to and from an SQLite file, whatever kind the server's own is."""
+"""Copying the whole database, SQLite or PostgreSQL, to and from an SQLite file."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ BATCH = 2000
 
 @contextmanager
 def opened(path: Path) -> Iterator[None]:
-    """Make an SQLite file the database called FILE, with this version's tables."""
+    """Connect to an SQLite file under the alias FILE, and migrate it to this version."""
     described = {DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
     connections.settings[FILE] = connections.configure_settings(described)[DEFAULT_DB_ALIAS]
     try:
@@ -45,7 +45,7 @@ def snapshot(path: Path) -> None:
 
 
 def replace(*, source: str, target: str) -> None:
-    """In one transaction, give the target the source's rows in place of its own."""
+    """Replace all rows of the target database with the source's, in one transaction."""
     database = connections[target]
     models = [
         model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy

@@ -1,4 +1,4 @@
-"""Each process says in the database that it runs."""
+"""Heartbeats: each process regularly records in the database that it is running."""
 
 import os
 import socket
@@ -21,22 +21,22 @@ def on_this_machine() -> HeartbeatQuerySet:
 
 
 def start(role: str, *, answered_until: Callable[[], datetime] | None = None) -> None:
-    """Keep beating until the process ends. A reveal waits for a web server's beat."""
+    """Start a thread that beats until the process ends. A reveal waits for web servers' beats."""
     pause = min(settings.LEASE_SECONDS / 4, 2 if answered_until else 5)
 
-    own = {"role": role, "host": socket.gethostname(), "pid": os.getpid()}
+    identity = {"role": role, "host": socket.gethostname(), "pid": os.getpid()}
     has_tried = threading.Event()
 
     def beat() -> None:
         while True:
-            news = {
+            values = {
                 "seen_at": timezone.now(),
                 "answered_until": answered_until and answered_until(),
             }
             with suppress(Error):
                 close_old_connections()
-                if not Heartbeat.objects.filter(**own).update(**news):
-                    Heartbeat.objects.create(**own, **news)
+                if not Heartbeat.objects.filter(**identity).update(**values):
+                    Heartbeat.objects.create(**identity, **values)
             has_tried.set()
             time.sleep(pause)
 

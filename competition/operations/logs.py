@@ -1,7 +1,7 @@
-"""What is logged. Logs hold no token, label or private score.
+"""The log formatter, which keeps tokens, labels and private scores out of the logs.
 
-An exception's text may quote any of those, and an address may be a secret link. So a log has
-the kind and place of an exception, and the first part of an address.
+An exception's text may quote any of those, and a URL may be a secret link. So the log has only an
+exception's type and traceback, and the first segment of a URL's path.
 """
 
 import logging

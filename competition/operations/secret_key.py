@@ -1,4 +1,4 @@
-"""The secret key, and what the database holds encrypted under it."""
+"""Checking, changing and backing up the secret key that encrypts parts of the database."""
 
 import shutil
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def _decrypts(stored: str) -> bool:
 
 
 def require_right_key(*, using: str = DEFAULT_DB_ALIAS) -> None:
-    """Raise WrongKey unless the server's key opens everything in its database."""
+    """Raise WrongKey unless the server's key decrypts every secret in its database."""
     for row, name in _second_factors(using):
         encryption.decrypt(row.data[name])
     for model, field in _secret_columns():
@@ -53,7 +53,7 @@ def require_right_key(*, using: str = DEFAULT_DB_ALIAS) -> None:
 
 
 def reencrypt(old_key: str, *, using: str = DEFAULT_DB_ALIAS) -> None:
-    """Encrypt under the server's key whatever is under the old one: all of it, or nothing."""
+    """Move every secret from the old key to the server's key, in one transaction."""
     with transaction.atomic(using=using):
         for row, name in _second_factors(using):
             if not _decrypts(row.data[name]):
@@ -68,7 +68,7 @@ def reencrypt(old_key: str, *, using: str = DEFAULT_DB_ALIAS) -> None:
 
 @transaction.atomic
 def reset_unreadable() -> list[str]:
-    """Replace the links that no longer open. Return who lost their two-factor sign-in."""
+    """Replace the secrets that cannot be decrypted. Return who lost their two-factor sign-in."""
     for model, field in _secret_columns():
         for pk, stored in _ciphertexts(model, field, DEFAULT_DB_ALIAS):
             if not _decrypts(stored):
@@ -88,7 +88,7 @@ def save_in_backup(backup: Path, *, using: str) -> None:
 
 
 def adopt_from_backup(backup: Path, *, using: str) -> None:
-    """Take over the backup's key, unless the operator has set one, and make its rows fit."""
+    """Use the backup's key, unless the operator has set one. Re-encrypt its rows as needed."""
     saved = backup / environment.SECRET_FILE
     if not saved.exists():
         return

@@ -1,7 +1,7 @@
-"""Keeping the server's processes running, and leaving none behind.
+"""Starting the server's processes, restarting any that dies, and ending them all.
 
-Each leads a process group, so that ending it ends its children too. Its standard input is a pipe
-that only the supervisor holds open, which tells it when the supervisor has been killed.
+Each child leads a process group, so that ending it ends its own children too. Its standard input is
+a pipe that only the supervisor holds open, so it notices when the supervisor is killed.
 """
 
 import logging

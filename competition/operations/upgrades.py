@@ -1,4 +1,4 @@
-"""Giving a database this version's tables, wholly or not at all."""
+"""Migrating a database to this version in one transaction."""
 
 from django.core.management import call_command
 from django.db import connections, transaction
@@ -20,7 +20,7 @@ def upgrade(alias: str) -> None:
     # SQLite can switch its checks off only outside a transaction. Each migration checks its result.
     with database.constraint_checks_disabled(), transaction.atomic(using=alias):
         if database.vendor == "postgresql":
-            # It alters no table on which a deferred check is waiting.
+            # PostgreSQL cannot alter a table that has a deferred check pending.
             database.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
         if _has_made_its_tables(due[0], database):
             executor.recorder.record_applied(due[0].app_label, due[0].name)

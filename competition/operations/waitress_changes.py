@@ -1,4 +1,4 @@
-"""All that Shakeup uses of waitress beyond its documented names.
+"""Shakeup's changes to waitress: every use of its undocumented names is here.
 
 pyproject.toml bounds its version, and tests/operations/test_libraries.py fails when one of these
 names changes.
@@ -74,7 +74,7 @@ class Task(WSGITask):
 
 
 class Channel(HTTPChannel):
-    """After a refusal, drops the rest of the body: closing on it would destroy the answer."""
+    """After a refusal, discards the rest of the body: closing at once would lose the response."""
 
     parser_class = Parser
     task_class = Task
@@ -87,7 +87,8 @@ class Channel(HTTPChannel):
         return self.draining or super().received(data)
 
     def writable(self) -> bool:
-        # A thread sends a short answer itself. Offering to help would spin until it has.
+        # The request's thread sends a short response itself. Returning True would busy-loop until
+        # it has.
         if self.requests and not self.will_close and self.total_outbufs_len < SHORT_BYTES:
             return False
         return super().writable()
@@ -117,7 +118,7 @@ def apply(server: Any, pool: threads.Pool) -> None:
 
 
 def answered_until(server: Any) -> datetime:
-    """When the oldest upload arrived that the server still holds; or now."""
+    """The arrival time of the oldest POST that is not yet answered, or now if there is none."""
     now = timezone.now()
     # Copies, since other threads change both.
     held = [r for channel in server.active_channels.copy().values() for r in channel.requests[:]]

@@ -29,8 +29,8 @@ def run(listener: socket.socket) -> None:
     # Load every view and the template engine now, so that no crowd waits for that after a restart.
     reverse("home")
     get_template("site/base.html")
-    gc.freeze()  # What is loaded by now stays, so the collector need not pause to search it.
-    # A thread that holds the database's write lock waits this long for Python's after each query.
+    gc.freeze()  # These objects stay for good, so the collector need not scan them.
+    # A thread that holds the database's write lock waits this long for the GIL after each query.
     sys.setswitchinterval(0.0005)
     proxy: dict[str, Any] = {}
     if settings.PROXIES:
@@ -48,7 +48,7 @@ def run(listener: socket.socket) -> None:
         connection_limit=_raise_open_file_limit() // 2 - 50,
         asyncore_use_poll=True,
         recv_bytes=256 * 1024,
-        # What is made while it is sent waits for a slow caller, and stays off the disk.
+        # A streamed response waits for a slow caller instead of spilling to the disk.
         outbuf_high_watermark=settings.MEGABYTE,
         outbuf_overflow=4 * settings.MEGABYTE,
         max_request_body_size=2**63,  # The parser has a limit for each route.

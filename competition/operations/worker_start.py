@@ -1,4 +1,4 @@
-"""What each of a Celery worker's children does first.
+"""Starts the background threads in each child process of a Celery worker.
 
 A child imports this module whether it is forked or, as on macOS, spawned.
 """

@@ -13,7 +13,7 @@ from django.views.generic import TemplateView
 
 @cache
 def _schema_json() -> str:
-    """Written once: anybody may ask, and it costs far more than a page."""
+    """Cached: anybody may request it, and generating it costs far more than a page."""
     text = io.StringIO()
     call_command("spectacular", format="openapi-json", stdout=text)
     return text.getvalue()

@@ -1,4 +1,4 @@
-"""How the server is doing, for the status page and for monitoring."""
+"""Measuring the server's health, for the status page and for monitoring."""
 
 import shutil
 from collections import Counter
@@ -16,7 +16,7 @@ from competition.programs.rules import programs
 FAILURES_FOR = timedelta(days=7)
 FAILURES_LISTED = 20
 LONG_WAIT_SECONDS = 60
-# A write that fails is taken back, so a full disk is seldom full to the byte.
+# A failed write is rolled back, so a full disk usually has a few bytes free.
 FULL_BELOW_BYTES = 50 * 2**20
 
 
@@ -91,7 +91,7 @@ def measure(*, now: datetime) -> Health:
 
 
 def fullest_disk() -> Disk:
-    """Of the data folder's, and those of the volumes that may be mounted in it."""
+    """The disk with the least free space: the data folder's, or a volume mounted in it."""
     folders = (settings.DATA_DIR / area for area in ("", *files.AREAS))
     usages = [shutil.disk_usage(folder) for folder in folders if folder.exists()]
     return min((Disk(usage.free, usage.total) for usage in usages), key=lambda disk: disk.free)

@@ -27,7 +27,7 @@ MATH_ATTRIBUTES = {
     *("columnalign", "columnspacing", "display", "displaystyle", "fence", "form", "linethickness"),
     *("mathvariant", "stretchy", "width"),
 }
-# Environments that the converter would set on one line, and the like of each that it knows.
+# LaTeX environments that the converter would set on one line, each with a substitute that it knows.
 ENVIRONMENTS = {"aligned": "align*", "gathered": "matrix", "gather": "matrix", "gather*": "matrix"}
 ATTRIBUTES = {
     **nh3.ALLOWED_ATTRIBUTES,

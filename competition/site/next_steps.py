@@ -1,4 +1,4 @@
-"""Where a person can go from a page that turned them down, or from the top bar."""
+"""The link that an error page offers as the next step, and the top bar's sign-in link."""
 
 from django.http import HttpRequest
 from django.urls import reverse
@@ -10,10 +10,10 @@ from competition.core.reads import home
 from competition.http import pages
 from competition.models import Phase, Role, User
 
-# These are of no use once their visitor has signed in.
+# Pages to which a visitor is not sent back after signing in.
 NOT_AFTER_SIGN_IN = ("home", "setup", "reset_password")
-# The page that a refused button of the staff opens afresh, whereas Back would show what has just
-# proved out of date. Each has its label, and the routes of those buttons.
+# When a staff button is refused, the error page links to a fresh copy of a page, since Back would
+# show the outdated one. By page: the link's label, and the routes of those buttons.
 PAGES_OF_BUTTONS = {
     "manage": ("See how things stand", {"remedy", "change_files", "close", "reveal", "retract"}),
     "staff": ("See the staff and its links", {"remove_staff", "revoke_staff_link"}),
@@ -37,7 +37,7 @@ def sign_in_url(request: HttpRequest) -> str:
 
 
 def after_refusal(request: HttpRequest, status: int, detail: str) -> Step | None:
-    """The same for a competition that the viewer may not see as for one that does not exist."""
+    """The link for an error page. A hidden competition gets the same as a nonexistent one."""
     match = request.resolver_match
     if match is None or not hasattr(request, "user"):
         return None
@@ -79,7 +79,7 @@ def _after_not_found(viewer: User, slug: str) -> Step | None:
 
 
 def _latest_draft(viewer: User) -> Step:
-    """An upload is gone once its draft is made, which is where Back leads from that draft."""
+    """Back from a new draft leads to its upload, which no longer exists. Offer the draft."""
     own = access.places_of(viewer).filter(role=Role.ORGANIZER)
     drafts = own.exclude(competition__phase__in=(Phase.LAUNCHED, Phase.DELETED))
     if place := drafts.order_by("competition").last():

@@ -1,4 +1,4 @@
-"""`{% slot "NAME" %}`, by which a page shows the parts of subjects that it does not know.
+"""`{% slot "NAME" %}`, with which a page includes parts from subjects that it does not know.
 
 It includes every `templates/SUBJECT/slots/NAME.html`, with the page's context.
 """

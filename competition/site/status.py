@@ -1,4 +1,4 @@
-"""The server's health, for the administrator and for machines."""
+"""The status page for the administrator, and `/healthz` and `/metrics` for monitoring."""
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required

@@ -1,4 +1,4 @@
-"""Every address of the server. Each module named here has its own `urlpatterns`."""
+"""Every route of the server. Each module named here has its own `urlpatterns`."""
 
 from django.urls import include, path
 

@@ -1,0 +1,1 @@
+"""One module for each subcommand of `shakeup-server`. Its `help` says what it does."""

@@ -23,18 +23,18 @@ class Command(BaseCommand):
         with data_folder.locked():
             schema.migrate(any_key=True)
             if lost:
-                self._give_up()
+                self._reset_unreadable()
             else:
-                self._move()
+                self._reencrypt()
         self.stdout.write("The database fits the secret key. Start the server.")
 
-    def _move(self) -> None:
+    def _reencrypt(self) -> None:
         try:
             secret_key.reencrypt(getpass("The old secret key: ").strip())
         except (WrongKey, EOFError):
             raise CommandError("That is not the old key. Nothing was changed.") from None
 
-    def _give_up(self) -> None:
+    def _reset_unreadable(self) -> None:
         if people := secret_key.reset_unreadable():
             self.stdout.write(f"Two-factor sign-in is now off for: {', '.join(people)}.")
         self.stdout.write("Invitation links made under the lost key are replaced. Send them again.")
