@@ -6,6 +6,7 @@ HOOKS = [
     "competition.hand_ins.hooks.HandInHooks",
     "competition.grading.hooks.GradingHooks",
     "competition.lti.hooks.LtiHooks",
+    "competition.programs.hooks.ProgramHooks",
 ]
 # Only workers load these, and with them the vault and the heavy libraries.
 JOB_HOOKS = [
@@ -13,7 +14,9 @@ JOB_HOOKS = [
     "competition.grading.jobs.hooks.GradingJobs",
     "competition.lti.jobs.hooks.LtiJobs",
     "competition.debrief.jobs.hooks.DebriefJobs",
+    "competition.programs.jobs.hooks.ProgramJobs",
 ]
+CELERY_TASKS = ["competition.core.jobs.tasks", "competition.programs.jobs.tasks"]
 TEMPLATE_TAGS = [
     "competition.hand_ins.pages.tags",
     "competition.lti.pages.tags",

@@ -11,13 +11,16 @@ from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
+from django import forms
 from django.conf import settings
 from django.db.models import Model, QuerySet
 from django.utils.module_loading import import_string
 
 from competition.access import Seat
+from competition.core.kinds import SubmissionKind
 from competition.models import Competition, Submission, User
 from competition.models.change_causes import ChangeCause
+from competition.models.competitions import Takes
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Matter:
     students: int = 0
     # The code of a hold. A matter replaces those of earlier subjects that have the same code.
     hold: str = ""
+    # It heads the list.
+    is_urgent: bool = False
 
 
 class LossText(NamedTuple):
@@ -63,6 +68,16 @@ class Hooks:
     # A model of files that move between teams with their students, as submissions do. It has
     # `competition`, `team`, `path`, `sha256` and the fields of `core.rules.facts.TeamFile`.
     team_file_model: type[Model] | None = None
+    # By the value of `Competition.takes`.
+    submission_kinds: Mapping[str, SubmissionKind] = {}
+
+    # The forms with a competition's settings.
+
+    # The subject's settings that the form for a new competition asks for.
+    settings_at_creation: tuple[str, ...] = ()
+
+    def adapt_settings_form(self, form: forms.Form, competition: Competition) -> None:
+        """The form has a field for each setting that it offers. Change or remove some."""
 
     # A competition's settings. Each of these runs in the transaction that stores them.
 
@@ -127,6 +142,17 @@ class Hooks:
 @cache
 def subjects() -> tuple[Hooks, ...]:
     return tuple(import_string(name)() for name in settings.HOOKS)
+
+
+def kind_of(competition: Competition) -> SubmissionKind:
+    """The kind of submission that a competition takes. This makes no query."""
+    return _kind(competition.takes)
+
+
+@cache
+def _kind(takes: str) -> SubmissionKind:
+    added = {name: kind for one in subjects() for name, kind in one.submission_kinds.items()}
+    return {Takes.PREDICTIONS.value: SubmissionKind(), **added}[takes]
 
 
 def team_file_models() -> list[type[Model]]:

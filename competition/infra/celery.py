@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 from celery import Celery
 from django.conf import settings
 
-app = Celery("shakeup", include=["competition.core.jobs.tasks"])
+from competition.config import subjects
+
+app = Celery("shakeup", include=subjects.CELERY_TASKS)
 app.conf.update(
     task_ignore_result=True,
     task_publish_retry=False,

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from competition.infra.celery import app
 from competition.models import (
+    RUN_JOBS,
     WAITING,
     Competition,
     Evaluation,
@@ -29,7 +30,6 @@ logger = logging.getLogger(__name__)
 # Work that somebody is waiting for has its own workers, so that no long job holds it up.
 LIVE, BULK, RUNS = "live", "bulk", "runs"
 LIVE_JOBS = (Job.Kind.CHECK, Job.Kind.REVEAL, Job.Kind.POINTS)
-RUN_JOBS = (Job.Kind.RUN, Job.Kind.TRIAL)
 FIRST_RESEND = timedelta(seconds=settings.LEASE_SECONDS / 4)
 # A frozen broker costs each caller a second, so after a failure it is left alone for a while.
 BROKER_PAUSE_SECONDS = 4
@@ -90,17 +90,17 @@ def start(
     return job or _queue(kind=kind, competition=competition, requested_by=by, payload=told)
 
 
-def run_program(
-    program: payloads.Program, *, team: Team, by: User, submission: Submission | None = None
+def start_run(
+    payload: payloads.Run, *, team: Team, by: User, submission: Submission | None = None
 ) -> Job:
-    """Queue a submission's runs or, without one, a trial alone."""
+    """Queue a submission's run or, without a submission, a check that runs the file."""
     return _queue(
         kind=Job.Kind.RUN if submission else Job.Kind.TRIAL,
         competition_id=team.competition_id,
         team=team,
         submission=submission,
         requested_by=by,
-        payload=program.model_dump(mode="json"),
+        payload=payload.model_dump(mode="json"),
     )
 
 

@@ -25,9 +25,11 @@ from competition.models.results import Debrief, Placing, PrivateScore, Result, R
 from competition.models.roster import KeptLink, RosterEntry, RosterVersion
 from competition.models.submissions import Evaluation, Submission, Timing
 from competition.models.teams import Move, Participant, StaffInvitation, Team, TeamInvitation
-from competition.models.work import WAITING, Cause, Job, Status, Work
+from competition.models.work import CHECK_JOBS, RUN_JOBS, WAITING, Cause, Job, Status, Work
 
 __all__ = [
+    "CHECK_JOBS",
+    "RUN_JOBS",
     "WAITING",
     "Announcement",
     "ApiToken",

@@ -20,12 +20,15 @@ class Check(Payload, frozen=True):
     path: str
 
 
-class Program(Payload, frozen=True):
+class Run(Payload, frozen=True):
     path: str
     sha256: str
     suffix: str
-    # The program already ran successfully, and is run again because its predictions were lost.
     again: bool = False
+
+
+class Program(Run, frozen=True):
+    suffix: str
 
 
 class Rescore(Payload, frozen=True):

@@ -77,7 +77,7 @@ class Job(Work):
     progress = models.FloatField(default=0)
     # What the organizer must answer before a rejected job can be done: a `Question`.
     question = models.JSONField(null=True, encoder=StorableJSON)
-    # For a program: the team whose turn it takes, its submission, and the output that may be shown.
+    # For a run: the team whose turn it takes, its submission, and the output that may be shown.
     team = models.ForeignKey("Team", models.SET_NULL, null=True, related_name="+")
     submission = models.OneToOneField("Submission", models.CASCADE, null=True, related_name="run")
     output = models.TextField(blank=True)
@@ -87,3 +87,8 @@ class Job(Work):
         """The competition, which every kind of job but a purge has."""
         assert self.competition is not None
         return self.competition
+
+
+# A trial is a check of a kind of submission that has to be run.
+RUN_JOBS = (Job.Kind.RUN, Job.Kind.TRIAL)
+CHECK_JOBS = (Job.Kind.CHECK, Job.Kind.TRIAL)

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Count, Min, Q, QuerySet
 
 from competition.infra import dispatch, files, service_faults
-from competition.models import WAITING, Competition, Evaluation, Heartbeat, Job, Status
+from competition.models import RUN_JOBS, WAITING, Competition, Evaluation, Heartbeat, Job, Status
 from competition.models.competitions import Takes
 from competition.programs.rules import programs
 
@@ -70,7 +70,7 @@ class Health:
 
 
 def measure(*, now: datetime) -> Health:
-    jobs = Job.objects.filter(due_at__isnull=False).exclude(kind__in=dispatch.RUN_JOBS)
+    jobs = Job.objects.filter(due_at__isnull=False).exclude(kind__in=RUN_JOBS)
     evaluations = Evaluation.objects.filter(due_at__isnull=False)
     evaluations = evaluations.exclude(submission__run__status__in=WAITING)
     runs_wanted = Competition.objects.filter(takes=Takes.CODE).exists()

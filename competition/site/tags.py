@@ -10,13 +10,12 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.pages import board_table, header
 from competition.core.rules import copies, schedule
 from competition.courses.reads import course_contents
 from competition.http import pages
 from competition.models import Competition
-from competition.models.operations import Runner
-from competition.programs.rules import programs
 from competition.site import markup, next_steps
 from scoring.metrics.class_names import in_order
 from scoring.metrics.ranking import DIGITS, format_score
@@ -26,6 +25,7 @@ register.filter("markdown", markup.to_html)
 register.filter(schedule.is_revealed)
 register.filter(copies.practice_refusal)
 register.simple_tag(board_table.decimals_of)
+register.simple_tag(hooks.kind_of)
 register.simple_tag(course_contents.course_of)
 register.simple_tag(pages.url, name="seat_url")
 register.simple_tag(next_steps.after_refusal)
@@ -109,8 +109,3 @@ def poll_query(context: template.Context, seat: Seat, **more: str | int) -> str:
     """The page's own query, and the state that the page was made in."""
     stamp = header.stamp(seat, now=timezone.now())
     return f"?{urlencode({**context['request'].GET.dict(), 'stamp': stamp, **more})}"
-
-
-@register.simple_tag
-def program_runner() -> Runner | None:
-    return programs.runner()

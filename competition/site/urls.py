@@ -21,7 +21,7 @@ CALLS = (
     "debrief.api",
     "accounts.api.accounts",
     "kaggle.api.urls",
-    "site.reference",
+    "site.api_docs",
 )
 PAGES = (
     "site.home",

@@ -19,6 +19,8 @@ from scoring.metrics import Params
 from tests.programs.test_flow import PROGRAM, send
 from tests.world import Contest, api, browser, person, upload, work
 
+ERASED = "This program was deleted with its author's account."
+
 
 @pytest.fixture
 def code(walls):
@@ -47,7 +49,7 @@ def test_the_predictions_are_rescored_and_ranked_and_the_program_is_nowhere(code
     assert code.board("private") == [(1, entry.team, entry.private_score)]
     assert not files.store().exists(code.sent.path)
     answer = api(organizer).get(f"/api/v1/submissions/{entry.id}/file")
-    assert (answer.status_code, answer.json()["detail"]) == (404, losses.ERASED)
+    assert (answer.status_code, answer.json()["detail"]) == (404, ERASED)
     assert "tried" not in browser(organizer).get(f"/c/contest/submissions/{entry.id}/").text
     chunks = archives.of_competition(code.staff).chunks(files.record_loss)
     with zipfile.ZipFile(io.BytesIO(b"".join(chunks))) as packed:
@@ -95,6 +97,4 @@ def test_a_program_that_was_set_aside_cannot_be_run_and_staff_are_told_why(code)
     recovery.look_again(code.staff)
     work()
 
-    assert [loss.remedy for loss in losses.still_wanted(code.staff)] == [
-        f"{losses.ERASED} Withdraw it."
-    ]
+    assert [loss.remedy for loss in losses.still_wanted(code.staff)] == [f"{ERASED} Withdraw it."]

@@ -12,12 +12,12 @@ from django.utils import timezone
 from competition.core.actions import attachments, drafts, repairs, running, submissions
 from competition.core.jobs import leases, sweep, vault
 from competition.core.rules import attempts, schedule
+from competition.core.rules.runs import next_run
 from competition.errors import Conflict, Refused
 from competition.infra import files
 from competition.models import Job, Split, Status
 from competition.models.operations import Runner
 from competition.programs.jobs import runs, sandbox
-from competition.programs.rules import programs
 from scoring.metrics import Params
 from tests.world import Contest, api, browser, later, person, upload, work
 
@@ -153,7 +153,7 @@ def test_teams_take_turns_and_a_lost_run_is_repeated_for_free(code):
     for _ in range(leases.MAX_DEATHS):
         Job.objects.filter(submission=first).update(status=Status.RUNNING, due_at=timezone.now())
         assert code.entry(first).status == "running"
-        assert programs.next_run(now=timezone.now()).submission == other
+        assert next_run(now=timezone.now()).submission == other
         sweep.sweep(now=timezone.now())
     runs.take_turns()
     work()

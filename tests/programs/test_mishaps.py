@@ -60,7 +60,7 @@ def test_with_a_broken_sandbox_staff_are_told_and_can_reveal_without_it(code, mo
         assert not Job.objects.filter(kind=Job.Kind.REVEAL).exists()
         tab = Tab(browser(person("organizer")), "/c/contest/manage/")
         assert "Install bubblewrap." in tab.page.text
-        tab.send("without_programs")
+        tab.send("set_aside")
         assert organizer.post(address, without).status_code == 409
         work()
         assert code.board("private") == []
@@ -86,7 +86,7 @@ def test_lost_predictions_are_made_again_and_both_scores_follow_them(code):
     predictions_of(sent).unlink()
     code.reveal()
     (loss,) = losses.still_wanted(code.staff)
-    assert (code.board("private"), loss.remedy) == ([], losses.RUN_AGAIN)
+    assert (code.board("private"), loss.remedy) == ([], losses.RUN_AGAIN.format(noun="program"))
 
     attachments.attach(code.staff, [upload("Turn it round", "hint.txt")])
     work()

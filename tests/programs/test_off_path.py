@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from competition.core.actions import deletion, repairs, submissions
 from competition.core.jobs import handlers
+from competition.core.rules.runs import next_run
 from competition.courses.actions import enrolment
 from competition.models import Job, Status
-from competition.programs.rules import programs
 from scoring.metrics import Params
 from tests.courses.classes import apply
 from tests.programs.test_flow import PROGRAM, send, used
@@ -43,7 +43,7 @@ def test_teams_that_become_one_have_one_run_at_a_time(by_roster):
         code.merge("ann", "bob")
     Job.objects.filter(submission=first).update(status=Status.RUNNING)
 
-    assert programs.next_run(now=timezone.now()) is None
+    assert next_run(now=timezone.now()) is None
     assert Job.objects.get(pk=check.pk).team == code.seat("ann").team
 
 
@@ -78,4 +78,4 @@ def test_a_deleted_competition_leaves_no_run_in_the_queue():
     send(code, "ann")
     deletion.delete_competition(code.staff, confirm="contest")
 
-    assert programs.next_run(now=timezone.now()) is None
+    assert next_run(now=timezone.now()) is None

@@ -13,7 +13,6 @@ from competition.infra import dispatch, stale_points
 from competition.models import (
     Competition,
     Course,
-    Job,
     Move,
     Participant,
     Role,
@@ -21,7 +20,6 @@ from competition.models import (
     Team,
     User,
     change_causes,
-    payloads,
 )
 from competition.owners import owner_of
 
@@ -122,10 +120,6 @@ def _erase_own_files(competition: Competition, place: Participant, placed: Place
         rows.delete()
     sent = competition.submissions.filter(pk__in=[f.id for lot in lots for f in lot.submissions])
     sent.update(file_name="submission", description="", idempotency_key="")
-    if paths := list(sent.filter(run__isnull=False).values_list("path", flat=True)):
-        Job.objects.filter(submission__in=sent).update(output="")
-        sent.filter(path__in=paths).update(erased=True)
-        dispatch.start(Job.Kind.PURGE, None, payloads.Purge(paths=paths, keep_predictions=True))
     return list(sent.values_list("pk", flat=True))
 
 

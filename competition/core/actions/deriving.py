@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, OuterRef, Q, QuerySet
 
 from competition.core import hooks
 from competition.core.actions import standings
@@ -13,15 +13,18 @@ from competition.core.rules import facts, finals, team_names
 from competition.core.rules.placement import Lot, Placement
 from competition.infra import bulk
 from competition.models import (
+    RUN_JOBS,
+    WAITING,
     Competition,
+    Job,
     Opening,
     Participant,
+    Status,
     Submission,
     Team,
     TeamInvitation,
     Timing,
 )
-from competition.programs.actions import runs
 
 SPARE = "Dropped students"
 OF_TEAM = ("disqualified", "extended_until", "granted", "merged_at", "seen_elsewhere", "changed_in")
@@ -39,7 +42,8 @@ def rebuild(competition: Competition, teams: Collection[int] | None) -> bool:
     _store_students(competition, placed)
     touched = _store_files(competition, placed, lots, teams)
     _store_teams(competition, placed, lots, Team.every.filter(scope, is_staff=False))
-    runs.follow_teams(competition)
+    if hooks.kind_of(competition).has_runs:
+        _store_runs(competition)
     for team in were_ranked.symmetric_difference(ranked.all()):
         sent = (file for lot in lots.get(team, ()) for file in lot.submissions)
         if any(placed.timing(file, team) != Timing.PRACTICE for file in sent):
@@ -104,6 +108,16 @@ def _store_files(
         return set()
     changed = _store(Submission.objects.filter(scope), ["team", "late", "in_late_window"], sent)
     return {team for both in changed for team, late, in_window in both if in_window or not late}
+
+
+def _store_runs(competition: Competition) -> None:
+    """A run takes the turn of the team that has its submission now, a check that of its sender."""
+    # A run that has failed may be queued again.
+    runs = competition.jobs.filter(kind__in=RUN_JOBS, status__in=(*WAITING, Status.FAILED))
+    sent = Submission.objects.filter(pk=OuterRef("submission"))
+    runs.filter(kind=Job.Kind.RUN).update(team=sent.values("team")[:1])
+    sender = Participant.objects.filter(competition=competition, user=OuterRef("requested_by"))
+    runs.exclude(kind=Job.Kind.RUN).update(team=sender.values("team")[:1])
 
 
 def _store_teams(

@@ -28,12 +28,9 @@ from competition.models import (
     Team,
     Upload,
     User,
-    package_list,
     payloads,
 )
 from competition.models.settings import SETTINGS
-from competition.programs.actions import installing
-from competition.programs.rules import environments, programs
 from scoring import tables
 from scoring.splitting import Plan
 from scoring.splitting.examples import Outline, first_look
@@ -97,7 +94,6 @@ def create(
         choices = {"roster_only": shared.roster_only, "teams_fixed": shared.teams_fixed} | choices
     competition = Competition(slug=slug.lower(), **choices)
     running.validate(competition, changed=choices.keys(), now=now)
-    programs.require_possible(competition)
     split = Split(
         plan=plan.to_json(),
         ready=ready,
@@ -140,7 +136,6 @@ def _establish(
         raise Conflict("Another competition already has this short name.", field="slug") from None
     split.competition = competition
     split.save()
-    installing.follow_list(competition)
     for file in attached:
         file.competition = competition
     DataFile.objects.bulk_create(attached)
@@ -208,8 +203,6 @@ def copy(
         kept["late_until"] = closes_at + (source.late_until - source.closes_at)
     for subject in hooks.subjects():
         kept |= subject.settings_of_copy(source, closes_at=closes_at)
-    if environments.keeps_server_python(source):
-        kept["packages"] = package_list.DEFAULT
     competition = Competition(slug=slug.lower(), **kept | times)
     running.validate(competition, changed=["closes_at"], now=now)
     task = schedule.revision(source).task

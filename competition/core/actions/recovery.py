@@ -11,7 +11,7 @@ from competition.access import Seat
 from competition.core import hooks
 from competition.core.actions import audit, ledger, locks, standings
 from competition.core.reads import losses
-from competition.core.rules import schedule
+from competition.core.rules import runs, schedule
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files, stale_points
 from competition.models import (
@@ -24,11 +24,9 @@ from competition.models import (
     Role,
     Status,
     Submission,
-    payloads,
 )
 from competition.models.change_causes import by_staff
 from competition.models.lost_files import LostFile
-from competition.programs.rules import programs
 
 SCORED = "A submission that the server had left out was scored."
 
@@ -49,7 +47,7 @@ def put_back(seat: Seat, submission_id: int, file: "File[Any]") -> None:
     with transaction.atomic():
         seat = locks.own_competition(seat)  # So that no deletion passes the file by.
         if seat.competition.submissions.filter(pk=submission.pk, erased=True).exists():
-            raise Conflict(losses.ERASED)
+            raise Conflict(losses.why_erased(seat.competition))
         files.store().save(submission.path, file)
         _resume(seat, list(seat.competition.lost_files.filter(path=submission.path)))
 
@@ -58,7 +56,7 @@ def look_again(seat: Seat) -> int:
     """Take up the files that were copied back by hand. Return how many are still lost.
 
     Only workers can open the vault. Its files are taken to be back until one misses them again,
-    and a program whose predictions are still missing is run again.
+    and a submission whose predictions are still missing is run again.
     """
     seat.require(Role.ORGANIZER)
     back = [lost for lost in seat.competition.lost_files.all() if _is_back(lost)]
@@ -127,8 +125,7 @@ def _take_up(seat: Seat, back: list[LostFile]) -> None:
 def _make_predictions_again(competition: Competition, paths: list[str]) -> None:
     ended = (Status.DONE, Status.FAILED)
     for run in competition.jobs.filter(submission__path__in=paths, status__in=ended):
-        asked = payloads.Program.model_validate(run.payload).model_copy(update={"again": True})
-        run.payload = asked.model_dump(mode="json")
+        run.payload |= {"again": True}  # See `payloads.Run`.
         _queue(run)
 
 
@@ -161,7 +158,7 @@ def _score_changed(competition: Competition, submission: Submission) -> None:
 
 
 def score_anew(competition: Competition, submission_id: int) -> None:
-    """In a locked competition, a program's predictions are back, and may differ from the first.
+    """In a locked competition, a run's predictions are back, and may differ from the first.
 
     So that both of its scores rest on the same predictions, neither is kept.
     """
@@ -182,16 +179,18 @@ def score_anew(competition: Competition, submission_id: int) -> None:
 
 
 @transaction.atomic
-def set_programs_aside(seat: Seat, *, now: datetime) -> None:
-    """Let the reveal go on while no program can be run. `look_again` queues them again."""
+def set_runs_aside(seat: Seat, *, now: datetime) -> None:
+    """Let the reveal go on while the runs are stalled. `look_again` queues them again."""
     seat.require(Role.ORGANIZER)
     competition = locks.everything(seat.competition.pk)
-    if not (reason := programs.stalled(competition, now=now)):
-        raise Conflict("No program is held up now, so there is none to set aside.")
-    runs = programs.waiting(competition)
+    kind = hooks.kind_of(competition)
+    noun = kind.wording.noun
+    if not (reason := kind.stalled(competition, now=now)):
+        raise Conflict(f"No {noun} is held up now, so there is none to set aside.")
+    stalled, problems = runs.waiting(competition), [losses.NOT_RUN.format(noun=noun)]
     failed = {"status": Status.FAILED, "cause": Cause.NOT_RUN, "due_at": None, "finished_at": now}
-    waiting = Evaluation.objects.filter(submission__run__in=runs, status=Status.QUEUED)
-    waiting.update(**failed, problems=[losses.NOT_RUN])
-    count = runs.update(**failed, problems=[losses.NOT_RUN])
+    waiting = Evaluation.objects.filter(submission__run__in=stalled, status=Status.QUEUED)
+    waiting.update(**failed, problems=problems)
+    count = stalled.update(**failed, problems=problems)
     stale_points.points_may_change(competition)
-    audit.record(seat, f"Set aside the programs that could not be run: {count}.", reason=reason)
+    audit.record(seat, f"Set aside the {noun}s that could not be run: {count}.", reason=reason)

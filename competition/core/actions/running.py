@@ -12,13 +12,11 @@ from competition.core import hooks
 from competition.core.actions import audit, data_files, inputs, ledger, locks, recovery
 from competition.core.rules import downloads, findings, schedule, settings
 from competition.core.rules.schedule import State
-from competition.errors import Conflict, NotFound
+from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch
 from competition.models import Announcement, Competition, Job, Phase, Role, change_causes
 from competition.models.fields import new_join_code
 from competition.models.settings import SETTINGS, Setting
-from competition.programs.actions import installing
-from competition.programs.rules import environments, programs
 
 SETTING_CHANGED = "A setting was changed."
 
@@ -28,6 +26,8 @@ def validate(competition: Competition, *, changed: Collection[str], now: datetim
     settings.require_sensible_times(competition, changed=changed, now=now)
     for subject in hooks.subjects():
         subject.check_settings(competition, changed=changed, now=now)
+    if "takes" in changed and (reason := hooks.kind_of(competition).unavailable()):
+        raise Refused(reason, field="takes")
 
 
 @transaction.atomic
@@ -53,12 +53,7 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
     if changed:
         _save(seat, changed)
     if "takes" in changed:  # It decides which files are released.
-        programs.require_possible(competition)
         prepare_again(competition)
-    if "packages" in changed or (
-        "takes" in changed and not environments.keeps_server_python(competition)
-    ):
-        installing.follow_list(competition)
     if changed:
         told = ", ".join(_change(competition, declared[name]) for name in changed)
         audit.record(seat, f"Changed {told}.")
@@ -115,7 +110,8 @@ def launch(
     if accept and reviewed not in (None, competition.revision_id):
         raise Conflict("The draft has been made again since you saw it. Review it, then launch.")
     downloads.require_no_obstacle(competition)
-    environments.require_installed(competition)
+    if wait := hooks.kind_of(competition).draft_wait(competition):
+        raise Conflict(f"It is not launched. {wait.reason}")
     findings.require_accepted(competition, accept)
     for found in findings.blocking(competition):
         audit.record(seat, f"Accepted the finding: {found.text}")
@@ -149,16 +145,16 @@ def close(seat: Seat, *, now: datetime) -> Competition:
 
 
 @transaction.atomic
-def release_reveal(seat: Seat, *, now: datetime, without_programs: bool = False) -> None:
+def release_reveal(seat: Seat, *, now: datetime, set_aside: bool = False) -> None:
     """Let a held reveal happen, as soon as nothing else is waited for.
 
-    `without_programs` sets aside those that cannot be run, which can hold up a correction too.
+    `set_aside` goes on without the runs that are stalled, which can hold up a correction too.
     """
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     competition = seat.competition
-    if without_programs:
-        recovery.set_programs_aside(seat, now=now)
+    if set_aside:
+        recovery.set_runs_aside(seat, now=now)
         if schedule.is_revealed(competition):
             return
     if (state := schedule.state(competition, now=now)) != State.CLOSED:

@@ -13,13 +13,13 @@ from django.db.models import Max
 
 from competition import access
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.actions import audit, inputs, ledger, locks, standings
 from competition.core.rules import attempts, downloads, finals, points, schedule
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
 from competition.infra import dispatch, files, stale_points
-from competition.models import Job, Phase, Role, Submission, Team, Timing, payloads
+from competition.models import CHECK_JOBS, Job, Phase, Role, Submission, Team, Timing, payloads
 from competition.models.change_causes import by_staff, by_student
-from competition.programs.rules import programs
 
 BASELINE_ADDED = "A baseline was added."
 
@@ -99,10 +99,11 @@ def _accept(seat: Seat, submission: Submission) -> None:
         last = seat.team.submissions.aggregate(last=Max("received_at"))["last"]
         submission.received_at = max(submission.received_at, last or submission.received_at)
     submission.save()
-    if seat.competition.takes_programs:
-        suffix = programs.suffix(submission.file_name)
-        program = payloads.Program(path=submission.path, sha256=submission.sha256, suffix=suffix)
-        dispatch.run_program(program, team=seat.team, by=seat.user, submission=submission)
+    if (kind := hooks.kind_of(seat.competition)).has_runs:
+        run = kind.run_payload(
+            path=submission.path, sha256=submission.sha256, file_name=submission.file_name
+        )
+        dispatch.start_run(run, team=seat.team, by=seat.user, submission=submission)
     dispatch.evaluate(submission, revision_id=schedule.revision(seat.competition).pk)
     if submission.baseline:
         text = f"Added the baseline “{submission.baseline}”."
@@ -127,23 +128,21 @@ def require_may_submit(seat: Seat, *, now: datetime) -> bool:
 
 
 def check(seat: Seat, file: "File[Any]", *, now: datetime) -> Job:
-    """Have a worker read a file as it would a submission, or give a program its trial.
+    """Have a worker read or run a file as it would a submission.
 
     There is no score, and no attempt is used.
     """
     downloads.require_released(seat, now=now)
     schedule.revision(seat.competition)
     inputs.require_size(file, limit=settings.MAX_SUBMISSION_BYTES, field="file")
-    path, program = files.new_path(seat.competition, "checks"), None
-    if seat.competition.takes_programs:
+    path, run = files.new_path(seat.competition, "checks"), None
+    if (kind := hooks.kind_of(seat.competition)).has_runs:
         if seat.competition.phase in (Phase.PREPARING, Phase.INVALID):
             raise Conflict("This competition's data is not ready yet.")
-        suffix = programs.suffix(file.name or "")
-        program = payloads.Program(path=path, sha256=files.sha256(file), suffix=suffix)
+        run = kind.run_payload(path=path, sha256=files.sha256(file), file_name=file.name or "")
     with files.kept_if_committed(files.store(), path, file), transaction.atomic():
         locks.team(seat.team.pk)
-        kinds = (Job.Kind.CHECK, Job.Kind.TRIAL)
-        earlier = Job.objects.filter(kind__in=kinds, requested_by=seat.user)
+        earlier = Job.objects.filter(kind__in=CHECK_JOBS, requested_by=seat.user)
         recent = earlier.filter(created_at__gt=now - attempts.HOUR).values_list(
             "created_at", flat=True
         )
@@ -153,8 +152,8 @@ def check(seat: Seat, file: "File[Any]", *, now: datetime) -> Job:
                 f"Try again after {schedule.written(seat.competition, again)}.",
                 resets_at=again,
             )
-        if program:
-            return dispatch.run_program(program, team=seat.team, by=seat.user)
+        if run:
+            return dispatch.start_run(run, team=seat.team, by=seat.user)
         return dispatch.start(
             Job.Kind.CHECK, seat.competition, payloads.Check(path=path), by=seat.user
         )

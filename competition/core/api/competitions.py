@@ -68,7 +68,7 @@ class Launching(Input):
 
 class Revealing(Input):
     without_programs = OptionalBoolean(
-        help_text="Set aside the programs that the server cannot run."
+        source="set_aside", help_text="Set aside the programs that the server cannot run."
     )
 
 

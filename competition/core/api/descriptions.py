@@ -9,6 +9,7 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.rules import schedule
 from competition.errors import Conflict
 from competition.http.api_fields import (
@@ -18,10 +19,10 @@ from competition.http.api_fields import (
     OptionalText,
     Output,
 )
-from competition.models import Status
+from competition.models import Competition as CompetitionRow
+from competition.models import Phase, Status
 from competition.models.settings import SETTINGS
 from competition.owners import owner_of
-from competition.programs.rules import environments
 
 
 def texts(**options: Any) -> serializers.ListField:
@@ -89,12 +90,19 @@ class Competition(Output):
             return super().to_representation(instance)
 
 
+def _problems(subject: CompetitionRow) -> list[str]:
+    if subject.problems or subject.phase != Phase.DRAFT:
+        return list(subject.problems)
+    wait = hooks.kind_of(subject).draft_wait(subject)
+    return [wait.reason] if wait and wait.has_failed else []
+
+
 def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
     subject, course = seat.competition, owner_of(seat.course).shared_course
     names = ("slug", "revealed_at", "simulated", *(s.name for s in SETTINGS))
     described = {
         **{name: getattr(subject, name) for name in names},
-        "problems": subject.problems or environments.draft_problems(subject),
+        "problems": _problems(subject),
         "state": schedule.state(subject, now=now),
         "course": course.slug if course else None,
         "role": seat.role.name.lower(),

@@ -131,7 +131,7 @@ class SubmissionView(View):
     @operation("submissions.read", "One submission, with its score or problems", gives=WithOutput)
     def get(self, request: Request, submission_id: int) -> Response:
         entry = _entry(self, submission_id)
-        output = {"output": history.output(entry.id)} if entry.is_program else {}
+        output = {"output": history.output(entry.id)} if entry.has_run else {}
         return Response(_shown(entry) | output)
 
 

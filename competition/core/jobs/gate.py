@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from django.conf import settings
 from django.db import transaction
 
+from competition.core import hooks
 from competition.core.actions import data_files, locks
 from competition.core.jobs import leases, vault
 from competition.core.rules import downloads
@@ -113,7 +114,7 @@ def read_key(competition: Competition, task: Task, solution: Path) -> Hidden:
         lists=task.targets if task.kind.as_written else (),
         key=task.key,
         weight=task.weight,
-        keeps_test=competition.takes_programs,
+        keeps_test=hooks.kind_of(competition).hides_test,
     )
 
 
@@ -159,7 +160,7 @@ def _examples(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int
 
 
 def _of_test(revision: Revision, name: str) -> AbstractContextManager[Path]:
-    if revision.competition.takes_programs:
+    if hooks.kind_of(revision.competition).hides_test:
         return vault.hidden(revision.released_folder, name)
     return files.local_path(files.store(), f"{revision.released_folder}/{name}")
 
@@ -178,6 +179,6 @@ def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:
         for file in attached:
             with suppress(files.Lost):
                 paths[file.name] = stack.enter_context(files.local_path(files.store(), file.path))
-        if competition.takes_programs:
+        if hooks.kind_of(competition).hides_test:
             paths[vault.TEST] = stack.enter_context(vault.hidden(competition.folder, vault.TEST))
         return Released(paths, hidden, max_bytes=settings.MAX_TABLE_BYTES).key()

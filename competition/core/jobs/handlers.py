@@ -17,12 +17,11 @@ from competition.core.jobs import (
 )
 from competition.infra import files
 from competition.models import WAITING, Job, Status, payloads
-from competition.programs.jobs import runs
 
 
 def _purge(job: Job) -> None:
     asked = payloads.Purge.model_validate(job.payload)
-    if asked.keep_predictions:  # These programs first finish their runs, so that no points change.
+    if asked.keep_predictions:  # Their runs finish first, so that no points change.
         theirs = Job.objects.filter(submission__path__in=asked.paths)
         if theirs.filter(status__in=WAITING).exists():
             leases.requeue(job)
@@ -47,8 +46,6 @@ _OF_CORE: hooks.Handlers = {
     Job.Kind.REVEAL: reveal.reveal,
     Job.Kind.PRIVATE_SCORES: private.score_the_rest,
     Job.Kind.PURGE: _purge,
-    Job.Kind.RUN: runs.run,
-    Job.Kind.TRIAL: runs.run,
 }
 
 

@@ -24,7 +24,17 @@ from competition.core.jobs import turns
 from competition.core.reads import losses
 from competition.core.rules import downloads
 from competition.infra import dispatch, files, outages, stale_points
-from competition.models import Cause, Competition, DataFile, Evaluation, Job, Phase, Status, Timing
+from competition.models import (
+    CHECK_JOBS,
+    Cause,
+    Competition,
+    DataFile,
+    Evaluation,
+    Job,
+    Phase,
+    Status,
+    Timing,
+)
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.questions import OpenQuestion
 
@@ -115,7 +125,7 @@ def _attempt(work: W, do: Callable[[W], None]) -> None:
 def _for_want_of(work: W, lost: files.Lost) -> str:
     if isinstance(work, Evaluation) or work.kind == Job.Kind.RUN:
         return losses.UNSCORED
-    if work.kind in (Job.Kind.CHECK, Job.Kind.TRIAL):
+    if work.kind in CHECK_JOBS:
         return "The server has lost a file that it needs for this check. Try again later."
     return f"{lost} Copy it from a backup to the same place, then try again."
 

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from django.conf import settings
 
+from competition.core import hooks
 from competition.core.jobs import leases, vault
 from competition.core.rules import downloads, schedule
 from competition.infra import files
@@ -39,7 +40,7 @@ def of_scored(revision: Revision, submission: Submission) -> Array:
 
 def run_of(revision: Revision, submission: Submission) -> Job | None:
     """None for a file of predictions, as the constant baseline is in any competition."""
-    if not revision.competition.takes_programs:
+    if not hooks.kind_of(revision.competition).has_runs:
         return None
     return Job.objects.filter(submission=submission).defer("output").first()
 
@@ -50,13 +51,14 @@ def of_submission(
     if not run_of(revision, submission):
         digest = submission.sha256
         return read(revision, submission.path, max_bytes=max_bytes, digest=digest, new=new)
-    # What a program wrote has the name of its own file, so that one purge removes both.
+    # A run's predictions have the path of the submitted file, so that one purge removes both.
     with vault.opened(submission.path) as path:
         checker = _checker(revision.released_folder, revision.task)
         try:
             return checker.read_accepted(path, max_bytes=max_bytes)
-        except InvalidFile:  # The checker would quote what the program wrote.
-            raise InvalidFile("The program's predictions do not suit the metric.") from None
+        except InvalidFile:  # The checker would quote what the run wrote.
+            noun = hooks.kind_of(revision.competition).wording.noun
+            raise InvalidFile(f"The {noun}'s predictions do not suit the metric.") from None
 
 
 def unless_lost(revision: Revision, submission: Submission) -> Array | None:

@@ -14,7 +14,8 @@ from django.utils import timezone
 from pydantic_core import to_jsonable_python
 
 from competition.core.actions import data_files, locks
-from competition.core.jobs import archive, copies, gate, leases, tags, vault
+from competition.core.hooks import kind_of
+from competition.core.jobs import archive, copies, gate, hooks, leases, tags, vault
 from competition.core.rules import downloads
 from competition.infra import dispatch, files
 from competition.models import (
@@ -27,7 +28,6 @@ from competition.models import (
     Submission,
     payloads,
 )
-from competition.programs.jobs import inputs, ready
 from scoring import splitting
 from scoring.corrections import undefined_metrics
 from scoring.noise import noise_level
@@ -48,8 +48,9 @@ def prepare(job: Job) -> None:
         vault.take_source(competition, asked.upload)
     if asked.copy_of:
         _copy_inputs(asked.copy_of, competition)
+    for subject in hooks.subjects():
+        subject.before_split(job)
     if competition.split.ready:
-        ready.place_test_table(job)
         tags.strip_attached(job)
     attached = list(downloads.attached(competition))
     # An attempt has a folder and a seed of its own, so a stale one can overwrite nothing.
@@ -59,13 +60,13 @@ def prepare(job: Job) -> None:
         out = Path(scratch)
         made = _split(job, attached, out=out, seed=seed)
         vault.keep(folder, out, seed=seed)
-        made.report.findings.extend(copies.findings(competition))
-        if competition.takes_programs:
-            inputs.withhold(competition, made, out=out, folder=folder)
+        to_release = {name: name for name in (*splitting.RELEASED, lines.SAMPLE, *examples.ZIPS)}
+        for subject in hooks.subjects():
+            to_release |= subject.after_split(competition, made, out=out, folder=folder)
         generated = [
-            _release(competition, folder, out / name)
-            for name in (*splitting.RELEASED, lines.SAMPLE, *examples.ZIPS, downloads.TRIAL)
-            if (out / name).exists()
+            _release(competition, out / path, name=name, path=f"{folder}/{path}")
+            for name, path in to_release.items()
+            if (out / path).exists()
         ]
         for name in filter(None, (preview.name for preview in made.report.previews)):
             files.put(files.store(), f"{folder}/{name}", out / name)
@@ -126,7 +127,7 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
             file.name: opened.enter_context(files.local_path(files.store(), file.path))
             for file in attached
         }
-        if competition.takes_programs:
+        if kind_of(competition).hides_test:
             released[vault.TEST] = opened.enter_context(
                 vault.hidden(competition.folder, vault.TEST)
             )
@@ -138,7 +139,7 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
                 out=out,
                 max_bytes=limit,
                 earlier=earlier,
-                keeps_test=competition.takes_programs,
+                keeps_test=kind_of(competition).hides_test,
             )
         except Withheld as refusal:
             with transaction.atomic():
@@ -171,14 +172,11 @@ def _note_columns(job: Job, source: Path, plan: splitting.Plan, attached: list[D
         raise InvalidFile(f"The split needs the name {taken[0]}. Remove the attached file.")
 
 
-def _release(competition: Competition, folder: str, made: Path) -> DataFile:
-    path = f"{folder}/{made.name}"
-    if competition.takes_programs and made.name == downloads.SAMPLE:  # The real one has test ids.
-        path, made = f"{folder}/trial/{made.name}", made.parent / "trial" / made.name
+def _release(competition: Competition, made: Path, *, name: str, path: str) -> DataFile:
     files.link_or_put(files.store(), path, made)
     return DataFile(
         competition=competition,
-        name=made.name,
+        name=name,
         kind=DataFile.Kind.GENERATED,
         path=path,
         size=made.stat().st_size,

@@ -28,7 +28,7 @@ _QUEUED = (
 
 
 def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:
-    """Score it, unless that has been done or it waits for its program or its turn at the Ladder.
+    """Score it, unless that has been done or it waits for its run or its turn at the Ladder.
 
     Whoever scores many under the Ladder may give the class's placement, so that it is made once.
     """
@@ -53,7 +53,7 @@ def _is_current(evaluation: Evaluation) -> bool:
 
 
 def _awaited_run(evaluation: Evaluation) -> Job | None:
-    """A rescore waits for no program: it takes what has been scored, or finds that lost."""
+    """A rescore waits for no run: it takes what has been scored, or finds that lost."""
     if not _is_current(evaluation):
         return None
     return predictions.run_of(evaluation.revision, evaluation.submission)

@@ -9,9 +9,10 @@ from django.db.models import F, OuterRef, Q, QuerySet
 
 from competition.core import hooks
 from competition.core.jobs import leases
-from competition.core.rules import schedule
+from competition.core.rules import runs, schedule
 from competition.infra import dispatch
 from competition.models import (
+    RUN_JOBS,
     WAITING,
     Competition,
     Evaluation,
@@ -21,7 +22,6 @@ from competition.models import (
     Status,
     Upload,
 )
-from competition.programs.rules import programs
 
 logger = logging.getLogger(__name__)
 
@@ -40,9 +40,9 @@ def sweep(*, now: datetime) -> None:
         # Their messages are probably in the line, and second ones would only lengthen it.
         evaluations = evaluations.filter(status=Status.RUNNING)
     _recover(evaluations, now=now)
-    # One message for the next program will do: a worker goes on until none waits.
-    _recover(Job.objects.exclude(kind__in=dispatch.RUN_JOBS, status=Status.QUEUED), now=now)
-    if waiting := _program_with_a_free_worker(now=now):
+    # One message for the next run will do: a worker goes on until none waits.
+    _recover(Job.objects.exclude(kind__in=RUN_JOBS, status=Status.QUEUED), now=now)
+    if waiting := _run_with_a_free_worker(now=now):
         _recover(Job.objects.filter(pk=waiting.pk), now=now)
     _start_reveals(now=now)
     for subject in hooks.subjects():
@@ -71,10 +71,10 @@ def hand_back(*, now: datetime) -> None:
         running.update(status=Status.QUEUED, due_at=now)
 
 
-def _program_with_a_free_worker(*, now: datetime) -> Job | None:
+def _run_with_a_free_worker(*, now: datetime) -> Job | None:
     workers = Heartbeat.objects.alive(now=now).filter(role=dispatch.RUNS).count()
-    has_room = workers and workers > programs.unfinished().filter(status=Status.RUNNING).count()
-    return programs.next_run(now=now) if has_room else None
+    has_room = workers and workers > runs.unfinished().filter(status=Status.RUNNING).count()
+    return runs.next_run(now=now) if has_room else None
 
 
 def _line_moves(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:

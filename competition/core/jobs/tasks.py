@@ -4,7 +4,6 @@ from django.db import close_old_connections
 
 from competition.core.jobs import handlers, score
 from competition.infra.celery import app
-from competition.programs.jobs import runs
 
 
 # Past the limit the process is killed, which counts as a death of its worker.
@@ -18,10 +17,3 @@ def evaluate(evaluation_id: int) -> None:
 def run_job(job_id: int) -> None:
     close_old_connections()
     handlers.run(job_id)
-
-
-@app.task(name="run_programs")
-def run_programs(job_id: int) -> None:
-    """The message says only that a program waits. The database says whose turn it is."""
-    close_old_connections()
-    runs.take_turns()

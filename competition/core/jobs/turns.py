@@ -12,13 +12,13 @@ from django.utils import timezone
 
 from competition.core.rules import downloads
 from competition.infra import dispatch, files
-from competition.models import Competition, Evaluation, Heartbeat, Job, Status, payloads
+from competition.models import RUN_JOBS, Competition, Evaluation, Heartbeat, Job, Status, payloads
 
 # Predictions of about a quarter of a million rows, and what a job gets through in a few seconds.
 LARGE_PREDICTIONS = 5 * settings.MEGABYTE
 LARGE_JOB = 10 * settings.MEGABYTE
-# Nothing may hold up a reveal or points, a purge makes room, and programs have their own turns.
-NEVER_WAITS = (Job.Kind.REVEAL, Job.Kind.POINTS, Job.Kind.PURGE, *dispatch.RUN_JOBS)
+# Nothing may hold up a reveal or points, a purge makes room, and runs have their own turns.
+NEVER_WAITS = (Job.Kind.REVEAL, Job.Kind.POINTS, Job.Kind.PURGE, *RUN_JOBS)
 
 Work = Evaluation | Job
 

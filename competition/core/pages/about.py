@@ -4,6 +4,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.utils import timezone
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.reads import announcements, boards
 from competition.core.responses import downloads as responses
 from competition.core.rules import downloads
@@ -19,7 +20,6 @@ PURPOSES = {
     "sample_submission.txt": "The same, as one prediction a line in the order of test.csv.",
     "train.zip": "The files that train.csv names.",
     "test.zip": "The files that test.csv names.",
-    downloads.TRIAL: "What your program finds in input/ in its trial, with rows held out of train.",
     "folds.csv": "Cross-validation folds for the train rows, split as the test rows were.",
 }
 
@@ -39,13 +39,14 @@ def data(request: HttpRequest, seat: Seat) -> HttpResponse:
         released = list(downloads.released(seat, now=timezone.now()))
     except Forbidden as refusal:
         return render_page(request, seat, "core/about/data.html", not_yet=refusal.detail)
+    purposes = {**PURPOSES, **hooks.kind_of(seat.competition).file_purposes}
     report = seat.competition.split.totals
     page = paginate(request, report.columns, COLUMNS_A_PAGE)
     return render_page(
         request,
         seat,
         "core/about/data.html",
-        files=[(f, PURPOSES.get(f.name)) for f in released if f.name != downloads.ARCHIVE],
+        files=[(f, purposes.get(f.name)) for f in released if f.name != downloads.ARCHIVE],
         has_archive=any(file.name == downloads.ARCHIVE for file in released),
         page=page,
         columns=page.object_list,

@@ -12,10 +12,11 @@ from django.utils import timezone
 from django.utils.text import capfirst
 
 from competition import access
+from competition.core import hooks
 from competition.core.actions import drafts
 from competition.core.pages.forms.examples import ask_about_files
 from competition.core.pages.forms.plans import EncodingForm, FilesForm, PlanForm, TableForm
-from competition.core.pages.forms.settings import PROGRAMS, NewCompetitionForm
+from competition.core.pages.forms.settings import NewCompetitionForm
 from competition.errors import Refused
 from competition.http.pages import post_data, redirect_with_message, showing_refusals
 from competition.models import Competition, Upload
@@ -109,12 +110,13 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     file_fields = outline and ask_about_files(
         plan, from_folders=outline.from_folders, part_folders=outline.part_folders
     )
+    of_subjects = (name for subject in hooks.subjects() for name in subject.settings_at_creation)
     form = NewCompetitionForm(
         Competition(
             title="" if ready else _title_from(table.name),
             closes_at=(now + timedelta(days=14)).replace(hour=23, minute=59),
         ),
-        only=(*ASKED, *SWITCHES, *PROGRAMS),
+        only=(*ASKED, *SWITCHES, *of_subjects),
         **post_data(request),
     )
     form.offer_courses(table.owner, chosen=request.GET.get("course", ""))

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.rules import places, schedule
 from competition.core.rules.schedule import State
 
@@ -88,7 +89,7 @@ def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
             return step("Answer a team invitation", "team")
         if schedule.is_in_late_window(competition, seat.team, now=now):
             return step("Submit late", "submissions")
-        what = "a program" if competition.takes_programs else "predictions"
+        what = hooks.kind_of(competition).wording.to_submit
         return step(f"Submit {what}", "submissions") if is_open else None
     if _may_reveal(seat, now=now):
         return step("Go to the reveal", "projector")

@@ -96,7 +96,7 @@ def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
     """What a waiting summary polls for. A change of state reloads it."""
     launched = seat.competition.phase == Phase.LAUNCHED
     state = schedule.state(seat.competition, now=timezone.now())
-    # A draft can be reviewed once it is split, while its packages still keep it preparing.
+    # A draft can be reviewed once it is split, while a `DraftWait` still keeps it preparing.
     if request.GET.get("state") != (state if launched else seat.competition.phase):
         return HttpResponseClientRefresh()
     if launched:
@@ -179,8 +179,8 @@ def close(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 @require_POST
 def reveal(request: HttpRequest, seat: Seat) -> HttpResponse:
-    without_programs = "without_programs" in request.POST
-    running.release_reveal(seat, now=timezone.now(), without_programs=without_programs)
+    set_aside = "set_aside" in request.POST
+    running.release_reveal(seat, now=timezone.now(), set_aside=set_aside)
     return redirect_with_message(request, "", "projector", seat.competition.slug)
 
 

@@ -12,12 +12,13 @@ from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
 
 from competition import access
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.actions import submissions
 from competition.core.pages import header, plots
 from competition.core.pages.forms.submissions import SubmissionForm
 from competition.core.reads import boards, history, progress
 from competition.core.responses import downloads
-from competition.core.rules import schedule
+from competition.core.rules import runs, schedule
 from competition.http import receipt, repeated_forms
 from competition.http.pages import (
     PageRequest,
@@ -31,7 +32,6 @@ from competition.http.pages import (
 )
 from competition.infra import links
 from competition.models import Role
-from competition.programs.rules import programs
 
 PLOTTED = 100
 
@@ -45,7 +45,7 @@ def _own_row(seat: Seat) -> boards.Row | None:
 
 
 def _is_delayed(entry: history.Entry) -> bool:
-    return not entry.is_program and timezone.now() - entry.received_at > progress.DELAYED_AFTER
+    return not entry.has_run and timezone.now() - entry.received_at > progress.DELAYED_AFTER
 
 
 def _history(request: HttpRequest, seat: Seat) -> dict[str, Any]:
@@ -124,9 +124,10 @@ def outcome(request: PageRequest, seat: Seat, submission_id: int) -> HttpRespons
     """How one submission has fared. The rest of the page follows once that is known."""
     seat, submission = access.submission(request.user, submission_id)
     entry = history.entry(seat.competition, submission)
-    output = history.output(entry.id) if entry.is_program else ""
-    if entry.is_program and not request.htmx:
-        return render_page(request, seat, "programs/run.html", entry=entry, output=output)
+    output = history.output(entry.id) if entry.has_run else ""
+    run_page = hooks.kind_of(seat.competition).run_page
+    if entry.has_run and run_page and not request.htmx:
+        return render_page(request, seat, run_page, entry=entry, output=output)
     context: dict[str, Any]
     if entry.waiting and request.method == "GET":
         context = {"delayed": _is_delayed(entry)}
@@ -151,7 +152,7 @@ def latest(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 def checked(request: HttpRequest, seat: Seat, check_id: int) -> HttpResponse:
     check = access.check(request.user, check_id)
-    place = programs.places(now=timezone.now()).get(check.pk) if check.team_id else None
+    place = runs.places(now=timezone.now()).get(check.pk) if check.team_id else None
     return render_page(request, seat, "core/submissions/check.html", check=check, place=place)
 
 

@@ -16,7 +16,6 @@ from competition.core.rules import (
 from competition.core.rules.schedule import State
 from competition.infra import dispatch
 from competition.models import DataFile, Job, Phase, Status
-from competition.programs.rules import programs
 
 
 def matters(seat: Seat, *, now: datetime) -> list[Matter]:
@@ -27,16 +26,12 @@ def matters(seat: Seat, *, now: datetime) -> list[Matter]:
         more = list(subject.attention(seat, now=now))
         replaced = {matter.hold for matter in more if matter.hold}
         found = [matter for matter in found if matter.hold not in replaced] + more
-    return found
+    return sorted(found, key=lambda matter: not matter.is_urgent)
 
 
 def _of_state(seat: Seat, *, now: datetime) -> Iterator[Matter]:
     competition = seat.competition
     state = schedule.state(competition, now=now)
-    if reason := programs.stalled(competition, now=now):
-        yield Matter(f"Submitted programs wait. {reason}", "manage")
-    elif reason := programs.packages_failure(competition):
-        yield Matter(reason, "manage")
     if questions.open_question(competition):
         yield Matter("The split waits for an organizer's answer to a question.", "manage")
     elif competition.phase == Phase.INVALID:

@@ -8,10 +8,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from competition.access import Seat
-from competition.core.rules import finals, schedule
+from competition.core import hooks
+from competition.core.rules import finals, runs, schedule
 from competition.errors import Conflict
 from competition.models import Competition, Evaluation, Job, PrivateScore, Role, Status, Submission
-from competition.programs.rules import programs
 from scoring.tasks.task import Task
 
 STATUS_NAMES = {Status.RUNNING: "scoring", Status.DONE: "scored", Status.CRASHED: "rejected"}
@@ -44,10 +44,10 @@ class Entry:
     withdrawn: bool
     late: bool
     in_late_window: bool
-    # A program that failed on the hidden rows: it is rejected, and has used an attempt.
+    # Its run failed on the hidden rows: it is rejected, and has used an attempt.
     crashed: bool
-    is_program: bool = False
-    # A waiting program's place in the queue, from 1.
+    has_run: bool = False
+    # A waiting run's place in the queue, from 1.
     place: int | None = None
 
     @property
@@ -101,25 +101,25 @@ def entries(competition: Competition, submissions: Iterable[Submission]) -> list
         for pk in ids
         if pk in evaluations
     ]
-    return _with_runs(found_entries) if competition.takes_programs else found_entries
+    return _with_runs(found_entries) if hooks.kind_of(competition).has_runs else found_entries
 
 
 def _with_runs(plain: list[Entry]) -> list[Entry]:
     jobs = Job.objects.filter(submission__in=[entry.id for entry in plain]).defer("output")
-    runs = {job.submission_id: job for job in jobs}
-    waits = any(job.status == Status.QUEUED for job in runs.values())
-    places = programs.places(now=timezone.now()) if waits else {}
+    run_of = {job.submission_id: job for job in jobs}
+    waits = any(job.status == Status.QUEUED for job in run_of.values())
+    places = runs.places(now=timezone.now()) if waits else {}
 
     def with_run(entry: Entry, run: Job) -> Entry:
         status = "scoring" if entry.waiting else entry.status
         status = run.status if run.status in (Status.QUEUED, Status.RUNNING) else status
-        return replace(entry, is_program=True, status=status, place=places.get(run.pk))
+        return replace(entry, has_run=True, status=status, place=places.get(run.pk))
 
-    return [with_run(entry, runs[entry.id]) if entry.id in runs else entry for entry in plain]
+    return [with_run(entry, run_of[entry.id]) if entry.id in run_of else entry for entry in plain]
 
 
 def output(submission_id: int) -> str:
-    """What a program printed in its trial. Nothing of the hidden run is kept."""
+    """The output of a submission's run. It holds nothing that was printed on the hidden rows."""
     run = Job.objects.filter(submission=submission_id).first()
     return run.output if run else ""
 

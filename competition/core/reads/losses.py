@@ -17,17 +17,18 @@ UNSCORED = (
     "The server has lost a file that it needs to score this. It has not cost you an attempt, "
     "and the staff have been told."
 )
+# `noun` is that of the kind of submission.
 NOT_RUN = (
-    "The server could not run programs, so the staff have set this one aside until it can. "
+    "The server could not run {noun}s, so the staff have set this one aside until it can. "
     "It has not cost you an attempt."
 )
 SET_ASIDE = (Cause.NOT_RUN, Cause.STARVED)
 FROM_BACKUP = "Copy it from a backup to the same place, then have the server look again."
 RUN_AGAIN = (
     "Have the server look again. Unless you have copied them back from a backup, it runs the "
-    "program again, whose scores may then differ. If that keeps failing, withdraw the submission."
+    "{noun} again, whose scores may then differ. If that keeps failing, withdraw the submission."
 )
-ERASED = "This program was deleted with its author's account."
+NO_SCORES = "Nothing can be scored or revealed. Submissions fail and cost no attempt."
 HAS_RUN = "Nobody can download it. Its predictions are kept, so no rank and no points change."
 
 
@@ -57,7 +58,7 @@ def submissions(competition_id: int) -> QuerySet[Submission]:
 
 
 def unscored(competition: Competition) -> QuerySet[Submission]:
-    """Those that have failed for want of their own file, of one that all need, or of a sandbox."""
+    """The submissions that have failed because a file is lost, or their run was set aside."""
     return competition.submissions.filter(
         Q(evaluations__cause__in=(Cause.LOST_FILE, *SET_ASIDE))
         | Q(pk__in=submissions(competition.pk)),
@@ -68,9 +69,13 @@ def unscored(competition: Competition) -> QuerySet[Submission]:
 
 
 def set_aside(competition: Competition) -> int:
-    """How many programs the server could not run, and the reveal does not wait for."""
+    """How many runs the server could not do, and the reveal does not wait for."""
     runs = competition.jobs.filter(status=Status.FAILED, submission__withdrawn=False)
     return runs.filter(cause__in=SET_ASIDE).count()
+
+
+def why_erased(competition: Competition) -> str:
+    return f"This {hooks.kind_of(competition).wording.noun} was deleted with its author's account."
 
 
 def still_wanted(seat: Seat) -> list[Loss]:
@@ -87,20 +92,19 @@ def still_wanted(seat: Seat) -> list[Loss]:
     erased = {submission.path for submission in sent if submission.erased}
     in_vault = {file.path for file in lost if file.area == "vault"}
     others, found = _other_files(competition), []
+    noun = hooks.kind_of(competition).wording.noun
     for file in lost:
         location, state = f"{file.area}/{file.path}", "damaged" if file.damaged else "missing"
         if entry := entry_at.get(file.path):
             name, remedy = entry.file_name, _remedy(entry)
             if file.area == "vault":
-                name, remedy = f"What {name} predicted", RUN_AGAIN
+                name, remedy = f"What {name} predicted", RUN_AGAIN.format(noun=noun)
             if file.path in erased and file.area == "vault":
-                remedy = (
-                    f"{FROM_BACKUP} Or withdraw it: the program went with its author's account."
-                )
+                remedy = f"{FROM_BACKUP} Or withdraw it: the {noun} went with its author's account."
             elif file.path in erased:
                 if file.path in in_vault or file.path not in unusable:
                     continue
-                remedy = f"{ERASED} Withdraw it."
+                remedy = f"{why_erased(competition)} Withdraw it."
             effect = _effect(competition, entry) if file.path in unusable else HAS_RUN
             found.append(Loss(name, location, state, effect, remedy, entry))
         elif location in others:
@@ -142,7 +146,7 @@ def _remedy(entry: Entry) -> str:
 
 def _other_files(competition: Competition) -> dict[str, tuple[str, str, str]]:
     """The name, the effect of its loss and the remedy for each location in use."""
-    no_scores = "Nothing can be scored or revealed. Submissions fail and cost no attempt."
+    kind = hooks.kind_of(competition)
     known = {
         f"vault/{competition.folder}/source": (
             "The table that was split",
@@ -162,17 +166,17 @@ def _other_files(competition: Competition) -> dict[str, tuple[str, str, str]]:
         if file.kind == DataFile.Kind.ARCHIVE:
             remedy = "Have the server look again, and it packs a new one."
         effect = "Nobody can download it."
-        if competition.takes_programs and file.kind != DataFile.Kind.ARCHIVE:
-            effect += " Programs fail and cost no attempt."
+        if kind.has_runs and file.kind != DataFile.Kind.ARCHIVE:
+            effect += f" {kind.wording.noun.capitalize()}s fail and cost no attempt."
         known[f"files/{file.path}"] = (file.name, effect, remedy)
     for subject in hooks.subjects():
         known |= subject.loss_texts(competition)
     if revision := competition.revision:
         for location, name, effect in (
-            (f"files/{revision.released_folder}/{downloads.SAMPLE}", downloads.SAMPLE, no_scores),
-            (f"vault/{revision.folder}/{downloads.SOLUTION}", "The solution", no_scores),
-            (f"vault/{revision.released_folder}/test.csv", "The hidden test rows", no_scores),
-            (f"vault/{revision.released_folder}/test.zip", "The hidden test files", no_scores),
+            (f"files/{revision.released_folder}/{downloads.SAMPLE}", downloads.SAMPLE, NO_SCORES),
+            (f"vault/{revision.folder}/{downloads.SOLUTION}", "The solution", NO_SCORES),
+            (f"vault/{revision.released_folder}/test.csv", "The hidden test rows", NO_SCORES),
+            (f"vault/{revision.released_folder}/test.zip", "The hidden test files", NO_SCORES),
             (
                 f"vault/{revision.released_folder}/origin.csv",
                 "The list of where each test row came from",
@@ -186,8 +190,4 @@ def _other_files(competition: Competition) -> dict[str, tuple[str, str, str]]:
             ),
         ):
             known[location] = (name, effect, FROM_BACKUP)
-        # That of a ready split is written for programs alone, and is no download.
-        for name in (downloads.TRAIN, "folds.csv"):
-            location = f"files/{revision.released_folder}/{name}"
-            known.setdefault(location, (f"{name} for programs", no_scores, FROM_BACKUP))
     return known

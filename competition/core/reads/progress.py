@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.reads import losses
-from competition.core.rules import attempts, schedule
+from competition.core.rules import attempts, runs, schedule
 from competition.errors import Refused
 from competition.models import WAITING, Evaluation, Status
-from competition.programs.rules import programs
 
 DELAYED_AFTER = timedelta(seconds=15)
 
@@ -61,8 +61,9 @@ def fingerprint(seat: Seat, *, now: datetime) -> str:
     ages = {Status.REJECTED.value: attempts.HOUR} | dict.fromkeys(WAITING, DELAYED_AFTER)
     sent = [(row, row[0] in ages and now - row[1] > ages[row[0]]) for row in facts]
     limits = (competition.daily_limit, competition.max_finals, team.granted, team.disqualified)
-    runs = []
-    if competition.takes_programs and (own := programs.unfinished().filter(submission__team=team)):
-        places = programs.places(now=now)
-        runs = sorted((run.pk, places.get(run.pk)) for run in own)
-    return repr((sent, runs, limits, schedule.day(competition, now)))
+    queued = []
+    has_runs = hooks.kind_of(competition).has_runs
+    if has_runs and (own := runs.unfinished().filter(submission__team=team)):
+        places = runs.places(now=now)
+        queued = sorted((run.pk, places.get(run.pk)) for run in own)
+    return repr((sent, queued, limits, schedule.day(competition, now)))

@@ -11,7 +11,6 @@ from competition.core.rules import schedule
 from competition.core.rules.schedule import State
 from competition.infra import dispatch
 from competition.models import Competition, Job, Role, Status
-from competition.programs.rules import programs
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Ending:
     after_closing: str
     # Why the last attempt to publish the private board failed, if it did.
     failure: list[str]
-    # Why submitted programs cannot be run, and how many the reveal has gone on without.
+    # Why the waiting runs cannot start, and how many the reveal has gone on without.
     stalled: str
     set_aside: int
 
@@ -57,7 +56,7 @@ def ending(seat: Seat, *, now: datetime) -> Ending:
             [_after_closing(extension, held=competition.hold_reveal), *filter(None, notes)]
         ),
         failure=last.problems if last and last.status in (Status.FAILED, Status.REJECTED) else [],
-        stalled=programs.stalled(competition, now=now),
+        stalled=hooks.kind_of(competition).stalled(competition, now=now),
         set_aside=losses.set_aside(competition),
     )
 

@@ -11,6 +11,7 @@ from django.core.files.storage import FileSystemStorage
 from django.http import FileResponse
 from django.utils.http import content_disposition_header
 
+from competition.core.reads import losses
 from competition.core.rules import downloads, schedule
 from competition.errors import Conflict, NotFound
 from competition.http import ranges, threads
@@ -38,7 +39,7 @@ def download(path: str, *, name: str, sha256: str | None = None) -> FileResponse
 
 def submitted(submission: Submission) -> FileResponse:
     if submission.erased:
-        raise NotFound("This program was deleted with its author's account.")
+        raise NotFound(losses.why_erased(submission.competition))
     if submission.size > settings.MEGABYTE:
         threads.leave_pool()  # All of it is read first, to check its digest.
     return download(submission.path, name=submission.file_name, sha256=submission.sha256)

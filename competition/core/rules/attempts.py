@@ -1,6 +1,6 @@
 """The daily limit. Waiting, scored and withdrawn submissions count; rejected and failed do not.
 
-A starved program counts as waiting, since it may have seen the hidden rows and will run again.
+A starved run counts as waiting, since it may have seen the hidden rows and will run again.
 """
 
 from collections.abc import Iterable

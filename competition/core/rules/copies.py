@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from competition.core import hooks
 from competition.core.rules import schedule
 from competition.errors import Forbidden
 from competition.models import Competition, DataFile, Phase
@@ -76,7 +77,10 @@ def disclosures(competition: Competition) -> list[Disclosure]:
         return remembered
     # Not `Revision.task`: one whose metric's plug-in is gone must still be deletable.
     split, task = competition.split, Task.from_json(schedule.revision(competition).task_json)
-    is_zip, is_released = bool(split.plan.get("file_column")), not competition.takes_programs
+    is_zip, is_released = (
+        bool(split.plan.get("file_column")),
+        not hooks.kind_of(competition).hides_test,
+    )
     fresh = {FILE} if is_zip else set()
     if not (task.key or split.plan.get("keep_ids")):
         fresh.add(task.id_column)

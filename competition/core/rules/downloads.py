@@ -9,11 +9,11 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.rules import copies, schedule
 from competition.errors import Conflict, Forbidden, NotFound
 from competition.infra import files
 from competition.models import Competition, DataFile, Phase, Reveal, Role
-from competition.programs.rules import programs
 from scoring.tables.messages import size
 
 ARCHIVE = "data.zip"
@@ -21,7 +21,6 @@ NOTEBOOK = "starter.ipynb"
 SAMPLE = "sample_submission.csv"
 SOLUTION = "solution.csv"
 TRAIN = "train.csv"
-TRIAL = "trial.zip"
 
 UNCHECKED = "It could not be checked for the answers."
 ATTACH_AGAIN = "To have it checked anew, remove it and attach it again."
@@ -103,7 +102,7 @@ def why_invalid(competition: Competition) -> str:
 def obstacles(competition: Competition) -> list[str]:
     """What about its files keeps a draft from being launched. None of it can be accepted."""
     found: list[str] = []
-    if competition.takes_programs and (reason := programs.unavailable()):
+    if reason := hooks.kind_of(competition).unavailable():
         found.append(reason)
     if competition.split.ready:
         found += map(why_withheld, attached(competition).exclude(status=DataFile.Status.RELEASED))

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from django.db.models import Q
 
+from competition.core import hooks
 from competition.errors import Conflict
 from competition.models import (
     WAITING,
@@ -16,7 +17,6 @@ from competition.models import (
     Revision,
     Team,
 )
-from competition.programs.rules import environments, programs
 
 # An upload received just in time may need a moment to be committed.
 REVEAL_GRACE = timedelta(seconds=2)
@@ -32,14 +32,6 @@ class State(StrEnum):
     REVEALED = "revealed"
 
 
-# A draft's split is made, so its packages decide.
-_OF_DRAFT = {
-    environments.Stage.INSTALLING: State.PREPARING,
-    environments.Stage.FAILED: State.INVALID,
-    environments.Stage.READY: State.DRAFT,
-}
-
-
 def is_revealed(competition: Competition) -> bool:
     """Whether the private board is out. Until then nothing private exists."""
     return competition.revealed_at is not None
@@ -47,7 +39,9 @@ def is_revealed(competition: Competition) -> bool:
 
 def state(competition: Competition, *, now: datetime) -> State:
     if competition.phase == Phase.DRAFT:
-        return _OF_DRAFT[environments.stage(programs.environment(competition))]
+        if wait := hooks.kind_of(competition).draft_wait(competition):
+            return State.INVALID if wait.has_failed else State.PREPARING
+        return State.DRAFT
     if competition.phase != Phase.LAUNCHED:
         return State(competition.phase)
     if is_revealed(competition):

@@ -10,10 +10,10 @@ import nbformat
 from django.template.loader import render_to_string
 
 from competition.access import Seat
+from competition.core import hooks
 from competition.core.rules import downloads, schedule
 from competition.infra import files
 from competition.models import Competition, DataFile
-from competition.programs.rules import environments
 from scoring import metrics
 from scoring.tasks.task import Task
 
@@ -105,7 +105,7 @@ def _context(
     context = {
         "literal": {name: repr(value) for name, value in values.items()},
         "metric": metric,
-        "program": competition.takes_programs,
+        "program": hooks.kind_of(competition).has_runs,
         "masks": task.runs if task.pixel_order in NUMPY_ORDERS else None,
         "pixel_order": NUMPY_ORDERS.get(task.pixel_order or ""),
         "obstacle": _obstacle(competition, task, offered),
@@ -125,8 +125,7 @@ def _context(
         "per_class": task.per_class,
         "one_hot": task.one_hot and task.multiclass and own,
         "bounds": f"{metric.lowest!r}, {metric.highest!r}",
-        "plain": competition.takes_programs
-        and not environments.has_package(competition, "scikit-learn"),
+        "plain": not hooks.kind_of(competition).can_import(competition, "scikit-learn"),
         "in_time": plan["method"] == "time",
         "media": _media(competition),
     }
@@ -143,10 +142,10 @@ def _obstacle(competition: Competition, task: Task, offered: Mapping[str, DataFi
     """Why the notebook can fit no model here, as a clause."""
     if task.kind.stand_in is None:
         return f"this competition asks for {task.kind.noun}"
-    if competition.takes_programs:
+    if (kind := hooks.kind_of(competition)).has_runs:
         needs = {"image": "pillow", "audio": "scipy"}.get(_media(competition) or "")
-        lacks = needs and not environments.has_package(competition, needs)
-        return f"programs have no {needs} here" if lacks else None
+        lacks = needs and not kind.can_import(competition, needs)
+        return f"{kind.wording.noun}s have no {needs} here" if lacks else None
     needed = {downloads.TRAIN: task.targets, TEST: task.id_columns, FOLDS: ("fold",)}
     for name, columns in needed.items():
         if name not in offered:

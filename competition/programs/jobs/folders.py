@@ -19,9 +19,9 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 from django.db.models import QuerySet
 
+from competition.core.rules import runs
 from competition.models import Competition, Environment, Job
 from competition.programs.jobs import walls
-from competition.programs.rules import programs
 
 SCRATCH = "scratch-"
 # Time enough to undo a change of list, and for a run that has begun to end.
@@ -77,12 +77,12 @@ def interpreter(competition: Competition) -> Iterator[walls.Interpreter]:
 
 def next_run(*, now: datetime) -> Job | None:
     """Programs whose packages are missing keep their places, and hold up no others."""
-    return programs.next_run(now=now, without=unprepared())
+    return runs.next_run(now=now, without=unprepared())
 
 
 def unprepared() -> set[int]:
     """The competitions that have a program waiting, which this machine cannot run yet."""
-    needed = _environments().filter(competition__in=programs.unfinished().values("competition"))
+    needed = _environments().filter(competition__in=runs.unfinished().values("competition"))
     return {one.competition_id for one in needed if not has(one.versions)}
 
 

@@ -13,6 +13,7 @@ from competition.core.rules import downloads
 from competition.infra import files
 from competition.models import Competition, DataFile, Revision
 from competition.programs.jobs import ready
+from competition.programs.rules.programs import TRIAL_ZIP
 from scoring.splitting import Split
 from scoring.splitting.examples import FILE, ZIPS
 from scoring.tables import read_written, write_csv
@@ -26,19 +27,20 @@ TRAIN_ZIP, TEST_ZIP = ZIPS
 HIDDEN = (TEST, TEST_ZIP)
 
 
-def withhold(competition: Competition, made: Split, *, out: Path, folder: str) -> None:
+def withhold(competition: Competition, made: Split, *, out: Path, folder: str) -> dict[str, str]:
     """Turn a split's files in `out` into those that a competition for programs releases.
 
-    Its report gets a finding where students may have the test rows all the same.
+    Its report gets a finding where students may have the test rows all the same. Return the
+    downloads that it adds or replaces.
     """
-    if downloads.attached(competition).filter(name=downloads.TRIAL).exists():
-        raise InvalidFile(f"The split needs the name {downloads.TRIAL}. Remove the attached file.")
+    if downloads.attached(competition).filter(name=TRIAL_ZIP).exists():
+        raise InvalidFile(f"The split needs the name {TRIAL_ZIP}. Remove the attached file.")
     if competition.split.ready:
         made.report.findings.extend(ready.findings(competition))
         ready.write_tables(competition, made.task, out)
     trial = out / "trial"
     _hold_out(made.task, out, trial)
-    with zipfile.ZipFile(out / downloads.TRIAL, "w", zipfile.ZIP_DEFLATED, True, 1) as packed:
+    with zipfile.ZipFile(out / TRIAL_ZIP, "w", zipfile.ZIP_DEFLATED, True, 1) as packed:
         for path in sorted(trial.iterdir()):
             packed.write(path, path.name, zipfile.ZIP_STORED if path.suffix == ".zip" else None)
     for name in HIDDEN:
@@ -46,8 +48,9 @@ def withhold(competition: Competition, made: Split, *, out: Path, folder: str) -
             vault.put(f"{folder}/{name}", out / name)
             (out / name).unlink()
     (out / lines.SAMPLE).unlink(missing_ok=True)
-    # Scoring reads the test ids from it. No download leads there.
+    # Scoring reads the test ids from the real sample, so students download the trial's instead.
     files.put(files.store(), f"{folder}/{downloads.SAMPLE}", out / downloads.SAMPLE)
+    return {downloads.SAMPLE: f"{trial.name}/{downloads.SAMPLE}", TRIAL_ZIP: TRIAL_ZIP}
 
 
 def _hold_out(task: Task, out: Path, trial: Path) -> None:
@@ -99,8 +102,8 @@ def lay_out_trial(competition: Competition, folder: Path) -> None:
             (folder / file.name).open("wb") as copy,
         ):
             shutil.copyfileobj(stored, copy)
-    shutil.unpack_archive(folder / downloads.TRIAL, folder)
-    (folder / downloads.TRIAL).unlink()
+    shutil.unpack_archive(folder / TRIAL_ZIP, folder)
+    (folder / TRIAL_ZIP).unlink()
     # A program runs as another user. The folder above keeps this machine's users out.
     for path in (folder, *folder.iterdir()):
         path.chmod(0o755)

@@ -19,6 +19,7 @@ from django.utils import timezone
 from competition.core.actions import locks, recovery
 from competition.core.jobs import leases, vault
 from competition.core.rules import downloads, schedule
+from competition.core.rules.runs import unfinished
 from competition.infra import dispatch, files
 from competition.models import Cause, Competition, Heartbeat, Job, Status, payloads
 from competition.models.operations import Runner
@@ -62,7 +63,7 @@ def run(job: Job) -> None:
     """While the walls are down the job keeps its place, and each turn probes them anew."""
     is_proven = Runner.objects.filter(host=socket.gethostname(), problem="").exists()
     # Another worker may have claimed one of the team's at the same moment.
-    rivals = programs.unfinished().filter(team=job.team_id, status=Status.RUNNING)
+    rivals = unfinished().filter(team=job.team_id, status=Status.RUNNING)
     asked = payloads.Program.model_validate(job.payload)
     if asked.again and vault.is_whole(asked.path):  # They have been copied back from a backup.
         _predictions_are_back(job)

@@ -1,8 +1,9 @@
-"""What pages say of the packages for programs."""
+"""What pages say about the runner and the packages for programs."""
 
 from django import template
 
 from competition.models import Competition, Environment
+from competition.models.operations import Runner
 from competition.programs.rules import environments, programs
 
 register = template.Library()
@@ -21,3 +22,8 @@ def environment_of(competition: Competition) -> Environment | None:
 @register.simple_tag
 def why_not_from_list(competition: Competition) -> str:
     return environments.why_not_from_list(competition)
+
+
+@register.simple_tag
+def program_runner() -> Runner | None:
+    return programs.runner()

@@ -8,8 +8,7 @@ from django.db.models import Q, QuerySet
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from competition.errors import Conflict
-from competition.models import Competition, Environment, Job, Phase, package_list
+from competition.models import RUN_JOBS, Competition, Environment, Job, Phase, package_list
 from competition.models.competitions import Takes
 from competition.programs.rules import programs
 
@@ -103,26 +102,10 @@ def has_package(competition: Competition, name: str) -> bool:
     return canonicalize_name(name) in map(canonicalize_name, packages(competition).versions)
 
 
-def draft_problems(competition: Competition) -> list[str]:
-    """Why a draft's packages could not be installed."""
-    reason = competition.phase == Phase.DRAFT and programs.packages_failure(competition)
-    return [reason] if reason else []
-
-
-def require_installed(competition: Competition) -> None:
-    if stage(programs.environment(competition)) != Stage.READY:
-        reason = programs.packages_failure(competition)
-        raise Conflict(
-            f"It is not launched. {reason or 'The packages for programs are being installed.'}"
-        )
-
-
 def wanted(*, now: datetime) -> QuerySet[Environment]:
     """Those that a machine for programs keeps installed."""
     since = now - KEPT_FOR_PRACTICE
-    lately = Job.objects.filter(
-        Q(finished_at=None) | Q(finished_at__gt=since), kind__in=programs.KINDS
-    )
+    lately = Job.objects.filter(Q(finished_at=None) | Q(finished_at__gt=since), kind__in=RUN_JOBS)
     return Environment.objects.filter(
         Q(competition__revealed_at=None)
         | Q(competition__revealed_at__gt=since)

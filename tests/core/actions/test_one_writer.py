@@ -55,8 +55,7 @@ def test_only_deriving_and_an_upload_set_a_derived_column():
     assert found == {
         "core/actions/submissions.py": {"late", "in_late_window"},
         "hand_ins/actions/hand_ins.py": {"team"},
-        # These are the fields of a job and of a `Lot`.
-        "programs/actions/runs.py": {"team"},
+        # This is the field of a `Lot`.
         "core/rules/placement.py": {"team"},
     }
 

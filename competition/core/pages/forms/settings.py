@@ -11,15 +11,13 @@ from django.db.models import TextField
 from django.utils import timezone
 
 from competition import access
+from competition.core import hooks
 from competition.core.actions import drafts
 from competition.core.rules import settings
 from competition.http.forms import EditForm, LocalDateTimeField
 from competition.models import Competition, User
 from competition.models.fields import time_zones
 from competition.models.settings import SETTINGS, Setting
-from competition.programs.rules import environments, programs
-
-PROGRAMS = ("takes", "run_seconds", "run_memory_mb", "packages")
 
 
 def _field(setting: Setting) -> forms.Field:
@@ -60,24 +58,9 @@ class _Settings(forms.Form):
             self.initial.setdefault(
                 name, value.replace(second=0, microsecond=0) if is_time else value
             )
-        self._offer_programs(competition)
+        for subject in hooks.subjects():
+            subject.adapt_settings_form(self, competition)
         self.order_fields([setting.name for setting in SETTINGS])
-
-    def _offer_programs(self, competition: Competition) -> None:
-        for name in self.fields.keys() & set(PROGRAMS):
-            if name != "takes" and "takes" not in self.fields and not competition.takes_programs:
-                del self.fields[name]
-            elif self.is_bound and self.add_prefix(name) not in self.data:
-                self.fields[name].disabled = True  # It keeps its value.
-        if packages := self.fields.get("packages"):
-            packages.widget.attrs |= {"rows": 2, "spellcheck": "false", "autocapitalize": "none"}
-            packages.help_text = environments.why_not_from_list(competition) or packages.help_text
-        if "takes" not in self.fields or competition.takes_programs:
-            return
-        if reason := programs.unavailable():
-            self.fields["takes"].disabled, self.fields["takes"].help_text = True, reason
-            for name in PROGRAMS[1:]:
-                self.fields.pop(name, None)
 
     def full_clean(self) -> None:
         zone = self.data.get("time_zone")
