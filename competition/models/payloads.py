@@ -23,7 +23,7 @@ class Check(Payload, frozen=True):
 class Run(Payload, frozen=True):
     path: str
     sha256: str
-    suffix: str
+    # It already ran successfully, and is run again because its predictions were lost.
     again: bool = False
 
 
