@@ -29,9 +29,6 @@ from competition.http.api_views import FILE, SeatView, no_content, operation, ro
 from competition.models import Role
 from competition.models.fields import LARGEST_ID
 
-# With these alone, and no `parts`, a call means what it did in 0.1.0.
-FIRST_FIELDS = {"kind", "points", "base_points", "zero_score", "full_score"}
-
 
 class Target(serializers.JSONField):
     """A score, a baseline's name, or “best”."""
@@ -121,6 +118,10 @@ class GradingChoice(GradingPart):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "parts" not in attrs:
+            # Scripts differ in what they expect of the default, and grades depend on it.
+            if attrs.get("kind") == Kind.BASELINES and "baselines" not in attrs:
+                message = "Give their names, or null for every baseline, also those added later."
+                raise serializers.ValidationError({"baselines": [message]})
             return super().validate(attrs)
         if beside := sorted(attrs.keys() - {"parts", "dry_run"}):
             raise serializers.ValidationError(
@@ -129,14 +130,8 @@ class GradingChoice(GradingPart):
         return attrs
 
 
-class SavedScheme(GradingPart):
-    """A scheme of one part also has that part's fields."""
-
+class SavedScheme(Output):
     parts = GradingPart(many=True)
-
-    def to_representation(self, instance: Scheme) -> dict[str, Any]:
-        parts = [dict(GradingPart(part).data) for part in instance.parts]
-        return {**(parts[0] if len(parts) == 1 else {}), "parts": parts}
 
 
 class PointsRule(Output):
@@ -243,10 +238,10 @@ class GradingView(SeatView):
             Grading, {"book": book, "changes": changes.to_final_points(self.seat.competition)}
         )
 
-    def _part(self, fields: dict[str, Any], *, fix_baselines: bool) -> SchemePart:
+    def _part(self, fields: dict[str, Any]) -> SchemePart:
         part = SchemePart(**{**fields, "kind": Kind(fields["kind"])})
         names = part.baselines
-        if part.kind == Kind.BASELINES and "baselines" not in fields and fix_baselines:
+        if part.kind == Kind.BASELINES and "baselines" not in fields:
             names = tuple(schemes.baseline_names(self.seat.competition))
         return replace(part, board=On(part.board), baselines=None if names is None else (*names,))
 
@@ -263,10 +258,7 @@ class GradingView(SeatView):
     def put(self, request: Request, slug: str) -> Response:
         asked = self.parse_body(GradingChoice)
         dry_run = asked.pop("dry_run")
-        fix = not asked.keys() <= FIRST_FIELDS
-        scheme = Scheme(
-            tuple(self._part(p, fix_baselines=fix) for p in asked.get("parts", [asked]))
-        )
+        scheme = Scheme(tuple(map(self._part, asked.get("parts", [asked]))))
         if not dry_run:
             grading.save_scheme(self.seat, scheme)
         return self._give(scheme)

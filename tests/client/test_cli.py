@@ -119,7 +119,7 @@ def test_a_course_lives_in_files(definition, people, run):
     httpx.post(
         f"{people[0].url}/api/v1/competitions/{slug}/move/", json={"course": slug}, headers=token
     )
-    scheme = {"kind": "baselines", "points": 1}
+    scheme = {"kind": "baselines", "points": 1, "baselines": None}
     httpx.put(f"{people[0].url}/api/v1/competitions/{slug}/grading/", json=scheme, headers=token)
     for_canvas = ("gradebook", slug, "--course", "--kind", "canvas")
     assert "no competition has any yet" in run(*for_canvas, status=1)

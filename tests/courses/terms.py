@@ -36,7 +36,7 @@ def join(contest, *numbers):
 
 def grade(contest):
     """Give 10 points for any score."""
-    scheme = {"kind": "baselines", "points": 0.5, "base_points": 10}
+    scheme = {"kind": "baselines", "points": 0.5, "base_points": 10, "baselines": None}
     Calls(contest.organizer, contest.slug).send("PUT", "grading/", scheme)
 
 

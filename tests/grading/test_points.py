@@ -1,5 +1,6 @@
 from datetime import timedelta
 from decimal import Decimal
+from urllib.parse import urlencode
 
 import pytest
 from django.utils import timezone
@@ -13,6 +14,7 @@ from competition.grading.reads import exports, gradebook, own
 from competition.grading.rules import schemes
 from competition.grading.rules.arithmetic import Rivals, Scale
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
+from competition.models import Competition
 from scoring.metrics import Params
 from tests.courses.classes import apply, class_list, enrol, rows
 from tests.world import Contest, api, later, person, work
@@ -96,11 +98,37 @@ def test_bad_parts_are_refused_by_name(contest):
     assert contest.competition.grading == {}
 
 
-def test_a_list_of_baselines_is_fixed_but_the_first_releases_call_counts_later_ones(contest):
+def test_a_lone_baselines_part_without_a_list_is_refused_and_changes_nothing(contest):
+    save(PERCENT)
+    before = contest.competition.grading
+    bare = {"kind": "baselines", "points": 1}
+    form = api(person("organizer")).put(
+        GRADING, urlencode(bare), "application/x-www-form-urlencoded"
+    )
+
+    for response in (form, put(bare), put(bare | {"base_points": 2, "dry_run": True})):
+        assert response.status_code == 400
+        assert "or null for every baseline" in response.json()["fields"]["baselines"][0]
+    assert contest.competition.grading == before
+
+
+def test_a_linear_parts_scores_are_refused_on_baselines_but_ignored_where_stored(contest):
+    part = PERCENT | {"kind": "baselines", "baselines": None}
+    assert "has no full_score" in put(part).json()["detail"]
+
+    competition = Competition.objects.filter(pk=contest.competition.pk)
+    competition.update(grading=part | {"metric": "accuracy"})
+    scheme = api(person("organizer")).get(GRADING).json()["scheme"]
+
+    assert (list(scheme), scheme["parts"][0]["full_score"]) == (["parts"], None)
+    assert put(scheme).json()["scheme"] == scheme
+
+
+def test_a_list_of_baselines_is_fixed_but_null_counts_later_ones(contest):
     contest.join("a")
     contest.submit("a")
     first = {"kind": "baselines", "points": 1}
-    assert put(first).json()["scheme"]["kind"] == "baselines"
+    assert put(first | {"baselines": None}).status_code == 200
     contest.submit("organizer", public_wrong=5, baseline="Tree")
     assert points(contest) == [2]
 
@@ -235,7 +263,7 @@ def test_marks_survive_a_merge_and_a_new_name(db):
     contest = Contest(max_team_size=2)
     team = contest.join("a", "b").team
     report = {"kind": "marked", "name": "Report", "points": 10}
-    report["id"] = save(report)["scheme"]["id"]
+    report["id"] = save(report)["scheme"]["parts"][0]["id"]
     for wrong in (11, -1, 0.001, float("nan")):
         with pytest.raises(Refused):
             grading.set_mark(contest.staff, team.pk, part="Report", points=wrong)

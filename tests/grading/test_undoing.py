@@ -215,8 +215,8 @@ def test_marks_go_by_the_id_when_two_parts_swap_names_and_no_id_is_given_twice(m
 
     assert [one["points"] for one in line["explanation"]] == [0, 9]
     put({"name": "A", "id": talk}, {"name": "B", "id": talk}, expect=400)
-    assert put({"name": "Poster"})["scheme"]["id"] not in (report, talk)
-    assert put({"name": "Video", "id": 999})["scheme"]["id"] not in (report, talk, 999)
+    assert put({"name": "Poster"})["scheme"]["parts"][0]["id"] not in (report, talk)
+    assert put({"name": "Video", "id": 999})["scheme"]["parts"][0]["id"] not in (report, talk, 999)
 
 
 def test_a_granted_attempt_that_was_used_goes_with_its_file():

@@ -18,6 +18,8 @@ def differences(call, then, now):
             then, now = _teams(then), _teams(now)
         elif "changes" in then:
             then, now = (answer | {"changes": _history(answer)} for answer in (then, now))
+        if scheme := then.get("scheme"):  # A single part's fields are now only in `parts`.
+            then = then | {"scheme": {"parts": scheme.get("parts", [scheme])}}
     return list(_differences(call, then, now))
 
 

@@ -194,8 +194,6 @@ def _with_ids(competition: Competition, parts: list[SchemePart]) -> tuple[Scheme
 
 def _tidy(part: SchemePart) -> SchemePart:
     name = " ".join(part.name.split()) or ("Mark" if part.kind == Kind.MARKED else "")
-    if part.kind == Kind.BASELINES:  # 0.1.0 took a line's two scores here, and ignored them.
-        part = replace(part, zero_score=None, full_score=None)
     if part.at and not 2000 <= part.at.year < 2200:
         raise Refused("That year looks like a typing error.", field="at")
     return replace(part, name=name, board=On.PUBLIC if part.at else part.board)
@@ -259,9 +257,15 @@ def stored(competition: Competition) -> Scheme | None:
     if not grading:
         return None
     parts = _PARTS.validate_python(grading.get("parts", [grading]))
-    # Those of earlier versions have no ids.
-    parts = tuple(replace(_tidy(part), id=part.id or place) for place, part in enumerate(parts, 1))
+    parts = tuple(_upgraded(part, place) for place, part in enumerate(parts, start=1))
     return Scheme(parts, grading.get(FLOAT_ROUNDED_IN) == competition.folder)
+
+
+def _upgraded(part: SchemePart, place: int) -> SchemePart:
+    """A stored part in today's form. Up to 0.2.0, parts had no ids."""
+    if part.kind == Kind.BASELINES:  # 0.1.0 stored a linear part's two scores here, unused.
+        part = replace(part, zero_score=None, full_score=None)
+    return replace(_tidy(part), id=part.id or place)
 
 
 def _dumped(parts: Iterable[SchemePart]) -> Any:

@@ -25,6 +25,7 @@ DEEP_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 GRADES = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
 MEMBERS = "https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
 VERSION = "1.3.0"
+STATE_SALT = "shakeup.lti.state"
 STATE_SECONDS = 600
 CLOCK_SKEW_SECONDS = 60
 AGAIN = "Go back to your course, reload the page, and open Shakeup again."
@@ -121,7 +122,7 @@ def authorization_url(login: Mapping[str, Any], *, launch_url: str, browser: str
         prompt="none",
         client_id=platform.client_id,
         redirect_uri=launch_url,
-        state=signing.dumps([platform.pk, nonce, digest(browser)], salt=__name__),
+        state=signing.dumps([platform.pk, nonce, digest(browser)], salt=STATE_SALT),
         nonce=nonce,
         **{hint: login[hint] for hint in ("login_hint", "lti_message_hint") if hint in login},
     )
@@ -130,7 +131,7 @@ def authorization_url(login: Mapping[str, Any], *, launch_url: str, browser: str
 def verify(*, state: str, id_token: str) -> Launch:
     """Every check but two, which are the caller's: that the nonce is new, and the browser."""
     try:
-        pk, nonce, browser = signing.loads(state, salt=__name__, max_age=STATE_SECONDS)
+        pk, nonce, browser = signing.loads(state, salt=STATE_SALT, max_age=STATE_SECONDS)
         platform = Platform.objects.get(pk=pk)
     except (signing.BadSignature, Platform.DoesNotExist):
         raise Forbidden(f"This launch did not begin here, or took too long. {AGAIN}") from None
