@@ -30,12 +30,18 @@ def customers():
     table = pd.DataFrame(
         {
             "months": random.integers(1, 60, rows),
-            "monthly_fee": random.normal(40, 12, rows).round(2),
+            # All differ, since the leak check would block the launch for a repeated row.
+            "monthly_fee": (20 + random.permutation(rows) / 50).round(2),
             "support_calls": random.poisson(2, rows),
         }
     )
     risk = table @ [-0.07, 0.06, 0.6] - 1.8 + random.logistic(size=rows)
     return table.assign(leaves=np.where(risk > 0, "yes", "no"))
+
+
+def fees():
+    """The customers without the repeated rows that leaving out the fee would make."""
+    return customers().drop_duplicates(["months", "support_calls", "leaves"])
 
 
 def class_list():
@@ -72,6 +78,12 @@ def press(page, name, role="button"):
     target.wait_for()
     settle(page)
     target.click()
+
+
+def save(page, name, *, answer):
+    """Press a form's button, and wait for the server's answer before going on."""
+    press(page, name)
+    page.get_by_text(answer).first.wait_for()
 
 
 def follow(page, *names):
@@ -148,10 +160,10 @@ def launch(page):
     submit(page, predictions(train, test, 16))
     follow(page, "Manage")
     page.get_by_label("Overview").fill("Predict which customers leave.")
-    press(page, "Save and launch")
+    save(page, "Save and launch", answer="How students join")
     follow(page, "Settings")
     page.get_by_label("Files to hand in").fill("report.pdf")
-    press(page, "Save")
+    save(page, "Save", answer="Saved.")
     return train, test
 
 
@@ -160,7 +172,7 @@ def upload_roster(page):
     follow(page, "Students", "Upload a roster")
     choose_file(page, "class.csv", class_list().to_csv(index=False))
     press(page, "Preview the changes")
-    press(page, "Apply the roster")
+    save(page, "Apply the roster", answer="The roster has")
     return list(download(page, "Download for a mail merge")["link"])
 
 
@@ -171,7 +183,7 @@ def take_part(page, link, number, table):
     press(page, "Join")
     follow(page, "Hand-in")
     choose_file(page, "report.pdf", f"The report of team {number}")
-    press(page, "Hand in")
+    save(page, "Hand in", answer="Received report.pdf")
     follow(page, "Data")
     if number == 1:
         picture("data", page.locator(".masthead"), card(page, "Files"))
@@ -193,7 +205,7 @@ def set_scheme(page):
     page.get_by_label("Best mark").fill("2")
     page.get_by_label("Name of this part").last.fill("Report")
     press(page, "Preview the points")
-    press(page, "Save this scheme")
+    save(page, "Save this scheme", answer="The scheme is saved")
 
 
 def reveal(page):
@@ -210,13 +222,12 @@ def grade(page):
     follow(page, "Enter marks")
     for field in page.get_by_label("Report, of 2").all():
         field.fill("1.5")
-    press(page, "Save the marks")
+    save(page, "Save the marks", answer="Marks changed")
     follow(page, "Gradebook")
     page.get_by_text("Waive it").click()
     page.get_by_label("Reason").fill("Never took part")
-    press(page, "Waive")
-    press(page, "Show them their points")
-    page.get_by_role("button", name="Hide their points").wait_for()
+    save(page, "Waive", answer="The hold is waived")
+    save(page, "Show them their points", answer="Hide their points")
     picture("export", card(page, "Export"))
     picture("gradebook", page.locator("#class"))
 
@@ -226,18 +237,19 @@ def make_course(page):
     follow(page, "New course")
     page.get_by_label("Title").fill("Machine learning")
     page.get_by_label("Short name").fill("ml")
-    press(page, "Create the course")
+    save(page, "Create the course", answer="Upload the roster")
     page.goto("/c/churn/manage/move/?course=ml")
-    page.locator("main button.primary").click()
+    press(page, "Move the competition")
+    page.wait_for_url(lambda url: "/move/" not in url)
     page.goto("/courses/ml/")
     follow(page, "Add a competition")
-    choose_file(page, "fees.csv", customers().to_csv(index=False))
+    choose_file(page, "fees.csv", fees().to_csv(index=False))
     press(page, "Upload")
     page.get_by_label("Column to predict").select_option("monthly_fee")
     page.get_by_label("Title").fill("What do they pay?")
     page.get_by_label("Short name").fill("fees")
     press(page, "Make the draft")
-    press(page, "Save and launch")
+    save(page, "Save and launch", answer="How students join")
     follow(page, "Machine learning")
     picture("course", page.locator(".masthead"), page.locator(".cards"))
 
