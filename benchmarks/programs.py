@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 import psutil
 
-from competition.programs.jobs import sandbox, walls
+from competition.programs.jobs import isolation, sandbox
 from tests.live import Server, wait_for
 
 PROGRAM = "import shutil; shutil.copy('input/sample_submission.csv', 'submission.csv')"
@@ -27,7 +27,7 @@ def overhead(folder: Path) -> None:
     program.write_text(PROGRAM)
     inputs.mkdir()
     (inputs / "sample_submission.csv").write_text("id,label\n")
-    python = walls.interpreter(sys.executable)
+    python = isolation.interpreter(sys.executable)
     limits = sandbox.Limits(seconds=60, memory_bytes=2**30, result_bytes=1000)
     bare, walled = [], []
     for _ in range(20):

@@ -21,7 +21,7 @@ from competition.models.fields import new_folder
 MOST_WAITING = 5
 
 
-def announce(seat: Seat, *, size: int, now: datetime) -> str:
+def start_upload(seat: Seat, *, size: int, now: datetime) -> str:
     """Refuse what can be refused before the file travels. Return the key of its two next steps."""
     submissions.require_may_submit(seat, now=now)
     if not size:
@@ -32,7 +32,7 @@ def announce(seat: Seat, *, size: int, now: datetime) -> str:
     return new_folder()
 
 
-def stage(seat: Seat, key: str, file: "File[Any]") -> None:
+def store_upload(seat: Seat, key: str, file: "File[Any]") -> None:
     seat.require(Role.PARTICIPANT)
     with transaction.atomic():
         _, is_new = Upload.objects.get_or_create(

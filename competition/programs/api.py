@@ -11,7 +11,7 @@ from competition.http.api_fields import Output
 from competition.http.api_views import SeatView, operation, route
 from competition.models import Role
 from competition.programs.actions import installing
-from competition.programs.rules import environments, programs
+from competition.programs.rules import availability, environments
 
 
 class Packages(Output):
@@ -34,7 +34,7 @@ class PackagesView(SeatView):
     @operation("competitions.packages", "The packages that programs have", gives=Packages)
     def get(self, request: Request, slug: str) -> Response:
         described = asdict(environments.packages(self.seat.competition))
-        if self.seat.is_staff and (built := programs.environment(self.seat.competition)):
+        if self.seat.is_staff and (built := availability.environment(self.seat.competition)):
             described |= {name: getattr(built, name) for name in ("progress", "step", "problems")}
         return self.respond(Packages, described)
 

@@ -14,7 +14,7 @@ from competition.core.rules import downloads
 from competition.models import Competition, Submission, User, package_list, payloads
 from competition.models.competitions import Takes
 from competition.programs.actions import erasure, installing
-from competition.programs.rules import environments, programs
+from competition.programs.rules import availability, environments, file_names
 
 # The settings that matter only where students submit programs.
 RUN_SETTINGS = ("run_seconds", "run_memory_mb", "packages")
@@ -35,7 +35,7 @@ class Program(SubmissionKind):
     )
     hides_test = True
     file_purposes = {
-        programs.TRIAL_ZIP: (
+        file_names.TRIAL_ZIP: (
             "What your program finds in input/ in its trial, with rows held out of train."
         )
     }
@@ -43,21 +43,21 @@ class Program(SubmissionKind):
     run_page = "programs/run.html"
 
     def run_payload(self, *, path: str, sha256: str, file_name: str) -> payloads.Program:
-        return payloads.Program(path=path, sha256=sha256, suffix=programs.suffix(file_name))
+        return payloads.Program(path=path, sha256=sha256, suffix=file_names.suffix(file_name))
 
     def unavailable(self) -> str:
-        return programs.unavailable()
+        return availability.unavailable()
 
     def draft_wait(self, competition: Competition) -> DraftWait | None:
-        stage = environments.stage(programs.environment(competition))
+        stage = environments.stage(availability.environment(competition))
         if stage == environments.Stage.FAILED:
-            return DraftWait(programs.packages_failure(competition), has_failed=True)
+            return DraftWait(availability.packages_failure(competition), has_failed=True)
         if stage == environments.Stage.INSTALLING:
             return DraftWait("The packages for programs are being installed.")
         return None
 
     def stalled(self, competition: Competition, *, now: datetime) -> str:
-        return programs.stalled(competition, now=now)
+        return availability.stalled(competition, now=now)
 
     def can_import(self, competition: Competition, library: str) -> bool:
         return environments.has_package(competition, library)
@@ -79,19 +79,19 @@ class ProgramHooks(Hooks):
             packages.help_text = environments.why_not_from_list(competition) or packages.help_text
         if "takes" not in fields or competition.takes_programs:
             return
-        if reason := programs.unavailable():
+        if reason := availability.unavailable():
             fields["takes"].disabled, fields["takes"].help_text = True, reason
             for name in RUN_SETTINGS:
                 fields.pop(name, None)
 
     def competition_created(self, competition: Competition) -> None:
-        installing.follow_list(competition)
+        installing.match_package_list(competition)
 
     def settings_changed(self, seat: Seat, *, changed: Collection[str]) -> None:
         if "packages" in changed or (
             "takes" in changed and not environments.keeps_server_python(seat.competition)
         ):
-            installing.follow_list(seat.competition)
+            installing.match_package_list(seat.competition)
 
     def settings_of_copy(self, source: Competition, *, closes_at: datetime) -> dict[str, object]:
         if environments.keeps_server_python(source):
@@ -101,9 +101,9 @@ class ProgramHooks(Hooks):
     def attention(self, seat: Seat, *, now: datetime) -> Iterator[Matter]:
         if not seat.competition.takes_programs:
             return
-        if reason := programs.stalled(seat.competition, now=now):
+        if reason := availability.stalled(seat.competition, now=now):
             yield Matter(f"Submitted programs wait. {reason}", "manage", is_urgent=True)
-        elif reason := programs.packages_failure(seat.competition):
+        elif reason := availability.packages_failure(seat.competition):
             yield Matter(reason, "manage", is_urgent=True)
 
     def loss_texts(self, competition: Competition) -> dict[str, LossText]:

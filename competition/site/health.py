@@ -11,7 +11,7 @@ from django.db.models import Count, Min, Q, QuerySet
 from competition.infra import dispatch, files, service_faults
 from competition.models import RUN_JOBS, WAITING, Competition, Evaluation, Heartbeat, Job, Status
 from competition.models.competitions import Takes
-from competition.programs.rules import programs
+from competition.programs.rules import availability
 
 FAILURES_FOR = timedelta(days=7)
 FAILURES_LISTED = 20
@@ -75,7 +75,7 @@ def measure(*, now: datetime) -> Health:
     evaluations = evaluations.exclude(submission__run__status__in=WAITING)
     runs_wanted = Competition.objects.filter(takes=Takes.CODE).exists()
     roles = [role for role in Heartbeat.Role if role != dispatch.RUNS or runs_wanted]
-    no_walls = runs_wanted and programs.unavailable()
+    no_walls = runs_wanted and availability.unavailable()
     live = Q(kind__in=dispatch.LIVE_JOBS)
     alive = Counter(Heartbeat.objects.alive(now=now).values_list("role", flat=True))
     failed = Q(status=Status.FAILED, finished_at__gt=now - FAILURES_FOR)

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from competition.debrief.rules.facts import Facts, Finisher, Sent
+from competition.debrief.rules.facts import Facts, Finisher, ScoredSubmission
 from scoring.gap import Gaps
 
 START = datetime(2030, 3, 1, tzinfo=UTC)
@@ -17,7 +17,7 @@ def facts(teams, *, higher_is_better=True, chance=NOTHING_TO_SAY):
         for public, private in scores:
             at = START + timedelta(hours=len(sent))
             is_best = name not in best and sign * public == max(sign * p for p, _ in scores)
-            sent.append(Sent(name, at, public, private, withheld=False, final=is_best))
+            sent.append(ScoredSubmission(name, at, public, private, withheld=False, final=is_best))
             if is_best:
                 best[name] = sent[-1]
 

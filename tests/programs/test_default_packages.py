@@ -5,8 +5,8 @@ from django.utils import timezone
 from competition.core.actions import running, submissions
 from competition.core.reads import history
 from competition.debrief.reads import notebook
-from competition.programs.jobs import building, folders, runs
-from competition.programs.rules import programs
+from competition.programs.jobs import building, environment_folders, runs
+from competition.programs.rules import availability
 from tests.world import Contest, upload, work
 
 # `scoring` is no package, so only this shows that programs have all that it imports.
@@ -22,14 +22,14 @@ shutil.copy("input/sample_submission.csv", "submission.csv")
 
 
 def test_a_plain_install_gives_programs_scikit_learn(walls, settings, monkeypatch, tmp_path):
-    monkeypatch.setattr(folders, "parent", lambda: tmp_path / "environments")
+    monkeypatch.setattr(environment_folders, "root", lambda: tmp_path / "environments")
     settings.BUILDS_PACKAGES = True
-    runs.prove_walls()
+    runs.probe_sandbox()
     contest = Contest(takes="code", launch=False)
 
     building.Builder().take_turn(now=timezone.now())
 
-    assert programs.packages_failure(contest.competition) == ""
+    assert availability.packages_failure(contest.competition) == ""
     running.launch(contest.staff, now=timezone.now())
     seat = contest.join("ann")
     starter = notebook.starter(seat, server="http://testserver", now=timezone.now())

@@ -155,7 +155,7 @@ def test_teams_take_turns_and_a_lost_run_is_repeated_for_free(code):
         assert code.entry(first).status == "running"
         assert next_run(now=timezone.now()).submission == other
         sweep.sweep(now=timezone.now())
-    runs.take_turns()
+    runs.run_waiting()
     work()
     assert (code.entry(first).status, used(code, "ann")) == ("failed", 1)
 
@@ -174,7 +174,7 @@ def test_a_team_never_has_two_runs_at_once(code):
 
 
 def test_a_hidden_run_seems_to_take_one_of_few_times():
-    seeming = {runs.seeming_seconds(tenths / 10, limit=20) for tenths in range(210)}
+    seeming = {runs.padded_seconds(tenths / 10, limit=20) for tenths in range(210)}
 
     assert seeming == {1, 2, 4, 8, 16, 25}
 

@@ -50,7 +50,7 @@ def test_with_a_broken_sandbox_staff_are_told_and_can_reveal_without_it(code, mo
         broken.setattr(sandbox, "run", not_started)
         broken.setattr(probe, "problem", lambda *_, **__: "Install bubblewrap.")
         for _ in range(leases.MAX_DEATHS):
-            runs.take_turns()
+            runs.run_waiting()
     assert organizer.post(address, without).status_code == 409  # It is still open.
     code.close()
 
@@ -149,14 +149,14 @@ def test_without_ipython_programs_wait_and_staff_are_told(code, tmp_path, settin
     venv.create(tmp_path / "bare", symlinks=True)
     whole, settings.RUNNER_PYTHON = settings.RUNNER_PYTHON, str(tmp_path / "bare/bin/python")
     monkeypatch.setattr(probe, "problem", problem)
-    runs.prove_walls()
+    runs.probe_sandbox()
 
     sent = send(code, "ann")
-    runs.take_turns()
+    runs.run_waiting()
     assert code.entry(sent).status == "queued"
     assert "-m pip install ipython" in browser(person("organizer")).get("/c/contest/manage/").text
 
     settings.RUNNER_PYTHON = whole
-    runs.take_turns()
+    runs.run_waiting()
     work()
     assert code.entry(sent).status == "scored"

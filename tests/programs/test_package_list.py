@@ -76,5 +76,9 @@ def test_every_environment_has_what_scoring_imports_in_the_versions_that_it_need
 
     needed = {canonicalize_name(providers[module][0]) for module in outside}
 
-    assert environments.names(environments.ALWAYS) == needed | {"ipython", "jinja2", "nbformat"}
-    assert set(environments.ALWAYS) <= set(declared)
+    assert environments.names(environments.BASE_REQUIREMENTS) == needed | {
+        "ipython",
+        "jinja2",
+        "nbformat",
+    }
+    assert set(environments.BASE_REQUIREMENTS) <= set(declared)

@@ -17,8 +17,8 @@ from competition.errors import Conflict, Refused
 from competition.models import Environment, Job, Status, package_list
 from competition.models.operations import Heartbeat
 from competition.programs.actions import installing
-from competition.programs.jobs import building, folders, runs, sandbox, wheels
-from competition.programs.rules import environments, programs
+from competition.programs.jobs import building, environment_folders, runs, sandbox, wheels
+from competition.programs.rules import availability, environments
 from tests.programs.index import Index
 from tests.world import Contest, api, browser, later, person, upload, work
 
@@ -41,10 +41,10 @@ def index(walls, settings, monkeypatch, tmp_path):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(made.folder))
     monkeypatch.setattr(os, "sync", lambda: None)
-    monkeypatch.setattr(environments, "ALWAYS", ("base",))
-    monkeypatch.setattr(folders, "parent", lambda: tmp_path / "environments")
+    monkeypatch.setattr(environments, "BASE_REQUIREMENTS", ("base",))
+    monkeypatch.setattr(environment_folders, "root", lambda: tmp_path / "environments")
     settings.BUILDS_PACKAGES = True
-    runs.prove_walls()
+    runs.probe_sandbox()
     return made
 
 
@@ -80,7 +80,7 @@ def send(contest, program=PROGRAM):
 
 
 def stored():
-    return sorted(path for path in folders.parent().iterdir() if path.is_dir())
+    return sorted(path for path in environment_folders.root().iterdir() if path.is_dir())
 
 
 def test_a_draft_prepares_until_its_packages_are_installed_and_programs_then_have_them(
@@ -213,8 +213,8 @@ def test_the_index_and_its_keys_stay_out_of_messages():
     )
     refused = "Collecting forest\nERROR: HTTP error 403 while getting https://example.edu/k3y/f.whl"
 
-    assert "forest could not be fetched, as the package index" in wheels.explained(output)
-    assert wheels.explained(refused) == (
+    assert "forest could not be fetched, as the package index" in wheels.explain_failure(output)
+    assert wheels.explain_failure(refused) == (
         "The installation stopped at forest. HTTP error 403 while getting …"
     )
 
@@ -232,7 +232,7 @@ def test_a_build_stops_before_it_fills_the_disk(index, monkeypatch):
 def test_a_lost_folder_is_built_again_with_the_same_versions_while_programs_wait(index):
     contest = launched()
     Heartbeat.objects.create(role="runs", host="here", pid=1, seen_at=timezone.now())
-    shutil.rmtree(folders.parent())
+    shutil.rmtree(environment_folders.root())
     old = index.folder / "forest-1.0-py3-none-any.whl"
     old.unlink()
     index.add("forest", "2.0")
@@ -241,13 +241,15 @@ def test_a_lost_folder_is_built_again_with_the_same_versions_while_programs_wait
     running.launch(other.staff, now=timezone.now())
     sent, behind, builder = send(contest), send(other, COPIES), building.Builder()
 
-    runs.take_turns()
+    runs.run_waiting()
     handlers.run(sent.run.pk)
     build(builder)
 
     statuses = {job.submission: (job.status, job.deaths) for job in programs_sent()}
     assert statuses == {sent: (Status.QUEUED, 0), behind: (Status.DONE, 0)}
-    assert "no wheel of forest==1.0" in programs.stalled(contest.competition, now=timezone.now())
+    assert "no wheel of forest==1.0" in availability.stalled(
+        contest.competition, now=timezone.now()
+    )
 
     index.add("forest", "1.0")
     build(builder)
@@ -257,7 +259,7 @@ def test_a_lost_folder_is_built_again_with_the_same_versions_while_programs_wait
         work()
     assert contest.entry(sent).status == "scored"
     assert history.output(sent.pk).startswith("forest 1.0")
-    assert programs.packages_failure(contest.competition) == ""
+    assert availability.packages_failure(contest.competition) == ""
 
 
 def programs_sent():
@@ -275,7 +277,7 @@ def test_a_folder_that_is_deleted_during_the_hidden_run_costs_no_attempt(index, 
         return real(python, *arguments, **options)
 
     monkeypatch.setattr(sandbox, "run", run)
-    runs.take_turns()
+    runs.run_waiting()
     assert (len(calls), programs_sent().get().status) == (2, Status.QUEUED)
 
     build()
@@ -300,28 +302,28 @@ def test_a_change_of_list_stops_the_build_and_a_killed_one_leaves_nothing_finish
         patch.setattr(wheels.Build, "fetch", overtaken)
         build()
     assert (shown(contest)["state"], stored()) == ("preparing", [])
-    (folders.parent() / "scratch-killed" / "environment").mkdir(parents=True)
+    (environment_folders.root() / "scratch-killed" / "environment").mkdir(parents=True)
 
     build()
 
     assert shown(contest, "packages/")["versions"] == {"base": "1.0", "shrub": "1.0"}
-    assert stored() == [folders.place({"base": "1.0", "shrub": "1.0"})]
+    assert stored() == [environment_folders.path_for({"base": "1.0", "shrub": "1.0"})]
 
 
 def test_the_first_machine_to_finish_settles_the_versions(index, monkeypatch):
     index.add("forest", "2.0")
-    contest, keep = draft(), folders.keep
+    contest, keep = draft(), environment_folders.move_into_place
     theirs = {"base": "1.0", "forest": "1.0"}
 
     def second(*arguments):
         keep(*arguments)
         Environment.objects.update(versions=theirs)
 
-    monkeypatch.setattr(folders, "keep", second)
+    monkeypatch.setattr(environment_folders, "move_into_place", second)
     build()
 
     assert shown(contest, "packages/")["versions"] == theirs
-    assert not folders.has(theirs)
+    assert not environment_folders.is_installed(theirs)
 
 
 def test_a_list_is_built_once_and_removed_when_nothing_uses_it(index, monkeypatch):
@@ -348,8 +350,8 @@ def test_a_list_is_built_once_and_removed_when_nothing_uses_it(index, monkeypatc
         build()
         assert stored() == []
         send(contest)
-        assert list(environments.wanted(now=timezone.now())) == [
-            programs.environment(contest.competition)
+        assert list(environments.to_keep_installed(now=timezone.now())) == [
+            availability.environment(contest.competition)
         ]
 
 
@@ -373,7 +375,7 @@ def test_a_stored_competition_keeps_the_servers_python_and_its_copy_gets_the_def
     assert contest.entry(sent).status == "scored"
     assert "Django" in shown(contest, "packages/")["versions"]
     assert copy.competition.packages == package_list.DEFAULT
-    assert programs.environment(copy.competition).versions == {}
+    assert availability.environment(copy.competition).versions == {}
 
 
 def test_the_operators_python_overrides_the_list_and_the_pages_say_so(walls):

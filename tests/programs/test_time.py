@@ -107,12 +107,12 @@ def test_a_starved_hidden_run_hides_its_time_and_is_repeated_for_free(walls, mon
 
     with monkeypatch.context() as busy:
         busy.setattr(sandbox, "run", starved_when_hidden)
-        busy.setattr(runs, "seeming_seconds", lambda spent, limit: hidden_times.append(1) or spent)
-        runs.take_turns()
+        busy.setattr(runs, "padded_seconds", lambda spent, limit: hidden_times.append(1) or spent)
+        runs.run_waiting()
     sent.run.refresh_from_db()
     assert (contest.entry(sent).status, sent.run.deaths, hidden_times) == ("queued", 1, [1])
 
-    runs.take_turns()
+    runs.run_waiting()
     work()
     assert (contest.entry(sent).status, used(contest, "ann")) == ("scored", 1)
 
@@ -134,10 +134,10 @@ def test_a_hidden_run_that_the_machines_lack_of_memory_ends_is_repeated_for_free
     monkeypatch.setattr(usage, "KERNEL_COUNTS", counts, raising=False)
     with monkeypatch.context() as short:
         short.setattr(sandbox, "_watch", while_the_kernel_kills)
-        runs.take_turns()
+        runs.run_waiting()
     assert contest.entry(sent).status == "queued"
 
-    runs.take_turns()  # With memory to spare, the same end is the program's own.
+    runs.run_waiting()  # With memory to spare, the same end is the program's own.
     work()
     assert (contest.entry(sent).crashed, used(contest, "ann")) == (True, 1)
 
@@ -153,7 +153,7 @@ def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(walls, monke
     with monkeypatch.context() as busy:
         busy.setattr(sandbox, "run", starved)
         for _ in range(leases.MAX_DEATHS):
-            runs.take_turns()
+            runs.run_waiting()
     work()
     repairs.rescore(contest.staff, metric="f1", params=Params(), labels=None, reason="Rare class")
     work()

@@ -14,7 +14,7 @@ from textwrap import dedent
 import psutil
 import pytest
 
-from competition.programs.jobs import probe, sandbox, syscalls, walls
+from competition.programs.jobs import isolation, probe, sandbox, syscalls
 from competition.programs.jobs.sandbox import MEGABYTE, Failure
 from tests.live import wait_for
 
@@ -33,7 +33,7 @@ def run(folder, source, *, name="program.py", python=sys.executable, slug="conte
     (inputs / "test.csv").write_text("id\n1\n")
     (inputs / "test.csv").chmod(0o666)
     return sandbox.run(
-        walls.interpreter(python),
+        isolation.interpreter(python),
         program,
         inputs=inputs,
         result=folder / "result",
@@ -157,14 +157,14 @@ def test_the_probe_names_what_is_wrong(monkeypatch):
     assert probe.problem(sys.executable, secret=[]) == ""
     assert "Move it" in probe.problem(sys.executable, secret=[Path(sys.prefix, "lib/data")])
     assert "SHAKEUP_RUNNER_PYTHON" in probe.problem("/no/python", secret=[])
-    whole = walls.command
+    whole = isolation.command
 
     def with_network(*arguments, **options):
         words = whole(*arguments, **options)
         words.insert(words.index("--unshare-all") + 1, "--share-net")
         return words
 
-    monkeypatch.setattr(walls, "command", with_network)
+    monkeypatch.setattr(isolation, "command", with_network)
     assert "could reach the network" in probe.problem(sys.executable, secret=[])
     monkeypatch.setenv("PATH", "")
     assert "apt install bubblewrap" in probe.problem(sys.executable, secret=[])
@@ -175,7 +175,8 @@ def test_the_walls_hold_for_a_server_that_is_not_root():
     if not Path(python).exists():
         pytest.skip("needs a Python that every user can read")
     own = {
-        name: walls.LAUNCHER.with_name(name).read_text() for name in ("launcher.py", walls.CELLS)
+        name: isolation.LAUNCHER.with_name(name).read_text()
+        for name in ("launcher.py", isolation.CELLS)
     }
 
     def as_ordinary_user():
@@ -185,10 +186,10 @@ def test_the_walls_hold_for_a_server_that_is_not_root():
         tempfile.tempdir = "/tmp"
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            walls.LAUNCHER = folder / "launcher.py"  # The checkout may be root's alone.
+            isolation.LAUNCHER = folder / "launcher.py"  # The checkout may be root's alone.
             for name, text in own.items():
                 (folder / name).write_text(text)
-            assert probe._breaches(walls.interpreter(python)) == ""
+            assert probe._breaches(isolation.interpreter(python)) == ""
             greedy = FORKS.format(count=4, each=40 * MEGABYTE)
             assert run(folder, greedy, python=python).failure == Failure.MEMORY
 

@@ -150,7 +150,7 @@ def _regrouped(course, numbers, clock, asked):
 
 
 def programs():
-    assert runs.prove_walls() == ""
+    assert runs.probe_sandbox() == ""
     contest = Contest("programs", takes="code", closes_at=NEVER)
     contest.join("student1", "student2")
     crashes = PROGRAM + "assert len(test) < 50\n"

@@ -78,17 +78,19 @@ def images(lesson: Lesson, facts: Facts) -> Iterator[tuple[str, bytes]]:
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = Figure(figsize=canvas.inches, layout="constrained")
             CHARTS[lesson.name](figure.add_subplot(), facts, canvas)
-            drawn = [(lesson.name + ending, _saved(figure, ending[-3:])) for ending in endings]
+            drawn = [
+                (lesson.name + ending, _image_bytes(figure, ending[-3:])) for ending in endings
+            ]
         yield from drawn
 
 
-def _saved(figure: Figure, kind: str) -> bytes:
+def _image_bytes(figure: Figure, kind: str) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format=kind, dpi=160)
     return file.getvalue()
 
 
-def _span(values: Sequence[float], *, wild: float = 30) -> tuple[float, float]:
+def _axis_limits(values: Sequence[float], *, wild: float = 30) -> tuple[float, float]:
     """Limits for an axis, without values so many times the usual spread away from the others."""
     low, high = np.quantile(values, 0.1, method="higher"), np.quantile(values, 0.9, method="lower")
     reach = wild * (high - low) if high > low and len(values) > 5 else np.inf
@@ -107,7 +109,7 @@ def _legend(axes: Axes) -> None:
     axes.figure.legend(loc="outside upper center", ncols=2, columnspacing=1, handletextpad=0.4)
 
 
-def _dots(count: int, canvas: Canvas) -> dict[str, Any]:
+def _dot_style(count: int, canvas: Canvas) -> dict[str, Any]:
     return {
         "s": canvas.font_size**2 * float(np.clip(4 / count**0.5, 0.06, 0.6)),
         "alpha": 0.85 if count < 500 else 0.4,
@@ -116,22 +118,22 @@ def _dots(count: int, canvas: Canvas) -> dict[str, Any]:
     }
 
 
-def _better(facts: Facts) -> str:
+def _direction_text(facts: Facts) -> str:
     return f"{'higher' if facts.higher_is_better else 'lower'} is better"
 
 
 def _shake_up(axes: Axes, facts: Facts, canvas: Canvas) -> None:
-    named = _notable(facts.teams)
+    named = _teams_to_name(facts.teams)
     last = max(len(facts.teams), *(team.public_rank for team in facts.teams))
     line = max(last / MOST_NAMED, (last - 1) / (MOST_NAMED - 1))
     ends: dict[int, list[float]] = {team.id: [] for team in named}
     for side, colour in enumerate((PUBLIC, PRIVATE)):
         order = sorted(((t.public_rank, t.private_rank)[side], t.name, t.id) for t in named)
-        heights = _spaced([rank for rank, _, _ in order], step=line, last=last)
+        heights = _label_heights([rank for rank, _, _ in order], step=line, last=last)
         axes.scatter([side] * len(order), heights, color=colour, zorder=4, clip_on=False)
         for (rank, name, team_id), height in zip(order, heights, strict=True):
             ends[team_id].append(height)
-            words = (str(ordinal(rank)), _kept_apart(canvas.name(name)))
+            words = (str(ordinal(rank)), _with_direction_marks(canvas.name(name)))
             label = " · ".join(words if side else reversed(words))
             _label(axes, label, (side, height), left=not side)
     for team in facts.teams:
@@ -151,7 +153,7 @@ def _shake_up(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     private.set(color=PRIVATE, fontweight="bold", horizontalalignment="left")
 
 
-def _kept_apart(name: str) -> str:
+def _with_direction_marks(name: str) -> str:
     """Keep a name that is written from the right from taking its rank's digits with it."""
     from_right = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
     return f"\N{LEFT-TO-RIGHT MARK}{name}\N{LEFT-TO-RIGHT MARK}" if from_right else name
@@ -169,7 +171,7 @@ def _label(axes: Axes, text: str, at: tuple[float, float], *, left: bool, lift: 
     )
 
 
-def _notable(teams: list[Finisher]) -> list[Finisher]:
+def _teams_to_name(teams: list[Finisher]) -> list[Finisher]:
     """All of a small class. Of a large one, the top of each board and the largest moves."""
     if len(teams) <= MOST_NAMED:
         return teams
@@ -178,7 +180,7 @@ def _notable(teams: list[Finisher]) -> list[Finisher]:
     return list(dict.fromkeys([*teams[:3], *by_public[:3], *by_move[:2], *by_move[-2:]]))
 
 
-def _spaced(ranks: Sequence[int], *, step: float, last: int) -> list[float]:
+def _label_heights(ranks: Sequence[int], *, step: float, last: int) -> list[float]:
     """A height for each label, near its rank but clear of its neighbours."""
     heights: list[float] = []
     for place, rank in enumerate(ranks):
@@ -189,14 +191,14 @@ def _spaced(ranks: Sequence[int], *, step: float, last: int) -> list[float]:
 
 def _scores(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     points = [(sent.public, sent.private) for sent in facts.submissions]
-    span = _span([score for point in points for score in point], wild=5)
+    span = _axis_limits([score for point in points for score in point], wild=5)
     axes.plot(span, span, color=MUTED, linestyle="--", linewidth=1)
     for final, colour, label in ((False, "#8b93a7", "Other submissions"), (True, INK, "Finals")):
         if group := [(s.public, s.private) for s in facts.submissions if s.final == final]:
             x, y = np.transpose(group)
-            axes.scatter(x, y, color=colour, label=label, **_dots(len(group), canvas))
+            axes.scatter(x, y, color=colour, label=label, **_dot_style(len(group), canvas))
     axes.set(xlim=span, ylim=span)
-    axes.set_xlabel(f"Public score ({_better(facts)})", color=PUBLIC)
+    axes.set_xlabel(f"Public score ({_direction_text(facts)})", color=PUBLIC)
     axes.set_ylabel("Private score", color=PRIVATE)
     axes.locator_params(nbins=canvas.ticks)
     axes.grid()
@@ -220,10 +222,10 @@ def _timeline(axes: Axes, facts: Facts, canvas: Canvas) -> None:
         axes.step(
             times, [*values, values[-1]], where="post", c=colour, lw=2.5, label=label, **marks
         )
-    span = _span([score for point in points for score in point])
+    span = _axis_limits([score for point in points for score in point])
     margin = max(0.02 * (times[-1] - times[0]), 1 / (24 * 60))
     axes.set(xlim=(times[0] - margin, times[-1] + margin), ylim=span)
-    axes.set(xlabel=f"Time ({zone})", ylabel=f"Score ({_better(facts)})")
+    axes.set(xlabel=f"Time ({zone})", ylabel=f"Score ({_direction_text(facts)})")
     locator = dates.AutoDateLocator(zone, minticks=2, maxticks=canvas.ticks + 2)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
@@ -235,10 +237,10 @@ def _timeline(axes: Axes, facts: Facts, canvas: Canvas) -> None:
 def _effort(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     entries = [team.entries for team in facts.teams]
     gaps = [facts.gap(team.best_public) for team in facts.teams]
-    span = _span(gaps)
+    span = _axis_limits(gaps)
     span = min(span[0], -0.1 * abs(span[1])), max(span[1], 0.1 * abs(span[0]))
     axes.axhline(0, color=MUTED, linestyle="--", linewidth=1)
-    axes.scatter(entries, gaps, color=INK, **_dots(len(gaps), canvas))
+    axes.scatter(entries, gaps, color=INK, **_dot_style(len(gaps), canvas))
     shown = [point for point in zip(gaps, entries, facts.teams, strict=True) if point[0] <= span[1]]
     gap, count, team = max(shown, key=lambda point: point[:2])
     _label(axes, canvas.name(team.name), (count, gap), left=count > max(entries) / 2, lift=9)
@@ -276,7 +278,9 @@ def _chance(axes: Axes, facts: Facts, canvas: Canvas) -> None:
     axes.tick_params(axis="y", length=0)
     axes.axvline(0, color=MUTED, linestyle="--", linewidth=1)
     gaps = [mean, *(team.own_gap for team in teams)]
-    span = _span([end for gap in gaps for end in (gap.observed, gap.chance_low, gap.chance_high)])
+    span = _axis_limits(
+        [end for gap in gaps for end in (gap.observed, gap.chance_low, gap.chance_high)]
+    )
     axes.set(xlim=span, ylim=(len(teams) - top, 2 * top) if teams else (0, 2 * top))
     axes.set_xlabel("Gap (above 0: flattered)")
     axes.locator_params(axis="x", nbins=canvas.ticks)

@@ -14,7 +14,7 @@ from competition.core.reads import boards, losses
 from competition.core.rules import finals
 from competition.debrief.rules import lessons
 from competition.debrief.rules.contents import Chart, Contents
-from competition.debrief.rules.facts import Facts, Finisher, Sent
+from competition.debrief.rules.facts import Facts, Finisher, ScoredSubmission
 from competition.infra import dispatch, files, sheets
 from competition.models import Competition, Debrief, Job, Result, Reveal, Submission
 from scoring.gap import Gaps, chance_gaps, pooled
@@ -66,7 +66,7 @@ class Edition:
             vault.private_part(self.revision),
         )
 
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """False in the middle of a repair, which ends by starting another debrief."""
         entries = [entry for team in self.candidates.values() for entry in team]
         same_teams = self.candidates.keys() == {result.team_id for result in self.results}
@@ -132,7 +132,7 @@ class Edition:
         zone, split = self.competition.zone, self.competition.split
         counting = {final.submission_id for final in self.finals}
         sent = {
-            entry.submission_id: Sent(
+            entry.submission_id: ScoredSubmission(
                 result.team.name,
                 entry.received_at.astimezone(zone),
                 *self.scores[entry.submission_id],
@@ -168,7 +168,7 @@ class Edition:
 
 def build(job: Job) -> None:
     edition = Edition(job.subject, leases.progress(job))
-    if _is_overtaken(job) or not edition.is_whole():
+    if _has_newer_job(job) or not edition.is_complete():
         leases.finish(job)
         return
     # A job and each attempt at it have a folder of their own, so a stale one overwrites nothing.
@@ -196,7 +196,7 @@ def _charts(facts: Facts, folder: str, report: Callable[[float], None]) -> Itera
         yield Chart(lesson.name, lesson.title, lesson.sentence, lesson.reading)
 
 
-def _is_overtaken(job: Job) -> bool:
+def _has_newer_job(job: Job) -> bool:
     return job.subject.jobs.filter(kind=Job.Kind.DEBRIEF, pk__gt=job.pk).exists()
 
 
@@ -204,7 +204,7 @@ def _is_overtaken(job: Job) -> bool:
 def _commit(job: Job, edition: Edition, intervals: list[TeamInterval], contents: Contents) -> None:
     edition.competition = locks.competition(job.subject.pk)
     leases.finish(job)
-    if _is_overtaken(job) or not edition.is_current():
+    if _has_newer_job(job) or not edition.is_current():
         dispatch.purge(contents.folder)
         return
     results = {result.team_id: result for result in edition.results}

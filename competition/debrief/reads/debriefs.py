@@ -71,7 +71,7 @@ def _contents(competition: Competition) -> Contents | None:
     return Contents.from_json(debrief.data) if debrief else None
 
 
-def _finished(competition: Competition) -> Contents:
+def _require_contents(competition: Competition) -> Contents:
     if contents := _contents(competition):
         return contents
     raise Conflict("The debrief is not ready yet.")
@@ -99,7 +99,7 @@ def overview(seat: Seat) -> Overview:
 
 def path_of(seat: Seat, name: str) -> str:
     """Where the store keeps a chart's picture or data."""
-    contents = _finished(seat.competition)
+    contents = _require_contents(seat.competition)
     if name not in {chart.name + ending for chart in contents.charts for ending in ENDINGS}:
         raise NotFound("The debrief has no such file.")
     return f"{contents.folder}/{name}"
@@ -108,7 +108,7 @@ def path_of(seat: Seat, name: str) -> str:
 def similar(seat: Seat) -> list[Likeness]:
     """Pairs, the most unusual first, then files that many teams sent."""
     seat.require(Role.ASSISTANT)
-    found = _finished(seat.competition).similar
+    found = _require_contents(seat.competition).similar
     groups = [
         ([pair.first, pair.second], "identical" if pair.identical else "close", pair.text)
         for pair in found.pairs

@@ -9,7 +9,7 @@ from competition.core.reads.boards import Board, Part, Row
 from competition.core.reads.history import Entry
 from competition.core.rules import finals, schedule
 from competition.debrief.reads import debriefs
-from competition.debrief.rules.lessons import about
+from competition.debrief.rules.lessons import format_difference
 from competition.models import Result, Team
 from scoring.metrics.ranking import format_score, round_score
 
@@ -53,7 +53,9 @@ def look_back(seat: Seat, team_id: int) -> Hindsight:
     cost, sentence = None, ""
     if choices:
         cost = round_score(abs(choices[0].private_score - choices[-1].private_score))
-        sentence = _price(choices, cost) if cost else _no_price(board, choices[0], entries)
+        sentence = (
+            _cost_sentence(choices, cost) if cost else _no_cost_sentence(board, choices[0], entries)
+        )
     return Hindsight(team.pk, team.name, row, entries, waiting, changed, choices, cost, sentence)
 
 
@@ -87,7 +89,7 @@ def _choices(
     return [choice(rule, picked) for rule, picked in rules.items() if picked]
 
 
-def _no_price(board: Board, own: Choice, entries: list[Entry]) -> str:
+def _no_cost_sentence(board: Board, own: Choice, entries: list[Entry]) -> str:
     keys = {e.id: board.key(e.private_score) for e in entries if e.private_score is not None}
     best = min(keys, key=keys.__getitem__)
     others = "submission" if len(keys) == len(entries) else "readable submission"
@@ -101,7 +103,7 @@ def _no_price(board: Board, own: Choice, entries: list[Entry]) -> str:
     )
 
 
-def _price(choices: list[Choice], cost: float) -> str:
+def _cost_sentence(choices: list[Choice], cost: float) -> str:
     own, best = choices[0], choices[-1]
     places = (
         f"would have ranked {best.rank} instead of {own.rank}"
@@ -109,6 +111,6 @@ def _price(choices: list[Choice], cost: float) -> str:
         else "would have had the same rank"
     )
     return (
-        f"The choice of finals cost {about(cost)}. Submission {best.submission_id} scored "
-        f"{format_score(best.private_score)} on the private rows, and {places}."
+        f"The choice of finals cost {format_difference(cost)}. Submission {best.submission_id} "
+        f"scored {format_score(best.private_score)} on the private rows, and {places}."
     )

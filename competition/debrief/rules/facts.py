@@ -10,7 +10,7 @@ from scoring.gap import Gaps
 
 
 @dataclass(frozen=True)
-class Sent:
+class ScoredSubmission:
     team: str
     received_at: datetime  # in the competition's zone
     public: float  # its own score, also where the Ladder withheld it
@@ -26,7 +26,7 @@ class Finisher:
     public_rank: int
     private_rank: int
     entries: int
-    best_public: Sent
+    best_public: ScoredSubmission
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Facts:
     higher_is_better: bool
     closes_at: datetime
     teams: list[Finisher]  # in the order of the private board; at least one
-    submissions: list[Sent]  # in order of receipt
+    submissions: list[ScoredSubmission]  # in order of receipt
     chance: Gaps
     # Rows were dealt to the two parts one by one, not by time, by group or by the organizer.
     dealt_at_random: bool
@@ -47,11 +47,11 @@ class Facts:
         difference = float(Decimal(str(score)) - Decimal(str(over)))
         return (difference if self.higher_is_better else -difference) + 0.0
 
-    def gap(self, sent: Sent) -> float:
+    def gap(self, sent: ScoredSubmission) -> float:
         """Positive where the public score flattered."""
         return self.lead(sent.public, sent.private)
 
-    def without_dust(self, gap: float) -> float:
+    def zero_if_negligible(self, gap: float) -> float:
         """Zero for a gap that is only the rounding error of a sum of scores."""
         return gap if abs(gap) > 1e-9 * self._usual_score else 0.0
 
@@ -60,9 +60,9 @@ class Facts:
         return median(abs(team.best_public.public) for team in self.teams)
 
     @cached_property
-    def records(self) -> list[Sent]:
+    def records(self) -> list[ScoredSubmission]:
         """Each submission that took the lead on the public board."""
-        records: list[Sent] = []
+        records: list[ScoredSubmission] = []
         for sent in self.submissions:
             if not sent.withheld and (
                 not records or self.lead(sent.public, records[-1].public) > 0

@@ -28,16 +28,22 @@ def lessons(facts: Facts) -> list[Lesson]:
     return [tell(facts) for tell in (shake_up, scores, timeline, effort, chance)]
 
 
-def about(value: float) -> str:
+def format_difference(value: float) -> str:
     """A difference of scores, to three digits."""
     return format_score(float(f"{value:.3g}"))
 
 
-def signed(value: float) -> str:
-    return about(value).replace("-", "−", 1) if value < 0 else f"+{about(value)}" if value else "0"
+def format_signed(value: float) -> str:
+    return (
+        format_difference(value).replace("-", "−", 1)
+        if value < 0
+        else f"+{format_difference(value)}"
+        if value
+        else "0"
+    )
 
 
-def _named(teams: Sequence[Finisher]) -> str:
+def _team_names(teams: Sequence[Finisher]) -> str:
     names = [f"“{team.name}”" for team in teams]
     if len(names) > MOST_NAMES:
         names[MOST_NAMES - 1 :] = [counted(len(names) - MOST_NAMES + 1, "other team")]
@@ -48,7 +54,7 @@ def shake_up(facts: Facts) -> Lesson:
     return Lesson(
         "shake-up",
         "The shake-up",
-        _moves(facts.teams),
+        _shake_up_sentence(facts.teams),
         "Each line is a team, from its public rank to its private rank. Of the named teams, "
         "green ones rose and red ones fell.",
         ("team", "public_rank", "private_rank", "places_gained"),
@@ -59,23 +65,23 @@ def shake_up(facts: Facts) -> Lesson:
     )
 
 
-def _moves(teams: Sequence[Finisher]) -> str:
+def _shake_up_sentence(teams: Sequence[Finisher]) -> str:
     moved = sum(team.public_rank != team.private_rank for team in teams)
     if len(teams) == 1 and not moved:
-        return f"{_named(teams)} was the only team, so there was no rank to gain or lose."
+        return f"{_team_names(teams)} was the only team, so there was no rank to gain or lose."
     if not moved:
         return "No team changed rank: the private rows gave the same order as the public ones."
     text = f"{moved:,} of {counted(len(teams), 'team')} changed rank."
     # A leader is missing where the files of its finals are lost.
     if leaders := [team for team in teams if team.public_rank == 1]:
         place = _ranks([team.private_rank for team in leaders])
-        text += f" {_named(leaders)} led the public board and finished at {place}."
+        text += f" {_team_names(leaders)} led the public board and finished at {place}."
     winners = [team for team in teams if team.private_rank == 1]
     if risers := [team for team in winners if team.public_rank > 1]:
         risers.sort(key=lambda team: team.public_rank)
         start = _ranks([team.public_rank for team in risers])
         end = "a tie for first" if len(winners) > 1 else "the top"
-        text += f" {_named(risers)} rose from {start} to {end}."
+        text += f" {_team_names(risers)} rose from {start} to {end}."
     return text
 
 
@@ -99,7 +105,7 @@ def scores(facts: Facts) -> Lesson:
         sentence = (
             f"Of {len(gaps):,} submissions, {better:,} scored better on the public rows and "
             f"{worse:,} on the private rows. The two scores of a submission typically differ by "
-            f"{about(median(map(abs, gaps)))}."
+            f"{format_difference(median(map(abs, gaps)))}."
         )
     side = "below" if facts.higher_is_better else "above"
     return Lesson(
@@ -120,7 +126,7 @@ def timeline(facts: Facts) -> Lesson:
     return Lesson(
         "timeline",
         "The best public score over time",
-        _progress(facts),
+        _timeline_sentence(facts),
         "Blue is the best score on the public board so far, leaving out entries that could not "
         "rank in the end. Amber is the private score of the same submission, which nobody could "
         "see.",
@@ -132,7 +138,7 @@ def timeline(facts: Facts) -> Lesson:
     )
 
 
-def _progress(facts: Facts) -> str:
+def _timeline_sentence(facts: Facts) -> str:
     first, last = facts.records[0], facts.records[-1]
     if first is last:
         return (
@@ -141,17 +147,17 @@ def _progress(facts: Facts) -> str:
             f"Its private score is {format_score(first.private)}."
         )
     real = facts.lead(last.private, first.private)
-    change = f"{'improved' if real > 0 else 'got worse'} by {about(abs(real))}"
+    change = f"{'improved' if real > 0 else 'got worse'} by {format_difference(abs(real))}"
     text = (
         f"From the first submission to the last record, the best public score improved by "
-        f"{about(facts.lead(last.public, first.public))}, and the private score of the same "
-        f"submissions {change if real else 'did not change'}."
+        f"{format_difference(facts.lead(last.public, first.public))}, and the private score of "
+        f"the same submissions {change if real else 'did not change'}."
     )
     peak = max(reversed(facts.records), key=lambda sent: facts.lead(sent.private, last.private))
     if peak is not last and peak is not first:
         text += (
             f" The private score was at its best on {peak.received_at.day} {peak.received_at:%b}, "
-            f"and ended {about(facts.lead(peak.private, last.private))} worse."
+            f"and ended {format_difference(facts.lead(peak.private, last.private))} worse."
         )
     return text
 
@@ -160,7 +166,7 @@ def effort(facts: Facts) -> Lesson:
     return Lesson(
         "effort",
         "The gap against the number of submissions",
-        _busy_and_quiet(facts),
+        _effort_sentence(facts),
         "Each dot is a team. Its gap is by how much its best public score was better than the "
         "same submission’s private score: above zero, the public board flattered it.",
         ("team", "submissions", "public_score", "private_score", "gap"),
@@ -172,14 +178,16 @@ def effort(facts: Facts) -> Lesson:
     )
 
 
-def _busy_and_quiet(facts: Facts) -> str:
+def _effort_sentence(facts: Facts) -> str:
     def gap(teams: Sequence[Finisher]) -> str:
-        return signed(median(facts.gap(team.best_public) for team in teams))
+        return format_signed(median(facts.gap(team.best_public) for team in teams))
 
     teams = sorted(facts.teams, key=lambda team: team.entries)
     most = teams[-1].entries
     if len(teams) == 1:
-        return f"{_named(teams)} had a gap of {gap(teams)} after {counted(most, 'submission')}."
+        return (
+            f"{_team_names(teams)} had a gap of {gap(teams)} after {counted(most, 'submission')}."
+        )
     if teams[0].entries == most:
         return (
             f"Every team made {counted(most, 'submission')}, so their number explains nothing "
@@ -193,13 +201,13 @@ def _busy_and_quiet(facts: Facts) -> str:
         f"and the others of {gap(teams[: -len(busy)])}."
     )
     if len(busy) > 1 and teams[-2].entries < most:
-        text += f" The busiest, {_named(teams[-1:])}, made {most:,} and had {gap(teams[-1:])}."
+        text += f" The busiest, {_team_names(teams[-1:])}, made {most:,} and had {gap(teams[-1:])}."
     return text
 
 
 def chance(facts: Facts) -> Lesson:
     def cells(gap: Gap) -> list[float]:
-        return [round_score(value) for value in _beside_chance(facts, gap)]
+        return [round_score(value) for value in _gap_and_chance_range(facts, gap)]
 
     names = {team.id: team.name for team in facts.teams}
     rows: list[Sequence[str | float]] = [
@@ -221,38 +229,45 @@ def chance(facts: Facts) -> Lesson:
         )
     columns = ("gap", "chance_low", "chance_high", "own_gap", "own_chance_low", "own_chance_high")
     title = "How much of the gap is chance?"
-    return Lesson("chance", title, _luck(facts), reading, ("kind", "team", *columns), rows)
+    return Lesson(
+        "chance", title, _chance_sentence(facts), reading, ("kind", "team", *columns), rows
+    )
 
 
-def _beside_chance(facts: Facts, gap: Gap) -> list[float]:
-    return [facts.without_dust(value) for value in (gap.observed, gap.chance_low, gap.chance_high)]
+def _gap_and_chance_range(facts: Facts, gap: Gap) -> list[float]:
+    return [
+        facts.zero_if_negligible(value) for value in (gap.observed, gap.chance_low, gap.chance_high)
+    ]
 
 
-def _luck(facts: Facts) -> str:
+def _chance_sentence(facts: Facts) -> str:
     mean, share, teams = facts.chance.mean, facts.chance.chance_share, facts.chance.teams
     if mean is None or share is None:
         cause = "too few readable files or test rows" if facts.lost_files else "too few test rows"
         return f"There are {cause} to say how large a gap chance gives."
     missing = len(facts.teams) - len(teams)
     note = f"A lost file leaves out {counted(missing, 'team')}. " if missing else ""
-    if not any(facts.without_dust(abs(t.gap.observed) + t.gap.chance_size) for t in teams):
+    if not any(facts.zero_if_negligible(abs(t.gap.observed) + t.gap.chance_size) for t in teams):
         return f"{note}The scores are the same however the test rows are dealt, so there is no gap."
-    observed, low, high = _beside_chance(facts, mean)
+    observed, low, high = _gap_and_chance_range(facts, mean)
     verdict = "above" if observed > high else "below" if observed < low else "within"
-    if signed(observed) in (signed(low), signed(high)):
+    if format_signed(observed) in (format_signed(low), format_signed(high)):
         verdict = "at the edge of"
     text = (
         f"{note}{'The class’s mean gap' if len(teams) > 1 else 'The team’s gap'} is "
-        f"{signed(observed)}, {verdict} what chance alone gives ({signed(low)} to {signed(high)})."
+        f"{format_signed(observed)}, {verdict} what chance alone gives "
+        f"({format_signed(low)} to {format_signed(high)})."
     )
     if len(teams) == 1:
         return text
     size = f"about {share:.0%} of the size of" if share < 1 else "at least as large as"
     text += f" Luck alone would give teams gaps {size} those that they had."
-    return f"{text} {_flattered(sum(team.own_gap.flattered for team in teams), len(teams))}"
+    return (
+        f"{text} {_flattered_sentence(sum(team.own_gap.flattered for team in teams), len(teams))}"
+    )
 
 
-def _flattered(count: int, teams: int) -> str:
+def _flattered_sentence(count: int, teams: int) -> str:
     if not count:
         return "No team stands out from the class as flattered."
     most = _most_by_chance(teams)

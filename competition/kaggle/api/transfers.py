@@ -35,7 +35,7 @@ def _sign(purpose: str, seat: Seat, **facts: object) -> str:
     return signing.dumps({**holder, **facts}, salt=f"shakeup.kaggle.{purpose}")
 
 
-def _open(purpose: str, ticket: str) -> tuple[Seat, dict[str, Any]]:
+def _verify(purpose: str, ticket: str) -> tuple[Seat, dict[str, Any]]:
     """The seat of the link's holder as it is now, so that a link outlives no right."""
     spent = Forbidden("This link is wrong or has expired. Run the command again.")
     try:
@@ -60,7 +60,7 @@ class Download(Rpc):
 @login_not_required
 @require_safe
 def file(request: HttpRequest, ticket: str, name: str) -> FileResponse:
-    seat, facts = _open("download", ticket)
+    seat, facts = _verify("download", ticket)
     found = downloads.find(seat, facts["name"], now=timezone.now())
     response = responses.download(found.path, name=found.name)
     # Older clients append to an outdated copy when they see this.
@@ -71,7 +71,7 @@ def file(request: HttpRequest, ticket: str, name: str) -> FileResponse:
 class StartUpload(Rpc):
     def post(self, request: Request) -> Response:
         seat, size = self.seat(), self.call["contentLength"]
-        key = actions.announce(seat, size=size, now=self.now)
+        key = actions.start_upload(seat, size=size, now=self.now)
         ticket = _sign("upload", seat, key=key, size=size, name=self.call["fileName"][-255:])
         link = links.absolute(request, "api:kaggle_upload", ticket)
         return Response({"token": ticket, "createUrl": link})
@@ -81,20 +81,20 @@ class StartUpload(Rpc):
 @csrf_exempt
 @require_http_methods(["PUT"])
 def upload(request: HttpRequest, ticket: str) -> HttpResponse:
-    seat, facts = _open("upload", ticket)
+    seat, facts = _verify("upload", ticket)
     with TemporaryFile() as content:
         shutil.copyfileobj(request, content)
         if content.tell() != facts["size"]:
             raise Refused("The file is not of the size that was announced.")
         content.seek(0)
-        actions.stage(seat, facts["key"], File(content, facts["name"]))
+        actions.store_upload(seat, facts["key"], File(content, facts["name"]))
     return HttpResponse(status=201)
 
 
 class Submit(Rpc):
     def post(self, request: Request) -> Response:
         seat = self.seat()
-        holder, facts = _open("upload", self.call["blobFileTokens"])
+        holder, facts = _verify("upload", self.call["blobFileTokens"])
         if holder.participant != seat.participant:
             raise Forbidden("That file was uploaded by somebody else, or for another competition.")
         if self.call["sandbox"]:

@@ -27,7 +27,7 @@ def _runner() -> Child:
     def watch() -> None:
         while not wanted.is_set():
             with suppress(Error):
-                if runs.prove_walls():
+                if runs.probe_sandbox():
                     return
                 while not Competition.objects.filter(takes=Takes.CODE).exists():
                     time.sleep(1)

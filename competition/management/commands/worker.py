@@ -27,7 +27,7 @@ class Command(BaseCommand):
         processes = settings.WORKERS + 1
         if queue == dispatch.RUNS:
             processes = settings.RUNNERS
-            if problem := runs.prove_walls():
+            if problem := runs.probe_sandbox():
                 raise CommandError(f"This machine cannot run programs. {problem}")
             connection.close()
         os.environ["CELERY_SKIP_CHECKS"] = "1"

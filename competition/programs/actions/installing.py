@@ -9,7 +9,7 @@ from competition.models import Competition, Environment, Phase, Role
 from competition.programs.rules import environments
 
 
-def follow_list(competition: Competition) -> None:
+def match_package_list(competition: Competition) -> None:
     """Give a locked draft the environment that its list asks for. A build of another one stops."""
     required = environments.requirements(competition)
     current = Environment.objects.filter(competition=competition).first()

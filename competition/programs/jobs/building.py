@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from competition.core.jobs import leases
 from competition.infra import dispatch
 from competition.models import Environment, Phase
-from competition.programs.jobs import folders, imports, sandbox, walls, wheels
+from competition.programs.jobs import environment_folders, import_check, isolation, sandbox, wheels
 from competition.programs.rules import environments
 
 logger = logging.getLogger(__name__)
@@ -56,21 +56,25 @@ class Builder:
 
     def take_turn(self, *, now: datetime) -> None:
         """Of the processes that share a data folder, one builds at a time."""
-        folders.parent().mkdir(parents=True, exist_ok=True)
-        with suppress(Timeout), FileLock(folders.parent() / "lock", blocking=False):
+        environment_folders.root().mkdir(parents=True, exist_ok=True)
+        with suppress(Timeout), FileLock(environment_folders.root() / "lock", blocking=False):
             self._catch_up(now=now)
 
     def _catch_up(self, *, now: datetime) -> None:
         """Remove what is not needed, and build one that is missing: one with programs first."""
-        wanted = list(environments.wanted(now=now).select_related("competition").order_by("pk"))
-        folders.remove_unused({folders.place(one.versions) for one in wanted}, now=now)
-        missing = [one for one in wanted if not folders.has(one.versions)]
+        wanted = list(
+            environments.to_keep_installed(now=now).select_related("competition").order_by("pk")
+        )
+        environment_folders.remove_unused(
+            {environment_folders.path_for(one.versions) for one in wanted}, now=now
+        )
+        missing = [one for one in wanted if not environment_folders.is_installed(one.versions)]
         for environment in wanted:
             # Another machine has failed to build it, but this one can run the programs.
             if environment.problems and environment not in missing:
-                _row(environment).update(problems=[])
+                _unchanged_row(environment).update(problems=[])
         if due := [one for one in missing if self._is_due(one, now=now)]:
-            awaited = folders.unprepared()
+            awaited = environment_folders.competitions_lacking_packages()
             self._attempt(min(due, key=lambda one: one.competition_id not in awaited))
 
     def _is_due(self, environment: Environment, *, now: datetime) -> bool:
@@ -87,16 +91,16 @@ class Builder:
             raise
         except Exception as error:
             self.retry_at[environment.pk] = timezone.now() + RETRY_PAUSE
-            _row(environment).update(problems=[_told(error)], step="")
+            _unchanged_row(environment).update(problems=[_message_for(error)], step="")
 
 
-def _row(environment: Environment) -> QuerySet[Environment]:
+def _unchanged_row(environment: Environment) -> QuerySet[Environment]:
     """The row, unless its versions have been written since it was read. That happens once."""
     return Environment.objects.filter(pk=environment.pk, versions=environment.versions)
 
 
-def _told(error: Exception) -> str:
-    if isinstance(error, wheels.Failed):
+def _message_for(error: Exception) -> str:
+    if isinstance(error, wheels.InstallFailed):
         return str(error)
     if isinstance(error, OSError) and error.errno in leases.DISK_FULL:
         return wheels.NO_ROOM
@@ -108,35 +112,40 @@ def _told(error: Exception) -> str:
 
 def _build(environment: Environment) -> None:
     def report(share: float, step: str) -> None:
-        still_wanted = environments.wanted(now=timezone.now()).filter(pk=environment.pk)
+        still_wanted = environments.to_keep_installed(now=timezone.now()).filter(pk=environment.pk)
         if not (
-            still_wanted.exists() and _row(environment).update(progress=share, step=step[:200])
+            still_wanted.exists()
+            and _unchanged_row(environment).update(progress=share, step=step[:200])
         ):
             raise Superseded
 
     versions = environment.versions or _installed_already(environment.requirements)
-    if not folders.has(versions):
-        with folders.scratch() as scratch:
+    if not environment_folders.is_installed(versions):
+        with environment_folders.scratch() as scratch:
             versions = _install(wheels.Build(scratch, report), environment)
-    _row(environment).update(versions=versions, problems=[], progress=1, step="")
-    if waiting := folders.next_run(now=timezone.now()):
+    _unchanged_row(environment).update(versions=versions, problems=[], progress=1, step="")
+    if waiting := environment_folders.next_run(now=timezone.now()):
         dispatch.send(waiting)
 
 
 def _installed_already(requirements: list[str]) -> dict[str, str]:
     """The versions that this machine has for the same list, if any."""
     same = Environment.objects.filter(requirements=requirements).order_by("-pk")
-    return next(filter(folders.has, same.values_list("versions", flat=True)), {})
+    return next(
+        filter(environment_folders.is_installed, same.values_list("versions", flat=True)), {}
+    )
 
 
 def _install(build: wheels.Build, environment: Environment) -> dict[str, str]:
     fixed = [f"{name}=={version}" for name, version in environment.versions.items()]
     fetched = build.fetch(fixed or environment.requirements, exactly=bool(fixed))
     versions = environment.versions or fetched
-    if not folders.has(versions):
+    if not environment_folders.is_installed(versions):
         made = build.install()
         build.report(wheels.COMPILED, "Trying each package in the sandbox")
         asked = environments.names(environment.requirements)
-        imports.require_working(walls.built(made, versions), asked, scratch=build.scratch)
-        folders.keep(made, versions)
+        import_check.require_working(
+            isolation.built_interpreter(made, versions), asked, scratch=build.scratch
+        )
+        environment_folders.move_into_place(made, versions)
     return versions

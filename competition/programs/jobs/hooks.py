@@ -6,7 +6,7 @@ from pathlib import Path
 from competition.core.jobs import copies, vault
 from competition.core.jobs.hooks import JobHooks
 from competition.models import RUN_JOBS, Competition, Job
-from competition.programs.jobs import inputs, ready, runs
+from competition.programs.jobs import inputs, ready_split, runs
 from scoring.splitting import Finding, Split
 
 
@@ -15,7 +15,7 @@ class ProgramJobs(JobHooks):
 
     def before_split(self, job: Job) -> None:
         if job.subject.split.ready:
-            ready.place_test_table(job)
+            ready_split.place_test_table(job)
 
     def after_split(
         self, competition: Competition, made: Split, *, out: Path, folder: str
@@ -23,7 +23,7 @@ class ProgramJobs(JobHooks):
         made.report.findings.extend(_findings_of_copy(competition))
         if not competition.takes_programs:
             return {}
-        return inputs.withhold(competition, made, out=out, folder=folder)
+        return inputs.withhold_test_rows(competition, made, out=out, folder=folder)
 
 
 def _findings_of_copy(competition: Competition) -> Iterator[Finding]:

@@ -12,8 +12,8 @@ from competition.core.jobs import vault
 from competition.core.rules import downloads
 from competition.infra import files
 from competition.models import Competition, DataFile, Revision
-from competition.programs.jobs import ready
-from competition.programs.rules.programs import TRIAL_ZIP
+from competition.programs.jobs import ready_split
+from competition.programs.rules.file_names import TRIAL_ZIP
 from scoring.splitting import Split
 from scoring.splitting.examples import FILE, ZIPS
 from scoring.tables import read_written, write_csv
@@ -27,7 +27,9 @@ TRAIN_ZIP, TEST_ZIP = ZIPS
 HIDDEN = (TEST, TEST_ZIP)
 
 
-def withhold(competition: Competition, made: Split, *, out: Path, folder: str) -> dict[str, str]:
+def withhold_test_rows(
+    competition: Competition, made: Split, *, out: Path, folder: str
+) -> dict[str, str]:
     """Turn a split's files in `out` into those that a competition for programs releases.
 
     Its report gets a finding where students may have the test rows all the same. Return the
@@ -36,10 +38,10 @@ def withhold(competition: Competition, made: Split, *, out: Path, folder: str) -
     if downloads.attached(competition).filter(name=TRIAL_ZIP).exists():
         raise InvalidFile(f"The split needs the name {TRIAL_ZIP}. Remove the attached file.")
     if competition.split.ready:
-        made.report.findings.extend(ready.findings(competition))
-        ready.write_tables(competition, made.task, out)
+        made.report.findings.extend(ready_split.findings(competition))
+        ready_split.write_tables(competition, made.task, out)
     trial = out / "trial"
-    _hold_out(made.task, out, trial)
+    _write_trial_tables(made.task, out, trial)
     with zipfile.ZipFile(out / TRIAL_ZIP, "w", zipfile.ZIP_DEFLATED, True, 1) as packed:
         for path in sorted(trial.iterdir()):
             packed.write(path, path.name, zipfile.ZIP_STORED if path.suffix == ".zip" else None)
@@ -53,7 +55,7 @@ def withhold(competition: Competition, made: Split, *, out: Path, folder: str) -
     return {downloads.SAMPLE: f"{trial.name}/{downloads.SAMPLE}", TRIAL_ZIP: TRIAL_ZIP}
 
 
-def _hold_out(task: Task, out: Path, trial: Path) -> None:
+def _write_trial_tables(task: Task, out: Path, trial: Path) -> None:
     """The last fold stands in for the test rows, since it was cut as they were."""
 
     def ids(table: pa.Table) -> pa.ChunkedArray:
@@ -73,14 +75,14 @@ def _hold_out(task: Task, out: Path, trial: Path) -> None:
         sample = sample.set_column(sample.column_names.index(name), name, test[name])
     trial.mkdir()
     if (out / TEST_ZIP).exists():
-        test = _with_own_zip(test, out / TRAIN_ZIP, trial / TEST_ZIP)
+        test = _write_trial_zip(test, out / TRAIN_ZIP, trial / TEST_ZIP)
     write_csv(train.filter(~held), trial / downloads.TRAIN)
     write_csv(folds.filter(~last), trial / FOLDS)
     write_csv(test, trial / TEST)
     write_csv(sample, trial / downloads.SAMPLE)
 
 
-def _with_own_zip(test: pa.Table, source: Path, target: Path) -> pa.Table:
+def _write_trial_zip(test: pa.Table, source: Path, target: Path) -> pa.Table:
     paths = test[FILE].to_pylist()
     renamed = {path: f"test/{path.partition('/')[2]}" for path in paths}
     with zipfile.ZipFile(source) as train, zipfile.ZipFile(target, "w") as packed:
@@ -109,7 +111,7 @@ def lay_out_trial(competition: Competition, folder: Path) -> None:
         path.chmod(0o755)
 
 
-def turn_to_hidden(revision: Revision, folder: Path) -> None:
+def switch_to_hidden_rows(revision: Revision, folder: Path) -> None:
     """Put all of train, and the real test rows, in the places of the trial's files."""
     for name in (downloads.TRAIN, FOLDS, downloads.SAMPLE):
         with files.local_path(files.store(), f"{revision.released_folder}/{name}") as stored:

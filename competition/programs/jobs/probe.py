@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from competition.programs.jobs import sandbox, syscalls, walls
+from competition.programs.jobs import isolation, sandbox, syscalls
 
 ELSEWHERE = "Run `shakeup-server worker runs` on a Linux machine: see docs/reference/programs.md."
 PROGRAM = """
@@ -42,7 +42,7 @@ def problem(python: str, *, secret: Sequence[Path]) -> str:
         if not shutil.which(tool):
             return f"{package} is missing. Install it (`apt install {package}`), then restart."
     try:
-        interpreter = walls.interpreter(python)
+        interpreter = isolation.interpreter(python)
     except (OSError, ValueError, subprocess.CalledProcessError):
         return "SHAKEUP_RUNNER_PYTHON names no working Python. Correct it, then restart."
     for folder in secret:
@@ -59,7 +59,7 @@ def problem(python: str, *, secret: Sequence[Path]) -> str:
         )
 
 
-def _lacks_ipython(interpreter: walls.Interpreter) -> str:
+def _lacks_ipython(interpreter: isolation.Interpreter) -> str:
     if "ipython" in map(str.lower, interpreter.packages):
         return ""
     return (
@@ -68,7 +68,7 @@ def _lacks_ipython(interpreter: walls.Interpreter) -> str:
     )
 
 
-def _breaches(interpreter: walls.Interpreter) -> str:
+def _breaches(interpreter: isolation.Interpreter) -> str:
     with TemporaryDirectory() as scratch, socket.create_server(("127.0.0.1", 0)) as listener:
         program, inputs, result = (Path(scratch, name) for name in ("probe.py", "input", "result"))
         inputs.mkdir()

@@ -23,9 +23,9 @@ from competition.core.rules.runs import unfinished
 from competition.infra import dispatch, files
 from competition.models import Cause, Competition, Heartbeat, Job, Status, payloads
 from competition.models.operations import Runner
-from competition.programs.jobs import folders, inputs, probe, sandbox, walls
+from competition.programs.jobs import environment_folders, inputs, isolation, probe, sandbox
 from competition.programs.jobs.sandbox import Failure
-from competition.programs.rules import programs
+from competition.programs.rules import availability
 from scoring import load_checker
 from scoring.tables.errors import InvalidFile
 
@@ -35,13 +35,13 @@ FIRST_STEP_SECONDS = 1.0
 TRIAL_STARVED = "The server is too busy or out of memory for this check. Try again later."
 
 
-def prove_walls() -> str:
+def probe_sandbox() -> str:
     """Probe this machine, and tell the web. Return why it runs no programs, or nothing."""
     now, host = timezone.now(), socket.gethostname()
     problem = probe.problem(settings.RUNNER_PYTHON, secret=[settings.DATA_DIR])
     report = Runner(host=host, problem=problem, probed_at=now)
     if not problem:
-        python = walls.interpreter(settings.RUNNER_PYTHON)
+        python = isolation.interpreter(settings.RUNNER_PYTHON)
         report.python, report.packages = python.version, python.packages
         report.builds = settings.BUILDS_PACKAGES
     alive = Heartbeat.objects.alive(now=now).filter(role=dispatch.RUNS).values("host")
@@ -51,10 +51,10 @@ def prove_walls() -> str:
     return problem
 
 
-def take_turns() -> None:
+def run_waiting() -> None:
     """Run programs until none waits. One that comes straight back is left to the sweeper."""
     last = None
-    while (job := folders.next_run(now=timezone.now())) and job != last:
+    while (job := environment_folders.next_run(now=timezone.now())) and job != last:
         leases.run(job, run)
         last = job
 
@@ -66,15 +66,15 @@ def run(job: Job) -> None:
     rivals = unfinished().filter(team=job.team_id, status=Status.RUNNING)
     asked = payloads.Program.model_validate(job.payload)
     if asked.again and vault.is_whole(asked.path):  # They have been copied back from a backup.
-        _predictions_are_back(job)
-    elif rivals.exclude(pk=job.pk) or (not is_proven and prove_walls()):
+        _score_restored_predictions(job)
+    elif rivals.exclude(pk=job.pk) or (not is_proven and probe_sandbox()):
         leases.requeue(job)
     else:
         try:
             with _scratch() as scratch:
                 _run(job, asked, scratch / f"program{asked.suffix}")
         except sandbox.NotStarted:
-            if not prove_walls():
+            if not probe_sandbox():
                 raise
             leases.requeue(job)
         except files.Lost as lost:
@@ -82,11 +82,11 @@ def run(job: Job) -> None:
                 raise
             files.record_loss(lost)
             raise vault.missing(asked.path) from lost  # Either of the two files would mend it.
-        except folders.Missing:
+        except environment_folders.PackagesMissing:
             leases.requeue(job)
         except sandbox.Starved:
             logger.warning("The machine is too busy, or has too little memory, for job %s.", job.pk)
-            problem = programs.STARVED if job.submission else TRIAL_STARVED
+            problem = availability.STARVED if job.submission else TRIAL_STARVED
             leases.count_death(job, problem=problem, cause=Cause.STARVED)
 
 
@@ -96,7 +96,7 @@ def _run(job: Job, asked: payloads.Program, program: Path) -> None:
     program.chmod(0o644)
     inputs.lay_out_trial(job.subject, program.with_name("input"))
     if asked.again:
-        _make_again(job, asked, program)
+        _remake_predictions(job, asked, program)
         return
     trial = _execute(job.subject, program)
     if trial.failure:
@@ -115,36 +115,36 @@ def _run(job: Job, asked: payloads.Program, program: Path) -> None:
         files.store().delete(asked.path)
 
 
-def _make_again(job: Job, asked: payloads.Program, program: Path) -> None:
+def _remake_predictions(job: Job, asked: payloads.Program, program: Path) -> None:
     """The program has once succeeded, so a failure now is not the team's: the loss just stays."""
     with suppress(sandbox.Starved):
         if not _run_hidden(job.subject, program):
             with transaction.atomic():
-                _predictions_are_back(job)
+                _score_restored_predictions(job)
                 vault.put(asked.path, program.with_name(sandbox.RESULT))
             return
     raise vault.missing(asked.path)
 
 
 @transaction.atomic
-def _predictions_are_back(job: Job) -> None:
+def _score_restored_predictions(job: Job) -> None:
     assert job.submission_id
     recovery.score_anew(locks.everything(job.subject.pk), job.submission_id)
     leases.finish(job, problems=[])
 
 
 def _run_hidden(competition: Competition, program: Path) -> Failure | None:
-    inputs.turn_to_hidden(schedule.revision(competition), program.with_name("input"))
+    inputs.switch_to_hidden_rows(schedule.revision(competition), program.with_name("input"))
     started = time.monotonic()
     try:
         # The rest is dropped even after the reveal: a copy for next term has the same test rows.
         return _execute(competition, program).failure
     finally:
         spent = time.monotonic() - started
-        time.sleep(seeming_seconds(spent, limit=competition.run_seconds) - spent)
+        time.sleep(padded_seconds(spent, limit=competition.run_seconds) - spent)
 
 
-def seeming_seconds(spent: float, *, limit: int) -> float:
+def padded_seconds(spent: float, *, limit: int) -> float:
     """A hidden run holds its worker for 1, 2, 4… seconds, so that no clock shows its exact time."""
     step = FIRST_STEP_SECONDS
     while step < spent:
@@ -163,7 +163,7 @@ def _execute(competition: Competition, program: Path) -> sandbox.Outcome:
         memory_bytes=competition.run_memory_mb * settings.MEGABYTE,
         result_bytes=settings.MAX_SUBMISSION_BYTES,
     )
-    with folders.interpreter(competition) as python:
+    with environment_folders.interpreter(competition) as python:
         outcome = sandbox.run(
             python, program, inputs=folder, result=result, limits=limits, slug=competition.slug
         )

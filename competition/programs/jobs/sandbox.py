@@ -15,7 +15,7 @@ from enum import Enum
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from competition.programs.jobs import syscalls, usage, walls
+from competition.programs.jobs import isolation, syscalls, usage
 from scoring.tables.messages import some
 
 MEGABYTE = 2**20
@@ -89,7 +89,7 @@ class _Output:
 
 
 def run(
-    python: walls.Interpreter,
+    python: isolation.Interpreter,
     program: Path,
     *,
     inputs: Path,
@@ -110,7 +110,7 @@ def run(
         assert process.stdout
         output = _Output(process.stdout.fileno())
         ours.settimeout(START_SECONDS)
-        handed = socket.recv_fds(ours, 1, 1 + len(walls.WRITABLE))[1]
+        handed = socket.recv_fds(ours, 1, 1 + len(isolation.WRITABLE))[1]
         for descriptor in handed:
             stack.callback(os.close, descriptor)
         if not handed:
@@ -126,7 +126,9 @@ def run(
             while output.read(wait=WATCH_SECONDS) or usage.threads(proc)[1:]:
                 pass
         if not failure and process.wait():
-            failure = Failure.DISK if usage.disk(folders) >= limits.disk_bytes else Failure.ERROR
+            failure = (
+                Failure.DISK if usage.disk_bytes(folders) >= limits.disk_bytes else Failure.ERROR
+            )
         if not failure and not _copy_result(folders[0], result, limits.result_bytes):
             failure = Failure.NO_RESULT
         # The kernel ends programs first. One that loses a process to it may fail in any way.
@@ -137,7 +139,7 @@ def run(
 
 
 def _start(
-    python: walls.Interpreter,
+    python: isolation.Interpreter,
     program: Path,
     inputs: Path,
     slug: str,
@@ -147,7 +149,7 @@ def _start(
     with TemporaryFile(buffering=0) as rules:
         rules.write(syscalls.compiled())
         rules.seek(0)
-        words = walls.command(
+        words = isolation.command(
             python,
             program=program,
             inputs=inputs,
@@ -157,7 +159,7 @@ def _start(
         )
         # The kernel's limit on processes is the backstop, for what happens between two looks.
         return subprocess.Popen(
-            [*words, str(channel.fileno()), str(2 * limits.tasks), "/proc", *walls.WRITABLE],
+            [*words, str(channel.fileno()), str(2 * limits.tasks), "/proc", *isolation.WRITABLE],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -175,25 +177,25 @@ def _watch(
     limits: Limits,
 ) -> Failure | None:
     """Wait until the program ends, or until it passes a limit."""
-    look_at = time.monotonic()
-    times = usage.Times(proc, now=look_at)
+    sample_at = time.monotonic()
+    times = usage.Times(proc, now=sample_at)
     while process.poll() is None:
-        if not output.read(wait=max(0, look_at - time.monotonic())):
+        if not output.read(wait=max(0, sample_at - time.monotonic())):
             time.sleep(WATCH_SECONDS / 10)
         if output.size > limits.output_bytes:
             return Failure.OUTPUT
-        if (now := time.monotonic()) < look_at:
+        if (now := time.monotonic()) < sample_at:
             continue
         # At uneven times, so that a program's rhythm of work and sleep cannot match the looks.
-        look_at, processes = now + WATCH_SECONDS * random.uniform(0.5, 1.5), usage.threads(proc)
-        times.look(processes, now=now)
+        sample_at, processes = now + WATCH_SECONDS * random.uniform(0.5, 1.5), usage.threads(proc)
+        times.sample(processes, now=now)
         if times.processor > limits.seconds or times.clock > CLOCK_FACTOR * limits.seconds:
             return Failure.TIME
         if sum(map(len, processes)) > limits.tasks:
             return Failure.PROCESSES
         if usage.exceeds_memory(proc, processes, limits.memory_bytes):
             return Failure.MEMORY
-        if usage.disk(folders) > limits.disk_bytes:
+        if usage.disk_bytes(folders) > limits.disk_bytes:
             return Failure.DISK
         if times.waited > WAIT_FACTOR * limits.seconds + WAIT_SECONDS:
             raise Starved

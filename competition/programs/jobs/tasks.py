@@ -10,4 +10,4 @@ from competition.programs.jobs import runs
 def run_programs(job_id: int) -> None:
     """The message says only that a program waits. The database says whose turn it is."""
     close_old_connections()
-    runs.take_turns()
+    runs.run_waiting()

@@ -23,7 +23,7 @@ class Times:
 
     def __init__(self, proc: int, *, now: float) -> None:
         self.processor = 0.0
-        self._proc, self._looked_at = proc, now
+        self._proc, self._sampled_at = proc, now
         self._elapsed = self._runnable = 0.0
         self._own_ticks: dict[str, int] = {}
         self._seen_ticks = 0
@@ -38,8 +38,8 @@ class Times:
         """Without the waits for a processor."""
         return self._elapsed - self.waited
 
-    def look(self, processes: list[list[str]], *, now: float) -> None:
-        passed, self._looked_at = now - self._looked_at, now
+    def sample(self, processes: list[list[str]], *, now: float) -> None:
+        passed, self._sampled_at = now - self._sampled_at, now
         self._elapsed += passed
         stats = (_stat(self._proc, thread) for own in processes for thread in own)
         if any(fields and fields[STATE] == RUNNABLE for fields in stats):
@@ -70,7 +70,7 @@ def _stat(proc: int, folder: str) -> list[bytes]:
     return []
 
 
-def disk(folders: Sequence[int]) -> int:
+def disk_bytes(folders: Sequence[int]) -> int:
     return sum(
         (used.f_blocks - used.f_bfree) * used.f_frsize + (used.f_files - used.f_ffree) * INODE_BYTES
         for used in map(os.fstatvfs, folders)
@@ -101,15 +101,15 @@ def kills_for_memory() -> int:
 
 
 def exceeds_memory(proc: int, processes: list[list[str]], limit: int) -> bool:
-    resident = [_bytes(proc, own, "status", RESIDENT) for own in processes]
+    resident = [_memory_bytes(proc, own, "status", RESIDENT) for own in processes]
     if sum(resident) <= limit:
         return False
     # Forked processes share pages. Counting each page once is slow, so it is the second look.
-    shares = (_bytes(proc, own, "smaps_rollup", PROPORTIONAL) for own in processes)
+    shares = (_memory_bytes(proc, own, "smaps_rollup", PROPORTIONAL) for own in processes)
     return sum(share or whole for share, whole in zip(shares, resident, strict=True)) > limit
 
 
-def _bytes(proc: int, own_threads: list[str], name: str, fields: re.Pattern[bytes]) -> int:
+def _memory_bytes(proc: int, own_threads: list[str], name: str, fields: re.Pattern[bytes]) -> int:
     """From the first thread that tells: one that has ended shows nothing, though others go on."""
     opener = partial(os.open, dir_fd=proc)
     for thread in own_threads:

@@ -19,21 +19,21 @@ from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
 
-from competition.programs.jobs import pip_alone
+from competition.programs.jobs import restricted_pip
 
 logger = logging.getLogger(__name__)
 
-PIP = (pip_alone.__file__, "--no-input", "--no-cache-dir", "--disable-pip-version-check")
+PIP = (restricted_pip.__file__, "--no-input", "--no-cache-dir", "--disable-pip-version-check")
 LONGEST_STEP_SECONDS = 3600
 # The database and the uploads may be on the same disk.
 RESERVED_BYTES = 2**30
-LOOK_SECONDS = 0.5
+POLL_SECONDS = 0.5
 NO_ROOM = "The server's disk has no room for these packages. Ask for fewer, or free some space."
 # The shares of the work that are done after each step.
 FETCHED, UNPACKED, COMPILED = 0.3, 0.5, 0.9
 
 
-class Failed(Exception):
+class InstallFailed(Exception):
     """The text is for the organizer."""
 
 
@@ -51,7 +51,7 @@ class Build:
     def fetch(self, required: Sequence[str], *, exactly: bool = False) -> dict[str, str]:
         """Download from the index that pip is set up with, and return each package's version."""
 
-        def tell(output: str) -> None:
+        def on_output(output: str) -> None:
             named = re.findall(
                 r"^(?:Collecting |Processing \S*/)([\w.-]+?)(?:-\d|[^\w.-])", output, re.M
             )
@@ -61,7 +61,7 @@ class Build:
         options = ["--only-binary=:all:", "--progress-bar=off", f"--dest={self.wheels}"]
         if exactly:
             options.append("--no-deps")
-        self._require([*PIP, "download", *options, "--", *required], tell)
+        self._require([*PIP, "download", *options, "--", *required], on_output)
         parts = (parse_wheel_filename(wheel.name) for wheel in sorted(self.wheels.iterdir()))
         return {name: str(version) for name, version, _, _ in parts}
 
@@ -70,13 +70,13 @@ class Build:
         folder, wheels = self.scratch / "environment", sorted(map(str, self.wheels.iterdir()))
         site = sysconfig.get_path("purelib", "venv", {"base": str(folder)})
 
-        def tell(output: str) -> None:
+        def on_output(output: str) -> None:
             self.report(FETCHED, f"Unpacking {len(wheels)} packages")
 
-        self._require(["-m", "venv", "--without-pip", str(folder)], tell)
+        self._require(["-m", "venv", "--without-pip", str(folder)], on_output)
         options = ["--isolated", "--no-index", "--no-deps", "--no-compile", f"--target={site}"]
         no_settings = {"PIP_CONFIG_FILE": os.devnull}
-        self._require([*PIP, "install", *options, *wheels], tell, no_settings)
+        self._require([*PIP, "install", *options, *wheels], on_output, no_settings)
         shutil.rmtree(self.wheels)
         self._compile(Path(site))
         return folder
@@ -85,28 +85,28 @@ class Build:
         """Programs cannot write bytecode, and would otherwise compile each import in each run."""
         total = sum("tests" not in path.relative_to(site).parts for path in site.rglob("*.py"))
 
-        def tell(output: str) -> None:
+        def on_output(output: str) -> None:
             done = re.findall(rf"^Compiling .{re.escape(str(site))}/([\w-]+)", output, re.M)
             share = UNPACKED + (COMPILED - UNPACKED) * len(done) / max(total, 1)
             self.report(share, f"Compiling {done[-1]}" if done else "Compiling")
 
         # Some packages hold files that are no valid Python, so a failure here is none.
         skipped = f"^{re.escape(str(site))}.*/tests/"
-        self._run(["-S", "-m", "compileall", "-x", skipped, str(site)], tell, {})
+        self._run(["-S", "-m", "compileall", "-x", skipped, str(site)], on_output, {})
 
     def _require(
         self,
         arguments: list[str],
-        tell: Callable[[str], None],
+        on_output: Callable[[str], None],
         variables: Mapping[str, str] | None = None,
     ) -> None:
-        status, output = self._run(arguments, tell, variables or {})
+        status, output = self._run(arguments, on_output, variables or {})
         if status:
             logger.warning("Packages could not be installed:\n%s", output[-4000:])
-            raise Failed(explained(output))
+            raise InstallFailed(explain_failure(output))
 
     def _run(
-        self, arguments: list[str], tell: Callable[[str], None], variables: Mapping[str, str]
+        self, arguments: list[str], on_output: Callable[[str], None], variables: Mapping[str, str]
     ) -> tuple[int, str]:
         log, end = self.scratch / "log", time.monotonic() + LONGEST_STEP_SECONDS
         # It ends with the worker, yields to programs, and goes first if memory runs out.
@@ -125,17 +125,19 @@ class Build:
             )
             stack.callback(process.kill)
             while process.poll() is None:
-                tell(log.read_text(errors="replace"))
+                on_output(log.read_text(errors="replace"))
                 if shutil.disk_usage(self.scratch).free < RESERVED_BYTES:
-                    raise Failed(NO_ROOM)
+                    raise InstallFailed(NO_ROOM)
                 if time.monotonic() > end:
-                    raise Failed("A step took more than an hour. Name versions, or ask for less.")
+                    raise InstallFailed(
+                        "A step took more than an hour. Name versions, or ask for less."
+                    )
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(LOOK_SECONDS)
+                    process.wait(POLL_SECONDS)
         return process.returncode, log.read_text(errors="replace")
 
 
-def explained(output: str) -> str:
+def explain_failure(output: str) -> str:
     """pip's failure in a sentence or two, without addresses, which may hold the operator's keys."""
     output = re.sub(r"(?:\w+://|(?<=\s)/)\S+", "…", output)
     if missing := re.search(r"No matching distribution found for (\S+)", output):
@@ -156,8 +158,9 @@ def explained(output: str) -> str:
         causes = conflict[1].replace("The user requested", "programs are to have").splitlines()
         return f"These versions do not go together: {'; '.join(map(str.strip, causes[:6]))}."
     at = re.findall(r"^Collecting ([\w.-]+)", output, re.M)
-    if pip_alone.REFUSAL in output:
+    if restricted_pip.REFUSAL in output:
         needs = re.findall(r"^\w+ .*\(from ([\w.-]+)", output, re.M) or ["A package"]
-        return f"{needs[-1]} needs something that would have to be built, and {pip_alone.REFUSAL}."
+        refusal = restricted_pip.REFUSAL
+        return f"{needs[-1]} needs something that would have to be built, and {refusal}."
     said = re.findall(r"^(?:ERROR|error): (.*)", output, re.M) or ["The log has the cause."]
     return f"The installation stopped{f' at {at[-1]}' if at else ''}. {said[-1][:300]}"

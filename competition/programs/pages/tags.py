@@ -4,7 +4,7 @@ from django import template
 
 from competition.models import Competition, Environment
 from competition.models.operations import Runner
-from competition.programs.rules import environments, programs
+from competition.programs.rules import availability, environments
 
 register = template.Library()
 
@@ -16,7 +16,7 @@ def packages_of(competition: Competition) -> environments.Packages:
 
 @register.simple_tag
 def environment_of(competition: Competition) -> Environment | None:
-    return programs.environment(competition)
+    return availability.environment(competition)
 
 
 @register.simple_tag
@@ -26,4 +26,4 @@ def why_not_from_list(competition: Competition) -> str:
 
 @register.simple_tag
 def program_runner() -> Runner | None:
-    return programs.runner()
+    return availability.runner()

@@ -10,10 +10,10 @@ from packaging.utils import canonicalize_name
 
 from competition.models import RUN_JOBS, Competition, Environment, Job, Phase, package_list
 from competition.models.competitions import Takes
-from competition.programs.rules import programs
+from competition.programs.rules import availability
 
 # Notebooks count on IPython, Jinja and nbformat. The others are what `scoring` imports.
-ALWAYS = (
+BASE_REQUIREMENTS = (
     "charset-normalizer>=3.4",
     "ipython>=9.5",
     "isal>=1.7",
@@ -32,7 +32,7 @@ ALWAYS = (
 )
 # After the reveal, programs are still sent for practice.
 KEPT_FOR_PRACTICE = timedelta(days=30)
-CHIEF = 12
+MOST_HIGHLIGHTED = 12
 
 
 class Stage(StrEnum):
@@ -52,7 +52,7 @@ class Packages:
     from_list: bool
     stage: Stage
     # Those of `versions` that a student looks for first.
-    chief: list[str]
+    highlighted: list[str]
 
     @property
     def listed(self) -> list[str]:
@@ -61,7 +61,7 @@ class Packages:
 
 def requirements(competition: Competition) -> list[str]:
     """The same for lists that differ only in order or spelling."""
-    return sorted({*ALWAYS, *map(str, package_list.parse(competition.packages))})
+    return sorted({*BASE_REQUIREMENTS, *map(str, package_list.parse(competition.packages))})
 
 
 def names(required: list[str]) -> set[str]:
@@ -80,29 +80,29 @@ def stage(environment: Environment | None) -> Stage:
 
 
 def packages(competition: Competition) -> Packages:
-    runner, environment = programs.runner(), programs.environment(competition)
+    runner, environment = availability.runner(), availability.environment(competition)
     servers = runner.packages if runner and competition.takes_programs else {}
     versions = environment.versions if environment else servers
     asked = [one.name for one in package_list.parse(competition.packages)] if environment else []
-    chief = dict.fromkeys([*asked, "numpy", "pandas"])
+    highlighted = dict.fromkeys([*asked, "numpy", "pandas"])
     return Packages(
         python=runner.python if runner else "",
         versions=versions,
         from_list=environment is not None,
         stage=stage(environment),
-        chief=[name for name in chief if name in versions][:CHIEF],
+        highlighted=[name for name in highlighted if name in versions][:MOST_HIGHLIGHTED],
     )
 
 
 def has_package(competition: Competition, name: str) -> bool:
     """Before the list is installed, whether it names the package."""
-    environment = programs.environment(competition)
+    environment = availability.environment(competition)
     if environment and not environment.versions:
         return name in names(environment.requirements)
     return canonicalize_name(name) in map(canonicalize_name, packages(competition).versions)
 
 
-def wanted(*, now: datetime) -> QuerySet[Environment]:
+def to_keep_installed(*, now: datetime) -> QuerySet[Environment]:
     """Those that a machine for programs keeps installed."""
     since = now - KEPT_FOR_PRACTICE
     lately = Job.objects.filter(Q(finished_at=None) | Q(finished_at__gt=since), kind__in=RUN_JOBS)
@@ -116,7 +116,7 @@ def wanted(*, now: datetime) -> QuerySet[Environment]:
 
 def why_not_from_list(competition: Competition) -> str:
     """For staff: why programs get a Python of the server's. Empty if the list decides."""
-    runner = programs.runner()
+    runner = availability.runner()
     if runner and not runner.problem and not runner.builds:
         return (
             "On this server, programs use the Python that its administrator has chosen "

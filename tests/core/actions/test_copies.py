@@ -163,7 +163,7 @@ def test_practice_is_closed_on_every_way_in_until_the_copy_is_revealed():
     page = browser(person("ann")).get("/c/contest/submissions/").text
     assert (CLOSED in page, "is scored on both parts" in page) == (True, False)
     with pytest.raises(Forbidden, match=CLOSED):  # Kaggle's client
-        staging.announce(contest.seat("ann"), size=9, now=now)
+        staging.start_upload(contest.seat("ann"), size=9, now=now)
     with pytest.raises(Forbidden, match=r"\(next\)"):
         contest.send("organizer", baseline="Mine")
     assert organizer.get(f"{root}/contest/files/solution.csv").status_code == 403

@@ -1,15 +1,11 @@
 """Competitions that take programs: whether this server can run them."""
 
 from datetime import datetime
-from pathlib import PurePath
 
 from competition.core.rules import runs
-from competition.errors import Refused
 from competition.models import Competition, Environment, Heartbeat
 from competition.models.operations import Runner
 
-SUFFIXES = (".py", ".ipynb", ".zip")
-TRIAL_ZIP = "trial.zip"
 NO_RUNNER = "No worker for programs is running. Start `shakeup-server worker runs`."
 STARVED = (
     "The server was too busy or out of memory each time that it ran this program. The staff have "
@@ -50,13 +46,3 @@ def stalled(competition: Competition, *, now: datetime) -> str:
         return ""
     is_served = Heartbeat.objects.alive(now=now).filter(role=Heartbeat.Role.RUNS).exists()
     return unavailable() or (packages_failure(competition) if is_served else NO_RUNNER)
-
-
-def suffix(file_name: str) -> str:
-    found = PurePath(file_name).suffix.lower()
-    if found not in SUFFIXES:
-        raise Refused(
-            "This competition takes a program: a .py file, a notebook, or a zip with main.py.",
-            field="file",
-        )
-    return found

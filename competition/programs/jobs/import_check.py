@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from competition.programs.jobs import sandbox, walls, wheels
+from competition.programs.jobs import isolation, sandbox, wheels
 
 # A package works if any of its modules can be imported. Some hold only libraries or data.
 PROGRAM = """
@@ -35,7 +35,9 @@ open("submission.csv", "w").close()
 LIMITS = sandbox.Limits(seconds=600, memory_bytes=4096 * sandbox.MEGABYTE, result_bytes=0)
 
 
-def require_working(python: walls.Interpreter, names: Collection[str], *, scratch: Path) -> None:
+def require_working(
+    python: isolation.Interpreter, names: Collection[str], *, scratch: Path
+) -> None:
     """A wheel may need a library that the system lacks, or another version of NumPy."""
     program, inputs = scratch / "imports.py", scratch / "input"
     inputs.mkdir()
@@ -47,4 +49,6 @@ def require_working(python: walls.Interpreter, names: Collection[str], *, scratc
         _, started, last = outcome.output.rpartition("\nTrying ")
         name, _, said = last.partition("\n") if started else ("Python", "", last)
         cause = " ".join(said.split())[-500:] or f"It {outcome.failure.value}."
-        raise wheels.Failed(f"{name[:100]} is installed, but does not work in the sandbox. {cause}")
+        raise wheels.InstallFailed(
+            f"{name[:100]} is installed, but does not work in the sandbox. {cause}"
+        )

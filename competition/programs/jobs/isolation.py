@@ -18,16 +18,16 @@ WRITABLE = (WORK, "/tmp", "/dev/shm")
 LAUNCHER = Path(__file__).with_name("launcher.py")
 CELLS = "cells.py"
 # Where a program finds its competition's packages, and the server's own `scoring`.
-BUILT, LIBRARY = "/environment", "/sandbox/library"
+ENVIRONMENT_MOUNT, LIBRARY_MOUNT = "/environment", "/sandbox/library"
 # Of /, /usr and the interpreter's prefixes only these are shown, as settings may lie beside them.
-PARTS = ("bin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")
+VISIBLE_PARTS = ("bin", "lib", "lib32", "lib64", "libexec", "share", "pyvenv.cfg")
 LOADER_FILES = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts")
-ENVIRONMENT = {
+VARIABLES = {
     "HOME": "/tmp",
     "USER": "nobody",
     "LANG": "C.UTF-8",
     "MPLBACKEND": "Agg",
-    "PYTHONPATH": LIBRARY,
+    "PYTHONPATH": LIBRARY_MOUNT,
     # Runs share the machine, and libraries would start a thread for each of its cores.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"),
 }
@@ -56,7 +56,7 @@ class Interpreter:
     @property
     def shown(self) -> list[Path]:
         """All that a program sees of this machine's files."""
-        parts = [Path(top, part) for top in ("/usr", "/", *self.prefixes) for part in PARTS]
+        parts = [Path(top, part) for top in ("/usr", "/", *self.prefixes) for part in VISIBLE_PARTS]
         return [path for path in dict.fromkeys([*parts, *map(Path, LOADER_FILES)]) if path.exists()]
 
 
@@ -66,10 +66,12 @@ def interpreter(python: str) -> Interpreter:
     return Interpreter(*json.loads(asked.stdout))
 
 
-def built(folder: Path, versions: dict[str, str]) -> Interpreter:
+def built_interpreter(folder: Path, versions: dict[str, str]) -> Interpreter:
     """It is not asked to describe itself, which would run its packages' code out here."""
     version = platform.python_version()
-    return Interpreter(f"{BUILT}/bin/python", version, [sys.base_prefix], versions, folder)
+    return Interpreter(
+        f"{ENVIRONMENT_MOUNT}/bin/python", version, [sys.base_prefix], versions, folder
+    )
 
 
 def command(
@@ -80,9 +82,9 @@ def command(
     binds = {str(path): str(path) for path in python.shown}
     binds |= {f"/sandbox/{own.name}": str(own) for own in (LAUNCHER, LAUNCHER.with_name(CELLS))}
     binds |= {inside: str(program), f"{WORK}/input": str(inputs)}
-    binds |= {f"{LIBRARY}/scoring": str(Path(scoring.__file__).parent)}
+    binds |= {f"{LIBRARY_MOUNT}/scoring": str(Path(scoring.__file__).parent)}
     if python.folder:
-        binds |= {BUILT: str(python.folder)}
+        binds |= {ENVIRONMENT_MOUNT: str(python.folder)}
     # When the machine runs out of memory, the kernel ends a program before any server process.
     words = ["choom", "-n", "1000", "--"]
     if os.geteuid() == 0:
@@ -91,7 +93,7 @@ def command(
     words += ["bwrap", "--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"]
     words += ["--die-with-parent", "--new-session", "--seccomp", str(seccomp)]
     words += ["--uid", NOBODY, "--gid", NOBODY, "--hostname", "sandbox", "--clearenv"]
-    for name, value in (ENVIRONMENT | {"PATH": f"{Path(python.path).parent}:/usr/bin"}).items():
+    for name, value in (VARIABLES | {"PATH": f"{Path(python.path).parent}:/usr/bin"}).items():
         words += ["--setenv", name, value]
     words += ["--proc", "/proc", "--dev", "/dev"]
     for folder in WRITABLE:
