@@ -16,6 +16,6 @@ def retry(seat: Seat) -> None:
     seat = locks.own_competition(seat)
     if debriefs.progress(seat.competition).state != debriefs.State.FAILED:
         raise Conflict("The debrief has not failed.")
-    # Any step may have been the one that failed, and publishing the board leads through them all.
+    # Any step may have been the one that failed, and publishing the board repeats them all.
     dispatch.start(Job.Kind.REVEAL, seat.competition)
     audit.record(seat, "Started the debrief again.")

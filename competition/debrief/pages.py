@@ -22,11 +22,11 @@ def debrief(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 
 def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
-    """What a waiting page polls for. The end of the wait reloads it."""
-    now = debriefs.progress(seat.competition)
-    if now.state != debriefs.State.WAITING:
+    """A page polls this while the debrief is made, and is reloaded when that has ended."""
+    current = debriefs.progress(seat.competition)
+    if current.state != debriefs.State.WAITING:
         return HttpResponseClientRefresh()
-    return render_page(request, seat, "debrief/progress.html", progress=now)
+    return render_page(request, seat, "debrief/progress.html", progress=current)
 
 
 def chart(request: HttpRequest, seat: Seat, name: str) -> FileResponse:
@@ -60,9 +60,11 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
 
 
 def similar(request: HttpRequest, seat: Seat) -> HttpResponse:
-    now = debriefs.progress(seat.competition)
-    page = paginate(request, debriefs.similar(seat) if now.state == debriefs.State.READY else [])
-    return render_page(request, seat, "debrief/similar.html", page=page, progress=now)
+    current = debriefs.progress(seat.competition)
+    page = paginate(
+        request, debriefs.similar(seat) if current.state == debriefs.State.READY else []
+    )
+    return render_page(request, seat, "debrief/similar.html", page=page, progress=current)
 
 
 def starter(request: HttpRequest, seat: Seat) -> FileResponse:

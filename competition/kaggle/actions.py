@@ -17,12 +17,12 @@ from competition.infra import dispatch, files
 from competition.models import Role, Submission, Upload
 from competition.models.fields import new_folder
 
-# A waiting file uses no attempt, so this is all that bounds the room that one person's take.
+# A waiting file uses no attempt, so only this limits the disk space of one person's uploads.
 MOST_WAITING = 5
 
 
 def start_upload(seat: Seat, *, size: int, now: datetime) -> str:
-    """Refuse what can be refused before the file travels. Return the key of its two next steps."""
+    """Refuse what can be refused before the upload. Return the key for the two steps below."""
     submissions.require_may_submit(seat, now=now)
     if not size:
         raise Refused("The file is empty.")
@@ -47,7 +47,7 @@ def store_upload(seat: Seat, key: str, file: "File[Any]") -> None:
 
 
 def submit(seat: Seat, key: str, *, description: str, now: datetime) -> Submission:
-    """The time of receipt is this step's, so that no file can be held back past the deadline."""
+    """Submit an upload. It is received now, so that no file can be held back past the deadline."""
     if first := seat.user.submissions.filter(idempotency_key=key).first():
         return first
     upload = seat.user.uploads.filter(path=key, sha256="").first()

@@ -1,0 +1,1 @@
+"""Computing a debrief and drawing its charts, after the reveal."""

@@ -91,7 +91,7 @@ def _image_bytes(figure: Figure, kind: str) -> bytes:
 
 
 def _axis_limits(values: Sequence[float], *, wild: float = 30) -> tuple[float, float]:
-    """Limits for an axis, without values so many times the usual spread away from the others."""
+    """Limits for an axis, leaving out values that lie `wild` times the usual spread away."""
     low, high = np.quantile(values, 0.1, method="higher"), np.quantile(values, 0.9, method="lower")
     reach = wild * (high - low) if high > low and len(values) > 5 else np.inf
     kept = [value for value in values if low - reach <= value <= high + reach]
@@ -154,7 +154,7 @@ def _shake_up(axes: Axes, facts: Facts, canvas: Canvas) -> None:
 
 
 def _with_direction_marks(name: str) -> str:
-    """Keep a name that is written from the right from taking its rank's digits with it."""
+    """Keep a right-to-left name from reordering the digits of the rank beside it."""
     from_right = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in name)
     return f"\N{LEFT-TO-RIGHT MARK}{name}\N{LEFT-TO-RIGHT MARK}" if from_right else name
 
@@ -172,7 +172,7 @@ def _label(axes: Axes, text: str, at: tuple[float, float], *, left: bool, lift: 
 
 
 def _teams_to_name(teams: list[Finisher]) -> list[Finisher]:
-    """All of a small class. Of a large one, the top of each board and the largest moves."""
+    """Every team of a small class. In a large one, the top of each board and the largest moves."""
     if len(teams) <= MOST_NAMED:
         return teams
     by_public = sorted(teams, key=lambda team: team.public_rank)

@@ -49,7 +49,7 @@ class Edition:
                 self.candidates.get(result.team_id, []), slots=competition.max_finals
             )
         ]
-        # What a lost file has left without a private score takes no part.
+        # Leave out the submissions that have no private score because their file is lost.
         lost = {submission.pk for submission in losses.submissions(competition.pk)}
         unscored = lost - self.scores.keys()
         self.finals = [final for final in self.finals if final.submission_id not in unscored]
@@ -59,7 +59,7 @@ class Edition:
             if {f.submission_id for f in finals.choose(entries, slots=competition.max_finals)}
             - unscored
         }
-        self.unread: set[int] = set()
+        self.unreadable_teams: set[int] = set()
         self.groups = vault.groups(self.revision)
         self.public, self.private = (
             vault.public_part(self.revision),
@@ -88,7 +88,7 @@ class Edition:
                 continue  # Its account has just been deleted, so another edition follows.
             predicted = predictions.unless_lost(self.revision, stored[entry.submission_id])
             if predicted is None:
-                self.unread.add(entry.team_id)
+                self.unreadable_teams.add(entry.team_id)
             else:
                 yield entry.team_id, predicted[rows]
 
@@ -97,16 +97,16 @@ class Edition:
         groups = self.groups.take(self.private.rows) if self.groups else None
         task, truth = self.revision.task, self.private.truth
         found = board_intervals(task, truth, read, seed=SEED, groups=groups).teams
-        if not self.unread:
+        if not self.unreadable_teams:
             return found
         # A team with a final that could not be resampled gets none, and may rank above any other.
         return [
             replace(
                 interval,
-                rank_worst=min(interval.rank_worst + len(self.unread), len(self.results)),
+                rank_worst=min(interval.rank_worst + len(self.unreadable_teams), len(self.results)),
             )
             for interval in found
-            if interval.team not in self.unread
+            if interval.team not in self.unreadable_teams
         ]
 
     def gaps(self) -> Gaps:
@@ -161,7 +161,7 @@ class Edition:
             teams=teams,
             submissions=[sent[pk] for pk in order],
             chance=chance,
-            lost_files=bool(self.unread),
+            lost_files=bool(self.unreadable_teams),
             dealt_at_random=not split.ready and split.totals.method in ("random", "stratified"),
         )
 
@@ -187,9 +187,9 @@ def _charts(facts: Facts, folder: str, report: Callable[[float], None]) -> Itera
     # Importing matplotlib is slow, and most worker processes never draw.
     from competition.debrief.jobs import charts
 
-    told = lessons.lessons(facts)
-    for done, lesson in enumerate(told):
-        report(CHARTS + (1 - CHARTS) * done / len(told))
+    chart_lessons = lessons.lessons(facts)
+    for done, lesson in enumerate(chart_lessons):
+        report(CHARTS + (1 - CHARTS) * done / len(chart_lessons))
         sheet = sheets.as_csv(f"{lesson.name}.csv", [lesson.columns, *lesson.rows])
         for name, content in ((sheet.name, sheet.content), *charts.images(lesson, facts)):
             files.store().save(f"{folder}/{name}", ContentFile(content))

@@ -11,7 +11,7 @@ from competition.debrief.rules.contents import ENDINGS, Chart, Contents
 from competition.errors import Conflict, Forbidden, NotFound
 from competition.models import WAITING, Competition, Debrief, Job, Role
 
-# What each job that leads to a debrief covers of the progress bar.
+# The stretch of the progress bar for each job that leads to a debrief.
 STAGES: dict[str, tuple[float, float]] = {
     Job.Kind.PRIVATE_SCORES: (0, 0.6),
     Job.Kind.DEBRIEF: (0.6, 1),
@@ -90,7 +90,7 @@ def progress(competition: Competition) -> Progress:
 
 
 def overview(seat: Seat) -> Overview:
-    """For whoever may see the boards."""
+    """Anybody who may see the boards may see this."""
     if contents := _contents(seat.competition):
         ready = Progress(State.READY, 1)
         return Overview(ready, contents.teams, contents.submissions, contents.charts)

@@ -1,4 +1,4 @@
-"""One team's look back: its three kinds of score, and what its choice of finals cost."""
+"""One team's look back: its scores, and what its choice of finals cost."""
 
 from dataclasses import dataclass
 
@@ -30,8 +30,8 @@ class Hindsight:
     team: str
     row: Row | None  # None for a team that does not rank
     entries: list[Entry]  # the scored ones, oldest first
-    waiting: bool  # for some of their private scores
-    metric_changed: bool  # so that a validation score may be in either metric
+    waiting: bool  # some private scores are still to come
+    metric_changed: bool  # a validation score may then be in either metric
     # The team's own choice first, the best possible last. Empty if it waits or does not rank.
     choices: list[Choice]
     cost: float | None

@@ -132,7 +132,7 @@ def _context(
 
 
 def _media(competition: Competition) -> str | None:
-    """What the examples are, if they are files: image, audio, text, or just bytes."""
+    """The type of the examples, if they are files: image, audio, text, or just bytes."""
     if not competition.split.plan.get("file_column"):
         return None
     return next((preview.media for preview in competition.split.totals.previews), "bytes")

@@ -1,0 +1,1 @@
+"""A debrief's numbers, its sentences, and the form in which it is stored."""

@@ -36,7 +36,7 @@ class Facts:
     teams: list[Finisher]  # in the order of the private board; at least one
     submissions: list[ScoredSubmission]  # in order of receipt
     chance: Gaps
-    # Rows were dealt to the two parts one by one, not by time, by group or by the organizer.
+    # Rows were assigned to the two parts one by one, not by time, by group or by the organizer.
     dealt_at_random: bool
     # Some teams may be missing from `chance`, because a file of theirs could not be read.
     lost_files: bool = False
@@ -47,9 +47,9 @@ class Facts:
         difference = float(Decimal(str(score)) - Decimal(str(over)))
         return (difference if self.higher_is_better else -difference) + 0.0
 
-    def gap(self, sent: ScoredSubmission) -> float:
-        """Positive where the public score flattered."""
-        return self.lead(sent.public, sent.private)
+    def gap(self, submission: ScoredSubmission) -> float:
+        """By how much a submission's public score is better than its private score."""
+        return self.lead(submission.public, submission.private)
 
     def zero_if_negligible(self, gap: float) -> float:
         """Zero for a gap that is only the rounding error of a sum of scores."""
@@ -63,9 +63,9 @@ class Facts:
     def records(self) -> list[ScoredSubmission]:
         """Each submission that took the lead on the public board."""
         records: list[ScoredSubmission] = []
-        for sent in self.submissions:
-            if not sent.withheld and (
-                not records or self.lead(sent.public, records[-1].public) > 0
+        for submission in self.submissions:
+            if not submission.withheld and (
+                not records or self.lead(submission.public, records[-1].public) > 0
             ):
-                records.append(sent)
+                records.append(submission)
         return records

@@ -25,7 +25,7 @@ class Lesson:
 
 
 def lessons(facts: Facts) -> list[Lesson]:
-    return [tell(facts) for tell in (shake_up, scores, timeline, effort, chance)]
+    return [lesson(facts) for lesson in (shake_up, scores, timeline, effort, chance)]
 
 
 def format_difference(value: float) -> str:
@@ -86,7 +86,7 @@ def _shake_up_sentence(teams: Sequence[Finisher]) -> str:
 
 
 def _ranks(ranks: Sequence[int]) -> str:
-    """Of teams that are named in this order, best first."""
+    """The ranks of one or more teams in words, such as “ranks 2 and 5”."""
     if min(ranks) == max(ranks):
         return f"rank {min(ranks)}"
     return f"ranks {'between ' if len(ranks) > 2 else ''}{min(ranks)} and {max(ranks)}"
@@ -114,7 +114,7 @@ def scores(facts: Facts) -> Lesson:
         sentence,
         f"Each dot is a submission. The public score flattered those {side} the diagonal.",
         ("public_score", "private_score", "gap", "final"),
-        # Whose each submission was, and their order, is for that team and the staff to know.
+        # No team names, and sorted by score: only a team and the staff may know its history.
         sorted(
             (sent.public, sent.private, round_score(gap), int(sent.final))
             for sent, gap in zip(facts.submissions, gaps, strict=True)

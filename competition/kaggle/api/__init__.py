@@ -1,0 +1,1 @@
+"""Kaggle's calls, under Kaggle's names and with its fields."""

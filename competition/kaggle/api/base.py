@@ -21,7 +21,7 @@ SERVICE = "competitions.CompetitionApiService"
 
 
 class Call(serializers.Serializer[Any]):
-    """Every field that is read of any call. The client sends more, and leaves out empty ones."""
+    """The fields that any of the calls reads. The client sends more, and leaves out empty ones."""
 
     competitionName = OptionalText(default="")
     fileName = OptionalText(default="")

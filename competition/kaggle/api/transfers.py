@@ -1,4 +1,4 @@
-"""Downloads and uploads. They travel by signed, short-lived links, without the token."""
+"""Downloads and uploads. They use signed, short-lived links, without the token."""
 
 import shutil
 from datetime import timedelta
@@ -26,7 +26,7 @@ from competition.kaggle import actions
 from competition.kaggle.api.base import Rpc, rpc
 from competition.models import Role, User
 
-# An upload's link is judged once the last byte is in.
+# An upload's link is checked only after the last byte has arrived.
 LIFETIMES = {"download": timedelta(minutes=10), "upload": timedelta(minutes=30)}
 
 
@@ -36,15 +36,15 @@ def _sign(purpose: str, seat: Seat, **facts: object) -> str:
 
 
 def _verify(purpose: str, ticket: str) -> tuple[Seat, dict[str, Any]]:
-    """The seat of the link's holder as it is now, so that a link outlives no right."""
-    spent = Forbidden("This link is wrong or has expired. Run the command again.")
+    """A link's user and contents. The seat is read anew, so that lost access ends a link too."""
+    refusal = Forbidden("This link is wrong or has expired. Run the command again.")
     try:
         facts = signing.loads(ticket, salt=f"shakeup.kaggle.{purpose}", max_age=LIFETIMES[purpose])
     except signing.BadSignature:
-        raise spent from None
+        raise refusal from None
     user = User.objects.filter(pk=facts["user"], is_active=True).first()
     if user is None:
-        raise spent
+        raise refusal
     return access.seat(user, facts["slug"], Role.PARTICIPANT), facts
 
 

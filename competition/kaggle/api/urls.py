@@ -1,3 +1,5 @@
+"""The routes of all Kaggle's calls, the token check, and the refusal of any other call."""
+
 from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response

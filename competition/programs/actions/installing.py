@@ -1,4 +1,4 @@
-"""Asking for a competition's packages to be installed. `worker.runner.building` does it."""
+"""Asking for a competition's packages to be installed. `jobs.building` does it."""
 
 from django.db import transaction
 
@@ -10,7 +10,7 @@ from competition.programs.rules import environments
 
 
 def match_package_list(competition: Competition) -> None:
-    """Give a locked draft the environment that its list asks for. A build of another one stops."""
+    """Give a locked draft the environment that its list asks for. An outdated build stops."""
     required = environments.requirements(competition)
     current = Environment.objects.filter(competition=competition).first()
     if current is None or current.requirements != required:

@@ -1,7 +1,7 @@
-"""Keeping a machine's environments as the database wants them.
+"""Installing on this machine the environments that the database lists, and removing others.
 
-Every machine for programs needs its own, so this is no job that one worker claims. Each machine
-compares its folders with the database, in a thread that takes no program's turn.
+Every machine for programs needs its own copies, so this is not a job that one worker claims.
+Each machine compares its folders with the database, in a thread that holds up no program.
 """
 
 import logging
@@ -30,7 +30,7 @@ RETRY_PAUSE = timedelta(minutes=5)
 
 
 class Superseded(Exception):
-    """The list has changed, or another machine has settled its versions."""
+    """The list has changed, or another machine has stored its versions first."""
 
 
 def start() -> None:
@@ -61,7 +61,7 @@ class Builder:
             self._catch_up(now=now)
 
     def _catch_up(self, *, now: datetime) -> None:
-        """Remove what is not needed, and build one that is missing: one with programs first."""
+        """Remove unused environments, and build a missing one: first one that programs wait for."""
         wanted = list(
             environments.to_keep_installed(now=now).select_related("competition").order_by("pk")
         )

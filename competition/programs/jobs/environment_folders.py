@@ -60,7 +60,7 @@ def _environments() -> QuerySet[Environment]:
 
 @contextmanager
 def interpreter(competition: Competition) -> Iterator[isolation.Interpreter]:
-    """The one for a run. If its folder is deleted meanwhile, the run does not count."""
+    """The interpreter for a run. If its folder is deleted meanwhile, the run does not count."""
     environment = _environments().filter(competition=competition).first()
     if environment is None:
         yield isolation.interpreter(settings.RUNNER_PYTHON)

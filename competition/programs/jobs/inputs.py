@@ -56,7 +56,7 @@ def withhold_test_rows(
 
 
 def _write_trial_tables(task: Task, out: Path, trial: Path) -> None:
-    """The last fold stands in for the test rows, since it was cut as they were."""
+    """The last fold stands in for the test rows, since it was cut in the same way."""
 
     def ids(table: pa.Table) -> pa.ChunkedArray:
         return joined_ids(table.select(task.id_columns).columns)

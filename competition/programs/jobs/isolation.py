@@ -1,4 +1,4 @@
-"""What a program can see: the interpreter, and the bubblewrap command around it."""
+"""The bubblewrap command that isolates a program, and the interpreter that it runs under."""
 
 import json
 import os
@@ -50,7 +50,7 @@ class Interpreter:
     version: str
     prefixes: list[str]
     packages: dict[str, str]
-    # The environment that is shown as BUILT, if the server has built one.
+    # The environment to show at ENVIRONMENT_MOUNT, if the server has built one.
     folder: Path | None = None
 
     @property
@@ -67,7 +67,7 @@ def interpreter(python: str) -> Interpreter:
 
 
 def built_interpreter(folder: Path, versions: dict[str, str]) -> Interpreter:
-    """It is not asked to describe itself, which would run its packages' code out here."""
+    """Describe a built environment without starting it, which would run its packages' code."""
     version = platform.python_version()
     return Interpreter(
         f"{ENVIRONMENT_MOUNT}/bin/python", version, [sys.base_prefix], versions, folder
@@ -77,7 +77,7 @@ def built_interpreter(folder: Path, versions: dict[str, str]) -> Interpreter:
 def command(
     python: Interpreter, *, program: Path, inputs: Path, slug: str, disk_bytes: int, seccomp: int
 ) -> list[str]:
-    """Starts the launcher. The program and the inputs must be readable by every user."""
+    """The command that starts the launcher. Every user must be able to read both paths."""
     inside = f"/sandbox/program{program.suffix}"
     binds = {str(path): str(path) for path in python.shown}
     binds |= {f"/sandbox/{own.name}": str(own) for own in (LAUNCHER, LAUNCHER.with_name(CELLS))}
@@ -118,9 +118,10 @@ def _kaggle_links(inputs: Path, slug: str) -> dict[str, str]:
 
 
 def _as_nobody(sources: list[str]) -> list[str]:
-    """Root owns the devices and is bound by no limit on processes, even in a namespace.
+    """The start of a command that makes root run the sandbox as `nobody`.
 
-    So it first puts the sources where `nobody` can reach them, as /tmp/0 and so on, and steps down.
+    Root owns the devices and has no limit on processes, even in a namespace. The sources are first
+    mounted where `nobody` can reach them, as /tmp/0 and so on.
     """
     # Only a PID namespace carries the worker's death across the change of user.
     words = ["setpriv", "--pdeathsig", "KILL", "unshare", "--pid", "--kill-child", "--mount-proc"]

@@ -1,5 +1,4 @@
-"""The first code inside the sandbox. It runs under the programs' interpreter, and imports no more
-than the standard library.
+"""The first code inside the sandbox. It imports only the standard library.
 
 Before it touches the student's file it sets the kernel's limits, and hands the worker the folders
 that the worker watches. Those stay readable after the run's last process has ended.

@@ -1,4 +1,4 @@
-"""Proving the walls with a harmless program, before any student's is run."""
+"""Testing the sandbox with a harmless program, before any student's program is run."""
 
 import platform
 import shutil

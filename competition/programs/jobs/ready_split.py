@@ -68,9 +68,9 @@ def _require_tables(competition: Competition) -> None:
 
 
 def write_tables(competition: Competition, task: Task, out: Path) -> None:
-    """Write train.csv and test.csv as the server's own split would, to have one form for all runs.
+    """Write train.csv and test.csv as the server's own split would, so all runs read one format.
 
-    A program that passes its trial must find nothing else in the hidden run.
+    A program that passes its trial must not meet another format in the hidden run.
     """
 
     def read(name: str, path: Path, *columns: str) -> pa.Table:

@@ -1,4 +1,4 @@
-"""A program's way: the trial on rows held out of train, then the run on the hidden rows."""
+"""Running a program: the trial on rows held out of train, then the run on the hidden rows."""
 
 import logging
 import os
@@ -36,7 +36,7 @@ TRIAL_STARVED = "The server is too busy or out of memory for this check. Try aga
 
 
 def probe_sandbox() -> str:
-    """Probe this machine, and tell the web. Return why it runs no programs, or nothing."""
+    """Probe this machine and store the result. Return why it cannot run programs, or ""."""
     now, host = timezone.now(), socket.gethostname()
     problem = probe.problem(settings.RUNNER_PYTHON, secret=[settings.DATA_DIR])
     report = Runner(host=host, problem=problem, probed_at=now)
@@ -52,7 +52,7 @@ def probe_sandbox() -> str:
 
 
 def run_waiting() -> None:
-    """Run programs until none waits. One that comes straight back is left to the sweeper."""
+    """Run programs until none waits. A job that is requeued at once is left to the sweeper."""
     last = None
     while (job := environment_folders.next_run(now=timezone.now())) and job != last:
         leases.run(job, run)
@@ -60,12 +60,12 @@ def run_waiting() -> None:
 
 
 def run(job: Job) -> None:
-    """While the walls are down the job keeps its place, and each turn probes them anew."""
+    """While the sandbox is broken the job keeps its place, and each turn probes it again."""
     is_proven = Runner.objects.filter(host=socket.gethostname(), problem="").exists()
-    # Another worker may have claimed one of the team's at the same moment.
+    # Another worker may have claimed another run of this team at the same moment.
     rivals = unfinished().filter(team=job.team_id, status=Status.RUNNING)
     asked = payloads.Program.model_validate(job.payload)
-    if asked.again and vault.is_whole(asked.path):  # They have been copied back from a backup.
+    if asked.again and vault.is_whole(asked.path):  # A backup has restored the predictions.
         _score_restored_predictions(job)
     elif rivals.exclude(pk=job.pk) or (not is_proven and probe_sandbox()):
         leases.requeue(job)
@@ -81,7 +81,7 @@ def run(job: Job) -> None:
             if not (asked.again and lost.path == asked.path and lost.area == "files"):
                 raise
             files.record_loss(lost)
-            raise vault.missing(asked.path) from lost  # Either of the two files would mend it.
+            raise vault.missing(asked.path) from lost  # Restoring either file would do.
         except environment_folders.PackagesMissing:
             leases.requeue(job)
         except sandbox.Starved:
@@ -137,7 +137,7 @@ def _run_hidden(competition: Competition, program: Path) -> Failure | None:
     inputs.switch_to_hidden_rows(schedule.revision(competition), program.with_name("input"))
     started = time.monotonic()
     try:
-        # The rest is dropped even after the reveal: a copy for next term has the same test rows.
+        # The output is never kept: even after the reveal, a copy has the same test rows.
         return _execute(competition, program).failure
     finally:
         spent = time.monotonic() - started
@@ -185,7 +185,7 @@ def _finish(job: Job, status: Status, output: str, problems: Sequence[str] = ())
 
 @contextmanager
 def _scratch() -> Iterator[Path]:
-    """A folder of this run's own. Those that killed workers have left are removed first."""
+    """A folder of this run's own. Folders left by killed workers are removed first."""
     parent = settings.DATA_DIR / "runs" / socket.gethostname()
     parent.mkdir(parents=True, exist_ok=True)
     for left in parent.glob("[0-9]*-*"):

@@ -1,4 +1,4 @@
-"""One run of one program inside the walls, watched until its last process has ended."""
+"""One run of one program in the sandbox, watched until its last process has ended."""
 
 import os
 import random
@@ -22,7 +22,7 @@ MEGABYTE = 2**20
 RESULT = "submission.csv"
 WATCH_SECONDS = 0.05
 START_SECONDS = 60
-# The cap by the clock, as a multiple of the limit on processor time.
+# The limit on elapsed time, as a multiple of the limit on processor time.
 CLOCK_FACTOR = 3
 # A run is starved once it has waited for a processor this many times its limit, and a minute.
 WAIT_FACTOR, WAIT_SECONDS = 10, 60
@@ -44,7 +44,7 @@ class Failure(Enum):
 
 
 class NotStarted(Exception):
-    """The walls could not be put up, so the program was not run."""
+    """The sandbox could not be started, so the program was not run."""
 
 
 class Starved(Exception):
@@ -65,7 +65,7 @@ class Limits:
 class Outcome:
     failure: Failure | None
     output: str
-    # What is wrong with the result. Like the output, it is the program's to choose.
+    # What is wrong with the result. Like the output, it can hold anything that the program read.
     complaints: Sequence[str] = ()
 
 
@@ -157,7 +157,7 @@ def _start(
             disk_bytes=limits.disk_bytes,
             seccomp=rules.fileno(),
         )
-        # The kernel's limit on processes is the backstop, for what happens between two looks.
+        # The kernel's limit on processes is the backstop, for what happens between two samples.
         return subprocess.Popen(
             [*words, str(channel.fileno()), str(2 * limits.tasks), "/proc", *isolation.WRITABLE],
             stdin=subprocess.DEVNULL,
@@ -186,7 +186,7 @@ def _watch(
             return Failure.OUTPUT
         if (now := time.monotonic()) < sample_at:
             continue
-        # At uneven times, so that a program's rhythm of work and sleep cannot match the looks.
+        # At uneven times, so that a program's rhythm of work and sleep cannot avoid the samples.
         sample_at, processes = now + WATCH_SECONDS * random.uniform(0.5, 1.5), usage.threads(proc)
         times.sample(processes, now=now)
         if times.processor > limits.seconds or times.clock > CLOCK_FACTOR * limits.seconds:
@@ -203,7 +203,7 @@ def _watch(
 
 
 def _other_tables(work: int) -> list[str]:
-    """Names the CSV files that a program has left, since one may be its result."""
+    """A hint that names the CSV files which a program has left, since one may be its result."""
     with suppress(OSError):
         names = [os.fsencode(name).decode(errors="replace") for name in os.listdir(work)]
         tables = sorted(name for name in names if name.lower().endswith(".csv"))
@@ -213,7 +213,7 @@ def _other_tables(work: int) -> list[str]:
 
 
 def _copy_result(work: int, target: Path, limit: int) -> bool:
-    """No process is left that could change the file between the look and the copy."""
+    """Copy the result if it is a plain file within the limit. No process is left to change it."""
     try:
         found = os.stat(RESULT, dir_fd=work, follow_symlinks=False)
         if not stat.S_ISREG(found.st_mode) or found.st_size > limit:

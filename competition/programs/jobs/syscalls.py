@@ -29,7 +29,7 @@ MACHINES = ("x86_64", "aarch64")
 ARCHITECTURES = (0xC000003E, 0xC00000B7)
 X32_CALLS = 0x40000000
 
-# Classic BPF, as in seccomp(2): what to do, how far to jump if so and if not, and a value.
+# Classic BPF, as in seccomp(2): an operation, the jumps for true and for false, and a value.
 LOAD, IF_EQUAL, IF_ABOVE, RETURN = 0x20, 0x15, 0x25, 0x06
 NUMBER, ARCHITECTURE, FIRST_ARGUMENT = 0, 4, 16
 ALLOW = (RETURN, 0, 0, 0x7FFF0000)

@@ -1,4 +1,7 @@
-"""What all of a run's processes use together, on which an ordinary user can set no limit."""
+"""Measuring the time, memory and disk space that all of a run's processes use together.
+
+An ordinary user cannot have the kernel limit these sums, so the worker watches them.
+"""
 
 import os
 import re
@@ -9,7 +12,7 @@ from pathlib import Path
 
 RESIDENT = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap|VmPTE):\s+(\d+)", re.MULTILINE)
 PROPORTIONAL = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)", re.MULTILINE)
-# What the kernel keeps for a file, be it empty.
+# The memory that the kernel needs for a file, even an empty one.
 INODE_BYTES = 1024
 TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 # Places in a `stat` file of /proc, counted from the state. See proc_pid_stat(5).
@@ -19,7 +22,7 @@ KERNEL_COUNTS = Path("/proc/vmstat")
 
 
 class Times:
-    """How a run has spent its time, in seconds, as of the latest look."""
+    """How a run has spent its time, in seconds, as of the latest sample."""
 
     def __init__(self, proc: int, *, now: float) -> None:
         self.processor = 0.0
@@ -30,12 +33,12 @@ class Times:
 
     @property
     def waited(self) -> float:
-        """For a processor. A run that crowds out its own threads uses one, and so does not wait."""
+        """The time spent waiting for a processor. Threads that crowd each other do not count."""
         return max(0.0, self._runnable - self.processor)
 
     @property
     def clock(self) -> float:
-        """Without the waits for a processor."""
+        """The elapsed time, without the waits for a processor."""
         return self._elapsed - self.waited
 
     def sample(self, processes: list[list[str]], *, now: float) -> None:
@@ -104,13 +107,13 @@ def exceeds_memory(proc: int, processes: list[list[str]], limit: int) -> bool:
     resident = [_memory_bytes(proc, own, "status", RESIDENT) for own in processes]
     if sum(resident) <= limit:
         return False
-    # Forked processes share pages. Counting each page once is slow, so it is the second look.
+    # Forked processes share pages. Counting each page once is slow, so it is done only now.
     shares = (_memory_bytes(proc, own, "smaps_rollup", PROPORTIONAL) for own in processes)
     return sum(share or whole for share, whole in zip(shares, resident, strict=True)) > limit
 
 
 def _memory_bytes(proc: int, own_threads: list[str], name: str, fields: re.Pattern[bytes]) -> int:
-    """From the first thread that tells: one that has ended shows nothing, though others go on."""
+    """A process's memory, read from the first of its threads that has not ended."""
     opener = partial(os.open, dir_fd=proc)
     for thread in own_threads:
         with suppress(OSError), open(f"{thread}/{name}", "rb", opener=opener) as file:

@@ -90,7 +90,7 @@ class Build:
             share = UNPACKED + (COMPILED - UNPACKED) * len(done) / max(total, 1)
             self.report(share, f"Compiling {done[-1]}" if done else "Compiling")
 
-        # Some packages hold files that are no valid Python, so a failure here is none.
+        # Some packages hold files that are no valid Python, so a failure here is ignored.
         skipped = f"^{re.escape(str(site))}.*/tests/"
         self._run(["-S", "-m", "compileall", "-x", skipped, str(site)], on_output, {})
 

@@ -1,0 +1,1 @@
+"""Whether programs can be run, which packages they have, and which files count as one."""

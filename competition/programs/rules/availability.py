@@ -1,4 +1,4 @@
-"""Competitions that take programs: whether this server can run them."""
+"""Whether this server can run programs, and if not, why."""
 
 from datetime import datetime
 
@@ -14,19 +14,19 @@ STARVED = (
 
 
 def runner() -> Runner | None:
-    """The latest machine on which the walls held, or else the latest on which they did not."""
+    """The machine that last passed the sandbox's probe or, if none has, last failed it."""
     return Runner.objects.order_by("problem", "-probed_at").first()
 
 
 def environment(competition: Competition) -> Environment | None:
-    """The one that its programs run in. None if they use a Python of the server's."""
+    """The environment that a competition's programs run in. None for a Python of the server's."""
     found = competition.takes_programs and runner()
     builds = found and found.builds
     return Environment.objects.filter(competition=competition).first() if builds else None
 
 
 def packages_failure(competition: Competition) -> str:
-    """For staff: why its packages could not be installed. Empty if nothing has failed."""
+    """For staff: why a competition's packages could not be installed. Empty if they could."""
     found = environment(competition)
     if not (found and found.problems):
         return ""
@@ -41,7 +41,7 @@ def unavailable() -> str:
 
 
 def stalled(competition: Competition, *, now: datetime) -> str:
-    """For staff: why its submitted programs wait in vain. Empty if they do not."""
+    """For staff: why a competition's waiting programs cannot start. Empty if they can."""
     if not runs.waiting(competition).exists():
         return ""
     is_served = Heartbeat.objects.alive(now=now).filter(role=Heartbeat.Role.RUNS).exists()

@@ -51,7 +51,7 @@ class Packages:
     # False if programs use a Python of the server's, so that the list has no effect.
     from_list: bool
     stage: Stage
-    # Those of `versions` that a student looks for first.
+    # The packages of `versions` that a student looks for first.
     highlighted: list[str]
 
     @property
@@ -60,7 +60,7 @@ class Packages:
 
 
 def requirements(competition: Competition) -> list[str]:
-    """The same for lists that differ only in order or spelling."""
+    """The competition's list with the base packages, in a fixed order and spelling."""
     return sorted({*BASE_REQUIREMENTS, *map(str, package_list.parse(competition.packages))})
 
 
@@ -69,7 +69,7 @@ def names(required: list[str]) -> set[str]:
 
 
 def keeps_server_python(competition: Competition) -> bool:
-    """Whether it took programs before there were lists, and has not been given one since."""
+    """Whether a competition is older than package lists, and has not been given one since."""
     return not (competition.packages or Environment.objects.filter(competition=competition))
 
 
@@ -95,7 +95,7 @@ def packages(competition: Competition) -> Packages:
 
 
 def has_package(competition: Competition, name: str) -> bool:
-    """Before the list is installed, whether it names the package."""
+    """Whether programs can import it or, before the installation, whether the list names it."""
     environment = availability.environment(competition)
     if environment and not environment.versions:
         return name in names(environment.requirements)
@@ -103,7 +103,7 @@ def has_package(competition: Competition, name: str) -> bool:
 
 
 def to_keep_installed(*, now: datetime) -> QuerySet[Environment]:
-    """Those that a machine for programs keeps installed."""
+    """The environments that every machine for programs must have."""
     since = now - KEPT_FOR_PRACTICE
     lately = Job.objects.filter(Q(finished_at=None) | Q(finished_at__gt=since), kind__in=RUN_JOBS)
     return Environment.objects.filter(
