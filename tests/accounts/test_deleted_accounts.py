@@ -13,7 +13,7 @@ from scoring.metrics import Params
 from tests.calls import Calls
 from tests.courses.classes import apply, class_list, enrol
 from tests.grading.grades import RANK, REPORT, hand_in, mark, percent, points, save, send_and_fail
-from tests.programs.conftest import walls  # noqa: F401
+from tests.programs.conftest import real_sandbox  # noqa: F401
 from tests.programs.test_flow import PROGRAM
 from tests.tabs import Tab
 from tests.world import Contest, browser, person, upload, work
@@ -116,7 +116,7 @@ def test_the_roster_keeps_the_name_the_mark_and_the_history(contest):
     assert [(one["before"], one["after"]) for one in kept["changes"]] == [(103, 104)]
 
 
-@pytest.mark.usefixtures("walls")
+@pytest.mark.usefixtures("real_sandbox")
 def test_a_program_goes_and_its_predictions_are_still_rescored():
     contest = Contest(takes="code")
     sent = submissions.submit(contest.join("ann"), upload(PROGRAM, "ann.py"), now=timezone.now())

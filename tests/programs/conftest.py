@@ -9,7 +9,7 @@ _probed = cache(lambda problem=probe.problem: problem(sys.executable, secret=[])
 
 
 @pytest.fixture
-def walls(bubblewrap, db, noon, monkeypatch):
+def real_sandbox(bubblewrap, db, noon, monkeypatch):
     """The real sandbox, probed once for all tests, and without the wait that hides a run's time."""
     monkeypatch.setattr(runs, "padded_seconds", lambda spent, limit: spent)
     monkeypatch.setattr(probe, "problem", lambda *_, **__: _probed())

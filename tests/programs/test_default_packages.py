@@ -21,7 +21,7 @@ shutil.copy("input/sample_submission.csv", "submission.csv")
 """
 
 
-def test_a_plain_install_gives_programs_scikit_learn(walls, settings, monkeypatch, tmp_path):
+def test_a_plain_install_gives_programs_scikit_learn(real_sandbox, settings, monkeypatch, tmp_path):
     monkeypatch.setattr(environment_folders, "root", lambda: tmp_path / "environments")
     settings.BUILDS_PACKAGES = True
     runs.probe_sandbox()

@@ -23,7 +23,7 @@ ERASED = "This program was deleted with its author's account."
 
 
 @pytest.fixture
-def code(walls):
+def code(real_sandbox):
     contest = Contest(takes="code")
     contest.join("ann")
     contest.sent = send(contest, "ann")

@@ -35,7 +35,7 @@ with open("submission.csv", "w") as file:
 
 
 @pytest.fixture
-def code(walls):
+def code(real_sandbox):
     contest = Contest(takes="code")
     contest.join("ann", "bob")
     return contest

@@ -25,7 +25,7 @@ from tests.world import Contest, api, browser, later, person, upload, work
 
 
 @pytest.fixture
-def code(walls):
+def code(real_sandbox):
     contest = Contest(takes="code")
     contest.join("ann")
     grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=10))

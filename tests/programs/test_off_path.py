@@ -15,7 +15,7 @@ from tests.courses.classes import apply
 from tests.programs.test_flow import PROGRAM, send, used
 from tests.world import Contest, api, later, person, upload, work
 
-pytestmark = pytest.mark.usefixtures("walls")
+pytestmark = pytest.mark.usefixtures("real_sandbox")
 
 ROSTER = "Name,Email,Team\nann,ann@example.edu,Red\nbob,bob@example.edu,{team}\n"
 

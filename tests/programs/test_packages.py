@@ -32,7 +32,7 @@ COPIES = "import shutil; shutil.copy('input/sample_submission.csv', 'submission.
 
 
 @pytest.fixture
-def index(walls, settings, monkeypatch, tmp_path):
+def index(real_sandbox, settings, monkeypatch, tmp_path):
     made = Index(tmp_path / "index")
     made.folder.mkdir()
     made.add("base")
@@ -378,7 +378,7 @@ def test_a_stored_competition_keeps_the_servers_python_and_its_copy_gets_the_def
     assert availability.environment(copy.competition).versions == {}
 
 
-def test_the_operators_python_overrides_the_list_and_the_pages_say_so(walls):
+def test_the_operators_python_overrides_the_list_and_the_pages_say_so(real_sandbox):
     contest = draft("nothing-that-exists")
 
     assert shown(contest)["state"] == "draft"

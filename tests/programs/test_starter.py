@@ -20,7 +20,7 @@ from scoring import load_checker
 from tests.world import Contest, table, upload, work
 
 
-def test_the_notebook_learns_from_pictures_that_nobody_can_download(walls):
+def test_the_notebook_learns_from_pictures_that_nobody_can_download(real_sandbox):
     Runner.objects.update(packages={"numpy": "2", "pandas": "3", "Pillow": "12"})
     rng, content = np.random.default_rng(0), io.BytesIO()
     with zipfile.ZipFile(content, "w") as packed:

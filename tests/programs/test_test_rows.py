@@ -17,7 +17,7 @@ from scoring.splitting import Plan
 from tests.programs.test_flow import send, unpacked
 from tests.world import Contest, person, table, upload, work
 
-pytestmark = pytest.mark.usefixtures("walls")
+pytestmark = pytest.mark.usefixtures("real_sandbox")
 
 ROWS = table().rename(columns={"row": "id"})
 TRAIN, TEST = ROWS[:120], ROWS[120:]

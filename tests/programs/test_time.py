@@ -95,7 +95,7 @@ def test_a_starved_run_is_stopped_without_a_verdict(tmp_path, monkeypatch):
         run(tmp_path, f"{WORKS}\nstep_back()\nwork(10)", seconds=5)
 
 
-def test_a_starved_hidden_run_hides_its_time_and_is_repeated_for_free(walls, monkeypatch):
+def test_a_starved_hidden_run_hides_its_time_and_is_repeated_for_free(real_sandbox, monkeypatch):
     contest, real, hidden_times = Contest(takes="code"), sandbox.run, []
     contest.join("ann")
     sent = send(contest, "ann")
@@ -118,7 +118,7 @@ def test_a_starved_hidden_run_hides_its_time_and_is_repeated_for_free(walls, mon
 
 
 def test_a_hidden_run_that_the_machines_lack_of_memory_ends_is_repeated_for_free(
-    walls, monkeypatch, tmp_path
+    real_sandbox, monkeypatch, tmp_path
 ):
     contest, real, counts = Contest(takes="code"), sandbox._watch, tmp_path / "vmstat"
     contest.join("ann")
@@ -142,7 +142,7 @@ def test_a_hidden_run_that_the_machines_lack_of_memory_ends_is_repeated_for_free
     assert (contest.entry(sent).crashed, used(contest, "ann")) == (True, 1)
 
 
-def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(walls, monkeypatch):
+def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(real_sandbox, monkeypatch):
     contest = Contest(takes="code")
     contest.join("ann")
     sent = send(contest, "ann")
