@@ -40,7 +40,7 @@ def measure(teams):
     django.setup()
     from django.core.cache import cache
 
-    from competition.core.jobs import checkpoint
+    from competition.core.jobs import wal_checkpoint
     from competition.management import data_folder, schema
     from competition.models import User
     from tests import world
@@ -49,7 +49,7 @@ def measure(teams):
         schema.migrate()
         contest = world.Contest()
         fill(contest, teams)
-        checkpoint.checkpoint()
+        wal_checkpoint.checkpoint()
         last = User.objects.get(participants__team__name=contest.board()[-1][1])
         browser, api, end = world.browser(last), world.api(last), teams // 50
         times = {}

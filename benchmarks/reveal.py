@@ -139,11 +139,11 @@ def memory_watched(server):
 def measure(server, seat):
     from django.utils import timezone
 
-    from competition.core.actions import running
+    from competition.core.actions import lifecycle
     from competition.models import Result
 
     cpu, started = cpu_seconds(server), time.monotonic()
-    running.close(seat, now=timezone.now())
+    lifecycle.close(seat, now=timezone.now())
     for what, tail, pause in (
         ("Private board", "leaderboard/private/", 0.2),
         ("Debrief", "debrief/files/chance.svg", 1),

@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from competition import access
 from competition.accounts.actions import accounts
-from competition.core.actions import drafts, joining, running, submissions, teams
+from competition.core.actions import drafts, joining, lifecycle, submissions, teams
 from competition.core.jobs import handlers, score, sweep
-from competition.core.reads import boards, history
+from competition.core.reads import boards, submission_history
 from competition.core.rules import schedule
 from competition.infra import files
 from competition.models import Competition, Evaluation, Job, Status, Submission, User
@@ -117,7 +117,7 @@ class Contest:
         )
         work()
         if launch:
-            running.launch(self.staff, now=now, accept=accept)
+            lifecycle.launch(self.staff, now=now, accept=accept)
 
     @property
     def competition(self):
@@ -172,14 +172,14 @@ class Contest:
         return self.entry(submission)
 
     def entry(self, submission):
-        return history.entry(self.competition, Submission.objects.get(pk=submission.id))
+        return submission_history.entry(self.competition, Submission.objects.get(pk=submission.id))
 
     def board(self, part="public"):
         rows = boards.Board(self.staff, boards.Part(part))
         return [(row.rank, row.team, row.score) for row in rows]
 
     def close(self):
-        running.close(self.staff, now=timezone.now())
+        lifecycle.close(self.staff, now=timezone.now())
 
     def reveal(self, *, debrief=False):
         """Close, and let the workers reveal once the grace period is over."""

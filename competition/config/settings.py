@@ -170,7 +170,7 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        # Automatic checkpoints are off: see competition.core.jobs.checkpoint.
+        # Automatic checkpoints are off: see competition.core.jobs.wal_checkpoint.
         "init_command": (
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=0;"
             "PRAGMA journal_size_limit=67108864"

@@ -24,7 +24,7 @@ from competition.models.competitions import Takes
 
 
 @dataclass(frozen=True)
-class Matter:
+class AttentionItem:
     """One line of the staff's list “Needs attention”, and the route of the page that it opens."""
 
     text: str
@@ -110,7 +110,7 @@ class Hooks:
 
     # What staff are shown.
 
-    def attention(self, seat: Seat, *, now: datetime) -> Iterable[Matter]:
+    def attention(self, seat: Seat, *, now: datetime) -> Iterable[AttentionItem]:
         return ()
 
     def note_on_closing(self, competition: Competition, *, now: datetime) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 
 from competition import access
 from competition.access import Seat
-from competition.core.hooks import Hooks, Matter
-from competition.core.reads.attention import if_failed
+from competition.core.hooks import AttentionItem, Hooks
+from competition.core.reads.attention import failed_job_item
 from competition.courses.actions import roster_teams
 from competition.courses.reads import attention
 from competition.models import Competition, Course, Job, User
@@ -27,9 +27,9 @@ class CourseHooks(Hooks):
         if "teams_fixed" in changed and seat.competition.teams_fixed:
             roster_teams.align(seat)
 
-    def attention(self, seat: Seat, *, now: datetime) -> Iterator[Matter]:
+    def attention(self, seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
         yield from attention.matters(seat, now=now)
-        yield from if_failed(seat, Job.Kind.INVITE, "Mailing the invitations", "students")
+        yield from failed_job_item(seat, Job.Kind.INVITE, "Mailing the invitations", "students")
 
     def export_account(self, user: User) -> dict[str, list[dict[str, Any]]]:
         return {

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 
 from competition import access
 from competition.access import Seat
-from competition.core.actions import drafts, running
+from competition.core.actions import drafts, lifecycle
 from competition.core.jobs import handlers, score
 from competition.infra import files
 from competition.models import Competition, Evaluation, Job, Status, User
@@ -52,5 +52,5 @@ def launch(
     run_jobs(seat.competition, Job.Kind.PREPARE)
     for baseline in Evaluation.objects.filter(revision__competition=seat.competition):
         score.evaluate(baseline.pk)
-    running.launch(seat, now=now)
+    lifecycle.launch(seat, now=now)
     return access.seat(organizer, slug)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from competition import access
 from competition.access import Seat
-from competition.core.hooks import Hooks, Matter, Write
+from competition.core.hooks import AttentionItem, Hooks, Write
 from competition.grading.actions import points, schedule
 from competition.grading.reads import attention, gradebook, held, own
 from competition.grading.rules import holds, schemes
@@ -38,7 +38,7 @@ class GradingHooks(Hooks):
     def start_due_jobs(self, *, now: datetime) -> None:
         schedule.start_due(now=now)
 
-    def attention(self, seat: Seat, *, now: datetime) -> Iterator[Matter]:
+    def attention(self, seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
         yield from attention.of_upgrade(seat.competition)
         yield from attention.of_holds(seat.competition, now=now)
 

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from competition import access
-from competition.core.api.descriptions import texts
+from competition.core.api.shared_serializers import string_list
 from competition.grading.actions import marks
 from competition.hand_ins import responses
 from competition.hand_ins.actions import hand_ins, sheets
@@ -43,8 +43,8 @@ class HandIn(Output):
     team = serializers.CharField()
     deadline = serializers.DateTimeField()
     is_open = serializers.BooleanField()
-    asked = texts()
-    missing = texts()
+    asked = string_list()
+    missing = string_list()
     files = Receipt(many=True, help_text="The versions that count.")
     unasked = Receipt(many=True, help_text="Files that are no longer asked for.")
     earlier = Receipt(many=True, help_text="Replaced versions.")
@@ -78,8 +78,8 @@ class MarkChange(Output):
 class MarkChanges(Output):
     applied = serializers.BooleanField()
     changes = MarkChange(many=True)
-    notes = texts()
-    doubts = texts(help_text="What may have been read in the wrong encoding.")
+    notes = string_list()
+    doubts = string_list(help_text="What may have been read in the wrong encoding.")
 
 
 class HandInView(SeatView):

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from competition.access import Seat
-from competition.core.hooks import Hooks, LossText, Matter
-from competition.core.reads.losses import FROM_BACKUP
+from competition.core.hooks import AttentionItem, Hooks, LossText
+from competition.core.reads.lost_files import FROM_BACKUP
 from competition.core.rules import schedule
 from competition.errors import Refused
 from competition.hand_ins.reads import receipts
@@ -38,18 +38,19 @@ class HandInHooks(Hooks):
         due = competition.hand_in_until or competition.closes_at
         if not (competition.hand_in_files and now < due):
             return ""
-        return f"Closing now leaves the hand-ins due on {schedule.written(competition, due)}."
+        return f"Closing now leaves the hand-ins due on {schedule.format_time(competition, due)}."
 
-    def attention(self, seat: Seat, *, now: datetime) -> Iterator[Matter]:
+    def attention(self, seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
         if overdue := receipts.overdue(seat, now=now):
-            yield Matter(f"Teams whose hand-in is overdue: {overdue}.", "hand_ins")
+            yield AttentionItem(f"Teams whose hand-in is overdue: {overdue}.", "hand_ins")
 
     def loss_texts(self, competition: Competition) -> dict[str, LossText]:
         lost = competition.hand_ins.filter(path__in=competition.lost_files.values("path"))
         return {
             f"files/{file.path}": LossText(
                 name=f"{file.name} of “{file.team.name}”",
-                effect=f"It was handed in on {schedule.written(competition, file.received_at)}. "
+                effect="It was handed in on "
+                f"{schedule.format_time(competition, file.received_at)}. "
                 "Nobody can download it. Its receipt and the team's marks stay.",
                 remedy=f"{FROM_BACKUP} Or, if it is the version that counts, have the team hand in "
                 "the very same file, which works after the deadline too.",

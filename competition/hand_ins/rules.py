@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from competition.core.rules import places, schedule
+from competition.core.rules import membership, schedule
 from competition.core.rules.schedule import State
 from competition.errors import Conflict, Refused
 from competition.models import Competition, Team, fields, hand_in_names
@@ -42,9 +42,9 @@ def why_closed(competition: Competition, team: Team, *, now: datetime) -> str | 
     if team.is_staff:
         return "Staff hand nothing in. An organizer can put in a file for a team."
     if team.disqualified:
-        return places.DISQUALIFIED
+        return membership.DISQUALIFIED
     if schedule.state(competition, now=now) == State.SCHEDULED:
         return "The competition has not opened yet."
     if now >= (until := deadline(competition, team)):
-        return f"The deadline for hand-ins was {schedule.written(competition, until)}."
+        return f"The deadline for hand-ins was {schedule.format_time(competition, until)}."
     return None

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from competition.access import Seat
-from competition.core.hooks import Hooks, Matter
+from competition.core.hooks import AttentionItem, Hooks
 from competition.lti.actions import schedule
 from competition.lti.reads import columns
 from competition.models import User
@@ -14,8 +14,8 @@ class LtiHooks(Hooks):
     def start_due_jobs(self, *, now: datetime) -> None:
         schedule.start_due(now=now)
 
-    def attention(self, seat: Seat, *, now: datetime) -> list[Matter]:
-        return [Matter(text, "gradebook") for text in columns.differences(seat.competition)]
+    def attention(self, seat: Seat, *, now: datetime) -> list[AttentionItem]:
+        return [AttentionItem(text, "gradebook") for text in columns.differences(seat.competition)]
 
     def export_account(self, user: User) -> dict[str, list[dict[str, Any]]]:
         identities = user.platform_identities.order_by("pk")

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from competition.core.api.descriptions import texts
+from competition.core.api.shared_serializers import string_list
 from competition.http.api_fields import Output
 from competition.http.api_views import SeatView, operation, route
 from competition.models import Role
@@ -25,7 +25,7 @@ class Packages(Output):
     stage = serializers.ChoiceField([stage.value for stage in environments.Stage])
     progress = serializers.FloatField(required=False, help_text="For staff. From 0 to 1.")
     step = serializers.CharField(required=False, help_text="For staff.")
-    problems = texts(required=False, help_text="For staff.")
+    problems = string_list(required=False, help_text="For staff.")
 
 
 class PackagesView(SeatView):

@@ -7,9 +7,9 @@ from django import forms
 from django.db.models import QuerySet
 
 from competition.access import Seat
-from competition.core.hooks import Hooks, LossText, Matter
+from competition.core.hooks import AttentionItem, Hooks, LossText
 from competition.core.kinds import DraftWait, SubmissionKind, Wording
-from competition.core.reads.losses import FROM_BACKUP, NO_SCORES
+from competition.core.reads.lost_files import FROM_BACKUP, NO_SCORES
 from competition.core.rules import downloads
 from competition.models import Competition, Submission, User, package_list, payloads
 from competition.models.competitions import Takes
@@ -98,13 +98,13 @@ class ProgramHooks(Hooks):
             return {"packages": package_list.DEFAULT}
         return {}
 
-    def attention(self, seat: Seat, *, now: datetime) -> Iterator[Matter]:
+    def attention(self, seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
         if not seat.competition.takes_programs:
             return
         if reason := availability.stalled(seat.competition, now=now):
-            yield Matter(f"Submitted programs wait. {reason}", "manage", is_urgent=True)
+            yield AttentionItem(f"Submitted programs wait. {reason}", "manage", is_urgent=True)
         elif reason := availability.packages_failure(seat.competition):
-            yield Matter(reason, "manage", is_urgent=True)
+            yield AttentionItem(reason, "manage", is_urgent=True)
 
     def loss_texts(self, competition: Competition) -> dict[str, LossText]:
         """For the tables that only the programs of a ready split get. They are no downloads."""

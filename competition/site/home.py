@@ -10,7 +10,7 @@ from competition import access
 from competition.accounts.actions import accounts
 from competition.core.pages.forms.joining import CodeForm
 from competition.core.reads import attention
-from competition.core.reads.home import awaiting, dropped_from
+from competition.core.reads.roster_competitions import dropped_from, not_yet_joined
 from competition.models import User
 
 
@@ -19,10 +19,10 @@ def home(request: HttpRequest) -> HttpResponse:
     now, viewer = timezone.now(), request.user
     seats = access.seats(viewer)
     context = {
-        "own": [(seat, attention.matters(seat, now=now)) for seat in seats if seat.participant],
+        "own": [(seat, attention.items(seat, now=now)) for seat in seats if seat.participant],
         "courses": access.course_seats(viewer),
         "public": [seat for seat in seats if seat.competition.is_public and not seat.participant],
-        "invited": awaiting(viewer) if isinstance(viewer, User) else [],
+        "invited": not_yet_joined(viewer) if isinstance(viewer, User) else [],
         "dropped": dropped_from(viewer) if isinstance(viewer, User) else [],
         "needs_setup": accounts.setup_token() is not None,
         "form": CodeForm(),

@@ -5,8 +5,8 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from competition import access
-from competition.core.pages.header import Step
-from competition.core.reads import home
+from competition.core.pages.header import NextStep
+from competition.core.reads import roster_competitions
 from competition.http import pages
 from competition.models import Phase, Role, User
 
@@ -36,7 +36,7 @@ def sign_in_url(request: HttpRequest) -> str:
     return reverse("account_login") + (f"?{urlencode({'next': target})}" if target else "")
 
 
-def after_refusal(request: HttpRequest, status: int, detail: str) -> Step | None:
+def after_refusal(request: HttpRequest, status: int, detail: str) -> NextStep | None:
     """The link for an error page. A hidden competition gets the same as a nonexistent one."""
     match = request.resolver_match
     if match is None or not hasattr(request, "user"):
@@ -45,13 +45,13 @@ def after_refusal(request: HttpRequest, status: int, detail: str) -> Step | None
     if seat := getattr(request, "seat", None):
         for page, (label, buttons) in PAGES_OF_BUTTONS.items():
             if str(match.url_name).removeprefix("course_") in buttons:
-                return Step(label, pages.url(seat, page))
+                return NextStep(label, pages.url(seat, page))
         if isinstance(seat, access.CourseSeat):
-            return Step("Back to the course", reverse("course", args=[seat.course.slug]))
+            return NextStep("Back to the course", reverse("course", args=[seat.course.slug]))
     if match.url_name == "join":
         return _enter_code()
     if not isinstance(viewer, User):
-        return Step("Sign in", sign_in_url(request))
+        return NextStep("Sign in", sign_in_url(request))
     if match.url_name == "configure" and status == 404:
         return _latest_draft(viewer)
     if not slug:
@@ -62,38 +62,42 @@ def after_refusal(request: HttpRequest, status: int, detail: str) -> Step | None
         return _after_not_found(viewer, slug)
     # Only somebody who may see the competition gets any other answer.
     if detail == access.NEEDS[Role.PARTICIPANT]:
-        return None if home.dropped_from(viewer).filter(slug=slug).exists() else _join(slug)
+        return (
+            None
+            if roster_competitions.dropped_from(viewer).filter(slug=slug).exists()
+            else _join(slug)
+        )
     return None if match.url_name == "join_public" else _back(slug)
 
 
-def _after_not_found(viewer: User, slug: str) -> Step | None:
+def _after_not_found(viewer: User, slug: str) -> NextStep | None:
     if access.places_of(viewer).filter(competition__slug=slug).exists():
         return _back(slug)
-    if not home.may_concern(viewer, slug):
+    if not roster_competitions.may_concern(viewer, slug):
         return _enter_code()
-    if home.dropped_from(viewer).filter(slug=slug).exists():
+    if roster_competitions.dropped_from(viewer).filter(slug=slug).exists():
         return None
-    if home.awaiting(viewer).filter(slug=slug).exists():
+    if roster_competitions.not_yet_joined(viewer).filter(slug=slug).exists():
         return _join(slug)
     return _back(slug) if access.public_competitions().filter(slug=slug).exists() else _enter_code()
 
 
-def _latest_draft(viewer: User) -> Step:
+def _latest_draft(viewer: User) -> NextStep:
     """Back from a new draft leads to its upload, which no longer exists. Offer the draft."""
     own = access.places_of(viewer).filter(role=Role.ORGANIZER)
     drafts = own.exclude(competition__phase__in=(Phase.LAUNCHED, Phase.DELETED))
     if place := drafts.order_by("competition").last():
-        return Step("Open your latest draft", reverse("manage", args=[place.competition.slug]))
-    return Step("Start a new competition", reverse("upload"))
+        return NextStep("Open your latest draft", reverse("manage", args=[place.competition.slug]))
+    return NextStep("Start a new competition", reverse("upload"))
 
 
-def _enter_code() -> Step:
-    return Step("Enter a join code", reverse("enter_code"))
+def _enter_code() -> NextStep:
+    return NextStep("Enter a join code", reverse("enter_code"))
 
 
-def _join(slug: str) -> Step:
-    return Step("Read the rules and join", reverse("join_public", args=[slug]))
+def _join(slug: str) -> NextStep:
+    return NextStep("Read the rules and join", reverse("join_public", args=[slug]))
 
 
-def _back(slug: str) -> Step:
-    return Step("Back to the competition", reverse("overview", args=[slug]))
+def _back(slug: str) -> NextStep:
+    return NextStep("Back to the competition", reverse("overview", args=[slug]))

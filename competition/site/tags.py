@@ -69,7 +69,7 @@ def _time(local: datetime, text: str) -> SafeString:
 
 @register.filter
 def when(moment: datetime, competition: Competition) -> SafeString:
-    return _time(moment.astimezone(competition.zone), schedule.written(competition, moment))
+    return _time(moment.astimezone(competition.zone), schedule.format_time(competition, moment))
 
 
 @register.filter

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import joining, running
+from competition.core.actions import joining, lifecycle
 from competition.courses.actions import courses, enrolment, roster
 from competition.grading.actions import grading, waivers
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
@@ -41,7 +41,7 @@ def term_tour():
             contest.submit(entry.name, public_wrong=wrong + 2, private_wrong=5 - wrong)
     for contest in (first, second):
         grading.save_scheme(contest.staff, Scheme(PARTS))
-        running.edit(contest.staff, show_points=True, now=timezone.now())
+        lifecycle.edit(contest.staff, show_points=True, now=timezone.now())
     first.reveal()
     yield person("student5"), ["/", "/courses/ml/", "/c/translation/"]
     pages = ("gradebook/", f"gradebook/entry-{entry.pk}/", "settings/", "copy/", "delete/")
@@ -72,7 +72,7 @@ def held_tour(teacher):
         contest.staff,
         roster.read_class_list(contest.staff, upload("Name,Email,Student ID\n" + NAMES)),
     )
-    running.edit(contest.staff, show_points=True, now=timezone.now())
+    lifecycle.edit(contest.staff, show_points=True, now=timezone.now())
     contest.reveal()
     waivers.waive(contest.staff, "not_joined", reason="They never came")
     yield person("cy"), ["/c/held/points/", "/account/delete/"]

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from competition.accounts.actions import accounts, passwords
-from competition.core.actions import attachments, drafts, repairs, running, teams
+from competition.core.actions import announcing, attachments, drafts, lifecycle, repairs, teams
 from competition.courses.actions import staff
 from competition.hand_ins.actions import hand_ins
 from competition.models import Environment, Job, Role
@@ -74,9 +74,9 @@ def tour():
     admin = accounts.create_administrator(setup, username="organizer", password="a long phrase")
     live = played("live", max_team_size=2, time_zone="Europe/Paris", is_public=True)
     now = timezone.now()
-    running.announce(live.staff, "The deadline stays as it is.")
+    announcing.announce(live.staff, "The deadline stays as it is.")
     team = live.seat("student1").team
-    running.edit(live.staff, hand_in_files="report.pdf, code.zip", now=now)
+    lifecycle.edit(live.staff, hand_in_files="report.pdf, code.zip", now=now)
     for text in ("A draft", "A report"):
         hand_ins.hand_in(live.seat("student1"), [upload(text, "report.pdf")], now=now)
     repairs.grant_attempts(live.staff, team.pk, attempts=2, reason="A lost evening")

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from competition.core.actions import drafts, running
+from competition.core.actions import drafts, lifecycle
 from competition.models.operations import Runner
 from competition.models.settings import SETTINGS
 from tests.world import Contest, api, browser, later, person, work
@@ -38,11 +38,11 @@ def test_every_setting_reaches_the_api_the_form_the_audit_log_and_the_copy(db):
     form = browser(organizer).get(reverse("settings", args=["contest"])).context["form"]
     logged = contest.competition.events.latest("pk").text
     work()
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     with later(hours=2):
         contest.close()
     with later(days=8):
-        running.release_reveal(contest.staff, now=timezone.now())
+        lifecycle.release_reveal(contest.staff, now=timezone.now())
         work()
     now = timezone.now()
     copy = drafts.copy(

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from competition.core.actions import repairs, running, submissions, teams
+from competition.core.actions import lifecycle, repairs, submissions, teams
 from competition.core.jobs import score
 from competition.core.rules import attempts
 from competition.courses.actions import enrolment
@@ -196,7 +196,7 @@ def test_fixing_the_teams_in_the_settings_changes_no_score_unseen(contest):
     contest.submit("student1")
 
     with pytest.raises(Conflict, match=r"student2.*preview"):
-        running.edit(contest.staff, now=timezone.now(), teams_fixed=True)
+        lifecycle.edit(contest.staff, now=timezone.now(), teams_fixed=True)
     assert not contest.competition.teams_fixed
 
 

@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import deletion, running
+from competition.core.actions import deletion, lifecycle
 from competition.models import Competition, Course, Role
 from tests.calls import Calls
 from tests.courses.classes import class_list, entry, statuses
@@ -35,7 +35,7 @@ def test_one_link_opens_every_later_competition_and_no_draft(term):
     later, student = term.add("later", launch=False), Calls("student1", "later")
     student.get("", expect=404)
     student.post("join/", expect=403)
-    running.launch(later.staff, now=timezone.now())
+    lifecycle.launch(later.staff, now=timezone.now())
 
     assert student.get("")["role"] == "visitor"
     assert join(later, 1, 2, 3) == ["A", "A", "B"]

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from competition import access
 from competition.accounts.actions import accounts
-from competition.core.actions import running
+from competition.core.actions import announcing, lifecycle
 from competition.courses.actions import staff
 from competition.errors import Conflict, Forbidden, NotFound
 from competition.models import Role
@@ -21,8 +21,8 @@ def test_an_invitation_works_once_and_gives_its_role(contest):
     with pytest.raises(NotFound):
         staff.accept(person("second"), token, now=timezone.now())
     with pytest.raises(Forbidden):
-        running.close(assistant, now=timezone.now())
-    assert running.announce(assistant, "Hello").text == "Hello"
+        lifecycle.close(assistant, now=timezone.now())
+    assert announcing.announce(assistant, "Hello").text == "Hello"
 
 
 def test_a_student_who_becomes_staff_leaves_the_board(contest):

@@ -8,7 +8,7 @@ import time_machine
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from competition.core.actions import joining, running
+from competition.core.actions import joining, lifecycle
 from competition.courses.actions import courses, enrolment, roster
 from competition.grading.actions import grading, waivers
 from competition.grading.rules import schemes
@@ -153,9 +153,9 @@ def test_a_student_sees_ranks_and_only_the_points_that_are_shown(course):
     task("secret", launch=False)
     before = read(student, "/courses/ml/")
     first.reveal()
-    running.edit(first.staff, show_points=True, now=timezone.now())
+    lifecycle.edit(first.staff, show_points=True, now=timezone.now())
     after = read(student, "/courses/ml/")
-    running.edit(second.staff, show_points=True, now=timezone.now())
+    lifecycle.edit(second.staff, show_points=True, now=timezone.now())
 
     assert "Rank 2 of 2 on the public board" in before
     assert "report.pdf" in before

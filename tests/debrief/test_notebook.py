@@ -10,7 +10,7 @@ from django.utils import timezone
 from nbclient import NotebookClient
 from sklearn import metrics as sklearn_metrics
 
-from competition.core.actions import drafts, running
+from competition.core.actions import drafts, lifecycle
 from competition.core.reads import boards
 from competition.debrief.reads import notebook
 from competition.infra import files
@@ -158,7 +158,7 @@ def drafted(data, plan, accept=(), **options):
         source, slug="contest", plan=plan, now=now, title="T", closes_at=closes_at, **options
     )
     work()
-    running.launch(contest.staff, now=now, accept=accept)
+    lifecycle.launch(contest.staff, now=now, accept=accept)
     return contest
 
 

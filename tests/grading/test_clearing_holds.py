@@ -42,7 +42,7 @@ def listed(tab):
 
 
 def needs_attention(story):
-    return [(m.students, m.text) for m in attention.matters(story.staff, now=timezone.now())]
+    return [(m.students, m.text) for m in attention.items(story.staff, now=timezone.now())]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from competition.accounts.reads import export
 from competition.core.actions import repairs, submissions
-from competition.core.reads import archives
+from competition.core.reads import submission_archive
 from competition.errors import Conflict, Forbidden, Refused
 from competition.grading.actions import grading, waivers
 from competition.grading.reads import exports, gradebook
@@ -71,7 +71,7 @@ def test_before_the_reveal_nothing_is_private_and_nothing_passes_for_final(cours
         with pytest.raises(Conflict, match="final points only"):
             exports.export(course.staff, name)
     manifest = rows(
-        unzipped(archives.of_competition(course.staff).chunks(files.record_loss))["manifest.csv"]
+        unzipped(submission_archive.build(course.staff).chunks(files.record_loss))["manifest.csv"]
     )
     assert {row["private_score"] for row in manifest} == {""}
 
@@ -188,7 +188,7 @@ def test_formulas_stay_text_and_negative_scores_stay_numbers(db):
 
 
 def test_students_get_no_gradebook_and_no_archive(course):
-    for read in (gradebook.read, archives.of_competition):
+    for read in (gradebook.read, submission_archive.build):
         with pytest.raises(Forbidden):
             read(course.seat("student1"))
 
@@ -197,7 +197,7 @@ def test_the_archive_has_every_file_as_sent_under_a_safe_name(course):
     odd = upload(b"\x00odd", name="..\\..\\CON: <é>?.csv.gz")
     sent = submissions.submit(course.seat("student3"), odd, now=timezone.now(), description="=1")
 
-    packed = unzipped(archives.of_competition(course.staff).chunks(files.record_loss))
+    packed = unzipped(submission_archive.build(course.staff).chunks(files.record_loss))
 
     manifest = rows(packed.pop("manifest.csv"))
     assert [row["path"] for row in manifest] == list(packed)

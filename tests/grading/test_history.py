@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import repairs, running, submissions, teams
+from competition.core.actions import lifecycle, repairs, submissions, teams
 from competition.courses.actions import staff
 from competition.grading.actions import grading
 from competition.grading.reads import gradebook, stored
@@ -34,7 +34,7 @@ def played(contest):
     """Students 1, 2 and 3 have the private scores 1, 0.9 and 0.8."""
     apply(contest, class_list(1, 2, 3))
     enrol(contest, 1, 2, 3)
-    running.edit(contest.staff, now=timezone.now(), show_points=True)
+    lifecycle.edit(contest.staff, now=timezone.now(), show_points=True)
     for number in (1, 2, 3):
         contest.submit(f"student{number}", private_wrong=4 * (number - 1))
     return contest
@@ -134,7 +134,7 @@ def test_the_stored_lines_are_the_gradebooks_after_every_step(db, noon):
         lambda: send_and_fail(contest, "student2"),
         lambda: noon.shift(timedelta(days=8)),
         lambda: contest.send("student3"),
-        lambda: running.edit(contest.staff, now=timezone.now(), late_penalty=2),
+        lambda: lifecycle.edit(contest.staff, now=timezone.now(), late_penalty=2),
         lambda: extend(contest, "student3", after(hours=1)),
         lambda: noon.shift(timedelta(days=2)),
         lambda: repairs.withdraw(contest.staff, last(), reason="Copied."),

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import repairs, running, submissions, teams
+from competition.core.actions import lifecycle, repairs, submissions, teams
 from competition.core.rules import schedule
 from competition.errors import Conflict, Forbidden, Refused
 from competition.grading.actions import grading
@@ -231,7 +231,7 @@ def test_late_files_never_rank_and_count_only_where_they_gain(db):
         assert contest.board() == board
         assert "late window" in schedule.reveal_waits_for(contest.competition, now=timezone.now())
         with pytest.raises(Conflict, match="late window"):
-            running.release_reveal(contest.staff, now=timezone.now())
+            lifecycle.release_reveal(contest.staff, now=timezone.now())
         contest.send("only")
     with later(days=10):
         assert "scored" in schedule.reveal_waits_for(contest.competition, now=timezone.now())
@@ -247,7 +247,7 @@ def test_an_extension_puts_a_late_file_in_time(db):
     team = contest.join("a").team
     save(PERCENT)
     with pytest.raises(Refused, match="must end after the deadline"):
-        running.edit(contest.staff, now=timezone.now(), closes_at=after(days=10))
+        lifecycle.edit(contest.staff, now=timezone.now(), closes_at=after(days=10))
     with later(days=8):
         contest.submit("a")
         assert points(contest) == [70]
@@ -282,7 +282,7 @@ def test_marks_survive_a_merge_and_a_new_name(db):
 
 def test_an_override_by_api_waits_for_a_student_who_has_not_joined(contest):
     apply(contest, class_list(1))
-    running.edit(contest.staff, now=timezone.now(), show_points=True)
+    lifecycle.edit(contest.staff, now=timezone.now(), show_points=True)
     entry_id = save(PERCENT)["results"][0]["entry_id"]
 
     def override(points):
@@ -325,7 +325,7 @@ def test_a_copy_has_its_checkpoint_as_long_before_its_deadline(contest):
 
 def test_before_the_reveal_no_part_tells_two_private_scores_apart(contest):
     contest.join("a", "b")
-    running.edit(contest.staff, now=timezone.now(), show_points=True)
+    lifecycle.edit(contest.staff, now=timezone.now(), show_points=True)
     contest.submit("a", public_wrong=4)
     contest.submit("b", public_wrong=4, private_wrong=30)
     kinds = (STEPS, PERCENT | {"full_score": "best"}, {"kind": "rank", "points": 5})

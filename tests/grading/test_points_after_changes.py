@@ -10,7 +10,7 @@ from django.utils import timezone
 from competition import access
 from competition.accounts.actions import erasure
 from competition.accounts.reads import export
-from competition.core.actions import running, teams
+from competition.core.actions import lifecycle, teams
 from competition.courses.actions import enrolment, moving, staff
 from competition.courses.reads import gradebook_files
 from competition.errors import Conflict, Forbidden
@@ -137,7 +137,7 @@ def test_an_account_s_export_has_its_marks_and_override_once_they_are_shown(db):
         return packed["account.json"].decode()
 
     assert json.loads(exported())["points"] == []
-    running.edit(contest.staff, show_points=True, now=timezone.now())
+    lifecycle.edit(contest.staff, show_points=True, now=timezone.now())
     (shown,) = json.loads(exported())["points"]
     lines = [(line["title"], line["points"], line["comment"]) for line in shown["explanation"]]
     assert (shown["points"], lines) == (9, [("Report", 7, "Clear."), ("Override", 2, "")])

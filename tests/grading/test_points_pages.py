@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import pytest
 from django.utils import timezone
 
-from competition.core.actions import repairs, running
+from competition.core.actions import lifecycle, repairs
 from competition.grading.actions import grading
 from competition.grading.reads import gradebook
 from competition.grading.rules import schemes
@@ -211,7 +211,7 @@ def test_students_read_the_scheme_and_then_their_own_points_and_changes(contest)
 
     Tab(organizer, page).send("reason", undo="", reason="Wrong student.")
     assert points(contest) == [5, 0]
-    running.edit(contest.staff, now=timezone.now(), show_points=False)
+    lifecycle.edit(contest.staff, now=timezone.now(), show_points=False)
     assert "In all" not in text(a, mine)
 
 

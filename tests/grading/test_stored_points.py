@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from competition.core.jobs import score
 from competition.grading.actions import grading
 from competition.grading.reads import own
@@ -23,7 +23,7 @@ def clock(contest):
     contest.submit("ann", public_wrong=2)
     contest.submit("bob", public_wrong=4)
     grading.save_scheme(contest.staff, Scheme.single(Kind.RANK, points=10))
-    running.edit(contest.staff, now=timezone.now(), show_points=True)
+    lifecycle.edit(contest.staff, now=timezone.now(), show_points=True)
     work()
     with time_machine.travel(timezone.now() + timedelta(days=1), tick=False) as stopped:
         yield stopped

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import repairs, running, teams
+from competition.core.actions import lifecycle, repairs, teams
 from competition.core.rules import attempts
 from competition.courses.actions import staff
 from competition.grading.actions import grading
@@ -248,7 +248,7 @@ def test_a_student_on_the_staff_goes_along_when_their_team_merges():
     contest = start(Contest(max_team_size=3), "ABC", percent())
     staff.appoint(person("student1"), contest.competition.course, Role.ASSISTANT)
     apply(contest, class_list(1, 2, 3, teams="AAC"))
-    running.edit(contest.staff, now=timezone.now(), teams_fixed=False)
+    lifecycle.edit(contest.staff, now=timezone.now(), teams_fixed=False)
 
     contest.merge("student3", "student2")
     staff.remove(contest.staff, person("student1").pk)

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import repairs, running, teams
+from competition.core.actions import lifecycle, repairs, teams
 from competition.courses.actions import enrolment
 from competition.grading.reads import gradebook
 from competition.models import User
@@ -57,7 +57,7 @@ def test_letting_the_roster_set_the_teams_after_the_reveal_holds_nobody(contest)
     contest.submit("student1")
     contest.reveal()
 
-    running.edit(contest.staff, teams_fixed=True, now=timezone.now())
+    lifecycle.edit(contest.staff, teams_fixed=True, now=timezone.now())
     work()
 
     assert holds(contest) == {"student1": [], "student2": []}
@@ -96,7 +96,7 @@ def test_an_account_that_is_shut_out_takes_its_files_from_a_team_that_it_has_lef
     apply(contest, class_list(1, 2, teams="AA"))
     enrol(contest, 1, 2)
     contest.submit("student1")
-    running.edit(contest.staff, teams_fixed=False, now=timezone.now())
+    lifecycle.edit(contest.staff, teams_fixed=False, now=timezone.now())
     teams.leave(contest.seat("student1"), now=timezone.now())
 
     enrolment.reissue(contest.staff, entry(contest, 1).pk, release=True)

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from competition.accounts.actions import erasure
 from competition.accounts.reads import export
-from competition.core.actions import deletion, recovery, repairs, running, teams
-from competition.core.reads import attention, losses
+from competition.core.actions import deletion, lifecycle, recovery, repairs, teams
+from competition.core.reads import attention, lost_files
 from competition.courses.actions import enrolment
 from competition.errors import Refused
 from competition.hand_ins.actions import hand_ins
@@ -110,9 +110,9 @@ def test_extensions_count_and_the_deadline_may_follow_the_reveal(asking):
     with later(days=10):
         work()
         assert asking.competition.revealed_at
-        told = [matter.text for matter in attention.matters(asking.staff, now=timezone.now())]
+        told = [matter.text for matter in attention.items(asking.staff, now=timezone.now())]
         assert "Teams whose hand-in is overdue: 2." in told
-        running.edit(asking.staff, hand_in_until=now + timedelta(days=14), now=timezone.now())
+        lifecycle.edit(asking.staff, hand_in_until=now + timedelta(days=14), now=timezone.now())
         assert send(asking, "bob", "after the reveal")
     with later(days=15):
         address = f"{API}hand-ins/{asking.seat('bob').team.pk}/"
@@ -146,7 +146,7 @@ def test_the_zip_has_safe_names_the_missing_and_what_is_no_longer_asked_for(aski
     team = teams.rename(asking.join("ann"), "../=A: b")
     send(asking, "ann", "text")
     send(asking, "ann", "code", "code.zip")
-    running.edit(asking.staff, hand_in_files="Report.pdf, main.py", now=timezone.now())
+    lifecycle.edit(asking.staff, hand_in_files="Report.pdf, main.py", now=timezone.now())
 
     packed = collected(asking)
 
@@ -159,7 +159,7 @@ def test_the_zip_has_safe_names_the_missing_and_what_is_no_longer_asked_for(aski
     assert packed == {f"{folder}/report.pdf": b"text", f"{folder}/code.zip": b"code"}
     for names in ("../a.py", "*.py", "NUL.txt", "a.py, A.py"):
         with pytest.raises(Refused):
-            running.edit(asking.staff, hand_in_files=names, now=timezone.now())
+            lifecycle.edit(asking.staff, hand_in_files=names, now=timezone.now())
 
 
 def test_a_damaged_file_is_named_to_staff_and_mended_by_the_same_bytes(asking):
@@ -169,11 +169,11 @@ def test_a_damaged_file_is_named_to_staff_and_mended_by_the_same_bytes(asking):
 
     assert b"report.pdf: the server's copy is damaged" in collected(asking)["MISSING.txt"]
     assert recovery.look_again(asking.staff) == 1
-    assert losses.still_wanted(asking.staff)[0].name == "report.pdf of “ann”"
+    assert lost_files.still_needed(asking.staff)[0].name == "report.pdf of “ann”"
     with later(days=8):
         send(asking, "ann", "text")
 
-    assert (report_of(asking, "ann"), losses.still_wanted(asking.staff)) == ("text", [])
+    assert (report_of(asking, "ann"), lost_files.still_needed(asking.staff)) == ("text", [])
 
 
 def test_a_merge_brings_files_along_and_a_leaver_takes_none(asking):

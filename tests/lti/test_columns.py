@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from competition.grading.actions import grading
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from tests.lti.platform import CLAIM, SCOPES
@@ -45,11 +45,11 @@ def contest(platform, linked):
 def test_what_changes_here_is_sent_and_other_edits_there_stay(platform, linked, contest):
     deadline = timezone.now().replace(microsecond=0) + timedelta(days=9)
     column(platform)["scoreMaximum"] = 50
-    running.edit(contest.staff, closes_at=deadline, now=timezone.now())
+    lifecycle.edit(contest.staff, closes_at=deadline, now=timezone.now())
     work()
     assert column(platform)["endDateTime"] == deadline.isoformat()
     assert (column(platform)["label"], column(platform)["scoreMaximum"]) == ("HW 1", 50)
-    running.edit(contest.staff, title="Penguins", now=timezone.now())
+    lifecycle.edit(contest.staff, title="Penguins", now=timezone.now())
     save(contest, part(20))
     assert (column(platform)["label"], column(platform)["scoreMaximum"]) == ("Penguins", 50)
     assert platform.grades("contest") == {}

@@ -8,8 +8,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import running
-from competition.core.reads import losses
+from competition.core.actions import lifecycle
+from competition.core.reads import lost_files
 from competition.hand_ins.actions import hand_ins
 from competition.infra import files
 from competition.models import Job, Status
@@ -39,12 +39,12 @@ def test_a_backup_names_what_is_lost_and_whose_it_is_and_keeps_the_rest(contest,
     assert f"{gone.path} is missing. It is submission {gone.pk} of “ann”" in str(told.value)
     assert f"{changed.path} is damaged. It is submission {changed.pk} of “bob”" in str(told.value)
     assert whole.path in (tmp_path / "new" / backups.CHECKSUMS).read_text()
-    assert [loss.state for loss in losses.still_wanted(contest.staff)] == ["missing", "damaged"]
+    assert [loss.state for loss in lost_files.still_needed(contest.staff)] == ["missing", "damaged"]
 
 
 def test_a_backup_checks_hand_ins(contest, tmp_path):
     now, names = timezone.now(), ("a.py", "b.py", "c.py")
-    running.edit(contest.staff, hand_in_files=",".join(names), now=now)
+    lifecycle.edit(contest.staff, hand_in_files=",".join(names), now=now)
     sent = [upload(name, name) for name in names]
     gone, changed, whole = hand_ins.hand_in(contest.join("ann"), sent, now=now)
     files.store().delete(gone.path)
@@ -69,7 +69,7 @@ def test_a_backup_checks_predictions_and_hidden_test_rows(db, tmp_path):
     with pytest.raises(CommandError):
         call_command("backup", tmp_path / "new")
 
-    lost = {loss.name for loss in losses.still_wanted(contest.staff)}
+    lost = {loss.name for loss in lost_files.still_needed(contest.staff)}
     assert lost == {"What a.py predicted", "The hidden test rows"}
 
 

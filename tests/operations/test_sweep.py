@@ -33,7 +33,7 @@ def test_messages_are_sent_again_only_once_the_line_stands_still(line, sent):
     assert sorted(sent) == line[1:]
 
 
-@pytest.mark.parametrize(("ending", "deaths"), [(sweep.hand_back, 0), (sweep.end_leases, 1)])
+@pytest.mark.parametrize(("ending", "deaths"), [(sweep.requeue_running, 0), (sweep.end_leases, 1)])
 def test_after_a_restart_no_lease_is_waited_for(line, sent, ending, deaths):
     now = timezone.now() + sweep.STANDSTILL
     begun = Evaluation.objects.filter(pk=line[0])

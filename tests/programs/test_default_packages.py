@@ -2,8 +2,8 @@
 
 from django.utils import timezone
 
-from competition.core.actions import running, submissions
-from competition.core.reads import history
+from competition.core.actions import lifecycle, submissions
+from competition.core.reads import submission_history
 from competition.debrief.reads import notebook
 from competition.programs.jobs import building, environment_folders, runs
 from competition.programs.rules import availability
@@ -30,13 +30,13 @@ def test_a_plain_install_gives_programs_scikit_learn(real_sandbox, settings, mon
     building.Builder().take_turn(now=timezone.now())
 
     assert availability.packages_failure(contest.competition) == ""
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     seat = contest.join("ann")
     starter = notebook.starter(seat, server="http://testserver", now=timezone.now())
     files = upload(starter, "starter.ipynb"), upload(IMPORTS, "main.py")
     sent = [submissions.submit(seat, file, now=timezone.now()) for file in files]
     work()
-    outputs = [history.output(one.pk) for one in sent]
+    outputs = [submission_history.run_output(one.pk) for one in sent]
     assert [contest.entry(one).status for one in sent] == ["scored"] * 2, outputs
     assert "from sklearn" in starter
     assert outputs[1].startswith("/environment/")

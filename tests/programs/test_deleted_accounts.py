@@ -11,7 +11,7 @@ from django.core.files.storage import storages
 from competition.accounts.actions import erasure
 from competition.core.actions import recovery, repairs
 from competition.core.jobs import handlers
-from competition.core.reads import archives, losses
+from competition.core.reads import lost_files, submission_archive
 from competition.errors import Conflict
 from competition.infra import files
 from competition.models import Cause, Job
@@ -51,14 +51,14 @@ def test_the_predictions_are_rescored_and_ranked_and_the_program_is_nowhere(code
     answer = api(organizer).get(f"/api/v1/submissions/{entry.id}/file")
     assert (answer.status_code, answer.json()["detail"]) == (404, ERASED)
     assert "tried" not in browser(organizer).get(f"/c/contest/submissions/{entry.id}/").text
-    chunks = archives.of_competition(code.staff).chunks(files.record_loss)
+    chunks = submission_archive.build(code.staff).chunks(files.record_loss)
     with zipfile.ZipFile(io.BytesIO(b"".join(chunks))) as packed:
         manifest = pd.read_csv(packed.open("manifest.csv")).set_index("id")
         assert "MISSING.txt" not in packed.namelist()
     assert manifest.loc[entry.id, ["path", "author"]].isna().all()
     with pytest.raises(Conflict, match="deleted with"):
         recovery.put_back(code.staff, entry.id, upload(PROGRAM))
-    assert losses.still_wanted(code.staff) == []
+    assert lost_files.still_needed(code.staff) == []
 
 
 def test_lost_predictions_come_back_from_a_backup_alone(code):
@@ -68,8 +68,8 @@ def test_lost_predictions_come_back_from_a_backup_alone(code):
     content = predictions.read_bytes()
     predictions.unlink()
     code.reveal()
-    (loss,) = losses.still_wanted(code.staff)
-    assert losses.FROM_BACKUP in loss.remedy
+    (loss,) = lost_files.still_needed(code.staff)
+    assert lost_files.FROM_BACKUP in loss.remedy
     recovery.look_again(code.staff)
     work()
 
@@ -77,7 +77,7 @@ def test_lost_predictions_come_back_from_a_backup_alone(code):
     recovery.look_again(code.staff)
     work()
 
-    assert (len(code.board("private")), losses.still_wanted(code.staff)) == (1, [])
+    assert (len(code.board("private")), lost_files.still_needed(code.staff)) == (1, [])
 
 
 def test_a_program_that_waits_is_run_before_it_is_removed(code):
@@ -97,4 +97,6 @@ def test_a_program_that_was_set_aside_cannot_be_run_and_staff_are_told_why(code)
     recovery.look_again(code.staff)
     work()
 
-    assert [loss.remedy for loss in losses.still_wanted(code.staff)] == [f"{ERASED} Withdraw it."]
+    assert [loss.remedy for loss in lost_files.still_needed(code.staff)] == [
+        f"{ERASED} Withdraw it."
+    ]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from competition.core.actions import attachments, drafts, repairs, running, submissions
+from competition.core.actions import attachments, drafts, lifecycle, repairs, submissions
 from competition.core.jobs import leases, sweep, vault
 from competition.core.rules import attempts, schedule
 from competition.core.rules.runs import next_run
@@ -85,7 +85,7 @@ def test_neither_practice_nor_a_copy_shows_the_test_rows(code):
 
 
 def hidden_rows(contest):
-    with vault.hidden(contest.competition.revision.released_folder, "test.csv") as path:
+    with vault.opened_in(contest.competition.revision.released_folder, "test.csv") as path:
         return pd.read_csv(path)
 
 
@@ -185,18 +185,18 @@ def test_without_walls_the_choice_is_refused_with_the_remedy(db):
     with pytest.raises(Refused, match="Install bubblewrap"):
         Contest("other", takes="code")
     with pytest.raises(Refused, match="Install bubblewrap"):
-        running.edit(draft.staff, now=timezone.now(), takes="code")
+        lifecycle.edit(draft.staff, now=timezone.now(), takes="code")
     page = browser(person("organizer")).get("/c/contest/manage/settings/")
     assert page.context["form"].fields["takes"].disabled
     assert "Install bubblewrap" in page.text
 
     Runner.objects.update(problem="")
-    running.edit(draft.staff, now=timezone.now(), takes="code")
+    lifecycle.edit(draft.staff, now=timezone.now(), takes="code")
     work()
     assert not draft.competition.files.filter(name="test.csv").exists()
     Runner.objects.update(problem="Install bubblewrap.")
     with pytest.raises(Conflict, match="Install bubblewrap"):
-        running.launch(draft.staff, now=timezone.now())
+        lifecycle.launch(draft.staff, now=timezone.now())
 
 
 def test_the_rules_say_which_failures_are_free(code):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from competition.core.actions import attachments, recovery, repairs
 from competition.core.jobs import handlers, leases, sweep
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from competition.grading.actions import grading
 from competition.grading.reads import gradebook
 from competition.grading.rules.schemes import Kind, Scheme
@@ -85,8 +85,8 @@ def test_lost_predictions_are_made_again_and_both_scores_follow_them(code):
     first = code.entry(sent).public_score
     predictions_of(sent).unlink()
     code.reveal()
-    (loss,) = losses.still_wanted(code.staff)
-    assert (code.board("private"), loss.remedy) == ([], losses.RUN_AGAIN.format(noun="program"))
+    (loss,) = lost_files.still_needed(code.staff)
+    assert (code.board("private"), loss.remedy) == ([], lost_files.RUN_AGAIN.format(noun="program"))
 
     attachments.attach(code.staff, [upload("Turn it round", "hint.txt")])
     work()
@@ -99,7 +99,7 @@ def test_lost_predictions_are_made_again_and_both_scores_follow_them(code):
     entry = code.entry(sent)
     assert entry.public_score == entry.exact_public_score == pytest.approx(1 - first)
     assert code.board("private") == [(1, "ann", entry.private_score)]
-    assert losses.still_wanted(code.staff) == []
+    assert lost_files.still_needed(code.staff) == []
     job.refresh_from_db()
     assert (job.status, job.progress) == ("done", 1)
 
@@ -115,7 +115,7 @@ def test_a_second_run_that_fails_takes_nothing_and_a_backup_spares_it(code, monk
 
     recovery.look_again(code.staff)
     work()
-    assert (code.entry(sent).public_score, len(losses.still_wanted(code.staff))) == (first, 1)
+    assert (code.entry(sent).public_score, len(lost_files.still_needed(code.staff))) == (first, 1)
 
     predictions_of(sent).write_bytes(content)
     recovery.look_again(code.staff)
@@ -132,7 +132,7 @@ def test_a_program_that_has_run_ranks_without_its_own_file(code):
     code.reveal()
 
     assert len(code.board("private")) == 1
-    assert [loss.effect for loss in losses.still_wanted(code.staff)] == [losses.HAS_RUN]
+    assert [loss.effect for loss in lost_files.still_needed(code.staff)] == [lost_files.HAS_RUN]
 
 
 def test_no_program_is_run_on_a_damaged_input(code):
@@ -141,7 +141,7 @@ def test_no_program_is_run_on_a_damaged_input(code):
     sent = send(code, "ann")
     work()
 
-    (loss,) = losses.still_wanted(code.staff)
+    (loss,) = lost_files.still_needed(code.staff)
     assert (code.entry(sent).status, "Programs fail" in loss.effect) == ("failed", True)
 
 

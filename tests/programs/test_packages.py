@@ -9,9 +9,9 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from competition.core.actions import drafts, running, submissions
+from competition.core.actions import drafts, lifecycle, submissions
 from competition.core.jobs import handlers
-from competition.core.reads import attention, history
+from competition.core.reads import attention, submission_history
 from competition.debrief.reads import notebook
 from competition.errors import Conflict, Refused
 from competition.models import Environment, Job, Status, package_list
@@ -59,7 +59,7 @@ def build(builder=None):
 def launched(packages="forest", slug="contest"):
     contest = draft(packages, slug)
     build()
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     return contest
 
 
@@ -72,7 +72,7 @@ def page(contest, name, user="organizer", **query):
 
 
 def edit(contest, **choices):
-    running.edit(contest.staff, now=timezone.now(), **choices)
+    lifecycle.edit(contest.staff, now=timezone.now(), **choices)
 
 
 def send(contest, program=PROGRAM):
@@ -104,11 +104,11 @@ def test_a_draft_prepares_until_its_packages_are_installed_and_programs_then_hav
     assert page(contest, "progress", state="preparing")["HX-Refresh"]  # The split is made.
     assert "The launch waits for this" in page(contest, "manage").text
     with pytest.raises(Conflict, match="being installed"):
-        running.launch(contest.staff, now=timezone.now())
+        lifecycle.launch(contest.staff, now=timezone.now())
 
     build()
     assert shown(contest)["state"] == "draft"
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     sent = send(contest)
     work()
 
@@ -116,7 +116,7 @@ def test_a_draft_prepares_until_its_packages_are_installed_and_programs_then_hav
     assert (meanwhile["stage"], meanwhile["progress"] >= 0.5) == ("installing", True)
     assert "Compiling" in card
     assert contest.entry(sent).status == "scored"
-    assert history.output(sent.pk).splitlines() == [
+    assert submission_history.run_output(sent.pk).splitlines() == [
         "forest 2.0 compiled True",
         "{'base': True, 'scoring': True, 'django': False}",
     ]
@@ -153,10 +153,10 @@ def test_a_failure_names_the_package_and_holds_the_launch_until_another_try(inde
     assert "no wheel of shrub" in said["problems"][0]
     assert "no wheel of shrub" in page(contest, "manage").text
     assert "Not ready" in page(contest, "packages_progress").text  # As the whole page has it.
-    [matter] = attention.matters(contest.staff, now=timezone.now())
+    [matter] = attention.items(contest.staff, now=timezone.now())
     assert "no wheel of shrub" in matter.text
     with pytest.raises(Conflict, match="no wheel of shrub"):
-        running.launch(contest.staff, now=timezone.now())
+        lifecycle.launch(contest.staff, now=timezone.now())
     assert stored() == []
 
     index.add("shrub")
@@ -238,7 +238,7 @@ def test_a_lost_folder_is_built_again_with_the_same_versions_while_programs_wait
     index.add("forest", "2.0")
     other = Contest("other", takes="code", launch=False)
     Environment.objects.filter(competition=other.competition).delete()
-    running.launch(other.staff, now=timezone.now())
+    lifecycle.launch(other.staff, now=timezone.now())
     sent, behind, builder = send(contest), send(other, COPIES), building.Builder()
 
     runs.run_waiting()
@@ -258,7 +258,7 @@ def test_a_lost_folder_is_built_again_with_the_same_versions_while_programs_wait
         build(builder)
         work()
     assert contest.entry(sent).status == "scored"
-    assert history.output(sent.pk).startswith("forest 1.0")
+    assert submission_history.run_output(sent.pk).startswith("forest 1.0")
     assert availability.packages_failure(contest.competition) == ""
 
 
@@ -362,7 +362,7 @@ def test_a_stored_competition_keeps_the_servers_python_and_its_copy_gets_the_def
         edit(contest, takes=takes)
         work()
     assert "until a list of packages replaces it" in page(contest, "settings").text
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     sent = send(contest, f"import django; {COPIES}")
     work()
     contest.reveal()

@@ -10,7 +10,7 @@ import pytest
 from django.utils import timezone
 
 from competition.core.actions import submissions
-from competition.core.reads import history
+from competition.core.reads import submission_history
 from competition.debrief.reads import notebook
 from competition.demo import shapes
 from competition.infra import files
@@ -36,7 +36,7 @@ def test_the_notebook_learns_from_pictures_that_nobody_can_download(real_sandbox
     contest.reveal()
 
     entry = contest.entry(sent)
-    assert entry.status == "scored", (entry.problems, history.output(sent.pk))
+    assert entry.status == "scored", (entry.problems, submission_history.run_output(sent.pk))
     assert entry.private_score > 1.5 / len(shapes.CORNERS)
     stored = list(files.walk(files.store(), contest.competition.folder))
     assert not [name for name in stored if name.endswith(("test.zip", "test.csv"))]

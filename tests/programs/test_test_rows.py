@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from competition.core.actions import attachments, drafts, running
+from competition.core.actions import attachments, drafts, lifecycle
 from competition.core.rules import findings
 from competition.errors import Conflict
 from competition.infra import files
@@ -33,7 +33,7 @@ def copy_next(contest):
 
 
 def take(contest, takes):
-    running.edit(contest.staff, now=timezone.now(), takes=takes)
+    lifecycle.edit(contest.staff, now=timezone.now(), takes=takes)
     work()
 
 
@@ -67,8 +67,8 @@ def test_a_copy_whose_test_rows_were_once_released_is_held_up(contest):
     take(contest, "code")
 
     with pytest.raises(Conflict, match="an earlier class could download"):
-        running.launch(contest.staff, now=timezone.now())
-    running.launch(contest.staff, now=timezone.now(), accept=["test_released"])
+        lifecycle.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now(), accept=["test_released"])
     copy_next(contest)
     assert blocking(contest) == ["test_released"]
 
@@ -77,7 +77,7 @@ def test_a_ready_split_takes_programs_and_so_does_its_copy():
     # In a form of its own, with a row that has no label and a column that test.csv lacks.
     train = TRAIN.rename(columns={"id": "ID"}).to_csv(index=False, sep=";") + "extra;0.5;;1\n"
     contest = ready(FILES | {"train.csv": train})
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     contest.join("ann")
     sent = send(contest, "ann")
     packed = io.BytesIO()

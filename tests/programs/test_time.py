@@ -162,7 +162,7 @@ def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(real_sandbox
     # Else a program that starves on purpose would get runs on the hidden rows without end.
     assert (entry.status, used(contest, "ann")) == ("failed", 1)
     assert "too busy or out of memory" in entry.problems[0]
-    assert "could not score: 1" in attention.matters(contest.staff, now=timezone.now())[-1].text
+    assert "could not score: 1" in attention.items(contest.staff, now=timezone.now())[-1].text
     assert "set aside: 1" in browser(person("organizer")).get("/c/contest/manage/").text
     contest.reveal()
     grading.save_scheme(contest.staff, Scheme((SchemePart(Kind.RANK, points=5),)))

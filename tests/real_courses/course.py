@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from competition.models import Debrief
 from tests.tabs import Tab, values
 from tests.world import Contest, browser, person, upload, work
@@ -18,7 +18,7 @@ class Course(Contest):
         assert sent.status_code == 302, sent.context["plan"].errors or sent.context["form"].errors
         work()
         assert not self.competition.problems
-        running.launch(self.staff, now=timezone.now())
+        lifecycle.launch(self.staff, now=timezone.now())
         self.join("ada", "bob")
 
     def hand_in(self, content, name="ada"):

@@ -21,9 +21,9 @@ from pydantic import TypeAdapter
 
 from competition import access
 from competition.accounts.actions import erasure
-from competition.core.actions import joining, recovery, repairs, running, submissions, teams
+from competition.core.actions import joining, lifecycle, recovery, repairs, submissions, teams
 from competition.core.jobs import handlers, leases, score, sweep
-from competition.core.reads import boards, history
+from competition.core.reads import boards, submission_history
 from competition.core.rules import finals
 from competition.courses.actions import courses, enrolment, moving, roster, staff
 from competition.courses.reads import gradebook_files
@@ -158,7 +158,7 @@ class Product:
             hand_in_files="\n".join(HAND_INS),
             show_points=True,
         )
-        running.launch(self.staff, now=START)
+        lifecycle.launch(self.staff, now=START)
         if setup.place != "lone":
             moving.move(self.staff, f"{self.slug}-{setup.place}")
 
@@ -393,13 +393,13 @@ class Product:
     # Staff
 
     def edit(self, **settings):
-        running.edit(self.staff, now=timezone.now(), **settings)
+        lifecycle.edit(self.staff, now=timezone.now(), **settings)
 
     def set_deadline(self, deadline):
         self.edit(closes_at=deadline)
 
     def close(self):
-        running.close(self.staff, now=timezone.now())
+        lifecycle.close(self.staff, now=timezone.now())
 
     def set_late_window(self, until, penalty):
         self.edit(late_until=until, late_penalty=penalty)
@@ -411,7 +411,7 @@ class Product:
         self.edit(max_finals=max_finals)
 
     def release_reveal(self):
-        running.release_reveal(self.staff, now=timezone.now())
+        lifecycle.release_reveal(self.staff, now=timezone.now())
 
     def extend(self, account, until):
         team = self._team(account)
@@ -571,7 +571,7 @@ class Product:
     def _add_work(self, competition, rows, sent):
         names, keys, latest = self._names("file"), self._names("hand-in"), defaultdict(dict)
         is_late = any(file.timing == "late" for file in sent.values())
-        late = finals.late(competition, competition.revision) if is_late else {}
+        late = finals.late_by_team(competition, competition.revision) if is_late else {}
         versions = competition.hand_ins.order_by("received_at", "pk")
         for team, name, pk in versions.values_list("team", "name", "pk") if keys else ():
             latest[team][name] = keys[pk]
@@ -590,13 +590,13 @@ class Product:
         self.clock.shift(SECOND / 2)  # For a moment the page may lag behind other teams' scores.
         shown = own.points_of(seat)
         comments = {line.comment for line in shown.explanation if line.comment}
-        chosen = {names[entry.id] for entry in history.own_finals(seat)}
+        chosen = {names[entry.id] for entry in submission_history.own_finals(seat)}
         return shown.points, {str(hold.code) for hold in shown.holds}, comments, chosen
 
     def readable(self, account):
         """The files that a student can list, and the hand-ins that they can download."""
         seat, names = self._seat(account), self._names("file")
-        found = {names[pk] for pk in history.visible(seat).values_list("pk", flat=True)}
+        found = {names[pk] for pk in submission_history.visible(seat).values_list("pk", flat=True)}
         for key, pk in self.ids["hand-in"].items():
             try:
                 receipts.stored(seat, pk)

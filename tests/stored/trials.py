@@ -111,7 +111,7 @@ def the_organizer_is_told_whom_todays_rules_concern(term):
     now, log = term.state(), " ".join(competition.events.values_list("text", flat=True))
     if changed := [grades[key].student.name for key in before if now[key] != before[key]]:
         yield from (name for name in changed if competition.revealed_at or f" {name}: " not in log)
-        matters = attention.matters(term.staff, now=timezone.now())
+        matters = attention.items(term.staff, now=timezone.now())
         if not any("the upgrade" in matter.text for matter in matters):
             yield "Needs attention"
 

@@ -28,7 +28,7 @@ def create_user(username: str, *, organizer: bool = False) -> User:
 
 
 def set_password(user: User, password: str) -> None:
-    with inputs.refusing("password"):
+    with inputs.as_refusal("password"):
         validate_password(password, user)
     user.set_password(password)
     user.save(update_fields=["password"])

@@ -66,7 +66,7 @@ def _delete(user: User, courses: list[Course], *, confirm: str) -> None:
         if place.moves.exists():
             unshared += _leave_nameless(place, user)
         else:  # They have only ever been staff, but may be on the roster.
-            stale_points.points_may_change(locks.everything(place.competition_id))
+            stale_points.points_may_change(locks.competition_and_teams(place.competition_id))
             place.delete()
     for subject in hooks.subjects():
         subject.erase_account(user, submissions=Submission.objects.filter(pk__in=unshared))
@@ -107,18 +107,20 @@ def _erase_own_files(competition: Competition, place: Participant, placed: Place
     """Erase the files that no remaining account shares. Predictions lose only their names."""
     known = competition.participants.filter(pk__in=placed.team_of, user__isnull=False)
     with_accounts = set(known.values_list("pk", flat=True))
-    lots = [
-        lot
-        for lot in placed.lots
-        if place.pk in lot.owners
-        if with_accounts.isdisjoint(lot.owners | placed.students(lot.team or 0))
+    bundles = [
+        bundle
+        for bundle in placed.bundles
+        if place.pk in bundle.owners
+        if with_accounts.isdisjoint(bundle.owners | placed.students(bundle.team or 0))
     ]
     for model in hooks.team_file_models():
-        ids = [file.id for lot in lots for file in lot.team_files if file.model is model]
+        ids = [file.id for bundle in bundles for file in bundle.team_files if file.model is model]
         rows = model._default_manager.filter(pk__in=ids)
         dispatch.purge(*rows.values_list("path", flat=True))
         rows.delete()
-    sent = competition.submissions.filter(pk__in=[f.id for lot in lots for f in lot.submissions])
+    sent = competition.submissions.filter(
+        pk__in=[f.id for bundle in bundles for f in bundle.submissions]
+    )
     sent.update(file_name="submission", description="", idempotency_key="")
     return list(sent.values_list("pk", flat=True))
 
@@ -128,5 +130,5 @@ def _forget_team_names(competition: Competition, team_ids: set[int]) -> None:
     named = Move.objects.filter(team__in=team_ids, participant__user__isnull=False)
     chosen = Team.every.filter(pk__in=team_ids, roster_name="")
     for team in chosen.exclude(pk__in=named.values("team")).order_by("pk"):
-        teams.forget_name(competition, team)
+        teams.reset_name(competition, team)
         standings.names_changed(competition)

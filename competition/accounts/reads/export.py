@@ -9,7 +9,7 @@ from allauth.socialaccount.models import SocialAccount
 from django.core.serializers.json import DjangoJSONEncoder
 
 from competition.core import hooks
-from competition.core.reads import archives
+from competition.core.reads import submission_archive
 from competition.infra.archives import Archive, Member, OnLost, Zip
 from competition.models import Competition, Phase, Role, User
 
@@ -45,11 +45,16 @@ def _submissions(user: User) -> Iterator[Record]:
         entered.exclude(phase=Phase.DELETED).select_related("revision").order_by("pk")
     ):
         own = list(user.submissions.filter(competition=competition).order_by("pk"))
-        for submission, entry in archives.with_entries(competition, own):
+        for submission, entry in submission_archive.with_entries(competition, own):
             yield {
                 "competition": entry.competition,
-                "path": archives.member(submission, folder=f"submissions/{entry.competition}"),
-                **{name: getattr(entry, name) for name in (*archives.AUTHORS_FIELDS, "problems")},
+                "path": submission_archive.zip_member(
+                    submission, folder=f"submissions/{entry.competition}"
+                ),
+                **{
+                    name: getattr(entry, name)
+                    for name in (*submission_archive.AUTHORS_FIELDS, "problems")
+                },
             }
 
 

@@ -10,7 +10,7 @@ from django.core.files.base import File
 from django.db import transaction
 
 from competition.access import Seat
-from competition.core.actions import audit, data_files, inputs, locks, running
+from competition.core.actions import audit, data_files, inputs, lifecycle, locks
 from competition.core.rules import downloads
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
@@ -22,7 +22,7 @@ from scoring.tasks import lines
 LONGEST_NAME_BYTES = 240
 
 
-def _name(file: "File[Any]") -> str:
+def _safe_name(file: "File[Any]") -> str:
     """Letters and digits of any script, which need no quoting in a shell or any file system."""
     given = unicodedata.normalize("NFKC", file.name or "")
     kept = "".join(c for c in given if unicodedata.category(c)[0] in "LMN" or c in " ._-")
@@ -36,7 +36,7 @@ def store(competition: Competition, split: Split, new: Sequence["File[Any]"]) ->
     ours = {downloads.ARCHIVE, downloads.SOLUTION, downloads.NOTEBOOK}
     if not split.ready:
         ours.update(RELEASED, [lines.SAMPLE] if split.plan.get("lines") else [])
-    names = [_name(file) for file in new]
+    names = [_safe_name(file) for file in new]
     # Windows and macOS would unpack two names that differ only in case as one file.
     folded = [name.casefold() for name in names]
     for name, file in zip(names, new, strict=True):
@@ -69,12 +69,12 @@ def attach(seat: Seat, new: Sequence["File[Any]"]) -> list[DataFile]:
 def _add(seat: Seat, rows: list[DataFile]) -> None:
     seat = locks.own_competition(seat)
     for row in rows:
-        if same := downloads.named(seat.competition.files.all(), row.name):
+        if same := downloads.find_by_name(seat.competition.files.all(), row.name):
             raise Conflict(f"There is a file named {same.name}. Remove it first.", field="files")
         row.competition = seat.competition
         row.save()
         audit.record(seat, f"Attached {row.name}.")
-    _changed(seat.competition)
+    _check_again(seat.competition)
 
 
 @transaction.atomic
@@ -91,7 +91,7 @@ def detach(seat: Seat, name: str) -> None:
         data_files.withdraw_archive(seat.competition)
     data_files.withdraw(DataFile.objects.filter(pk=file.pk))
     audit.record(seat, f"Removed {name}.")
-    _changed(seat.competition)
+    _check_again(seat.competition)
 
 
 @transaction.atomic
@@ -123,9 +123,9 @@ def _find(seat: Seat, name: str) -> DataFile:
     raise NotFound("There is no such attached file.")
 
 
-def _changed(competition: Competition) -> None:
+def _check_again(competition: Competition) -> None:
     if competition.split.ready and competition.phase != Phase.LAUNCHED:
         # The folds and the leak check rest on these files.
-        running.prepare_again(competition, same_plan=True)
+        lifecycle.prepare_again(competition, same_plan=True)
     else:
         dispatch.start(Job.Kind.GATE, competition)

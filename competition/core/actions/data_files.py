@@ -16,7 +16,7 @@ def withdraw_archive(competition: Competition) -> None:
     withdraw(competition.files.filter(kind=DataFile.Kind.ARCHIVE))
 
 
-def forget_vouches(competition: Competition) -> None:
+def forget_approvals(competition: Competition) -> None:
     """For other labels. The next check holds again what an organizer has released."""
     competition.files.filter(status=DataFile.Status.RELEASED).update(
         problems=[], check_failed=False

@@ -41,7 +41,7 @@ def delete_competition(seat: Seat, *, confirm: str) -> None:
 
 def mark_deleted(course: Course, competition_id: int) -> None:
     """It waits for the worker in an empty course of its own."""
-    competition = locks.everything(competition_id)
+    competition = locks.competition_and_teams(competition_id)
     preparing = Job.objects.filter(kind=Job.Kind.PREPARE, status__in=WAITING)
     if preparing.filter(payload__copy_of=competition.pk).exists():
         raise Conflict(

@@ -13,8 +13,8 @@ from django.utils.text import slugify
 from competition import access
 from competition.access import Seat, Viewer
 from competition.core import hooks
-from competition.core.actions import attachments, audit, inputs, locks, running
-from competition.core.rules import questions, schedule
+from competition.core.actions import attachments, audit, inputs, lifecycle, locks
+from competition.core.rules import schedule, split_questions
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
 from competition.models import (
@@ -55,7 +55,7 @@ def own_upload(by: Viewer, upload_id: int) -> Upload:
 
 def preview(upload: Upload, *, encoding: str | None) -> tuple[tables.Table, Outline | None]:
     """The first rows, and the outline of a zip of examples. What cannot be read is refused."""
-    with inputs.refusing("data"), files.local_path(files.inbox(), upload.path) as path:
+    with inputs.as_refusal("data"), files.local_path(files.inbox(), upload.path) as path:
         return first_look(path, max_bytes=settings.MAX_TABLE_BYTES, encoding=encoding)
 
 
@@ -93,7 +93,7 @@ def create(
     if shared:
         choices = {"roster_only": shared.roster_only, "teams_fixed": shared.teams_fixed} | choices
     competition = Competition(slug=slug.lower(), **choices)
-    running.validate(competition, changed=choices.keys(), now=now)
+    lifecycle.validate(competition, changed=choices.keys(), now=now)
     split = Split(
         plan=plan.to_json(),
         ready=ready,
@@ -105,7 +105,9 @@ def create(
         taken, _ = Upload.objects.filter(pk=upload.pk).delete()
         if not taken:
             raise Conflict("A competition has already been made from this upload.")
-        seat = _establish(competition, split, stored, organizer=upload.owner, course=shared)
+        seat = _save_new_competition(
+            competition, split, stored, organizer=upload.owner, course=shared
+        )
         audit.record(seat, f"Created the competition from {upload.name}.")
         dispatch.start(Job.Kind.PREPARE, competition, payloads.Prepare(upload=upload.path))
     return seat
@@ -119,7 +121,7 @@ def organized_course(organizer: User, slug: str) -> Course:
         raise
 
 
-def _establish(
+def _save_new_competition(
     competition: Competition,
     split: Split,
     attached: Sequence[DataFile],
@@ -154,7 +156,7 @@ def split_again(seat: Seat, plan: Plan) -> None:
     """Replace a draft's split. Its dry runs go with the old one, whose ids they used."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
-    running.prepare_again(seat.competition)
+    lifecycle.prepare_again(seat.competition)
     Split.objects.filter(competition=seat.competition).update(plan=plan.to_json())
     audit.record(seat, "Asked for a new split.")
 
@@ -164,7 +166,7 @@ def answer(seat: Seat, *, job_id: str, choice: str) -> None:
     """Split again, with the choice of this number as the answer to that job's question."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
-    asked = questions.open_question(seat.competition)
+    asked = split_questions.open_question(seat.competition)
     if asked is None or str(asked.job_id) != job_id:
         raise Conflict("That question has been answered since, or the split has changed.")
     choices = {str(number): one for number, one in enumerate(asked.question.choices)}
@@ -204,7 +206,7 @@ def copy(
     for subject in hooks.subjects():
         kept |= subject.settings_of_copy(source, closes_at=closes_at)
     competition = Competition(slug=slug.lower(), **kept | times)
-    running.validate(competition, changed=["closes_at"], now=now)
+    lifecycle.validate(competition, changed=["closes_at"], now=now)
     task = schedule.revision(source).task
     plan = Plan.from_json(source.split.plan).repeating(task, left_out=source.split.totals.left_out)
     split = Split(
@@ -215,7 +217,7 @@ def copy(
         family=source.split.family or source.folder,
     )
     shared = organized_course(organizer, course) if course else None
-    new = _establish(competition, split, [], organizer=organizer, course=shared)
+    new = _save_new_competition(competition, split, [], organizer=organizer, course=shared)
     # The lock waits for a deletion, which has to know of every copy.
     Split.objects.filter(competition=locks.competition(source.pk)).update(family=split.family)
     audit.record(new, f"Copied the competition from {source.slug}.")

@@ -14,7 +14,7 @@ from scoring.tables.errors import InvalidFile
 
 
 @contextmanager
-def refusing(field: str | None = None) -> Iterator[None]:
+def as_refusal(field: str | None = None) -> Iterator[None]:
     """Turn the complaints of Django's validators and of the scoring library into a refusal."""
     try:
         yield
@@ -29,7 +29,7 @@ def refusing(field: str | None = None) -> Iterator[None]:
 
 
 def validate(row: Model) -> None:
-    with refusing():
+    with as_refusal():
         row.full_clean()
 
 

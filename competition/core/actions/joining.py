@@ -8,8 +8,8 @@ from django.utils import timezone
 from competition import access
 from competition.access import Seat, Viewer
 from competition.core.actions import ledger, locks, teams
-from competition.core.reads import home, students
-from competition.core.rules import places, roster, team_names
+from competition.core.reads import roster_competitions, students
+from competition.core.rules import membership, roster, team_names
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit
 from competition.infra import cache
 from competition.models import (
@@ -30,7 +30,7 @@ GUESS_WINDOW = timedelta(minutes=1)
 WRONG_CODES = {"user": 10, "address": 600}
 
 
-def _plain(code: str) -> str:
+def _normalize_code(code: str) -> str:
     return "".join(filter(str.isalnum, code)).upper()
 
 
@@ -42,7 +42,7 @@ def by_code(code: str, *, user: User | None, address: str = "") -> Competition:
         resets_at = timezone.now() + GUESS_WINDOW
         raise OverLimit("Too many wrong codes. Wait a minute.", resets_at=resets_at)
     launched = Competition.objects.filter(phase=Phase.LAUNCHED).select_related("revision")
-    if found := launched.filter(join_code=_plain(code)).first():
+    if found := launched.filter(join_code=_normalize_code(code)).first():
         cache.refund_try(key)
         return found
     raise Forbidden(
@@ -52,10 +52,15 @@ def by_code(code: str, *, user: User | None, address: str = "") -> Competition:
 
 def without_code(viewer: Viewer, slug: str) -> Competition:
     """A competition that is public, or that has the viewer as a student or a member."""
-    if isinstance(viewer, User) and (listed := home.awaiting(viewer).filter(slug=slug).first()):
+    if isinstance(viewer, User) and (
+        listed := roster_competitions.not_yet_joined(viewer).filter(slug=slug).first()
+    ):
         return listed
-    if isinstance(viewer, User) and home.dropped_from(viewer).filter(slug=slug).exists():
-        raise Forbidden(places.DROPPED)
+    if (
+        isinstance(viewer, User)
+        and roster_competitions.dropped_from(viewer).filter(slug=slug).exists()
+    ):
+        raise Forbidden(membership.DROPPED)
     try:
         return access.seat(viewer, slug).competition
     except NotFound:
@@ -73,7 +78,7 @@ def join(user: User, slug: str, *, code: str = "", team_name: str = "") -> Seat:
 def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
     """Give a place to somebody who has shown a way in. Joining again changes nothing."""
     competition = locks.competition(competition.pk)
-    if reason := places.why_barred(competition, user):
+    if reason := membership.why_cannot_join(competition, user):
         raise Forbidden(reason)
     if place := competition.participants.filter(user=user).select_related("team").first():
         if team_name.strip() and team_name.strip() != place.team.name:
@@ -81,12 +86,12 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
         return Seat(competition, user, place)
     entry = competition.course.roster.filter(user=user).first()
     if entry and competition.participants.filter(entry=entry, user=None).exists():
-        return _take_over(user, competition, entry)
-    listed_in = roster.team_of(competition, entry) if entry else ""
+        return _resume_after_deleted_account(user, competition, entry)
+    listed_in = roster.team_name_of(competition, entry) if entry else ""
     if competition.teams_fixed and team_names.tidy(listed_in):
         kind, team = Move.Kind.LISTED, teams.for_roster(competition, listed_in)
     else:
-        carried_over = _carried_over(competition, user, team_name)
+        carried_over = _carried_over_team(competition, user, team_name)
         kind, team = Move.Kind.JOINED, carried_over or teams.create(competition, team_name)
     with ledger.writing(competition, JOINED, teams=[team.pk]) as write:
         place = Participant.objects.create(competition=competition, user=user, team=team)
@@ -95,19 +100,19 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
     return Seat(competition, user, place)
 
 
-def _take_over(user: User, competition: Competition, entry: RosterEntry) -> Seat:
+def _resume_after_deleted_account(user: User, competition: Competition, entry: RosterEntry) -> Seat:
     """Go on with the place that the student's line of the roster keeps of a deleted account."""
     (line,) = (one for one in students.everybody(competition) if one.entry_id == entry.pk)
     kept = competition.participants.get(pk=line.participant_id or 0)
     if not kept.active:
-        raise Forbidden(places.DROPPED)
+        raise Forbidden(membership.DROPPED)
     with ledger.writing(competition, JOINED, teams=ledger.NO_TEAM):
         kept.user = user
         kept.save(update_fields=["user"])
     return Seat(competition, user, kept)
 
 
-def _carried_over(competition: Competition, user: User, team_name: str) -> Team | None:
+def _carried_over_team(competition: Competition, user: User, team_name: str) -> Team | None:
     """The team that goes on from the one they had in the course's previous competition."""
     if not competition.keep_teams or competition.teams_fixed:
         return None
@@ -127,7 +132,7 @@ def _carried_over(competition: Competition, user: User, team_name: str) -> Team 
         members = list(team.participants.filter(active=True).values_list("user", flat=True))
         fits = mates.issuperset(members) and len(members) < competition.max_team_size
         if fits and not (
-            team.roster_name or places.why_fixed(competition, team, now=timezone.now())
+            team.roster_name or membership.why_team_is_fixed(competition, team, now=timezone.now())
         ):
             return team
     taken = team_names.matches(former.team.name, competition.teams.values_list("pk", "name"))

@@ -12,9 +12,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from competition.core import hooks
-from competition.core.actions import deriving, locks
+from competition.core.actions import derived_columns, locks
 from competition.core.rules import facts
-from competition.core.rules.regrouping import Plan
+from competition.core.rules.regrouping import RegroupingPlan
 from competition.infra import stale_points
 from competition.models import Competition, Course, Decision, Move, Team
 from competition.models.change_causes import ChangeCause
@@ -35,14 +35,14 @@ class Writing:
     def move(self, participants: Iterable[int], kind: Move.Kind, team: int | None = None) -> None:
         self._store((participant, kind, team) for participant in participants)
 
-    def regroup(self, plan: Plan) -> None:
+    def regroup(self, plan: RegroupingPlan) -> None:
         new = {
             pk: Team(competition=self.competition, roster_name=name, retired=True)
             for pk, name in plan.names.items()
             if pk < 0
         }
         Team.every.bulk_create(new.values())
-        self.has_moved |= deriving.respell(
+        self.has_moved |= derived_columns.retire_respelled_teams(
             self.competition, {pk: n for pk, n in plan.names.items() if pk > 0}
         )
         ids: dict[int | None, int] = {pk: team.pk for pk, team in new.items()}
@@ -78,15 +78,15 @@ def writing(
     *,
     teams: Collection[int] | None = None,
     now: datetime | None = None,
-    in_passing: bool = False,
+    for_roster: bool = False,
 ) -> Iterator[Writing]:
     """`teams` are those whose students, files or deadline may change. By default that is all.
 
-    A write `in_passing` changes the roster. If it moves nobody, a worker does the points.
+    A write `for_roster` changes the roster. If it moves nobody, a worker does the points.
     """
     with transaction.atomic(), ExitStack() as around:
         # Every team: an upload that held one would wait for the points' edition, which we hold.
-        stored = locks.everything(competition.pk)
+        stored = locks.competition_and_teams(competition.pk)
         linked = None if teams is None else facts.linked_teams(teams)
         seen = hooks.Write(stored, cause)
         for subject in hooks.subjects():
@@ -96,9 +96,9 @@ def writing(
         write = Writing(competition, cause, linked, now or timezone.now())
         yield write
         stored.refresh_from_db()
-        seen.is_idle = in_passing and not write.has_moved
+        seen.is_idle = for_roster and not write.has_moved
         if write.teams != set() and not seen.is_idle:
-            write.ranks_changed = deriving.rebuild(stored, write.teams)
+            write.ranks_changed = derived_columns.rebuild(stored, write.teams)
         stale_points.points_may_change(stored)
 
 
@@ -113,7 +113,7 @@ def writing_in_course(
     """In each competition of a locked course, or `only` in these. They are given by their ids."""
     with ExitStack() as stack:
         yield {
-            one.pk: stack.enter_context(writing(one, cause, now=now, in_passing=True))
+            one.pk: stack.enter_context(writing(one, cause, now=now, for_roster=True))
             for one in locks.competitions_of(course)
             if only is None or one.pk in only
         }

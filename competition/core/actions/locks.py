@@ -46,15 +46,15 @@ def teams(*team_ids: int) -> dict[int, Team]:
     return {team.pk: team for team in locked}
 
 
-def hold(rows: QuerySet[Team]) -> None:
+def _lock_teams(rows: QuerySet[Team]) -> None:
     """Lock teams that the caller need not read. On SQLite that takes no query."""
     if connection.features.has_select_for_update:
         list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
-def hold_team(team_id: int) -> None:
+def _lock_team(team_id: int) -> None:
     if connection.features.has_select_for_update:
-        hold(Team.every.filter(pk=team_id))
+        _lock_teams(Team.every.filter(pk=team_id))
 
 
 def team(team_id: int) -> Team:
@@ -63,10 +63,10 @@ def team(team_id: int) -> Team:
     raise Conflict("That team has just changed. Try again.")
 
 
-def everything(competition_id: int) -> Competition:
+def competition_and_teams(competition_id: int) -> Competition:
     """Lock a competition and all its teams, so that no submission or score is in flight."""
     locked = competition(competition_id)
-    hold(Team.every.filter(competition=locked))
+    _lock_teams(Team.every.filter(competition=locked))
     return locked
 
 
@@ -76,7 +76,7 @@ def team_of(submission: Submission) -> Iterator[int]:
     stored, team_id = Submission.objects.filter(pk=submission.pk), submission.team_id
     while True:
         with transaction.atomic():  # Never two teams at once: they might be out of order.
-            hold_team(team_id)
+            _lock_team(team_id)
             present = stored.values_list("team", flat=True).first()
             if present in (team_id, None):
                 yield team_id
@@ -86,7 +86,7 @@ def team_of(submission: Submission) -> Iterator[int]:
 
 def own_team(seat: Seat) -> Seat:
     """Lock the seat's team, and return the seat as it is now."""
-    hold_team(seat.team.pk)
+    _lock_team(seat.team.pk)
     fresh = access.seat(seat.user, seat.competition.slug)
     if fresh.team != seat.team:
         raise Conflict("Your team has just changed. Try again.")

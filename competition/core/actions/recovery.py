@@ -10,7 +10,7 @@ from django.db.models import Q
 from competition.access import Seat
 from competition.core import hooks
 from competition.core.actions import audit, ledger, locks, standings
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from competition.core.rules import runs, schedule
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files, stale_points
@@ -47,9 +47,9 @@ def put_back(seat: Seat, submission_id: int, file: "File[Any]") -> None:
     with transaction.atomic():
         seat = locks.own_competition(seat)  # So that no deletion passes the file by.
         if seat.competition.submissions.filter(pk=submission.pk, erased=True).exists():
-            raise Conflict(losses.why_erased(seat.competition))
+            raise Conflict(lost_files.why_erased(seat.competition))
         files.store().save(submission.path, file)
-        _resume(seat, list(seat.competition.lost_files.filter(path=submission.path)))
+        _resume_in_ledger(seat, list(seat.competition.lost_files.filter(path=submission.path)))
 
 
 def look_again(seat: Seat) -> int:
@@ -59,11 +59,13 @@ def look_again(seat: Seat) -> int:
     and a submission whose predictions are still missing is run again.
     """
     seat.require(Role.ORGANIZER)
-    back = [lost for lost in seat.competition.lost_files.all() if _is_back(lost)]
+    back = [lost for lost in seat.competition.lost_files.all() if _is_restored(lost)]
     with transaction.atomic():
         seat = locks.own_competition(seat)
         competition = seat.competition
-        _resume(seat, list(competition.lost_files.filter(pk__in=[lost.pk for lost in back])))
+        _resume_in_ledger(
+            seat, list(competition.lost_files.filter(pk__in=[lost.pk for lost in back]))
+        )
         archive = competition.lost_files.filter(
             path__in=competition.files.filter(kind=DataFile.Kind.ARCHIVE).values("path")
         )
@@ -71,10 +73,10 @@ def look_again(seat: Seat) -> int:
             last = dispatch.latest(competition, kind)
             if (last and last.status == Status.FAILED) or (kind == Job.Kind.PACK and archive):
                 dispatch.start(kind, competition)
-    return len(losses.still_wanted(seat))
+    return len(lost_files.still_needed(seat))
 
 
-def _is_back(lost: LostFile) -> bool:
+def _is_restored(lost: LostFile) -> bool:
     if lost.area != "files":
         return True
     competition = lost.competition
@@ -93,16 +95,16 @@ def _is_back(lost: LostFile) -> bool:
     return True
 
 
-def _resume(seat: Seat, back: list[LostFile]) -> None:
+def _resume_in_ledger(seat: Seat, back: list[LostFile]) -> None:
     with ledger.writing(seat.competition, by_staff(seat.user, SCORED)):
-        _take_up(seat, back)
+        _resume_scoring(seat, back)
 
 
-def _take_up(seat: Seat, back: list[LostFile]) -> None:
+def _resume_scoring(seat: Seat, back: list[LostFile]) -> None:
     competition = seat.competition
-    failed = list(losses.unscored(competition))
+    failed = list(lost_files.failed_submissions(competition))
     competition.lost_files.filter(pk__in=[lost.pk for lost in back]).delete()
-    still_lost = set(losses.submissions(competition.pk))
+    still_lost = set(lost_files.unscorable_submissions(competition.pk))
     again = [submission for submission in failed if submission not in still_lost]
     if not (back or again):
         return
@@ -182,12 +184,12 @@ def score_anew(competition: Competition, submission_id: int) -> None:
 def set_runs_aside(seat: Seat, *, now: datetime) -> None:
     """Let the reveal go on while the runs are stalled. `look_again` queues them again."""
     seat.require(Role.ORGANIZER)
-    competition = locks.everything(seat.competition.pk)
+    competition = locks.competition_and_teams(seat.competition.pk)
     kind = hooks.kind_of(competition)
     noun = kind.wording.noun
     if not (reason := kind.stalled(competition, now=now)):
         raise Conflict(f"No {noun} is held up now, so there is none to set aside.")
-    stalled, problems = runs.waiting(competition), [losses.NOT_RUN.format(noun=noun)]
+    stalled, problems = runs.waiting(competition), [lost_files.NOT_RUN.format(noun=noun)]
     failed = {"status": Status.FAILED, "cause": Cause.NOT_RUN, "due_at": None, "finished_at": now}
     waiting = Evaluation.objects.filter(submission__run__in=stalled, status=Status.QUEUED)
     waiting.update(**failed, problems=problems)

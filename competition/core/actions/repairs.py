@@ -21,7 +21,7 @@ from competition.core.actions import (
     teams,
 )
 from competition.core.actions.ledger import Writing
-from competition.core.rules import points, schedule
+from competition.core.rules import final_points, schedule
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
 from competition.models import Decision, Job, Phase, Role, Status, Submission, Team, payloads
@@ -81,7 +81,7 @@ def extend_deadline(
         raise Refused("An extension ends after the deadline.", field="until")
     with _writing(seat, "A team's deadline was moved.", team.pk, now=now) as write:
         _decide(write, team, Decision.Kind.EXTENSION, until and until.isoformat())
-    told = f"to {schedule.written(competition, until)}" if until else "back to the common one"
+    told = f"to {schedule.format_time(competition, until)}" if until else "back to the common one"
     audit.record(seat, f"Moved the deadline of “{team.name}” {told}.", reason=inputs.reason(reason))
 
 
@@ -127,7 +127,7 @@ def withdraw(seat: Seat, submission_id: int, *, reason: str) -> None:
     seat, submission, team = _lock_submission(seat, submission_id)
     kind = "baseline" if submission.baseline else "submission"
     if matters := _bears_on_points(submission, team):
-        points.require_may_change(seat, f"withdraw a {kind}")
+        final_points.require_may_change(seat, f"withdraw a {kind}")
     audit.record(
         seat,
         f"Withdrew {kind} {submission.pk} of “{team.name}”.",
@@ -144,7 +144,7 @@ def score_again(seat: Seat, submission_id: int, *, reason: str) -> None:
     """Queue a submission that the server failed on. It keeps its time of receipt."""
     seat, submission, team = _lock_submission(seat, submission_id)
     if matters := _bears_on_points(submission, team):
-        points.require_may_change(seat, "have a submission scored again")
+        final_points.require_may_change(seat, "have a submission scored again")
     with _writing(seat, recovery.SCORED, submission.sent_in_id):
         recovery.queue_again(seat.competition, submission)
         # If its file is still lost, the worker will say so again.
@@ -163,7 +163,7 @@ def rescore(
     """Score everything again, under a new metric or corrected labels. The boards change once."""
     seat.require(Role.ORGANIZER)
     reason = inputs.reason(reason)
-    with inputs.refusing("metric"):
+    with inputs.as_refusal("metric"):
         title = metrics.get(metric).title
     path = None
     keeping: AbstractContextManager[None] = nullcontext()

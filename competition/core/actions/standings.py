@@ -27,12 +27,14 @@ def refresh(revision: Revision, *team_ids: int) -> None:
     if not team_ids:
         revision.standings.all().delete()
     found = finals.candidates(revision, teams.filter(pk__in=team_ids) if team_ids else teams)
-    _place(revision, found)
+    _write_standings(revision, found)
     if unranked := set(team_ids) - found.keys():
         revision.standings.filter(team__in=unranked).delete()
 
 
-def _place(revision: Revision, candidates: Mapping[int, Sequence[finals.Candidate]]) -> None:
+def _write_standings(
+    revision: Revision, candidates: Mapping[int, Sequence[finals.Candidate]]
+) -> None:
     """Write these teams' lines on the public board, by their candidates."""
     higher_is_better = revision.task.metric.higher_is_better
     new = [

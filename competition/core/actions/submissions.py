@@ -15,7 +15,7 @@ from competition import access
 from competition.access import Seat
 from competition.core import hooks
 from competition.core.actions import audit, inputs, ledger, locks, standings
-from competition.core.rules import attempts, downloads, finals, points, schedule
+from competition.core.rules import attempts, downloads, final_points, finals, schedule
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
 from competition.infra import dispatch, files, stale_points
 from competition.models import CHECK_JOBS, Job, Phase, Role, Submission, Team, Timing, payloads
@@ -56,7 +56,7 @@ def submit(
         baseline=baseline.strip(),
         idempotency_key=idempotency_key,
     )
-    with inputs.refusing():
+    with inputs.as_refusal():
         submission.clean_fields(exclude=["competition", "team", "author", "sender", "sent_in"])
     writing: AbstractContextManager[object] = transaction.atomic()
     if baseline:  # Everybody's points may rest on it.
@@ -64,7 +64,7 @@ def submit(
         writing = ledger.writing(seat.competition, cause, teams=[seat.team.pk])
     with files.kept_if_committed(files.store(), submission.path, file), writing:
         seat = locks.own_team(seat)
-        first = _first_of(submission)
+        first = _original_of_repeat(submission)
         if first is None:
             _accept(seat, submission)
             return submission
@@ -72,7 +72,7 @@ def submit(
     return first
 
 
-def _first_of(repeat: Submission) -> Submission | None:
+def _original_of_repeat(repeat: Submission) -> Submission | None:
     if not repeat.idempotency_key:
         return None
     earlier = Submission.objects.filter(
@@ -88,7 +88,7 @@ def _first_of(repeat: Submission) -> Submission | None:
 
 def _accept(seat: Seat, submission: Submission) -> None:
     if submission.baseline:
-        points.require_may_change(seat, "add a baseline")
+        final_points.require_may_change(seat, "add a baseline")
     submission.sender, submission.sent_in = seat.participant, seat.team
     submission.edition = seat.competition.edition
     submission.taken_as = timing = _timing(seat, now=submission.received_at)
@@ -146,10 +146,10 @@ def check(seat: Seat, file: "File[Any]", *, now: datetime) -> Job:
         recent = earlier.filter(created_at__gt=now - attempts.HOUR).values_list(
             "created_at", flat=True
         )
-        if again := attempts.free_again(recent, limit=settings.CHECKS_PER_HOUR, now=now):
+        if again := attempts.hourly_limit_ends(recent, limit=settings.CHECKS_PER_HOUR, now=now):
             raise OverLimit(
                 f"That makes {settings.CHECKS_PER_HOUR} checks within an hour. "
-                f"Try again after {schedule.written(seat.competition, again)}.",
+                f"Try again after {schedule.format_time(seat.competition, again)}.",
                 resets_at=again,
             )
         if run:

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from competition.access import Seat
 from competition.core.actions import ledger, locks
-from competition.core.rules import attempts, facts, merging, places, schedule, team_names
+from competition.core.rules import attempts, facts, membership, merging, schedule, team_names
 from competition.core.rules.placement import Placement
 from competition.errors import Conflict, Forbidden, NotFound, Refused
 from competition.models import (
@@ -20,24 +20,26 @@ from competition.models import (
 )
 
 
-def _named(competition: Competition, name: str) -> list[int]:
+def _ids_named(competition: Competition, name: str) -> list[int]:
     return team_names.matches(name, competition.teams.values_list("pk", "name"))
 
 
 def _free_name(competition: Competition, name: str, *, own: Team | None = None) -> str:
     name = team_names.tidy(name)
-    if not 0 < len(name) <= team_names.LENGTH:
-        raise Refused(f"A team name has 1 to {team_names.LENGTH} characters.", field="team_name")
+    if not 0 < len(name) <= team_names.MAX_LENGTH:
+        raise Refused(
+            f"A team name has 1 to {team_names.MAX_LENGTH} characters.", field="team_name"
+        )
     if own and own.name == name:
         return name
-    if set(_named(competition, name)) - {own.pk if own else None}:
+    if set(_ids_named(competition, name)) - {own.pk if own else None}:
         raise Conflict(f"Another team is called “{name}”.", field="team_name")
     return name
 
 
 def _default_name(competition: Competition) -> str:
     taken = set(map(team_names.folded, competition.teams.values_list("name", flat=True)))
-    return next(team_names.numbered(taken, start=len(taken)))
+    return next(team_names.default_names(taken, start=len(taken)))
 
 
 def create(competition: Competition, name: str = "") -> Team:
@@ -55,7 +57,7 @@ def for_roster(competition: Competition, roster_name: str) -> Team:
     return Team.every.create(competition=competition, roster_name=roster_name, retired=True)
 
 
-def forget_name(competition: Competition, team: Team) -> None:
+def reset_name(competition: Competition, team: Team) -> None:
     """Give a team of a locked competition a name that says nothing of who is in it."""
     team.name = _default_name(competition)
     team.save(update_fields=["name"])
@@ -65,7 +67,7 @@ def set_name(competition: Competition, team: Team, name: str) -> None:
     """Rename a team of a locked competition."""
     if team.is_staff:
         raise Conflict("The staff's team keeps its name.")
-    if places.is_named_by_roster(competition, team):
+    if membership.is_named_by_roster(competition, team):
         raise Conflict("The roster sets this team's name.", field="team_name")
     team.name = _free_name(competition, name, own=team)
     team.save(update_fields=["name"])
@@ -83,7 +85,7 @@ def rename(seat: Seat, name: str) -> Team:
 
 
 def _require_changeable(competition: Competition, team: Team, *, now: datetime) -> None:
-    if reason := places.why_fixed(competition, team, now=now):
+    if reason := membership.why_team_is_fixed(competition, team, now=now):
         raise Forbidden(reason)
 
 
@@ -93,7 +95,7 @@ def _require_mergeable(seat: Seat, other: Team, *, now: datetime) -> None:
     if Participant.objects.filter(team__in=both, active=True).count() > competition.max_team_size:
         raise Conflict(f"The largest team allowed here is {competition.max_team_size}.")
     deserted = not other.participants.filter(active=True).exists()
-    if deserted or places.why_fixed(competition, other, now=now):
+    if deserted or membership.why_team_is_fixed(competition, other, now=now):
         raise Conflict("That team is not open to a merge.")
     if excess := attempts.excess_if_merged(competition, *both, now=now):
         raise Conflict(
@@ -111,7 +113,7 @@ def _lock_for_change(seat: Seat) -> Seat:
 @transaction.atomic
 def invite(seat: Seat, team_name: str, *, now: datetime) -> TeamInvitation:
     seat = _lock_for_change(seat)
-    others = [pk for pk in _named(seat.competition, team_name) if pk != seat.team.pk]
+    others = [pk for pk in _ids_named(seat.competition, team_name) if pk != seat.team.pk]
     guest = seat.competition.teams.filter(pk__in=others[:1]).first()
     if guest is None or guest.is_staff:
         raise Refused("No other team has that name.", field="team_name")

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 
 from competition import access
 from competition.access import Seat
-from competition.core.actions import deletion, drafts, joining, running
-from competition.core.api import descriptions, plans
-from competition.core.api.descriptions import Competition
+from competition.core.actions import announcing, deletion, drafts, joining, lifecycle
+from competition.core.api import plans, shared_serializers
+from competition.core.api.shared_serializers import Competition
 from competition.core.reads import announcements
 from competition.errors import Refused
 from competition.http.api_fields import (
@@ -29,8 +29,8 @@ from competition.models import Role
 
 
 class Settings(Input):
-    def get_fields(self) -> descriptions.Fields:
-        return {**descriptions.setting_fields(required=False), **super().get_fields()}
+    def get_fields(self) -> shared_serializers.Fields:
+        return {**shared_serializers.setting_fields(required=False), **super().get_fields()}
 
 
 class Copy(Input):
@@ -78,7 +78,9 @@ class Joining(Input):
 
 
 def _show(view: View, seat: Seat, status: int = 200) -> Response:
-    return view.respond(Competition, descriptions.competition(seat, now=view.now), status)
+    return view.respond(
+        Competition, shared_serializers.competition_data(seat, now=view.now), status
+    )
 
 
 def _show_changed(view: SeatView) -> Response:
@@ -91,7 +93,9 @@ class CompetitionsView(View):
         return self.respond_page(
             access.seats(self.user),
             Competition,
-            describe=lambda seats: [descriptions.competition(s, now=self.now) for s in seats],
+            describe=lambda seats: [
+                shared_serializers.competition_data(s, now=self.now) for s in seats
+            ],
         )
 
     @operation(
@@ -123,7 +127,7 @@ class CompetitionView(SeatView):
 
     @operation("hosting.edit", "Change settings (organizer)", takes=Settings, gives=Competition)
     def patch(self, request: Request, slug: str) -> Response:
-        running.edit(self.seat, now=self.now, **self.parse_body(Settings))
+        lifecycle.edit(self.seat, now=self.now, **self.parse_body(Settings))
         return _show_changed(self)
 
     @operation("hosting.delete", "Delete it with all its files (organizer)", query=Confirmation)
@@ -141,14 +145,14 @@ class JoinView(View):
 class LaunchView(SeatView):
     @operation("hosting.launch", "Launch a draft (organizer)", takes=Launching, gives=Competition)
     def post(self, request: Request, slug: str) -> Response:
-        running.launch(self.seat, now=self.now, **self.parse_body(Launching))
+        lifecycle.launch(self.seat, now=self.now, **self.parse_body(Launching))
         return _show_changed(self)
 
 
 class CloseView(SeatView):
     @operation("hosting.close", "Close now (organizer)", gives=Competition)
     def post(self, request: Request, slug: str) -> Response:
-        running.close(self.seat, now=self.now)
+        lifecycle.close(self.seat, now=self.now)
         return _show_changed(self)
 
 
@@ -157,14 +161,14 @@ class RevealView(SeatView):
         "hosting.reveal", "Release a held reveal (organizer)", takes=Revealing, gives=Competition
     )
     def post(self, request: Request, slug: str) -> Response:
-        running.release_reveal(self.seat, now=self.now, **self.parse_body(Revealing))
+        lifecycle.release_reveal(self.seat, now=self.now, **self.parse_body(Revealing))
         return _show_changed(self)
 
 
 class JoinCodeView(SeatView):
     @operation("hosting.renew_join_code", "Replace the join code (organizer)", gives=Competition)
     def post(self, request: Request, slug: str) -> Response:
-        running.renew_join_code(self.seat)
+        lifecycle.renew_join_code(self.seat)
         return _show_changed(self)
 
 
@@ -199,7 +203,9 @@ class AnnouncementsView(SeatView):
 
     @operation("hosting.announce", "Announce (staff)", takes=News, gives=Announcement, status=201)
     def post(self, request: Request, slug: str) -> Response:
-        return self.respond(Announcement, running.announce(self.seat, **self.parse_body(News)), 201)
+        return self.respond(
+            Announcement, announcing.announce(self.seat, **self.parse_body(News)), 201
+        )
 
 
 class AnnouncementView(SeatView):
@@ -207,7 +213,7 @@ class AnnouncementView(SeatView):
 
     @operation("hosting.retract", "Remove an announcement (staff)")
     def delete(self, request: Request, slug: str, announcement_id: int) -> Response:
-        running.retract(self.seat, announcement_id)
+        announcing.retract(self.seat, announcement_id)
         return no_content()
 
 

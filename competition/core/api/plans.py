@@ -11,9 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from competition.core.actions import drafts, inputs
-from competition.core.api import descriptions
-from competition.core.api.descriptions import texts
-from competition.core.rules import findings, questions
+from competition.core.api import shared_serializers
+from competition.core.api.shared_serializers import string_list
+from competition.core.rules import findings, split_questions
 from competition.http.api_fields import (
     FiniteNumber,
     Input,
@@ -106,7 +106,7 @@ def take_plan(chosen: dict[str, Any], current: Plan | None = None) -> Plan:
         chosen["targets"] = ()
     params = take_params(chosen, current.params if current else Params())
     given = {**_take(chosen, (field.name for field in fields(Plan))), "params": params}
-    with inputs.refusing():
+    with inputs.as_refusal():
         if current and "encoding" in given:
             current = current.with_encoding(given["encoding"])
         if current is None:
@@ -128,10 +128,10 @@ class Question(Output):
 class Split(Output):
     plan = serializers.DictField()
     ready = serializers.BooleanField()
-    columns = texts()
+    columns = string_list()
     report = serializers.DictField(help_text="Totals of each part, and the leak check's findings.")
     question = Question(allow_null=True, help_text="What the split waits for.")
-    work = descriptions.Work(allow_null=True)
+    work = shared_serializers.Work(allow_null=True)
 
 
 class SplitView(SeatView):
@@ -160,10 +160,10 @@ class SplitView(SeatView):
         split = self.seat.competition.split
         shown = {name: getattr(split, name) for name in ("plan", "ready", "columns", "report")}
         if split.report:
-            found = findings.of_draft(self.seat.competition)
+            found = findings.for_draft(self.seat.competition)
             shown["report"] = split.report | {"findings": list(map(vars, found))}
         work = dispatch.latest(self.seat.competition, Job.Kind.PREPARE)
-        asked = questions.open_question(self.seat.competition)
+        asked = split_questions.open_question(self.seat.competition)
         shown |= {"work": work, "question": asked and asked.question}
         return self.respond(Split, shown, status)
 
@@ -174,7 +174,7 @@ class Metric(Output):
     explanation = serializers.CharField()
     higher_is_better = serializers.BooleanField()
     accepts = serializers.CharField()
-    params = texts()
+    params = string_list()
 
 
 class MetricsView(View):

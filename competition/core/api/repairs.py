@@ -7,8 +7,8 @@ from rest_framework.response import Response
 
 from competition.core.actions import recovery, repairs
 from competition.core.api import plans
-from competition.core.api.descriptions import Work
-from competition.core.reads import archives, losses, oversight
+from competition.core.api.shared_serializers import Work
+from competition.core.reads import audit_log, lost_files, submission_archive, team_list
 from competition.core.responses import generated
 from competition.core.rules import schedule
 from competition.errors import NotFound
@@ -52,13 +52,13 @@ class StaffView(SeatView):
     role = Role.ASSISTANT
 
     def show(self, team_id: int) -> Response:
-        return self.respond(Team, oversight.team(self.seat, team_id))
+        return self.respond(Team, team_list.team(self.seat, team_id))
 
 
 class TeamsView(StaffView):
     @operation("repairs.teams", "Every team and who is in it (staff)", lists=Team)
     def get(self, request: Request, slug: str) -> Response:
-        return self.respond_page(oversight.teams(self.seat), Team)
+        return self.respond_page(team_list.teams(self.seat), Team)
 
 
 class GrantView(StaffView):
@@ -127,7 +127,7 @@ class SameFile(Input):
 class LostFilesView(StaffView):
     @operation("repairs.lost_files", "Stored files that are missing or damaged (staff)", lists=Loss)
     def get(self, request: Request, slug: str) -> Response:
-        return self.respond_page(losses.still_wanted(self.seat), Loss)
+        return self.respond_page(lost_files.still_needed(self.seat), Loss)
 
 
 class LookAgainView(SeatView):
@@ -192,7 +192,7 @@ class Event(Output):
 class LogView(StaffView):
     @operation("repairs.log", "The audit log, newest first (staff)", lists=Event)
     def get(self, request: Request, slug: str) -> Response:
-        return self.respond_page(oversight.audit_log(self.seat), Event)
+        return self.respond_page(audit_log.events(self.seat), Event)
 
 
 class ArchiveView(SeatView):
@@ -200,7 +200,7 @@ class ArchiveView(SeatView):
 
     @operation("course.archive", "Every submitted file, with a manifest (staff)", gives=FILE)
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
-        return generated.archive(archives.of_competition(self.seat))
+        return generated.archive(submission_archive.build(self.seat))
 
 
 urlpatterns = [

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from competition import access
 from competition.core.actions import repairs, submissions
-from competition.core.api.descriptions import Work, texts
-from competition.core.reads import history, progress
+from competition.core.api.shared_serializers import Work, string_list
+from competition.core.reads import submission_history, team_status
 from competition.core.responses import downloads
 from competition.http.api_fields import (
     FiniteNumber,
@@ -40,7 +40,7 @@ class Submission(Output):
     status = serializers.ChoiceField(
         ["queued", "running", "scoring", "scored", "rejected", "failed"]
     )
-    problems = texts()
+    problems = string_list()
     public_score = serializers.FloatField(allow_null=True)
     private_score = serializers.FloatField(allow_null=True, help_text="Null until the reveal.")
     exact_public_score = serializers.FloatField(allow_null=True, help_text="Null until the reveal.")
@@ -72,7 +72,7 @@ class Check(Work):
 
 
 # A serializer builds its fields anew for each use. This one is built once, for the deadline rush.
-_shown = Submission().to_representation
+_serialize = Submission().to_representation
 
 
 class Predictions(Input):
@@ -101,8 +101,8 @@ class SubmissionsView(SeatView):
     )
     def get(self, request: Request, slug: str) -> Response:
         asked = self.parse_query(HistoryQuery)
-        found = history.visible(self.seat, team_id=asked.get("team_id"))
-        describe = partial(history.entries, self.seat.competition)
+        found = submission_history.visible(self.seat, team_id=asked.get("team_id"))
+        describe = partial(submission_history.entries, self.seat.competition)
         return self.respond_page(found, Submission, asked=asked, describe=describe)
 
     @operation(
@@ -117,29 +117,31 @@ class SubmissionsView(SeatView):
         key = {"idempotency_key": request.META.get("HTTP_IDEMPOTENCY_KEY", "")}
         sent = submissions.submit(self.seat, now=self.now, **key, **self.parse_body(NewSubmission))
         if sent.received_at == self.now:  # Otherwise it may be a repeat, and scored by now.
-            return Response(_shown(history.just_received(self.seat.competition, sent)), 202)
-        return Response(_shown(_entry(self, sent.pk)), 202)
+            return Response(
+                _serialize(submission_history.just_received(self.seat.competition, sent)), 202
+            )
+        return Response(_serialize(_entry(self, sent.pk)), 202)
 
 
-def _entry(view: View, submission_id: int) -> history.Entry:
+def _entry(view: View, submission_id: int) -> submission_history.SubmissionEntry:
     seat, submission = access.submission(view.user, submission_id)
     timezone.activate(seat.competition.zone)
-    return history.entry(seat.competition, submission)
+    return submission_history.entry(seat.competition, submission)
 
 
 class SubmissionView(View):
     @operation("submissions.read", "One submission, with its score or problems", gives=WithOutput)
     def get(self, request: Request, submission_id: int) -> Response:
         entry = _entry(self, submission_id)
-        output = {"output": history.output(entry.id)} if entry.has_run else {}
-        return Response(_shown(entry) | output)
+        output = {"output": submission_history.run_output(entry.id)} if entry.has_run else {}
+        return Response(_serialize(entry) | output)
 
 
 class SubmittedFileView(View):
     @operation("submissions.download", "The file as it was sent", gives=FILE)
     def get(self, request: Request, submission_id: int) -> FileResponse:
         _, submission = access.submission(self.user, submission_id)
-        return downloads.submitted(submission)
+        return downloads.submitted_file(submission)
 
 
 class Withdrawal(Input):
@@ -155,7 +157,7 @@ class WithdrawView(View):
             repairs.withdraw(seat, submission_id, reason=reason)
         else:
             submissions.withdraw(seat, submission_id, now=self.now)
-        return Response(_shown(_entry(self, submission_id)))
+        return Response(_serialize(_entry(self, submission_id)))
 
 
 class ChecksView(SeatView):
@@ -198,7 +200,7 @@ class AttemptsView(SeatView):
 
     @operation("submissions.attempts", "The attempts that your team has left", gives=Attempts)
     def get(self, request: Request, slug: str) -> Response:
-        return self.respond(Attempts, progress.allowance(self.seat, now=self.now))
+        return self.respond(Attempts, team_status.allowance(self.seat, now=self.now))
 
 
 class Selection(Input):
@@ -216,7 +218,9 @@ class FinalsView(SeatView):
     @operation("submissions.finals", "The submissions that count for your team", gives=Finals)
     def get(self, request: Request, slug: str) -> Response:
         slots = self.seat.competition.max_finals
-        return self.respond(Finals, {"max_finals": slots, "results": history.own_finals(self.seat)})
+        return self.respond(
+            Finals, {"max_finals": slots, "results": submission_history.own_finals(self.seat)}
+        )
 
     @operation("submissions.select", "Select your team's finals", takes=Selection, gives=Finals)
     def put(self, request: Request, slug: str) -> Response:

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from competition import models
 from competition.core.actions import teams
-from competition.core.api.descriptions import texts
+from competition.core.api.shared_serializers import string_list
 from competition.core.reads.own_team import own_team
 from competition.core.rules import merging
 from competition.http.api_fields import Input, Output
@@ -37,7 +37,7 @@ class TeamInvitation(Output):
 class OwnTeam(Output):
     id = serializers.IntegerField()
     name = serializers.CharField()
-    members = texts()
+    members = string_list()
     disqualified = serializers.BooleanField()
     fixed = serializers.CharField(allow_null=True, help_text="Why it cannot merge or split.")
     invitations_received = TeamInvitation(many=True)

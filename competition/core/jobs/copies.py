@@ -18,10 +18,10 @@ def inherit(*, original: Competition, copy: Competition) -> None:
     with ExitStack() as stack:
 
         def hidden(folder: str, name: str) -> Path:
-            return stack.enter_context(vault.hidden(folder, name))
+            return stack.enter_context(vault.opened_in(folder, name))
 
         # A copy's first answer key already holds corrections, so all its labels are handed on.
-        is_copy, first = vault.holds(original, vault.EARLIER), revision.released_folder
+        is_copy, first = vault.has_file(original, vault.EARLIER), revision.released_folder
         made = Path(stack.enter_context(TemporaryDirectory())) / vault.EARLIER
         EarlierSplit.from_key(
             revision.task,
@@ -34,16 +34,16 @@ def inherit(*, original: Competition, copy: Competition) -> None:
     if hides_test and not was_test_released(original):
         vault.mark_unseen(copy)
     if hides_test and original.split.ready:
-        vault.pass_on(vault.TEST, original=original, copy=copy)
+        vault.copy_file(vault.TEST, original=original, copy=copy)
     # Last, so that no crash leaves a table that could be split without regard to the earlier split.
-    vault.pass_on(vault.SOURCE, original=original, copy=copy)
+    vault.copy_file(vault.SOURCE, original=original, copy=copy)
 
 
 def inherited(competition: Competition) -> EarlierSplit | None:
     """What every split of a copy must respect."""
-    if not vault.holds(competition, vault.EARLIER):
+    if not vault.has_file(competition, vault.EARLIER):
         return None
-    with vault.hidden(competition.folder, vault.EARLIER) as path:
+    with vault.opened_in(competition.folder, vault.EARLIER) as path:
         earlier = EarlierSplit.read(path)
     shown = tuple({name for one in copies.disclosed_before(competition) for name in one.shown})
     return replace(earlier, shown=shown, tags_shown=copies.tags_were_shown(competition))
@@ -51,4 +51,6 @@ def inherited(competition: Competition) -> EarlierSplit | None:
 
 def was_test_released(competition: Competition) -> bool:
     """Whether a copy's original, or any competition before that one, released the test rows."""
-    return vault.holds(competition, vault.EARLIER) and not vault.holds(competition, vault.UNSEEN)
+    return vault.has_file(competition, vault.EARLIER) and not vault.has_file(
+        competition, vault.UNSEEN
+    )

@@ -4,13 +4,13 @@ from collections import ChainMap
 
 from competition.core.actions import deletion
 from competition.core.jobs import (
-    archive,
-    gate,
+    attachment_check,
+    data_zip,
     hooks,
     leases,
     predictions,
     prepare,
-    private,
+    private_scores,
     rescore,
     reveal,
     vault,
@@ -37,20 +37,20 @@ def _purge(job: Job) -> None:
     leases.finish(job)
 
 
-_OF_CORE: hooks.Handlers = {
+_CORE_HANDLERS: hooks.Handlers = {
     Job.Kind.PREPARE: prepare.prepare,
-    Job.Kind.GATE: gate.check_waiting,
-    Job.Kind.PACK: archive.pack,
+    Job.Kind.GATE: attachment_check.check_waiting,
+    Job.Kind.PACK: data_zip.pack,
     Job.Kind.CHECK: predictions.check,
     Job.Kind.RESCORE: rescore.rescore,
     Job.Kind.REVEAL: reveal.reveal,
-    Job.Kind.PRIVATE_SCORES: private.score_the_rest,
+    Job.Kind.PRIVATE_SCORES: private_scores.score_the_rest,
     Job.Kind.PURGE: _purge,
 }
 
 
 # Loaded with this module, so that a worker's processes share the imports.
-HANDLERS = ChainMap(_OF_CORE, *(subject.handlers for subject in hooks.subjects()))
+HANDLERS = ChainMap(_CORE_HANDLERS, *(subject.handlers for subject in hooks.subjects()))
 
 
 def run(job_id: int) -> None:

@@ -20,8 +20,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from competition.core.actions import locks
-from competition.core.jobs import turns
-from competition.core.reads import losses
+from competition.core.jobs import fair_queue
+from competition.core.reads import lost_files
 from competition.core.rules import downloads
 from competition.infra import dispatch, files, outages, stale_points
 from competition.models import (
@@ -49,7 +49,7 @@ NO_ROOM = (
     "The server's disk has no room for this. Ask the administrator to free some space, "
     "then try again."
 )
-BEAR_ON_POINTS = (Job.Kind.REVEAL, Job.Kind.RESCORE, Job.Kind.PRIVATE_SCORES)
+JOBS_AFFECTING_POINTS = (Job.Kind.REVEAL, Job.Kind.RESCORE, Job.Kind.PRIVATE_SCORES)
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 W = TypeVar("W", Evaluation, Job)
@@ -64,7 +64,7 @@ def _lease_end() -> datetime:
 
 
 @contextmanager
-def our_own_files() -> Iterator[None]:
+def reading_server_files() -> Iterator[None]:
     """A complaint about the server's own files is a failure, and never shown as a rejection."""
     try:
         yield
@@ -89,31 +89,35 @@ def _claim(work: W) -> bool:
 
 def run(work: W, do: Callable[[W], None]) -> None:
     """Claim the row if it is queued and has its turn, and call `do`, which ends with `finish`."""
-    if not turns.is_large(work):
+    if not fair_queue.is_large(work):
         if _claim(work):
             _attempt(work, do)
         return
     with transaction.atomic():
-        claimed = turns.has_room(work) and _claim(work)
+        claimed = fair_queue.has_room(work) and _claim(work)
     if claimed:
         _attempt(work, do)
-        turns.pass_on(work)
+        fair_queue.start_next(work)
 
 
 def _attempt(work: W, do: Callable[[W], None]) -> None:
     work.attempt += 1
     try:
-        with _renewed(work):
+        with _renewing_lease(work):
             do(work)
     except LeaseLost:
         pass
     except OpenQuestion as error:
-        _turn_down(work, Status.REJECTED, error.problems, question=asdict(error.question))
+        _finish_unsuccessfully(
+            work, Status.REJECTED, error.problems, question=asdict(error.question)
+        )
     except InvalidFile as error:
-        _turn_down(work, Status.REJECTED, error.problems)
+        _finish_unsuccessfully(work, Status.REJECTED, error.problems)
     except files.Lost as lost:
         files.record_loss(lost)
-        _turn_down(work, Status.FAILED, [_for_want_of(work, lost)], cause=Cause.LOST_FILE)
+        _finish_unsuccessfully(
+            work, Status.FAILED, [_lost_file_message(work, lost)], cause=Cause.LOST_FILE
+        )
     except Exception as error:
         logger.exception("%s %s was interrupted.", type(work).__name__, work.pk)
         _after_error(work, error)
@@ -122,9 +126,9 @@ def _attempt(work: W, do: Callable[[W], None]) -> None:
             _purge_if_deleted(work)
 
 
-def _for_want_of(work: W, lost: files.Lost) -> str:
+def _lost_file_message(work: W, lost: files.Lost) -> str:
     if isinstance(work, Evaluation) or work.kind == Job.Kind.RUN:
-        return losses.UNSCORED
+        return lost_files.UNSCORED
     if work.kind in CHECK_JOBS:
         return "The server has lost a file that it needs for this check. Try again later."
     return f"{lost} Copy it from a backup to the same place, then try again."
@@ -167,7 +171,7 @@ def _purge_if_deleted(job: Job) -> None:
 
 
 @contextmanager
-def _renewed(work: W) -> Iterator[None]:
+def _renewing_lease(work: W) -> Iterator[None]:
     finished = threading.Event()
 
     def renew() -> None:
@@ -189,13 +193,13 @@ def finish(work: W, status: Status = Status.DONE, **result: Any) -> None:
         result["progress"] = 1
     if not held(work).update(status=status, due_at=None, finished_at=timezone.now(), **result):
         raise LeaseLost
-    if isinstance(work, Job) and work.kind in BEAR_ON_POINTS:
+    if isinstance(work, Job) and work.kind in JOBS_AFFECTING_POINTS:
         stale_points.points_may_change(work.subject)
-    elif isinstance(work, Evaluation) and _can_count(work):
+    elif isinstance(work, Evaluation) and _affects_points(work):
         stale_points.points_may_change(work.revision.competition)
 
 
-def _can_count(evaluation: Evaluation) -> bool:
+def _affects_points(evaluation: Evaluation) -> bool:
     submission, revision = evaluation.submission, evaluation.revision
     is_practice = submission.taken_as == Timing.PRACTICE and not submission.baseline
     return revision.pk == revision.competition.revision_id and not is_practice
@@ -211,10 +215,10 @@ def count_death(work: W, *, problem: str = "", cause: Cause = Cause.GAVE_UP) -> 
         requeue(work, deaths=F("deaths") + 1)
     else:
         logger.error("%s %s failed %s times: given up.", type(work).__name__, work.pk, MAX_DEATHS)
-        _turn_down(work, Status.FAILED, [problem or GAVE_UP[type(work)]], cause=cause)
+        _finish_unsuccessfully(work, Status.FAILED, [problem or GAVE_UP[type(work)]], cause=cause)
 
 
-def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) -> None:
+def _finish_unsuccessfully(work: W, status: Status, problems: Sequence[str], **result: Any) -> None:
     storing = (
         locks.team_of(work.submission) if isinstance(work, Evaluation) else transaction.atomic()
     )
@@ -229,7 +233,7 @@ def _turn_down(work: W, status: Status, problems: Sequence[str], **result: Any) 
         finish(work, status, problems=problems, **result)
 
 
-def progress(job: Job) -> Callable[[float], None]:
+def progress_reporter(job: Job) -> Callable[[float], None]:
     """A callback that stores how far the job is, from 0 to 1, in steps that a page can show."""
 
     def report(share: float) -> None:

@@ -18,7 +18,7 @@ from scoring.tasks.task import Task
 @lru_cache(maxsize=8)
 def _checker(folder: str, task: Task) -> Checker:
     path = f"{folder}/{downloads.SAMPLE}"
-    with leases.our_own_files(), files.local_path(files.store(), path) as sample:
+    with leases.reading_server_files(), files.local_path(files.store(), path) as sample:
         metrics.get(task.metric_name)
         return load_checker(sample, task)
 
@@ -32,10 +32,10 @@ def read(
         return (checker.read if new else checker.read_accepted)(local, max_bytes=max_bytes)
 
 
-def of_scored(revision: Revision, submission: Submission) -> Array:
+def read_scored(revision: Revision, submission: Submission) -> Array:
     """The predictions of a submission that has been scored. Its size and form stay accepted."""
     limit = max(settings.MAX_TABLE_BYTES, settings.MAX_SUBMISSION_BYTES)
-    return of_submission(revision, submission, max_bytes=limit, new=False)
+    return read_submission(revision, submission, max_bytes=limit, new=False)
 
 
 def run_of(revision: Revision, submission: Submission) -> Job | None:
@@ -45,7 +45,7 @@ def run_of(revision: Revision, submission: Submission) -> Job | None:
     return Job.objects.filter(submission=submission).defer("output").first()
 
 
-def of_submission(
+def read_submission(
     revision: Revision, submission: Submission, *, max_bytes: int, new: bool = True
 ) -> Array:
     if not run_of(revision, submission):
@@ -61,11 +61,11 @@ def of_submission(
             raise InvalidFile(f"The {noun}'s predictions do not suit the metric.") from None
 
 
-def unless_lost(revision: Revision, submission: Submission) -> Array | None:
+def read_unless_lost(revision: Revision, submission: Submission) -> Array | None:
     """The same, but where the submission's own file is lost, staff are told and work goes on."""
     try:
-        with leases.our_own_files():
-            return of_scored(revision, submission)
+        with leases.reading_server_files():
+            return read_scored(revision, submission)
     except files.Lost as lost:
         if lost.path != submission.path:
             raise

@@ -15,7 +15,15 @@ from pydantic_core import to_jsonable_python
 
 from competition.core.actions import data_files, locks
 from competition.core.hooks import kind_of
-from competition.core.jobs import archive, copies, gate, hooks, leases, tags, vault
+from competition.core.jobs import (
+    attachment_check,
+    copies,
+    data_zip,
+    file_metadata,
+    hooks,
+    leases,
+    vault,
+)
 from competition.core.rules import downloads
 from competition.infra import dispatch, files
 from competition.models import (
@@ -51,7 +59,7 @@ def prepare(job: Job) -> None:
     for subject in hooks.subjects():
         subject.before_split(job)
     if competition.split.ready:
-        tags.strip_attached(job)
+        file_metadata.strip_attached(job)
     attached = list(downloads.attached(competition))
     # An attempt has a folder and a seed of its own, so a stale one can overwrite nothing.
     folder = files.new_path(competition, "splits")
@@ -59,7 +67,7 @@ def prepare(job: Job) -> None:
     with TemporaryDirectory() as scratch:
         out = Path(scratch)
         made = _split(job, attached, out=out, seed=seed)
-        vault.keep(folder, out, seed=seed)
+        vault.store_hidden_files(folder, out, seed=seed)
         to_release = {name: name for name in (*splitting.RELEASED, lines.SAMPLE, *examples.ZIPS)}
         for subject in hooks.subjects():
             to_release |= subject.after_split(competition, made, out=out, folder=folder)
@@ -70,7 +78,7 @@ def prepare(job: Job) -> None:
         ]
         for name in filter(None, (preview.name for preview in made.report.previews)):
             files.put(files.store(), f"{folder}/{name}", out / name)
-        leases.progress(job)(STORED)
+        leases.progress_reporter(job)(STORED)
         baseline = _constant_baseline(competition, out / downloads.SAMPLE)
         undefined = undefined_metrics(out / vault.SOLUTION, made.task)
     revision = Revision(
@@ -83,13 +91,16 @@ def prepare(job: Job) -> None:
     if competition.split.ready:  # Adopting it has checked them.
         verdicts = {file: made.verdicts[file.name] for file in attached}
     else:
-        verdicts = gate.check(revision, made.report, attached)
-    generated = [file for file in generated if not downloads.named(attached, file.name)]
-    offered = [*generated, *(file for file in attached if gate.goes_out(file, verdicts[file]))]
+        verdicts = attachment_check.check(revision, made.report, attached)
+    generated = [file for file in generated if not downloads.find_by_name(attached, file.name)]
+    offered = [
+        *generated,
+        *(file for file in attached if attachment_check.may_release(file, verdicts[file])),
+    ]
     add_noise(revision, made.report, offered)
     # Copying the zips of examples once more is nothing that a draft has to wait for.
     if not any(file.name in examples.ZIPS for file in generated):
-        generated.append(archive.build(competition, offered))
+        generated.append(data_zip.build(competition, offered))
     _commit(job, revision, made.report, generated, baseline, verdicts)
 
 
@@ -111,9 +122,9 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
     earlier = copies.inherited(competition)
     with ExitStack() as opened:
         source = opened.enter_context(vault.source(competition))
-        _note_columns(job, source, plan, attached)
+        _store_columns(job, source, plan, attached)
         if not competition.split.ready:
-            report = leases.progress(job)
+            report = leases.progress_reporter(job)
             return splitting.split(
                 source,
                 plan,
@@ -129,7 +140,7 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
         }
         if kind_of(competition).hides_test:
             released[vault.TEST] = opened.enter_context(
-                vault.hidden(competition.folder, vault.TEST)
+                vault.opened_in(competition.folder, vault.TEST)
             )
         try:
             return splitting.adopt(
@@ -145,11 +156,13 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
             with transaction.atomic():
                 locks.competition(competition.pk)
                 if leases.held(job).exists():
-                    gate.record({file: refusal.verdicts[file.name] for file in attached})
+                    attachment_check.record(
+                        {file: refusal.verdicts[file.name] for file in attached}
+                    )
             raise
 
 
-def _note_columns(job: Job, source: Path, plan: splitting.Plan, attached: list[DataFile]) -> None:
+def _store_columns(job: Job, source: Path, plan: splitting.Plan, attached: list[DataFile]) -> None:
     """Store the columns, and a zip's file column, by which the form knows to ask about files."""
     start, zipped = examples.first_look(
         source,
@@ -189,7 +202,7 @@ def add_noise(revision: Revision, report: splitting.Report, offered: Iterable[Da
     rows = {part.name: part.rows for part in report.parts}
     sizes, groups = [rows["public"], rows["private"]], None
     if report.drawn_by != "rows":
-        groups = vault.kept_together(revision.released_folder).train
+        groups = vault.load_groups(revision.released_folder).train
         if groups is None:  # A ready split whose train table cannot show what the groups add.
             return
     for file in offered:
@@ -223,9 +236,9 @@ def _commit(
     report: splitting.Report,
     generated: list[DataFile],
     baseline: Submission,
-    verdicts: gate.Verdicts,
+    verdicts: attachment_check.Verdicts,
 ) -> None:
-    competition = locks.everything(job.subject.pk)
+    competition = locks.competition_and_teams(job.subject.pk)
     leases.finish(job)
     data_files.withdraw(competition.files.exclude(kind=DataFile.Kind.ATTACHED))
     outdated = competition.submissions.all()
@@ -245,6 +258,6 @@ def _commit(
     baseline.save()
     for submission in competition.submissions.order_by("pk"):
         dispatch.evaluate(submission, revision_id=revision.pk)
-    gate.record_anew(competition, verdicts)
+    attachment_check.record_for_new_labels(competition, verdicts)
     if not any(file.kind == DataFile.Kind.ARCHIVE for file in generated):
         dispatch.start(Job.Kind.PACK, competition)

@@ -9,9 +9,17 @@ from django.db.models import QuerySet
 from django.utils.text import Truncator
 
 from competition.core.actions import data_files, locks, standings
-from competition.core.jobs import constant, gate, leases, prepare, private, score, vault
+from competition.core.jobs import (
+    attachment_check,
+    constant_baseline,
+    leases,
+    prepare,
+    private_scores,
+    score,
+    vault,
+)
 from competition.core.jobs.reveal import Publication
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from competition.core.rules import downloads, facts, schedule
 from competition.core.rules.placement import Placement
 from competition.infra import dispatch, files
@@ -35,10 +43,10 @@ def rescore(job: Job) -> None:
     competition = job.subject
     old = schedule.revision(competition)
     _discard_later_than(old)  # What a killed attempt had begun.
-    new, changed, baseline = _revise(job, old)
+    new, changed, baseline = _make_revision(job, old)
     try:
         attached = list(downloads.attached(competition)) if changed else []
-        verdicts = gate.check(new, competition.split.totals, attached)
+        verdicts = attachment_check.check(new, competition.split.totals, attached)
         switched = False
         while not switched:
             _fill(job, old=old, new=new)
@@ -46,17 +54,19 @@ def rescore(job: Job) -> None:
             if publication:
                 publication.prepare(competition)
             with transaction.atomic():
-                switched = _switch(job, old=old, new=new, publication=publication, changed=changed)
+                switched = _switch_revision(
+                    job, old=old, new=new, publication=publication, changed=changed
+                )
                 if switched and baseline:
                     baseline.apply(new)
                 if switched and changed and downloads.attached(competition).exists():
-                    data_files.forget_vouches(competition)
-                    gate.record_anew(competition, verdicts)
+                    data_files.forget_approvals(competition)
+                    attachment_check.record_for_new_labels(competition, verdicts)
                     dispatch.start(Job.Kind.PACK, competition)
     except (InvalidFile, OSError):
         _discard_later_than(old)
         raise
-    private.release_solution(new)
+    private_scores.release_solution(new)
 
 
 @transaction.atomic
@@ -67,7 +77,9 @@ def _discard_later_than(old: Revision) -> None:
     unused.delete()
 
 
-def _revise(job: Job, old: Revision) -> tuple[Revision, int, constant.Replacement | None]:
+def _make_revision(
+    job: Job, old: Revision
+) -> tuple[Revision, int, constant_baseline.Replacement | None]:
     """Store the new answer key. Return its revision, the labels changed and a new constant."""
     competition = job.subject
     folder = files.new_path(competition, "revisions")
@@ -80,17 +92,19 @@ def _revise(job: Job, old: Revision) -> tuple[Revision, int, constant.Replacemen
         out = Path(enter(TemporaryDirectory()))
         has_origin = not competition.split.ready
         revised = revise(
-            enter(vault.hidden(old.folder, vault.SOLUTION)),
+            enter(vault.opened_in(old.folder, vault.SOLUTION)),
             old.task,
             metric=metric,
             params=params,
             corrections=enter(vault.corrections(labels)) if labels else None,
-            origin=enter(vault.hidden(old.released_folder, vault.ORIGIN)) if has_origin else None,
-            train=None if same_metric else enter(constant.train_table(competition, old)),
+            origin=enter(vault.opened_in(old.released_folder, vault.ORIGIN))
+            if has_origin
+            else None,
+            train=None if same_metric else enter(constant_baseline.train_table(competition, old)),
             out=out,
             encoding=competition.split.plan.get("encoding"),
         )
-        vault.keep(folder, out)
+        vault.store_hidden_files(folder, out)
         new = Revision(
             competition=competition,
             task_json=revised.task.to_json(),
@@ -103,7 +117,11 @@ def _revise(job: Job, old: Revision) -> tuple[Revision, int, constant.Replacemen
         else:
             prepare.add_noise(new, competition.split.totals, downloads.offered(competition))
         new.save()
-        return new, revised.changed, constant.replacement(competition, new, out / downloads.SAMPLE)
+        return (
+            new,
+            revised.changed,
+            constant_baseline.replacement(competition, new, out / downloads.SAMPLE),
+        )
 
 
 def _not_carried_over(*, old: Revision, new: Revision) -> QuerySet[Evaluation]:
@@ -117,9 +135,9 @@ def _fill(job: Job, *, old: Revision, new: Revision) -> None:
         Evaluation(submission_id=pk, revision=new)
         for pk in scored.values_list("submission", flat=True)
     )
-    waiting = new.evaluations.filter(status__in=WAITING).order_by(*score.RECEIPT)
+    waiting = new.evaluations.filter(status__in=WAITING).order_by(*score.RECEIPT_ORDER)
     pending = list(waiting.values_list("pk", flat=True))
-    report = leases.progress(job)
+    report = leases.progress_reporter(job)
     placed = Placement(facts.load(job.subject)) if job.subject.ladder else None
     for done, pk in enumerate(pending):
         score.evaluate(pk, placed)
@@ -127,7 +145,9 @@ def _fill(job: Job, *, old: Revision, new: Revision) -> None:
     leases.require_held(job)
     unscored = new.evaluations.filter(status__in=(Status.REJECTED, Status.FAILED))
     # One whose file is lost goes on as failed, and is scored when the file is back.
-    if lost := unscored.exclude(submission__in=losses.submissions(new.competition_id)):
+    if lost := unscored.exclude(
+        submission__in=lost_files.unscorable_submissions(new.competition_id)
+    ):
         raise InvalidFile(
             f"Nothing has changed, because {len(lost)} scored submissions would lose their score. "
             f"Submission {lost[0].submission_id}: {' '.join(lost[0].problems)}"
@@ -135,11 +155,11 @@ def _fill(job: Job, *, old: Revision, new: Revision) -> None:
 
 
 @transaction.atomic
-def _switch(
+def _switch_revision(
     job: Job, *, old: Revision, new: Revision, publication: Publication | None, changed: int
 ) -> bool:
     """Move to the new revision if it is whole. Otherwise return False, to be filled further."""
-    competition = locks.everything(job.subject.pk)
+    competition = locks.competition_and_teams(job.subject.pk)
     rest = list(_not_carried_over(old=old, new=new).select_related("submission"))
     unfinished = new.evaluations.filter(status__in=WAITING).exists()
     if unfinished or any(evaluation.status == Status.DONE for evaluation in rest):

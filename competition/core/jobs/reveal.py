@@ -4,8 +4,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from competition.core.actions import locks, standings
-from competition.core.jobs import leases, private, vault
-from competition.core.reads import boards, losses
+from competition.core.jobs import leases, private_scores, vault
+from competition.core.reads import boards, lost_files
 from competition.core.rules import finals, schedule
 from competition.infra import dispatch
 from competition.models import (
@@ -30,7 +30,7 @@ class Publication:
         self.revision = revision
         stored = PrivateScore.objects.filter(reveal__revision=revision)
         self.scores = {
-            pk: private.Scores(public=public, private=score)
+            pk: private_scores.Scores(public=public, private=score)
             for pk, public, score in stored.values_list("submission", "public_score", "score")
         }
         self.stored = set(self.scores)
@@ -39,21 +39,23 @@ class Publication:
         self, competition: Competition
     ) -> tuple[dict[int, list[finals.Candidate]], set[int]]:
         """Each team's finals, and what has to be scored of those, late finals and baselines."""
-        chosen = finals.of_teams(competition, self.revision, finals.ranked_teams(competition.pk))
+        chosen = finals.by_team(competition, self.revision, finals.ranked_teams(competition.pk))
         baselines = competition.submissions.exclude(baseline="").filter(
             withdrawn=False, evaluations__revision=self.revision, evaluations__status=Status.DONE
         )
-        late = finals.late(competition, self.revision)
+        late = finals.late_by_team(competition, self.revision)
         needed = {f.submission_id for team in (*chosen.values(), *late.values()) for f in team}
         needed.update(baselines.values_list("pk", flat=True))
-        needed.difference_update(losses.submissions(competition.pk).values_list("pk", flat=True))
+        needed.difference_update(
+            lost_files.unscorable_submissions(competition.pk).values_list("pk", flat=True)
+        )
         return chosen, needed - self.scores.keys()
 
     def prepare(self, competition: Competition) -> None:
         """Do the slow part, outside any lock."""
         _, missing = self._needed(competition)
         self.scores.update(
-            private.score_all(self.revision, Submission.objects.in_bulk(missing).values())
+            private_scores.score_all(self.revision, Submission.objects.in_bulk(missing).values())
         )
 
     def publish(self, competition: Competition) -> bool:
@@ -68,7 +70,7 @@ class Publication:
         reveal.save()
         existing = competition.submissions.values_list("pk", flat=True)
         new = (self.scores.keys() - self.stored).intersection(existing)
-        private.store(reveal, {pk: self.scores[pk] for pk in new})
+        private_scores.store(reveal, {pk: self.scores[pk] for pk in new})
         reveal.results.all().delete()
         Debrief.objects.filter(reveal=reveal).delete()
         Result.objects.bulk_create(self._results(reveal, chosen))
@@ -83,7 +85,7 @@ class Publication:
         results = []
         for rank, standing in zip(shared_ranks([s.score for s in public]), public, strict=True):
             own = chosen[standing.team_id]
-            best = finals.deciding(own, scores, higher_is_better=higher_is_better)
+            best = finals.best_private(own, scores, higher_is_better=higher_is_better)
             if best is None:
                 continue  # The files of all its finals are lost.
             results.append(
@@ -114,23 +116,23 @@ def _is_due(competition: Competition) -> bool:
 def reveal(job: Job) -> None:
     competition = job.subject
     if not _is_due(competition):
-        _not_yet(job, competition)
+        _postpone(job, competition)
         return
     publication = Publication(schedule.revision(competition))
     publication.prepare(competition)
     with transaction.atomic():
-        competition = locks.everything(competition.pk)
+        competition = locks.competition_and_teams(competition.pk)
         unchanged = competition.revision_id == publication.revision.pk
         if not (unchanged and _is_due(competition) and publication.publish(competition)):
-            _not_yet(job, competition)
+            _postpone(job, competition)
             return
         competition.revealed_at = competition.revealed_at or timezone.now()
         competition.save(update_fields=["revealed_at"])
         leases.finish(job)
-    private.release_solution(publication.revision)
+    private_scores.release_solution(publication.revision)
 
 
-def _not_yet(job: Job, competition: Competition) -> None:
+def _postpone(job: Job, competition: Competition) -> None:
     if schedule.is_revealed(competition):
         leases.requeue(job)
     else:

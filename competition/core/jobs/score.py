@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from competition.core.actions import locks, standings
-from competition.core.jobs import leases, predictions, private, vault
+from competition.core.jobs import leases, predictions, private_scores, vault
 from competition.core.rules import copies, facts, schedule
 from competition.core.rules.placement import Placement
 from competition.infra import dispatch
@@ -17,7 +17,7 @@ from scoring.metrics import Array
 from scoring.metrics.ranking import round_score
 from scoring.tables.errors import InvalidFile
 
-RECEIPT = ("submission__received_at", "submission")
+RECEIPT_ORDER = ("submission__received_at", "submission")
 # Django's cost grows with the columns, and most of these would be settings that scoring ignores.
 _UNUSED = (setting.name for setting in SETTINGS if setting.name not in ("ladder", "takes"))
 _QUEUED = (
@@ -40,10 +40,15 @@ def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:
     if not _is_under_ladder(evaluation):
         leases.run(evaluation, _score)
         return
-    earlier = _earlier(evaluation, placed)
+    earlier = _earlier_evaluations(evaluation, placed)
     if not earlier.filter(status__in=WAITING).exists():
         leases.run(evaluation, partial(_score, earlier=earlier))
-        following = _of_team(evaluation).filter(status__in=WAITING).order_by(*RECEIPT).first()
+        following = (
+            _team_evaluations(evaluation)
+            .filter(status__in=WAITING)
+            .order_by(*RECEIPT_ORDER)
+            .first()
+        )
         if following and following != evaluation and _is_current(evaluation):
             dispatch.send(following)
 
@@ -65,19 +70,19 @@ def _is_under_ladder(evaluation: Evaluation) -> bool:
     return evaluation.revision.competition.ladder and not exempt
 
 
-def _of_team(evaluation: Evaluation) -> QuerySet[Evaluation]:
+def _team_evaluations(evaluation: Evaluation) -> QuerySet[Evaluation]:
     return Evaluation.objects.filter(
         revision=evaluation.revision_id, submission__team=evaluation.submission.team_id
     )
 
 
-def _earlier(evaluation: Evaluation, placed: Placement | None) -> QuerySet[Evaluation]:
+def _earlier_evaluations(evaluation: Evaluation, placed: Placement | None) -> QuerySet[Evaluation]:
     """Of the submissions that its team had when it came in."""
     submission, team = evaluation.submission, evaluation.submission.team
     is_same_team = submission.sent_in_id == team.pk and submission.edition >= team.changed_in
     if placed is None and is_same_team:  # Then there is no need to replay.
         received = submission.received_at
-        return _of_team(evaluation).filter(
+        return _team_evaluations(evaluation).filter(
             Q(submission__received_at__lt=received)
             | Q(submission__received_at=received, submission__lt=submission.pk)
         )
@@ -88,17 +93,17 @@ def _earlier(evaluation: Evaluation, placed: Placement | None) -> QuerySet[Evalu
     return Evaluation.objects.filter(revision=evaluation.revision_id, submission__in=theirs)
 
 
-def _standing(evaluation: Evaluation, earlier: QuerySet[Evaluation]) -> Evaluation | None:
+def _score_to_beat(evaluation: Evaluation, earlier: QuerySet[Evaluation]) -> Evaluation | None:
     """The best of those whose own score the Ladder has shown, and of equal ones the last."""
     shown = earlier.filter(status=Status.DONE, withheld=False, submission__withdrawn=False)
     higher = evaluation.revision.task.metric.higher_is_better
     order = "public_score" if higher else "-public_score"
-    return shown.select_related("submission").order_by(order, *RECEIPT).last()
+    return shown.select_related("submission").order_by(order, *RECEIPT_ORDER).last()
 
 
 def _improves(evaluation: Evaluation, predicted: Array, standing: Evaluation) -> bool:
     part = vault.public_part(evaluation.revision)
-    before = predictions.unless_lost(evaluation.revision, standing.submission)
+    before = predictions.read_unless_lost(evaluation.revision, standing.submission)
     if before is None:  # Only its score is left to compare with.
         assert standing.public_score is not None
         gain = round_score(part.score(predicted)) - standing.public_score
@@ -124,10 +129,10 @@ def _score(evaluation: Evaluation, earlier: QuerySet[Evaluation] | None = None) 
         if is_practice and (refusal := copies.practice_refusal(revision.competition)):
             raise InvalidFile(refusal)  # It was still waiting when the copy was made.
         limit = settings.MAX_SUBMISSION_BYTES
-        predicted = predictions.of_submission(revision, submission, max_bytes=limit)
+        predicted = predictions.read_submission(revision, submission, max_bytes=limit)
     else:
-        predicted = predictions.of_scored(revision, submission)
-    standing = None if earlier is None else _standing(evaluation, earlier)
+        predicted = predictions.read_scored(revision, submission)
+    standing = None if earlier is None else _score_to_beat(evaluation, earlier)
     withheld = standing is not None and not _improves(evaluation, predicted, standing)
     if standing and withheld:
         released = standing.public_score
@@ -139,4 +144,6 @@ def _score(evaluation: Evaluation, earlier: QuerySet[Evaluation] | None = None) 
         standings.refresh(revision, team_id)
         if schedule.is_revealed(revision.competition):
             for reveal in Reveal.objects.filter(revision=revision):
-                private.store(reveal, {submission.pk: private.scores(revision, predicted)})
+                private_scores.store(
+                    reveal, {submission.pk: private_scores.scores(revision, predicted)}
+                )

@@ -36,7 +36,7 @@ def sweep(*, now: datetime) -> None:
     # A rescore does the evaluations of its own revision itself.
     evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
     evaluations = evaluations.exclude(submission__run__status__in=WAITING)
-    if _line_moves(evaluations, now=now) or _all_busy(evaluations, now=now):
+    if _queue_is_moving(evaluations, now=now) or _all_workers_busy(evaluations, now=now):
         # Their messages are probably in the line, and second ones would only lengthen it.
         evaluations = evaluations.filter(status=Status.RUNNING)
     _recover(evaluations, now=now)
@@ -64,7 +64,7 @@ def end_leases(*, now: datetime) -> None:
         model.objects.filter(due_at__gt=now, status=Status.RUNNING).update(due_at=now)
 
 
-def hand_back(*, now: datetime) -> None:
+def requeue_running(*, now: datetime) -> None:
     """After workers were stopped on purpose, queue their work again with no death counted."""
     for model in (Evaluation, Job):
         running = model.objects.filter(due_at__isnull=False, status=Status.RUNNING)
@@ -77,14 +77,14 @@ def _run_with_a_free_worker(*, now: datetime) -> Job | None:
     return runs.next_run(now=now) if has_room else None
 
 
-def _line_moves(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
+def _queue_is_moving(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
     """Whether the one ahead of the oldest unfinished evaluation has only just been finished."""
     oldest = min(evaluations.filter(due_at__isnull=False).values_list("pk", flat=True), default=0)
     ahead = Evaluation.objects.filter(pk__lt=oldest).order_by("pk").last()
     return bool(ahead and ahead.finished_at and ahead.finished_at > now - STANDSTILL)
 
 
-def _all_busy(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
+def _all_workers_busy(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
     running = Q(due_at__gt=now, status=Status.RUNNING)
     jobs = Job.objects.filter(running, kind__in=dispatch.LIVE_JOBS)
     busy = evaluations.filter(running).count() + jobs.count()

@@ -31,7 +31,7 @@ def _vault() -> Storage:
     return storages["vault"]
 
 
-def _note_digest(name: str, digest: str) -> None:
+def _store_digest(name: str, digest: str) -> None:
     # Not in the database: the labels of a small solution could be guessed from its hash.
     _vault().save(name + DIGEST, ContentFile(digest.encode()))
 
@@ -42,7 +42,7 @@ def _digest(path: Path) -> str:
 
 
 def put(name: str, made: Path) -> None:
-    _note_digest(name, _digest(made))
+    _store_digest(name, _digest(made))
     files.put(_vault(), name, made)
 
 
@@ -56,14 +56,14 @@ def opened(name: str) -> Iterator[Path]:
     with files.local_path(_vault(), name, digest=digest) as path:
         yield path
         if digest is None:
-            _note_digest(name, _digest(path))
+            _store_digest(name, _digest(path))
 
 
 def _take_from_inbox(inbox_path: str, name: str, digest: str | None = None) -> None:
     """Move a file into the vault. Repeating this after a crash is harmless."""
     if files.inbox().exists(inbox_path):
         with files.local_path(files.inbox(), inbox_path) as upload:
-            _note_digest(name, digest or _digest(upload))
+            _store_digest(name, digest or _digest(upload))
             files.link_or_put(_vault(), name, upload)
         files.inbox().delete(inbox_path)
 
@@ -72,12 +72,12 @@ def take_source(competition: Competition, inbox_path: str) -> None:
     _take_from_inbox(inbox_path, f"{competition.folder}/{SOURCE}", competition.split.source_sha256)
 
 
-def pass_on(name: str, *, original: Competition, copy: Competition) -> None:
-    with hidden(original.folder, name) as file:
+def copy_file(name: str, *, original: Competition, copy: Competition) -> None:
+    with opened_in(original.folder, name) as file:
         put(f"{copy.folder}/{name}", file)
 
 
-def holds(competition: Competition, name: str) -> bool:
+def has_file(competition: Competition, name: str) -> bool:
     return _vault().exists(f"{competition.folder}/{name}")
 
 
@@ -86,7 +86,7 @@ def mark_unseen(copy: Competition) -> None:
 
 
 def source(competition: Competition) -> AbstractContextManager[Path]:
-    return hidden(competition.folder, SOURCE)
+    return opened_in(competition.folder, SOURCE)
 
 
 def corrections(inbox_path: str) -> AbstractContextManager[Path]:
@@ -94,7 +94,7 @@ def corrections(inbox_path: str) -> AbstractContextManager[Path]:
     return opened(inbox_path)
 
 
-def keep(folder: str, made: Path, *, seed: int | None = None) -> None:
+def store_hidden_files(folder: str, made: Path, *, seed: int | None = None) -> None:
     """Store the hidden files among those that a split or a correction has made."""
     for name in (SOLUTION, ORIGIN, split_groups.FILE):
         if (made / name).exists():
@@ -103,11 +103,11 @@ def keep(folder: str, made: Path, *, seed: int | None = None) -> None:
         _vault().save(f"{folder}/seed", ContentFile(str(seed).encode()))
 
 
-def hidden(folder: str, name: str) -> AbstractContextManager[Path]:
+def opened_in(folder: str, name: str) -> AbstractContextManager[Path]:
     return opened(f"{folder}/{name}")
 
 
-def is_whole(name: str) -> bool:
+def is_intact(name: str) -> bool:
     try:
         with opened(name):
             return True
@@ -137,17 +137,17 @@ def groups(revision: Revision) -> Groups | None:
     """The group or time of every released test row, unless the rows are taken as independent."""
     if revision.competition.split.totals.drawn_by == "rows":
         return None
-    return kept_together(revision.released_folder).test
+    return load_groups(revision.released_folder).test
 
 
 @lru_cache(maxsize=2)
-def kept_together(released_folder: str) -> split_groups.SplitGroups:
-    with leases.our_own_files(), hidden(released_folder, split_groups.FILE) as path:
+def load_groups(released_folder: str) -> split_groups.SplitGroups:
+    with leases.reading_server_files(), opened_in(released_folder, split_groups.FILE) as path:
         return split_groups.SplitGroups.read(path)
 
 
 @lru_cache(maxsize=8)
 def _part(folder: str, task: Task, name: Literal["public", "private"]) -> KeyPart:
     # A folder's solution never changes: a correction gets a new one.
-    with leases.our_own_files(), hidden(folder, SOLUTION) as path:
+    with leases.reading_server_files(), opened_in(folder, SOLUTION) as path:
         return load_part(path, task, name)

@@ -9,7 +9,15 @@ from django.template.loader import get_template
 from django.utils.safestring import SafeString
 
 from competition.access import Seat
-from competition.core.reads.boards import PAGE_SIZE, Baseline, Board, Notes, Part, Place, Row
+from competition.core.reads.boards import (
+    PAGE_SIZE,
+    Baseline,
+    Board,
+    BoardNotes,
+    Part,
+    Position,
+    Row,
+)
 from competition.core.rules import schedule
 from competition.models import Competition
 from scoring.metrics.ranking import format_score
@@ -23,7 +31,7 @@ class Table:
     # Each line's team, or None for a baseline, with its cells.
     lines: list[tuple[int | None, SafeString]]
     rows: dict[int, Row]
-    notes: Notes
+    notes: BoardNotes
     teams: int
     number: int = 1
 
@@ -32,11 +40,11 @@ class Table:
         rows = (f"<tr {_attributes(team, own=own)}>{cells}</tr>" for team, cells in self.lines)
         return SafeString("\n".join(rows))
 
-    def place_of(self, team_id: int) -> Place | None:
+    def position_of(self, team_id: int) -> Position | None:
         if team_id not in self.rows:
             return None
         above = (self.number - 1) * PAGE_SIZE + list(self.rows).index(team_id)
-        return Place(self.rows[team_id], above)
+        return Position(self.rows[team_id], above)
 
 
 def _attributes(team_id: int | None, *, own: int | None) -> str:
@@ -79,7 +87,7 @@ def render(
     return Table(rendered, {row.team_id: row for row in rows}, notes, teams, number)
 
 
-def page(seat: Seat, board: Board, number: int) -> tuple[Table, Place | None]:
+def page(seat: Seat, board: Board, number: int) -> tuple[Table, Position | None]:
     """The page and the viewer's place. It may lag behind other teams, but never behind their own.
 
     Staff, who are few and change any team, always get a new one.
@@ -88,8 +96,8 @@ def page(seat: Seat, board: Board, number: int) -> tuple[Table, Place | None]:
     table: Table | None = None if seat.is_staff else cache.get(key)
     place = None
     if seat.participant and not seat.is_staff:
-        shown = table.place_of(seat.team.pk) if table else None
-        place = board.place_of(seat.team.pk, known=shown)
+        shown = table.position_of(seat.team.pk) if table else None
+        place = board.position_of(seat.team.pk, known=shown)
         if table and shown != (place if place and place.page == table.number else None):
             table = None
     if table is None:
@@ -97,7 +105,7 @@ def page(seat: Seat, board: Board, number: int) -> tuple[Table, Place | None]:
         teams = found.paginator.count
         table = render(board, list(found), board.baselines(), teams=teams, number=found.number)
         cache.set(key, table, SNAPSHOT_SECONDS)
-    return table, (place and table.place_of(place.row.team_id)) or place
+    return table, (place and table.position_of(place.row.team_id)) or place
 
 
 def top(board: Board) -> Table:

@@ -13,7 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from competition.access import Seat
 from competition.core.pages import board_table, header, plots
-from competition.core.reads import boards, progress, summary
+from competition.core.reads import boards, competition_status, team_status
 from competition.core.reads.boards import PAGE_SIZE, Board, Part
 from competition.http.pages import render_page, route, search_text
 from competition.models import Role
@@ -22,14 +22,14 @@ MOST_UNCOVERED = 1000
 LEADERS = 5
 
 
-def _listing(request: HttpRequest, seat: Seat, board: Board) -> dict[str, Any]:
+def _board_context(request: HttpRequest, seat: Seat, board: Board) -> dict[str, Any]:
     """All that changes on an open board."""
     own = seat.team.pk if seat.participant else None
     private = board.part == Part.PRIVATE
     if text := search_text(request):
         rows = board.search(text)
         table = board_table.render(board, rows, [], teams=len(rows))
-        place = board.place_of(own) if own else None
+        place = board.position_of(own) if own else None
     else:
         asked = request.GET.get("page", "")
         number = int(asked) if asked.isdecimal() and len(asked) < 6 else 1
@@ -43,14 +43,18 @@ def _listing(request: HttpRequest, seat: Seat, board: Board) -> dict[str, Any]:
         "private": private,
         "searched": text,
         "place": place,
-        "lost": progress.lost_work(seat) if private else [],
-        "waits_for": summary.awaited(seat.competition, for_staff=seat.is_staff, now=timezone.now()),
+        "lost": team_status.lost_submission_ids(seat) if private else [],
+        "waits_for": competition_status.reveal_waits_for(
+            seat.competition, for_staff=seat.is_staff, now=timezone.now()
+        ),
     }
 
 
 def board_page(request: HttpRequest, seat: Seat, *, part: Part | None = None) -> HttpResponse:
     board = Board(seat, part or boards.deciding_part(seat.competition))
-    return render_page(request, seat, "core/boards/board.html", **_listing(request, seat, board))
+    return render_page(
+        request, seat, "core/boards/board.html", **_board_context(request, seat, board)
+    )
 
 
 @gzip_page
@@ -61,22 +65,29 @@ def rows(request: HttpRequest, seat: Seat) -> HttpResponse:
         return HttpResponseClientRefresh()
     board = Board(seat, boards.deciding_part(seat.competition))
     if "projected" in request.GET:
-        return _project(request, seat, "core/boards/projected.html", board, board_table.top(board))
+        return _render_projected(
+            request, seat, "core/boards/projected.html", board, board_table.top(board)
+        )
     if "top" in request.GET:
         return render_page(request, seat, "core/boards/top.html", top=boards.top(seat))
-    return render_page(request, seat, "core/boards/listing.html", **_listing(request, seat, board))
+    return render_page(
+        request, seat, "core/boards/listing.html", **_board_context(request, seat, board)
+    )
 
 
 def leaders(request: HttpRequest, seat: Seat) -> HttpResponse:
     """How today's leading teams got there."""
-    climbs = Board(seat, Part.PUBLIC).climbs(LEADERS)
-    moments = [moment for steps in climbs.values() for moment, _ in steps]
+    improvements = Board(seat, Part.PUBLIC).improvements(LEADERS)
+    moments = [moment for steps in improvements.values() for moment, _ in steps]
     if not moments:
         return HttpResponse()
     since, until = min(moments), max(min(timezone.now(), seat.competition.closes_at), *moments)
     plot = plots.plot(
         seat.competition,
-        {team: [(at.timestamp(), score) for at, score in steps] for team, steps in climbs.items()},
+        {
+            team: [(at.timestamp(), score) for at, score in steps]
+            for team, steps in improvements.items()
+        },
         steps_until=until.timestamp(),
     )
     return render_page(
@@ -84,7 +95,7 @@ def leaders(request: HttpRequest, seat: Seat) -> HttpResponse:
     )
 
 
-def _project(
+def _render_projected(
     request: HttpRequest, seat: Seat, template: str, board: Board, table: board_table.Table
 ) -> HttpResponse:
     return render_page(
@@ -96,17 +107,21 @@ def _project(
         projected=True,
         private=board.part == Part.PRIVATE,
         # The class reads this, whoever has opened it.
-        waits_for=summary.awaited(seat.competition, for_staff=False, now=timezone.now()),
+        waits_for=competition_status.reveal_waits_for(
+            seat.competition, for_staff=False, now=timezone.now()
+        ),
     )
 
 
 def projector(request: HttpRequest, seat: Seat) -> HttpResponse:
     board = Board(seat, boards.deciding_part(seat.competition))
     if board.part == Part.PUBLIC:
-        return _project(request, seat, "core/boards/projector.html", board, board_table.top(board))
+        return _render_projected(
+            request, seat, "core/boards/projector.html", board, board_table.top(board)
+        )
     rows = board[:MOST_UNCOVERED]
     table = board_table.render(board, rows, board.baselines(), teams=len(rows), projected=True)
-    return _project(request, seat, "core/boards/uncover.html", board, table)
+    return _render_projected(request, seat, "core/boards/uncover.html", board, table)
 
 
 urlpatterns = [

@@ -8,12 +8,12 @@ from django.urls import reverse
 
 from competition.access import Seat
 from competition.core import hooks
-from competition.core.rules import places, schedule
+from competition.core.rules import membership, schedule
 from competition.core.rules.schedule import State
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     label: str
     url: str
 
@@ -24,7 +24,7 @@ class Header:
     moment_label: str
     moment: datetime
     seconds_left: int
-    step: Step | None
+    step: NextStep | None
     may_reveal: bool
 
 
@@ -70,11 +70,11 @@ def _clock(seat: Seat, *, now: datetime) -> tuple[State, str, datetime]:
     return state, label, moment
 
 
-def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
+def _next_step(seat: Seat, state: State, *, now: datetime) -> NextStep | None:
     competition = seat.competition
 
-    def step(label: str, route: str) -> Step:
-        return Step(label, reverse(route, args=[competition.slug]))
+    def step(label: str, route: str) -> NextStep:
+        return NextStep(label, reverse(route, args=[competition.slug]))
 
     if state == State.REVEALED:
         return step("See the results", "board")
@@ -85,7 +85,7 @@ def _next_step(seat: Seat, state: State, *, now: datetime) -> Step | None:
         if seat.team.disqualified:
             return None
         invited = competition.max_team_size > 1 and seat.team.invitations_received.exists()
-        if invited and not places.why_fixed(competition, seat.team, now=now):
+        if invited and not membership.why_team_is_fixed(competition, seat.team, now=now):
             return step("Answer a team invitation", "team")
         if schedule.is_in_late_window(competition, seat.team, now=now):
             return step("Submit late", "submissions")

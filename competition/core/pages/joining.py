@@ -9,7 +9,7 @@ from django.urls import path
 from competition import access
 from competition.core.actions import joining
 from competition.core.pages.forms.joining import CodeForm, JoinForm
-from competition.core.rules import places
+from competition.core.rules import membership
 from competition.errors import Forbidden
 from competition.http.pages import post_data, redirect_with_message, showing_refusals, sign_up_first
 from competition.models import Competition, User
@@ -47,7 +47,7 @@ def _accept_rules(request: HttpRequest, competition: Competition) -> HttpRespons
         return sign_up_first(request, title=competition.title)
     if access.places_of(user).filter(competition=competition).exists():
         return redirect("overview", competition.slug)
-    if reason := places.why_barred(competition, user):
+    if reason := membership.why_cannot_join(competition, user):
         raise Forbidden(reason)
     form = JoinForm(competition, **post_data(request))
     if form.is_valid():

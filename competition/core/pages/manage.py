@@ -10,14 +10,14 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from competition.access import Seat
-from competition.core.actions import attachments, deletion, drafts, running
+from competition.core.actions import announcing, attachments, deletion, drafts, lifecycle
 from competition.core.pages.forms.examples import ask_about_files
 from competition.core.pages.forms.plans import FilesForm, SplitAgainForm
 from competition.core.pages.forms.repairs import AnnouncementForm
 from competition.core.pages.forms.settings import NewCompetitionForm, SettingsForm
 from competition.core.reads import announcements, attention, boards
-from competition.core.reads.summary import ending, turnout
-from competition.core.rules import downloads, findings, questions, schedule
+from competition.core.reads.competition_status import reveal_status, turnout
+from competition.core.rules import downloads, findings, schedule, split_questions
 from competition.errors import Refused
 from competition.http.forms import ConfirmForm, ReasonForm
 from competition.http.pages import (
@@ -44,13 +44,13 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
     texts = SettingsForm(competition, only=("overview", "rules"), **post_data_for(request, "texts"))
     if texts.is_valid():
         with showing_refusals(texts):
-            running.edit(seat, now=now, **texts.choices())
+            lifecycle.edit(seat, now=now, **texts.choices())
             if "launch" not in request.POST:
                 return _back(request, seat, "Saved.")
             if competition.phase == Phase.LAUNCHED:
                 return _back(request, seat, "Saved. It had been launched already.")
             reviewed = request.POST.get("reviewed", "")
-            running.launch(
+            lifecycle.launch(
                 seat,
                 now=now,
                 accept=request.POST.getlist("accept"),
@@ -60,7 +60,7 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
     news = AnnouncementForm(**post_data_for(request, "news"))
     if news.is_valid():
         with showing_refusals(news):
-            running.announce(seat, news.cleaned_data["text"])
+            announcing.announce(seat, news.cleaned_data["text"])
             return _back(request, seat, "The announcement is on the overview.")
     board = boards.Board(seat, boards.Part.PUBLIC)
     launched = competition.phase == Phase.LAUNCHED
@@ -72,19 +72,21 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
         news=news,
         attach=FilesForm(),
         report=competition.split.totals,
-        asked=questions.open_question(competition),
+        asked=split_questions.open_question(competition),
         all_clear=ALL_CLEAR,
         blocking=findings.blocking(competition),
-        findings=findings.of_draft(competition),
-        ending=ending(seat, now=now),
+        findings=findings.for_draft(competition),
+        ending=reveal_status(seat, now=now),
         files=competition.files.exclude(kind=DataFile.Kind.ARCHIVE).order_by("pk"),
         staying=list(filter(downloads.must_stay, downloads.attached(competition))),
         why_invalid=competition.phase == Phase.INVALID and downloads.why_invalid(competition),
-        to_remove=downloads.to_remove(competition),
-        obstacles=downloads.obstacles(competition) if competition.phase == Phase.DRAFT else [],
+        to_remove=downloads.blocking_files(competition),
+        obstacles=downloads.launch_obstacles(competition)
+        if competition.phase == Phase.DRAFT
+        else [],
         baselines=board.baselines(),
         announcements=announcements.newest_first(seat),
-        matters=[m for m in attention.matters(seat, now=now) if m.route != "manage"],
+        matters=[m for m in attention.items(seat, now=now) if m.route != "manage"],
         join_link=links.absolute(request, "join", competition.join_code),
         join_page=links.absolute(request, "enter_code"),
         turnout=turnout(seat),
@@ -101,7 +103,7 @@ def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
         return HttpResponseClientRefresh()
     if launched:
         return render_page(
-            request, seat, "core/manage/ending.html", ending=ending(seat, now=timezone.now())
+            request, seat, "core/manage/ending.html", ending=reveal_status(seat, now=timezone.now())
         )
     job = dispatch.latest(seat.competition, Job.Kind.PREPARE)
     return render_page(request, seat, "core/setup/progress.html", job=job)
@@ -172,7 +174,7 @@ def change_files(request: HttpRequest, seat: Seat) -> HttpResponse:
 @require_POST
 def close(request: HttpRequest, seat: Seat) -> HttpResponse:
     now = timezone.now()
-    extension = schedule.running_extension(running.close(seat, now=now), now=now)
+    extension = schedule.running_extension(lifecycle.close(seat, now=now), now=now)
     but = f", but for {extension}" if extension else ""
     return _back(request, seat, f"The competition is closed{but}.")
 
@@ -180,19 +182,19 @@ def close(request: HttpRequest, seat: Seat) -> HttpResponse:
 @require_POST
 def reveal(request: HttpRequest, seat: Seat) -> HttpResponse:
     set_aside = "set_aside" in request.POST
-    running.release_reveal(seat, now=timezone.now(), set_aside=set_aside)
+    lifecycle.release_reveal(seat, now=timezone.now(), set_aside=set_aside)
     return redirect_with_message(request, "", "projector", seat.competition.slug)
 
 
 @require_POST
 def renew_code(request: HttpRequest, seat: Seat) -> HttpResponse:
-    running.renew_join_code(seat)
+    lifecycle.renew_join_code(seat)
     return _back(request, seat, "The old code and link no longer work.")
 
 
 @require_POST
 def retract(request: HttpRequest, seat: Seat, announcement_id: int) -> HttpResponse:
-    running.retract(seat, announcement_id)
+    announcing.retract(seat, announcement_id)
     return _back(request, seat, "The announcement is removed.")
 
 
@@ -200,7 +202,7 @@ def settings(request: HttpRequest, seat: Seat) -> HttpResponse:
     form = SettingsForm(seat.competition, **post_data(request))
     if form.is_valid():
         with showing_refusals(form):
-            running.edit(seat, now=timezone.now(), **form.choices())
+            lifecycle.edit(seat, now=timezone.now(), **form.choices())
             return redirect_with_message(request, "Saved.", "settings", seat.competition.slug)
     return render_page(request, seat, "core/manage/settings.html", form=form)
 

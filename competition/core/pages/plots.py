@@ -11,7 +11,7 @@ LEFT, RIGHT, TOP, BOTTOM = 2, 98, 10, 92
 
 
 @dataclass(frozen=True)
-class Line:
+class Series:
     name: str
     colour: int
     points: list[Point]
@@ -20,12 +20,12 @@ class Line:
 
 @dataclass(frozen=True)
 class Plot:
-    lines: list[Line]
+    lines: list[Series]
     # Heights of the rules, each with its score.
     rules: list[Point]
 
 
-def _spread(value: float, low: float, high: float, start: float, end: float) -> float:
+def _scale(value: float, low: float, high: float, start: float, end: float) -> float:
     share = (value - low) / (high - low) if high > low else 0.5
     return round(start + share * (end - start), 2)
 
@@ -59,12 +59,12 @@ def plot(
     lines = []
     for colour, (name, points) in enumerate(series.items()):
         placed = [
-            (_spread(x, first, last, LEFT, RIGHT), _spread(y, low, high, *edges)) for x, y in points
+            (_scale(x, first, last, LEFT, RIGHT), _scale(y, low, high, *edges)) for x, y in points
         ]
         if placed:
-            lines.append(Line(name, colour, placed, _stepped(placed) if steps_until else placed))
+            lines.append(Series(name, colour, placed, _stepped(placed) if steps_until else placed))
     marks = sorted({low, float(f"{low / 2 + high / 2:.4g}"), high})
-    rules = [(_spread(mark, low, high, *edges), mark) for mark in marks if low <= mark <= high]
+    rules = [(_scale(mark, low, high, *edges), mark) for mark in marks if low <= mark <= high]
     return Plot(lines, rules)
 
 

@@ -14,7 +14,13 @@ from competition.core import hooks
 from competition.core.actions import recovery, repairs
 from competition.core.pages.forms.plans import RescoreForm
 from competition.core.pages.forms.repairs import ExtensionForm, GrantForm, PutBackForm, RenameForm
-from competition.core.reads import archives, history, losses, oversight
+from competition.core.reads import (
+    audit_log,
+    lost_files,
+    submission_archive,
+    submission_history,
+    team_list,
+)
 from competition.core.responses import generated
 from competition.core.rules import attempts, schedule
 from competition.errors import NotFound
@@ -36,7 +42,7 @@ from scoring.corrections import unfit_metrics
 
 
 def teams(request: HttpRequest, seat: Seat) -> HttpResponse:
-    found = oversight.teams(seat, search=search_text(request), by_name=True)
+    found = team_list.teams(seat, search=search_text(request), by_name=True)
     return render_page(request, seat, "core/manage/teams.html", page=paginate(request, found))
 
 
@@ -59,21 +65,21 @@ def team(request: HttpRequest, seat: Seat, team_id: int) -> HttpResponse:
                 return redirect_with_message(
                     request, "Done, and logged.", "repair_team", seat.competition.slug, team_id
                 )
-    page = paginate(request, history.visible(seat, team_id=team_id))
+    page = paginate(request, submission_history.visible(seat, team_id=team_id))
     return render_page(
         request,
         seat,
         "core/manage/team.html",
-        team=oversight.team(seat, team_id),
+        team=team_list.team(seat, team_id),
         attempts=attempts.attempts(seat.competition, subject, now=now),
         page=page,
-        entries=history.entries(seat.competition, page),
+        entries=submission_history.entries(seat.competition, page),
         **forms,
     )
 
 
 def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
-    found = history.visible(seat, search=search_text(request))
+    found = submission_history.visible(seat, search=search_text(request))
     filters = (subject.submission_filter(seat, request.GET) for subject in hooks.subjects())
     if narrowed := next(filter(None, filters), None):
         found = found.filter(pk__in=narrowed.submission_ids)
@@ -83,14 +89,16 @@ def submissions(request: HttpRequest, seat: Seat) -> HttpResponse:
         seat,
         "core/manage/submissions.html",
         page=page,
-        entries=history.entries(seat.competition, page),
-        lost=set(losses.submissions(seat.competition.pk).values_list("pk", flat=True)),
+        entries=submission_history.entries(seat.competition, page),
+        lost=set(
+            lost_files.unscorable_submissions(seat.competition.pk).values_list("pk", flat=True)
+        ),
         narrowed=narrowed,
     )
 
 
 def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResponse:
-    subject = history.visible(seat).filter(pk=submission_id).first()
+    subject = submission_history.visible(seat).filter(pk=submission_id).first()
     if subject is None:
         raise NotFound("There is no such submission.")
     form = ReasonForm(**post_data(request))
@@ -101,18 +109,18 @@ def submission(request: HttpRequest, seat: Seat, submission_id: int) -> HttpResp
             return redirect_with_message(
                 request, "Done, and logged.", "all_submissions", seat.competition.slug
             )
-    entry = history.entry(seat.competition, subject)
+    entry = submission_history.entry(seat.competition, subject)
     return render_page(request, seat, "core/manage/submission.html", entry=entry, form=form)
 
 
-def lost_files(request: HttpRequest, seat: Seat) -> HttpResponse:
+def lost_files_page(request: HttpRequest, seat: Seat) -> HttpResponse:
     slug = seat.competition.slug
     if request.POST.get("form") == "look":
         left = recovery.look_again(seat)
         told = f"Still lost: {left}." if left else "What waited for a file is taken up again."
         return redirect_with_message(request, told, "lost_files", slug)
     listed = []
-    for loss in losses.still_wanted(seat):
+    for loss in lost_files.still_needed(seat):
         form = None
         if entry := loss.submission:
             form = PutBackForm(**post_data_for(request, str(entry.id)))
@@ -151,15 +159,15 @@ def rescore(request: PageRequest, seat: Seat) -> HttpResponse:
     )
 
 
-def audit_log(request: HttpRequest, seat: Seat) -> HttpResponse:
+def audit_log_page(request: HttpRequest, seat: Seat) -> HttpResponse:
     return render_page(
-        request, seat, "core/manage/log.html", page=paginate(request, oversight.audit_log(seat))
+        request, seat, "core/manage/log.html", page=paginate(request, audit_log.events(seat))
     )
 
 
 @require_safe
 def submissions_archive(request: HttpRequest, seat: Seat) -> StreamingHttpResponse:
-    return generated.archive(archives.of_competition(seat))
+    return generated.archive(submission_archive.build(seat))
 
 
 urlpatterns = [
@@ -170,7 +178,7 @@ urlpatterns = [
     route(
         "manage/submissions/<int:submission_id>/", submission, "repair_submission", Role.ASSISTANT
     ),
-    route("manage/lost-files/", lost_files, "lost_files", Role.ASSISTANT),
+    route("manage/lost-files/", lost_files_page, "lost_files", Role.ASSISTANT),
     route("manage/rescore/", rescore, "rescore", Role.ORGANIZER),
-    route("manage/log/", audit_log, "audit_log", Role.ASSISTANT),
+    route("manage/log/", audit_log_page, "audit_log", Role.ASSISTANT),
 ]

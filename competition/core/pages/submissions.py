@@ -16,7 +16,7 @@ from competition.core import hooks
 from competition.core.actions import submissions
 from competition.core.pages import header, plots
 from competition.core.pages.forms.submissions import SubmissionForm
-from competition.core.reads import boards, history, progress
+from competition.core.reads import boards, submission_history, team_status
 from competition.core.responses import downloads
 from competition.core.rules import runs, schedule
 from competition.http import receipt, repeated_forms
@@ -37,53 +37,55 @@ PLOTTED = 100
 
 
 def _fingerprint(seat: Seat) -> str:
-    return sha256(progress.fingerprint(seat, now=timezone.now()).encode()).hexdigest()[:16]
+    return sha256(team_status.fingerprint(seat, now=timezone.now()).encode()).hexdigest()[:16]
 
 
 def _own_row(seat: Seat) -> boards.Row | None:
     return boards.Board(seat, boards.deciding_part(seat.competition)).row_of(seat.team.pk)
 
 
-def _is_delayed(entry: history.Entry) -> bool:
-    return not entry.has_run and timezone.now() - entry.received_at > progress.DELAYED_AFTER
+def _is_delayed(entry: submission_history.SubmissionEntry) -> bool:
+    return not entry.has_run and timezone.now() - entry.received_at > team_status.DELAYED_AFTER
 
 
-def _history(request: HttpRequest, seat: Seat) -> dict[str, Any]:
+def _history_context(request: HttpRequest, seat: Seat) -> dict[str, Any]:
     """All that changes when a score arrives."""
     competition, now = seat.competition, timezone.now()
     seen = _fingerprint(seat)  # First, so that a change meanwhile is fetched by the next poll.
-    own = history.own(seat)
+    own = submission_history.of_own_team(seat)
     page = paginate(request, own, 20)
-    recent = history.entries(competition, own[:PLOTTED])
+    recent = submission_history.entries(competition, own[:PLOTTED])
     waiting = [entry for entry in recent if entry.waiting]
     is_open = schedule.is_open_for(competition, seat.team, now=now)
     context = {
         "seen": seen,
         "page": page,
-        "entries": recent[:20] if page.number == 1 else history.entries(competition, page),
+        "entries": recent[:20]
+        if page.number == 1
+        else submission_history.entries(competition, page),
         "waiting": bool(waiting),
         "delayed": any(map(_is_delayed, waiting)),
         "is_open": is_open and not seat.is_staff and not seat.team.disqualified,
         "is_late": not seat.is_staff
         and schedule.is_in_late_window(competition, seat.team, now=now),
-        "attempts": progress.allowance(seat, now=now),
+        "attempts": team_status.allowance(seat, now=now),
     }
     if competition.revision and not seat.is_staff:
         context["own"] = _own_row(seat)
-        context["finals"] = history.own_finals(seat)
-        context["lost"] = progress.lost_work(seat)
+        context["finals"] = submission_history.own_finals(seat)
+        context["lost"] = team_status.lost_submission_ids(seat)
         context["plot"] = _plot(seat, recent)
     return context
 
 
-def _plot(seat: Seat, newest_first: list[history.Entry]) -> plots.Plot | None:
+def _plot(seat: Seat, newest_first: list[submission_history.SubmissionEntry]) -> plots.Plot | None:
     scored = [entry for entry in reversed(newest_first) if entry.status == "scored"]
     scores = {
         "Public": [entry.public_score for entry in scored],
         "Your validation": [entry.validation_score for entry in scored],
         "Private": [entry.private_score for entry in scored],
     }
-    if history.metric_changed(seat.competition):
+    if submission_history.metric_changed(seat.competition):
         scores["Your validation"] = []
     return plots.by_submission(seat.competition, scores)
 
@@ -116,15 +118,15 @@ def submit(request: PageRequest, seat: Seat) -> HttpResponse:
         check=check,
         limit=settings.MAX_SUBMISSION_BYTES,
         base_url=links.base_url(request),
-        **_history(request, seat),
+        **_history_context(request, seat),
     )
 
 
 def outcome(request: PageRequest, seat: Seat, submission_id: int) -> HttpResponse:
     """How one submission has fared. The rest of the page follows once that is known."""
     seat, submission = access.submission(request.user, submission_id)
-    entry = history.entry(seat.competition, submission)
-    output = history.output(entry.id) if entry.has_run else ""
+    entry = submission_history.entry(seat.competition, submission)
+    output = submission_history.run_output(entry.id) if entry.has_run else ""
     run_page = hooks.kind_of(seat.competition).run_page
     if entry.has_run and run_page and not request.htmx:
         return render_page(request, seat, run_page, entry=entry, output=output)
@@ -133,7 +135,7 @@ def outcome(request: PageRequest, seat: Seat, submission_id: int) -> HttpRespons
         context = {"delayed": _is_delayed(entry)}
     else:
         twins = submission.team.submissions.filter(sha256=submission.sha256, pk__lt=submission.pk)
-        context = {**_history(request, seat), "twin": twins.order_by("pk").first()}
+        context = {**_history_context(request, seat), "twin": twins.order_by("pk").first()}
     return render_page(
         request, seat, "core/submissions/outcome.html", entry=entry, output=output, **context
     )
@@ -147,12 +149,14 @@ def latest(request: HttpRequest, seat: Seat) -> HttpResponse:
         return render_page(
             request, seat, "core/submissions/rank.html", own=_own_row(seat), polled=True
         )
-    return render_page(request, seat, "core/submissions/live.html", **_history(request, seat))
+    return render_page(
+        request, seat, "core/submissions/live.html", **_history_context(request, seat)
+    )
 
 
 def checked(request: HttpRequest, seat: Seat, check_id: int) -> HttpResponse:
     check = access.check(request.user, check_id)
-    place = runs.places(now=timezone.now()).get(check.pk) if check.team_id else None
+    place = runs.queue_positions(now=timezone.now()).get(check.pk) if check.team_id else None
     return render_page(request, seat, "core/submissions/check.html", check=check, place=place)
 
 
@@ -161,16 +165,16 @@ def toggle_final(request: PageRequest, seat: Seat, submission_id: int) -> HttpRe
     selected = "select" in request.POST
     submissions.set_final(seat, submission_id, selected=selected, now=timezone.now())
     repeated_forms.allow_repeat()
-    return _changed(request, seat)
+    return _after_change(request, seat)
 
 
 @require_POST
 def withdraw(request: PageRequest, seat: Seat, submission_id: int) -> HttpResponse:
     submissions.withdraw(seat, submission_id, now=timezone.now())
-    return _changed(request, seat)
+    return _after_change(request, seat)
 
 
-def _changed(request: PageRequest, seat: Seat) -> HttpResponse:
+def _after_change(request: PageRequest, seat: Seat) -> HttpResponse:
     if request.htmx:
         return latest(request, seat)
     return redirect_with_message(request, "", "submissions", seat.competition.slug)
@@ -178,7 +182,7 @@ def _changed(request: PageRequest, seat: Seat) -> HttpResponse:
 
 def submitted_file(request: HttpRequest, submission_id: int) -> FileResponse:
     _, submission = access.submission(request.user, submission_id)
-    return downloads.submitted(submission)
+    return downloads.submitted_file(submission)
 
 
 urlpatterns = [

@@ -66,7 +66,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Place:
+class Position:
     """A team's row, and how many rows stand above it."""
 
     row: Row
@@ -91,7 +91,7 @@ class Correction:
 
 
 @dataclass(frozen=True)
-class Notes:
+class BoardNotes:
     """What it takes to read a board rightly."""
 
     corrections: list[Correction]
@@ -172,7 +172,7 @@ class Board:
         line = self._line_of(team_id)
         return Row(self._rank(line), *line) if line else None
 
-    def place_of(self, team_id: int, *, known: Place | None = None) -> Place | None:
+    def position_of(self, team_id: int, *, known: Position | None = None) -> Position | None:
         """A place that is `known` is not counted again, unless the team's own line has changed."""
         line = self._line_of(team_id)
         if line is None:
@@ -183,22 +183,22 @@ class Board:
         tied = self._placings.filter(sort_key=self.key(row.score), received_at__lte=row.received_at)
         order = tied.values_list("received_at", "submission_id")
         ahead = sum(other < (row.received_at, row.submission_id) for other in order)
-        return Place(row, row.rank - 1 + ahead)
+        return Position(row, row.rank - 1 + ahead)
 
-    def climbs(self, teams: int) -> dict[str, list[tuple[datetime, float]]]:
+    def improvements(self, teams: int) -> dict[str, list[tuple[datetime, float]]]:
         """When each of the leading teams bettered its public score, and to what."""
         leading = {row.team_id: row.team for row in self[:teams]}
         if not leading:
             return {}
         revision = schedule.revision(self.competition)
         entries = finals.candidates(revision, self.competition.teams.filter(pk__in=leading))
-        climbs: dict[str, list[tuple[datetime, float]]] = {}
+        improvements: dict[str, list[tuple[datetime, float]]] = {}
         for team_id, name in leading.items():
-            steps = climbs[name] = []
+            steps = improvements[name] = []
             for entry in sorted(entries.get(team_id, []), key=lambda entry: entry.received_at):
                 if not steps or self.key(entry.score) < self.key(steps[-1][1]):
                     steps.append((entry.received_at, entry.score))
-        return climbs
+        return improvements
 
     def baselines(self) -> list[Baseline]:
         """The staff's named entries, best first. They do not rank."""
@@ -229,10 +229,10 @@ class Board:
         events = self.competition.events.exclude(correction="").order_by("pk")
         return [Correction(*line) for line in events.values_list("created_at", "correction")]
 
-    def notes(self) -> Notes:
+    def notes(self) -> BoardNotes:
         competition, private = self.competition, self.part == Part.PRIVATE
         debriefs = Debrief.objects.filter(reveal__revision=competition.revision_id)
-        return Notes(
+        return BoardNotes(
             corrections=self.corrections(),
             noise=getattr(competition.revision, f"{self.part}_noise", None),
             drawn_by=competition.split.totals.drawn_by,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from competition.core.reads.oversight import DELETED
-from competition.core.rules import merging, places, schedule
+from competition.core.reads.team_list import DELETED
+from competition.core.rules import membership, merging, schedule
 from competition.models import Competition, Team
 
 
@@ -17,21 +17,21 @@ class OwnTeam:
     may_rename: bool
     # Why it cannot merge or split.
     fixed: str | None
-    invitations_received: list[merging.Offer]
-    invitations_sent: list[merging.Offer]
+    invitations_received: list[merging.MergeOffer]
+    invitations_sent: list[merging.MergeOffer]
 
 
 def own_team(competition: Competition, team: Team, *, now: datetime) -> OwnTeam:
     members = team.participants.filter(active=True).order_by("pk")
     offers = merging.offers(competition, team, now=now)
-    keeps_name = team.is_staff or places.is_named_by_roster(competition, team)
+    keeps_name = team.is_staff or membership.is_named_by_roster(competition, team)
     return OwnTeam(
         id=team.pk,
         name=team.name,
         members=[name or DELETED for name in members.values_list("user__username", flat=True)],
         disqualified=team.disqualified,
         may_rename=not keeps_name and not schedule.is_revealed(competition),
-        fixed=places.why_fixed(competition, team, now=now),
+        fixed=membership.why_team_is_fixed(competition, team, now=now),
         invitations_received=[offer for offer in offers if offer.guest == team],
         invitations_sent=[offer for offer in offers if offer.host == team],
     )

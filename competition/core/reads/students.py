@@ -67,7 +67,7 @@ class Student(NamedTuple):
     # As in `Opening`.
     deleted_team: Mapping[str, Any] | None = None
     # The participants, under another account or line, that may be this student too.
-    other_places: Sequence[int] = ()
+    other_participants: Sequence[int] = ()
     # Why they have no submission although they sent files.
     uncounted: Uncounted | None = None
 
@@ -94,7 +94,7 @@ class Student(NamedTuple):
         return self.known_as[0]
 
 
-class _Place(NamedTuple):
+class _ParticipantRow(NamedTuple):
     id: int
     user_id: int | None
     entry_id: int | None
@@ -129,36 +129,44 @@ def everybody(competition: Competition) -> list[Student]:
         "opening__own_submissions",
     )
     by_user, by_entry = {}, defaultdict(list)
-    every = list(map(_Place._make, rows))
+    every = list(map(_ParticipantRow._make, rows))
     for place in every:
         if place.user_id:
             by_user[place.user_id] = place
         elif place.entry_id:
             by_entry[place.entry_id].append(place)
-    counts = _Counts(competition, {place.team_id for place in every})
+    counts = _SubmissionCounts(competition, {place.team_id for place in every})
     lines = []
-    for listed in _listed(competition.course.roster.all(), roster.earlier_teams(competition)):
+    for listed in _roster_students(
+        competition.course.roster.all(), roster.earlier_teams(competition)
+    ):
         own = by_user.pop(listed.user_id or 0, None)
         places = [*filter(None, [own]), *by_entry.get(listed.entry_id or 0, ())]
-        lines.append(_with_most_work([counts.placed(listed, place) for place in places], listed))
+        lines.append(
+            _choose_participant([counts.placed(listed, place) for place in places], listed)
+        )
     unlisted = (place for place in by_user.values() if place.role == Role.PARTICIPANT)
-    return by_name([*_with_namesakes(lines), *(counts.placed(Student(), p) for p in unlisted)])
+    return by_name(
+        [*_with_dropped_duplicates(lines), *(counts.placed(Student(), p) for p in unlisted)]
+    )
 
 
-def _listed(entries: QuerySet[RosterEntry], earlier: dict[str, str] | None) -> list[Student]:
+def _roster_students(
+    entries: QuerySet[RosterEntry], earlier: dict[str, str] | None
+) -> list[Student]:
     """As the roster alone knows them."""
     about = ("name", "email", "student_id", "canvas_id", "login", "section", "team_name")
     rows = entries.values_list("pk", *about, "mailed_at", "dropped", "user")
-    listed, replaced = [], roster.replaced_lines(entries)
+    listed, replaced = [], roster.replaced_entries(entries)
     for pk, *texts, team, mailed_at, dropped, user in rows:
         status = Progress.DROPPED if dropped else Progress.NOT_JOINED
-        team, replaces = roster.team_in(earlier, pk, team), replaced.get(pk, ())
+        team, replaces = roster.entry_team_name(earlier, pk, team), replaced.get(pk, ())
         fields: list[Any] = [pk, *texts, team, mailed_at, dropped, replaces, user, status]
         listed.append(Student(*fields))
     return listed
 
 
-class _Counts:
+class _SubmissionCounts:
     """Of a competition's submissions, for each team and each sender."""
 
     def __init__(self, competition: Competition, teams: set[int]) -> None:
@@ -171,7 +179,7 @@ class _Counts:
         idle = teams - self.by_team.keys()
         self.reasons = why_uncounted(Submission.objects.filter(team__in=idle), by="team")
 
-    def placed(self, listed: Student, place: _Place) -> Student:
+    def placed(self, listed: Student, place: _ParticipantRow) -> Student:
         username, gone = place.username or "", place.deleted_team
         named = listed._replace(
             name=listed.name or username,
@@ -199,7 +207,7 @@ class _Counts:
         )
 
 
-def _with_most_work(places: Sequence[Student], listed: Student) -> Student:
+def _choose_participant(places: Sequence[Student], listed: Student) -> Student:
     """A line may have its account's place, and those of deleted ones.
 
     The first with work counts, or else the last, so that no deletion changes the choice.
@@ -216,10 +224,10 @@ def _with_most_work(places: Sequence[Student], listed: Student) -> Student:
             shown = shown._replace(
                 status=Progress.SUBMITTED if with_work else Progress.NO_SUBMISSION
             )
-    return shown._replace(other_places=others) if others else shown
+    return shown._replace(other_participants=others) if others else shown
 
 
-def _with_namesakes(lines: list[Student]) -> list[Student]:
+def _with_dropped_duplicates(lines: list[Student]) -> list[Student]:
     """A dropped line that is still graded may have the id or address of a present one."""
 
     def identifiers(one: Student) -> set[tuple[int, str]]:
@@ -235,7 +243,7 @@ def _with_namesakes(lines: list[Student]) -> list[Student]:
 
     def with_others(one: Student) -> Student:
         others = {former[known_by] for known_by in identifiers(one) & former.keys()}
-        return one._replace(other_places=[*one.other_places, *sorted(others)])
+        return one._replace(other_participants=[*one.other_participants, *sorted(others)])
 
     return [one if one.dropped else with_others(one) for one in lines] if former else lines
 
@@ -255,7 +263,7 @@ def _in_course(course: Course) -> list[Student]:
     reasons = why_uncounted(sent, by="author")
     known = Q(pk__in=places.values("user")) | Q(pk__in=course.roster.values("user"))
     usernames = dict(User.objects.filter(known).values_list("pk", "username"))
-    people = _listed(course.roster.all(), None)
+    people = _roster_students(course.roster.all(), None)
     people += [
         Student(user_id=user, status=Progress.NOT_JOINED if user in active else Progress.DROPPED)
         for user in sorted(usernames.keys() - {student.user_id for student in people})

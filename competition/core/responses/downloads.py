@@ -11,7 +11,7 @@ from django.core.files.storage import FileSystemStorage
 from django.http import FileResponse
 from django.utils.http import content_disposition_header
 
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from competition.core.rules import downloads, schedule
 from competition.errors import Conflict, NotFound
 from competition.http import ranges, threads
@@ -29,7 +29,7 @@ def download(path: str, *, name: str, sha256: str | None = None) -> FileResponse
     try:
         file = files.open_checked(store, path, digest=sha256, size=size)
     except files.Lost as lost:
-        raise _explained(lost, name) from None
+        raise _handle_loss(lost, name) from None
     content: ranges.Content = partial(ranges.Slice, file)
     if not (sha256 or isinstance(store, FileSystemStorage)):  # Checking a digest has fetched it.
         content = partial(_from_bucket, file)
@@ -37,9 +37,9 @@ def download(path: str, *, name: str, sha256: str | None = None) -> FileResponse
     return ranges.Resumable(content, name=name, path=path, size=file.size, modified=modified)
 
 
-def submitted(submission: Submission) -> FileResponse:
+def submitted_file(submission: Submission) -> FileResponse:
     if submission.erased:
-        raise NotFound(losses.why_erased(submission.competition))
+        raise NotFound(lost_files.why_erased(submission.competition))
     if submission.size > settings.MEGABYTE:
         threads.leave_pool()  # All of it is read first, to check its digest.
     return download(submission.path, name=submission.file_name, sha256=submission.sha256)
@@ -69,7 +69,7 @@ def _from_bucket(file: Any, start: int, stop: int) -> Iterator[bytes]:
             yield from body.iter_chunks(256 * 1024)
 
 
-def _explained(lost: files.Lost, name: str) -> Conflict:
+def _handle_loss(lost: files.Lost, name: str) -> Conflict:
     """What follows the reveal is made again. Staff are told of any other file."""
     folder, subject, *rest = lost.path.split("/")
     if subject != "debrief" and rest[-1:] != [downloads.SOLUTION]:

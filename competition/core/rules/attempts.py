@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from competition.access import Seat
-from competition.core.rules import copies, places, schedule
+from competition.core.rules import copies, membership, schedule
 from competition.errors import Conflict, Forbidden, OverLimit
 from competition.models import (
     WAITING,
@@ -53,7 +53,7 @@ def counted(competition: Competition) -> QuerySet[Submission]:
     )
 
 
-class _Sent(NamedTuple):
+class _Attempt(NamedTuple):
     submission_id: int
     received_at: datetime
     extra: bool
@@ -65,47 +65,49 @@ class _Sent(NamedTuple):
         return self.status in COUNTED or self.cause == Cause.STARVED
 
 
-_SENT = Evaluation.objects.values_list(
+_ATTEMPT_ROWS = Evaluation.objects.values_list(
     "submission", "submission__received_at", "submission__extra", "status", "cause"
 )
 
 
-def _sent(competition: Competition, *, since: datetime, **which: object) -> list[_Sent]:
-    rows = _SENT.filter(
+def _attempts_since(
+    competition: Competition, *, since: datetime, **which: object
+) -> list[_Attempt]:
+    rows = _ATTEMPT_ROWS.filter(
         revision=competition.revision_id, submission__received_at__gte=since, **which
     )
-    return list(map(_Sent._make, rows))
+    return list(map(_Attempt._make, rows))
 
 
-def charged(competition: Competition, team: Team, *, since: datetime) -> set[int]:
+def daily_attempts_used(competition: Competition, team: Team, *, since: datetime) -> set[int]:
     """The submissions that used the team's daily attempts, in it or in a team that members left."""
-    own = _sent(competition, since=since, submission__team=team.pk)
-    return _charged(competition, team, own, since=since)
+    own = _attempts_since(competition, since=since, submission__team=team.pk)
+    return _daily_attempts_used(competition, team, own, since=since)
 
 
-def _charged(
-    competition: Competition, team: Team, own: list[_Sent], *, since: datetime
+def _daily_attempts_used(
+    competition: Competition, team: Team, own: list[_Attempt], *, since: datetime
 ) -> set[int]:
     sent = own
     if team.seen_elsewhere:  # Few teams have any.
-        sent = own + _sent(competition, since=since, submission__in=team.seen_elsewhere)
+        sent = own + _attempts_since(competition, since=since, submission__in=team.seen_elsewhere)
     daily = [one for one in sent if one.counts and not one.extra]
     return {one.submission_id for one in daily if one.received_at >= since}
 
 
 def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts:
-    today = schedule.day(competition, now)
-    midnight = schedule.start_of(competition, today)
-    own = _sent(competition, since=min(midnight, now - HOUR), submission__team=team.pk)
-    used = len(_charged(competition, team, own, since=midnight))
+    today = schedule.local_day(competition, now)
+    midnight = schedule.start_of_day(competition, today)
+    own = _attempts_since(competition, since=min(midnight, now - HOUR), submission__team=team.pk)
+    used = len(_daily_attempts_used(competition, team, own, since=midnight))
     rejected = [one.received_at for one in own if one.status == Status.REJECTED]
-    resets_at = schedule.start_of(competition, today + timedelta(days=1))
+    resets_at = schedule.start_of_day(competition, today + timedelta(days=1))
     extra = counted(competition).filter(team=team, extra=True).count() if team.granted else 0
     daily_left = competition.daily_limit - used
     if team.merged_at and team.merged_at >= midnight:
         # What two teams spent on earlier days may leave less than today's limit.
-        spent = charged(competition, team, since=_opening(competition))
-        daily_left = min(daily_left, _allowance(competition, now=now) - len(spent))
+        spent = daily_attempts_used(competition, team, since=_opening_time(competition))
+        daily_left = min(daily_left, _total_allowance(competition, now=now) - len(spent))
     return Attempts(
         used_today=used,
         daily_left=max(0, daily_left),
@@ -113,11 +115,11 @@ def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts
         resets_at=resets_at,
         last_day=not schedule.is_revealed(competition)
         and resets_at >= schedule.next_cutoff(competition, team, now=now),
-        paused_until=free_again(rejected, limit=settings.REJECTED_PER_HOUR, now=now),
+        paused_until=hourly_limit_ends(rejected, limit=settings.REJECTED_PER_HOUR, now=now),
     )
 
 
-def free_again(moments: Iterable[datetime], *, limit: int, now: datetime) -> datetime | None:
+def hourly_limit_ends(moments: Iterable[datetime], *, limit: int, now: datetime) -> datetime | None:
     """When a limit for each hour lets the next one through, or None if it does now."""
     newest_first = sorted((moment for moment in moments if moment > now - HOUR), reverse=True)
     return newest_first[limit - 1] + HOUR if len(newest_first) >= limit else None
@@ -128,9 +130,9 @@ def require_open(seat: Seat, *, now: datetime) -> None:
     if schedule.is_open_for(competition, seat.team, now=now):
         return
     if competition.opens_at and schedule.state(competition, now=now) == schedule.State.SCHEDULED:
-        opening = schedule.written(competition, competition.opens_at)
+        opening = schedule.format_time(competition, competition.opens_at)
         raise Forbidden(f"The competition opens on {opening}.")
-    deadline = schedule.written(competition, schedule.deadline(competition, seat.team))
+    deadline = schedule.format_time(competition, schedule.deadline(competition, seat.team))
     raise Forbidden(f"The competition closed on {deadline}.")
 
 
@@ -144,12 +146,12 @@ def require_may_submit(seat: Seat, left: Attempts, *, now: datetime) -> None:
     if seat.is_staff:
         return
     if seat.team.disqualified:
-        raise Forbidden(places.DISQUALIFIED)
+        raise Forbidden(membership.DISQUALIFIED)
     late = schedule.is_in_late_window(competition, seat.team, now=now)
     if not (late or schedule.is_revealed(competition)):
         require_open(seat, now=now)
     if not left.left:
-        outlook = f"They reset on {schedule.written(competition, left.resets_at)}."
+        outlook = f"They reset on {schedule.format_time(competition, left.resets_at)}."
         if left.last_day:
             outlook = "No more come before the deadline. You can still select your finals."
             outlook = "No more come before the late window ends." if late else outlook
@@ -158,7 +160,7 @@ def require_may_submit(seat: Seat, left: Attempts, *, now: datetime) -> None:
             resets_at=left.resets_at.astimezone(competition.zone),
         )
     if left.paused_until:
-        again = schedule.written(competition, left.paused_until)
+        again = schedule.format_time(competition, left.paused_until)
         outlook = f"Your attempts are kept. Try again after {again}, and check your file meanwhile."
         cutoff = schedule.next_cutoff(competition, seat.team, now=now)
         if left.last_day and left.paused_until >= cutoff:
@@ -170,29 +172,35 @@ def require_may_submit(seat: Seat, left: Attempts, *, now: datetime) -> None:
         )
 
 
-def _opening(competition: Competition) -> datetime:
+def _opening_time(competition: Competition) -> datetime:
     return competition.opens_at or competition.created_at
 
 
-def _allowance(competition: Competition, *, now: datetime) -> int:
+def _total_allowance(competition: Competition, *, now: datetime) -> int:
     """The daily attempts that one team has had, from the opening to the end of today."""
-    days = schedule.day(competition, now) - schedule.day(competition, _opening(competition))
+    days = schedule.local_day(competition, now) - schedule.local_day(
+        competition, _opening_time(competition)
+    )
     return (days.days + 1) * competition.daily_limit
 
 
 def left_if_merged(competition: Competition, *teams: Team, now: datetime) -> int:
     """The attempts that these teams would have today, as one."""
-    today = schedule.start_of(competition, schedule.day(competition, now))
+    today = schedule.start_of_day(competition, schedule.local_day(competition, now))
     used, spent = (
-        set().union(*(charged(competition, team, since=since) for team in teams))
-        for since in (today, _opening(competition))
+        set().union(*(daily_attempts_used(competition, team, since=since) for team in teams))
+        for since in (today, _opening_time(competition))
     )
-    daily = min(competition.daily_limit - len(used), _allowance(competition, now=now) - len(spent))
+    daily = min(
+        competition.daily_limit - len(used), _total_allowance(competition, now=now) - len(spent)
+    )
     return max(0, daily) + sum(attempts(competition, t, now=now).granted_left for t in teams)
 
 
 def excess_if_merged(competition: Competition, *teams: Team, now: datetime) -> int:
     """How many more submissions these teams have made than one team could have by now."""
-    used = [charged(competition, team, since=_opening(competition)) for team in teams]
-    allowed = max(_allowance(competition, now=now), *map(len, used))
+    used = [
+        daily_attempts_used(competition, team, since=_opening_time(competition)) for team in teams
+    ]
+    allowed = max(_total_allowance(competition, now=now), *map(len, used))
     return max(0, len(set().union(*used)) - allowed)

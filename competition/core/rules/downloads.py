@@ -37,7 +37,7 @@ def require_released(seat: Seat, *, now: datetime) -> None:
     seat.require(Role.PARTICIPANT)
     competition = seat.competition
     if not seat.is_staff and competition.opens_at and now < competition.opens_at:
-        opening = schedule.written(competition, competition.opens_at)
+        opening = schedule.format_time(competition, competition.opens_at)
         raise Forbidden(f"The data is released when the competition opens, on {opening}.")
 
 
@@ -60,7 +60,7 @@ def unchecked(competition: Competition) -> QuerySet[DataFile]:
     return attached(competition).filter(Q(status=DataFile.Status.CHECKING) | Q(check_failed=True))
 
 
-def named(among: Iterable[DataFile], name: str) -> DataFile | None:
+def find_by_name(among: Iterable[DataFile], name: str) -> DataFile | None:
     """The file of that name in any case, which on Windows and macOS is the same name."""
     return next((file for file in among if file.name.casefold() == name.casefold()), None)
 
@@ -84,7 +84,7 @@ def must_stay(file: DataFile) -> bool:
     )
 
 
-def to_remove(competition: Competition) -> list[DataFile]:
+def blocking_files(competition: Competition) -> list[DataFile]:
     """The refused files for which a ready split could not be made."""
     refused = attached(competition).filter(status=DataFile.Status.REFUSED)
     return [file for file in refused if set(file.problems) & set(competition.problems)]
@@ -94,12 +94,12 @@ def why_invalid(competition: Competition) -> str:
     """The heading above the problems of a draft that could not be made."""
     if not competition.split.ready:
         return "The table could not be split"
-    if to_remove(competition):
+    if blocking_files(competition):
         return "An attached file is refused"
     return "The ready split cannot be used"
 
 
-def obstacles(competition: Competition) -> list[str]:
+def launch_obstacles(competition: Competition) -> list[str]:
     """What about its files keeps a draft from being launched. None of it can be accepted."""
     found: list[str] = []
     if reason := hooks.kind_of(competition).unavailable():
@@ -118,7 +118,7 @@ def obstacles(competition: Competition) -> list[str]:
 
 
 def require_no_obstacle(competition: Competition) -> None:
-    if found := obstacles(competition):
+    if found := launch_obstacles(competition):
         raise Conflict(f"It is not launched. {' '.join(found)}")
 
 

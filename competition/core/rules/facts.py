@@ -13,7 +13,7 @@ from competition.core import hooks
 from competition.models import Competition, Decision, Move, Submission, Team
 
 
-class Step(NamedTuple):
+class MoveFact(NamedTuple):
     """A `Move`."""
 
     participant: int
@@ -23,7 +23,7 @@ class Step(NamedTuple):
     at: datetime
 
 
-class Sent(NamedTuple):
+class SubmissionFact(NamedTuple):
     """A `Submission`, with its evaluation under the revision in force."""
 
     id: int
@@ -42,7 +42,7 @@ class Sent(NamedTuple):
     withheld: bool
 
 
-class TeamFile(NamedTuple):
+class TeamFileFact(NamedTuple):
     """A row of a `Hooks.team_file_model`: a file that is not scored, but moves with its team."""
 
     model: type[Model]
@@ -54,7 +54,7 @@ class TeamFile(NamedTuple):
     name: str
 
 
-class Grant(NamedTuple):
+class GrantFact(NamedTuple):
     """A `Decision` that grants attempts."""
 
     id: int
@@ -64,7 +64,7 @@ class Grant(NamedTuple):
     attempts: int
 
 
-class Ruling(NamedTuple):
+class DecisionFact(NamedTuple):
     """Any other `Decision`."""
 
     id: int
@@ -76,10 +76,10 @@ class Ruling(NamedTuple):
 
 
 # By kind and subject.
-Rulings = dict[tuple[str, str], Ruling]
+DecisionsBySubject = dict[tuple[str, str], DecisionFact]
 
 # Putting a query together costs Django more than running it.
-_MOVES = Move.objects.order_by("pk").values_list(*Step._fields)
+_MOVES = Move.objects.order_by("pk").values_list(*MoveFact._fields)
 _GRANTS = Decision.objects.filter(team__isnull=False).values_list("pk", "team", "edition", "value")
 _DECISIONS = (
     Decision.objects.filter(team=None)
@@ -98,13 +98,13 @@ class Decisions:
     """The last decision on each subject, for each student."""
 
     def __init__(self, which: Q) -> None:
-        self._by_participant: dict[int | None, Rulings] = defaultdict(dict)
-        self._by_entry: dict[int | None, Rulings] = defaultdict(dict)
+        self._by_participant: dict[int | None, DecisionsBySubject] = defaultdict(dict)
+        self._by_entry: dict[int | None, DecisionsBySubject] = defaultdict(dict)
         for row in _DECISIONS.filter(which):
             own = self._by_participant[row[0]] if row[0] else self._by_entry[row[1]]
-            own[row[2:4]] = Ruling._make(row[4:])
+            own[row[2:4]] = DecisionFact._make(row[4:])
 
-    def of(self, participant: int | None, entries: Iterable[int | None] = ()) -> Rulings:
+    def of(self, participant: int | None, entries: Iterable[int | None] = ()) -> DecisionsBySubject:
         """Those for the participant and for these lines of the roster."""
         own = self._by_participant.get(participant, {})
         for entry in entries:
@@ -121,10 +121,10 @@ class Decisions:
 class Facts:
     # For its settings.
     competition: Competition
-    moves: list[Step]
-    submissions: list[Sent]
-    team_files: list[TeamFile]
-    grants: list[Grant]
+    moves: list[MoveFact]
+    submissions: list[SubmissionFact]
+    team_files: list[TeamFileFact]
+    grants: list[GrantFact]
     decisions: Decisions
     # The roster's name for each team that a roster has made, the present ones first.
     roster_teams: dict[int, str]
@@ -148,7 +148,7 @@ def _students_of(teams: Collection[int]) -> QuerySet[Any]:
 @cache
 def _team_files() -> list[tuple[type[Model], QuerySet[Any]]]:
     return [
-        (model, model._default_manager.order_by("pk").values_list(*TeamFile._fields[1:]))
+        (model, model._default_manager.order_by("pk").values_list(*TeamFileFact._fields[1:]))
         for model in hooks.team_file_models()
     ]
 
@@ -167,12 +167,16 @@ def load(competition: Competition, teams: Collection[int] | None = None) -> Fact
 
     return Facts(
         competition=competition,
-        moves=list(map(Step._make, _MOVES.filter(people))),
-        submissions=sorted(map(Sent._make, sent.values_list(*Sent._fields[:-3], *scored))),
+        moves=list(map(MoveFact._make, _MOVES.filter(people))),
+        submissions=sorted(
+            map(SubmissionFact._make, sent.values_list(*SubmissionFact._fields[:-3], *scored))
+        ),
         team_files=[
-            TeamFile(model, *row) for model, found in _team_files() for row in found.filter(files)
+            TeamFileFact(model, *row)
+            for model, found in _team_files()
+            for row in found.filter(files)
         ],
-        grants=[Grant._make((pk, None, *rest)) for pk, *rest in _GRANTS.filter(grants)],
+        grants=[GrantFact._make((pk, None, *rest)) for pk, *rest in _GRANTS.filter(grants)],
         decisions=Decisions(people),
         roster_teams=dict(_ROSTER_TEAMS.filter(rows)),
     )

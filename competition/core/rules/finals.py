@@ -59,7 +59,7 @@ def best_first(entries: Iterable[Candidate], *, higher_is_better: bool) -> list[
 def candidates(
     revision: Revision, teams: QuerySet[Team], *, late: bool = False
 ) -> dict[int, list[Candidate]]:
-    """Each team's, best first. With `late`, the files of the late window instead."""
+    """Each team's, best first. With `late_by_team`, the files of the late window instead."""
     rows = _SCORED.filter(
         revision=revision.pk,
         submission__team__in=teams,
@@ -73,7 +73,7 @@ def candidates(
     return dict(by_team)
 
 
-def deciding(
+def best_private(
     chosen: Iterable[Candidate], private: Mapping[int, float], *, higher_is_better: bool
 ) -> Candidate | None:
     """The final with the best private score, and of equal ones the earlier."""
@@ -92,7 +92,7 @@ def choose(best_first: Sequence[Candidate], *, slots: int) -> list[Candidate]:
     return sorted(best_first, key=lambda entry: not entry.selected)[:slots]
 
 
-def of_teams(
+def by_team(
     competition: Competition, revision: Revision, teams: QuerySet[Team]
 ) -> dict[int, list[Candidate]]:
     """Each team's finals."""
@@ -102,7 +102,7 @@ def of_teams(
     }
 
 
-def late(competition: Competition, revision: Revision) -> dict[int, list[Candidate]]:
+def late_by_team(competition: Competition, revision: Revision) -> dict[int, list[Candidate]]:
     """Each team's finals among its files of the late window: the best public scores."""
     entries = candidates(revision, ranked_teams(competition.pk), late=True)
     return {team_id: files[: competition.max_finals] for team_id, files in entries.items()}

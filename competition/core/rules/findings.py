@@ -8,14 +8,14 @@ from competition.models import Competition, Phase
 from scoring.leaks.findings import BLOCKING, Finding
 
 
-def of_draft(competition: Competition) -> list[Finding]:
+def for_draft(competition: Competition) -> list[Finding]:
     of_family = copies.findings(competition) if competition.phase == Phase.DRAFT else ()
     found = [*of_family, *competition.split.totals.findings]
     return sorted(found, key=lambda finding: finding.kind not in BLOCKING)
 
 
 def blocking(competition: Competition) -> list[Finding]:
-    return [found for found in of_draft(competition) if found.kind in BLOCKING]
+    return [found for found in for_draft(competition) if found.kind in BLOCKING]
 
 
 def require_accepted(competition: Competition, accept: Collection[str]) -> None:

@@ -10,7 +10,7 @@ from competition.models import Competition, Team, TeamInvitation
 
 
 @dataclass(frozen=True)
-class Effect:
+class MergeEffect:
     # Today's attempts: the team's own as things stand, and the merged team's.
     attempts_left: int
     attempts_left_after: int
@@ -22,16 +22,16 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Offer:
+class MergeOffer:
     """An open invitation, with its effect on the team that looks at it."""
 
     id: int
     host: Team
     guest: Team
-    effect: Effect
+    effect: MergeEffect
 
 
-def offers(competition: Competition, team: Team, *, now: datetime) -> list[Offer]:
+def offers(competition: Competition, team: Team, *, now: datetime) -> list[MergeOffer]:
     ours = TeamInvitation.objects.filter(Q(host=team) | Q(guest=team))
     found = ours.select_related("host", "guest").order_by("pk")
     return [offer(competition, invitation, to=team, now=now) for invitation in found]
@@ -39,13 +39,13 @@ def offers(competition: Competition, team: Team, *, now: datetime) -> list[Offer
 
 def offer(
     competition: Competition, invitation: TeamInvitation, *, to: Team, now: datetime
-) -> Offer:
+) -> MergeOffer:
     host, guest = invitation.host, invitation.guest
     own, other = (host, guest) if to == host else (guest, host)
-    return Offer(invitation.pk, host, guest, effect(competition, own, other, now=now))
+    return MergeOffer(invitation.pk, host, guest, effect(competition, own, other, now=now))
 
 
-def effect(competition: Competition, team: Team, other: Team, *, now: datetime) -> Effect:
+def effect(competition: Competition, team: Team, other: Team, *, now: datetime) -> MergeEffect:
     """As `team` sees it. Where selections are too many, each team in turn keeps its best."""
     both = competition.teams.filter(pk__in=[team.pk, other.pk])
     by_team = finals.candidates(schedule.revision(competition), both).values()
@@ -57,7 +57,7 @@ def effect(competition: Competition, team: Team, other: Team, *, now: datetime) 
     ]
     selected = [entry for _, _, entry in sorted(turns)]
     surplus = selected[competition.max_finals :]
-    return Effect(
+    return MergeEffect(
         attempts_left=attempts.attempts(competition, team, now=now).left,
         attempts_left_after=attempts.left_if_merged(competition, team, other, now=now),
         selected=sorted(e.submission_id for e in selected if e.team_id == team.pk),

@@ -9,38 +9,38 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from competition.core.rules.facts import Facts, Grant, Sent, Step, TeamFile
+from competition.core.rules.facts import Facts, GrantFact, MoveFact, SubmissionFact, TeamFileFact
 from competition.models import Decision, Move, Status, Timing
 
 Kind = Move.Kind
 # A checkpoint cuts off what students did after it. All other moves hold for all times.
 BY_STUDENTS = (Kind.MERGED, Kind.LEFT)
 # At a checkpoint a student may have had no team of their own yet. Its id is this less theirs.
-UNSTORED = -(2**40)
+VIRTUAL_TEAM_BASE = -(2**40)
 
 
 @dataclass(eq=False)
-class Lot:
+class Bundle:
     """What one student sent while their team stayed as it was. It always moves together."""
 
-    # Lots are numbered as they are begun.
+    # Bundles are numbered as they are begun.
     number: int
     sender: int | None
     sent_in: int
     owners: set[int]
-    # The lots that the team had meanwhile, with this one.
-    beside: list["Lot"]
+    # The bundles that the team had meanwhile, with this one.
+    beside: list["Bundle"]
     # None while all its owners are dropped.
     team: int | None = None
-    submissions: list[Sent] = field(default_factory=list)
-    team_files: list[TeamFile] = field(default_factory=list)
-    # Granted attempts: those that are left of this lot's grants, and those that its files used.
+    submissions: list[SubmissionFact] = field(default_factory=list)
+    team_files: list[TeamFileFact] = field(default_factory=list)
+    # Granted attempts: those that are left of this bundle's grants, and those that its files used.
     unused: int = 0
     used: int = 0
 
 
 @dataclass(frozen=True)
-class Terms:
+class TeamTerms:
     """What staff's decisions for its students add up to for a team."""
 
     disqualified: bool
@@ -57,15 +57,15 @@ class Placement:
         self.merged_at: dict[int, datetime] = {}
         self.dropped: set[int] = set()
         self.on_staff: set[int] = set()
-        self.seen: dict[int, set[Lot]] = defaultdict(set)
+        self.seen: dict[int, set[Bundle]] = defaultdict(set)
         # By team.
         self.members: dict[int, set[int]] = defaultdict(set)
-        self.lots_in: dict[int | None, set[Lot]] = defaultdict(set)
+        self.bundles_in: dict[int | None, set[Bundle]] = defaultdict(set)
         self.changed_in: dict[int, int] = {}
-        self.lots: list[Lot] = []
-        self._owned: dict[int, set[Lot]] = defaultdict(set)
-        self._open: dict[int, tuple[list[Lot], dict[int | None, Lot]]] = {}
-        self._terms: dict[int, Terms] = {}
+        self.bundles: list[Bundle] = []
+        self._owned: dict[int, set[Bundle]] = defaultdict(set)
+        self._open: dict[int, tuple[list[Bundle], dict[int | None, Bundle]]] = {}
+        self._terms: dict[int, TeamTerms] = {}
         self._replay(at)
 
     def is_active(self, participant: int | None) -> bool:
@@ -79,17 +79,17 @@ class Placement:
         """Those whom a decision for the team is for."""
         return self.students(team) or set(self.members.get(team, ()))
 
-    def terms(self, team: int) -> Terms:
+    def terms(self, team: int) -> TeamTerms:
         if team not in self._terms:
             value, whom = self.facts.decisions.value, self.students_or_dropped(team)
             ends = filter(None, (value(one, Decision.Kind.EXTENSION) for one in whom))
-            self._terms[team] = Terms(
+            self._terms[team] = TeamTerms(
                 disqualified=any(value(one, Decision.Kind.DISQUALIFIED) for one in whom),
                 extended_until=max(map(datetime.fromisoformat, ends), default=None),
             )
         return self._terms[team]
 
-    def timing(self, file: Sent, team: int) -> Timing:
+    def timing(self, file: SubmissionFact, team: int) -> Timing:
         """Whether the file is on time for this team, by the deadlines as they stand."""
         competition = self.facts.competition
         if file.timing_kept or file.taken_as == Timing.PRACTICE:
@@ -102,27 +102,27 @@ class Placement:
         return Timing.LATE if in_window or file.taken_as == Timing.LATE else Timing.PRACTICE
 
     @cached_property
-    def _lot_of(self) -> dict[int, tuple[Sent, Lot]]:
-        return {file.id: (file, lot) for lot in self.lots for file in lot.submissions}
+    def _bundle_of(self) -> dict[int, tuple[SubmissionFact, Bundle]]:
+        return {file.id: (file, bundle) for bundle in self.bundles for file in bundle.submissions}
 
     def sent_before(self, submission_id: int) -> list[int]:
         """The submissions that its team had when it came in."""
-        own, lot = self._lot_of[submission_id]
+        own, bundle = self._bundle_of[submission_id]
         return [
             file.id
-            for other in lot.beside
+            for other in bundle.beside
             for file in other.submissions
             if (file.received_at, file.id) < (own.received_at, own.id)
         ]
 
     def _replay(self, at: datetime | None) -> None:
         facts = self.facts
-        moves: dict[int, list[Step]] = defaultdict(list)
+        moves: dict[int, list[MoveFact]] = defaultdict(list)
         for move in facts.moves:
             if not (at and move.kind in BY_STUDENTS and move.at > at):
                 moves[move.edition].append(move)
-        items: dict[int, list[Sent | TeamFile | Grant]] = defaultdict(list)
-        every: list[Sent | TeamFile | Grant] = [
+        items: dict[int, list[SubmissionFact | TeamFileFact | GrantFact]] = defaultdict(list)
+        every: list[SubmissionFact | TeamFileFact | GrantFact] = [
             *facts.grants,
             *facts.submissions,
             *facts.team_files,
@@ -135,61 +135,63 @@ class Placement:
             for item in items[edition]:
                 self._receive(item, is_cut=at is not None)
 
-    def _receive(self, item: Sent | TeamFile | Grant, *, is_cut: bool) -> None:
+    def _receive(self, item: SubmissionFact | TeamFileFact | GrantFact, *, is_cut: bool) -> None:
         team = item.sent_in
         if team not in self._open:
-            self._open[team] = list(self.lots_in[team]), {}
+            self._open[team] = list(self.bundles_in[team]), {}
         beside, by_sender = self._open[team]
         if item.sender not in by_sender:
-            lot = by_sender[item.sender] = Lot(len(self.lots), item.sender, team, set(), beside)
+            bundle = by_sender[item.sender] = Bundle(
+                len(self.bundles), item.sender, team, set(), beside
+            )
             owners = self.students_or_dropped(team)
             if is_cut and not owners and item.sender:  # It was on its way during a cut-off move.
                 owners = {item.sender}
-            self.lots.append(lot)
-            beside.append(lot)
-            self._share([lot], owners)
-            self._place(lot)
+            self.bundles.append(bundle)
+            beside.append(bundle)
+            self._share([bundle], owners)
+            self._place(bundle)
             for student in owners:
-                self.seen[student].add(lot)
-        lot = by_sender[item.sender]
-        if isinstance(item, Sent):
-            lot.submissions.append(item)
+                self.seen[student].add(bundle)
+        bundle = by_sender[item.sender]
+        if isinstance(item, SubmissionFact):
+            bundle.submissions.append(item)
             if item.extra and item.status not in (Status.REJECTED, Status.FAILED):
-                self._use_granted_attempt(lot)
-        elif isinstance(item, TeamFile):
-            lot.team_files.append(item)
+                self._use_granted_attempt(bundle)
+        elif isinstance(item, TeamFileFact):
+            bundle.team_files.append(item)
         else:
-            lot.unused += item.attempts
+            bundle.unused += item.attempts
 
-    def _use_granted_attempt(self, lot: Lot) -> None:
+    def _use_granted_attempt(self, bundle: Bundle) -> None:
         """From then on it goes with the file, so that no change of team hands it out again."""
-        if grants := [other for other in lot.beside if other.unused]:
+        if grants := [other for other in bundle.beside if other.unused]:
             min(grants, key=lambda other: other.number).unused -= 1
-            lot.used += 1
+            bundle.used += 1
 
-    def _apply(self, moves: Sequence[Step]) -> None:
+    def _apply(self, moves: Sequence[MoveFact]) -> None:
         """The moves of one write happen at once, and the files follow when they are done."""
         movers = {move.participant for move in moves}
         teams = {self.team_of[one] for one in movers if one in self.team_of}
-        lots = {lot for team in teams for lot in self.lots_in[team]}
-        lots.update(*(self._owned[one] for one in movers))
+        bundles = {bundle for team in teams for bundle in self.bundles_in[team]}
+        bundles.update(*(self._owned[one] for one in movers))
         if merging := [move.participant for move in moves if move.kind == Kind.MERGED]:
-            theirs = [lot for lot in lots if lot.team in teams]
+            theirs = [bundle for bundle in bundles if bundle.team in teams]
             self._share(theirs, filter(self.is_active, merging))
         for move in moves:
             self._move(move)
         teams.update(self.team_of[one] for one in movers if one in self.team_of)
-        for lot in lots:
-            before = lot.team
-            if self._place(lot) != before:
-                teams.update(filter(None, (before, lot.team)))
+        for bundle in bundles:
+            before = bundle.team
+            if self._place(bundle) != before:
+                teams.update(filter(None, (before, bundle.team)))
         for team in teams:
             self._open.pop(team, None)
             self.changed_in[team] = moves[0].edition
             for student in self.students(team):
-                self.seen[student] |= self.lots_in[team]
+                self.seen[student] |= self.bundles_in[team]
 
-    def _move(self, move: Step) -> None:
+    def _move(self, move: MoveFact) -> None:
         student, kind = move.participant, move.kind
         if kind in (Kind.DROPPED, Kind.RESTORED):
             (self.dropped.add if kind == Kind.DROPPED else self.dropped.discard)(student)
@@ -199,7 +201,7 @@ class Placement:
             self._part_from_roster_teams(student)
         elif kind == Kind.LISTED:
             self.listed[student] = move.team
-            self._put(student, move.team or self.chosen.get(student, UNSTORED - student))
+            self._put(student, move.team or self.chosen.get(student, VIRTUAL_TEAM_BASE - student))
         elif move.team:
             if kind == Kind.LEFT:
                 self._hand_over(student)
@@ -214,29 +216,31 @@ class Placement:
         self.team_of[student] = team
         self.members[team].add(student)
 
-    def _share(self, lots: Iterable[Lot], students: Iterable[int]) -> None:
+    def _share(self, bundles: Iterable[Bundle], students: Iterable[int]) -> None:
         students = set(students)
-        for lot in lots:
-            lot.owners |= students
+        for bundle in bundles:
+            bundle.owners |= students
             for student in students:
-                self._owned[student].add(lot)
+                self._owned[student].add(bundle)
 
     def _hand_over(self, leaver: int) -> None:
         team = self.team_of[leaver]
-        self._share(self.lots_in[team], self.students(team))
-        for lot in self.lots_in[team]:
-            lot.owners.discard(leaver)
+        self._share(self.bundles_in[team], self.students(team))
+        for bundle in self.bundles_in[team]:
+            bundle.owners.discard(leaver)
 
     def _part_from_roster_teams(self, account: int) -> None:
-        for lot in self._owned[account]:
-            if lot.sent_in in self.facts.roster_teams:
-                lot.owners = {account} if lot.sender == account else lot.owners - {account}
+        for bundle in self._owned[account]:
+            if bundle.sent_in in self.facts.roster_teams:
+                bundle.owners = {account} if bundle.sender == account else bundle.owners - {account}
 
-    def _place(self, lot: Lot) -> int | None:
+    def _place(self, bundle: Bundle) -> int | None:
         """With most of its owners; in a tie with its sender, or else the first to have joined."""
-        present = sorted(filter(self.is_active, lot.owners), key=lambda s: (s != lot.sender, s))
+        present = sorted(
+            filter(self.is_active, bundle.owners), key=lambda s: (s != bundle.sender, s)
+        )
         teams = [self.team_of[student] for student in present]
-        self.lots_in[lot.team].discard(lot)
-        lot.team = max(teams, key=teams.count, default=None)
-        self.lots_in[lot.team].add(lot)
-        return lot.team
+        self.bundles_in[bundle.team].discard(bundle)
+        bundle.team = max(teams, key=teams.count, default=None)
+        self.bundles_in[bundle.team].add(bundle)
+        return bundle.team

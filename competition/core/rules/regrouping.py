@@ -5,21 +5,21 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from competition.core.rules import team_names
-from competition.core.rules.facts import Facts, Step
+from competition.core.rules.facts import Facts, MoveFact
 from competition.core.rules.placement import Placement
 from competition.models import Move
 
 Kind = Move.Kind
 # For each participant, the roster's name for their team, "" for none, or None if they are dropped.
 # Whoever is not mentioned stays as they are.
-Wishes = Mapping[int, str | None]
+RosterTeams = Mapping[int, str | None]
 
 
 @dataclass(frozen=True)
-class Plan:
+class RegroupingPlan:
     """A team that is yet to be made has a negative id."""
 
-    moves: list[Step] = field(default_factory=list)
+    moves: list[MoveFact] = field(default_factory=list)
     # For each team that is wished for, the roster's name. It is empty for a student's own.
     names: dict[int, str] = field(default_factory=dict)
 
@@ -29,14 +29,16 @@ class Plan:
         return replace(facts, moves=moves, roster_teams=facts.roster_teams | listed)
 
 
-def work_out(placed: Placement, wishes: Wishes, *, teams_fixed: bool, now: datetime) -> Plan:
+def plan_moves(
+    placed: Placement, wishes: RosterTeams, *, teams_fixed: bool, now: datetime
+) -> RegroupingPlan:
     """Without `teams_fixed`, students are only dropped and restored."""
-    plan, edition = Plan(), placed.facts.competition.edition + 1
+    plan, edition = RegroupingPlan(), placed.facts.competition.edition + 1
     stored = reversed(placed.facts.roster_teams.items())
     by_name = {team_names.folded(name): team for team, name in stored}
 
     def move(student: int, kind: Move.Kind, team: int | None = None) -> None:
-        plan.moves.append(Step(student, kind, team, edition, now))
+        plan.moves.append(MoveFact(student, kind, team, edition, now))
 
     def wished_for(name: str) -> int:
         team = -len(plan.names) - 1

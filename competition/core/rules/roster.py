@@ -12,7 +12,7 @@ from competition.models import Competition, Course, RosterEntry, RosterVersion
 from competition.owners import owner_of
 
 
-def replaced_lines(entries: QuerySet[RosterEntry]) -> dict[int, list[int]]:
+def replaced_entries(entries: QuerySet[RosterEntry]) -> dict[int, list[int]]:
     """For each entry whose account had others before, those, the latest first."""
     replaces = dict(entries.exclude(replaces=None).values_list("pk", "replaces"))
     found = {}
@@ -35,35 +35,35 @@ def earlier_teams(competition: Competition) -> dict[str, str] | None:
     teams: dict[str, str] = version.teams
     inherited = {
         str(entry): teams[str(former)]
-        for entry, replaced in replaced_lines(competition.course.roster.all()).items()
+        for entry, replaced in replaced_entries(competition.course.roster.all()).items()
         for former in reversed(replaced)
         if str(former) in teams
     }
     return inherited | teams
 
 
-def team_in(earlier: dict[str, str] | None, entry_id: int | None, latest: str) -> str:
+def entry_team_name(earlier: dict[str, str] | None, entry_id: int | None, latest: str) -> str:
     return latest if earlier is None else earlier.get(str(entry_id), "")
 
 
-def team_of(competition: Competition, entry: RosterEntry) -> str:
-    return team_in(earlier_teams(competition), entry.pk, entry.team_name)
+def team_name_of(competition: Competition, entry: RosterEntry) -> str:
+    return entry_team_name(earlier_teams(competition), entry.pk, entry.team_name)
 
 
-def lines(competition: Competition) -> dict[int, int]:
+def entries_by_participant(competition: Competition) -> dict[int, int]:
     """For each participant who is on the roster, their entry."""
     own = competition.course.roster.filter(user=OuterRef("user")).values("pk")
     places = competition.participants.annotate(line=Coalesce(own, "entry"))
     return dict(places.filter(line__isnull=False).values_list("pk", "line"))
 
 
-def wishes(competition: Competition) -> dict[int, str]:
+def team_names_by_participant(competition: Competition) -> dict[int, str]:
     """For each participant who is on the roster and not dropped, the roster's team."""
     earlier = earlier_teams(competition)
     latest = dict(competition.course.roster.filter(dropped=False).values_list("pk", "team_name"))
     return {
-        participant: team_in(earlier, entry, latest[entry])
-        for participant, entry in lines(competition).items()
+        participant: entry_team_name(earlier, entry, latest[entry])
+        for participant, entry in entries_by_participant(competition).items()
         if entry in latest
     }
 

@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 
 from competition.models import RUN_JOBS, Competition, Job, Status
 
-REMEMBERED = timedelta(hours=1)
+TURN_MEMORY = timedelta(hours=1)
 NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -24,7 +24,7 @@ def queue(*, now: datetime) -> list[Job]:
     """The waiting runs in order. Teams take turns, and the one served longest ago goes first."""
     jobs = list(unfinished().defer("output"))
     ended = Job.objects.filter(team__in={job.team_id for job in jobs})
-    recent = ended.filter(finished_at__gt=now - REMEMBERED).values_list("team")
+    recent = ended.filter(finished_at__gt=now - TURN_MEMORY).values_list("team")
     served: dict[int | None, datetime] = dict(recent.annotate(Max("finished_at")))
     ahead = Counter(job.team_id for job in jobs if job.status == Status.RUNNING)
     turns = {}
@@ -46,6 +46,6 @@ def next_run(*, now: datetime, without: Collection[int] = ()) -> Job | None:
     return next((job for job in free if job.competition_id not in without), None)
 
 
-def places(*, now: datetime) -> dict[int, int]:
+def queue_positions(*, now: datetime) -> dict[int, int]:
     """Each waiting job's place in the queue, from 1."""
     return {job.pk: place for place, job in enumerate(queue(now=now), start=1)}

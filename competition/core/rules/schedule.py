@@ -83,7 +83,7 @@ def next_cutoff(competition: Competition, team: Team, *, now: datetime) -> datet
     return until or deadline(competition, team)
 
 
-def _last_to_finish(competition: Competition) -> Team | None:
+def _team_with_longest_extension(competition: Competition) -> Team | None:
     """The team with the longest extension. A disqualified one cannot submit, so nobody waits."""
     extended = competition.teams.filter(extended_until__gt=competition.closes_at)
     return extended.filter(disqualified=False).order_by("extended_until", "pk").last()
@@ -91,7 +91,7 @@ def _last_to_finish(competition: Competition) -> Team | None:
 
 def last_deadline(competition: Competition) -> datetime:
     """When the last file that can count comes in."""
-    team = _last_to_finish(competition)
+    team = _team_with_longest_extension(competition)
     last = deadline(competition, team) if team else competition.closes_at
     return max(last, competition.late_until or last)
 
@@ -101,9 +101,9 @@ def running_extension(competition: Competition, *, now: datetime) -> str | None:
     end = last_deadline(competition)
     if end <= max(now, competition.closes_at):
         return None
-    team = None if end == competition.late_until else _last_to_finish(competition)
+    team = None if end == competition.late_until else _team_with_longest_extension(competition)
     what = f"the extension of “{team.name}”" if team else "the late window"
-    return f"{what}, which ends on {written(competition, end)}"
+    return f"{what}, which ends on {format_time(competition, end)}"
 
 
 def awaits_organizer(competition: Competition, *, now: datetime) -> bool:
@@ -112,15 +112,15 @@ def awaits_organizer(competition: Competition, *, now: datetime) -> bool:
     return held and now >= last_deadline(competition)
 
 
-def day(competition: Competition, moment: datetime) -> date:
+def local_day(competition: Competition, moment: datetime) -> date:
     return moment.astimezone(competition.zone).date()
 
 
-def start_of(competition: Competition, local_day: date) -> datetime:
+def start_of_day(competition: Competition, local_day: date) -> datetime:
     return datetime.combine(local_day, time.min, competition.zone).astimezone(UTC)
 
 
-def written(competition: Competition, moment: datetime) -> str:
+def format_time(competition: Competition, moment: datetime) -> str:
     """A time as messages and pages give it: in the competition's zone, which it names."""
     local = moment.astimezone(competition.zone)
     return f"{local.day} {local:%b %Y, %H:%M} {competition.time_zone}"
@@ -148,7 +148,7 @@ def reveal_waits_for(competition: Competition, *, now: datetime) -> str | None:
     last = last_deadline(competition)
     if now < last and last > competition.closes_at:
         what = "the late window" if last == competition.late_until else "an extended deadline"
-        return f"{what}, which ends on {written(competition, last)}"
+        return f"{what}, which ends on {format_time(competition, last)}"
     if competition.hold_reveal:
         return "the organizer to reveal it"
     if may_still_arrive(last, now=now) or is_scoring(competition):

@@ -10,7 +10,7 @@ from competition.models import Competition, Phase
 from competition.models.settings import SETTINGS, Fixed
 
 
-def fixed(competition: Competition, *, now: datetime) -> dict[str, str]:
+def fixed_settings(competition: Competition, *, now: datetime) -> dict[str, str]:
     """The settings that can no longer change, each with the reason."""
     state = schedule.state(competition, now=now)
     passed: dict[Fixed | None, str] = {}

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 from itertools import count
 
-LENGTH = 60
+MAX_LENGTH = 60
 # Phones and word processors turn one of these into another.
 APOSTROPHES = dict.fromkeys(map(ord, "\u2018\u2019\u201b\u02bc\u00b4\u2032`"), "'")
 
@@ -28,14 +28,14 @@ def matches(wanted: str, names: Iterable[tuple[int, str]]) -> list[int]:
     return [pk for _, pk in sorted(same)]
 
 
-def numbered(taken: Container[str], *, start: int) -> Iterator[str]:
+def default_names(taken: Container[str], *, start: int) -> Iterator[str]:
     """Default names, which say nothing of who is in a team. `taken` holds folded names."""
     return (f"Team {number}" for number in count(start) if f"team {number}" not in taken)
 
 
-def after_roster(roster_name: str, taken: Container[str]) -> str:
+def from_roster_name(roster_name: str, taken: Container[str]) -> str:
     """The roster's name, numbered only where the staff's team or a cut name has it already."""
     name = tidy(roster_name)
     ends = (f" ({number})" if number > 1 else "" for number in count(1))
-    names = (name[: LENGTH - len(end)].rstrip() + end for end in ends)
+    names = (name[: MAX_LENGTH - len(end)].rstrip() + end for end in ends)
     return next(name for name in names if folded(name) not in taken)

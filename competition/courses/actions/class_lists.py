@@ -20,7 +20,7 @@ from scoring.tables.decoding import encoding_named
 def load(seat: AnySeat, file: "File[Any]", *, encoding: str = "") -> ListFile:
     seat.require(Role.ORGANIZER)
     found = scan(file, expected=vocabulary.EXPECTED, encoding=encoding)
-    with inputs.refusing("file"):
+    with inputs.as_refusal("file"):
         columns.require_header(found.cells)
     return found
 
@@ -28,9 +28,9 @@ def load(seat: AnySeat, file: "File[Any]", *, encoding: str = "") -> ListFile:
 def scan(file: "File[Any]", *, expected: Sequence[str], encoding: str) -> ListFile:
     """Read the cells of any list that staff upload. `expected` headings help find the header."""
     inputs.require_size(file, limit=list_file.MAX_BYTES, field="file")
-    with inputs.refusing("encoding"):
+    with inputs.as_refusal("encoding"):
         named = encoding_named(encoding) if encoding else None
-    with tempfile.NamedTemporaryFile() as scratch, inputs.refusing("file"):
+    with tempfile.NamedTemporaryFile() as scratch, inputs.as_refusal("file"):
         scratch.writelines(file.chunks())
         scratch.flush()
         return list_file.load(scratch.name, expected, encoding=named)
@@ -39,12 +39,12 @@ def scan(file: "File[Any]", *, expected: Sequence[str], encoding: str) -> ListFi
 def interpret(
     file: ListFile, *, assigned: Mapping[str, str] | None = None, mail_domain: str = ""
 ) -> ClassList:
-    with inputs.refusing("columns"):
+    with inputs.as_refusal("columns"):
         columns.check_assigned(file.cells, assigned or {})
     if mail_domain := mail_domain.strip().removeprefix("@"):
-        with inputs.refusing("mail_domain"):
+        with inputs.as_refusal("mail_domain"):
             DomainNameValidator(message="Give a domain such as example.edu.")(mail_domain)
-    with inputs.refusing("file"):
+    with inputs.as_refusal("file"):
         return class_list.interpret(file, assigned=assigned, mail_domain=mail_domain)
 
 

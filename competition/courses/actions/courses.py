@@ -71,7 +71,7 @@ def copy_for_next_term(
         if first_deadline is None or not 2000 <= first_deadline.year < 2200:
             raise Refused("Give the day of the new term's first deadline.", field="first_deadline")
         first = sources[0].competition
-        shift = first_deadline - schedule.day(first, first.closes_at)
+        shift = first_deadline - schedule.local_day(first, first.closes_at)
         for source in sources:
             _copy_into(new.course, source, shift=shift, now=now)
     return new

@@ -47,7 +47,7 @@ def move(seat: Seat, slug: str, *, basis: str | None = None) -> MovePlan:
     locked = {pk: locks.course(pk) for pk in sorted((own, target))}
     former, course = locked[own], locked[target]
     locks.competitions_of(course)
-    competition = locks.everything(seat.competition.pk)
+    competition = locks.competition_and_teams(seat.competition.pk)
     plan = moving.plan_move(competition, course)
     if plan.obstacles:
         raise Conflict(" ".join(plan.obstacles[:3]))

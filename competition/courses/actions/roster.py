@@ -64,7 +64,7 @@ def _scope(
 
 
 def _match(course: Course, given: ClassList, scope: list[Competition]) -> Changes:
-    with inputs.refusing("file"):
+    with inputs.as_refusal("file"):
         return roster_changes.compare(course, given, applies_to=scope)
 
 
@@ -88,7 +88,7 @@ def apply(
     found = roster_effects.plan_upload(seat.course, every, plan, teams_fixed=teams_fixed)
     with transaction.atomic():
         course = locks.course(seat.course.pk)
-        every = [locks.everything(one.pk) for one in locks.competitions_of(course)]
+        every = [locks.competition_and_teams(one.pk) for one in locks.competitions_of(course)]
         scope = _scope(seat, every, competitions)
         is_same_list = (roster_changes.roster_digest(course), scope) == (
             plan.roster_digest,

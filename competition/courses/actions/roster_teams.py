@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from competition.access import Seat
-from competition.core.actions import ledger, running
+from competition.core.actions import ledger, lifecycle
 from competition.core.actions.ledger import Writing
 from competition.core.rules import roster, schedule
-from competition.core.rules.regrouping import Wishes
+from competition.core.rules.regrouping import RosterTeams
 from competition.errors import Conflict
 from competition.grading.reads.differences import Regrouping
 from competition.models import Competition, Move, Participant, change_causes
@@ -22,7 +22,7 @@ def make_room(competition: Competition, team_sizes: Iterable[int]) -> None:
         competition.save(update_fields=["max_team_size"])
 
 
-def _planned(write: Writing, wishes: Wishes, *, teams_fixed: bool) -> Regrouping:
+def _planned(write: Writing, wishes: RosterTeams, *, teams_fixed: bool) -> Regrouping:
     return Regrouping(write.competition, wishes, teams_fixed=teams_fixed, now=write.now)
 
 
@@ -30,10 +30,10 @@ def align(seat: Seat) -> None:
     """Give the competition the roster's teams, unless that changes what counts."""
     competition, cause = (
         seat.competition,
-        change_causes.by_staff(seat.user, running.SETTING_CHANGED),
+        change_causes.by_staff(seat.user, lifecycle.SETTING_CHANGED),
     )
     with ledger.writing(competition, cause) as write:
-        planned = _planned(write, roster.wishes(competition), teams_fixed=True)
+        planned = _planned(write, roster.team_names_by_participant(competition), teams_fixed=True)
         if names := [one.student.name for one in planned.differences]:
             raise Conflict(
                 f"The roster's teams would change what counts for {some(names)}. "
@@ -58,7 +58,11 @@ def settle(write: Writing, place: Participant, *, by_student: bool) -> None:
     if not (competition.teams_fixed and place.pk in placed.team_of):
         return
     together = {place.pk, *placed.students(placed.team_of[place.pk])}
-    wishes = {pk: name for pk, name in roster.wishes(competition).items() if pk in together}
+    wishes = {
+        pk: name
+        for pk, name in roster.team_names_by_participant(competition).items()
+        if pk in together
+    }
     planned = _planned(write, wishes, teams_fixed=True)
     if all(one.student.participant_id == place.pk and not one.harms for one in planned.differences):
         write.regroup(planned.plan)

@@ -4,7 +4,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from competition.core.api.descriptions import texts
+from competition.core.api.shared_serializers import string_list
 from competition.courses.actions import moving
 from competition.courses.reads.moving import MovePlan
 from competition.http.api_fields import Input, OptionalBoolean, Output
@@ -35,10 +35,10 @@ class Moved(Output):
     matched = MatchedStudent(many=True)
     added = MovedStudent(many=True)
     apart = MovedStudent(many=True, help_text="With another account in the course.")
-    unlisted = texts(help_text="Accounts that are on neither roster.")
+    unlisted = string_list(help_text="Accounts that are on neither roster.")
     new_staff = serializers.SerializerMethodField()
     staff_links = serializers.IntegerField(help_text="Open ones, which then lead to the course.")
-    obstacles = texts(help_text="While there is one, nothing can be moved.")
+    obstacles = string_list(help_text="While there is one, nothing can be moved.")
 
     def get_applied(self, plan: MovePlan) -> bool:
         return bool(self.context["applied"])

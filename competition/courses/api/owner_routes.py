@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from competition import access
 from competition.access import AnySeat, Seat
-from competition.core.api import descriptions
+from competition.core.api import shared_serializers
 from competition.http.api_views import View, route
 from competition.models import Role
 
@@ -44,6 +44,8 @@ def routes(tail: str, view: type[OwnerView], name: str) -> list[URLPattern]:
 def describe_joined(seat: AnySeat, *, now: datetime) -> dict[str, Any]:
     """Describe the lone competition or the course that an invitation has led into."""
     if isinstance(seat, Seat):
-        return dict(descriptions.Competition(descriptions.competition(seat, now=now)).data)
+        return dict(
+            shared_serializers.Competition(shared_serializers.competition_data(seat, now=now)).data
+        )
     slug, role = seat.course.slug, seat.role.name.lower()
     return {"slug": slug, "title": seat.course.title, "role": role, "course": slug}

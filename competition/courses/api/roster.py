@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from competition.core.api.descriptions import Competition
+from competition.core.api.shared_serializers import Competition
 from competition.core.reads import students
 from competition.core.reads.students import Progress
 from competition.core.responses import generated

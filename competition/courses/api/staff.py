@@ -7,8 +7,8 @@ from rest_framework.response import Response
 
 from competition.accounts.actions import passwords
 from competition.accounts.api.accounts import AdministratorView
-from competition.core.api import descriptions
-from competition.core.api.descriptions import Competition
+from competition.core.api import shared_serializers
+from competition.core.api.shared_serializers import Competition
 from competition.courses.actions import staff
 from competition.courses.api.owner_routes import OwnerView, describe_joined, routes
 from competition.courses.reads import staff_links
@@ -105,7 +105,7 @@ class TakeOverView(AdministratorView):
     @operation("administration.take_over", "Become a competition's organizer", gives=Competition)
     def post(self, request: Request, slug: str) -> Response:
         seat = staff.take_over(self.user, slug)
-        return self.respond(Competition, descriptions.competition(seat, now=self.now))
+        return self.respond(Competition, shared_serializers.competition_data(seat, now=self.now))
 
 
 urlpatterns = [

@@ -36,7 +36,7 @@ class Refusal:
 
 
 def send(job: Job) -> None:
-    payload, report = payloads.Invite.model_validate(job.payload), leases.progress(job)
+    payload, report = payloads.Invite.model_validate(job.payload), leases.progress_reporter(job)
     course = Course.objects.get(pk=payload.course) if payload.course else job.subject.course
     due = deque(invitations.unmailed(course).values_list("pk", flat=True))
     total, problems = len(due), []

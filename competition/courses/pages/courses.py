@@ -76,7 +76,7 @@ def copy(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     form = CopyForm(initial={"title": seat.course.title}, **post_data(request))
     if competitions:
         first = competitions[0]
-        form.initial["first_deadline"] = schedule.day(first, first.closes_at) + NEXT_YEAR
+        form.initial["first_deadline"] = schedule.local_day(first, first.closes_at) + NEXT_YEAR
     else:
         del form.fields["first_deadline"]
     if form.is_valid():

@@ -67,13 +67,13 @@ def _regroup(
     earlier = None if applies and changes.has_team_column else roster.earlier_teams(competition)
 
     def team(change: Change) -> str:
-        return roster.team_in(
+        return roster.entry_team_name(
             earlier, change.entry.pk if change.entry else None, change.values["team"]
         )
 
     by_entry: dict[int, str | None] = {c.entry.pk: None for c in changes.dropped if c.entry}
     by_entry |= {c.entry.pk: team(c) for c in changes.listed if c.entry}
-    lines = roster.lines(competition)
+    lines = roster.entries_by_participant(competition)
     wishes = {place: by_entry[entry] for place, entry in lines.items() if entry in by_entry}
     tying = competition.participants.filter(user__in=newly_tied).values_list("pk", "user")
     wishes |= {place: team(newly_tied[user]) for place, user in tying}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from competition.access import CourseSeat, Seat
-from competition.core.hooks import Matter
+from competition.core.hooks import AttentionItem
 from competition.core.reads import attention, students
 from competition.core.reads.students import Progress, Student
 from competition.core.rules import schedule
@@ -20,7 +20,7 @@ NOT_STARTED = (Progress.NOT_JOINED, Progress.NO_SUBMISSION)
 @dataclass(frozen=True)
 class CompetitionSummary:
     seat: Seat
-    matters: list[Matter]
+    matters: list[AttentionItem]
     # How many students have a submission. None until the competition opens.
     started: int | None
 
@@ -68,7 +68,7 @@ def summarize(seat: CourseSeat, *, now: datetime) -> StaffHome:
     summaries = [
         CompetitionSummary(
             one,
-            [*attention.matters(one, now=now), *_missing_scheme(one.competition)],
+            [*attention.items(one, now=now), *_missing_scheme(one.competition)],
             started.get(one.competition),
         )
         for one in seats
@@ -77,6 +77,8 @@ def summarize(seat: CourseSeat, *, now: datetime) -> StaffHome:
     return StaffHome(summaries, opened, seat.course.roster.exists(), len(everybody), stragglers)
 
 
-def _missing_scheme(competition: Competition) -> Iterator[Matter]:
+def _missing_scheme(competition: Competition) -> Iterator[AttentionItem]:
     if schedule.is_revealed(competition) and not competition.grading:
-        yield Matter("It has no scheme for points, so it adds nothing to the total.", "gradebook")
+        yield AttentionItem(
+            "It has no scheme for points, so it adds nothing to the total.", "gradebook"
+        )

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from competition.core.actions import locks
 from competition.core.jobs import leases, predictions, vault
-from competition.core.reads import boards, losses
+from competition.core.reads import boards, lost_files
 from competition.core.rules import finals
 from competition.debrief.rules import lessons
 from competition.debrief.rules.contents import Chart, Contents
@@ -50,7 +50,7 @@ class Edition:
             )
         ]
         # Leave out the submissions that have no private score because their file is lost.
-        lost = {submission.pk for submission in losses.submissions(competition.pk)}
+        lost = {submission.pk for submission in lost_files.unscorable_submissions(competition.pk)}
         unscored = lost - self.scores.keys()
         self.finals = [final for final in self.finals if final.submission_id not in unscored]
         self.candidates = {
@@ -86,7 +86,7 @@ class Edition:
             self.report(start + (end - start) * done / len(entries))
             if entry.submission_id not in stored:
                 continue  # Its account has just been deleted, so another edition follows.
-            predicted = predictions.unless_lost(self.revision, stored[entry.submission_id])
+            predicted = predictions.read_unless_lost(self.revision, stored[entry.submission_id])
             if predicted is None:
                 self.unreadable_teams.add(entry.team_id)
             else:
@@ -167,7 +167,7 @@ class Edition:
 
 
 def build(job: Job) -> None:
-    edition = Edition(job.subject, leases.progress(job))
+    edition = Edition(job.subject, leases.progress_reporter(job))
     if _has_newer_job(job) or not edition.is_complete():
         leases.finish(job)
         return

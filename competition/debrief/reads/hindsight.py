@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from competition import access
 from competition.access import Seat
-from competition.core.reads import history, losses
+from competition.core.reads import lost_files, submission_history
 from competition.core.reads.boards import Board, Part, Row
-from competition.core.reads.history import Entry
+from competition.core.reads.submission_history import SubmissionEntry
 from competition.core.rules import finals, schedule
 from competition.debrief.reads import debriefs
 from competition.debrief.rules.lessons import format_difference
@@ -29,7 +29,7 @@ class Hindsight:
     team_id: int
     team: str
     row: Row | None  # None for a team that does not rank
-    entries: list[Entry]  # the scored ones, oldest first
+    entries: list[SubmissionEntry]  # the scored ones, oldest first
     waiting: bool  # some private scores are still to come
     metric_changed: bool  # a validation score may then be in either metric
     # The team's own choice first, the best possible last. Empty if it waits or does not rank.
@@ -44,11 +44,13 @@ def look_back(seat: Seat, team_id: int) -> Hindsight:
     debriefs.require_revealed(competition)
     board = Board(seat, Part.PRIVATE)
     row = board.row_of(team.pk)
-    everything = history.entries(competition, team.submissions.order_by("received_at", "pk"))
+    everything = submission_history.entries(
+        competition, team.submissions.order_by("received_at", "pk")
+    )
     entries = [entry for entry in everything if entry.status == "scored"]
-    lost = set(losses.submissions(competition.pk).values_list("pk", flat=True))
+    lost = set(lost_files.unscorable_submissions(competition.pk).values_list("pk", flat=True))
     waiting = any(entry.private_score is None and entry.id not in lost for entry in entries)
-    changed = history.metric_changed(competition)
+    changed = submission_history.metric_changed(competition)
     choices = [] if waiting or row is None else _choices(board, team, row, entries, changed=changed)
     cost, sentence = None, ""
     if choices:
@@ -60,7 +62,7 @@ def look_back(seat: Seat, team_id: int) -> Hindsight:
 
 
 def _choices(
-    board: Board, team: Team, row: Row, entries: list[Entry], *, changed: bool
+    board: Board, team: Team, row: Row, entries: list[SubmissionEntry], *, changed: bool
 ) -> list[Choice]:
     competition = board.competition
     revision, slots = schedule.revision(competition), competition.max_finals
@@ -89,7 +91,7 @@ def _choices(
     return [choice(rule, picked) for rule, picked in rules.items() if picked]
 
 
-def _no_cost_sentence(board: Board, own: Choice, entries: list[Entry]) -> str:
+def _no_cost_sentence(board: Board, own: Choice, entries: list[SubmissionEntry]) -> str:
     keys = {e.id: board.key(e.private_score) for e in entries if e.private_score is not None}
     best = min(keys, key=keys.__getitem__)
     others = "submission" if len(keys) == len(entries) else "readable submission"

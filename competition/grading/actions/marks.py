@@ -6,7 +6,7 @@ from django.db import transaction
 
 from competition.access import Seat
 from competition.core.actions import ledger, locks
-from competition.core.rules import points as final_points
+from competition.core.rules import final_points
 from competition.errors import Conflict, NotFound, Refused
 from competition.grading.reads import marks as marking
 from competition.grading.reads.marks import Change, Given, Marks, Own

@@ -73,7 +73,7 @@ def _edition_of(competition: Competition) -> PointsEdition:
     if edition := PointsEdition.objects.filter(competition=competition).first():
         return edition
     with transaction.atomic():  # A score in flight has found none to raise, so it must end first.
-        locked = locks.everything(competition.pk)
+        locked = locks.competition_and_teams(competition.pk)
         return PointsEdition.objects.get_or_create(competition=locked)[0]
 
 

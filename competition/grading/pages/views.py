@@ -12,7 +12,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
 from competition.access import Seat
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from competition.core.reads import students
 from competition.core.reads.students import Progress
 from competition.core.responses import generated
@@ -127,7 +127,7 @@ def _of_class(request: HttpRequest, seat: Seat, book: Gradebook) -> dict[str, An
 @require_POST
 def show_points(request: HttpRequest, seat: Seat) -> HttpResponse:
     shown = "show" in request.POST
-    running.edit(seat, now=timezone.now(), show_points=shown)
+    lifecycle.edit(seat, now=timezone.now(), show_points=shown)
     told = "Students now see their points." if shown else "Students no longer see their points."
     return redirect_with_message(request, told, "gradebook", seat.competition.slug)
 

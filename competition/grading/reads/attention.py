@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from competition.core.hooks import Matter
+from competition.core.hooks import AttentionItem
 from competition.core.rules import schedule
 from competition.grading.reads import stored
 from competition.grading.rules import schemes
@@ -12,7 +12,7 @@ from competition.infra import dispatch
 from competition.models import Competition, Job, Phase, Status
 
 
-def of_upgrade(competition: Competition) -> Iterator[Matter]:
+def of_upgrade(competition: Competition) -> Iterator[AttentionItem]:
     job = (
         None
         if schedule.is_revealed(competition)
@@ -20,10 +20,10 @@ def of_upgrade(competition: Competition) -> Iterator[Matter]:
     )
     if job and job.status == Status.DONE and job.problems:
         told = f"Students for whom the upgrade changed which files are late: {len(job.problems)}."
-        yield Matter(told, "audit_log")
+        yield AttentionItem(told, "audit_log")
 
 
-def of_holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:
+def of_holds(competition: Competition, *, now: datetime) -> Iterator[AttentionItem]:
     """Students' holds are listed once the points that they hold are due."""
     scheme = schemes.stored(competition) if competition.phase == Phase.LAUNCHED else None
     if scheme is None:
@@ -36,4 +36,4 @@ def of_holds(competition: Competition, *, now: datetime) -> Iterator[Matter]:
     for hold, students in summary.holds if is_closed else summary.checkpoint_holds:
         if hold.code not in (Code.NOT_REVEALED, Code.CHECKPOINT_AHEAD):
             route, held = hold.route or "gradebook", students if hold.waivable else 0
-            yield Matter(hold.text, route, hold.button, held, hold.code)
+            yield AttentionItem(hold.text, route, hold.button, held, hold.code)

@@ -8,9 +8,9 @@ from functools import cached_property
 from competition.core.reads import students
 from competition.core.reads.students import Student
 from competition.core.rules import facts, regrouping, schedule
-from competition.core.rules.facts import TeamFile
+from competition.core.rules.facts import TeamFileFact
 from competition.core.rules.placement import Placement
-from competition.core.rules.regrouping import Wishes
+from competition.core.rules.regrouping import RosterTeams
 from competition.grading.rules import evidence, schemes, wording
 from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
 from competition.grading.rules.schemes import On
@@ -36,11 +36,11 @@ class Regrouping:
     """The moves that a roster's wishes come to, and what they would change."""
 
     def __init__(
-        self, competition: Competition, wishes: Wishes, *, teams_fixed: bool, now: datetime
+        self, competition: Competition, wishes: RosterTeams, *, teams_fixed: bool, now: datetime
     ) -> None:
         self.competition, self.now = competition, now
         self.placed = Placement(facts.load(competition))
-        self.plan = regrouping.work_out(self.placed, wishes, teams_fixed=teams_fixed, now=now)
+        self.plan = regrouping.plan_moves(self.placed, wishes, teams_fixed=teams_fixed, now=now)
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -83,7 +83,7 @@ def _figures(competition: Competition, book: Outcome, grade: StudentOutcome) -> 
         "public score": grade.team.public,
         "late score": grade.work.late.get(On.PUBLIC),
         **{
-            f"score at the checkpoint of {schedule.written(competition, part.at)}": (
+            f"score at the checkpoint of {schedule.format_time(competition, part.at)}": (
                 grade.work.on_time.get(part.source)
             )
             for part in (book.scheme.parts if book.scheme else ())
@@ -95,14 +95,14 @@ def _figures(competition: Competition, book: Outcome, grade: StudentOutcome) -> 
         "disqualified": "yes" if grade.terms.disqualified else "no",
         **{name: "none" if s is None else format_score(float(s)) for name, s in scores.items()},
         "finals": ", ".join(_numbers(grade.team.finals)) or "none",
-        "extension": schedule.written(competition, until) if until else "none",
+        "extension": schedule.format_time(competition, until) if until else "none",
         "points": "none" if grade.points is None else wording.number(grade.points),
     }
 
 
 def _of_files(competition: Competition, had: StudentOutcome, has: StudentOutcome) -> Iterator[str]:
-    def version(file: TeamFile | None) -> str:
-        return f"that of {schedule.written(competition, file.received_at)}" if file else "none"
+    def version(file: TeamFileFact | None) -> str:
+        return f"that of {schedule.format_time(competition, file.received_at)}" if file else "none"
 
     then, now = had.team, has.team
     for verb, files in (("loses", then.files - now.files), ("gains", now.files - then.files)):

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from competition.access import Seat
 from competition.core.reads.students import Progress, keys
-from competition.core.rules import places
+from competition.core.rules import membership
 from competition.grading.reads import changes, stored
 from competition.grading.reads.changes import Change
 from competition.grading.rules import holds, schemes
@@ -55,6 +55,6 @@ def points_of(seat: Seat) -> OwnPoints:
         points=line.points,
         explanation=line.explanation,
         holds=line.holds,
-        note=places.DISQUALIFIED if line.status == Progress.DISQUALIFIED else "",
+        note=membership.DISQUALIFIED if line.status == Progress.DISQUALIFIED else "",
         changes=changes.to_final_points(competition, known_as),
     )

@@ -157,7 +157,7 @@ class Assessor:
         if assessment.late is not None:
             lines.append(self._late_line(assessment, assessment.late))
         if override:
-            when = schedule.written(self.competition, override.at)
+            when = schedule.format_time(self.competition, override.at)
             told = f"{override.by} set the points to {wording.number(override.points)} on {when}."
             difference = exact(override.points) - assessment.total
             lines.append(Line("Override", float(difference), None, told))

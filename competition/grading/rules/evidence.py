@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from competition.core.reads import losses, students
+from competition.core.reads import lost_files, students
 from competition.core.reads.students import Student
 from competition.core.rules import facts, schedule
 from competition.core.rules.facts import Facts
@@ -87,7 +87,9 @@ def read(
         higher_is_better=revision is None or revision.task.metric.higher_is_better,
         private={pk: score for pk, score, _ in private},
         own_public={pk: score for pk, _, score in private},
-        lost={one.pk for one in losses.submissions(competition.pk)} if has_losses else set(),
+        lost={one.pk for one in lost_files.unscorable_submissions(competition.pk)}
+        if has_losses
+        else set(),
         baselines=_baselines(competition),
         openings=list(competition.openings.order_by("pk")),
         ahead=ahead,

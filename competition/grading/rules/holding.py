@@ -6,7 +6,7 @@ from functools import cached_property
 
 from competition.core.reads.students import Student
 from competition.core.rules import schedule, team_names
-from competition.core.rules.facts import Rulings
+from competition.core.rules.facts import DecisionsBySubject
 from competition.grading.rules.boards import Boards
 from competition.grading.rules.evidence import Evidence
 from competition.grading.rules.holds import Code, Hold, hold
@@ -22,7 +22,7 @@ def on_class(evidence: Evidence, boards: Boards) -> list[Hold]:
     for index, part in enumerate(parts):
         found += [hold(Code.BASELINE_MISSING, n, parts=[index]) for n in _missing(boards, part)]
         if part.at in evidence.ahead:
-            when = schedule.written(evidence.competition, part.at)
+            when = schedule.format_time(evidence.competition, part.at)
             found.append(hold(Code.CHECKPOINT_AHEAD, when, parts=[index]))
     if (on_boards or not parts) and not evidence.revealed:
         found.append(hold(Code.NOT_REVEALED, parts=on_boards))
@@ -41,23 +41,23 @@ def _missing(boards: Boards, part: SchemePart) -> list[str]:
     return [name for name in part.named_baselines if name in unscored or name not in known]
 
 
-def value(rulings: Rulings, kind: Decision.Kind, subject: object = "") -> object:
+def value(rulings: DecisionsBySubject, kind: Decision.Kind, subject: object = "") -> object:
     ruling = rulings.get((kind, str(subject)))
     return ruling.value if ruling else None
 
 
-def is_waived(found: Hold, rulings: Rulings) -> bool:
+def is_waived(found: Hold, rulings: DecisionsBySubject) -> bool:
     return all(value(rulings, Decision.Kind.WAIVER, subject) for subject in found.subjects)
 
 
-def _is_open(found: Hold, rulings: Rulings) -> bool:
+def _is_open(found: Hold, rulings: DecisionsBySubject) -> bool:
     """An override waives every hold of the student's own."""
     overridden = value(rulings, Decision.Kind.OVERRIDE) is not None
     return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
 
 
 class OnStudents:
-    def __init__(self, boards: Boards, rulings: dict[str, Rulings]) -> None:
+    def __init__(self, boards: Boards, rulings: dict[str, DecisionsBySubject]) -> None:
         """`rulings` are by each student's key."""
         self.boards, self.evidence, self.rulings = boards, boards.evidence, rulings
         self.parts = self.evidence.scheme.parts if self.evidence.scheme else ()
@@ -110,7 +110,7 @@ class OnStudents:
             if team_names.folded(listed) != team_names.folded(student.roster_team):
                 yield hold(Code.OTHER_TEAM, causes=[placed.team_of[participant]])
         own = placed.team_of[participant] if participant else None
-        elsewhere = (one for one in student.other_places if placed.team_of[one] != own)
+        elsewhere = (one for one in student.other_participants if placed.team_of[one] != own)
         others = frozenset(filter(self._has_sent, elsewhere))
         if not (participant and self._has_sent(participant)):
             others = others | self._strangers if others else self._strangers

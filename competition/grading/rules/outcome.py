@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Self
 
 from competition.core.reads.students import Progress, Student
-from competition.core.rules.facts import Rulings
-from competition.core.rules.placement import Terms
+from competition.core.rules.facts import DecisionsBySubject
+from competition.core.rules.placement import TeamTerms
 from competition.grading.rules import holding, holds
 from competition.grading.rules.assessing import (
     Assessment,
@@ -33,7 +33,7 @@ class StudentOutcome:
     status: str
     # Their team's files and terms. Nothing for a student who is in none.
     team: TeamScores
-    terms: Terms | None
+    terms: TeamTerms | None
     work: Work
     # These three are None without a scheme, and for those who are not graded. Kept points
     # have no assessment: see `Boards.kept_points`.
@@ -159,7 +159,7 @@ class _Grader:
             assessor=self.assessor,
         )
 
-    def _marks(self, rulings: Rulings) -> dict[str, GivenMark]:
+    def _marks(self, rulings: DecisionsBySubject) -> dict[str, GivenMark]:
         found = {}
         for part in self.scheme.marked if self.scheme else ():
             mark = rulings.get((Decision.Kind.MARK, str(part.id)))
@@ -170,7 +170,7 @@ class _Grader:
         return found
 
 
-def _override(rulings: Rulings) -> Overridden | None:
+def _override(rulings: DecisionsBySubject) -> Overridden | None:
     ruling = rulings.get((Decision.Kind.OVERRIDE, ""))
     if ruling is None or ruling.value is None:
         return None

@@ -9,8 +9,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from competition.core.rules import finals, versions
-from competition.core.rules.facts import Sent, TeamFile
+from competition.core.rules import file_versions, finals
+from competition.core.rules.facts import SubmissionFact, TeamFileFact
 from competition.core.rules.finals import Candidate
 from competition.core.rules.placement import Placement
 from competition.grading.rules.evidence import Evidence
@@ -34,7 +34,7 @@ class Awaited(NamedTuple):
 class TeamScores:
     # The submissions that can count, on time or late.
     files: frozenset[int] = frozenset()
-    team_files: Mapping[str, TeamFile] = field(default_factory=dict)
+    team_files: Mapping[str, TeamFileFact] = field(default_factory=dict)
     finals: Sequence[int] = ()
     # The best public score on time, and the scores by board.
     public: float | None = None
@@ -59,7 +59,7 @@ def of_teams(
 ) -> dict[int, TeamScores]:
     """Of the teams that have files. A disqualified one has no scores, and is at no checkpoint."""
     found = {}
-    for team in (team for team, lots in placed.lots_in.items() if team and lots):
+    for team in (team for team, bundles in placed.bundles_in.items() if team and bundles):
         own = _of_team(evidence, placed, team, at)
         if not placed.terms(team).disqualified:
             found[team] = own
@@ -68,7 +68,7 @@ def of_teams(
     return found
 
 
-def _stands(file: Sent, at: datetime | None) -> bool:
+def _stands(file: SubmissionFact, at: datetime | None) -> bool:
     if at is None:
         return not file.withdrawn
     taken_back_later = file.taken_back_at is not None and file.taken_back_at > at
@@ -76,11 +76,11 @@ def _stands(file: Sent, at: datetime | None) -> bool:
 
 
 def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | None) -> TeamScores:
-    lots, slots = placed.lots_in[team], evidence.competition.max_finals
+    bundles, slots = placed.bundles_in[team], evidence.competition.max_finals
     counting = (Timing.ON_TIME,) if at else (Timing.ON_TIME, Timing.LATE)
     scored: dict[bool, list[Candidate]] = {False: [], True: []}
     files, awaited, has_sent = set(), [], False
-    for file in (file for lot in lots for file in lot.submissions):
+    for file in (file for bundle in bundles for file in bundle.submissions):
         timing = placed.timing(file, team)
         has_sent |= timing == Timing.ON_TIME and file.status in MAY_COUNT
         if timing in counting and file.status in MAY_COUNT and _stands(file, at):
@@ -106,7 +106,9 @@ def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | No
         ]
     return TeamScores(
         files=frozenset(files),
-        team_files=versions.latest_by_name(file for lot in lots for file in lot.team_files),
+        team_files=file_versions.latest_by_name(
+            file for bundle in bundles for file in bundle.team_files
+        ),
         finals=sorted(final.submission_id for final in chosen),
         public=public,
         on_time=_by_finals(evidence, on_time, chosen),
@@ -128,7 +130,9 @@ def _by_finals(
 ) -> Scores:
     if not (best_first and evidence.revealed):
         return before_reveal(best_first[0].score) if best_first else {}
-    final = finals.deciding(chosen, evidence.private, higher_is_better=evidence.higher_is_better)
+    final = finals.best_private(
+        chosen, evidence.private, higher_is_better=evidence.higher_is_better
+    )
     if final is None:
         return {}
     return by_board(

@@ -36,7 +36,7 @@ def _target(target: Target | None) -> str:
 
 def where(competition: Competition, part: SchemePart) -> str:
     if part.at:
-        return f"on the public board as it stood on {schedule.written(competition, part.at)}"
+        return f"on the public board as it stood on {schedule.format_time(competition, part.at)}"
     if part.board == On.MEAN:
         return "by the mean of the public and the private score of the final that counts"
     return (

@@ -12,7 +12,7 @@ from django.db import transaction
 from competition import access
 from competition.access import Seat
 from competition.core.actions import audit, inputs, locks
-from competition.core.rules import versions
+from competition.core.rules import file_versions
 from competition.errors import Conflict, Forbidden, Refused
 from competition.hand_ins import rules
 from competition.infra import dispatch, files, stale_points
@@ -92,7 +92,9 @@ def _checked(seat: Seat, file: "File[Any]", *, now: datetime) -> HandIn:
 
 
 def _new_to(team: Team, rows: list[HandIn]) -> list[HandIn]:
-    has = {key: row.sha256 for key, row in versions.latest_by_name(team.hand_ins.all()).items()}
+    has = {
+        key: row.sha256 for key, row in file_versions.latest_by_name(team.hand_ins.all()).items()
+    }
     return [row for row in rows if has.get(fields.folded_file_name(row.name)) != row.sha256]
 
 

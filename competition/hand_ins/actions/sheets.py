@@ -20,7 +20,7 @@ def read_sheet(
     """What a filled-in sheet would change. Nothing is stored."""
     work = hand_ins_marking.read(seat, now=now)
     sheet = class_lists.scan(file, expected=mark_sheet.headings(work), encoding=encoding)
-    with inputs.refusing("file"):
+    with inputs.as_refusal("file"):
         return mark_sheet.read(work, sheet)
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from competition.access import Seat
-from competition.core.rules import versions
+from competition.core.rules import file_versions
 from competition.core.rules.sorting import alphabetical
 from competition.errors import NotFound
 from competition.hand_ins import rules
@@ -74,7 +74,7 @@ def _receipts(competition: Competition, rows: QuerySet[HandIn]) -> dict[int, lis
 
 def _due(competition: Competition, team: Team, sent: Sequence[Receipt], *, now: datetime) -> Due:
     asked = {fields.folded_file_name(name): name for name in rules.asked(competition)}
-    latest = versions.latest_by_name(sent)
+    latest = file_versions.latest_by_name(sent)
     return Due(
         team_id=team.pk,
         team=team.name,

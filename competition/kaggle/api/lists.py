@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from competition import access
 from competition.access import Seat
-from competition.core.reads import history, progress
+from competition.core.reads import submission_history, team_status
 from competition.core.reads.boards import Board, Part, Row, deciding_part
 from competition.core.rules import attempts, downloads, finals
 from competition.infra import sheets
@@ -70,7 +70,7 @@ class Files(Rpc):
         return self.paged("files", found, lambda page: list(map(_file, page)))
 
 
-def _submission(entry: history.Entry) -> dict[str, Any]:
+def _submission(entry: submission_history.SubmissionEntry) -> dict[str, Any]:
     return {
         "ref": entry.id,
         "fileName": entry.file_name,
@@ -89,7 +89,7 @@ def _submission(entry: history.Entry) -> dict[str, Any]:
 class Submissions(Rpc):
     def post(self, request: Request) -> Response:
         seat = self.seat()
-        own = history.entries(seat.competition, history.own(seat))
+        own = submission_history.entries(seat.competition, submission_history.of_own_team(seat))
         if self.call["group"] == "SUBMISSION_GROUP_SUCCESSFUL":
             own = [entry for entry in own if entry.status == "scored"]
         elif self.call["group"] == "SUBMISSION_GROUP_SELECTED":
@@ -100,14 +100,14 @@ class Submissions(Rpc):
 class Submission(Rpc):
     def post(self, request: Request) -> Response:
         seat, submission = access.submission(self.user, self.call["ref"])
-        return Response(_submission(history.entry(seat.competition, submission)))
+        return Response(_submission(submission_history.entry(seat.competition, submission)))
 
 
 class Limits(Rpc):
     def post(self, request: Request) -> Response:
         seat = self.seat()
         competition = seat.competition
-        found = progress.allowance(seat, now=self.now)
+        found = team_status.allowance(seat, now=self.now)
         limits = {
             "numToday": found.used_today,
             "numTotal": attempts.counted(competition).filter(team=seat.team).count(),

@@ -12,7 +12,7 @@ from competition import access
 from competition.access import CourseSeat
 from competition.accounts.actions import accounts
 from competition.core.actions import audit, locks
-from competition.core.rules import places
+from competition.core.rules import membership
 from competition.courses.actions import courses, enrolment
 from competition.courses.rules import roster_changes
 from competition.errors import Conflict, Forbidden
@@ -101,7 +101,7 @@ def why_no_new_account(launch: Launch) -> str | None:
     except Conflict as doubt:
         return doubt.detail
     if entry and entry.dropped:
-        return places.DROPPED
+        return membership.DROPPED
     return HAS_ACCOUNT if entry and entry.user_id else None
 
 
@@ -213,7 +213,7 @@ def _enrol(link: CourseLink, person: Person, user: User) -> None:
         }
         entry = RosterEntry.objects.create(course=link.course, **{**values, "name": person.name})
     if entry.dropped:
-        raise Forbidden(places.DROPPED)
+        raise Forbidden(membership.DROPPED)
     if entry.user_id is None:
         enrolment.claim(user, entry.token)
     elif entry.user_id != user.pk:

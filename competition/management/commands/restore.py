@@ -26,5 +26,5 @@ class Command(BaseCommand):
                 raise CommandError(error.detail) from error
             except OSError as error:
                 raise CommandError(f"The backup was not restored: {error}") from error
-            sweep.hand_back(now=timezone.now())
+            sweep.requeue_running(now=timezone.now())
         self.stdout.write(f"Restored {source}. Start the server.")

@@ -68,7 +68,7 @@ class Command(BaseCommand):
             workers = [Child(["worker", queue]) for queue in (dispatch.LIVE, dispatch.BULK)]
             children = [*web, *workers, Child(["sweeper"]), _runner()]
             supervisor.supervise(children, until=supervisor.stop_signal())
-            sweep.hand_back(now=timezone.now())
+            sweep.requeue_running(now=timezone.now())
 
     def _announce(self, address: str) -> None:
         self.stdout.write(greeting.text(address))

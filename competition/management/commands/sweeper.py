@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 from django.utils import timezone
 
-from competition.core.jobs import checkpoint, sweep
+from competition.core.jobs import sweep, wal_checkpoint
 from competition.models import Heartbeat
 from competition.operations import heartbeats, supervisor
 
@@ -24,7 +24,7 @@ class Command(BaseCommand):
         while not stopping.is_set():
             try:
                 close_old_connections()
-                checkpoint.checkpoint()
+                wal_checkpoint.checkpoint()
                 if starting:
                     sweep.resend_everything(now=timezone.now())
                     starting = False

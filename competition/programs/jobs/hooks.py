@@ -27,7 +27,7 @@ class ProgramJobs(JobHooks):
 
 
 def _findings_of_copy(competition: Competition) -> Iterator[Finding]:
-    if not competition.takes_programs and vault.holds(competition, vault.UNSEEN):
+    if not competition.takes_programs and vault.has_file(competition, vault.UNSEEN):
         yield Finding(
             "test_released",
             "This copy would release test rows that only programs have seen. Its original and "

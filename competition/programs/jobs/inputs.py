@@ -117,5 +117,5 @@ def switch_to_hidden_rows(revision: Revision, folder: Path) -> None:
         with files.local_path(files.store(), f"{revision.released_folder}/{name}") as stored:
             shutil.copyfile(stored, folder / name)
     for name in HIDDEN if revision.competition.split.plan.get("file_column") else (TEST,):
-        with vault.hidden(revision.released_folder, name) as stored:
+        with vault.opened_in(revision.released_folder, name) as stored:
             shutil.copyfile(stored, folder / name)

@@ -30,7 +30,7 @@ def place_test_table(job: Job) -> None:
     if job.subject.takes_programs:
         _hide(job)
         _require_tables(job.subject)
-    elif vault.holds(job.subject, vault.TEST):
+    elif vault.has_file(job.subject, vault.TEST):
         _attach_again(job)
 
 
@@ -46,7 +46,7 @@ def _hide(job: Job) -> None:
 
 def _attach_again(job: Job) -> None:
     competition, path = job.subject, files.new_path(job.subject, "attached")
-    with vault.hidden(competition.folder, vault.TEST) as table:
+    with vault.opened_in(competition.folder, vault.TEST) as table:
         files.put(files.store(), path, table)
         row = {"kind": DataFile.Kind.ATTACHED, "path": path, "size": table.stat().st_size}
     leases.require_held(job)
@@ -56,7 +56,7 @@ def _attach_again(job: Job) -> None:
 
 def _require_tables(competition: Competition) -> None:
     names = list(downloads.attached(competition).values_list("name", flat=True))
-    if downloads.TRAIN not in map(str.lower, names) or not vault.holds(competition, vault.TEST):
+    if downloads.TRAIN not in map(str.lower, names) or not vault.has_file(competition, vault.TEST):
         raise InvalidFile(NEEDS)
     if telling := [
         name for name in names if name.lower().startswith(("test", "sample_submission"))
@@ -85,7 +85,7 @@ def write_tables(competition: Competition, task: Task, out: Path) -> None:
             raise InvalidFile(f"{name} repeats ids. To take programs, it must hold each only once.")
         return cells
 
-    with vault.hidden(competition.folder, vault.TEST) as path:
+    with vault.opened_in(competition.folder, vault.TEST) as path:
         test = read(vault.TEST, path, *task.id_columns)
     test = test.select([name for name in test.column_names if name not in task.hidden_columns])
     own_train = downloads.attached(competition).get(name__iexact=downloads.TRAIN)

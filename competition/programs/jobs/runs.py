@@ -65,7 +65,7 @@ def run(job: Job) -> None:
     # Another worker may have claimed another run of this team at the same moment.
     rivals = unfinished().filter(team=job.team_id, status=Status.RUNNING)
     asked = payloads.Program.model_validate(job.payload)
-    if asked.again and vault.is_whole(asked.path):  # A backup has restored the predictions.
+    if asked.again and vault.is_intact(asked.path):  # A backup has restored the predictions.
         _score_restored_predictions(job)
     elif rivals.exclude(pk=job.pk) or (not is_proven and probe_sandbox()):
         leases.requeue(job)
@@ -129,7 +129,7 @@ def _remake_predictions(job: Job, asked: payloads.Program, program: Path) -> Non
 @transaction.atomic
 def _score_restored_predictions(job: Job) -> None:
     assert job.submission_id
-    recovery.score_anew(locks.everything(job.subject.pk), job.submission_id)
+    recovery.score_anew(locks.competition_and_teams(job.subject.pk), job.submission_id)
     leases.finish(job, problems=[])
 
 
@@ -156,7 +156,7 @@ def padded_seconds(spent: float, *, limit: int) -> float:
 
 def _execute(competition: Competition, program: Path) -> sandbox.Outcome:
     folder, result = program.with_name("input"), program.with_name(sandbox.RESULT)
-    with leases.our_own_files():
+    with leases.reading_server_files():
         checker = load_checker(folder / downloads.SAMPLE, schedule.revision(competition).task)
     limits = sandbox.Limits(
         seconds=competition.run_seconds,

@@ -10,7 +10,7 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
-from competition.core.actions import deletion, drafts, repairs, running, submissions
+from competition.core.actions import deletion, drafts, lifecycle, repairs, submissions
 from competition.core.rules import findings
 from competition.errors import Conflict, Forbidden
 from competition.kaggle import actions as staging
@@ -82,7 +82,7 @@ def test_train_stays_train_and_corrections_last_through_splits_and_copies():
     work()
     assert hidden(contest) == labels
 
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     flip(contest, 1)
     work()
     contest.reveal()
@@ -95,7 +95,7 @@ def test_a_ready_split_keeps_its_parts_and_its_corrections():
     contest, now = Contest(launch=False), timezone.now()
     rows = table().rename(columns={"row": "id"})
     solution = ready(contest, "ready", rows, upload(rows[["id", "x"]], "test.csv"))
-    running.launch(contest.staff, now=now)
+    lifecycle.launch(contest.staff, now=now)
     flip(contest, 0)
     work()
     contest.reveal()
@@ -113,7 +113,7 @@ def test_a_copy_is_held_and_public_if_the_original_was(chosen):
     contest.close()
     with later(hours=1):
         if chosen:
-            running.release_reveal(contest.staff, now=timezone.now())
+            lifecycle.release_reveal(contest.staff, now=timezone.now())
         work()
         copy(contest, "next")
 
@@ -138,7 +138,7 @@ def revealed(**options):
 
 def run_through(contest, slug):
     contest.slug = slug
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     contest.reveal()
 
 
@@ -230,7 +230,7 @@ def test_a_former_feature_is_held_as_a_target_also_after_the_original_is_deleted
 
     assert change(contest, targets=("x",), metric="rmse") == ["target_released"]
     with pytest.raises(Conflict, match="earlier class could download “x”"):
-        running.launch(contest.staff, now=timezone.now())
+        lifecycle.launch(contest.staff, now=timezone.now())
     told = api(person("organizer")).get("/api/v1/competitions/next/split/").json()
     assert "target_released" in [found["kind"] for found in told["report"]["findings"]]
     assert change(contest, targets=("amount",), drop=()) == []
@@ -242,7 +242,7 @@ def test_a_sibling_holds_the_launch_while_it_runs_and_for_what_it_has_released()
     contest.slug = "contest"
     copy(contest, "other")
     change(contest, targets=("amount",), metric="rmse", drop=())  # It releases the labels.
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     contest.slug = "waiting"
 
     assert held(contest) == ["target_released", "test_in_use"]
@@ -294,7 +294,7 @@ def test_one_click_removes_the_tags_of_a_ready_split_unless_a_class_has_had_them
     assert held(contest) == ["tag_leak"]
     assert 'name="strip_tags"' in organizer.get("/c/ready/manage/").text
     if launched:
-        running.launch(contest.staff, now=now, accept=["tag_leak"])
+        lifecycle.launch(contest.staff, now=now, accept=["tag_leak"])
         contest.reveal()
         copy(contest, "next")
 
@@ -339,6 +339,6 @@ def test_a_solution_file_that_is_launched_again_counts_as_a_copy():
     assert practise(contest, "first") == "scored"
 
     contest.slug = "again"
-    running.launch(contest.staff, now=now)
+    lifecycle.launch(contest.staff, now=now)
 
     assert CLOSED in practise(contest, "first")

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competition.core.actions import attachments, drafts, running
+from competition.core.actions import attachments, drafts, lifecycle
 from competition.core.reads import boards
 from competition.errors import Conflict, Forbidden, NotFound, Refused
 from competition.infra import files
@@ -67,7 +67,7 @@ def test_a_split_without_a_defined_metric_is_refused_with_the_reason_and_can_be_
     assert contest.competition.phase == "invalid"
     assert "only one class" in " ".join(contest.competition.problems)
     with pytest.raises(Conflict):
-        running.launch(contest.staff, now=timezone.now())
+        lifecycle.launch(contest.staff, now=timezone.now())
 
     drafts.split_again(contest.staff, replace(plan_of(contest), metric="accuracy"))
     work()
@@ -84,7 +84,7 @@ def test_a_new_split_replaces_the_old_one_until_the_launch():
 
     assert list(contest.released("test.csv")) == ["id", "row", "x"]
     assert list(files.walk(files.store(), old)) == []
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     with pytest.raises(Conflict):
         drafts.split_again(contest.staff, plan_of(contest))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from competition import access
-from competition.core.actions import joining, running
+from competition.core.actions import joining, lifecycle
 from competition.courses.actions import enrolment, roster
 from competition.errors import Forbidden, NotFound, OverLimit
 from tests.world import Contest, later, person, upload
@@ -38,7 +38,7 @@ def test_a_public_competition_needs_no_code_and_a_draft_takes_nobody():
 
 def test_a_replaced_code_stops_working(contest):
     old = contest.competition.join_code
-    running.renew_join_code(contest.staff)
+    lifecycle.renew_join_code(contest.staff)
 
     with pytest.raises(Forbidden):
         joining.join(person("student"), contest.slug, code=old)

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 from django.utils.html import strip_tags
 
-from competition.core.actions import repairs, running
+from competition.core.actions import lifecycle, repairs
 from competition.errors import Conflict
 from tests.tabs import Tab
 from tests.world import Contest, api, browser, person, table, work
@@ -62,11 +62,11 @@ def test_a_reveal_stays_held_while_an_extension_runs():
     contest.close()
 
     with pytest.raises(Conflict, match="an extended deadline, which ends on 29 Mar 2031"):
-        running.release_reveal(contest.staff, now=timezone.now())
+        lifecycle.release_reveal(contest.staff, now=timezone.now())
     assert contest.competition.hold_reveal
 
     team.competition.teams.filter(pk=team.pk).update(disqualified=True)
-    running.release_reveal(contest.staff, now=timezone.now())
+    lifecycle.release_reveal(contest.staff, now=timezone.now())
     assert not contest.competition.hold_reveal
 
 

@@ -1,4 +1,4 @@
-"""Only the ledger writes moves and decisions, and only `deriving` the columns that follow."""
+"""Only the ledger writes moves and decisions, and the columns that are derived from them."""
 
 import ast
 from pathlib import Path
@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import competition
-from competition.core.actions.deriving import OF_TEAM
+from competition.core.actions.derived_columns import TEAM_COLUMNS
 
 SOURCE = Path(competition.__file__).parent
-DERIVED = {*OF_TEAM, "retired", "team", "team_id", "active", "late", "in_late_window"}
+DERIVED = {*TEAM_COLUMNS, "retired", "team", "team_id", "active", "late", "in_late_window"}
 WRITING = {"create", "get_or_create", "update_or_create", "bulk_create", "bulk_update"}
 WRITING |= {"update", "delete"}
 OF_FACTS = {"Move", "Decision", "moves", "decisions"}
@@ -49,13 +49,13 @@ def in_source(find):
     return {path: names for path, names in found.items() if names}
 
 
-def test_only_deriving_and_an_upload_set_a_derived_column():
+def test_only_the_ledger_and_an_upload_set_a_derived_column():
     found = in_source(changed_columns)
-    del found["core/actions/deriving.py"]
+    del found["core/actions/derived_columns.py"]
     assert found == {
         "core/actions/submissions.py": {"late", "in_late_window"},
         "hand_ins/actions/hand_ins.py": {"team"},
-        # This is the field of a `Lot`.
+        # This is the field of a `Bundle`.
         "core/rules/placement.py": {"team"},
     }
 

@@ -4,7 +4,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from competition.core.actions import repairs, running, submissions
+from competition.core.actions import lifecycle, repairs, submissions
 from competition.core.rules import attempts
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit, Refused, TooLarge
 from competition.infra import files
@@ -206,7 +206,7 @@ def test_a_team_can_unselect_after_the_number_of_finals_was_lowered():
     seat = contest.join("student")
     sent = [contest.submit("student", public_wrong=wrong) for wrong in (1, 2, 3)]
     submissions.select_finals(seat, [entry.id for entry in sent], now=timezone.now())
-    running.edit(contest.staff, max_finals=1, now=timezone.now())
+    lifecycle.edit(contest.staff, max_finals=1, now=timezone.now())
 
     submissions.select_finals(seat, [entry.id for entry in sent[1:]], now=timezone.now())
 

@@ -15,7 +15,7 @@ from competition.errors import Conflict, Forbidden, Refused
 from competition.models import Competition, DataFile
 from scoring.metrics import Params
 from scoring.splitting import Plan
-from tests.core.jobs.test_gate import (
+from tests.core.jobs.test_attachment_check import (
     API,
     EVERY_WAY,
     HIDDEN,

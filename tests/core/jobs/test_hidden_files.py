@@ -5,7 +5,7 @@ from django.core.files.storage import storages
 
 from competition.core.actions import recovery
 from competition.core.jobs import vault
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from tests.world import Contest, work
 
 
@@ -25,7 +25,7 @@ def test_nothing_is_scored_against_a_changed_solution(db, stored_without_hash):
     work()
 
     assert contest.entry(sent).status == "failed"
-    (loss,) = losses.still_wanted(contest.staff)
+    (loss,) = lost_files.still_needed(contest.staff)
     assert (loss.state, Path(loss.location).name) == ("damaged", "solution.csv")
     path.write_bytes(original)
     recovery.look_again(contest.staff)

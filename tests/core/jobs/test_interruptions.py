@@ -7,7 +7,7 @@ from django.core.files.storage import storages
 from django.utils import timezone
 
 from competition.core.actions import deletion, drafts, repairs
-from competition.core.jobs import archive, handlers, leases, predictions, private, score
+from competition.core.jobs import data_zip, handlers, leases, predictions, private_scores, score
 from competition.core.jobs.reveal import Publication
 from competition.core.rules import attempts
 from competition.debrief.jobs import debrief
@@ -38,7 +38,7 @@ def rescore(contest):
 
 def test_a_split_that_does_not_fit_ends_with_a_message_and_gives_the_room_back(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(archive, "build", full_disk)
+        patch.setattr(data_zip, "build", full_disk)
         contest = Contest(launch=False)
 
     draft = contest.competition
@@ -82,8 +82,8 @@ def test_the_solution_reaches_the_webs_storage_only_after_its_board(contest, mon
 
 
 def test_a_copy_of_the_solution_that_was_interrupted_is_made_by_the_next_job(contest, monkeypatch):
-    release, steps = private.release_solution, [full_disk]
-    monkeypatch.setattr(private, "release_solution", lambda r: (steps or [release]).pop()(r))
+    release, steps = private_scores.release_solution, [full_disk]
+    monkeypatch.setattr(private_scores, "release_solution", lambda r: (steps or [release]).pop()(r))
 
     contest.reveal()
 
@@ -92,7 +92,7 @@ def test_a_copy_of_the_solution_that_was_interrupted_is_made_by_the_next_job(con
 
 @pytest.mark.parametrize(
     ("kind", "module", "step"),
-    [(Job.Kind.DEBRIEF, debrief, "_commit"), (Job.Kind.PACK, archive, "build")],
+    [(Job.Kind.DEBRIEF, debrief, "_commit"), (Job.Kind.PACK, data_zip, "build")],
 )
 def test_a_competition_deleted_under_a_job_leaves_no_files(
     contest, monkeypatch, kind, module, step

@@ -10,7 +10,7 @@ from django.utils import timezone
 from competition.accounts.reads import export
 from competition.core.actions import recovery, repairs
 from competition.core.jobs import predictions, vault
-from competition.core.reads import archives, attention, losses
+from competition.core.reads import attention, lost_files, submission_archive
 from competition.core.rules import attempts
 from competition.errors import Forbidden, Refused
 from competition.grading.actions import grading
@@ -74,7 +74,7 @@ def test_the_reveal_goes_on_without_a_final_and_the_same_file_mends_it(played, h
     assert played.board("private") == [(1, "bob", 0.9), (2, "cy", 0.8)]
     assert points(played) == {"ann": HELD, "bob": 10, "cy": 10}
     assert gradebook.read(played.staff).provisional is None
-    assert "lost_files" in [m.route for m in attention.matters(played.staff, now=timezone.now())]
+    assert "lost_files" in [m.route for m in attention.items(played.staff, now=timezone.now())]
     caller, address = api(person("organizer")), "/api/v1/competitions/contest/"
     (told,) = caller.get(f"{address}lost-files/").json()["results"]
     assert (told["state"], told["submission"]["team"]) == (how, "ann")
@@ -82,13 +82,13 @@ def test_the_reveal_goes_on_without_a_final_and_the_same_file_mends_it(played, h
 
     put_back = f"{address}submissions/{played.ann.id}/put-back/"
     better = caller.post(put_back, {"file": upload(played.predictions())})
-    assert (better.status_code, len(losses.still_wanted(played.staff))) == (400, 1)
+    assert (better.status_code, len(lost_files.still_needed(played.staff))) == (400, 1)
     for _ in range(2):
         assert caller.post(put_back, {"file": upload(content)}).status_code == 204
     work()
 
     assert played.board("private") == WHOLE
-    assert (points(played)["ann"], losses.still_wanted(played.staff)) == (10, [])
+    assert (points(played)["ann"], lost_files.still_needed(played.staff)) == (10, [])
     assert played.competition.events.exclude(correction="").count() == 1
 
 
@@ -120,7 +120,7 @@ def test_a_file_that_is_gone_for_good_is_withdrawn_and_the_next_best_counts(play
     work()
 
     assert (played.board("private")[0], points(played)["ann"]) == ((1, "ann", 1), 10)
-    assert losses.still_wanted(played.staff) == []
+    assert lost_files.still_needed(played.staff) == []
 
 
 def test_the_debrief_goes_on_and_claims_no_rank_that_a_lost_file_could_take(played):
@@ -200,14 +200,14 @@ def test_archives_are_whole_and_say_what_they_lack(played, how):
     lose(on_disk(played.ann), how)
 
     for archive, count in (
-        (archives.of_competition(played.staff), 5),
+        (submission_archive.build(played.staff), 5),
         (export.account_archive(person("ann")), 2),
     ):
         with zipfile.ZipFile(io.BytesIO(b"".join(archive.chunks(files.record_loss)))) as packed:
             assert (packed.testzip(), len(packed.namelist())) == (None, count)
             lacking = packed.read("MISSING.txt").decode()
             assert f"/{played.ann.id}-file.csv: the server's copy is {how}" in lacking
-    (loss,) = losses.still_wanted(played.staff)
+    (loss,) = lost_files.still_needed(played.staff)
     assert "one of the team's finals" in loss.effect
 
 
@@ -226,7 +226,7 @@ def test_a_download_of_a_lost_file_says_so_and_tells_the_staff(played):
         answer = caller.get(f"/api/v1/{address}", follow=True)
         assert (answer.status_code, "staff have been told" in answer.text) == (409, True)
 
-    assert [loss.name for loss in losses.still_wanted(played.staff)] == [
+    assert [loss.name for loss in lost_files.still_needed(played.staff)] == [
         "file.csv",
         "train.csv",
         "data.zip",
@@ -241,7 +241,10 @@ def test_a_lost_zip_is_packed_again(played):
     recovery.look_again(played.staff)
     work()
 
-    assert (caller.get(address, follow=True).status_code, losses.still_wanted(played.staff)) == (
+    assert (
+        caller.get(address, follow=True).status_code,
+        lost_files.still_needed(played.staff),
+    ) == (
         200,
         [],
     )
@@ -262,7 +265,7 @@ def test_without_a_file_that_all_scoring_needs_nothing_is_published_or_lost(play
     played.reveal()
 
     assert (played.competition.revealed_at, played.entry(sent).status) == (None, "failed")
-    (loss,) = losses.still_wanted(played.staff)
+    (loss,) = lost_files.still_needed(played.staff)
     assert loss.location.endswith(f"/{name}.csv")
     path.write_bytes(content)
     with later(minutes=2):

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 from sklearn.metrics import accuracy_score, log_loss, mean_absolute_error, roc_auc_score
 
-from competition.core.actions import repairs, running, submissions
+from competition.core.actions import lifecycle, repairs, submissions
 from competition.core.jobs import handlers, sweep, vault
 from competition.core.reads import boards
 from competition.core.rules import downloads, schedule
@@ -113,7 +113,7 @@ def test_a_held_reveal_waits_for_the_button():
     contest.reveal()
     assert schedule.state(contest.competition, now=timezone.now()) == "closed"
 
-    running.release_reveal(contest.staff, now=timezone.now())
+    lifecycle.release_reveal(contest.staff, now=timezone.now())
     with later(seconds=3):
         work()
 
@@ -142,7 +142,7 @@ def test_a_deadline_moved_while_the_reveal_is_queued_stops_it(contest):
     contest.close()
     with later(seconds=3):
         sweep.sweep(now=timezone.now())
-        running.edit(
+        lifecycle.edit(
             contest.staff, closes_at=timezone.now() + timedelta(days=1), now=timezone.now()
         )
         handlers.run(Job.objects.get(kind=Job.Kind.REVEAL).pk)
@@ -157,7 +157,7 @@ def test_a_revealed_competition_never_reopens(contest):
     tomorrow = timezone.now() + timedelta(days=1)
 
     with pytest.raises(Conflict, match="never reopens"):
-        running.edit(contest.staff, closes_at=tomorrow, now=timezone.now())
+        lifecycle.edit(contest.staff, closes_at=tomorrow, now=timezone.now())
     with pytest.raises(Conflict, match="never reopens"):
         repairs.extend_deadline(
             contest.staff, seat.team.pk, until=tomorrow, reason="x", now=timezone.now()

@@ -5,7 +5,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from competition.core.actions import repairs, running
+from competition.core.actions import lifecycle, repairs
 from competition.core.pages import board_table
 from competition.site.tags import padded
 from tests.world import Contest, api, browser, later
@@ -94,7 +94,7 @@ def test_the_wait_for_the_reveal_is_named_and_follows_events(db, noon):
     team, until = contest.join("Owls").team, contest.competition.closes_at + timedelta(days=1)
     repairs.extend_deadline(contest.staff, team.pk, until=until, reason="Ill", now=timezone.now())
     student, staff = browser(contest.join("student").user), browser(contest.staff.user)
-    running.close(contest.staff, now=timezone.now())
+    lifecycle.close(contest.staff, now=timezone.now())
     poll = polled(student, BOARD)
 
     assert "waits for the extension of “Owls”" in staff.get(BOARD).text

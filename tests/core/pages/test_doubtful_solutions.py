@@ -3,7 +3,7 @@
 import numpy as np
 
 from competition.models import Competition
-from tests.core.pages.test_creating import create
+from tests.core.pages.test_new_competition import create
 from tests.world import browser, person, table, upload
 
 DATA = table().assign(Usage=np.random.default_rng(0).permutation(["Public", "Private"] * 100))

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from competition.core.pages.forms.plans import PlanForm
 from competition.models import Competition
 from scoring.splitting import Plan
-from tests.core.pages.test_creating import CHOICES
+from tests.core.pages.test_new_competition import CHOICES
 from tests.world import Contest, api, browser, person, upload, work
 
 pytestmark = pytest.mark.usefixtures("db", "noon")

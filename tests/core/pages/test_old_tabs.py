@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from tests.tabs import Tab
 from tests.world import Contest, browser, person, work
 
@@ -19,7 +19,7 @@ def tab(page=""):
 
 def test_a_new_time_zone_saves_the_times_that_the_form_shows(contest):
     now = timezone.now()
-    running.edit(contest.staff, now=now, late_until=now + timedelta(days=9))
+    lifecycle.edit(contest.staff, now=now, late_until=now + timedelta(days=9))
     before = tab("settings/")
 
     before.send("title", time_zone="Asia/Tokyo")
@@ -49,7 +49,7 @@ def test_an_old_settings_tab_undoes_nothing(contest):
         "overview": "Newer",
         "time_zone": "Asia/Tokyo",
     }
-    running.edit(contest.staff, now=now, **meanwhile)
+    lifecycle.edit(contest.staff, now=now, **meanwhile)
 
     old.send("title", title="Renamed")
 
@@ -60,7 +60,7 @@ def test_an_old_settings_tab_undoes_nothing(contest):
 def test_an_old_tab_says_why_a_setting_is_fixed_by_now():
     contest = Contest(launch=False)
     old = tab("settings/")
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
 
     answer = old.send("title", ladder="on", overview="Typed")
 

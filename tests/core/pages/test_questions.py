@@ -9,7 +9,7 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
-from competition.core.actions import drafts, running
+from competition.core.actions import drafts, lifecycle
 from competition.models import Revision, Split
 from scoring import Params
 from scoring.splitting import Plan
@@ -43,7 +43,7 @@ def answer(shown, label):
 
 
 def launched(contest):
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     contest.join("student")
     return contest
 

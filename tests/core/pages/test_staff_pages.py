@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from competition.core.actions import repairs, running
+from competition.core.actions import lifecycle, repairs
 from competition.core.reads import attention, boards
 from competition.courses.actions import staff
 from competition.models import Job, Role, Status
@@ -66,7 +66,7 @@ def test_a_rescore_is_announced_as_what_it_changed(contest):
 @pytest.mark.parametrize("by_call", [False, True])
 def test_a_refused_rescore_can_be_dismissed(contest, organizer, by_call):
     def matters():
-        return [matter.route for matter in attention.matters(contest.staff, now=timezone.now())]
+        return [matter.route for matter in attention.items(contest.staff, now=timezone.now())]
 
     rescore(contest, "roc_auc")
     assert "rescore" in matters()
@@ -86,7 +86,7 @@ def test_the_close_and_the_wait_name_an_extension_and_follow_it(contest, organiz
     until = now + timedelta(days=8)
     repairs.extend_deadline(contest.staff, team.pk, until=until, reason="Ill", now=now)
     # A later deadline covers the extension, until an early close uncovers it.
-    running.edit(contest.staff, now=now, closes_at=now + timedelta(days=9))
+    lifecycle.edit(contest.staff, now=now, closes_at=now + timedelta(days=9))
 
     page = organizer.get(MANAGE).text
     assert ("within seconds" in page, "the extension of “ann”" in page) == (False, True)
@@ -111,7 +111,7 @@ def test_a_reveal_that_is_asked_for_again_is_logged_once(db):
     contest.close()
 
     for _ in range(4):
-        running.release_reveal(contest.staff, now=timezone.now())
+        lifecycle.release_reveal(contest.staff, now=timezone.now())
 
     assert contest.competition.events.filter(text="Released the reveal.").count() == 1
 

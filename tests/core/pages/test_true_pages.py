@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from competition import access
-from competition.core.actions import repairs, running
+from competition.core.actions import announcing, lifecycle, repairs
 from competition.core.rules.sorting import alphabetical
 from competition.courses.actions import courses
 from competition.debrief.rules import lessons
@@ -53,7 +53,7 @@ def test_tied_winners_are_each_given_their_own_public_rank(public, told):
 
 def test_the_projector_offers_the_reveal_only_once_an_extension_has_ended(contest):
     team, now = contest.join("unwell").team, timezone.now()
-    running.edit(contest.staff, now=now, hold_reveal=True)
+    lifecycle.edit(contest.staff, now=now, hold_reveal=True)
     contest.close()
     old = Tab(browser(person("organizer")), "/c/contest/projector/")
     until = now + timedelta(days=1)
@@ -90,14 +90,14 @@ def test_a_teams_debrief_knows_what_came_after_the_reveal(contest):
 def test_a_copied_course_does_not_promise_a_code_that_it_refuses():
     seat, contest = course_with_a_contest()
     assert "join by the code" in page("/courses/ml/manage/students/").text
-    running.edit(contest.staff, now=timezone.now(), roster_only=True)
+    lifecycle.edit(contest.staff, now=timezone.now(), roster_only=True)
     contest.reveal()
     now = timezone.now()
     courses.copy_for_next_term(
         seat, slug="next", title="ML", first_deadline=date(2032, 3, 1), now=now
     )
     work()
-    running.launch(access.seat(seat.user, "next-contest"), now=now)
+    lifecycle.launch(access.seat(seat.user, "next-contest"), now=now)
 
     for place in ("/courses/next", "/c/next-contest"):
         assert "the join code lets nobody in" in page(f"{place}/manage/students/").text
@@ -134,7 +134,7 @@ def test_repairs_share_one_notice_and_older_announcements_are_folded(contest):
     contest.reveal()
     for number in range(4):
         repairs.set_disqualified(contest.staff, team.pk, disqualified=number % 2 == 0, reason="R")
-        running.announce(contest.staff, f"News {number}")
+        announcing.announce(contest.staff, f"News {number}")
     work()
 
     [notice] = page("/c/contest/leaderboard/").select("#board .notice")
@@ -164,7 +164,7 @@ def test_accents_and_case_do_not_move_a_name_to_the_end():
 
 def test_every_list_of_names_has_the_same_order(contest):
     contest.join(*reversed(NAMES))
-    running.edit(contest.staff, now=timezone.now(), hand_in_files="report.pdf")
+    lifecycle.edit(contest.staff, now=timezone.now(), hand_in_files="report.pdf")
     admin = person("admin")
     admin.is_superuser = True
     admin.save()

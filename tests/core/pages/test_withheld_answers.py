@@ -10,7 +10,7 @@ import pytest
 from django.utils import timezone
 from sklearn.metrics import f1_score
 
-from competition.core.actions import drafts, repairs, running
+from competition.core.actions import drafts, lifecycle, repairs
 from competition.infra import files
 from competition.models import Revision
 from scoring import Params, load_solution
@@ -45,7 +45,7 @@ def quiz(db):
         closes_at=now + timedelta(days=7),
     )
     work()
-    running.launch(contest.staff, now=now)
+    lifecycle.launch(contest.staff, now=now)
     contest.join("ada")
     return contest
 

@@ -14,7 +14,7 @@ from django.core.files.storage import FileSystemStorage, storages
 from django.db import transaction
 from django.utils import timezone
 
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from tests.site.routes.walk import Scene
 from tests.snapshot import forget, restart_ids
 from tests.world import NOON, work
@@ -46,7 +46,7 @@ def live_through(scene, solution, patch, *, walk_revealed):
         with time_machine.travel(timezone.now() + timedelta(minutes=1), tick=False):
             work(skip=())
             closed = scene.walk(["GET"])
-            running.release_reveal(contest.staff, now=timezone.now())
+            lifecycle.release_reveal(contest.staff, now=timezone.now())
             work()
             life = Life(while_open, closed, contest.board("private"))
             if walk_revealed:

@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from competition.accounts.actions import erasure
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from competition.courses.actions import enrolment, roster
 from competition.hand_ins.actions import hand_ins
 from competition.hand_ins.reads.receipts import of_class
@@ -52,7 +52,7 @@ def test_no_answer_fails_or_names_a_deleted_account(db, noon):
     found = list(answers(scene))
     contest.close()
     with later(minutes=1):
-        running.release_reveal(contest.staff, now=timezone.now())
+        lifecycle.release_reveal(contest.staff, now=timezone.now())
         work(skip=())
         found += answers(scene)
 
@@ -64,7 +64,7 @@ def test_no_answer_fails_or_names_a_deleted_account(db, noon):
 
 
 def test_no_hand_in_is_asked_of_a_deleted_account(contest):
-    running.edit(contest.staff, hand_in_files="report.pdf", now=timezone.now())
+    lifecycle.edit(contest.staff, hand_in_files="report.pdf", now=timezone.now())
     contest.join("ann", "bob")
 
     erasure.delete_own_account(person("bob"), confirm="bob")

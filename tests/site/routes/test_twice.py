@@ -10,7 +10,7 @@ from django.urls import resolve
 from django.utils import timezone
 
 from competition.accounts.actions import accounts
-from competition.core.actions import repairs, running
+from competition.core.actions import lifecycle, repairs
 from competition.http import repeated_forms
 from competition.models import Job, SentForm
 from tests.site.routes import table
@@ -116,7 +116,7 @@ def test_a_repeat_that_comes_while_the_first_is_under_way_shares_its_answer(db, 
 def test_a_repeat_does_not_say_that_what_has_changed_since_is_saved(contest):
     tab = Tab(browser(person("organizer")), "/c/contest/manage/settings/")
     assert "Saved." in tab.client.get(tab.send("title", title="First").url).text
-    running.edit(contest.staff, now=timezone.now(), title="Second")
+    lifecycle.edit(contest.staff, now=timezone.now(), title="Second")
 
     again = tab.client.get(tab.send("title", title="First").url)
 

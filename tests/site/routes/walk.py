@@ -16,7 +16,15 @@ from django.urls import URLResolver, get_resolver, resolve, reverse
 from django.utils import timezone
 
 from competition.accounts.actions import accounts, passwords
-from competition.core.actions import attachments, drafts, repairs, running, submissions, teams
+from competition.core.actions import (
+    announcing,
+    attachments,
+    drafts,
+    lifecycle,
+    repairs,
+    submissions,
+    teams,
+)
 from competition.courses.actions import courses, roster, staff
 from competition.grading.actions import grading, waivers
 from competition.grading.rules.schemes import Kind, On, Scheme, SchemePart
@@ -121,7 +129,7 @@ class Scene:
         roster.apply(
             boss, roster.read_class_list(boss, upload("Name,Email\nStudent One,one@example.edu\n"))
         )
-        running.edit(boss, roster_only=False, hand_in_files="file.csv", show_points=True, now=now)
+        lifecycle.edit(boss, roster_only=False, hand_in_files="file.csv", show_points=True, now=now)
         line = SchemePart(Kind.LINEAR, points=5, zero_score=0, full_score=1, board=On.MEAN)
         report = SchemePart(Kind.MARKED, name="Report", points=3)
         grading.save_scheme(boss, Scheme((line, SchemePart(Kind.RANK, points=2), report)))
@@ -144,7 +152,7 @@ class Scene:
             "check_id": submissions.check(own, upload(self.guesses[0]), now=now).pk,
             "token_id": accounts.create_token(own.user, name="Laptop")[0].pk,
             "upload_id": drafts.upload_table(boss.user, upload(table())).pk,
-            "announcement_id": running.announce(boss, "Hello").pk,
+            "announcement_id": announcing.announce(boss, "Hello").pk,
             "invitation_id": teams.invite(contest.seat(who.RIVAL), own.team.name, now=now).pk,
             **dict.fromkeys(["key", "uidb36", "provider_id", "method"], "x"),
         }

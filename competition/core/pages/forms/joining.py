@@ -16,7 +16,7 @@ class CodeForm(forms.Form):
 
 class JoinForm(forms.Form):
     team_name = forms.CharField(
-        max_length=team_names.LENGTH,
+        max_length=team_names.MAX_LENGTH,
         required=False,
         help_text="Your name on the boards. Only staff see who is behind it. You can change it.",
     )
@@ -29,8 +29,8 @@ class JoinForm(forms.Form):
 
 
 class TeamNameForm(forms.Form):
-    team_name = forms.CharField(label="Your team's name", max_length=team_names.LENGTH)
+    team_name = forms.CharField(label="Your team's name", max_length=team_names.MAX_LENGTH)
 
 
 class TeamInvitationForm(forms.Form):
-    team_name = forms.CharField(label="The other team's name", max_length=team_names.LENGTH)
+    team_name = forms.CharField(label="The other team's name", max_length=team_names.MAX_LENGTH)

@@ -79,7 +79,7 @@ class Encoding(forms.CharField):
             raise forms.ValidationError(error.problems) from None
 
 
-def _spellings(typed: str) -> tuple[str, ...] | None:
+def _parse_spellings(typed: str) -> tuple[str, ...] | None:
     """What was typed between commas. Nothing at all means the usual spellings."""
     if not typed:
         return None
@@ -87,7 +87,7 @@ def _spellings(typed: str) -> tuple[str, ...] | None:
     return tuple(filter(None, map(str.strip, cells)))
 
 
-def _typed(spellings: Sequence[str] | None) -> str:
+def _format_spellings(spellings: Sequence[str] | None) -> str:
     if spellings is None:
         return ""
     quoted = (
@@ -237,7 +237,7 @@ class PlanForm(MetricForm):
             **TermFields.initial_for(plan.terms),
             "shares": shares if shares in PRESETS else "own",
             "own_shares": shares,
-            "missing": _typed(plan.missing),
+            "missing": _format_spellings(plan.missing),
         }
 
     def clean(self) -> None:
@@ -253,11 +253,11 @@ class PlanForm(MetricForm):
         options: dict[str, Any] = self._filled(OPTIONS) | {
             "by": chosen["by"] if chosen["method"] in ("group", "time") else None,
             "encoding": self.initial.get("encoding"),  # The one in which the columns were offered.
-            "missing": _spellings(chosen["missing"]),
+            "missing": _parse_spellings(chosen["missing"]),
             "id_column": [*dict.fromkeys(filter(None, [chosen["id_column"], *chosen["more_ids"]]))],
             "terms": self.terms.chosen(),
         }
-        with inputs.refusing():
+        with inputs.as_refusal():
             options |= Plan.unused_by(chosen["metric"])
             targets = [] if options["terms"] else [chosen["target"], *chosen["more_targets"]]
             shown = Plan(

@@ -31,7 +31,7 @@ class ExtensionForm(ReasonForm):
 
 
 class RenameForm(ReasonForm):
-    team_name = forms.CharField(max_length=team_names.LENGTH)
+    team_name = forms.CharField(max_length=team_names.MAX_LENGTH)
     field_order = ["team_name"]
 
 

@@ -44,7 +44,7 @@ class _Settings(forms.Form):
         self, competition: Competition, *, only: Collection[str] | None = None, **options: Any
     ) -> None:
         super().__init__(**options)
-        fixed = settings.fixed(competition, now=timezone.now())
+        fixed = settings.fixed_settings(competition, now=timezone.now())
         for setting in SETTINGS:
             name = setting.name
             # An old tab may still offer what is fixed by now. Its user is told why it stays.

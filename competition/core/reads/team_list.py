@@ -10,7 +10,7 @@ from competition import access, models
 from competition.access import Seat
 from competition.core.reads.listing import Listing
 from competition.core.rules.sorting import alphabetical
-from competition.models import AuditEvent, Participant, Role
+from competition.models import Participant, Role
 
 DELETED = "a deleted account"
 
@@ -27,7 +27,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Team:
+class TeamSummary:
     id: int
     name: str
     members: list[Member]
@@ -38,17 +38,7 @@ class Team:
     is_staff: bool
 
 
-@dataclass(frozen=True)
-class Event:
-    id: int
-    created_at: datetime
-    actor: str | None
-    text: str
-    reason: str
-    is_correction: bool
-
-
-def _places(seat: Seat) -> QuerySet[Participant]:
+def _participants(seat: Seat) -> QuerySet[Participant]:
     entry = seat.competition.course.roster.filter(user=OuterRef("user"))
     places = seat.competition.participants.select_related("user").order_by("pk")
     return places.annotate(roster_name=Coalesce(entry.values("name"), "entry__name"))
@@ -60,14 +50,14 @@ def _member(place: Participant) -> Member:
     return Member(place.user_id, username, name, Role(place.role), place.active)
 
 
-def _described(
+def _listing(
     seat: Seat, found: QuerySet[models.Team], order: list[int] | None = None
-) -> Listing[Team]:
+) -> Listing[TeamSummary]:
     seat.require(Role.ASSISTANT)
-    members = Prefetch("participants", _places(seat))
+    members = Prefetch("participants", _participants(seat))
     return Listing(
         found.annotate(submitted=Count("submissions")).prefetch_related(members),
-        lambda row: Team(
+        lambda row: TeamSummary(
             id=row.pk,
             name=row.name,
             members=[_member(place) for place in row.participants.all()],
@@ -81,30 +71,19 @@ def _described(
     )
 
 
-def teams(seat: Seat, *, search: str = "", by_name: bool = False) -> Listing[Team]:
+def teams(seat: Seat, *, search: str = "", by_name: bool = False) -> Listing[TeamSummary]:
     """Those that compete, oldest first. `search` is part of a team's or a member's name."""
     found = seat.competition.teams.filter(is_staff=False)
     if search:
         named = Q(user__username__icontains=search) | Q(roster_name__icontains=search)
-        theirs = _places(seat).filter(named).values("team")
+        theirs = _participants(seat).filter(named).values("team")
         found = found.filter(Q(name__icontains=search) | Q(pk__in=theirs))
     if not by_name:
-        return _described(seat, found.order_by("pk"))
+        return _listing(seat, found.order_by("pk"))
     names = dict(found.values_list("pk", "name"))
-    return _described(seat, found, sorted(names, key=lambda pk: alphabetical(names[pk])))
+    return _listing(seat, found, sorted(names, key=lambda pk: alphabetical(names[pk])))
 
 
-def team(seat: Seat, team_id: int) -> Team:
-    (found,) = _described(seat, seat.competition.teams.filter(pk=access.team(seat, team_id).pk))
+def team(seat: Seat, team_id: int) -> TeamSummary:
+    (found,) = _listing(seat, seat.competition.teams.filter(pk=access.team(seat, team_id).pk))
     return found
-
-
-def _event(row: AuditEvent) -> Event:
-    actor = row.actor.username if row.actor else None
-    return Event(row.pk, row.created_at, actor, row.text, row.reason, bool(row.correction))
-
-
-def audit_log(seat: Seat) -> Listing[Event]:
-    """Newest first."""
-    seat.require(Role.ASSISTANT)
-    return Listing(seat.competition.events.select_related("actor").order_by("-pk"), _event)

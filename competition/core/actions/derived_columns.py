@@ -10,7 +10,7 @@ from django.db.models import Model, OuterRef, Q, QuerySet
 from competition.core import hooks
 from competition.core.actions import standings
 from competition.core.rules import facts, finals, team_names
-from competition.core.rules.placement import Lot, Placement
+from competition.core.rules.placement import Bundle, Placement
 from competition.infra import bulk
 from competition.models import (
     RUN_JOBS,
@@ -26,10 +26,17 @@ from competition.models import (
     Timing,
 )
 
-SPARE = "Dropped students"
-OF_TEAM = ("disqualified", "extended_until", "granted", "merged_at", "seen_elsewhere", "changed_in")
+SPARE_TEAM_NAME = "Dropped students"
+TEAM_COLUMNS = (
+    "disqualified",
+    "extended_until",
+    "granted",
+    "merged_at",
+    "seen_elsewhere",
+    "changed_in",
+)
 Row = tuple[Any, ...]
-LotsByTeam = Mapping[int, Sequence[Lot]]
+BundlesByTeam = Mapping[int, Sequence[Bundle]]
 
 
 def rebuild(competition: Competition, teams: Collection[int] | None) -> bool:
@@ -38,14 +45,14 @@ def rebuild(competition: Competition, teams: Collection[int] | None) -> bool:
     scope = Q(competition=competition) if teams is None else Q(pk__in=teams)
     ranked = finals.ranked_teams(competition.pk).filter(scope).values_list("pk", flat=True)
     were_ranked = set(ranked.all())
-    lots = _lots_by_team(competition, placed)
+    bundles = _bundles_by_team(competition, placed)
     _store_students(competition, placed)
-    touched = _store_files(competition, placed, lots, teams)
-    _store_teams(competition, placed, lots, Team.every.filter(scope, is_staff=False))
+    touched = _store_files(competition, placed, bundles, teams)
+    _store_teams(competition, placed, bundles, Team.every.filter(scope, is_staff=False))
     if hooks.kind_of(competition).has_runs:
         _store_runs(competition)
     for team in were_ranked.symmetric_difference(ranked.all()):
-        sent = (file for lot in lots.get(team, ()) for file in lot.submissions)
+        sent = (file for bundle in bundles.get(team, ()) for file in bundle.submissions)
         if any(placed.timing(file, team) != Timing.PRACTICE for file in sent):
             touched.add(team)
     if touched:
@@ -53,7 +60,7 @@ def rebuild(competition: Competition, teams: Collection[int] | None) -> bool:
     return bool(touched)
 
 
-def _store(
+def _store_changed(
     rows: QuerySet[Model], names: Sequence[str], wanted: Mapping[int, Row]
 ) -> list[tuple[Row, Row]]:
     """Write the rows that differ. Return each as it was and as it is."""
@@ -63,21 +70,21 @@ def _store(
     return [(stored[pk], wanted[pk]) for pk in changed]
 
 
-def _lots_by_team(competition: Competition, placed: Placement) -> LotsByTeam:
+def _bundles_by_team(competition: Competition, placed: Placement) -> BundlesByTeam:
     """What counts for nobody is kept in a team without students, so that nobody sees it."""
     found, spare = defaultdict(list), None
-    for lot in placed.lots:
-        theirs = (*(placed.team_of[owner] for owner in sorted(lot.owners)), lot.sent_in)
-        team = lot.team or next((one for one in theirs if not placed.students(one)), None)
-        if team is None and (lot.submissions or lot.team_files):
-            team = spare = spare or _spare(competition)
+    for bundle in placed.bundles:
+        theirs = (*(placed.team_of[owner] for owner in sorted(bundle.owners)), bundle.sent_in)
+        team = bundle.team or next((one for one in theirs if not placed.students(one)), None)
+        if team is None and (bundle.submissions or bundle.team_files):
+            team = spare = spare or _spare_team(competition)
         if team:
-            found[team].append(lot)
+            found[team].append(bundle)
     return found
 
 
-def _spare(competition: Competition) -> int:
-    new = {"name": SPARE, "retired": True}
+def _spare_team(competition: Competition) -> int:
+    new = {"name": SPARE_TEAM_NAME, "retired": True}
     return Team.every.get_or_create(competition=competition, is_spare=True, defaults=new)[0].pk
 
 
@@ -86,27 +93,32 @@ def _store_students(competition: Competition, placed: Placement) -> None:
     if placed.on_staff:
         staff = competition.teams.get(is_staff=True)
         wanted |= dict.fromkeys(placed.on_staff, (staff.pk, True))
-    _store(Participant.objects.filter(pk__in=wanted), ["team", "active"], wanted)
+    _store_changed(Participant.objects.filter(pk__in=wanted), ["team", "active"], wanted)
 
 
 def _store_files(
-    competition: Competition, placed: Placement, lots: LotsByTeam, teams: Collection[int] | None
+    competition: Competition,
+    placed: Placement,
+    bundles: BundlesByTeam,
+    teams: Collection[int] | None,
 ) -> set[int]:
     """Return the teams that have gained or lost a submission that can count."""
     scope = Q(competition=competition) if teams is None else Q(sent_in__in=teams)
     sent: dict[int, Row] = {}
     others: dict[type[Model], dict[int, Row]] = defaultdict(dict)
-    for team, own in lots.items():
-        for file in chain.from_iterable(lot.submissions for lot in own):
+    for team, own in bundles.items():
+        for file in chain.from_iterable(bundle.submissions for bundle in own):
             timing = placed.timing(file, team)
             sent[file.id] = team, timing != Timing.ON_TIME, timing == Timing.LATE
-        for other in chain.from_iterable(lot.team_files for lot in own):
+        for other in chain.from_iterable(bundle.team_files for bundle in own):
             others[other.model][other.id] = (team,)
     for model, wanted in others.items():
-        _store(model._default_manager.filter(scope), ["team"], wanted)
+        _store_changed(model._default_manager.filter(scope), ["team"], wanted)
     if not sent:
         return set()
-    changed = _store(Submission.objects.filter(scope), ["team", "late", "in_late_window"], sent)
+    changed = _store_changed(
+        Submission.objects.filter(scope), ["team", "late", "in_late_window"], sent
+    )
     return {team for both in changed for team, late, in_window in both if in_window or not late}
 
 
@@ -121,13 +133,17 @@ def _store_runs(competition: Competition) -> None:
 
 
 def _store_teams(
-    competition: Competition, placed: Placement, lots: LotsByTeam, teams: QuerySet[Team]
+    competition: Competition, placed: Placement, bundles: BundlesByTeam, teams: QuerySet[Team]
 ) -> None:
     retired = dict(teams.filter(is_spare=False).values_list("pk", "retired"))
     openings = Opening.objects.filter(participant__in=placed.team_of)
     seen = dict(openings.values_list("participant", "seen"))
-    _store(teams, OF_TEAM, {pk: _row(placed, pk, lots.get(pk, ()), seen) for pk in retired})
-    present = {pk for pk, own in lots.items() if any(o.submissions or o.team_files for o in own)}
+    _store_changed(
+        teams,
+        TEAM_COLUMNS,
+        {pk: _team_values(placed, pk, bundles.get(pk, ()), seen) for pk in retired},
+    )
+    present = {pk for pk, own in bundles.items() if any(o.submissions or o.team_files for o in own)}
     present.update(placed.team_of.values())
     for spare in Team.every.filter(competition=competition, is_spare=True):
         retired[spare.pk] = spare.retired
@@ -137,29 +153,33 @@ def _store_teams(
         Team, ["retired"], [(True, pk) for pk in retired.keys() - present if not retired[pk]]
     )
     if returning := [pk for pk in present if retired[pk]]:
-        _bring_back(competition, returning)
+        _reactivate_teams(competition, returning)
     if deserted := [pk for pk in retired if not placed.students(pk)]:
         TeamInvitation.objects.filter(Q(host__in=deserted) | Q(guest__in=deserted)).delete()
 
 
-def _row(placed: Placement, team: int, lots: Sequence[Lot], seen: Mapping[int, list[int]]) -> Row:
-    """The values of `OF_TEAM`."""
+def _team_values(
+    placed: Placement, team: int, bundles: Sequence[Bundle], seen: Mapping[int, list[int]]
+) -> Row:
+    """The values of `TEAM_COLUMNS`."""
     students, terms = placed.students_or_dropped(team), placed.terms(team)
     merges = filter(None, map(placed.merged_at.get, students))
-    ever = {file.id for one in students for lot in placed.seen[one] for file in lot.submissions}
+    ever = {
+        file.id for one in students for bundle in placed.seen[one] for file in bundle.submissions
+    }
     ever.update(*(seen.get(one, ()) for one in students))
-    elsewhere = ever - {file.id for lot in lots for file in lot.submissions}
+    elsewhere = ever - {file.id for bundle in bundles for file in bundle.submissions}
     return (
         terms.disqualified,
         terms.extended_until,
-        sum(lot.unused + lot.used for lot in lots),
+        sum(bundle.unused + bundle.used for bundle in bundles),
         max(merges, default=None),
         sorted(elsewhere),
         placed.changed_in.get(team, 0),
     )
 
 
-def respell(competition: Competition, roster_names: Mapping[int, str]) -> bool:
+def retire_respelled_teams(competition: Competition, roster_names: Mapping[int, str]) -> bool:
     """Retire those that the roster spells otherwise, to come back so. Return if there are any."""
     stored = Team.every.filter(competition=competition).values_list("pk", "name", "roster_name")
     rows = [
@@ -171,7 +191,7 @@ def respell(competition: Competition, roster_names: Mapping[int, str]) -> bool:
     return bool(rows)
 
 
-def _bring_back(competition: Competition, returning: Sequence[int]) -> None:
+def _reactivate_teams(competition: Competition, returning: Sequence[int]) -> None:
     """The roster's names go first. Another team keeps its own, unless that is taken."""
     columns = ("pk", "name", "roster_name", "is_staff")
     present = list(competition.teams.values_list(*columns))
@@ -181,7 +201,7 @@ def _bring_back(competition: Competition, returning: Sequence[int]) -> None:
     names = {}
     for pk, name, listed, _ in back:
         if listed and (by_roster or not name):
-            names[pk] = team_names.after_roster(listed, taken)
+            names[pk] = team_names.from_roster_name(listed, taken)
             taken.add(team_names.folded(names[pk]))
     claimed = set(map(team_names.folded, names.values()))
     unnamed = [pk for pk, name, _, _ in present if team_names.folded(name) in claimed]
@@ -192,7 +212,7 @@ def _bring_back(competition: Competition, returning: Sequence[int]) -> None:
         elif pk not in names:
             names[pk] = name
             taken.add(team_names.folded(name))
-    defaults = zip(unnamed, team_names.numbered(taken, start=1), strict=False)
+    defaults = zip(unnamed, team_names.default_names(taken, start=1), strict=False)
     rows = [(name, False, pk) for pk, name in (*defaults, *names.items())]
     bulk.update(Team, ["name", "retired"], rows)
     if any(names.get(pk) != name for pk, name, _, _ in back if name) or unnamed:

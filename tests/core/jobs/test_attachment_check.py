@@ -11,8 +11,8 @@ from django.apps import apps
 from django.db import connection
 from django.utils import timezone
 
-from competition.core.actions import attachments, drafts, running
-from competition.core.jobs import gate
+from competition.core.actions import attachments, drafts, lifecycle
+from competition.core.jobs import attachment_check
 from competition.errors import Conflict, TooLarge
 from competition.http import size_limits
 from competition.infra import files
@@ -44,7 +44,7 @@ def ready(*extra):
 
 
 def launch(contest):
-    running.launch(contest.staff, now=timezone.now(), accept=["order_leak", "id_leak"])
+    lifecycle.launch(contest.staff, now=timezone.now(), accept=["order_leak", "id_leak"])
 
 
 def attach(contest, content, name):
@@ -124,7 +124,7 @@ def test_a_new_split_checks_the_files_again():
 
 
 def test_files_that_come_and_go_during_a_split_are_not_missed(monkeypatch):
-    contest, check = Contest(launch=False), gate.check
+    contest, check = Contest(launch=False), attachment_check.check
     attach(contest, "Read me.", "gone.txt")
     drafts.split_again(contest.staff, Plan(("label",), "accuracy"))
 
@@ -135,7 +135,7 @@ def test_files_that_come_and_go_during_a_split_are_not_missed(monkeypatch):
         attach(contest, contest.data[::-1], "late.csv")
         return verdicts
 
-    monkeypatch.setattr(gate, "check", interrupted)
+    monkeypatch.setattr(attachment_check, "check", interrupted)
     work()
     launch(contest)
     contest.join("student")

@@ -20,10 +20,10 @@ def strip_attached(job: Job) -> None:
     competition = job.subject
     if competition.split.plan.get("strip_tags") and not copies.tags_were_shown(competition):
         for file in downloads.attached(competition):
-            _replace(job, file)
+            _replace_with_stripped(job, file)
 
 
-def _replace(job: Job, file: DataFile) -> None:
+def _replace_with_stripped(job: Job, file: DataFile) -> None:
     limit, path = MOST_GROWTH * settings.MAX_TABLE_BYTES, files.new_path(job.subject, "attached")
     with TemporaryDirectory() as scratch, files.local_path(files.store(), file.path) as tagged:
         plain = Path(scratch) / file.name

@@ -12,9 +12,9 @@ from competition.core import hooks
 from competition.core.actions import audit, data_files, inputs, ledger, locks, recovery
 from competition.core.rules import downloads, findings, schedule, settings
 from competition.core.rules.schedule import State
-from competition.errors import Conflict, NotFound, Refused
+from competition.errors import Conflict, Refused
 from competition.infra import dispatch
-from competition.models import Announcement, Competition, Job, Phase, Role, change_causes
+from competition.models import Competition, Job, Phase, Role, change_causes
 from competition.models.fields import new_join_code
 from competition.models.settings import SETTINGS, Setting
 
@@ -42,7 +42,7 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
         for name, new in choices.items()
         if declared[name].field.value_from_object(competition) != new
     }
-    reasons = settings.fixed(competition, now=now)
+    reasons = settings.fixed_settings(competition, now=now)
     for name, value in changed.items():
         if name in reasons:
             raise Conflict(reasons[name], field=name)
@@ -55,7 +55,7 @@ def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
     if "takes" in changed:  # It decides which files are released.
         prepare_again(competition)
     if changed:
-        told = ", ".join(_change(competition, declared[name]) for name in changed)
+        told = ", ".join(_describe_change(competition, declared[name]) for name in changed)
         audit.record(seat, f"Changed {told}.")
 
 
@@ -68,12 +68,12 @@ def _save(seat: Seat, changed: Collection[str]) -> None:
         subject.settings_changed(seat, changed=changed)
 
 
-def _change(competition: Competition, setting: Setting) -> str:
+def _describe_change(competition: Competition, setting: Setting) -> str:
     value = getattr(competition, setting.name)
     if isinstance(setting.field, TextField):
         return f"“{setting.label}”"
     if isinstance(value, datetime):
-        value = schedule.written(competition, value)
+        value = schedule.format_time(competition, value)
     elif isinstance(value, bool):
         value = "on" if value else "off"
     return f"“{setting.label}” to {'nothing' if value is None else value}"
@@ -86,7 +86,7 @@ def prepare_again(competition: Competition, *, same_plan: bool = False) -> None:
     if competition.phase == Phase.PREPARING:
         raise Conflict("The split is still being made. Try again when it is ready.")
     if not same_plan:
-        data_files.forget_vouches(competition)
+        data_files.forget_approvals(competition)
     competition.phase, competition.problems = Phase.PREPARING, []
     competition.save(update_fields=["phase", "problems"])
     dispatch.start(Job.Kind.PREPARE, competition)
@@ -175,22 +175,3 @@ def renew_join_code(seat: Seat) -> None:
     seat.competition.join_code = new_join_code()
     seat.competition.save(update_fields=["join_code"])
     audit.record(seat, "Replaced the join code.")
-
-
-@transaction.atomic
-def announce(seat: Seat, text: str) -> Announcement:
-    seat.require(Role.ASSISTANT)
-    announcement = Announcement(competition=seat.competition, text=text.strip())
-    inputs.validate(announcement)
-    announcement.save()
-    audit.record(seat, "Posted an announcement.")
-    return announcement
-
-
-@transaction.atomic
-def retract(seat: Seat, announcement_id: int) -> None:
-    seat.require(Role.ASSISTANT)
-    deleted, _ = seat.competition.announcements.filter(pk=announcement_id).delete()
-    if not deleted:
-        raise NotFound("There is no such announcement.")
-    audit.record(seat, "Removed an announcement.")

@@ -31,7 +31,7 @@ def is_large(work: Work) -> bool:
     if work.kind in NEVER_WAITS or work.competition is None:
         return False
     if work.kind != Job.Kind.CHECK:
-        return _bytes_at_stake(work.subject) >= LARGE_JOB
+        return _data_size(work.subject) >= LARGE_JOB
     try:
         path = payloads.Check.model_validate(work.payload).path
         return files.store().size(path) >= LARGE_PREDICTIONS
@@ -39,14 +39,14 @@ def is_large(work: Work) -> bool:
         return False
 
 
-def _bytes_at_stake(competition: Competition) -> int:
+def _data_size(competition: Competition) -> int:
     """The size of its table, its attached files and its submissions."""
     rows = (downloads.attached(competition), competition.submissions.all())
     sizes = (stored.aggregate(total=Sum("size"))["total"] or 0 for stored in rows)
     return competition.split.source_bytes + sum(sizes)
 
 
-def _large(queue: str, status: Status) -> list[tuple[int | None, Work]]:
+def _large_work(queue: str, status: Status) -> list[tuple[int | None, Work]]:
     """The queue's large work in that state, oldest first, each with its competition's id."""
     found: list[tuple[int | None, Work]] = []
     if queue == dispatch.LIVE:
@@ -69,14 +69,14 @@ def has_room(work: Work) -> bool:
     queue = dispatch.queue_of(work)
     workers = Heartbeat.objects.alive(now=timezone.now()).filter(role=queue)
     room = max(1, len(workers.select_for_update().order_by("pk")) - 1)
-    return len(_large(queue, Status.RUNNING)) < room
+    return len(_large_work(queue, Status.RUNNING)) < room
 
 
-def pass_on(ended: Work) -> None:
+def start_next(ended: Work) -> None:
     queue = dispatch.queue_of(ended)
-    ahead = Counter(competition for competition, _ in _large(queue, Status.RUNNING))
+    ahead = Counter(competition for competition, _ in _large_work(queue, Status.RUNNING))
     # With room for only one, this is what lets competitions alternate.
     ahead[ended.competition_id if isinstance(ended, Job) else ended.submission.competition_id] += 1
-    waiting = [entry for entry in _large(queue, Status.QUEUED) if entry[1] != ended]
+    waiting = [entry for entry in _large_work(queue, Status.QUEUED) if entry[1] != ended]
     if waiting:
         dispatch.send(min(waiting, key=lambda entry: ahead[entry[0]])[1])

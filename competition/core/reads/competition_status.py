@@ -6,7 +6,7 @@ from datetime import datetime
 
 from competition.access import Seat
 from competition.core import hooks
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from competition.core.rules import schedule
 from competition.core.rules.schedule import State
 from competition.infra import dispatch
@@ -14,7 +14,7 @@ from competition.models import Competition, Job, Role, Status
 
 
 @dataclass(frozen=True)
-class Ending:
+class RevealStatus:
     state: State
     # The extension that would run on after a close at this moment. It names the team.
     extension: str | None
@@ -33,7 +33,7 @@ class Turnout:
     submissions: int
 
 
-def awaited(competition: Competition, *, for_staff: bool, now: datetime) -> str | None:
+def reveal_waits_for(competition: Competition, *, for_staff: bool, now: datetime) -> str | None:
     """Between the close and the reveal. Only staff learn who has an extension."""
     if schedule.state(competition, now=now) != State.CLOSED:
         return None
@@ -41,23 +41,23 @@ def awaited(competition: Competition, *, for_staff: bool, now: datetime) -> str 
     return extension or schedule.reveal_waits_for(competition, now=now) or "its scores"
 
 
-def ending(seat: Seat, *, now: datetime) -> Ending:
+def reveal_status(seat: Seat, *, now: datetime) -> RevealStatus:
     seat.require(Role.ASSISTANT)
     competition, closed = seat.competition, copy(seat.competition)
     closed.closes_at = min(closed.closes_at, now)
     extension = schedule.running_extension(closed, now=now)
     last = dispatch.latest(competition, Job.Kind.REVEAL)
     notes = (subject.note_on_closing(competition, now=now) for subject in hooks.subjects())
-    return Ending(
+    return RevealStatus(
         state=schedule.state(competition, now=now),
         extension=extension,
-        waits_for=awaited(competition, for_staff=True, now=now),
+        waits_for=reveal_waits_for(competition, for_staff=True, now=now),
         after_closing=" ".join(
             [_after_closing(extension, held=competition.hold_reveal), *filter(None, notes)]
         ),
         failure=last.problems if last and last.status in (Status.FAILED, Status.REJECTED) else [],
         stalled=hooks.kind_of(competition).stalled(competition, now=now),
-        set_aside=losses.set_aside(competition),
+        set_aside=lost_files.set_aside_count(competition),
     )
 
 

@@ -9,7 +9,14 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 from django.core.files.base import File
 
-from competition.core.jobs import gate, leases, predictions, prepare, private, vault
+from competition.core.jobs import (
+    attachment_check,
+    leases,
+    predictions,
+    prepare,
+    private_scores,
+    vault,
+)
 from competition.core.rules import downloads, schedule
 from competition.infra import dispatch, files
 from competition.models import (
@@ -33,7 +40,7 @@ class Replacement:
     baseline: Submission
     public_score: float
     # None before the reveal.
-    both: private.Scores | None
+    both: private_scores.Scores | None
 
     def apply(self, revision: Revision) -> None:
         new = self.baseline
@@ -46,7 +53,7 @@ class Replacement:
         for reveal in Reveal.objects.filter(revision=revision):
             PrivateScore.objects.filter(reveal=reveal, submission=new).delete()
             if self.both:
-                private.store(reveal, {new.pk: self.both})
+                private_scores.store(reveal, {new.pk: self.both})
 
 
 @contextmanager
@@ -58,9 +65,9 @@ def train_table(competition: Competition, revision: Revision) -> Iterator[Path |
         if not competition.split.ready:
             yield enter(files.local_path(files.store(), offered.get(name=downloads.TRAIN).path))
             return
-        solution = enter(vault.hidden(revision.folder, vault.SOLUTION))
+        solution = enter(vault.opened_in(revision.folder, vault.SOLUTION))
         limit = settings.MAX_TABLE_BYTES
-        hidden = gate.read_key(competition, revision.task, solution)
+        hidden = attachment_check.read_key(competition, revision.task, solution)
         paths = {
             file.name: enter(files.local_path(files.store(), file.path))
             for file in offered.filter(kind=DataFile.Kind.ATTACHED)
@@ -83,8 +90,8 @@ def replacement(competition: Competition, revision: Revision, made: Path) -> Rep
         file = File(content)
         baseline.size, baseline.sha256 = file.size, files.sha256(file)
         baseline.path = files.store().save(f"{revision.folder}/constant/file", file)
-    with leases.our_own_files():
-        predicted = predictions.of_scored(revision, baseline)
+    with leases.reading_server_files():
+        predicted = predictions.read_scored(revision, baseline)
     public = round_score(vault.public_part(revision).score(predicted))
-    both = private.scores(revision, predicted) if schedule.is_revealed(competition) else None
+    both = private_scores.scores(revision, predicted) if schedule.is_revealed(competition) else None
     return Replacement(baseline, public, both)

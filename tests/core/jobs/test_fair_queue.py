@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from competition.core.actions import attachments
-from competition.core.jobs import gate, handlers, score, turns
+from competition.core.jobs import attachment_check, fair_queue, handlers, score
 from competition.infra import dispatch
 from competition.models import DataFile, Evaluation, Heartbeat, Job, Split, Status, Submission
 from tests.world import Contest, upload, work
@@ -40,8 +40,10 @@ def set_status(new, *rows):
 
 def test_large_scores_leave_a_worker_to_small_ones_and_competitions_take_turns(contest, sent):
     other = Contest("other")
-    first, second, third, fourth = (queued(contest, size=turns.LARGE_PREDICTIONS) for _ in range(4))
-    others, small = queued(other, size=turns.LARGE_PREDICTIONS), queued(other, size=100)
+    first, second, third, fourth = (
+        queued(contest, size=fair_queue.LARGE_PREDICTIONS) for _ in range(4)
+    )
+    others, small = queued(other, size=fair_queue.LARGE_PREDICTIONS), queued(other, size=100)
     set_status(Status.RUNNING, first, second)
 
     score.evaluate(third.pk)
@@ -56,7 +58,7 @@ def test_large_scores_leave_a_worker_to_small_ones_and_competitions_take_turns(c
 
 def test_the_jobs_of_a_large_competition_leave_a_worker_to_a_small_one(contest, sent):
     large = Contest("large").competition
-    Split.objects.filter(competition=large).update(source_bytes=turns.LARGE_JOB)
+    Split.objects.filter(competition=large).update(source_bytes=fair_queue.LARGE_JOB)
     set_status(Status.RUNNING, *(dispatch.start(kind, large) for kind in ("prepare", "debrief")))
     packs = [dispatch.start(Job.Kind.PACK, one) for one in (large, contest.competition)]
 
@@ -70,7 +72,7 @@ def test_a_file_whose_check_fails_for_good_says_so_and_is_checked_with_the_next(
     contest, monkeypatch
 ):
     with monkeypatch.context() as broken:
-        broken.setattr(gate, "judge", lambda *_, **__: 1 / 0)
+        broken.setattr(attachment_check, "judge", lambda *_, **__: 1 / 0)
         attachments.attach(contest.staff, [upload("Good luck", "notes.txt")])
         work()
     file = contest.competition.files.get(name="notes.txt")

@@ -11,14 +11,18 @@ _QUESTION = TypeAdapter(Question)
 
 
 @dataclass(frozen=True)
-class Asked:
+class PendingQuestion:
     # The job that asked, by which an answer from an old tab is known.
     job_id: int
     question: Question
 
 
-def open_question(competition: Competition) -> Asked | None:
+def open_question(competition: Competition) -> PendingQuestion | None:
     if competition.phase != Phase.INVALID:
         return None
     job = competition.jobs.filter(kind=Job.Kind.PREPARE).order_by("pk").last()
-    return Asked(job.pk, _QUESTION.validate_python(job.question)) if job and job.question else None
+    return (
+        PendingQuestion(job.pk, _QUESTION.validate_python(job.question))
+        if job and job.question
+        else None
+    )

@@ -56,8 +56,8 @@ def check_waiting(job: Job) -> None:
 def check(revision: Revision, report: Report, attached: Sequence[DataFile]) -> Verdicts:
     if not attached:
         return {}
-    with leases.our_own_files():
-        hidden = _hidden(revision, report)
+    with leases.reading_server_files():
+        hidden = _hidden_data(revision, report)
     verdicts = {}
     for file in attached:
         try:
@@ -68,7 +68,7 @@ def check(revision: Revision, report: Report, attached: Sequence[DataFile]) -> V
     return verdicts
 
 
-def goes_out(file: DataFile, verdict: Verdict) -> bool:
+def may_release(file: DataFile, verdict: Verdict) -> bool:
     """Whether it is accounted for, or an organizer has released it knowing just these doubts."""
     is_vouched = file.status == DataFile.Status.RELEASED and file.problems == list(verdict.reasons)
     return verdict.status == "released" or (verdict.status == "held" and is_vouched)
@@ -79,7 +79,7 @@ def record(verdicts: Verdicts) -> None:
     for file, verdict in verdicts.items():
         stored = DataFile.objects.filter(pk=file.pk)
         released = stored.filter(status=DataFile.Status.RELEASED).first()
-        status = "released" if released and goes_out(released, verdict) else verdict.status
+        status = "released" if released and may_release(released, verdict) else verdict.status
         if released and status != "released":
             data_files.withdraw_archive(file.competition)
         stored.update(
@@ -91,7 +91,7 @@ def record(verdicts: Verdicts) -> None:
         )
 
 
-def record_anew(competition: Competition, verdicts: Verdicts) -> None:
+def record_for_new_labels(competition: Competition, verdicts: Verdicts) -> None:
     """For a new key. What was found under an earlier one counts no longer."""
     record(verdicts)
     attached = downloads.attached(competition)
@@ -104,7 +104,7 @@ def record_anew(competition: Competition, verdicts: Verdicts) -> None:
 
 def read_key(competition: Competition, task: Task, solution: Path) -> Hidden:
     """A solution that the server wrote, as the checks of an organizer's files take it."""
-    cells = _written(solution, task)
+    cells = _read_table(solution, task)
     return Hidden(
         cells,
         task.id_column,
@@ -118,18 +118,18 @@ def read_key(competition: Competition, task: Task, solution: Path) -> Hidden:
     )
 
 
-def _hidden(revision: Revision, report: Report) -> Hidden:
+def _hidden_data(revision: Revision, report: Report) -> Hidden:
     task, folder = revision.task, revision.released_folder
-    with vault.hidden(revision.folder, vault.SOLUTION) as path:
+    with vault.opened_in(revision.folder, vault.SOLUTION) as path:
         hidden = read_key(revision.competition, task, path)
     if revision.competition.split.ready:
-        return _with_own_files(hidden, revision.competition)
-    with vault.hidden(folder, vault.ORIGIN) as path:
+        return _with_ready_split_files(hidden, revision.competition)
+    with vault.opened_in(folder, vault.ORIGIN) as path:
         origin = Origin.read(path)
-    with _of_test(revision, "test.csv") as path:
-        test = _written(path, task).drop_columns(task.id_column)
+    with _open_test_file(revision, "test.csv") as path:
+        test = _read_table(path, task).drop_columns(task.id_column)
     with files.local_path(files.store(), f"{folder}/{downloads.TRAIN}") as path:
-        train = _written(path, task)
+        train = _read_table(path, task)
     length = report.left_out + sum(part.rows for part in report.parts)
     return replace(
         hidden,
@@ -137,11 +137,11 @@ def _hidden(revision: Revision, report: Report) -> Hidden:
         train=train,
         source_ids={origin.id_column: origin.ids} if origin.id_column else {},
         source_rows=(origin.rows, length),
-        examples=_examples(revision, test),
+        examples=_example_files(revision, test),
     )
 
 
-def _examples(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int, str]]:
+def _example_files(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int, str]]:
     """The files in train.zip and test.zip, where the server has made them."""
     split = revision.competition.split
     split.refresh_from_db(fields=["plan"])  # The split of a zip has just noted its file column.
@@ -151,7 +151,7 @@ def _examples(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int
     found = {}
     train_zip = files.local_path(files.store(), f"{revision.released_folder}/{ZIPS[0]}")
     # A test file that also stands in train tells nothing, so train has the last word.
-    for opened in (_of_test(revision, ZIPS[1]), train_zip):
+    for opened in (_open_test_file(revision, ZIPS[1]), train_zip):
         with opened as path, zipfile.ZipFile(path) as packed:
             for member in filter(lambda member: member.file_size, packed.infolist()):
                 name = member.filename.rpartition("/")[2]
@@ -159,17 +159,17 @@ def _examples(revision: Revision, test: pa.Table) -> dict[Fingerprint, tuple[int
     return found
 
 
-def _of_test(revision: Revision, name: str) -> AbstractContextManager[Path]:
+def _open_test_file(revision: Revision, name: str) -> AbstractContextManager[Path]:
     if hooks.kind_of(revision.competition).hides_test:
-        return vault.hidden(revision.released_folder, name)
+        return vault.opened_in(revision.released_folder, name)
     return files.local_path(files.store(), f"{revision.released_folder}/{name}")
 
 
-def _written(path: Path, task: Task) -> pa.Table:
+def _read_table(path: Path, task: Task) -> pa.Table:
     return with_joined_ids(Table(read_written(path)), task.key).cells
 
 
-def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:
+def _with_ready_split_files(hidden: Hidden, competition: Competition) -> Hidden:
     """Train and test are judged by the draft's leak check, so a later file is neither."""
     attached = downloads.attached(competition).exclude(status=DataFile.Status.REFUSED)
     if competition.launched_at:
@@ -180,5 +180,5 @@ def _with_own_files(hidden: Hidden, competition: Competition) -> Hidden:
             with suppress(files.Lost):
                 paths[file.name] = stack.enter_context(files.local_path(files.store(), file.path))
         if hooks.kind_of(competition).hides_test:
-            paths[vault.TEST] = stack.enter_context(vault.hidden(competition.folder, vault.TEST))
+            paths[vault.TEST] = stack.enter_context(vault.opened_in(competition.folder, vault.TEST))
         return Released(paths, hidden, max_bytes=settings.MAX_TABLE_BYTES).key()

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competition.core.actions import running
+from competition.core.actions import lifecycle
 from competition.core.rules import schedule
 from competition.courses.actions import enrolment, roster
 from competition.errors import Conflict
@@ -19,7 +19,7 @@ def test_the_state_follows_the_launch_and_then_the_clock():
         return schedule.state(contest.competition, now=timezone.now() + timedelta(**delta))
 
     assert state(days=2) == "draft"
-    running.launch(contest.staff, now=timezone.now())
+    lifecycle.launch(contest.staff, now=timezone.now())
     assert [state(days=days) for days in (0, 2, 8)] == ["scheduled", "open", "closed"]
 
 
@@ -27,13 +27,13 @@ def test_a_draft_whose_deadline_has_passed_is_not_launched():
     contest = Contest(launch=False)
 
     with later(days=8), pytest.raises(Conflict, match="Move it"):
-        running.launch(contest.staff, now=timezone.now())
+        lifecycle.launch(contest.staff, now=timezone.now())
 
 
 @pytest.mark.parametrize("change", [{"ladder": True}, {"opens_at": None}])
 def test_what_scores_already_rest_on_is_fixed_once_it_is_open(contest, change):
     with pytest.raises(Conflict):
-        running.edit(contest.staff, now=timezone.now(), **change)
+        lifecycle.edit(contest.staff, now=timezone.now(), **change)
 
 
 def test_fixing_the_teams_later_puts_students_in_the_rosters_teams(contest):
@@ -43,6 +43,6 @@ def test_fixing_the_teams_later_puts_students_in_the_rosters_teams(contest):
         enrolment.claim(person(entry.name), entry.token)
     assert contest.seat("One").team != contest.seat("Two").team
 
-    running.edit(contest.staff, teams_fixed=True, now=timezone.now())
+    lifecycle.edit(contest.staff, teams_fixed=True, now=timezone.now())
 
     assert contest.seat("One").team == contest.seat("Two").team

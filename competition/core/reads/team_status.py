@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from competition.access import Seat
 from competition.core import hooks
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from competition.core.rules import attempts, runs, schedule
 from competition.errors import Refused
 from competition.models import WAITING, Evaluation, Status
@@ -39,12 +39,14 @@ def allowance(seat: Seat, *, now: datetime) -> Allowance:
     )
 
 
-def lost_work(seat: Seat) -> list[int]:
+def lost_submission_ids(seat: Seat) -> list[int]:
     """The team's submissions that cannot be scored any further, as their files are lost."""
     if seat.participant is None or seat.is_staff:
         return []
     competition = seat.competition
-    lost = losses.submissions(competition.pk).filter(team=seat.team, withdrawn=False, late=False)
+    lost = lost_files.unscorable_submissions(competition.pk).filter(
+        team=seat.team, withdrawn=False, late=False
+    )
     lacking = lost.exclude(private_scores__reveal__revision=competition.revision_id)
     return list(lacking.order_by("pk").values_list("pk", flat=True))
 
@@ -64,6 +66,6 @@ def fingerprint(seat: Seat, *, now: datetime) -> str:
     queued = []
     has_runs = hooks.kind_of(competition).has_runs
     if has_runs and (own := runs.unfinished().filter(submission__team=team)):
-        places = runs.places(now=now)
+        places = runs.queue_positions(now=now)
         queued = sorted((run.pk, places.get(run.pk)) for run in own)
-    return repr((sent, queued, limits, schedule.day(competition, now)))
+    return repr((sent, queued, limits, schedule.local_day(competition, now)))

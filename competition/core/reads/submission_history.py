@@ -18,7 +18,7 @@ STATUS_NAMES = {Status.RUNNING: "scoring", Status.DONE: "scored", Status.CRASHED
 
 
 @dataclass(frozen=True)
-class Entry:
+class SubmissionEntry:
     id: int
     competition: str
     team_id: int
@@ -77,7 +77,7 @@ def visible(seat: Seat, *, team_id: int | None = None, search: str = "") -> Quer
     return found
 
 
-def entries(competition: Competition, submissions: Iterable[Submission]) -> list[Entry]:
+def entries(competition: Competition, submissions: Iterable[Submission]) -> list[SubmissionEntry]:
     """Describe submissions that the caller has been authorized to see, in a few queries."""
     ids = [submission.pk for submission in submissions]
     revision = competition.revision
@@ -94,7 +94,7 @@ def entries(competition: Competition, submissions: Iterable[Submission]) -> list
     counting = set()
     if scored := {e.submission.team_id for e in evaluations.values() if e.status == Status.DONE}:
         teams = finals.ranked_teams(competition.pk).filter(pk__in=scored)
-        chosen = finals.of_teams(competition, revision, teams).values()
+        chosen = finals.by_team(competition, revision, teams).values()
         counting = {final.submission_id for team in chosen for final in team}
     found_entries = [
         _entry(competition, evaluations[pk], private.get(pk), counts=pk in counting)
@@ -104,13 +104,13 @@ def entries(competition: Competition, submissions: Iterable[Submission]) -> list
     return _with_runs(found_entries) if hooks.kind_of(competition).has_runs else found_entries
 
 
-def _with_runs(plain: list[Entry]) -> list[Entry]:
+def _with_runs(plain: list[SubmissionEntry]) -> list[SubmissionEntry]:
     jobs = Job.objects.filter(submission__in=[entry.id for entry in plain]).defer("output")
     run_of = {job.submission_id: job for job in jobs}
     waits = any(job.status == Status.QUEUED for job in run_of.values())
-    places = runs.places(now=timezone.now()) if waits else {}
+    places = runs.queue_positions(now=timezone.now()) if waits else {}
 
-    def with_run(entry: Entry, run: Job) -> Entry:
+    def with_run(entry: SubmissionEntry, run: Job) -> SubmissionEntry:
         status = "scoring" if entry.waiting else entry.status
         status = run.status if run.status in (Status.QUEUED, Status.RUNNING) else status
         return replace(entry, has_run=True, status=status, place=places.get(run.pk))
@@ -118,24 +118,24 @@ def _with_runs(plain: list[Entry]) -> list[Entry]:
     return [with_run(entry, run_of[entry.id]) if entry.id in run_of else entry for entry in plain]
 
 
-def output(submission_id: int) -> str:
+def run_output(submission_id: int) -> str:
     """The output of a submission's run. It holds nothing that was printed on the hidden rows."""
     run = Job.objects.filter(submission=submission_id).first()
     return run.output if run else ""
 
 
-def own(seat: Seat) -> QuerySet[Submission]:
+def of_own_team(seat: Seat) -> QuerySet[Submission]:
     """The submissions of the viewer's team, newest first."""
     return visible(seat, team_id=seat.team.pk)
 
 
-def own_finals(seat: Seat) -> list[Entry]:
+def own_finals(seat: Seat) -> list[SubmissionEntry]:
     """The submissions that count for the viewer's team as things stand, newest first."""
     competition = seat.competition
     ranked = finals.ranked_teams(competition.pk).filter(pk=seat.team.pk)
-    chosen = finals.of_teams(competition, schedule.revision(competition), ranked)
+    chosen = finals.by_team(competition, schedule.revision(competition), ranked)
     ids = [final.submission_id for final in chosen.get(seat.team.pk, [])]
-    return entries(competition, own(seat).filter(pk__in=ids))
+    return entries(competition, of_own_team(seat).filter(pk__in=ids))
 
 
 def metric_changed(competition: Competition) -> bool:
@@ -145,12 +145,12 @@ def metric_changed(competition: Competition) -> bool:
     return len({(task.metric_name, task.params) for task in tasks}) > 1
 
 
-def just_received(competition: Competition, submission: Submission) -> Entry:
+def just_received(competition: Competition, submission: Submission) -> SubmissionEntry:
     """A submission that no worker has seen yet. It takes no query."""
     return _entry(competition, Evaluation(submission=submission), None, counts=False)
 
 
-def entry(competition: Competition, submission: Submission) -> Entry:
+def entry(competition: Competition, submission: Submission) -> SubmissionEntry:
     if found := entries(competition, [submission]):
         return found[0]
     raise Conflict("The scores are being replaced at this moment. Try again.")
@@ -158,9 +158,9 @@ def entry(competition: Competition, submission: Submission) -> Entry:
 
 def _entry(
     competition: Competition, evaluation: Evaluation, private: PrivateScore | None, *, counts: bool
-) -> Entry:
+) -> SubmissionEntry:
     submission = evaluation.submission
-    return Entry(
+    return SubmissionEntry(
         id=submission.pk,
         competition=competition.slug,
         team_id=submission.team_id,

@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 
 from competition.access import Seat
 from competition.core import hooks
-from competition.core.reads import history
-from competition.core.reads.history import Entry
+from competition.core.reads import submission_history
+from competition.core.reads.submission_history import SubmissionEntry
 from competition.core.rules import downloads, finals, schedule
 from competition.models import Cause, Competition, DataFile, Role, Status, Submission
 from competition.models.lost_files import LostFile
@@ -40,14 +40,14 @@ class Loss:
     state: str  # missing or damaged
     effect: str
     remedy: str
-    submission: Entry | None = None
+    submission: SubmissionEntry | None = None
 
     @property
     def in_vault(self) -> bool:
         return self.location.startswith("vault/")
 
 
-def submissions(competition_id: int) -> QuerySet[Submission]:
+def unscorable_submissions(competition_id: int) -> QuerySet[Submission]:
     """Those that cannot be scored: their file is lost or, once they have run, their predictions."""
     lost = LostFile.objects.filter(competition=competition_id)
     return Submission.objects.filter(
@@ -57,18 +57,18 @@ def submissions(competition_id: int) -> QuerySet[Submission]:
     )
 
 
-def unscored(competition: Competition) -> QuerySet[Submission]:
+def failed_submissions(competition: Competition) -> QuerySet[Submission]:
     """The submissions that have failed because a file is lost, or their run was set aside."""
     return competition.submissions.filter(
         Q(evaluations__cause__in=(Cause.LOST_FILE, *SET_ASIDE))
-        | Q(pk__in=submissions(competition.pk)),
+        | Q(pk__in=unscorable_submissions(competition.pk)),
         evaluations__revision=competition.revision_id,
         evaluations__status=Status.FAILED,
         withdrawn=False,
     )
 
 
-def set_aside(competition: Competition) -> int:
+def set_aside_count(competition: Competition) -> int:
     """How many runs the server could not do, and the reveal does not wait for."""
     runs = competition.jobs.filter(status=Status.FAILED, submission__withdrawn=False)
     return runs.filter(cause__in=SET_ASIDE).count()
@@ -78,7 +78,7 @@ def why_erased(competition: Competition) -> str:
     return f"This {hooks.kind_of(competition).wording.noun} was deleted with its author's account."
 
 
-def still_wanted(seat: Seat) -> list[Loss]:
+def still_needed(seat: Seat) -> list[Loss]:
     """What is lost and still wanted. A file that nothing refers to any more is left out."""
     seat.require(Role.ASSISTANT)
     competition = seat.competition
@@ -86,12 +86,12 @@ def still_wanted(seat: Seat) -> list[Loss]:
     if not lost:
         return []
     sent = competition.submissions.filter(path__in=[file.path for file in lost], withdrawn=False)
-    entries = {entry.id: entry for entry in history.entries(competition, sent)}
+    entries = {entry.id: entry for entry in submission_history.entries(competition, sent)}
     entry_at = {submission.path: entries.get(submission.pk) for submission in sent}
-    unusable = set(submissions(competition.pk).values_list("path", flat=True))
+    unusable = set(unscorable_submissions(competition.pk).values_list("path", flat=True))
     erased = {submission.path for submission in sent if submission.erased}
     in_vault = {file.path for file in lost if file.area == "vault"}
-    others, found = _other_files(competition), []
+    others, found = _loss_texts(competition), []
     noun = hooks.kind_of(competition).wording.noun
     for file in lost:
         location, state = f"{file.area}/{file.path}", "damaged" if file.damaged else "missing"
@@ -113,7 +113,7 @@ def still_wanted(seat: Seat) -> list[Loss]:
     return found
 
 
-def _effect(competition: Competition, entry: Entry) -> str:
+def _effect(competition: Competition, entry: SubmissionEntry) -> str:
     failed, revealed = entry.status == "failed", schedule.is_revealed(competition)
     if entry.private_score is not None:
         return "Its scores are kept, so no rank and no points change, unless you rescore."
@@ -136,7 +136,7 @@ def _effect(competition: Competition, entry: Entry) -> str:
     return "It is not a final, so as things stand no rank and no points change."
 
 
-def _remedy(entry: Entry) -> str:
+def _remedy(entry: SubmissionEntry) -> str:
     instead = "" if entry.baseline else ", and the team's next best takes its place"
     return (
         f"Upload the same file again, from its author or from a backup. If it is gone for good, "
@@ -144,7 +144,7 @@ def _remedy(entry: Entry) -> str:
     )
 
 
-def _other_files(competition: Competition) -> dict[str, tuple[str, str, str]]:
+def _loss_texts(competition: Competition) -> dict[str, tuple[str, str, str]]:
     """The name, the effect of its loss and the remedy for each location in use."""
     kind = hooks.kind_of(competition)
     known = {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from competition.core.jobs import leases, predictions, vault
-from competition.core.reads import losses
+from competition.core.reads import lost_files
 from competition.infra import dispatch, files
 from competition.models import Job, PrivateScore, Reveal, Revision, Status, Submission
 from scoring.metrics import Array
@@ -31,8 +31,8 @@ def score_all(revision: Revision, submissions: Iterable[Submission]) -> dict[int
     """The scores by submission, but for those whose file is lost."""
     found = {}
     for submission in submissions:
-        if (predicted := predictions.unless_lost(revision, submission)) is not None:
-            with leases.our_own_files():
+        if (predicted := predictions.read_unless_lost(revision, submission)) is not None:
+            with leases.reading_server_files():
                 found[submission.pk] = scores(revision, predicted)
     return found
 
@@ -41,7 +41,7 @@ def release_solution(revision: Revision) -> None:
     """Copy the solution to where the web reads, but only once its board has been published."""
     for reveal in Reveal.objects.filter(revision=revision):
         if not files.store().exists(reveal.solution_path):
-            with vault.hidden(revision.folder, vault.SOLUTION) as solution:
+            with vault.opened_in(revision.folder, vault.SOLUTION) as solution:
                 files.put(files.store(), reveal.solution_path, solution)
 
 
@@ -58,11 +58,11 @@ def score_the_rest(job: Job) -> None:
     competition = job.subject
     reveal = Reveal.objects.select_related("revision").get(revision=competition.revision_id)
     release_solution(reveal.revision)  # In case the worker that published has died before it.
-    scored = competition.submissions.exclude(pk__in=losses.submissions(competition.pk)).filter(
-        evaluations__revision=reveal.revision, evaluations__status=Status.DONE
-    )
+    scored = competition.submissions.exclude(
+        pk__in=lost_files.unscorable_submissions(competition.pk)
+    ).filter(evaluations__revision=reveal.revision, evaluations__status=Status.DONE)
     rest = list(scored.exclude(private_scores__reveal=reveal).order_by("pk"))
-    report = leases.progress(job)
+    report = leases.progress_reporter(job)
     for start in range(0, len(rest), BATCH):
         batch = rest[start : start + BATCH]
         store(reveal, score_all(reveal.revision, batch))

@@ -12,7 +12,7 @@ def may_concern(user: User, slug: str) -> bool:
     return Competition.objects.filter(Q(is_public=True) | placed | listed, slug=slug).exists()
 
 
-def awaiting(user: User) -> QuerySet[Competition]:
+def not_yet_joined(user: User) -> QuerySet[Competition]:
     """Those whose roster has the user, who has yet to accept their rules."""
     listed = user.roster_entries.filter(dropped=False).values("course")
     launched = Competition.objects.filter(course__in=listed, phase=Phase.LAUNCHED)

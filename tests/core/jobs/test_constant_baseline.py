@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 from sklearn.metrics import mean_absolute_error
 
-from competition.core.actions import drafts, repairs, running
+from competition.core.actions import drafts, lifecycle, repairs
 from competition.core.reads import boards
 from competition.infra import files
 from scoring.metrics import Params
@@ -53,7 +53,7 @@ def test_a_ready_splits_constant_comes_from_the_train_table_in_its_zip(db):
         closes_at=now + timedelta(days=1),
     )
     work()
-    running.launch(seat, now=now, accept=["order_leak"])
+    lifecycle.launch(seat, now=now, accept=["order_leak"])
 
     repairs.rescore(seat, metric="mae", params=Params(), labels=None, reason="x")
     work()

@@ -7,8 +7,8 @@ from typing import Any
 from django.utils.text import slugify
 
 from competition.access import Seat
-from competition.core.reads import history
-from competition.core.reads.history import Entry
+from competition.core.reads import submission_history
+from competition.core.reads.submission_history import SubmissionEntry
 from competition.core.rules import roster
 from competition.infra import sheets
 from competition.infra.archives import Archive, Member, OnLost, Zip
@@ -20,10 +20,10 @@ AUTHORS_FIELDS = (
     *("id", "received_at", "file_name", "description", "baseline", "status", "late", "withdrawn"),
     *("validation_score", "public_score", "private_score"),
 )
-FOR_STAFF = ("team", "author", *AUTHORS_FIELDS, "selected", "counts")
+MANIFEST_FIELDS = ("team", "author", *AUTHORS_FIELDS, "selected", "counts")
 
 
-def member(submission: Submission, *, folder: str) -> Member | None:
+def zip_member(submission: Submission, *, folder: str) -> Member | None:
     """The submission under a name that unpacks anywhere. None if its file has been erased."""
     if submission.erased:
         return None
@@ -34,12 +34,15 @@ def member(submission: Submission, *, folder: str) -> Member | None:
 
 def with_entries(
     competition: Competition, submissions: Sequence[Submission]
-) -> Iterator[tuple[Submission, Entry]]:
+) -> Iterator[tuple[Submission, SubmissionEntry]]:
     for start in range(0, len(submissions), BATCH):
         batch = submissions[start : start + BATCH]
-        entries = {entry.id: entry for entry in history.entries(competition, batch)}
+        entries = {entry.id: entry for entry in submission_history.entries(competition, batch)}
         for submission in batch:
-            yield submission, entries.get(submission.pk) or history.entry(competition, submission)
+            yield (
+                submission,
+                entries.get(submission.pk) or submission_history.entry(competition, submission),
+            )
 
 
 def _cell(value: Any) -> Any:
@@ -48,25 +51,27 @@ def _cell(value: Any) -> Any:
     return value.isoformat(timespec="seconds") if hasattr(value, "isoformat") else value
 
 
-def of_competition(seat: Seat) -> Archive:
+def build(seat: Seat) -> Archive:
     """Every file as it was sent, in a folder for each team, and `manifest.csv`."""
     seat.require(Role.ASSISTANT)
     competition = seat.competition
     known = competition.course.roster.values_list("pk", "name", "student_id", "email")
     listed = {pk: who for pk, *who in known}
     authors: dict[int | None, list[str]] = {
-        place: listed[entry] for place, entry in roster.lines(competition).items()
+        place: listed[entry] for place, entry in roster.entries_by_participant(competition).items()
     }
-    described = list(with_entries(competition, list(history.visible(seat).reverse())))
+    described = list(with_entries(competition, list(submission_history.visible(seat).reverse())))
 
     def chunks(on_lost: OnLost) -> Iterator[bytes]:
         packed = Zip(on_lost)
-        rows: list[list[Any]] = [["path", *FOR_STAFF, "name", "student_id", "email", "sha256"]]
+        rows: list[list[Any]] = [
+            ["path", *MANIFEST_FIELDS, "name", "student_id", "email", "sha256"]
+        ]
         for submission, entry in described:
             folder = f"team-{entry.team_id}-{slugify(entry.team)}".rstrip("-")
-            file = member(submission, folder=folder)
+            file = zip_member(submission, folder=folder)
             path = (yield from packed.send(file.stored, file.name)) if file else None
-            cells = [_cell(getattr(entry, field)) for field in FOR_STAFF]
+            cells = [_cell(getattr(entry, field)) for field in MANIFEST_FIELDS]
             author = authors.get(submission.sender_id, [""] * 3)
             rows.append([path, *cells, *author, submission.sha256])
         manifest = sheets.as_csv("manifest.csv", rows)

@@ -9,7 +9,7 @@ DROPPED = "You are no longer on this competition's roster. Ask your instructor."
 DISQUALIFIED = "Your team is disqualified, so it cannot submit or rank. Ask your instructor."
 
 
-def why_barred(competition: Competition, user: User) -> str | None:
+def why_cannot_join(competition: Competition, user: User) -> str | None:
     """Why this person cannot join, even with the code, or None if they can."""
     if place := competition.participants.filter(user=user).first():
         return None if place.active else DROPPED
@@ -32,7 +32,7 @@ def teams_final_from(competition: Competition) -> datetime:
     return min(competition.closes_at, competition.team_deadline or competition.closes_at)
 
 
-def why_fixed(competition: Competition, team: Team, *, now: datetime) -> str | None:
+def why_team_is_fixed(competition: Competition, team: Team, *, now: datetime) -> str | None:
     """Why this team cannot merge or split now, or None if it can."""
     until = teams_final_from(competition)
     if team.is_staff:
@@ -40,7 +40,7 @@ def why_fixed(competition: Competition, team: Team, *, now: datetime) -> str | N
     if competition.teams_fixed:
         return "Your instructor sets the teams in this competition."
     if now >= until:
-        return f"Teams have been final since {schedule.written(competition, until)}."
+        return f"Teams have been final since {schedule.format_time(competition, until)}."
     if team.disqualified:
         return "Your team is disqualified."
     return None

@@ -25,7 +25,7 @@ from competition.models.settings import SETTINGS
 from competition.owners import owner_of
 
 
-def texts(**options: Any) -> serializers.ListField:
+def string_list(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), **options)
 
 
@@ -54,7 +54,7 @@ def setting_fields(*, required: bool) -> Fields:
 
 class Task(Output):
     id_column = serializers.CharField(help_text="Several are joined by commas.")
-    id_columns = texts()
+    id_columns = string_list()
     query = serializers.CharField(allow_null=True)
     weight = serializers.CharField(allow_null=True)
     lines = serializers.BooleanField(help_text="Whether one prediction a line is accepted too.")
@@ -62,8 +62,8 @@ class Task(Output):
     pixel_order = serializers.CharField(allow_null=True, help_text="column, row or other.")
     terms = serializers.ListField(child=serializers.DictField())
     offset = serializers.FloatField()
-    targets = texts()
-    columns = texts(help_text="The prediction columns of a submission.")
+    targets = string_list()
+    columns = string_list(help_text="The prediction columns of a submission.")
     expects = serializers.CharField()
     higher_is_better = serializers.BooleanField()
     params = serializers.DictField(help_text="The parameters that the metric uses.")
@@ -73,7 +73,7 @@ class Competition(Output):
     slug = serializers.CharField()
     course = serializers.CharField(allow_null=True, help_text="Null if it stands alone.")
     state = serializers.ChoiceField([state.value for state in schedule.State])
-    problems = texts(help_text="Why the state is invalid.")
+    problems = string_list(help_text="Why the state is invalid.")
     role = serializers.ChoiceField(["visitor", "participant", "assistant", "organizer"])
     team = serializers.CharField(allow_null=True)
     join_code = serializers.CharField(required=False, help_text="For staff.")
@@ -97,7 +97,7 @@ def _problems(subject: CompetitionRow) -> list[str]:
     return [wait.reason] if wait and wait.has_failed else []
 
 
-def competition(seat: Seat, *, now: datetime) -> dict[str, Any]:
+def competition_data(seat: Seat, *, now: datetime) -> dict[str, Any]:
     subject, course = seat.competition, owner_of(seat.course).shared_course
     names = ("slug", "revealed_at", "simulated", *(s.name for s in SETTINGS))
     described = {
@@ -135,4 +135,4 @@ class Work(Output):
     id = serializers.IntegerField()
     status = serializers.ChoiceField(Status.values)
     progress = serializers.FloatField(help_text="From 0 to 1.")
-    problems = texts()
+    problems = string_list()
