@@ -1,4 +1,3 @@
-import gc
 import os
 import random
 import secrets
@@ -10,20 +9,15 @@ from django.core.cache import cache
 from playwright.sync_api import sync_playwright
 
 from tests.live import Server
-from tests.snapshot import Snapshot
-from tests.world import NOON
+from tests.snapshot import built_once
+from tests.world import NOON, Contest
 
-pytest_plugins = ["tests.services", "tests.tiers"]
+pytest_plugins = ["tests.services", "tests.speed", "tests.tiers"]
 
 
 def pytest_make_parametrize_id(val, argname):
     # An archive's bytes hold the time, and pytest's two processes must agree on each test's name.
     return argname if isinstance(val, bytes) else None
-
-
-def pytest_collection_finish():
-    gc.freeze()  # The imported libraries stay, so the collector need not search them again.
-    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -47,31 +41,10 @@ def _seeded_splits(monkeypatch):
     monkeypatch.setattr(secrets, "randbits", random.Random(0).getrandbits)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _no_waiting_for_the_disk():
-    """The live servers do wait for it. They are processes of their own."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(os, "fsync", lambda descriptor: None)
-        yield
-
-
-@pytest.fixture(scope="session")
-def snapshot(django_db_setup, django_db_blocker, tmp_path_factory):
-    with (
-        django_db_blocker.unblock(),
-        time_machine.travel(NOON),
-        pytest.MonkeyPatch.context() as own,
-    ):
-        own.setattr(secrets, "randbits", random.Random(0).getrandbits)
-        return Snapshot(tmp_path_factory.mktemp("snapshot"))
-
-
-@pytest.fixture
-def contest(db, noon, snapshot):
+@built_once
+def contest():
     """An open competition by accuracy, with 40 public and 40 private rows."""
-    noon.move_to(snapshot.taken_at)
-    secrets.randbits(64)  # The test's next split is another one.
-    return snapshot.restore()
+    return Contest()
 
 
 @pytest.fixture(scope="session")

@@ -21,9 +21,12 @@ from competition.config.settings import *  # noqa: E402, F403
 
 BROKER_DIR.mkdir()  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each new test client lists all static files.
+WHITENOISE_AUTOREFRESH = True
 
 if not os.environ["DATABASE_URL"]:
     # In memory, a live server's threads would share one connection, and wait for no lock.
     _sqlite = DATABASES["default"]  # noqa: F405
     _sqlite["TEST"] = {"NAME": str(DATA_DIR / "tests.sqlite3")}  # noqa: F405
     _sqlite["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+    _sqlite["OPTIONS"]["cached_statements"] = 5000

@@ -1,8 +1,14 @@
-"""The usual competition, made once by the real actions and put back for each test."""
+"""Fixtures that are built once by the real actions, and put back for each test."""
 
 import copy
+import functools
+import random
+import secrets
 import shutil
+from unittest import mock
 
+import pytest
+import time_machine
 from django.apps import apps
 from django.conf import settings
 from django.core.management.color import no_style
@@ -11,7 +17,8 @@ from django.utils import timezone
 
 from competition.core.jobs import predictions, vault
 from competition.core.pages import board_table
-from tests.world import Contest
+from competition.models import Competition, User
+from tests.world import NOON
 
 
 def restart_ids(models):
@@ -30,26 +37,52 @@ def forget():
 
 
 class Snapshot:
-    def __init__(self, spare):
-        with transaction.atomic():
-            self.contest = Contest()
-            folder = self.contest.competition.folder
+    """The rows and files that `build` makes, and what it returns."""
+
+    def __init__(self, build):
+        assert not User.objects.exists(), "Name this fixture before those that store rows."
+        self.splits = random.Random(0)
+        with (
+            time_machine.travel(NOON),
+            mock.patch.object(secrets, "randbits", self.splits.getrandbits),
+            transaction.atomic(),
+        ):
+            self.built = build()
+            self.taken_at = timezone.now()
             models = apps.get_app_config("competition").get_models()
-            self.rows = {model: rows for model in models if (rows := list(model.objects.all()))}
+            self.rows = [row for model in models for row in model._base_manager.order_by("pk")]
+            self.folders = [
+                settings.DATA_DIR / store / competition.folder
+                for competition in Competition.objects.all()
+                for store in ("files", "vault")
+            ]
             transaction.set_rollback(True)
-        self.taken_at = timezone.now()
-        self.folders = {
-            spare / store: settings.DATA_DIR / store / folder for store in ("files", "vault")
-        }
-        for kept, used in self.folders.items():
-            shutil.copytree(used, kept)
+        paths = (path for folder in self.folders for path in folder.rglob("*"))
+        self.files = {path: path.read_bytes() for path in paths if path.is_file()}
 
     def restore(self):
-        for model, rows in self.rows.items():
-            model.objects.bulk_create(copy.deepcopy(rows))
-        restart_ids(self.rows)
-        for kept, used in self.folders.items():
-            shutil.rmtree(used, ignore_errors=True)
-            shutil.copytree(kept, used)
+        for row in self.rows:
+            row.save_base(raw=True, force_insert=True)  # As `loaddata` does, it keeps the times.
+        restart_ids({type(row) for row in self.rows})
+        for folder in self.folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        for path, content in self.files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
         forget()
-        return copy.deepcopy(self.contest)
+        return copy.deepcopy(self.built)
+
+
+def built_once(build):
+    """Turn a function without arguments into a fixture. Each test gets a copy of its own."""
+    take_snapshot = functools.cache(lambda: Snapshot(build))
+
+    def restored(db, noon, monkeypatch):
+        snapshot = take_snapshot()
+        noon.move_to(snapshot.taken_at)
+        # The test's next split differs from those in the snapshot.
+        monkeypatch.setattr(secrets, "randbits", copy.copy(snapshot.splits).getrandbits)
+        return snapshot.restore()
+
+    restored.__doc__ = build.__doc__
+    return pytest.fixture(restored, name=build.__name__)

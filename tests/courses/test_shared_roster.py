@@ -10,12 +10,13 @@ from competition.models import Competition, Course, Role
 from tests.calls import Calls
 from tests.courses.classes import class_list, entry, statuses
 from tests.courses.terms import Term, grade, join, points
+from tests.snapshot import built_once
 from tests.tabs import Tab, values
 from tests.world import Contest, browser, person, table, upload, work
 
 
-@pytest.fixture
-def term(db):
+@built_once
+def term():
     term = Term()
     term.upload(1, 2, 3, 4, teams="AABB")
     term.enrol()

@@ -14,14 +14,11 @@ from competition.models import Role
 from tests.courses.classes import entry
 from tests.courses.terms import join
 from tests.grading.grades import RANK, REPORT, after, percent, save
-from tests.grading.test_holds import BOOK, TERM_BOOK, Story, codes
+from tests.grading.test_holds import BOOK, TERM_BOOK, codes, new_story, story  # noqa: F401
 from tests.tabs import Tab
 from tests.world import browser, person, work
 
-
-@pytest.fixture
-def story(db, noon):
-    return Story(noon)
+# ruff: noqa: F811
 
 
 def link(tab, text):

@@ -17,6 +17,7 @@ from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.infra import files
 from scoring.metrics import Params
 from tests.courses.classes import apply, class_list, enrol, rows, unzipped, without_ids
+from tests.snapshot import built_once
 from tests.world import Contest, person, upload, work
 
 PER_BASELINE = Scheme.single(Kind.BASELINES, points=3, base_points=1)
@@ -24,9 +25,10 @@ LINE = SchemePart(Kind.LINEAR, points=10, zero_score=0.5, full_score=0.9)
 LINEAR = Scheme((LINE,))
 
 
-@pytest.fixture
-def course(contest):
+@built_once
+def course():
     """Student 1 leads in public and ties with the baseline in private. Student 2 beats it there."""
+    contest = Contest()
     contest.join("stranger")
     apply(contest, class_list(1, 2, 3, 4, 5, 6))
     enrol(contest, 1, 2, 3, 5, 6)

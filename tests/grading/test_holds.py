@@ -21,6 +21,7 @@ from tests.calls import Calls
 from tests.courses.classes import entry, rows
 from tests.courses.terms import Term, join
 from tests.grading.grades import RANK, REPORT, after, mark, percent, save, send_and_fail
+from tests.snapshot import built_once
 from tests.tabs import Tab, values
 from tests.world import browser, person, work
 
@@ -34,8 +35,8 @@ class Story:
     The method with a hold's code gives it to `held` or to the class, and returns its remedy.
     """
 
-    def __init__(self, clock):
-        self.clock, self.term, self.held = clock, Term(), "student1"
+    def __init__(self):
+        self.term, self.held = Term(), "student1"
         self.contest = self.term.add("contest", show_points=True)
         self.term.upload(1, 2, teams="AB", roster_only=False)
         self.term.enrol()
@@ -233,9 +234,15 @@ def shown(user, address, where=".notice.warning"):
     return " ".join(word for one in found for word in one.text.split())
 
 
+@built_once
+def new_story():
+    return Story()
+
+
 @pytest.fixture
-def story(db, noon):
-    return Story(noon)
+def story(new_story, noon):
+    new_story.clock = noon
+    return new_story
 
 
 def codes(story):

@@ -9,6 +9,7 @@ from tests.calls import Calls
 from tests.courses.classes import apply, class_list, enrol, rows
 from tests.courses.terms import Term, join
 from tests.grading.grades import RANK, REPORT, hand_in, percent, save, send_and_fail
+from tests.snapshot import built_once
 from tests.world import Contest, person, work
 
 pytestmark = pytest.mark.usefixtures("db", "noon")
@@ -74,7 +75,7 @@ def test_a_second_account_after_a_move_gives_no_final_zero(contest):
     assert canvas(term.at) == {"student2": "100"}
 
 
-@pytest.fixture
+@built_once
 def term():
     """Student 2 has 100 points in the course's one competition."""
     term = Term()

@@ -1,5 +1,7 @@
 """A backup of a server that has lost files, or whose database is not of this version."""
 
+import shutil
+
 import pytest
 from django.core.files.storage import storages
 from django.core.management import CommandError, call_command
@@ -17,6 +19,13 @@ from competition.models.operations import Runner
 from competition.operations import backups, database_copy
 from tests.programs.test_flow import send
 from tests.world import Contest, upload, work
+
+
+@pytest.fixture(autouse=True)
+def _no_files_of_earlier_tests(settings):
+    """A backup would copy them all."""
+    for store in ("files", "inbox", "vault"):
+        shutil.rmtree(settings.DATA_DIR / store, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

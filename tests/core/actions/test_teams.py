@@ -8,12 +8,13 @@ from django.utils import timezone
 from competition.core.actions import joining, repairs, submissions, teams
 from competition.core.rules import attempts
 from competition.errors import Conflict, Forbidden, NotFound, OverLimit, Refused
+from tests.snapshot import built_once
 from tests.world import Contest, api, browser, later, person
 
 pytestmark = pytest.mark.usefixtures("db", "noon")
 
 
-@pytest.fixture
+@built_once
 def contest():
     made = Contest(max_team_size=2, daily_limit=3)
     made.join("a", "b", "c")

@@ -19,6 +19,7 @@ from competition.grading.rules.schemes import Kind, Scheme
 from competition.infra import files
 from competition.models import Debrief, Job, Result, Submission
 from scoring.metrics import Params
+from tests.snapshot import built_once
 from tests.tabs import Tab
 from tests.world import Contest, api, browser, later, person, upload, work
 
@@ -28,8 +29,9 @@ HELD = "held"
 WHOLE = [(1, "ann", 0.95), (2, "bob", 0.9), (3, "cy", 0.8)]
 
 
-@pytest.fixture
-def played(contest):
+@built_once
+def played():
+    contest = Contest()
     contest.join("ann", "bob", "cy")
     grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=10))
     contest.ann = contest.submit("ann", private_wrong=2)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from bs4 import BeautifulSoup
 from django.apps import apps
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import resolve
 from django.utils import timezone
 
@@ -28,7 +28,12 @@ EXPECTED = """account close configure join join_staff manage renew_code repair_t
 
 def stored():
     models = [m for m in apps.get_app_config("competition").get_models() if m is not SentForm]
-    return [list(model.objects.order_by("pk").values()) for model in models]
+    with connection.cursor() as cursor:  # Building these queries would take longer than the forms.
+        tables = []
+        for model in models:
+            cursor.execute(f"SELECT * FROM {model._meta.db_table} ORDER BY {model._meta.pk.column}")
+            tables.append(cursor.fetchall())
+    return tables
 
 
 def forms_of(page, address):
