@@ -86,15 +86,15 @@ def score_privately(competition):
 
 def grade(contest, *, checkpoint=False):
     """Save a scheme of three parts, one of them by rank, and if asked a checkpoint too."""
-    from competition.grading.actions import grading
-    from competition.grading.rules.schemes import Kind, On, Scheme, SchemePart
+    from competition.grading.actions import scheme_edits
+    from competition.grading.rules.schemes import BoardChoice, Kind, Scheme, SchemePart
 
     parts = [
-        SchemePart(Kind.STEPS, steps=((0.3, 1), (0.6, 2), (0.9, 3)), board=On.PUBLIC),
+        SchemePart(Kind.STEPS, steps=((0.3, 1), (0.6, 2), (0.9, 3)), board=BoardChoice.PUBLIC),
         SchemePart(Kind.LINEAR, points=5, zero_score=0.2, full_score=0.9),
         SchemePart(Kind.RANK, points=2),
     ]
     if checkpoint:
         at = contest.competition.opens_at + timedelta(days=1)
         parts.append(SchemePart(Kind.STEPS, steps=((0.5, 1),), at=at))
-    grading.save_scheme(contest.staff, Scheme(tuple(parts)))
+    scheme_edits.save_scheme(contest.staff, Scheme(tuple(parts)))

@@ -28,10 +28,10 @@ def prepare(platform):
 
     from competition.core.actions import ledger
     from competition.courses.actions import courses
-    from competition.grading.actions import grading, waivers
+    from competition.grading.actions import scheme_edits, waivers
     from competition.grading.reads import gradebook
     from competition.grading.rules.schemes import Kind, Scheme
-    from competition.lti.actions import grades
+    from competition.lti.actions import sending
     from competition.models import Decision, change_causes
     from competition.models.lti import Platform
     from tests.lti.platform import member
@@ -43,7 +43,7 @@ def prepare(platform):
     urls["line_items_url"] = f"{platform.url}/items?type_id=7"
     link = Platform.objects.get().links.create(course=course, context_id="1", title="ML", **urls)
     contest = Contest(course="ml")
-    grading.save_scheme(contest.staff, Scheme.single(Kind.ANY_SCORE, base_points=100))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.ANY_SCORE, base_points=100))
     contest.reveal()
     with later(minutes=1):
         work()
@@ -51,10 +51,12 @@ def prepare(platform):
     wanted = {subject: n / 10 for n, subject in enumerate(subjects.values())}
     with ledger.writing(contest.competition, change_causes.by_server("Overridden.")) as write:
         write.decide(
-            waivers.for_line(one, Decision.Kind.OVERRIDE, value=wanted[subjects[one.entry_id]])
-            for one in (grade.student for grade in gradebook.read(contest.staff).grades)
+            waivers.decision_about(
+                one, Decision.Kind.OVERRIDE, value=wanted[subjects[one.entry_id]]
+            )
+            for one in (grade.student for grade in gradebook.for_staff(contest.staff).grades)
         )
-    grades.release(contest.staff, 0, now=timezone.now())
+    sending.start_sending(contest.staff, 0, now=timezone.now())
     return wanted
 
 

@@ -13,14 +13,14 @@ from competition import access
 from competition.access import Seat
 from competition.core.hooks import AttentionItem, Hooks, Write
 from competition.grading.actions import points, schedule
-from competition.grading.reads import attention, gradebook, held, own
+from competition.grading.reads import attention, gradebook, hold_filter, own_points
 from competition.grading.rules import holds, schemes
 from competition.models import Competition, Role, Submission, User
 
 
 class GradingHooks(Hooks):
     def settings_of_copy(self, source: Competition, *, closes_at: datetime) -> dict[str, object]:
-        return {"grading": schemes.copied(source, closes_at=closes_at), "show_points": False}
+        return {"grading": schemes.for_copy(source, closes_at=closes_at), "show_points": False}
 
     @contextmanager
     def around_write(self, write: Write) -> Iterator[None]:
@@ -28,22 +28,24 @@ class GradingHooks(Hooks):
         competition = write.competition
         has_history = points.can_be_final(competition, now=timezone.now())
         if has_history:
-            points.record(competition)
+            points.store_if_stale(competition)
         yield
         if has_history or points.can_be_final(competition, now=timezone.now()):
-            points.note_cause(competition, write.cause)
+            points.remember_cause(competition, write.cause)
             if not write.is_idle:
-                points.record(competition)
+                points.store_if_stale(competition)
 
     def start_due_jobs(self, *, now: datetime) -> None:
         schedule.start_due(now=now)
 
     def attention(self, seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
-        yield from attention.of_upgrade(seat.competition)
-        yield from attention.of_holds(seat.competition, now=now)
+        yield from attention.upgrade_matters(seat.competition)
+        yield from attention.hold_matters(seat.competition, now=now)
 
-    def submission_filter(self, seat: Seat, query: Mapping[str, Any]) -> held.Narrowed | None:
-        return held.narrowed(query, seat)
+    def submission_filter(
+        self, seat: Seat, query: Mapping[str, Any]
+    ) -> hold_filter.HoldFilter | None:
+        return hold_filter.filter_from_query(query, seat)
 
     def export_account(self, user: User) -> dict[str, list[dict[str, Any]]]:
         """With marks, comments and overrides, wherever the student is shown them."""
@@ -55,19 +57,19 @@ class GradingHooks(Hooks):
                 "explanation": [asdict(line) for line in theirs.explanation],
             }
             for seat in access.seats(user)
-            if (theirs := own.points_of(seat)).shown
+            if (theirs := own_points.points_of(seat)).shown
         ]
         return {"points": shown}
 
     def why_account_is_needed(self, user: User) -> str | None:
         for place in access.places_of(user).filter(role=Role.PARTICIPANT).order_by("pk"):
             competition = place.competition
-            grades = gradebook.of_class(competition).grades if competition.grading else []
+            grades = gradebook.for_competition(competition).grades if competition.grading else []
             theirs = (grade for grade in grades if grade.student.participant_id == place.pk)
             needing = [h for grade in theirs for h in grade.holds if h.code in holds.NEED_THE_WORK]
-            if told := holds.sentence(needing):
+            if text := holds.sentence(needing):
                 return (
-                    f"The staff of “{competition.title}” still need your work for a grade. {told} "
+                    f"The staff of “{competition.title}” still need your work for a grade. {text} "
                     "Until that is settled,"
                 )
         return None

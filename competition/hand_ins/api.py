@@ -10,7 +10,7 @@ from competition.core.api.shared_serializers import string_list
 from competition.grading.actions import marks
 from competition.hand_ins import responses
 from competition.hand_ins.actions import hand_ins, sheets
-from competition.hand_ins.reads.receipts import of_class, of_team
+from competition.hand_ins.reads.receipts import class_statuses, team_status
 from competition.http.api_fields import (
     Input,
     OneOrMany,
@@ -87,7 +87,9 @@ class HandInView(SeatView):
 
     @operation("hand_ins.own", "What is asked for, and your team's receipts", gives=HandIn)
     def get(self, request: Request, slug: str) -> Response:
-        return self.respond(HandIn, of_team(self.seat.competition, self.seat.team, now=self.now))
+        return self.respond(
+            HandIn, team_status(self.seat.competition, self.seat.team, now=self.now)
+        )
 
     @operation(
         "hand_ins.send",
@@ -99,7 +101,7 @@ class HandInView(SeatView):
     def post(self, request: Request, slug: str) -> Response:
         hand_ins.hand_in(self.seat, self.parse_body(HandInFiles)["files"], now=self.now)
         return self.respond(
-            HandIn, of_team(self.seat.competition, self.seat.team, now=self.now), 201
+            HandIn, team_status(self.seat.competition, self.seat.team, now=self.now), 201
         )
 
 
@@ -116,7 +118,7 @@ class HandInsView(SeatView):
 
     @operation("hand_ins.list", "Each team's files, and what is missing (staff)", lists=HandIn)
     def get(self, request: Request, slug: str) -> Response:
-        return self.respond_page(of_class(self.seat, now=self.now), HandIn)
+        return self.respond_page(class_statuses(self.seat, now=self.now), HandIn)
 
 
 class PutInView(SeatView):
@@ -130,7 +132,7 @@ class PutInView(SeatView):
     def post(self, request: Request, slug: str, team_id: int) -> Response:
         hand_ins.put_in(self.seat, team_id, self.parse_body(HandInFiles)["files"], now=self.now)
         team = access.team(self.seat, team_id)
-        return self.respond(HandIn, of_team(self.seat.competition, team, now=self.now), 201)
+        return self.respond(HandIn, team_status(self.seat.competition, team, now=self.now), 201)
 
 
 class ArchiveView(SeatView):
@@ -156,7 +158,7 @@ class MarkSheetView(SeatView):
         encoding, applied = asked.get("encoding", ""), not asked.get("dry_run")
         reading = sheets.read_sheet(self.seat, asked["file"], encoding=encoding, now=self.now)
         if applied:
-            sheets.require_no_surprise(reading, overwrite=asked.get("overwrite", False))
+            sheets.require_safe_without_preview(reading, overwrite=asked.get("overwrite", False))
             marks.enter(self.seat, reading.changes)
         return self.respond(MarkChanges, {"applied": applied, **vars(reading)})
 

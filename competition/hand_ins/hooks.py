@@ -41,7 +41,7 @@ class HandInHooks(Hooks):
         return f"Closing now leaves the hand-ins due on {schedule.format_time(competition, due)}."
 
     def attention(self, seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
-        if overdue := receipts.overdue(seat, now=now):
+        if overdue := receipts.count_overdue(seat, now=now):
             yield AttentionItem(f"Teams whose hand-in is overdue: {overdue}.", "hand_ins")
 
     def loss_texts(self, competition: Competition) -> dict[str, LossText]:

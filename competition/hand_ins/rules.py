@@ -11,13 +11,13 @@ from competition.models import Competition, Team, fields, hand_in_names
 VERSIONS_KEPT = 5
 
 
-def asked(competition: Competition) -> list[str]:
+def asked_names(competition: Competition) -> list[str]:
     return hand_in_names.parse(competition.hand_in_files)
 
 
 def asked_name(competition: Competition, sent: str) -> str:
     """The name as the competition spells it."""
-    names = asked(competition)
+    names = asked_names(competition)
     if not names:
         raise Conflict("This competition asks for no files to be handed in.")
     for name in names:

@@ -15,7 +15,9 @@ class LtiHooks(Hooks):
         schedule.start_due(now=now)
 
     def attention(self, seat: Seat, *, now: datetime) -> list[AttentionItem]:
-        return [AttentionItem(text, "gradebook") for text in columns.differences(seat.competition)]
+        return [
+            AttentionItem(text, "gradebook") for text in columns.attention_texts(seat.competition)
+        ]
 
     def export_account(self, user: User) -> dict[str, list[dict[str, Any]]]:
         identities = user.platform_identities.order_by("pk")

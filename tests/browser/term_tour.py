@@ -5,7 +5,7 @@ from django.utils import timezone
 from competition.accounts.actions import erasure
 from competition.core.actions import joining, lifecycle
 from competition.courses.actions import courses, enrolment, roster
-from competition.grading.actions import grading, waivers
+from competition.grading.actions import marks, scheme_edits, waivers
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from tests.courses.classes import class_list
 from tests.world import Contest, person, upload
@@ -40,7 +40,7 @@ def term_tour():
             joining.join(person(entry.name), contest.slug)
             contest.submit(entry.name, public_wrong=wrong + 2, private_wrong=5 - wrong)
     for contest in (first, second):
-        grading.save_scheme(contest.staff, Scheme(PARTS))
+        scheme_edits.save_scheme(contest.staff, Scheme(PARTS))
         lifecycle.edit(contest.staff, show_points=True, now=timezone.now())
     first.reveal()
     yield person("student5"), ["/", "/courses/ml/", "/c/translation/"]
@@ -59,13 +59,13 @@ def held_tour(teacher):
     """Holds, a waiver, a deleted account, and a team whose students have different marks."""
     contest = Contest("held", organizer="teacher", max_team_size=2, hand_in_files="report.pdf")
     report = SchemePart(Kind.MARKED, name="Report", points=5)
-    grading.save_scheme(contest.staff, Scheme((*PARTS, report)))
+    scheme_edits.save_scheme(contest.staff, Scheme((*PARTS, report)))
     for wrong, name in enumerate(("ann", "bob", "cy", "dee")):
         contest.join(name)
         contest.submit(name, private_wrong=wrong)
     for name, points in (("ann", 4), ("bob", 2.5), ("dee", 3)):
         team = contest.seat(name).team.pk
-        grading.set_mark(contest.staff, team_id=team, part="Report", points=points, comment="Clear")
+        marks.set_mark(contest.staff, team_id=team, part="Report", points=points, comment="Clear")
     contest.merge("ann", "bob")
     erasure.delete_own_account(person("dee"), confirm="dee")
     roster.apply(

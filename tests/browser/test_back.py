@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from competition.accounts.actions import accounts
-from competition.grading.actions import grading
+from competition.grading.actions import marks, scheme_edits
 from competition.grading.rules import schemes
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from tests.browser.steps import look, press, ready, sign_in
@@ -58,7 +58,7 @@ def test_what_staff_have_typed_is_not_lost(chromium, live_server):
     contest = Contest()
     ann = contest.join("ann")
     parts = tuple(SchemePart(Kind.MARKED, points=10, name=name) for name in ("Report", "Talk"))
-    grading.save_scheme(contest.staff, Scheme(parts))
+    scheme_edits.save_scheme(contest.staff, Scheme(parts))
     with tab(chromium, live_server.url) as page:
         sign_in(page, live_server.url, contest.staff.user)
         page.goto("/c/contest/manage/hand-ins/")
@@ -70,7 +70,7 @@ def test_what_staff_have_typed_is_not_lost(chromium, live_server):
         page.go_back()
         assert ready(points).input_value() == "7.5"
 
-        grading.set_mark(contest.staff, ann.team.pk, part="Report", points=3)
+        marks.set_mark(contest.staff, ann.team.pk, part="Report", points=3)
         page.reload()
         expect(page.get_by_text("would replace a newer entry: “3”")).to_be_visible()
         look(page, "unsent-marks")

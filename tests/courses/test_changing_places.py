@@ -8,7 +8,7 @@ from competition.core.actions import repairs, teams
 from competition.courses.actions import enrolment, staff
 from competition.courses.reads import invitations
 from competition.errors import NotFound
-from competition.grading.actions import grading
+from competition.grading.actions import overrides, scheme_edits
 from competition.grading.reads import exports
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.infra import files
@@ -35,7 +35,7 @@ def test_the_roster_keeps_the_grade_of_an_account_deleted_after_the_reveal(conte
     enrol(contest, 1, 2, 3)
     contest.submit("student1", private_wrong=4)
     contest.submit("student2", private_wrong=8)
-    grading.save_scheme(contest.staff, linear(10))
+    scheme_edits.save_scheme(contest.staff, linear(10))
     contest.reveal()
     assert "name and grade" in browser(person("student1")).get("/account/delete/").text
 
@@ -47,7 +47,7 @@ def test_the_roster_keeps_the_grade_of_an_account_deleted_after_the_reveal(conte
     assert not invitations.waiting(contest.competition.course).exists()
     for page in ("students", "gradebook"):
         assert "student1" in browser(person("organizer")).get(f"/c/contest/manage/{page}/").text
-    grading.save_scheme(contest.staff, linear(20))
+    scheme_edits.save_scheme(contest.staff, linear(20))
     assert canvas(contest) == [18, 16, 16]
 
 
@@ -55,7 +55,7 @@ def test_a_deleted_students_line_follows_their_team_to_its_end(contest):
     apply(contest, class_list(1, 2, teams="AA"))
     enrol(contest, 1, 2)
     contest.submit("student1", private_wrong=4)
-    grading.save_scheme(contest.staff, linear(10))
+    scheme_edits.save_scheme(contest.staff, linear(10))
     contest.reveal()
     team = contest.seat("student2").team.pk
     erasure.delete_own_account(person("student1"), confirm="student1")
@@ -155,13 +155,13 @@ def take_new_line(contest, number):
 
 
 def override_first(contest):
-    grading.override(contest.staff, f"entry-{entry(contest, 1).pk}", points=7, reason="Ill.")
+    overrides.override(contest.staff, f"entry-{entry(contest, 1).pk}", points=7, reason="Ill.")
 
 
 def test_an_override_follows_a_student_through_two_new_lines(contest):
     apply(contest, class_list(1))
     enrol(contest, 1)
-    grading.save_scheme(contest.staff, linear(10))
+    scheme_edits.save_scheme(contest.staff, linear(10))
     override_first(contest)
 
     for number in (2, 3):
@@ -174,7 +174,7 @@ def test_an_override_follows_a_student_through_two_new_lines(contest):
 def test_an_override_follows_a_student_to_a_new_line_and_into_a_course(contest):
     apply(contest, class_list(1))
     enrol(contest, 1)
-    grading.save_scheme(contest.staff, linear(10))
+    scheme_edits.save_scheme(contest.staff, linear(10))
     override_first(contest)
     apply(contest, class_list(2))
     take_new_line(contest, 2)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from competition.core.actions import drafts
 from competition.courses.actions import staff
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.models import Role
 from tests.courses.classes import apply, class_list, enrol, entry, rows, statuses
@@ -136,7 +136,7 @@ def test_staff_find_students_match_accounts_and_reset_passwords(contest, organiz
 
 def test_the_pages_open_on_a_copy_whose_split_is_not_ready(contest, organizer):
     contest.reveal()
-    grading.save_scheme(
+    scheme_edits.save_scheme(
         contest.staff, Scheme.single(Kind.LINEAR, points=1, zero_score=0, full_score=1)
     )
     now = timezone.now()
@@ -171,7 +171,7 @@ def test_no_query_count_grows_with_the_class(contest, organizer):
     apply(contest, class_list(1, 2))
     enrol(contest, 1, 2)
     contest.submit("student1")
-    grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=1))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=1))
     contest.reveal()
     small = counts([1, 2, 3])
 

@@ -43,7 +43,7 @@ def start(contest, letters, **wrong):
 
 
 def scores(contest):
-    rows = [grade.private or grade.public for grade in gradebook.read(contest.staff).grades]
+    rows = [grade.private or grade.public for grade in gradebook.for_staff(contest.staff).grades]
     return [row and row.score for row in rows]
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from competition.core.actions import joining, lifecycle
 from competition.courses.actions import courses, enrolment, roster
-from competition.grading.actions import grading, waivers
+from competition.grading.actions import scheme_edits, waivers
 from competition.grading.rules import schemes
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.infra import files
@@ -35,7 +35,9 @@ def task(slug, *, points=10, **settings):
     """The winner gets `points`, and the last a tenth of a point."""
     contest = Contest(slug, course="ml", title=slug.upper(), **settings)
     if points:
-        grading.save_scheme(contest.staff, Scheme.single(Kind.RANK, points=points, last_points=0.1))
+        scheme_edits.save_scheme(
+            contest.staff, Scheme.single(Kind.RANK, points=points, last_points=0.1)
+        )
     return contest
 
 
@@ -202,7 +204,7 @@ def test_a_copy_shifts_every_date_by_the_wall_clock_and_has_no_people(course):
     with time_machine.travel(datetime(2032, 2, 1, tzinfo=UTC)):
         first = task("ml-one", time_zone=paris.key, hand_in_files="report.pdf", **times)
         checkpoint = Scheme.single(Kind.RANK, points=1, at=datetime(2032, 3, 9, 8, tzinfo=paris))
-        grading.save_scheme(first.staff, checkpoint)
+        scheme_edits.save_scheme(first.staff, checkpoint)
         task("two", closes_at=datetime(2032, 3, 25, 12, tzinfo=UTC))
         asked = {"slug": "next", "title": "Next", "first_deadline": "2032-09-20"}
         early = api(course.user).post(f"{ML}copy/", asked)

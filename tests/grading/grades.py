@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from competition.core.actions import repairs
 from competition.core.jobs import leases, sweep
-from competition.grading.actions import grading
+from competition.grading.actions import marks, scheme_edits
 from competition.grading.reads import gradebook
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.hand_ins.actions import hand_ins
@@ -26,16 +26,16 @@ def after(**delta):
 
 
 def save(contest, *parts):
-    grading.save_scheme(contest.staff, Scheme(parts))
+    scheme_edits.save_scheme(contest.staff, Scheme(parts))
 
 
 def points(contest):
-    return [grade.points for grade in gradebook.read(contest.staff).grades]
+    return [grade.points for grade in gradebook.for_staff(contest.staff).grades]
 
 
 def mark(contest, name, given, comment="", part="Report"):
     team = contest.seat(name).team.pk
-    grading.set_mark(contest.staff, team, part=part, points=given, comment=comment)
+    marks.set_mark(contest.staff, team, part=part, points=given, comment=comment)
 
 
 def extend(contest, name, until):

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from competition.core.reads import attention
 from competition.courses.actions import staff
-from competition.grading.actions import grading
+from competition.grading.actions import overrides
 from competition.infra import files
 from competition.models import Role
 from tests.courses.classes import entry
@@ -147,7 +147,7 @@ def test_a_change_in_the_history_lists_all_whom_it_concerns(story):
     join(story.contest, 3)
     story.reveal()
     save(story.contest, percent(points=50))
-    grading.override(story.staff, f"entry-{entry(story.contest, 3).pk}", points=1, reason="Ill.")
+    overrides.override(story.staff, f"entry-{entry(story.contest, 3).pk}", points=1, reason="Ill.")
     work()
 
     tab = Tab(browser(story.staff.user), BOOK)

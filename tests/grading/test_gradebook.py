@@ -10,7 +10,7 @@ from competition.accounts.reads import export
 from competition.core.actions import repairs, submissions
 from competition.core.reads import submission_archive
 from competition.errors import Conflict, Forbidden, Refused
-from competition.grading.actions import grading, waivers
+from competition.grading.actions import scheme_edits, waivers
 from competition.grading.reads import exports, gradebook
 from competition.grading.rules import schemes
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
@@ -42,7 +42,7 @@ def course():
     team = contest.seat("student5").team
     repairs.set_disqualified(contest.staff, team.pk, disqualified=True, reason="Copied.")
     apply(contest, class_list(1, 2, 3, 4, 5))
-    grading.save_scheme(contest.staff, PER_BASELINE)
+    scheme_edits.save_scheme(contest.staff, PER_BASELINE)
     return contest
 
 
@@ -144,8 +144,8 @@ def test_a_withdrawn_only_entry_is_told_from_none(course):
 
 
 def test_trying_a_scheme_saves_nothing(course):
-    assert gradebook.read(course.staff, trying=LINEAR).grades[1].points == 7.5
-    assert without_ids(schemes.saved(course.competition)) == PER_BASELINE
+    assert gradebook.for_staff(course.staff, trying=LINEAR).grades[1].points == 7.5
+    assert without_ids(schemes.in_force(course.competition)) == PER_BASELINE
 
 
 @pytest.mark.parametrize(
@@ -154,13 +154,13 @@ def test_trying_a_scheme_saves_nothing(course):
 )
 def test_a_scheme_that_makes_no_sense_is_refused(contest, fault):
     with pytest.raises(Refused) as refusal:
-        grading.save_scheme(contest.staff, Scheme((replace(LINE, **fault),)))
+        scheme_edits.save_scheme(contest.staff, Scheme((replace(LINE, **fault),)))
 
     assert refusal.value.field in fault
 
 
 def test_scores_meant_for_another_metric_give_no_points(course):
-    grading.save_scheme(course.staff, LINEAR)
+    scheme_edits.save_scheme(course.staff, LINEAR)
     repairs.rescore(
         course.staff, metric="balanced_accuracy", params=Params(), labels=None, reason="Fairer."
     )
@@ -190,7 +190,7 @@ def test_formulas_stay_text_and_negative_scores_stay_numbers(db):
 
 
 def test_students_get_no_gradebook_and_no_archive(course):
-    for read in (gradebook.read, submission_archive.build):
+    for read in (gradebook.for_staff, submission_archive.build):
         with pytest.raises(Forbidden):
             read(course.seat("student1"))
 

@@ -8,9 +8,9 @@ from django.utils import timezone
 from competition.accounts.actions import erasure
 from competition.core.actions import lifecycle, repairs, submissions, teams
 from competition.courses.actions import staff
-from competition.grading.actions import grading
-from competition.grading.reads import gradebook, stored
-from competition.grading.reads.stored import LINE, StudentLine
+from competition.grading.actions import marks, overrides
+from competition.grading.reads import gradebook, stored_points
+from competition.grading.reads.stored_points import LINE_JSON, StudentLine
 from competition.models import Role
 from scoring.metrics import Params
 from tests.calls import Calls
@@ -62,11 +62,11 @@ def test_a_change_says_who_when_and_from_what_to_what(played, noon):
     save(played, REPORT)
     played.reveal()
     team = played.seat("student1").team.pk
-    grading.set_mark(played.seat("helper"), team, part="Report", points=3)
+    marks.set_mark(played.seat("helper"), team, part="Report", points=3)
     noon.shift(timedelta(days=1))
     began = timezone.now()
 
-    grading.set_mark(played.seat("helper"), team, part="Report", points=4)
+    marks.set_mark(played.seat("helper"), team, part="Report", points=4)
     mark(played, "student1", 4, "A comment changes no points.")
     mark(played, "student1", 6)
 
@@ -144,15 +144,16 @@ def test_the_stored_lines_are_the_gradebooks_after_every_step(db, noon):
 
     def check(number, read):
         lines = {
-            one.student.key: StudentLine.of(one) for one in gradebook.read(contest.staff).grades
+            one.student.key: StudentLine.from_outcome(one)
+            for one in gradebook.for_staff(contest.staff).grades
         }
         assert {key: read(key) for key in lines} == lines, number
 
     def as_served(key):
-        return stored.read(contest.competition, key, now=timezone.now())[1]
+        return stored_points.summary_and_line(contest.competition, key, now=timezone.now())[1]
 
     def as_stored(key):
-        return LINE.validate_python(contest.competition.stored_points.get(student=key).line)
+        return LINE_JSON.validate_python(contest.competition.stored_points.get(student=key).line)
 
     for number, step in enumerate(steps):
         step()
@@ -180,7 +181,7 @@ def test_a_stored_line_does_not_name_a_former_organizer_who_has_deleted_their_ac
     save(played, percent())
     played.reveal()
     key = f"entry-{entry(played, 1).pk}"
-    grading.override(played.seat("helper"), key, points=50, reason="Agreed.")
+    overrides.override(played.seat("helper"), key, points=50, reason="Agreed.")
     staff.remove(played.staff, person("helper").pk)
     work()
 

@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from competition.core.actions import repairs
 from competition.courses.actions import enrolment, staff
-from competition.grading.actions import grading
-from competition.grading.reads import gradebook, stored
-from competition.grading.reads.stored import StudentLine, Summary
+from competition.grading.actions import overrides
+from competition.grading.reads import gradebook, stored_points
+from competition.grading.reads.stored_points import StudentLine, Summary
 from competition.grading.rules.holds import WAIVABLE, Code
 from competition.models import Opening, Role, User
 from scoring.metrics import Params
@@ -166,11 +166,13 @@ class Story:
         kept |= {"public": None, "private": None, "status": "scored", "points": None}
         Opening.objects.create(competition=place.competition, participant=place, deleted_team=kept)
         self.reveal()
-        return lambda: grading.override(self.staff, self.grade.student.key, points=80, reason="Ok")
+        return lambda: overrides.override(
+            self.staff, self.grade.student.key, points=80, reason="Ok"
+        )
 
     @property
     def grade(self):
-        grades = gradebook.read(self.staff).grades
+        grades = gradebook.for_staff(self.staff).grades
         named = [one for one in grades if one.student.name == self.held]
         return (named or [one for one in grades if one.student.username == self.held])[0]
 
@@ -216,10 +218,12 @@ class Story:
 
     def check_stored(self):
         """What students read is what the gradebook works out."""
-        competition, book = self.contest.competition, gradebook.read(self.staff)
+        competition, book = self.contest.competition, gradebook.for_staff(self.staff)
         for grade in book.grades:
-            read = stored.read(competition, grade.student.key, now=timezone.now())
-            assert read == (Summary.of(book), StudentLine.of(grade))
+            read = stored_points.summary_and_line(
+                competition, grade.student.key, now=timezone.now()
+            )
+            assert read == (Summary.from_outcome(book), StudentLine.from_outcome(grade))
 
 
 def own_line(lines, student):
@@ -301,7 +305,7 @@ def test_a_waiver_is_for_one_student_and_not_for_a_part_that_is_added_later(stor
     story.unmarked()
     mark(story.contest, "student2", None)
     story.waive("unmarked", entry_id=entry(story.contest, 1).pk)
-    assert [grade.is_final for grade in gradebook.read(story.staff).grades] == [True, False]
+    assert [grade.is_final for grade in gradebook.for_staff(story.staff).grades] == [True, False]
 
     save(story.contest, percent(), REPORT, replace(REPORT, name="Talk"))
 
@@ -311,7 +315,7 @@ def test_a_waiver_is_for_one_student_and_not_for_a_part_that_is_added_later(stor
 def test_an_override_waives_a_students_holds_until_it_is_undone(story):
     story.server_failed()
     for given, held in ((50, []), (None, ["server_failed"])):
-        grading.override(story.staff, story.grade.student.key, points=given, reason="Ill.")
+        overrides.override(story.staff, story.grade.student.key, points=given, reason="Ill.")
         assert codes(story) == held
 
 

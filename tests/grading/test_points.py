@@ -9,8 +9,8 @@ from competition.accounts.actions import erasure
 from competition.core.actions import lifecycle, repairs, submissions, teams
 from competition.core.rules import schedule
 from competition.errors import Conflict, Forbidden, Refused
-from competition.grading.actions import grading
-from competition.grading.reads import exports, gradebook, own
+from competition.grading.actions import marks, scheme_edits
+from competition.grading.reads import exports, gradebook, own_points
 from competition.grading.rules import schemes
 from competition.grading.rules.arithmetic import Rivals, Scale
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
@@ -36,7 +36,7 @@ def save(*parts):
 
 
 def points(contest):
-    return [grade.points for grade in gradebook.read(contest.staff).grades]
+    return [grade.points for grade in gradebook.for_staff(contest.staff).grades]
 
 
 def after(**delta):
@@ -141,7 +141,7 @@ def test_a_list_of_baselines_is_fixed_but_null_counts_later_ones(contest):
     contest.reveal()
     repairs.withdraw(contest.staff, tree.id, reason="Wrong file.")
     work()
-    assert "“Forest”, which has no score" in gradebook.read(contest.staff).provisional
+    assert "“Forest”, which has no score" in gradebook.for_staff(contest.staff).provisional
 
 
 def test_the_mean_is_of_one_final_and_the_public_board_of_the_best(contest):
@@ -149,11 +149,11 @@ def test_the_mean_is_of_one_final_and_the_public_board_of_the_best(contest):
     contest.submit("a", public_wrong=0, private_wrong=20)
     contest.submit("a", public_wrong=8, private_wrong=4)
     save(*(PERCENT | {"board": board} for board in ("private", "public", "mean")))
-    assert gradebook.read(contest.staff).grades[0].parts == [100, 100, 100]
+    assert gradebook.for_staff(contest.staff).grades[0].parts == [100, 100, 100]
 
     contest.reveal()
 
-    assert gradebook.read(contest.staff).grades[0].parts == [90, 100, 85]
+    assert gradebook.for_staff(contest.staff).grades[0].parts == [90, 100, 85]
 
 
 @pytest.mark.parametrize("ladder", [False, True])
@@ -178,7 +178,7 @@ def test_what_teams_do_after_a_checkpoint_leaves_it_alone(db, ladder):
         save(PERCENT | {"at": at}, {"kind": "rank", "points": 2, "at": at})
 
         assert points(contest) == [80 + 1, 82.5 + 2, 50, 50]
-        assert gradebook.read(contest.staff).provisional is None
+        assert gradebook.for_staff(contest.staff).provisional is None
 
 
 def test_a_file_that_staff_withdraw_leaves_no_repeat_at_a_checkpoint(db):
@@ -266,15 +266,15 @@ def test_marks_survive_a_merge_and_a_new_name(db):
     report["id"] = save(report)["scheme"]["parts"][0]["id"]
     for wrong in (11, -1, 0.001, float("nan")):
         with pytest.raises(Refused):
-            grading.set_mark(contest.staff, team.pk, part="Report", points=wrong)
-    assert grading.set_mark(contest.staff, team.pk, part="Report", points=7.5)
-    assert not grading.set_mark(contest.staff, team.pk, part="Report", points=7.5)
+            marks.set_mark(contest.staff, team.pk, part="Report", points=wrong)
+    assert marks.set_mark(contest.staff, team.pk, part="Report", points=7.5)
+    assert not marks.set_mark(contest.staff, team.pk, part="Report", points=7.5)
 
     contest.merge("a", "b")
     save(report | {"name": "Write-up"})
 
     assert points(contest) == [0, 7.5]
-    grading.set_mark(contest.staff, contest.seat("a").team.pk, part="Write-up", points=8)
+    marks.set_mark(contest.staff, contest.seat("a").team.pk, part="Write-up", points=8)
     teams.leave(contest.seat("b"), now=timezone.now())
     assert points(contest) == [8, 8]
     assert put(report | {"points": 5}).status_code == 409
@@ -293,7 +293,7 @@ def test_an_override_by_api_waits_for_a_student_who_has_not_joined(contest):
     assert override(50) == 204
     enrol(contest, 1)
     contest.submit("student1")
-    mine = own.points_of(contest.seat("student1"))
+    mine = own_points.points_of(contest.seat("student1"))
     assert [line.points for line in mine.explanation] == [100, -50]
     assert points(contest) == [mine.points] == [50]
     assert (override(None), override(None), points(contest)) == (204, 409, [100])
@@ -315,12 +315,14 @@ def test_nobody_moves_up_when_the_winner_deletes_their_account(contest):
 
 def test_a_copy_has_its_checkpoint_as_long_before_its_deadline(contest):
     closes_at = contest.competition.closes_at
-    grading.save_scheme(contest.staff, Scheme.single(Kind.RANK, at=closes_at - timedelta(days=2)))
+    scheme_edits.save_scheme(
+        contest.staff, Scheme.single(Kind.RANK, at=closes_at - timedelta(days=2))
+    )
     copy = contest.competition
 
-    copy.grading = schemes.copied(copy, closes_at=closes_at + timedelta(days=365))
+    copy.grading = schemes.for_copy(copy, closes_at=closes_at + timedelta(days=365))
 
-    assert schemes.saved(copy).parts[0].at == closes_at + timedelta(days=363)
+    assert schemes.in_force(copy).parts[0].at == closes_at + timedelta(days=363)
 
 
 def test_before_the_reveal_no_part_tells_two_private_scores_apart(contest):

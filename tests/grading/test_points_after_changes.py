@@ -14,8 +14,8 @@ from competition.core.actions import lifecycle, teams
 from competition.courses.actions import enrolment, moving, staff
 from competition.courses.reads import gradebook_files
 from competition.errors import Conflict, Forbidden
-from competition.grading.actions import grading, waivers
-from competition.grading.reads import exports, gradebook, own
+from competition.grading.actions import marks, overrides, scheme_edits, waivers
+from competition.grading.reads import exports, gradebook, own_points
 from competition.grading.rules import schemes
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.infra import files
@@ -33,19 +33,19 @@ def percent(**fields):
 
 
 def points(contest):
-    return [grade.points for grade in gradebook.read(contest.staff).grades]
+    return [grade.points for grade in gradebook.for_staff(contest.staff).grades]
 
 
 def mark(contest, name, given, comment=""):
     team = contest.seat(name).team.pk
-    grading.set_mark(contest.staff, team, part="Report", points=given, comment=comment)
+    marks.set_mark(contest.staff, team, part="Report", points=given, comment=comment)
 
 
 def in_teams(letters, *parts, **settings):
     contest = Contest(**settings)
     apply(contest, class_list(1, 2, 3, teams=letters))
     enrol(contest, 1, 2, 3)
-    grading.save_scheme(contest.staff, Scheme(parts))
+    scheme_edits.save_scheme(contest.staff, Scheme(parts))
     return contest
 
 
@@ -63,7 +63,7 @@ def test_correcting_a_mark_does_not_take_it_from_a_student_who_has_left(db):
     contest = Contest(max_team_size=2)
     contest.join("a", "b")
     contest.merge("a", "b")
-    grading.save_scheme(contest.staff, Scheme((REPORT,)))
+    scheme_edits.save_scheme(contest.staff, Scheme((REPORT,)))
     mark(contest, "a", 8, "Godo.")
     teams.leave(contest.seat("b"), now=timezone.now())
 
@@ -119,9 +119,9 @@ def test_a_student_s_points_are_provisional_until_their_mark_is_entered(db):
     contest.reveal()
     mark(contest, "student1", 0)
 
-    assert own.points_of(contest.seat("student1")).provisional is None
+    assert own_points.points_of(contest.seat("student1")).provisional is None
     assert (
-        own.points_of(contest.seat("student3")).provisional
+        own_points.points_of(contest.seat("student3")).provisional
         == "The mark for “Report” has not been entered."
     )
 
@@ -129,8 +129,8 @@ def test_a_student_s_points_are_provisional_until_their_mark_is_entered(db):
 def test_an_account_s_export_has_its_marks_and_override_once_they_are_shown(db):
     contest = in_teams("AAB", REPORT)
     mark(contest, "student1", 7, "Clear.")
-    key = gradebook.read(contest.staff).grades[0].student.key
-    grading.override(contest.staff, key, points=9, reason="For staff alone.")
+    key = gradebook.for_staff(contest.staff).grades[0].student.key
+    overrides.override(contest.staff, key, points=9, reason="For staff alone.")
 
     def exported():
         packed = unzipped(export.account_archive(person("student1")).chunks(files.record_loss))
@@ -150,7 +150,7 @@ def test_a_missing_mark_reaches_no_platform_as_a_zero(db):
     contest = term.add("hw")
     term.enrol()
     join(contest, 1, 2)
-    grading.save_scheme(contest.staff, Scheme((percent(), REPORT)))
+    scheme_edits.save_scheme(contest.staff, Scheme((percent(), REPORT)))
     contest.submit("student1")
     contest.submit("student2")
     mark(contest, "student1", 0)
@@ -182,9 +182,9 @@ def test_a_missing_mark_reaches_no_platform_as_a_zero(db):
 def test_an_override_follows_a_student_to_a_new_line_and_outlasts_their_account(contest):
     apply(contest, class_list(1, 2))
     enrol(contest, 1)
-    grading.save_scheme(contest.staff, Scheme((percent(),)))
-    key = gradebook.read(contest.staff).grades[0].student.key
-    grading.override(contest.staff, key, points=42, reason="Ill.")
+    scheme_edits.save_scheme(contest.staff, Scheme((percent(),)))
+    key = gradebook.for_staff(contest.staff).grades[0].student.key
+    overrides.override(contest.staff, key, points=42, reason="Ill.")
 
     apply(contest, class_list(2, 3))
     enrolment.claim(
@@ -218,7 +218,7 @@ def test_a_student_who_returns_after_deleting_their_account_reads_the_kept_grade
     erasure.delete_own_account(person("student1"), confirm="student1")
     enrol(contest, 1)
 
-    assert own.points_of(contest.seat("student1")).points == points(contest)[0] == 100
+    assert own_points.points_of(contest.seat("student1")).points == points(contest)[0] == 100
 
 
 def test_a_deleted_students_mark_follows_its_part_and_holds_up_a_lower_maximum(db):
@@ -228,11 +228,11 @@ def test_a_deleted_students_mark_follows_its_part_and_holds_up_a_lower_maximum(d
     erasure.delete_own_account(person("student1"), confirm="student1")
     (part,) = schemes.marked_parts(contest.competition)
 
-    grading.save_scheme(contest.staff, Scheme((replace(part, name="Essay"),)))
+    scheme_edits.save_scheme(contest.staff, Scheme((replace(part, name="Essay"),)))
 
     assert points(contest) == [8, 0, 0]
     with pytest.raises(Conflict, match="Lower that mark first"):
-        grading.save_scheme(contest.staff, Scheme((replace(part, points=5),)))
+        scheme_edits.save_scheme(contest.staff, Scheme((replace(part, points=5),)))
 
 
 def test_a_mark_that_nobody_goes_by_does_not_hold_up_a_lower_maximum(db):
@@ -241,10 +241,10 @@ def test_a_mark_that_nobody_goes_by_does_not_hold_up_a_lower_maximum(db):
     apply(contest, class_list(1, 2, 3, teams="AAC"), allow_losses=True)
     lower = Scheme((replace(REPORT, points=5),))
     with pytest.raises(Conflict, match="Lower that mark first"):
-        grading.save_scheme(contest.staff, lower)
+        scheme_edits.save_scheme(contest.staff, lower)
 
     mark(contest, "student2", 4)
-    grading.save_scheme(contest.staff, lower)
+    scheme_edits.save_scheme(contest.staff, lower)
 
     assert points(contest) == [4, 4, 0]
 
@@ -258,6 +258,6 @@ def test_after_the_reveal_an_assistant_replaces_no_mark_that_a_student_brought_a
     team = contest.seat("student2").team.pk
 
     with pytest.raises(Forbidden, match="only an organizer"):
-        grading.set_mark(contest.seat("helper"), team, part="Report", points=2)
+        marks.set_mark(contest.seat("helper"), team, part="Report", points=2)
 
     assert points(contest) == [0, 9, 0]

@@ -10,7 +10,7 @@ import pytest
 from django.utils import timezone
 
 from competition.core.actions import lifecycle, repairs
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.reads import gradebook
 from competition.grading.rules import schemes
 from competition.grading.rules.schemes import Kind, Scheme
@@ -50,7 +50,7 @@ def start(preset, name="organizer"):
 
 
 def points(contest):
-    return [grade.points for grade in gradebook.read(contest.staff).grades]
+    return [grade.points for grade in gradebook.for_staff(contest.staff).grades]
 
 
 def text(client, address):
@@ -138,7 +138,7 @@ def test_a_fault_is_shown_at_its_part_and_removing_a_part_keeps_the_others(conte
 
     save(typed(typed(wrong, remove=0)))
 
-    assert without_ids(schemes.saved(contest.competition)) == Scheme.single(
+    assert without_ids(schemes.in_force(contest.competition)) == Scheme.single(
         Kind.RANK, points=7, name="Rank"
     )
 
@@ -147,16 +147,16 @@ def test_a_fault_is_shown_at_its_part_and_removing_a_part_keeps_the_others(conte
 def test_an_old_preview_is_shown_again_before_it_is_saved(contest, meanwhile):
     old = typed(start("line"), p0_zero_score=0)
     if meanwhile == "scheme":
-        grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=7))
+        scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=7))
     else:
         repairs.rescore(contest.staff, metric="f1", params=Params(), labels=None, reason="Fairer.")
         work()
-    before = schemes.saved(contest.competition)
+    before = schemes.in_force(contest.competition)
 
     again = Tab(old.client, save(old).url)
-    assert schemes.saved(contest.competition) == before
+    assert schemes.in_force(contest.competition) == before
     save(again)
-    assert schemes.saved(contest.competition).parts[0].points == 10
+    assert schemes.in_force(contest.competition).parts[0].points == 10
 
 
 def test_an_edit_after_the_preview_is_saved(contest):
@@ -177,7 +177,7 @@ def test_a_part_keeps_its_id_in_the_editor_and_a_new_one_has_none(contest, monke
     given = api(person("organizer")).get("/api/v1/competitions/contest/grading/").json()
     assert [part["id"] for part in given["scheme"]["parts"]] == [1065, 1066]
     asked = []
-    monkeypatch.setattr(grading, "save_scheme", lambda seat, scheme: asked.append(scheme))
+    monkeypatch.setattr(scheme_edits, "save_scheme", lambda seat, scheme: asked.append(scheme))
 
     tab = typed(typed(Tab(browser(person("organizer")), BOOK), remove=0), add="marked")
     save(typed(tab, p0_name="Essay", p1_name="Talk", p1_points=1))
@@ -218,7 +218,7 @@ def test_students_read_the_scheme_and_then_their_own_points_and_changes(contest)
 def test_renaming_a_part_keeps_the_seconds_of_a_checkpoint_and_the_digits_of_a_score(contest):
     at = timezone.now().replace(second=59, microsecond=0)
     part = schemes.SchemePart(schemes.Kind.STEPS, name="Early", at=at, steps=((0.123456789, 5),))
-    grading.save_scheme(contest.staff, schemes.Scheme((part,)))
+    scheme_edits.save_scheme(contest.staff, schemes.Scheme((part,)))
 
     save(typed(Tab(browser(person("organizer")), BOOK), p0_name="Milestone"))
     (saved,) = schemes.stored(contest.competition).parts

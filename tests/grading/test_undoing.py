@@ -9,7 +9,7 @@ from competition.accounts.actions import erasure
 from competition.core.actions import lifecycle, repairs, teams
 from competition.core.rules import attempts
 from competition.courses.actions import staff
-from competition.grading.actions import grading
+from competition.grading.actions import marks
 from competition.grading.rules import schemes
 from competition.models import Role
 from scoring.metrics import Params
@@ -91,7 +91,7 @@ def joined(contest):
 
 def test_a_comment_for_a_joined_team_changes_no_mark(joined):
     team = joined.seat("student1").team.pk
-    grading.set_mark(joined.staff, team, part="Report", comment="See me.")
+    marks.set_mark(joined.staff, team, part="Report", comment="See me.")
 
     regroup(joined, "AB")
 
@@ -192,7 +192,7 @@ def test_a_part_that_replaces_another_has_no_marks_and_the_other_comes_back_with
 
 
 def test_a_part_that_is_renamed_while_another_is_added_keeps_its_marks(marked):
-    (report,) = schemes.saved(marked.competition).parts
+    (report,) = schemes.in_force(marked.competition).parts
 
     save(marked, replace(REPORT, name="Talk"), replace(report, name="Essay"))
 

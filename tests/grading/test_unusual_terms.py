@@ -16,7 +16,7 @@ from tests.world import person, work
 
 
 def grades(contest):
-    return {grade.student.name: grade for grade in gradebook.read(contest.staff).grades}
+    return {grade.student.name: grade for grade in gradebook.for_staff(contest.staff).grades}
 
 
 def holds(contest):

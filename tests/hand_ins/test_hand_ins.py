@@ -12,7 +12,7 @@ from competition.core.reads import attention, lost_files
 from competition.courses.actions import enrolment
 from competition.errors import Refused
 from competition.hand_ins.actions import hand_ins
-from competition.hand_ins.reads.receipts import due
+from competition.hand_ins.reads.receipts import own_status
 from competition.infra import files
 from competition.models import HandIn
 from tests.courses.classes import apply, class_list, enrol, entry, preview, rows, unzipped
@@ -33,7 +33,7 @@ def send(contest, who, text, name="report.pdf"):
 
 def report_of(contest, who):
     """The report that counts, as the student downloads it."""
-    for file in due(contest.seat(who), now=timezone.now()).files:
+    for file in own_status(contest.seat(who), now=timezone.now()).files:
         return browser(person(who)).get(f"/c/contest/hand-in/{file.id}/file").getvalue().decode()
     return None
 
@@ -82,7 +82,7 @@ def test_a_bad_file_is_refused_with_all_that_came_with_it(asking, settings):
             answer = client.post(f"{API}hand-in/", {"files": [upload("new", "report.pdf"), bad]})
         assert answer.status_code == status
         assert words in answer.json()["detail"]
-        assert hand_ins.UNCHANGED in answer.json()["detail"]
+        assert hand_ins.NOTHING_CHANGED in answer.json()["detail"]
 
     assert (report_of(asking, "ann"), stored(asking)) == ("first", before)
 
@@ -122,13 +122,13 @@ def test_extensions_count_and_the_deadline_may_follow_the_reveal(asking):
 
 
 def test_closing_early_leaves_the_hand_ins_due_as_announced_and_says_so(asking):
-    announced = due(asking.join("ann"), now=timezone.now()).deadline
+    announced = own_status(asking.join("ann"), now=timezone.now()).deadline
     page = browser(asking.staff.user).get("/c/contest/manage/").text
     assert "Closing now leaves the hand-ins due on" in page
 
     asking.reveal()
 
-    assert due(asking.seat("ann"), now=timezone.now()).deadline == announced
+    assert own_status(asking.seat("ann"), now=timezone.now()).deadline == announced
     assert send(asking, "ann", "in time")
 
 

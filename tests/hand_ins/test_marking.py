@@ -9,10 +9,11 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from competition.courses.actions import staff
-from competition.grading.actions import grading
-from competition.grading.actions.marks import enter
+from competition.grading.actions import scheme_edits
+from competition.grading.actions.marks import enter, set_mark
+from competition.grading.actions.overrides import override
 from competition.grading.reads import gradebook
-from competition.grading.reads.marks import COMMENT_LENGTH, Change, Given
+from competition.grading.rules.marks import COMMENT_LENGTH, CommonMark, MarkEdit
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.http import repeated_forms
 from competition.models import Role, SentForm
@@ -27,23 +28,25 @@ PAGE, SHEET = "/c/contest/manage/hand-ins/", "/api/v1/competitions/contest/marks
 @pytest.fixture
 def marked(contest):
     """It asks for no file."""
-    grading.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
     contest.join("ann", "bob")
     return contest
 
 
 def marks(contest):
-    given = {s.student.name: s.work.marks.values() for s in gradebook.read(contest.staff).grades}
+    given = {
+        s.student.name: s.work.marks.values() for s in gradebook.for_staff(contest.staff).grades
+    }
     return {name: (mark.points, mark.comment) for name, own in given.items() for mark in own}
 
 
 def overrides(contest):
-    return [grade.points for grade in gradebook.read(contest.staff).grades if grade.override]
+    return [grade.points for grade in gradebook.for_staff(contest.staff).grades if grade.override]
 
 
 def give(contest, who, points, comment=""):
     team = contest.seat(who).team.pk
-    grading.set_mark(contest.staff, team, part="Report", points=points, comment=comment)
+    set_mark(contest.staff, team, part="Report", points=points, comment=comment)
 
 
 def own_page(contest, who):
@@ -169,10 +172,10 @@ def test_accents_that_were_saved_apart_from_their_letters_are_no_edit(marked):
 @pytest.mark.parametrize("saved_as", ["to_csv", "to_excel"])
 def test_an_edited_comment_keeps_its_own_apostrophe_and_gains_none(contest, kind, saved_as):
     part = SchemePart(Kind.MARKED, points=10, name="'=Report")
-    grading.save_scheme(contest.staff, Scheme((part,)))
+    scheme_edits.save_scheme(contest.staff, Scheme((part,)))
     for who, text in (("ann", "'=quoted"), ("bob", "- thin")):
         team = contest.join(who).team.pk
-        grading.set_mark(contest.staff, team, part=part.name, points=1, comment=text)
+        set_mark(contest.staff, team, part=part.name, points=1, comment=text)
     given = BytesIO(browser(contest.staff.user).get(f"/c/contest/manage/marks.{kind}").content)
     sheet, saved = (pd.read_csv if kind == "csv" else pd.read_excel)(given), BytesIO()
 
@@ -229,7 +232,7 @@ def test_a_students_old_page_shows_a_newer_mark_before_it_replaces_it(marked):
 
 def test_a_students_old_page_marks_no_team_that_they_have_joined_since(db):
     contest = Contest(max_team_size=2)
-    grading.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
     contest.join("ann", "bob")
     old = own_page(contest, "bob")
     contest.merge("ann", "bob")
@@ -241,9 +244,9 @@ def test_a_students_old_page_marks_no_team_that_they_have_joined_since(db):
 @pytest.mark.parametrize(("typed", "then"), [({"points": "3"}, [3]), ({"undo": ""}, [])])
 def test_an_old_page_shows_a_newer_override_before_it_replaces_it(marked, typed, then):
     key = f"user-{person('ann').pk}"
-    grading.override(marked.staff, key, points=1, reason="First")
+    override(marked.staff, key, points=1, reason="First")
     old = own_page(marked, "ann")
-    grading.override(marked.staff, key, points=7, reason="Appeal")
+    override(marked.staff, key, points=7, reason="Appeal")
 
     assert "7 points, set by organizer" in press(old, "reason", reason="Ill", **typed)
     assert overrides(marked) == [7]
@@ -279,7 +282,9 @@ def test_four_marks_take_as_many_statements_as_two(marked):
     seat = marked.staff
 
     def statements(some, points):
-        changes = [Change(team.pk, team.name, "Report", None, Given(points)) for team in some]
+        changes = [
+            MarkEdit(team.pk, team.name, "Report", None, CommonMark(points)) for team in some
+        ]
         with CaptureQueriesContext(connection) as queries:
             assert enter(seat, changes) == len(some)
         return len(queries)
@@ -295,7 +300,7 @@ def test_four_marks_take_as_many_statements_as_two(marked):
 def moved(db):
     """Ann and Bob have brought 3 and 9 into the team of Cy, who has no mark."""
     contest = Contest(max_team_size=3)
-    grading.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
     contest.join("ann", "bob", "cy")
     for name, points in (("ann", 3), ("bob", 9)):
         give(contest, name, points)
@@ -304,7 +309,9 @@ def moved(db):
 
 
 def points(contest):
-    return {grade.student.username: grade.points for grade in gradebook.read(contest.staff).grades}
+    return {
+        grade.student.username: grade.points for grade in gradebook.for_staff(contest.staff).grades
+    }
 
 
 DIFFERING = "ann: 3; bob: 9; cy: none"
@@ -372,7 +379,7 @@ def test_a_students_own_mark_does_not_pass_for_the_teams(moved):
 
 def test_a_mark_for_a_part_that_has_gone_is_refused_aloud(marked):
     old = own_page(marked, "ann")
-    grading.save_scheme(marked.staff, Scheme.single(Kind.MARKED, points=10, name="Essay"))
+    scheme_edits.save_scheme(marked.staff, Scheme.single(Kind.MARKED, points=10, name="Essay"))
 
     assert "Nothing is saved" in old.send("comment", points="3").text
     assert marks(marked) == {}
@@ -381,7 +388,7 @@ def test_a_mark_for_a_part_that_has_gone_is_refused_aloud(marked):
 def test_marks_from_before_a_regrouping_reach_no_other_students_unseen(contest):
     apply(contest, class_list(1, 2, teams="AB"))
     enrol(contest, 1, 2)
-    grading.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.MARKED, points=10, name="Report"))
     client = browser(contest.staff.user)
     page, tab = Tab(client, PAGE), Tab(client, "/c/contest/manage/marks/")
     sheet = pd.DataFrame(rows(client.get("/c/contest/manage/marks.csv").content))

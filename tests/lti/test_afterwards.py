@@ -6,9 +6,9 @@ from django.utils import timezone
 from competition.accounts.actions import erasure
 from competition.core.actions import deletion
 from competition.courses.actions import courses
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme
-from competition.lti.reads import keys
+from competition.lti.actions.protocol import keys
 from competition.models import Job, Status
 from competition.models.lti import SigningKey
 from tests.lti.platform import CLAIM, Platform, member, private_key
@@ -24,7 +24,7 @@ def contest(platform, linked):
     """Revealed with nobody on the board, and sent."""
     platform.members = [member(1)]
     contest = linked.contest()
-    grading.save_scheme(contest.staff, Scheme.single(Kind.ANY_SCORE, base_points=10))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.ANY_SCORE, base_points=10))
     linked.enrol("student1")
     contest.join("student1")
     contest.reveal()
@@ -40,7 +40,7 @@ def test_linked_again_and_with_a_new_key_the_same_column_is_used(platform, linke
     assert "has not set up" in arrive(platform, "student1").text
     press(arrive(platform, "boss", role="staff"), slug=linked.course.slug)
     SigningKey.objects.create(private_key=private_key("first"))
-    platform.tool_keys = keys.published(now=timezone.now())
+    platform.tool_keys = keys.public_key_set(now=timezone.now())
     platform.scores.clear()
     with later(minutes=1):
         linked.client.post(SENT)

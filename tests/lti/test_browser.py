@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.models import Course, User
 from tests.browser.steps import look
@@ -58,7 +58,7 @@ def test_from_the_first_launch_to_the_grade(strict, live_server):
         boss.get_by_role("link", name="Platform").wait_for()
         course = Course.objects.get()
         contest = Contest(course=course.slug, organizer="ada")
-        grading.save_scheme(contest.staff, Scheme.single(Kind.ANY_SCORE, base_points=10))
+        scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.ANY_SCORE, base_points=10))
 
         frame = in_frame(boss, platform, "ada", role="staff", pick=True)
         frame.get_by_text("10 points").wait_for()

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from competition.core.actions import lifecycle
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from tests.lti.platform import CLAIM, SCOPES
 from tests.lti.visits import arrive, as_new, press
@@ -22,7 +22,7 @@ def part(points, *, hours=0):
 
 
 def save(contest, *parts):
-    grading.save_scheme(contest.staff, Scheme(parts))
+    scheme_edits.save_scheme(contest.staff, Scheme(parts))
     work()
 
 
@@ -34,7 +34,7 @@ def column(platform):
 def contest(platform, linked):
     """Worth 12 points, with a renamed assignment that a student has done."""
     contest = linked.contest()
-    grading.save_scheme(contest.staff, Scheme((part(12),)))
+    scheme_edits.save_scheme(contest.staff, Scheme((part(12),)))
     own = platform.add_item({"resourceId": "contest", "label": "HW 1", "scoreMaximum": 12})
     as_new(platform, "student1", item=own, claims={f"{CLAIM}custom": {"competition": "contest"}})
     contest.join("student1")

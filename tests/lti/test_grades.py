@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from competition.core.actions import repairs
 from competition.courses.actions import courses
-from competition.grading.actions import grading
+from competition.grading.actions import marks, overrides, scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
-from competition.lti.jobs import platforms
+from competition.lti.jobs import sync
 from competition.models import Job
 from competition.models.lti import Delivery
 from scoring.metrics import Params
@@ -29,7 +29,7 @@ def contest(platform, linked):
     linked.course.link.roster_due_at = timezone.now()
     linked.course.link.save()
     contest = linked.contest()
-    grading.save_scheme(contest.staff, Scheme((STEPS,)))
+    scheme_edits.save_scheme(contest.staff, Scheme((STEPS,)))
     for name, wrong in (("student1", 0), ("student2", 5)):
         linked.enrol(name)
         contest.join(name)
@@ -79,7 +79,7 @@ def test_a_score_that_comes_too_soon_for_the_platforms_clock_is_tried_again(
         work()
         platform.stamps = {key: second + 2 for key, second in platform.stamps.items()}
         key = f"user-{contest.seat('student2').user.pk}"
-        grading.override(contest.staff, key, points=7, reason="An appeal")
+        overrides.override(contest.staff, key, points=7, reason="An appeal")
         work()
         assert "earlier timestamp" in Delivery.objects.get(state="waiting").problem
         wait(5)
@@ -89,7 +89,7 @@ def test_a_score_that_comes_too_soon_for_the_platforms_clock_is_tried_again(
 def test_automatically_only_what_is_final_goes(platform, linked, contest):
     checkpoint = SchemePart(Kind.ANY_SCORE, base_points=2, at=timezone.now() + timedelta(hours=1))
     report = SchemePart(Kind.MARKED, points=5, name="Report")
-    grading.save_scheme(contest.staff, Scheme((STEPS, checkpoint, report)))
+    scheme_edits.save_scheme(contest.staff, Scheme((STEPS, checkpoint, report)))
     linked.client.post(f"{linked.at}change/", {"do": "automatic"})
     work()
     assert scores_sent(platform) == []
@@ -97,7 +97,7 @@ def test_automatically_only_what_is_final_goes(platform, linked, contest):
         work()
         assert platform.grades("contest:1") == {"s1": 2, "s2": 2, "s3": 0}
         assert len(platform.items) == 1
-        grading.set_mark(contest.staff, contest.seat("student1").team.pk, part="Report", points=3)
+        marks.set_mark(contest.staff, contest.seat("student1").team.pk, part="Report", points=3)
         contest.reveal()
     assert platform.grades("contest") == {"s1": 13}
     assert "The mark for “Report” has not been entered." in linked.client.get(SENT).text
@@ -105,11 +105,11 @@ def test_automatically_only_what_is_final_goes(platform, linked, contest):
 
 def test_the_columns_add_up_to_the_final_points(platform, linked, contest):
     checkpoint = SchemePart(Kind.ANY_SCORE, base_points=2, at=timezone.now() + timedelta(hours=1))
-    grading.save_scheme(contest.staff, Scheme((STEPS, checkpoint)))
+    scheme_edits.save_scheme(contest.staff, Scheme((STEPS, checkpoint)))
     with later(hours=2):
         contest.reveal()
         key = f"user-{contest.seat('student2').user.pk}"
-        grading.override(contest.staff, key, points=0.5, reason="Copied")
+        overrides.override(contest.staff, key, points=0.5, reason="Copied")
         linked.client.post(SENT)
         work()
     assert platform.grades("contest") == {"s1": 10, "s2": 0, "s3": 0}
@@ -139,14 +139,14 @@ def test_a_refusal_stops_nobody_else_and_a_busy_platform_is_left_alone(platform,
 
 
 def test_a_worker_that_dies_after_a_call_loses_nothing(platform, linked, contest, monkeypatch):
-    send = platforms.Services.send_score
+    send = sync.Services.send_score
 
     def die(*arguments, **options):
         send(*arguments, **options)
         monkeypatch.undo()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(platforms.Services, "send_score", die)
+    monkeypatch.setattr(sync.Services, "send_score", die)
     contest.reveal()
     linked.client.post(SENT)
     with pytest.raises(KeyboardInterrupt):

@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.test import Client
 
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.models import Role
 from tests.lti.platform import CLAIM, INSTRUCTOR, SCOPES, member
@@ -117,7 +117,9 @@ def test_a_pick_names_only_a_maximum_that_the_form_takes(
     platform, linked, is_canvas, points, offered
 ):
     platform.is_canvas, client = is_canvas, Client()
-    grading.save_scheme(linked.contest().staff, Scheme.single(Kind.ANY_SCORE, base_points=points))
+    scheme_edits.save_scheme(
+        linked.contest().staff, Scheme.single(Kind.ANY_SCORE, base_points=points)
+    )
     form = signed(platform, client, "boss", role="staff", pick=True)
     page = BeautifulSoup(client.post("/lti/launch/", form, headers=FRAME).text, "html.parser")
     token = page.find(attrs={"name": "JWT"})["value"]

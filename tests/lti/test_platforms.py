@@ -11,7 +11,7 @@ from django.db import connection
 from django.test import Client
 
 from competition.accounts.actions import accounts
-from competition.lti.reads import calls
+from competition.lti.actions.protocol import calls
 from competition.management.commands import addplatform
 from competition.models.lti import Platform as Registered
 from competition.operations import secret_key

@@ -5,9 +5,9 @@ from itertools import count
 
 import pytest
 
-from competition.grading.actions import grading
+from competition.grading.actions import marks, overrides, scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
-from competition.lti.jobs import platforms
+from competition.lti.jobs import sync
 from competition.models.lti import Delivery
 from tests.lti.platform import CLAIM, SCOPES, member
 from tests.lti.visits import arrive, press
@@ -36,7 +36,7 @@ class Class:
 
     def add_contest(self, slug):
         contest = self.linked.contest(slug)
-        grading.save_scheme(contest.staff, Scheme((worth(10),)))
+        scheme_edits.save_scheme(contest.staff, Scheme((worth(10),)))
         for name in STUDENTS:
             contest.join(name)
             contest.send(name)
@@ -62,10 +62,10 @@ class Class:
     def override(self, name, points):
         staff, key = self.contest.staff, f"user-{self.contest.seat(name).user.pk}"
         told = {"points": points, "reason": "An appeal", "allow_above": True}
-        self.step(lambda: grading.override(staff, key, **told))
+        self.step(lambda: overrides.override(staff, key, **told))
 
     def save(self, *parts):
-        self.step(lambda: grading.save_scheme(self.contest.staff, Scheme(parts)))
+        self.step(lambda: scheme_edits.save_scheme(self.contest.staff, Scheme(parts)))
 
     def an_hour_passes(self):
         self.minutes = count(next(self.minutes) + 61)
@@ -150,7 +150,7 @@ def test_a_new_maximum_gives_nobody_a_zero_before_the_points_are_sent(platform, 
     url = platform.add_item({"resourceId": "contest", "label": "Homework", "scoreMaximum": 10})
     arrive(platform, "student1", item=url, claims=ASSIGNMENT)
     arrive(platform, "boss", role="staff", item=url, claims=ASSIGNMENT)
-    grading.save_scheme(contest.staff, Scheme((worth(20),)))
+    scheme_edits.save_scheme(contest.staff, Scheme((worth(20),)))
     work()
     assert platform.grades("contest") == {}
 
@@ -163,7 +163,7 @@ def test_the_maximum_follows_the_points_and_leaves_empty_grades_empty(platform, 
     course.save(worth(5), SchemePart(Kind.MARKED, points=2.5, name="Report"))
     for name in STUDENTS[:2]:
         team = course.contest.seat(name).team.pk
-        grading.set_mark(course.contest.staff, team, part="Report", points=2)
+        marks.set_mark(course.contest.staff, team, part="Report", points=2)
     course.send()
     assert platform.grades("contest") == {"s1": 7, "s2": 7}
     assert platform.items[course.url]["scoreMaximum"] == 7.5
@@ -178,7 +178,7 @@ def test_zeros_are_taken_back_also_if_the_worker_dies_first(platform, course, mo
 
     platform.members.append(member(4, status="Inactive"))
     course.save(worth(20))
-    monkeypatch.setattr(platforms.Services, "clear_score", die)
+    monkeypatch.setattr(sync.Services, "clear_score", die)
     with pytest.raises(KeyboardInterrupt):
         course.send()
     assert platform.grades("contest")["s4"] == 0

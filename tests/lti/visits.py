@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from competition import access
 from competition.lti.actions import launches, platforms
-from competition.lti.reads import keys
-from competition.lti.reads.messages import Launch, Message
+from competition.lti.actions.protocol import keys
+from competition.lti.reads.launches import Launch, Message
 from competition.lti.rules.people import Person
 from competition.models import Role
 from competition.models import lti as models
@@ -28,7 +28,7 @@ def registered(**options):
         urls = {f"{name}_url": f"{platform.url}/{name}" for name in ("auth", "token", "jwks")}
         row = models.Platform(issuer=platform.url, client_id="client", deployment_ids=["1"], **urls)
         platforms.save(row)
-        platform.tool_keys = keys.published(now=timezone.now())
+        platform.tool_keys = keys.public_key_set(now=timezone.now())
         yield platform
 
 
@@ -81,7 +81,7 @@ class Linked:
     def __init__(self, platform):
         self.platform = platform
         boss, launch = person("organizer", organizer=True), self._launch("boss", Role.ORGANIZER)
-        launches.connect(launch, boss)
+        launches.connect_account(launch, boss)
         launches.link_course(launch, boss, slug="")
         self.course = launches.admit(launch, boss)[0].course
         self.client = browser(boss)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from competition.core.actions import attachments, recovery, repairs
 from competition.core.jobs import handlers, leases, sweep
 from competition.core.reads import lost_files
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.reads import gradebook
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.infra import files
@@ -28,12 +28,12 @@ from tests.world import Contest, api, browser, later, person, upload, work
 def code(real_sandbox):
     contest = Contest(takes="code")
     contest.join("ann")
-    grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=10))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=10))
     return contest
 
 
 def held(contest):
-    return [one.hold.code for one in gradebook.read(contest.staff).held]
+    return [one.hold.code for one in gradebook.for_staff(contest.staff).held]
 
 
 def predictions_of(submission):
@@ -72,7 +72,7 @@ def test_with_a_broken_sandbox_staff_are_told_and_can_reveal_without_it(code, mo
         recovery.look_again(code.staff)
         assert held(code) == ["scoring"]
         work()
-        assert [grade.status for grade in gradebook.read(code.staff).grades] == ["scored"]
+        assert [grade.status for grade in gradebook.for_staff(code.staff).grades] == ["scored"]
         assert [team for _, team, _ in code.board("private")] == ["ann"]
         assert held(code) == []
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from competition.core.actions import recovery, repairs
 from competition.core.jobs import leases
 from competition.core.reads import attention
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.reads import gradebook
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.programs.jobs import runs, sandbox, usage
@@ -165,8 +165,8 @@ def test_a_run_that_keeps_starving_is_set_aside_and_its_points_wait(real_sandbox
     assert "could not score: 1" in attention.items(contest.staff, now=timezone.now())[-1].text
     assert "set aside: 1" in browser(person("organizer")).get("/c/contest/manage/").text
     contest.reveal()
-    grading.save_scheme(contest.staff, Scheme((SchemePart(Kind.RANK, points=5),)))
-    (grade,) = gradebook.read(contest.staff).grades
+    scheme_edits.save_scheme(contest.staff, Scheme((SchemePart(Kind.RANK, points=5),)))
+    (grade,) = gradebook.for_staff(contest.staff).grades
     assert [hold.code for hold in grade.holds] == ["server_failed"]
 
     recovery.look_again(contest.staff)

@@ -28,15 +28,14 @@ from competition.core.rules import finals
 from competition.courses.actions import courses, enrolment, moving, roster, staff
 from competition.courses.reads import gradebook_files
 from competition.errors import Refused
-from competition.grading.actions import grading, marks, waivers
-from competition.grading.reads import exports, gradebook, own
-from competition.grading.reads import marks as marking
+from competition.grading.actions import marks, overrides, scheme_edits, waivers
+from competition.grading.reads import exports, gradebook, own_points
 from competition.grading.rules import schemes
+from competition.grading.rules.marks import CommonMark
 from competition.hand_ins.actions import hand_ins, sheets
-from competition.hand_ins.reads import mark_sheet, receipts
-from competition.hand_ins.reads import marking as hand_ins_marking
+from competition.hand_ins.reads import mark_sheet, marking, receipts
 from competition.infra import dispatch, files
-from competition.lti.actions import grades
+from competition.lti.actions import sending
 from competition.lti.reads import columns
 from competition.models import Evaluation, Job, Role, Status, User, lti
 from scoring.metrics import Params
@@ -436,21 +435,23 @@ class Product:
         scheme = schemes.Scheme(
             PARTS.validate_python([p | {"id": ids.get(p.get("was"))} for p in parts])
         )
-        preview = {k: g.points for k, g in _by_name(gradebook.read(seat, trying=scheme)).items()}
-        grading.save_scheme(seat, scheme)
+        preview = {
+            k: g.points for k, g in _by_name(gradebook.for_staff(seat, trying=scheme)).items()
+        }
+        scheme_edits.save_scheme(seat, scheme)
         return preview
 
     def mark(self, account, part, **changed):
-        grading.set_mark(self.staff, self._team(account), part=part, **changed)
+        marks.set_mark(self.staff, self._team(account), part=part, **changed)
 
     def upload_same_sheet(self):
         seat, now = self.staff, timezone.now()
-        sheet = mark_sheet.write(hand_ins_marking.read(seat, now=now), "marks.csv")
+        sheet = mark_sheet.write(marking.class_work(seat, now=now), "marks.csv")
         marks.enter(seat, sheets.read_sheet(seat, upload(sheet.content), now=now).changes)
 
     def override(self, student, points, confirmed=False):
         key = self._key(student)
-        grading.override(self.staff, key, points=points, reason=WHY, allow_above=confirmed)
+        overrides.override(self.staff, key, points=points, reason=WHY, allow_above=confirmed)
 
     def waive(self, student, code, waived):
         key = student and self._key(student)
@@ -468,7 +469,7 @@ class Product:
             link.students.create(entry=entry, subject=entry.name)
             self.platform.members.append(member(entry.pk, user_id=entry.name))
         seat = access.course_seat(self.organizer, course.slug)
-        grades.set_automatic(seat, on=True, now=timezone.now())
+        sending.set_automatic(seat, on=True, now=timezone.now())
 
     # What can be seen
 
@@ -493,12 +494,14 @@ class Product:
     def reported(self):
         """What the gradebook says is not as it should be on the platform."""
         seat = self.staff
-        problems = (one.problem for one in columns.sending(columns.link_of(seat), seat.competition))
-        return [*columns.differences(seat.competition), *filter(None, problems)]
+        problems = (
+            one.problem for one in columns.statuses(columns.link_of(seat), seat.competition)
+        )
+        return [*columns.attention_texts(seat.competition), *filter(None, problems)]
 
     def view(self):
         seat = self.staff
-        competition, book = seat.competition, gradebook.read(seat)
+        competition, book = seat.competition, gradebook.for_staff(seat)
         sent = self._files(competition)
         teams = self._teams(competition)
         rows = {key: self._row(grade) for key, grade in _by_name(book).items()}
@@ -588,7 +591,7 @@ class Product:
         """The points, holds, comments and finals that a student is shown."""
         seat, names = self._seat(account), self._names("file")
         self.clock.shift(SECOND / 2)  # For a moment the page may lag behind other teams' scores.
-        shown = own.points_of(seat)
+        shown = own_points.points_of(seat)
         comments = {line.comment for line in shown.explanation if line.comment}
         chosen = {names[entry.id] for entry in submission_history.own_finals(seat)}
         return shown.points, {str(hold.code) for hold in shown.holds}, comments, chosen
@@ -599,7 +602,7 @@ class Product:
         found = {names[pk] for pk in submission_history.visible(seat).values_list("pk", flat=True)}
         for key, pk in self.ids["hand-in"].items():
             try:
-                receipts.stored(seat, pk)
+                receipts.visible_file(seat, pk)
             except Refused:
                 continue
             found.add(key)
@@ -609,11 +612,11 @@ class Product:
         """By team, the marks and the hand-ins that a marker sees."""
         keys = self._names("hand-in")
         return {
-            team.due.team_id: (
-                {n: (g.points, g.comment) for n, g in team.marks.items() if g != marking.Given()},
-                {file.name: keys[file.id] for file in team.due.files},
+            team.status.team_id: (
+                {n: (g.points, g.comment) for n, g in team.marks.items() if g != CommonMark()},
+                {file.name: keys[file.id] for file in team.status.files},
             )
-            for team in hand_ins_marking.read(self.staff, now=timezone.now()).teams
+            for team in marking.class_work(self.staff, now=timezone.now()).teams
         }
 
     def board(self, part):

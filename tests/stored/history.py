@@ -10,7 +10,7 @@ from django.utils import timezone
 from competition.accounts.actions import erasure
 from competition.core.actions import attachments, drafts, repairs, submissions, teams
 from competition.courses.actions import enrolment, roster
-from competition.grading.actions import grading
+from competition.grading.actions import marks, scheme_edits
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.hand_ins.actions import hand_ins
 from competition.models import User
@@ -41,7 +41,7 @@ def lone_competitions():
     done.merge("student2", "student3")
     labels = upload(done.predictions(public_wrong=1))
     repairs.rescore(done.staff, metric="f1", params=Params(), labels=labels, reason="A typo")
-    grading.save_scheme(done.staff, Scheme.single(Kind.BASELINES, points=10))
+    scheme_edits.save_scheme(done.staff, Scheme.single(Kind.BASELINES, points=10))
     work()
     done.reveal(debrief=True)
     drafts.copy(done.staff, slug="copied", title="Copied", closes_at=NEVER, now=timezone.now())
@@ -68,7 +68,7 @@ def _graded(contest, checkpoint):
         SchemePart(Kind.RANK, points=20),
         SchemePart(Kind.MARKED, name="Report", points=10),
     )
-    grading.save_scheme(contest.staff, Scheme(parts))
+    scheme_edits.save_scheme(contest.staff, Scheme(parts))
 
 
 def _report(contest, number, points=None):
@@ -76,7 +76,7 @@ def _report(contest, number, points=None):
     hand_ins.hand_in(seat, [upload(f"{number} {points}", "report.pdf")], now=timezone.now())
     if points is not None:
         comment = f"Très bien, {number}"
-        grading.set_mark(contest.staff, seat.team.pk, part="Report", points=points, comment=comment)
+        marks.set_mark(contest.staff, seat.team.pk, part="Report", points=points, comment=comment)
 
 
 def _delete(name):
@@ -164,7 +164,7 @@ def linked_course(platform):
     platform.members = [member(number) for number in (21, 22, 23)]
     linked = Linked(platform)
     contest = linked.contest("linked")
-    grading.save_scheme(contest.staff, Scheme.single(Kind.STEPS, steps=((0.5, 4), (1.0, 10))))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.STEPS, steps=((0.5, 4), (1.0, 10))))
     for name, wrong in (("student21", 0), ("student22", 5)):
         linked.enrol(name)
         contest.join(name)

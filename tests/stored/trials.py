@@ -14,8 +14,8 @@ from competition.core.actions import joining, ledger, repairs
 from competition.core.jobs import handlers, score
 from competition.core.reads import attention
 from competition.courses.actions import enrolment, roster
-from competition.grading.actions import grading
-from competition.grading.reads import changes, gradebook
+from competition.grading.actions import overrides
+from competition.grading.reads import gradebook, history
 from competition.models import Evaluation, Job, Role, Standing, Status, Team, change_causes
 from tests.world import person, upload
 
@@ -40,7 +40,7 @@ class Upgraded:
 
     @property
     def grades(self):
-        return {grade.student.key: grade for grade in gradebook.read(self.staff).grades}
+        return {grade.student.key: grade for grade in gradebook.for_staff(self.staff).grades}
 
     def work(self):
         """What waits for a worker, but for the slow debrief."""
@@ -119,8 +119,8 @@ def the_organizer_is_told_whom_todays_rules_concern(term):
 def the_first_change_of_final_points_is_in_the_history(term):
     final = [(key, one) for key, one in term.grades.items() if one.final_points is not None]
     for key, grade in final[:1]:
-        grading.override(term.staff, key, points=0.01, reason=WHY, allow_above=True)
-        lines = changes.to_final_points(term.staff.competition, grade.student.known_as)
+        overrides.override(term.staff, key, points=0.01, reason=WHY, allow_above=True)
+        lines = history.final_points_changes(term.staff.competition, grade.student.known_as)
         if [(line.before, line.after) for line in lines[:1]] != [(grade.points, 0.01)]:
             yield key
 

@@ -94,7 +94,9 @@ def _merge(competition: Competition, matched: Sequence[Match]) -> None:
     for model, field in ((Participant, "entry"), (Decision, "entry"), (RosterEntry, "replaces")):
         rows = model._default_manager.filter(**{f"{field}__in": heirs}).values_list(field, "pk")
         bulk.update(model, [field], [(heirs[entry], pk) for entry, pk in rows])
-    points.rename(competition, {keys(entry_id=a)[0]: keys(entry_id=b)[0] for a, b in heirs.items()})
+    points.rename_students(
+        competition, {keys(entry_id=a)[0]: keys(entry_id=b)[0] for a, b in heirs.items()}
+    )
     links = []
     for match in matched:
         own, theirs = match.own, match.theirs

@@ -133,7 +133,7 @@ def reapply(request: HttpRequest, seat: Seat) -> HttpResponse:
             )
             return redirect_with_message(request, "The roster is applied.", "gradebook", slug)
     plan = roster.preview(seat, given, competitions=[slug])
-    holds = [held for held in gradebook.read(seat).held if held.hold.needs_roster]
+    holds = [held for held in gradebook.for_staff(seat).held if held.hold.needs_roster]
     return render_page(request, seat, "courses/reapply.html", form=form, plan=plan, holds=holds)
 
 

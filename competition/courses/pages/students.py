@@ -12,7 +12,7 @@ from competition.core.reads.uncounted import Uncounted
 from competition.courses.actions import enrolment
 from competition.courses.pages.forms import roster as forms
 from competition.courses.reads import invitations
-from competition.grading.reads.held import narrowed
+from competition.grading.reads.hold_filter import filter_from_query
 from competition.http.pages import (
     paginate,
     post_data,
@@ -38,7 +38,7 @@ def class_page(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     groups["not on the roster"] = students.unlisted(everybody) if has_roster else []
     chosen, text = request.GET.get("show", ""), search_text(request)
     found = [s for s in groups.get(chosen, everybody) if students.matches(s, text)]
-    if held := narrowed(request.GET, seat):
+    if held := filter_from_query(request.GET, seat):
         found = [s for s in found if s.key in held.students or s.key in held.to_match]
     mailing = invitations.last_mailing(seat.course)
     return render_page(

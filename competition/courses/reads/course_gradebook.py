@@ -10,7 +10,7 @@ from competition.errors import NotFound
 from competition.grading.reads import gradebook
 from competition.grading.reads.gradebook import Grade, Gradebook
 from competition.grading.rules import schemes
-from competition.grading.rules.holds import Told
+from competition.grading.rules.holds import HoldText
 from competition.models import Competition
 
 
@@ -47,8 +47,8 @@ class StudentRow:
         return [grade.points if grade else None for grade in self.grades]
 
     @property
-    def held(self) -> list[list[Told]]:
-        return [grade.told_holds if grade else [] for grade in self.grades]
+    def held(self) -> list[list[HoldText]]:
+        return [grade.hold_texts if grade else [] for grade in self.grades]
 
     @property
     def is_final(self) -> bool:
@@ -83,14 +83,14 @@ class CourseGradebook:
 
 def for_class(seat: CourseSeat) -> CourseGradebook:
     seats = course_contents.launched(seat)
-    return _combine(seat, [Column(one.competition, gradebook.read(one)) for one in seats])
+    return _combine(seat, [Column(one.competition, gradebook.for_staff(one)) for one in seats])
 
 
 def for_student(seat: CourseSeat, key: str) -> CourseGradebook:
     """The gradebook with only this student's row."""
     seats = course_contents.launched(seat)
     totals = _combine(
-        seat, [Column(one.competition, gradebook.read(one).only(key)) for one in seats]
+        seat, [Column(one.competition, gradebook.for_staff(one).only(key)) for one in seats]
     )
     if not totals.lines:
         raise NotFound("There is no such student.")

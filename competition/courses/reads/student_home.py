@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from competition.access import CourseSeat, Seat
 from competition.core.reads.boards import Board, Part, Row, deciding_part
 from competition.courses.reads import course_contents, course_gradebook
-from competition.grading.reads.own import OwnPoints, points_of
-from competition.grading.rules.holds import WORDS, Code
+from competition.grading.reads.own_points import OwnPoints, points_of
+from competition.grading.rules.holds import WORDINGS, Code
 from competition.models import Phase
 
 
@@ -57,7 +57,7 @@ def results_of(seat: CourseSeat) -> StudentHome:
     titles = dropped.order_by("competition__closes_at").values_list("competition__title", flat=True)
     return StudentHome(
         [_result_in(one) for one in course_contents.seats_in(seat)],
-        [(title, WORDS[Code.SHUT_OUT].text) for title in titles],
+        [(title, WORDINGS[Code.SHUT_OUT].text) for title in titles],
     )
 
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 from competition.core.actions import locks
 from competition.core.reads.students import keys
 from competition.core.rules import schedule
-from competition.grading.reads import stored
-from competition.grading.reads.stored import LINE, SUMMARY, StudentLine, Summary
-from competition.grading.rules import evidence, schemes
+from competition.grading.reads import evidence, stored_points
+from competition.grading.reads.stored_points import LINE_JSON, SUMMARY_JSON, StudentLine, Summary
+from competition.grading.rules import schemes
 from competition.grading.rules.evidence import Evidence
 from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
 from competition.infra import bulk, stale_points
@@ -37,26 +37,28 @@ def can_be_final(competition: Competition, *, now: datetime) -> bool:
     )
 
 
-def note_cause(competition: Competition, cause: ChangeCause) -> None:
+def remember_cause(competition: Competition, cause: ChangeCause) -> None:
     """A write has ended. The next `record` puts what has changed down to it."""
     PointsEdition.objects.filter(competition=competition).update(cause=asdict(cause))
 
 
-def record(competition: Competition) -> None:
+def store_if_stale(competition: Competition) -> None:
     """Work out the points if they are stale, and store them unless a write has come between."""
     now = timezone.now()
     edition = _edition_of(competition)
-    if stored.is_fresh(edition, now=now):
+    if stored_points.is_fresh(edition, now=now):
         return
     competition = Competition.objects.select_related("revision").get(pk=competition.pk)
-    known = evidence.read(competition, schemes.saved(competition), now=now)
+    known = evidence.load(competition, schemes.in_force(competition), now=now)
     book = outcome(known)
-    lines = [LINE.dump_python(StudentLine.of(grade), mode="json") for grade in book.grades]
+    lines = [
+        LINE_JSON.dump_python(StudentLine.from_outcome(grade), mode="json") for grade in book.grades
+    ]
     with transaction.atomic():
         locked = locks.competition(competition.pk)
         is_first = PointsEdition.objects.filter(pk=edition.pk, read_at=edition.read_at).exists()
         if is_first and _version(locked) == _version(competition):
-            _store(competition, book, lines, edition.cause and ChangeCause(**edition.cause))
+            _store_rows(competition, book, lines, edition.cause and ChangeCause(**edition.cause))
             PointsEdition.objects.filter(pk=edition.pk).update(
                 recorded=edition.changes,
                 edition=competition.edition,
@@ -65,7 +67,7 @@ def record(competition: Competition) -> None:
                 true_until=now,
                 due_at=_due_at(known, now=now),
                 students=len(lines),
-                summary=SUMMARY.dump_python(Summary.of(book), mode="json"),
+                summary=SUMMARY_JSON.dump_python(Summary.from_outcome(book), mode="json"),
             )
 
 
@@ -87,7 +89,7 @@ def _due_at(known: Evidence, *, now: datetime) -> datetime | None:
     return first and max(first + schedule.REVEAL_GRACE, now + timedelta(seconds=1))
 
 
-def _store(
+def _store_rows(
     competition: Competition,
     book: Outcome,
     lines: list[dict[str, object]],
@@ -99,9 +101,9 @@ def _store(
         # An account that has just been matched brings its last final points along.
         own = [rows[key] for key in grade.student.known_as if key in rows]
         was = next((row for row in own if row.was_final), own[0] if own else StoredPoints(line={}))
-        row = _follow(was, grade, line, cause)
+        row = _next_row(was, grade, line, cause)
         if not (book.holds or grade.holds):
-            history += _history(competition, row, grade.points, now=now)
+            history += _history_rows(competition, row, grade.points, now=now)
             row.was_final, row.final_points, row.causes = True, grade.points, []
         if _values(row) == _values(was):
             kept.add(row.student)
@@ -117,7 +119,7 @@ def _values(row: StoredPoints) -> tuple[object, ...]:
     return row.student, row.line, row.was_final, row.final_points, row.causes
 
 
-def _follow(
+def _next_row(
     was: StoredPoints, grade: StudentOutcome, line: dict[str, object], cause: ChangeCause | None
 ) -> StoredPoints:
     """The cause is noted if it has changed the points, or is the first to have held them."""
@@ -135,7 +137,7 @@ def _follow(
     )
 
 
-def _history(
+def _history_rows(
     competition: Competition, row: StoredPoints, points: float | None, *, now: datetime
 ) -> list[PointsChange]:
     if not row.was_final or row.final_points == points:
@@ -156,7 +158,7 @@ def _store_history(history: list[PointsChange]) -> None:
     PointsChange.objects.bulk_create(history)
 
 
-def rename(competition: Competition, new_keys: Mapping[str, str]) -> None:
+def rename_students(competition: Competition, new_keys: Mapping[str, str]) -> None:
     """Students who go by other keys from now on keep their history."""
     for model in (StoredPoints, PointsChange):
         rows = model.objects.filter(competition=competition, student__in=new_keys)

@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db.models import F, Q
 
 from competition.core.rules import schedule
-from competition.grading.reads import stored
+from competition.grading.reads import stored_points
 from competition.infra import dispatch
 from competition.models import WAITING, Competition, Job, Phase, PointsEdition
 
@@ -22,7 +22,7 @@ def start_due(*, now: datetime) -> None:
     for competition in graded.filter(written | scored | Q(points_edition__due_at__lte=now)):
         last = PointsEdition.objects.filter(competition=competition).first()
         if last and last.edition == competition.edition and not schedule.is_revealed(competition):
-            pause = stored.lag(last) / ROUNDS_WITHIN_LAG
+            pause = stored_points.allowed_lag(last) / ROUNDS_WITHIN_LAG
             if last.read_at <= now < last.read_at + pause:
                 continue
         earlier = competition.jobs.filter(kind=Job.Kind.POINTS)

@@ -12,7 +12,7 @@ from competition.models import Decision, Role, change_causes
 from scoring.tables.messages import some
 
 
-def for_line(student: Student, kind: Decision.Kind, **fields: object) -> Decision:
+def decision_about(student: Student, kind: Decision.Kind, **fields: object) -> Decision:
     """A decision that stays with the student's line of the roster, whichever account has it."""
     participant = None if student.entry_id else student.participant_id
     return Decision(entry_id=student.entry_id, participant_id=participant, kind=kind, **fields)
@@ -40,7 +40,7 @@ def waive(
     reason, seat = inputs.reason(reason), locks.own_competition(seat)
     cause = change_causes.by_staff(seat.user, f"A hold was {'waived' if waived else 'put back'}.")
     with ledger.writing(seat.competition, cause, teams=ledger.NO_TEAM) as write:
-        book = gradebook.of_one(seat, student) if student else gradebook.read(seat)
+        book = gradebook.for_one_student(seat, student) if student else gradebook.for_staff(seat)
         groups = [one for one in (book.held if waived else book.waived) if one.hold.code == code]
         if not groups:
             raise Conflict(f"There is no such {'hold' if waived else 'waiver'}, or no longer.")
@@ -48,11 +48,11 @@ def waive(
             raise Conflict("This hold has changed since you opened the page. Look at it again.")
         found = [pair for one in groups for pair in one.cases]
         write.decide(
-            for_line(whom, Decision.Kind.WAIVER, subject=subject, value=waived, reason=reason)
+            decision_about(whom, Decision.Kind.WAIVER, subject=subject, value=waived, reason=reason)
             for whom, one in found
             for subject in sorted(one.subjects)
         )
         names = {whom.key: whom.name for whom, _ in found}
-        told = f"{'Waived' if waived else 'Put back'} a hold for {some([*names.values()], 100)}."
-        audit.record(seat, f"{told} {holds.sentence(one for _, one in found)}", reason=reason)
+        text = f"{'Waived' if waived else 'Put back'} a hold for {some([*names.values()], 100)}."
+        audit.record(seat, f"{text} {holds.sentence(one for _, one in found)}", reason=reason)
     return len(names)

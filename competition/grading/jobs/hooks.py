@@ -6,4 +6,4 @@ from competition.models import Job
 
 
 class GradingJobs(JobHooks):
-    handlers = {Job.Kind.POINTS: points.record, Job.Kind.UPGRADE: points.apply_todays_rules}
+    handlers = {Job.Kind.POINTS: points.store_points, Job.Kind.UPGRADE: points.apply_todays_rules}

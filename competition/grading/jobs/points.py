@@ -7,14 +7,14 @@ from competition.core.actions import ledger
 from competition.core.jobs import leases
 from competition.core.rules import schedule
 from competition.grading.actions import points
-from competition.grading.reads import differences
-from competition.grading.rules import evidence, schemes
+from competition.grading.reads import differences, evidence
+from competition.grading.rules import schemes
 from competition.grading.rules.outcome import Outcome, outcome
 from competition.models import AuditEvent, Competition, Job, change_causes
 
 
-def record(job: Job) -> None:
-    points.record(job.subject)
+def store_points(job: Job) -> None:
+    points.store_if_stale(job.subject)
     leases.finish(job)
 
 
@@ -31,12 +31,12 @@ def apply_todays_rules(job: Job) -> None:
         if not schedule.is_revealed(competition):
             before = _outcome(competition)
             competition.submissions.update(timing_kept=False)
-            found = differences.between(competition, before, _outcome(competition))
-    told = [f"{one.student.name}: {'; '.join(one.changes)}." for one in found]
-    if told:
-        AuditEvent.objects.create(competition=competition, text=" ".join([cause.text, *told]))
-    leases.finish(job, problems=told)
+            found = differences.compare_outcomes(competition, before, _outcome(competition))
+    text = [f"{one.student.name}: {'; '.join(one.changes)}." for one in found]
+    if text:
+        AuditEvent.objects.create(competition=competition, text=" ".join([cause.text, *text]))
+    leases.finish(job, problems=text)
 
 
 def _outcome(competition: Competition) -> Outcome:
-    return outcome(evidence.read(competition, schemes.saved(competition), now=timezone.now()))
+    return outcome(evidence.load(competition, schemes.in_force(competition), now=timezone.now()))

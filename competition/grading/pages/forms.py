@@ -1,300 +1,40 @@
 """The editor of a scheme, with its presets, and the forms for a mark and an override."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+from dataclasses import asdict
+from typing import Any
 
 from django import forms
-from django.http import QueryDict
 
-from competition.errors import Refused
-from competition.grading.reads.marks import Given
-from competition.grading.rules import schemes, wording
-from competition.grading.rules.assessing import Overridden
-from competition.grading.rules.schemes import (
-    BEST,
-    Kind,
-    On,
-    RefusedPart,
-    Scheme,
-    SchemePart,
-    Target,
-)
-from competition.http.forms import EditForm, LocalDateTimeField, ReasonForm
-from competition.models.fields import LARGEST_ID
-
-KINDS = {
-    Kind.STEPS: "Points at given scores",
-    Kind.BASELINES: "Points for each baseline beaten",
-    Kind.LINEAR: "Evenly between two scores",
-    Kind.RANK: "By rank",
-    Kind.MARKED: "Marked by staff",
-    Kind.ANY_SCORE: "For having any score",
-}
-POINTS_LABELS = {
-    Kind.BASELINES: "Points for each",
-    Kind.LINEAR: "Full points",
-    Kind.RANK: "Points for the first team",
-    Kind.MARKED: "Best mark",
-}
-BOARDS = {
-    On.PRIVATE: "The private board",
-    On.PUBLIC: "The public board at the close",
-    On.MEAN: "The mean of both",
-}
-# What a part's form starts from, or has been filled in with.
-Values = dict[str, Any]
+from competition.grading.rules import wording
+from competition.grading.rules.assessing import Override
+from competition.grading.rules.marks import CommonMark
+from competition.grading.rules.schemes import SchemePart
+from competition.http.forms import EditForm, ReasonForm
 
 
-class Preset(NamedTuple):
-    label: str
-    parts: list[Values]
-
-
-PRESETS = {
-    "baselines": Preset(KINDS[Kind.BASELINES], [{"kind": Kind.BASELINES, "points": 1}]),
-    "cutoffs": Preset("A grade for each cutoff reached", [{"kind": Kind.STEPS}]),
-    "both": Preset(
-        "Cutoffs on both boards",
-        [
-            {"kind": Kind.STEPS, "name": "Public", "board": On.PUBLIC},
-            {"kind": Kind.STEPS, "name": "Private"},
-        ],
-    ),
-    "line": Preset(
-        "Evenly from a baseline up to the winner",
-        [{"kind": Kind.LINEAR, "points": 10, "full_score": BEST}],
-    ),
-    "rank": Preset(
-        "A pass mark, and more by rank",
-        [
-            {"kind": Kind.STEPS, "name": "Pass mark"},
-            {"kind": Kind.RANK, "name": "Rank", "points": 5},
-        ],
-    ),
-    "checkpoint": Preset(
-        "A checkpoint, cutoffs, and a bonus up to the class's best",
-        [
-            {"kind": Kind.STEPS, "name": "Checkpoint", "board": On.PUBLIC, "timed": True},
-            {"kind": Kind.STEPS, "name": "Cutoffs", "interpolate": True},
-            {"kind": Kind.LINEAR, "name": "Bonus", "points": 5, "full_score": BEST},
-        ],
-    ),
-    "report": Preset("A report, marked by staff", [{"kind": Kind.MARKED, "name": "Report"}]),
-}
-
-
-def _written(value: Any) -> Any:
-    return wording.number(value) if type(value) in (int, float) else value
-
-
-def values_of(part: SchemePart) -> Values:
-    values = {name: _written(value) for name, value in asdict(part).items()}
-    for row, (score, points) in enumerate(values.pop("steps")):
-        values |= {f"score_{row}": _written(score), f"points_{row}": _written(points)}
-    return values | {"id": part.id, "every": part.baselines is None}
-
-
-class _Score(forms.CharField):
-    """A number, a baseline's name, or “best”. The page offers the names as a list."""
-
-    def __init__(self, names: Sequence[str], **options: Any) -> None:
-        widget = forms.TextInput({"list": "score-names", "autocomplete": "off"})
-        super().__init__(widget=widget, **options)
-        self.names = names
-
-    def clean(self, value: Any) -> Target:
-        text = str(super().clean(value))
-        try:
-            return text if text in self.names else float(text)
-        except ValueError:
-            return text
-
-
-class PartForm(forms.Form):
-    use_required_attribute = False
-
-    id = forms.IntegerField(
-        required=False, min_value=1, max_value=LARGEST_ID, widget=forms.HiddenInput
-    )
-    kind = forms.ChoiceField(choices=list(KINDS.items()), widget=forms.HiddenInput)
-    name = forms.CharField(
-        required=False, max_length=schemes.NAME_LENGTH, label="Name of this part"
-    )
-
-    def __init__(self, values: Values, *, names: Sequence[str], **options: Any) -> None:
-        """`values` decide which fields there are, also where the form is bound."""
-        self.of_kind = kind = Kind(values["kind"])
-        super().__init__(initial={"baselines": names, **values}, **options)
-        self.title, self.values, self.rows = KINDS[kind], values, 0
-        if kind in POINTS_LABELS:
-            self.fields["points"] = forms.FloatField(label=POINTS_LABELS[kind])
-        self._add_own_fields(names)
-        if kind == Kind.MARKED and values.get("base_points") in (None, "", "0"):
-            return
-        self.fields["base_points"] = forms.FloatField(
-            label="Points for any score at all", required=kind == Kind.ANY_SCORE
-        )
-        self.fields["board"] = forms.ChoiceField(label="Scores from", choices=list(BOARDS.items()))
-        self.fields["at"] = LocalDateTimeField(
-            label="Or from a checkpoint",
-            required=bool(values.get("timed")),
-            help_text="The public board as it stood at this time.",
-        )
-        # A preset's checkpoint without its time would pass for the board at the close.
-        self.fields["timed"] = forms.BooleanField(required=False, widget=forms.HiddenInput)
-
-    def _add_own_fields(self, names: Sequence[str]) -> None:
-        fields, kind = self.fields, self.of_kind
-        if kind == Kind.STEPS:
-            rows = range(schemes.MOST_STEPS)
-            typed = self.values.get
-            filled = [row for row in rows if typed(f"score_{row}") or typed(f"points_{row}")]
-            self.rows = min(max(4, max(filled, default=0) + 2), schemes.MOST_STEPS)
-            for row in range(self.rows):
-                fields[f"score_{row}"] = _Score(names, required=False)
-                fields[f"points_{row}"] = forms.FloatField(required=False)
-                for name in ("score", "points"):
-                    fields[f"{name}_{row}"].widget.attrs["aria-label"] = f"Step {row + 1}: {name}"
-            fields["interpolate"] = forms.BooleanField(
-                required=False, label="Rise evenly between the steps"
-            )
-        elif kind == Kind.BASELINES:
-            offered = dict.fromkeys([*names, *(self.values.get("baselines") or ())])
-            fields["baselines"] = forms.MultipleChoiceField(
-                choices=[(name, name) for name in offered],
-                widget=forms.CheckboxSelectMultiple,
-                required=False,
-            )
-            if self.values.get("every"):
-                fields["every"] = forms.BooleanField(
-                    required=False, label="Instead, every baseline, also those added later"
-                )
-            fields["ties"] = forms.BooleanField(required=False, label="An equal score counts")
-        elif kind == Kind.LINEAR:
-            fields["zero_score"] = _Score(
-                names, label="Score for no points", help_text="Or a baseline's name."
-            )
-            fields["full_score"] = _Score(
-                names,
-                label="Score for full points",
-                help_text="Or a name, or best for the winner's.",
-            )
-        elif kind == Kind.RANK:
-            fields["last_points"] = forms.FloatField(label="Points for the last", required=False)
-
-    def step_rows(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
-        return [(self[f"score_{row}"], self[f"points_{row}"]) for row in range(self.rows)]
-
-    def plain_fields(self) -> list[forms.BoundField]:
-        in_rows = {field.name for row in self.step_rows() for field in row}
-        return [field for field in self.visible_fields() if field.name not in in_rows]
-
-    def clean(self) -> None:
-        given, steps = self.cleaned_data, []
-        for row in range(self.rows):
-            score, points = given.pop(f"score_{row}", ""), given.pop(f"points_{row}", None)
-            if (score == "") != (points is None):
-                self.add_error(None, f"Step {row + 1} needs both a score and its points.")
-            elif points is not None:
-                steps.append((score, points))
-        given.pop("timed", None)
-        given["steps"] = tuple(steps)
-        if self.of_kind == Kind.BASELINES:
-            given["baselines"] = (
-                None if given.pop("every", False) else (*given.get("baselines", ()),)
-            )
-
-    def part(self) -> SchemePart:
-        given = {name: value for name, value in self.cleaned_data.items() if value is not None}
-        given["kind"] = self.of_kind
-        part = SchemePart(**given)
-        return replace(part, board=On(part.board))
-
-
-class SchemeEditor:
-    """One form for each part. What was typed travels in the address, so that it can be previewed
-    page by page."""
-
-    def __init__(self, sent: QueryDict, *, saved: Scheme | None, names: Sequence[str]) -> None:
-        self.names, self.sent, self.errors = names, sent, list[str]()
-        self.checkpoints = {part.id: part.at for part in saved.parts} if saved else {}
-        parts = self._typed()
-        rearranged = "add" in sent or "remove" in sent
-        self.is_bound = "opened_on" in sent and not rearranged
-        self.is_open = "opened_on" in sent or "preset" in sent or saved is None
-        if rearranged:
-            parts = [one for index, one in enumerate(parts) if str(index) != sent.get("remove")]
-            if sent.get("add") in KINDS and len(parts) < schemes.MOST_PARTS:
-                parts.append({"kind": sent["add"]})
-        elif preset := PRESETS.get(sent.get("preset", "")):
-            parts = preset.parts
-        elif not self.is_bound:
-            parts = [values_of(part) for part in saved.parts] if saved else []
-        data = sent if self.is_bound else None
-        self.forms = [
-            PartForm(values, names=names, prefix=f"p{index}", data=data)
-            for index, values in enumerate(parts)
-        ]
-
-    def _typed(self) -> list[Values]:
-        parts = []
-        for prefix in (f"p{index}-" for index in range(schemes.MOST_PARTS)):
-            if self.sent.get(f"{prefix}kind") not in KINDS:
-                break
-            own = [name for name in self.sent if name.startswith(prefix)]
-            values: Values = {name.removeprefix(prefix): self.sent[name] for name in own}
-            parts.append(values | {"baselines": self.sent.getlist(f"{prefix}baselines")})
-        return parts
-
-    def scheme(self) -> Scheme | None:
-        """What was typed, unless a field is wrong in itself."""
-        if self.is_bound and all(form.is_valid() for form in self.forms):
-            return Scheme(tuple(self._with_seconds(form.part()) for form in self.forms))
-        return None
-
-    def _with_seconds(self, part: SchemePart) -> SchemePart:
-        """The page shows minutes, and a checkpoint from the API can have seconds."""
-        saved = self.checkpoints.get(part.id)
-        is_kept = saved and saved.replace(second=0, microsecond=0) == part.at
-        return replace(part, at=saved) if is_kept else part
-
-    def blame(self, refusal: Refused) -> None:
-        if isinstance(refusal, RefusedPart):
-            form = self.forms[refusal.index]
-            form.add_error(refusal.field if refusal.field in form.fields else None, refusal.detail)
-        else:
-            self.errors.append(refusal.detail)
-
-    def carried(self) -> list[tuple[str, str]]:
-        """What was sent, for another form that is to keep this preview."""
-        names = [field.html_name for form in self.forms for field in form]
-        return [(name, value) for name in names for value in self.sent.getlist(name)]
-
-
-class _Replacing(forms.Form):
+class _OverwriteGuard(forms.Form):
     """What has changed since the page was opened is shown before it is replaced."""
 
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, stands: str, **options: Any) -> None:
+    def __init__(self, current: str, **options: Any) -> None:
         """`stands` says in words what is stored now."""
         super().__init__(**options)
-        self.stands = self.fields["seen"].initial = stands
+        self.current = self.fields["seen"].initial = current
 
     def require_seen(self) -> None:
-        if self.data.get("seen", self.stands) != self.stands:
+        if self.data.get("seen", self.current) != self.current:
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["seen"] = self.stands
+            self.data["seen"] = self.current
             # Whatever is typed next is meant, also the number that the page first showed.
             self.data[self.add_initial_prefix("points")] = self.initial.get("points")
             raise forms.ValidationError(
                 "Somebody has changed this since you opened the page. "
-                f"Send it again to replace what stands now: {self.stands}."
+                f"Send it again to replace what stands now: {self.current}."
             )
 
 
-class MarkForm(_Replacing, EditForm):
+class MarkForm(_OverwriteGuard, EditForm):
     points = forms.FloatField(
         required=False, label="Mark", widget=forms.NumberInput({"data-unsent": True})
     )
@@ -304,10 +44,10 @@ class MarkForm(_Replacing, EditForm):
         help_text="The team reads it with its points.",
     )
 
-    def __init__(self, part: SchemePart, mark: Given, *, team: str, **options: Any) -> None:
+    def __init__(self, part: SchemePart, mark: CommonMark, *, team: str, **options: Any) -> None:
         points = "no mark" if mark.points is None else wording.amount(mark.points)
-        stands = mark.differing or f"{points} for the team “{team}”"
-        super().__init__(stands, initial=asdict(mark), **options)
+        current = mark.differing or f"{points} for the team “{team}”"
+        super().__init__(current, initial=asdict(mark), **options)
         self.differing = mark.differing
         self.fields["points"].help_text = f"Up to {wording.number(part.points)}."
 
@@ -331,15 +71,15 @@ class WaiverForm(ReasonForm):
     shown = forms.CharField(max_length=30, required=False)
 
 
-class OverrideForm(_Replacing, ReasonForm):
+class OverrideForm(_OverwriteGuard, ReasonForm):
     points = forms.FloatField(required=False, label="Points in all")
     # The points that the question was about, so that a yes does not pass for another number.
     allow_above = forms.FloatField(required=False, widget=forms.HiddenInput)
     field_order = ("points", "reason")
 
-    def __init__(self, saved: Overridden | None, **options: Any) -> None:
-        stands = f"{wording.amount(saved.points)}, set by {saved.by}" if saved else "no override"
-        super().__init__(stands, **options)
+    def __init__(self, saved: Override | None, **options: Any) -> None:
+        current = f"{wording.amount(saved.points)}, set by {saved.by}" if saved else "no override"
+        super().__init__(current, **options)
 
     def clean_points(self) -> float | None:
         """None undoes the override."""

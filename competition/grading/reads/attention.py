@@ -5,25 +5,25 @@ from datetime import datetime
 
 from competition.core.hooks import AttentionItem
 from competition.core.rules import schedule
-from competition.grading.reads import stored
+from competition.grading.reads import stored_points
 from competition.grading.rules import schemes
 from competition.grading.rules.holds import Code
 from competition.infra import dispatch
 from competition.models import Competition, Job, Phase, Status
 
 
-def of_upgrade(competition: Competition) -> Iterator[AttentionItem]:
+def upgrade_matters(competition: Competition) -> Iterator[AttentionItem]:
     job = (
         None
         if schedule.is_revealed(competition)
         else dispatch.latest(competition, Job.Kind.UPGRADE)
     )
     if job and job.status == Status.DONE and job.problems:
-        told = f"Students for whom the upgrade changed which files are late: {len(job.problems)}."
-        yield AttentionItem(told, "audit_log")
+        text = f"Students for whom the upgrade changed which files are late: {len(job.problems)}."
+        yield AttentionItem(text, "audit_log")
 
 
-def of_holds(competition: Competition, *, now: datetime) -> Iterator[AttentionItem]:
+def hold_matters(competition: Competition, *, now: datetime) -> Iterator[AttentionItem]:
     """Students' holds are listed once the points that they hold are due."""
     scheme = schemes.stored(competition) if competition.phase == Phase.LAUNCHED else None
     if scheme is None:
@@ -31,7 +31,7 @@ def of_holds(competition: Competition, *, now: datetime) -> Iterator[AttentionIt
     due = min([competition.closes_at, *(part.at for part in scheme.parts if part.at)]) <= now
     if not (due or schemes.is_stale(competition)):
         return
-    summary, _ = stored.read(competition, now=now)
+    summary, _ = stored_points.summary_and_line(competition, now=now)
     is_closed = competition.closes_at <= now
     for hold, students in summary.holds if is_closed else summary.checkpoint_holds:
         if hold.code not in (Code.NOT_REVEALED, Code.CHECKPOINT_AHEAD):

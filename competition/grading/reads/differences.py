@@ -11,9 +11,10 @@ from competition.core.rules import facts, regrouping, schedule
 from competition.core.rules.facts import TeamFileFact
 from competition.core.rules.placement import Placement
 from competition.core.rules.regrouping import RosterTeams
-from competition.grading.rules import evidence, schemes, wording
+from competition.grading.reads import evidence
+from competition.grading.rules import schemes, wording
 from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
-from competition.grading.rules.schemes import On
+from competition.grading.rules.schemes import BoardChoice
 from competition.models import Competition, Move
 from scoring.metrics.ranking import format_score
 from scoring.tables.messages import listed
@@ -47,10 +48,10 @@ class Regrouping:
         """Dropping and restoring say themselves what they do to a student, who is left out."""
         if not self.plan.moves:
             return []
-        scheme = schemes.saved(self.competition)
-        known = evidence.read(self.competition, scheme, now=self.now, loaded=self.placed.facts)
+        scheme = schemes.in_force(self.competition)
+        known = evidence.load(self.competition, scheme, now=self.now, loaded=self.placed.facts)
         planned = replace(known, facts=self.plan.after(known.facts))
-        return between(self.competition, outcome(known), outcome(planned))
+        return compare_outcomes(self.competition, outcome(known), outcome(planned))
 
     @property
     def dropped(self) -> list[Student]:
@@ -60,14 +61,14 @@ class Regrouping:
         return [one for one in everybody if one.participant_id in leaving and one.is_graded]
 
 
-def between(competition: Competition, before: Outcome, after: Outcome) -> list[Difference]:
+def compare_outcomes(competition: Competition, before: Outcome, after: Outcome) -> list[Difference]:
     """For the students who are in a team in both."""
     found = []
     for had, has in zip(before.grades, after.grades, strict=True):
         if had.terms and has.terms:
-            then, now = (_figures(competition, before, grade) for grade in (had, has))
+            then, now = (_compared_values(competition, before, grade) for grade in (had, has))
             figures = [f"{n}: {then[n]} → {now[n]}" for n in then if then[n] != now[n]]
-            if changes := [*figures, *_of_files(competition, had, has)]:
+            if changes := [*figures, *_file_changes(competition, had, has)]:
                 found.append(Difference(has.student, changes, _harms(competition, had, has)))
     return found
 
@@ -76,12 +77,14 @@ def _numbers(submission_ids: Iterable[int]) -> list[str]:
     return [f"#{pk}" for pk in sorted(submission_ids)]
 
 
-def _figures(competition: Competition, book: Outcome, grade: StudentOutcome) -> dict[str, str]:
+def _compared_values(
+    competition: Competition, book: Outcome, grade: StudentOutcome
+) -> dict[str, str]:
     """What a preview compares, each by its name and in words."""
     assert grade.terms is not None
     scores = {
         "public score": grade.team.public,
-        "late score": grade.work.late.get(On.PUBLIC),
+        "late score": grade.work.late.get(BoardChoice.PUBLIC),
         **{
             f"score at the checkpoint of {schedule.format_time(competition, part.at)}": (
                 grade.work.on_time.get(part.source)
@@ -100,7 +103,9 @@ def _figures(competition: Competition, book: Outcome, grade: StudentOutcome) -> 
     }
 
 
-def _of_files(competition: Competition, had: StudentOutcome, has: StudentOutcome) -> Iterator[str]:
+def _file_changes(
+    competition: Competition, had: StudentOutcome, has: StudentOutcome
+) -> Iterator[str]:
     def version(file: TeamFileFact | None) -> str:
         return f"that of {schedule.format_time(competition, file.received_at)}" if file else "none"
 

@@ -60,11 +60,11 @@ class Assignment:
 def export(seat: Seat, name: str, *, part: str = "") -> Sheet:
     """`part` is the number of the one part whose points are wanted, such as a checkpoint."""
     require_known(name)
-    book, slug = gradebook.read(seat), seat.competition.slug
+    book, slug = gradebook.for_staff(seat), seat.competition.slug
     if part:
-        book, slug = _of_part(book, part), f"{slug}-part-{part}"
+        book, slug = _only_part(book, part), f"{slug}-part-{part}"
     if name in WHOLE:
-        return whole_sheet(slug, name, _whole(book))
+        return whole_sheet(slug, name, _whole_rows(book))
     if reason := why_not_importable(book):
         raise Conflict(reason)
     grades = [grade for grade in _enrolled(book) if grade.is_final]
@@ -87,26 +87,26 @@ def import_sheet(
 ) -> Sheet:
     """Students who are held must be left out: in Canvas an empty cell clears a grade."""
     if name == CANVAS:
-        heads, who = _canvas(students)
+        heads, who = _canvas_columns(students)
         possible = [
             [POINTS_POSSIBLE, *[None] * (len(heads) - 1), *(a.possible for a in assignments)]
         ]
     else:
-        (heads, who), possible = _moodle(students), []
+        (heads, who), possible = _moodle_columns(students), []
     points = zip(*(assignment.points for assignment in assignments), strict=True)
     body = [[*known, *own] for known, own in zip(who, points, strict=True)]
     headings = [*heads, *(f"Shakeup {assignment.slug}" for assignment in assignments)]
     return sheets.as_csv(f"{slug}-{name}", [headings, *possible, *body], encoding="utf-8")
 
 
-def _of_part(book: Gradebook, number: str) -> Gradebook:
+def _only_part(book: Gradebook, number: str) -> Gradebook:
     rule = next((rule for rule in book.rules if str(rule.number) == number), None)
     if rule is None or book.scheme is None:
         raise NotFound("The scheme has no such part.")
     index = rule.number - 1
     return replace(
         book,
-        grades=[grade.of_part(index) for grade in book.grades],
+        grades=[grade.only_part(index) for grade in book.grades],
         scheme=Scheme((book.scheme.parts[index],)),
         rules=[],
         possible=rule.possible,
@@ -131,7 +131,7 @@ def _enrolled(book: Gradebook) -> list[Grade]:
     return [grade for grade in graded if grade.student.entry_id and not grade.student.dropped]
 
 
-def _whole(book: Gradebook) -> Rows:
+def _whole_rows(book: Gradebook) -> Rows:
     """After 0.1.0's columns come those that add up to the points, where there is a sum."""
     shared = [book.possible, book.source]
     adjusted = any(grade.late_penalty is not None or grade.override for grade in book.grades)
@@ -155,12 +155,12 @@ def _whole(book: Gradebook) -> Rows:
     return rows
 
 
-def _canvas(students: Sequence[Student]) -> tuple[list[str], Rows]:
+def _canvas_columns(students: Sequence[Student]) -> tuple[list[str], Rows]:
     who = [[s.name, s.canvas_id, s.student_id, s.login or s.email, s.section] for s in students]
     return ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"], who
 
 
-def _moodle(students: Sequence[Student]) -> tuple[list[str], Rows]:
+def _moodle_columns(students: Sequence[Student]) -> tuple[list[str], Rows]:
     # Moodle can give the grade of a row with an empty identifier to the student above it.
     lacking = {
         label: [student.name for student in students if not getattr(student, field)]

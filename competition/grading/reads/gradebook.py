@@ -15,11 +15,12 @@ from competition.access import Seat
 from competition.core.reads.boards import Baseline, Board, Part, Row, deciding_part
 from competition.core.reads.students import Student
 from competition.errors import NotFound
-from competition.grading.rules import evidence, holds, schemes
+from competition.grading.reads import evidence
+from competition.grading.rules import holds, schemes
 from competition.grading.rules.assessing import Rule
-from competition.grading.rules.holds import Hold, Told
+from competition.grading.rules.holds import Hold, HoldText
 from competition.grading.rules.outcome import StudentOutcome, outcome
-from competition.grading.rules.schemes import On, Scheme
+from competition.grading.rules.schemes import BoardChoice, Scheme
 from competition.models import Competition, Role
 
 
@@ -43,7 +44,7 @@ class _Placings:
         if not student.is_graded:
             return None
         if student.deleted_team:
-            return _restored(student.deleted_team[part])
+            return _stored_row(student.deleted_team[part])
         return self._rows.get((part, student.team_id))
 
     def beaten(self, student: Student) -> int | None:
@@ -56,7 +57,7 @@ class _Placings:
         return sum(board.key(row.score) < board.key(one.score) for one in self.baselines)
 
 
-def _restored(row: Mapping[str, Any] | None) -> Row | None:
+def _stored_row(row: Mapping[str, Any] | None) -> Row | None:
     if row is None:
         return None
     return Row(**{**row, "received_at": datetime.fromisoformat(row["received_at"])})
@@ -88,10 +89,10 @@ class Grade(StudentOutcome):
 
 
 @dataclass(frozen=True)
-class Held:
+class HoldGroup:
     """The students who have a hold."""
 
-    hold: Told
+    hold: HoldText
     cases: list[tuple[Student, Hold]]
 
     @property
@@ -105,12 +106,12 @@ class Held:
         return sha256(repr([[one.key for one in self.students], causes]).encode()).hexdigest()[:16]
 
 
-def _grouped(cases: Iterable[tuple[Student, Hold]]) -> list[Held]:
+def _grouped(cases: Iterable[tuple[Student, Hold]]) -> list[HoldGroup]:
     groups = defaultdict(list)
     for student, one in cases:
         groups[one.code, one.text].append((student, one))
-    in_order = sorted(groups, key=lambda told: holds.WAIVABLE.index(told[0]))
-    return [Held(Told(*told), groups[told]) for told in in_order]
+    in_order = sorted(groups, key=lambda text: holds.WAIVABLE.index(text[0]))
+    return [HoldGroup(HoldText(*text), groups[text]) for text in in_order]
 
 
 @dataclass(frozen=True)
@@ -133,8 +134,8 @@ class Gradebook:
         return self.placings.baselines
 
     @property
-    def told_holds(self) -> list[Told]:
-        return holds.told(self.holds)
+    def hold_texts(self) -> list[HoldText]:
+        return holds.distinct_texts(self.holds)
 
     @property
     def provisional(self) -> str | None:
@@ -142,23 +143,27 @@ class Gradebook:
         return holds.sentence(self.holds) or None
 
     @property
-    def held(self) -> list[Held]:
+    def held(self) -> list[HoldGroup]:
         """The students' own holds, those with the same words together."""
         return _grouped((g.student, one) for g in self.grades for one in g.holds if one.waivable)
 
     @property
-    def waived(self) -> list[Held]:
+    def waived(self) -> list[HoldGroup]:
         return _grouped((grade.student, one) for grade in self.grades for one in grade.waived)
 
     @property
     def source(self) -> str:
-        names = {On.PRIVATE: "private board", On.PUBLIC: "public board", On.MEAN: "mean of both"}
+        names = {
+            BoardChoice.PRIVATE: "private board",
+            BoardChoice.PUBLIC: "public board",
+            BoardChoice.MEAN: "mean of both",
+        }
         if self.part == Part.PUBLIC:
-            names = dict.fromkeys(On, names[On.PUBLIC])
+            names = dict.fromkeys(BoardChoice, names[BoardChoice.PUBLIC])
         parts = self.scheme.parts if self.scheme else ()
         used = ["checkpoint" if part.at else names[part.board] for part in parts]
-        told = ", ".join(dict.fromkeys(used)) or names[On.PRIVATE]
-        return f"{told} ({'provisional' if self.holds else 'final'})"
+        text = ", ".join(dict.fromkeys(used)) or names[BoardChoice.PRIVATE]
+        return f"{text} ({'provisional' if self.holds else 'final'})"
 
     def only(self, key: str) -> "Gradebook":
         """With no other line than that student's."""
@@ -166,25 +171,25 @@ class Gradebook:
         return replace(self, grades=own)
 
 
-def read(seat: Seat, *, trying: Scheme | None = None) -> Gradebook:
+def for_staff(seat: Seat, *, trying: Scheme | None = None) -> Gradebook:
     """With the saved scheme, or with one that is only tried out."""
     seat.require(Role.ASSISTANT)
-    return of_class(seat.competition, trying=trying)
+    return for_competition(seat.competition, trying=trying)
 
 
-def of_one(seat: Seat, key: str) -> Gradebook:
-    book = read(seat).only(key)
+def for_one_student(seat: Seat, key: str) -> Gradebook:
+    book = for_staff(seat).only(key)
     if not book.grades:
         raise NotFound("There is no such student.")
     return book
 
 
-def of_class(competition: Competition, *, trying: Scheme | None = None) -> Gradebook:
+def for_competition(competition: Competition, *, trying: Scheme | None = None) -> Gradebook:
     """For a caller that has checked who may see it."""
-    scheme = schemes.saved(competition)
-    if trying and (tried := schemes.checked(competition, trying)) != scheme:
+    scheme = schemes.in_force(competition)
+    if trying and (tried := schemes.validated(competition, trying)) != scheme:
         scheme = tried
-    found = outcome(evidence.read(competition, scheme, now=timezone.now()))
+    found = outcome(evidence.load(competition, scheme, now=timezone.now()))
     placings = _Placings(competition)
     grades = [Grade(**vars(one), placings=placings) for one in found.grades]
     return Gradebook(grades, scheme, found.rules, found.possible, found.holds, placings)

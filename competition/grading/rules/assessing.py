@@ -17,7 +17,7 @@ from competition.models import Competition
 
 
 @dataclass(frozen=True)
-class GivenMark:
+class Mark:
     points: float | None = None
     comment: str = ""
 
@@ -28,11 +28,11 @@ class Work:
 
     on_time: Scores = field(default_factory=dict)
     late: Scores = field(default_factory=dict)
-    marks: Mapping[str, GivenMark] = field(default_factory=dict)
+    marks: Mapping[str, Mark] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Line:
+class ExplanationLine:
     """One line of an explanation. The lines' points add up to the student's."""
 
     title: str
@@ -56,7 +56,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Overridden:
+class Override:
     points: float
     # For staff only.
     reason: str
@@ -81,9 +81,9 @@ class Assessor:
         competition: Competition,
         scheme: Scheme,
         rivals: Mapping[str, Rivals],
-        on_class: Sequence[Hold],
+        class_holds: Sequence[Hold],
     ) -> None:
-        self.competition, self.scheme, self.on_class = competition, scheme, on_class
+        self.competition, self.scheme, self.class_holds = competition, scheme, class_holds
         self.sources = [part.source for part in scheme.parts]
         self.scales = [
             Scale(part, rivals[part.source], rounds_floats=scheme.rounds_floats)
@@ -108,7 +108,7 @@ class Assessor:
         ]
 
     def _why_provisional(self, index: int) -> str | None:
-        return holds.sentence(one for one in self.on_class if one.holds_part(index)) or None
+        return holds.sentence(one for one in self.class_holds if one.holds_part(index)) or None
 
     @property
     def possible(self) -> float:
@@ -122,9 +122,9 @@ class Assessor:
             return work.late[source], True
         return work.on_time.get(source), False
 
-    def _mark(self, index: int, work: Work) -> GivenMark:
+    def _mark(self, index: int, work: Work) -> Mark:
         part = self.scales[index].part
-        return work.marks.get(part.name, GivenMark()) if part.kind == Kind.MARKED else GivenMark()
+        return work.marks.get(part.name, Mark()) if part.kind == Kind.MARKED else Mark()
 
     def _earned(self, work: Work, *, late: bool) -> list[Decimal]:
         earned = []
@@ -145,7 +145,9 @@ class Assessor:
             return Assessment(work, late_parts, on_time, late, True, late - self.penalty)
         return Assessment(work, parts, on_time, late, False, on_time)
 
-    def explain(self, assessment: Assessment, override: Overridden | None = None) -> list[Line]:
+    def explain(
+        self, assessment: Assessment, override: Override | None = None
+    ) -> list[ExplanationLine]:
         lines, work = [], assessment.work
         for index, (rule, scale) in enumerate(zip(self.rules, self.scales, strict=True)):
             score, late = self._score(index, work, late=assessment.late_counts)
@@ -153,21 +155,21 @@ class Assessor:
             marked = mark.points is not None
             reason = wording.reason(scale, score, revealed=revealed, late=late, marked=marked)
             points = float(assessment.parts[index])
-            lines.append(Line(rule.title, points, rule.possible, reason, mark.comment))
+            lines.append(ExplanationLine(rule.title, points, rule.possible, reason, mark.comment))
         if assessment.late is not None:
             lines.append(self._late_line(assessment, assessment.late))
         if override:
             when = schedule.format_time(self.competition, override.at)
-            told = f"{override.by} set the points to {wording.number(override.points)} on {when}."
+            text = f"{override.by} set the points to {wording.number(override.points)} on {when}."
             difference = exact(override.points) - assessment.total
-            lines.append(Line("Override", float(difference), None, told))
+            lines.append(ExplanationLine("Override", float(difference), None, text))
         return lines
 
-    def _late_line(self, assessment: Assessment, late: Decimal) -> Line:
+    def _late_line(self, assessment: Assessment, late: Decimal) -> ExplanationLine:
         figures = (late, self.penalty, assessment.on_time)
         gross, penalty, on_time = map(wording.number, figures)
         verdict = "more" if assessment.late_counts else "no more"
-        return Line(
+        return ExplanationLine(
             "Late files",
             float(ZERO - self.penalty) if assessment.late_counts else 0.0,
             None,

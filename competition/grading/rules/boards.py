@@ -12,14 +12,14 @@ from competition.grading.rules import scores
 from competition.grading.rules.arithmetic import Rivals
 from competition.grading.rules.evidence import Evidence
 from competition.grading.rules.openings import EarlierTeams, kept_scores
-from competition.grading.rules.schemes import On, exact
+from competition.grading.rules.schemes import BoardChoice, exact
 from competition.grading.rules.scores import Scores, TeamScores
 
-NOTHING = TeamScores()
+NO_SCORES = TeamScores()
 
 
 @dataclass(frozen=True)
-class Moment:
+class Snapshot:
     """The teams and their scores, now or at a checkpoint."""
 
     placed: Placement
@@ -30,9 +30,9 @@ class Moment:
     barred: Collection[int | None] = ()
 
     @classmethod
-    def at(cls, evidence: Evidence, at: datetime | None) -> "Moment":
+    def at(cls, evidence: Evidence, at: datetime | None) -> "Snapshot":
         placed = Placement(evidence.facts, at)
-        teams = scores.of_teams(evidence, placed, at)
+        teams = scores.by_team(evidence, placed, at)
         deleted = {one.participant_id: one.deleted_team for one in evidence.openings}
         barred = {pk for pk, team in deleted.items() if team and team["status"] == "disqualified"}
         if not (at and evidence.openings):
@@ -41,7 +41,7 @@ class Moment:
         return cls(placed, earlier.regroup(teams), placed.team_of | earlier.team_of, barred)
 
     def scores_of(self, participant: int) -> TeamScores:
-        return self.teams.get(self.team_of[participant], NOTHING)
+        return self.teams.get(self.team_of[participant], NO_SCORES)
 
     @cached_property
     def students(self) -> Mapping[int, Sequence[int]]:
@@ -60,13 +60,13 @@ class Moment:
 class Boards:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
-        self.now = Moment.at(evidence, None)
+        self.now = Snapshot.at(evidence, None)
         parts = evidence.scheme.parts if evidence.scheme else ()
         times = {part.source: part.at for part in parts if part.at}
-        self.checkpoints = {source: Moment.at(evidence, at) for source, at in times.items()}
+        self.checkpoints = {source: Snapshot.at(evidence, at) for source, at in times.items()}
         self.deleted_teams = {one.participant_id: one.deleted_team for one in evidence.openings}
 
-    def moment(self, source: str) -> Moment:
+    def snapshot(self, source: str) -> Snapshot:
         return self.checkpoints.get(source, self.now)
 
     def scores_of(self, participant: int) -> tuple[Scores, Scores]:
@@ -75,8 +75,8 @@ class Boards:
             return kept_scores(deleted_team)
         team = self.now.scores_of(participant)
         on_time = dict(team.on_time)
-        for source, moment in self.checkpoints.items():
-            if (score := moment.scores_of(participant).public) is not None:
+        for source, snapshot in self.checkpoints.items():
+            if (score := snapshot.scores_of(participant).public) is not None:
                 on_time[source] = exact(score)
         return on_time, team.late
 
@@ -96,7 +96,7 @@ class Boards:
         return Rivals(self.evidence.higher_is_better, found, list(self._baselines(source)))
 
     def _of_teams(self, source: str) -> list[Decimal]:
-        teams = self.moment(source).teams.values()
+        teams = self.snapshot(source).teams.values()
         if source in self.checkpoints:
             return [exact(team.public) for team in teams if team.public is not None]
         return [team.on_time[source] for team in teams if team.on_time]
@@ -109,7 +109,7 @@ class Boards:
             if (team := one.deleted_team)
             if team["revision"] == self.evidence.competition.revision_id
             if one.participant_id is None or self.now.competes(one.participant_id)
-            if not self.now.teams.get(team["team_id"], NOTHING).on_time
+            if not self.now.teams.get(team["team_id"], NO_SCORES).on_time
         }
         return [own[source] for own in by_team.values() if source in own]
 
@@ -123,7 +123,7 @@ class Boards:
             elif pk in evidence.private:
                 own = evidence.own_public[pk]
                 both = scores.by_board(public=own, private=evidence.private[pk], own_public=own)
-                yield name, both[On(source)]
+                yield name, both[BoardChoice(source)]
 
     def unscored_baselines(self, source: str) -> list[str]:
         evidence = self.evidence

@@ -26,7 +26,7 @@ class Code(StrEnum):
     FILES_GONE = "files_gone"
 
 
-class Words(NamedTuple):
+class Wording(NamedTuple):
     """Staff and the student read the same text. `{}` stands for what the hold is about."""
 
     text: str
@@ -44,64 +44,64 @@ MATCH = (
 )
 APPLY_ROSTER = "An organizer applies the roster to this competition. That needs no file."
 
-WORDS = {
-    Code.NOT_REVEALED: Words("The points follow the public board until the reveal."),
-    Code.CHECKPOINT_AHEAD: Words("The checkpoint of {} is still to come."),
-    Code.UPDATING: Words("The scores are being brought up to date after a repair."),
-    Code.BASELINE_MISSING: Words(
+WORDINGS = {
+    Code.NOT_REVEALED: Wording("The points follow the public board until the reveal."),
+    Code.CHECKPOINT_AHEAD: Wording("The checkpoint of {} is still to come."),
+    Code.UPDATING: Wording("The scores are being brought up to date after a repair."),
+    Code.BASELINE_MISSING: Wording(
         "The scheme uses the baseline “{}”, which has no score.",
         "See the baselines",
         "submissions",
     ),
-    Code.STALE_SCHEME: Words(
+    Code.STALE_SCHEME: Wording(
         "The scheme was meant for another metric, and has to be set again.",
         "Set the scheme",
         "gradebook",
     ),
-    Code.SCORING: Words(
+    Code.SCORING: Wording(
         "A submission of the team is waiting for its score.",
         "See what waits",
         "all_submissions",
         "The workers score it by themselves. If it stays, tell the administrator.",
     ),
-    Code.SERVER_FAILED: Words(
+    Code.SERVER_FAILED: Wording(
         "The server could not score a submission of the team.",
         "Score it again",
         "all_submissions",
         SETTLE_FILES,
     ),
-    Code.RIVAL_WAITS: Words(
+    Code.RIVAL_WAITS: Wording(
         "The points depend on another team's score, which is still open.",
         "See what waits",
         "all_submissions",
         SETTLE_FILES,
     ),
-    Code.UNMARKED: Words(
+    Code.UNMARKED: Wording(
         "The mark for “{}” has not been entered.",
         "Enter marks",
         "hand_ins",
         "Enter 0 for work that never came.",
     ),
-    Code.NOT_JOINED: Words(
+    Code.NOT_JOINED: Wording(
         "This competition has not been joined.",
         "See who",
         "students",
         "Students can still join, also after the reveal. A waiver leaves them at 0.",
     ),
-    Code.UNMATCHED: Words("The account is not on the roster.", "Match it", "students", MATCH),
-    Code.SECOND_ACCOUNT: Words(
+    Code.UNMATCHED: Wording("The account is not on the roster.", "Match it", "students", MATCH),
+    Code.SECOND_ACCOUNT: Wording(
         "Work may have been sent from another account.", "Match the accounts", "students", MATCH
     ),
-    Code.OTHER_TEAM: Words(
+    Code.OTHER_TEAM: Wording(
         "The team is not the one on the roster.", "Apply the roster", "students", APPLY_ROSTER
     ),
-    Code.SHUT_OUT: Words(
+    Code.SHUT_OUT: Wording(
         "Back on the roster, but still dropped in this competition.",
         "Apply the roster",
         "students",
         APPLY_ROSTER,
     ),
-    Code.FILES_GONE: Words(
+    Code.FILES_GONE: Wording(
         "The team's files were deleted, so the rescore could not reach them.",
         "Override the points",
         "gradebook",
@@ -115,7 +115,7 @@ NEED_THE_WORK = (Code.SCORING, Code.SERVER_FAILED, Code.UNMARKED, Code.UNMATCHED
 
 
 @dataclass(frozen=True)
-class Told:
+class HoldText:
     """A hold as people read it."""
 
     code: Code
@@ -123,15 +123,15 @@ class Told:
 
     @property
     def button(self) -> str:
-        return WORDS[self.code].button
+        return WORDINGS[self.code].button
 
     @property
     def route(self) -> str:
-        return WORDS[self.code].route
+        return WORDINGS[self.code].route
 
     @property
     def remedy(self) -> str:
-        return WORDS[self.code].remedy
+        return WORDINGS[self.code].remedy
 
     @property
     def needs_roster(self) -> bool:
@@ -143,7 +143,7 @@ class Told:
 
 
 @dataclass(frozen=True)
-class Hold(Told):
+class Hold(HoldText):
     # The parts of the scheme that it holds, counted from 0. None is all of them.
     parts: frozenset[int] | None
     # The submissions, parts or accounts that cause it are `among` these, but are not `exempt`.
@@ -173,7 +173,7 @@ def hold(
     exempt: Iterable[object] = (),
 ) -> Hold:
     held = None if parts is None else frozenset(parts)
-    return Hold(code, WORDS[code].text.format(about), held, frozenset(causes), frozenset(exempt))
+    return Hold(code, WORDINGS[code].text.format(about), held, frozenset(causes), frozenset(exempt))
 
 
 def causes_of(found: Iterable[Hold]) -> set[str]:
@@ -184,10 +184,10 @@ def causes_of(found: Iterable[Hold]) -> set[str]:
     return {str(cause) for among in exempt for cause in among - exempt[among]}
 
 
-def told(found: Iterable[Told]) -> list[Told]:
+def distinct_texts(found: Iterable[HoldText]) -> list[HoldText]:
     """Each text once."""
-    return list(dict.fromkeys(Told(one.code, one.text) for one in found))
+    return list(dict.fromkeys(HoldText(one.code, one.text) for one in found))
 
 
-def sentence(found: Iterable[Told]) -> str:
-    return " ".join(one.text for one in told(found))
+def sentence(found: Iterable[HoldText]) -> str:
+    return " ".join(one.text for one in distinct_texts(found))

@@ -7,20 +7,20 @@ from typing import Self
 from competition.core.reads.students import Progress, Student
 from competition.core.rules.facts import DecisionsBySubject
 from competition.core.rules.placement import TeamTerms
-from competition.grading.rules import holding, holds
+from competition.grading.rules import hold_checks, holds
 from competition.grading.rules.assessing import (
     Assessment,
     Assessor,
-    GivenMark,
-    Line,
-    Overridden,
+    ExplanationLine,
+    Mark,
+    Override,
     Rule,
     Work,
 )
-from competition.grading.rules.boards import NOTHING, Boards
+from competition.grading.rules.boards import NO_SCORES, Boards
 from competition.grading.rules.evidence import Evidence
-from competition.grading.rules.holds import Hold, Told
-from competition.grading.rules.schemes import On, Scheme
+from competition.grading.rules.holds import Hold, HoldText
+from competition.grading.rules.schemes import BoardChoice, Scheme
 from competition.grading.rules.scores import TeamScores
 from competition.models import Decision
 
@@ -39,7 +39,7 @@ class StudentOutcome:
     # have no assessment: see `Boards.kept_points`.
     points: float | None
     assessment: Assessment | None
-    override: Overridden | None
+    override: Override | None
     # The class's and their own; and those that an organizer has waived.
     holds: list[Hold]
     waived: list[Hold]
@@ -55,12 +55,12 @@ class StudentOutcome:
         return self.points if self.is_final else None
 
     @property
-    def told_holds(self) -> list[Told]:
-        return holds.told(self.holds)
+    def hold_texts(self) -> list[HoldText]:
+        return holds.distinct_texts(self.holds)
 
     @property
-    def own_holds(self) -> list[Told]:
-        return [one for one in self.told_holds if one.waivable]
+    def own_holds(self) -> list[HoldText]:
+        return [one for one in self.hold_texts if one.waivable]
 
     @property
     def parts(self) -> list[float | None]:
@@ -68,7 +68,7 @@ class StudentOutcome:
             return list(map(float, self.assessment.parts))
         return [None] * len(self.assessor.scales) if self.assessor else []
 
-    def of_part(self, index: int) -> Self:
+    def only_part(self, index: int) -> Self:
         """With the points and holds of one part, counted from 0."""
         held = [one for one in self.holds if one.holds_part(index)]
         return replace(self, points=self.parts[index], override=None, holds=held)
@@ -81,14 +81,18 @@ class StudentOutcome:
         return None
 
     @cached_property
-    def explanation(self) -> list[Line]:
+    def explanation(self) -> list[ExplanationLine]:
         if self.assessor and self.assessment:
             return self.assessor.explain(self.assessment, self.override)
         if self.points is None:
             return []
         if self.override:
-            return [Line("Override", self.points, None, f"{self.override.by} set the points.")]
-        return [Line("Kept", self.points, None, NOT_RESCORED)]
+            return [
+                ExplanationLine(
+                    "Override", self.points, None, f"{self.override.by} set the points."
+                )
+            ]
+        return [ExplanationLine("Kept", self.points, None, NOT_RESCORED)]
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ def outcome(evidence: Evidence) -> Outcome:
         scheme=evidence.scheme,
         rules=assessor.rules if assessor else [],
         possible=assessor.possible if assessor else None,
-        holds=grader.on_class,
+        holds=grader.class_holds,
     )
 
 
@@ -118,17 +122,17 @@ class _Grader:
         self.scheme, self.boards = evidence.scheme, Boards(evidence)
         decisions = evidence.facts.decisions
         self.rulings = {s.key: decisions.of(s.participant_id, s.entries) for s in evidence.students}
-        self.on_class = holding.on_class(evidence, self.boards)
-        self.on_students = holding.OnStudents(self.boards, self.rulings)
+        self.class_holds = hold_checks.class_holds(evidence, self.boards)
+        self.student_holds = hold_checks.StudentHolds(self.boards, self.rulings)
         self.gives_points = bool(evidence.scheme) or evidence.is_stale
         self.assessor = None
         if scheme := self.scheme:
             rivals = {source: self.boards.rivals(source) for source in scheme.sources}
-            self.assessor = Assessor(evidence.competition, scheme, rivals, self.on_class)
+            self.assessor = Assessor(evidence.competition, scheme, rivals, self.class_holds)
 
     def grade(self, student: Student) -> StudentOutcome:
         now, participant = self.boards.now, student.participant_id
-        rulings, team, terms, work = self.rulings[student.key], NOTHING, None, Work()
+        rulings, team, terms, work = self.rulings[student.key], NO_SCORES, None, Work()
         is_graded = now.placed.is_active(participant) if participant else not student.dropped
         if participant and is_graded:
             terms = now.placed.terms(now.placed.team_of[participant])
@@ -141,7 +145,7 @@ class _Grader:
         kept = self.boards.kept_points(participant) if participant and assessment else None
         if kept is not None:
             points, assessment = kept, None
-        own = self.on_students.of(student, work.on_time, work.late) if self.assessor else []
+        own = self.student_holds.find(student, work.on_time, work.late) if self.assessor else []
         return StudentOutcome(
             student=student,
             status=_status(student, team, work),
@@ -152,33 +156,33 @@ class _Grader:
             assessment=assessment,
             override=override,
             holds=[
-                *(self.on_class if is_graded and self.gives_points else ()),
-                *(one for one in own if self.on_students.is_open(student, one)),
+                *(self.class_holds if is_graded and self.gives_points else ()),
+                *(one for one in own if self.student_holds.is_open(student, one)),
             ],
-            waived=[one for one in own if holding.is_waived(one, rulings)],
+            waived=[one for one in own if hold_checks.is_waived(one, rulings)],
             assessor=self.assessor,
         )
 
-    def _marks(self, rulings: DecisionsBySubject) -> dict[str, GivenMark]:
+    def _marks(self, rulings: DecisionsBySubject) -> dict[str, Mark]:
         found = {}
         for part in self.scheme.marked if self.scheme else ():
             mark = rulings.get((Decision.Kind.MARK, str(part.id)))
             comment = rulings.get((Decision.Kind.COMMENT, str(part.id)))
             points, text = mark.value if mark else None, comment.value if comment else ""
             if points is not None or text:
-                found[part.name] = GivenMark(points, text)
+                found[part.name] = Mark(points, text)
         return found
 
 
-def _override(rulings: DecisionsBySubject) -> Overridden | None:
+def _override(rulings: DecisionsBySubject) -> Override | None:
     ruling = rulings.get((Decision.Kind.OVERRIDE, ""))
     if ruling is None or ruling.value is None:
         return None
-    return Overridden(ruling.value, ruling.reason, ruling.by or "a deleted account", ruling.at)
+    return Override(ruling.value, ruling.reason, ruling.by or "a deleted account", ruling.at)
 
 
 def _status(student: Student, team: TeamScores, work: Work) -> str:
-    if On.PRIVATE in work.on_time:
+    if BoardChoice.PRIVATE in work.on_time:
         return "scored"
     if work.late:
         return "late"

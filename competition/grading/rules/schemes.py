@@ -38,14 +38,14 @@ class Kind(StrEnum):
     ANY_SCORE = "any_score"
 
 
-class On(StrEnum):
+class BoardChoice(StrEnum):
     PRIVATE = "private"
     PUBLIC = "public"
     MEAN = "mean"
 
 
 # The fields that only some kinds have.
-OWN_FIELDS = {
+FIELDS_BY_KIND = {
     Kind.STEPS: ("steps", "interpolate"),
     Kind.BASELINES: ("points", "baselines", "ties"),
     Kind.LINEAR: ("points", "zero_score", "full_score"),
@@ -62,7 +62,7 @@ class SchemePart:
     # For having any score at all.
     base_points: float = 0
     name: str = ""
-    board: On = On.PRIVATE
+    board: BoardChoice = BoardChoice.PRIVATE
     at: datetime | None = None
     steps: tuple[tuple[Target, float], ...] = ()
     interpolate: bool = False
@@ -139,7 +139,7 @@ def baseline_names(competition: Competition) -> list[str]:
     return list(dict.fromkeys(named.order_by("pk").values_list("baseline", flat=True)))
 
 
-def checked(competition: Competition, scheme: Scheme) -> Scheme:
+def validated(competition: Competition, scheme: Scheme) -> Scheme:
     """The scheme as it would be saved. One that makes no sense is refused."""
     if not 0 < len(scheme.parts) <= MOST_PARTS:
         raise Refused(f"A scheme has 1 to {MOST_PARTS} parts.", field="parts")
@@ -148,7 +148,7 @@ def checked(competition: Competition, scheme: Scheme) -> Scheme:
     parts: list[SchemePart] = []
     for index, given in enumerate(scheme.parts):
         try:
-            part = _tidy(given)
+            part = _normalized(given)
             if part.name and part.name.casefold() in (other.name.casefold() for other in parts):
                 raise Refused(f"Another part is called “{part.name}”.", field="name")
             for name, message in _faults(part, higher=higher, known=known):
@@ -192,16 +192,16 @@ def _with_ids(competition: Competition, parts: list[SchemePart]) -> tuple[Scheme
     return tuple(found)
 
 
-def _tidy(part: SchemePart) -> SchemePart:
+def _normalized(part: SchemePart) -> SchemePart:
     name = " ".join(part.name.split()) or ("Mark" if part.kind == Kind.MARKED else "")
     if part.at and not 2000 <= part.at.year < 2200:
         raise Refused("That year looks like a typing error.", field="at")
-    return replace(part, name=name, board=On.PUBLIC if part.at else part.board)
+    return replace(part, name=name, board=BoardChoice.PUBLIC if part.at else part.board)
 
 
 def _faults(part: SchemePart, *, higher: bool, known: list[str]) -> Iterator[tuple[str, str]]:
     blank = SchemePart(part.kind)
-    for name in sorted(set().union(*OWN_FIELDS.values()).difference(OWN_FIELDS[part.kind])):
+    for name in sorted(set().union(*FIELDS_BY_KIND.values()).difference(FIELDS_BY_KIND[part.kind])):
         if getattr(part, name) != getattr(blank, name):
             yield name, f"A part of the kind {part.kind} has no {name}."
     amounts = [(name, getattr(part, name)) for name in ("points", "base_points", "last_points")]
@@ -265,7 +265,7 @@ def _upgraded(part: SchemePart, place: int) -> SchemePart:
     """A stored part in today's form. Up to 0.2.0, parts had no ids."""
     if part.kind == Kind.BASELINES:  # 0.1.0 stored a linear part's two scores here, unused.
         part = replace(part, zero_score=None, full_score=None)
-    return replace(_tidy(part), id=part.id or place)
+    return replace(_normalized(part), id=part.id or place)
 
 
 def _dumped(parts: Iterable[SchemePart]) -> Any:
@@ -291,7 +291,7 @@ def is_stale(competition: Competition) -> bool:
     return numbers and competition.grading["metric"] != metric_of(competition)
 
 
-def saved(competition: Competition) -> Scheme | None:
+def in_force(competition: Competition) -> Scheme | None:
     return None if competition.revision is None or is_stale(competition) else stored(competition)
 
 
@@ -300,7 +300,7 @@ def marked_parts(competition: Competition) -> list[SchemePart]:
     return scheme.marked if scheme else []
 
 
-def copied(source: Competition, *, closes_at: datetime) -> dict[str, Any]:
+def for_copy(source: Competition, *, closes_at: datetime) -> dict[str, Any]:
     """What a copy stores. Its checkpoints lie as long before its deadline, by the local clock."""
     scheme, zone = stored(source), source.zone
     if scheme is None:

@@ -14,7 +14,7 @@ from competition.core.rules.facts import SubmissionFact, TeamFileFact
 from competition.core.rules.finals import Candidate
 from competition.core.rules.placement import Placement
 from competition.grading.rules.evidence import Evidence
-from competition.grading.rules.schemes import On, exact
+from competition.grading.rules.schemes import BoardChoice, exact
 from competition.models import WAITING, Status, Timing
 
 # A score for each source: see `SchemePart.source`.
@@ -22,7 +22,7 @@ Scores = Mapping[str, Decimal]
 MAY_COUNT = (*WAITING, Status.DONE, Status.FAILED)
 
 
-class Awaited(NamedTuple):
+class AwaitedScore(NamedTuple):
     """A submission whose missing score could change its team's."""
 
     submission_id: int
@@ -40,27 +40,31 @@ class TeamScores:
     public: float | None = None
     on_time: Scores = field(default_factory=dict)
     late: Scores = field(default_factory=dict)
-    awaited: Sequence[Awaited] = ()
+    awaited: Sequence[AwaitedScore] = ()
     # Whether a valid file came in on time, also if it has been withdrawn since.
     has_sent: bool = False
 
 
 def by_board(*, public: float, private: float, own_public: float) -> Scores:
     final = exact(private)
-    return {On.PUBLIC: exact(public), On.PRIVATE: final, On.MEAN: (final + exact(own_public)) / 2}
+    return {
+        BoardChoice.PUBLIC: exact(public),
+        BoardChoice.PRIVATE: final,
+        BoardChoice.MEAN: (final + exact(own_public)) / 2,
+    }
 
 
 def before_reveal(public: float) -> Scores:
-    return dict.fromkeys(On, exact(public))
+    return dict.fromkeys(BoardChoice, exact(public))
 
 
-def of_teams(
+def by_team(
     evidence: Evidence, placed: Placement, at: datetime | None = None
 ) -> dict[int, TeamScores]:
     """Of the teams that have files. A disqualified one has no scores, and is at no checkpoint."""
     found = {}
     for team in (team for team, bundles in placed.bundles_in.items() if team and bundles):
-        own = _of_team(evidence, placed, team, at)
+        own = _team_scores(evidence, placed, team, at)
         if not placed.terms(team).disqualified:
             found[team] = own
         elif at is None:  # Its files count again once it is reinstated.
@@ -68,14 +72,16 @@ def of_teams(
     return found
 
 
-def _stands(file: SubmissionFact, at: datetime | None) -> bool:
+def _counts_at(file: SubmissionFact, at: datetime | None) -> bool:
     if at is None:
         return not file.withdrawn
     taken_back_later = file.taken_back_at is not None and file.taken_back_at > at
     return file.received_at <= at and (taken_back_later or not file.withdrawn)
 
 
-def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | None) -> TeamScores:
+def _team_scores(
+    evidence: Evidence, placed: Placement, team: int, at: datetime | None
+) -> TeamScores:
     bundles, slots = placed.bundles_in[team], evidence.competition.max_finals
     counting = (Timing.ON_TIME,) if at else (Timing.ON_TIME, Timing.LATE)
     scored: dict[bool, list[Candidate]] = {False: [], True: []}
@@ -83,14 +89,14 @@ def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | No
     for file in (file for bundle in bundles for file in bundle.submissions):
         timing = placed.timing(file, team)
         has_sent |= timing == Timing.ON_TIME and file.status in MAY_COUNT
-        if timing in counting and file.status in MAY_COUNT and _stands(file, at):
+        if timing in counting and file.status in MAY_COUNT and _counts_at(file, at):
             files.add(file.id)
             is_late = timing == Timing.LATE
             if file.status == Status.DONE and file.score is not None:
                 entry = (file.id, team, file.received_at, file.selected, file.score, file.withheld)
                 scored[is_late].append(Candidate._make(entry))
             else:
-                awaited.append(Awaited(file.id, file.status == Status.FAILED, is_late))
+                awaited.append(AwaitedScore(file.id, file.status == Status.FAILED, is_late))
     higher = evidence.higher_is_better
     on_time, late = (finals.best_first(scored[key], higher_is_better=higher) for key in scored)
     public = on_time[0].score if on_time else None
@@ -99,7 +105,7 @@ def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | No
     chosen, late = finals.choose(on_time, slots=slots), late[:slots]
     if evidence.revealed:
         awaited += [
-            Awaited(final.submission_id, final.submission_id in evidence.lost, is_late)
+            AwaitedScore(final.submission_id, final.submission_id in evidence.lost, is_late)
             for is_late, own in ((False, chosen), (True, late))
             for final in own
             if final.submission_id not in evidence.private
@@ -111,8 +117,8 @@ def _of_team(evidence: Evidence, placed: Placement, team: int, at: datetime | No
         ),
         finals=sorted(final.submission_id for final in chosen),
         public=public,
-        on_time=_by_finals(evidence, on_time, chosen),
-        late=_by_finals(evidence, late, _best_late(evidence, late)),
+        on_time=_board_scores(evidence, on_time, chosen),
+        late=_board_scores(evidence, late, _best_late(evidence, late)),
         awaited=awaited,
         has_sent=has_sent,
     )
@@ -125,7 +131,7 @@ def _best_late(evidence: Evidence, best_first: Sequence[Candidate]) -> list[Cand
     return [best(scored, key=lambda final: private[final.submission_id])] if scored else []
 
 
-def _by_finals(
+def _board_scores(
     evidence: Evidence, best_first: Sequence[Candidate], chosen: Sequence[Candidate]
 ) -> Scores:
     if not (best_first and evidence.revealed):

@@ -5,7 +5,15 @@ from decimal import Decimal
 
 from competition.core.rules import schedule
 from competition.grading.rules.arithmetic import Scale, Step
-from competition.grading.rules.schemes import BEST, Kind, On, Scheme, SchemePart, Target, exact
+from competition.grading.rules.schemes import (
+    BEST,
+    BoardChoice,
+    Kind,
+    Scheme,
+    SchemePart,
+    Target,
+    exact,
+)
 from competition.models import Competition
 from scoring.tables.messages import listed
 
@@ -34,17 +42,19 @@ def _target(target: Target | None) -> str:
     return number(target or 0)
 
 
-def where(competition: Competition, part: SchemePart) -> str:
+def _source_phrase(competition: Competition, part: SchemePart) -> str:
     if part.at:
         return f"on the public board as it stood on {schedule.format_time(competition, part.at)}"
-    if part.board == On.MEAN:
+    if part.board == BoardChoice.MEAN:
         return "by the mean of the public and the private score of the final that counts"
     return (
-        "on the private board" if part.board == On.PRIVATE else "on the public board at the close"
+        "on the private board"
+        if part.board == BoardChoice.PRIVATE
+        else "on the public board at the close"
     )
 
 
-def _terms(part: SchemePart) -> str:
+def _points_phrase(part: SchemePart) -> str:
     points = amount(part.points)
     if part.kind == Kind.STEPS:
         steps = _listed([f"{amount(got)} at {_target(target)}" for target, got in part.steps])
@@ -70,9 +80,9 @@ def sentence(competition: Competition, part: SchemePart) -> str:
     """It names no baseline's score, so it reads the same before and after the reveal."""
     has_base = part.base_points or part.kind == Kind.ANY_SCORE
     base = f"{amount(part.base_points)} for any score" if has_base else ""
-    text = ", plus ".join(filter(None, [base, _terms(part)]))
+    text = ", plus ".join(filter(None, [base, _points_phrase(part)]))
     if has_base or part.kind != Kind.MARKED:
-        text = f"{where(competition, part)}: {text}"
+        text = f"{_source_phrase(competition, part)}: {text}"
     return f"{text[0].upper()}{text[1:]}."
 
 

@@ -18,11 +18,11 @@ from competition.hand_ins import rules
 from competition.infra import dispatch, files, stale_points
 from competition.models import HandIn, Role, Team, fields
 
-Sent = Sequence["File[Any]"]
-UNCHANGED = "Nothing was handed in, and any earlier version stays."
+Uploads = Sequence["File[Any]"]
+NOTHING_CHANGED = "Nothing was handed in, and any earlier version stays."
 
 
-def hand_in(seat: Seat, sent: Sent, *, now: datetime) -> list[HandIn]:
+def hand_in(seat: Seat, sent: Uploads, *, now: datetime) -> list[HandIn]:
     """Take all of the files or none. `now` is the time of receipt. Return those that are new.
 
     A file that the team has handed in already keeps its receipt, also after the deadline.
@@ -30,15 +30,15 @@ def hand_in(seat: Seat, sent: Sent, *, now: datetime) -> list[HandIn]:
     seat.require(Role.PARTICIPANT)
     with _storing(seat, sent, now=now) as rows:
         seat = locks.own_team(seat)
-        new = _new_to(seat.team, rows)
+        new = _without_repeats(seat.team, rows)
         if new and (reason := rules.why_closed(seat.competition, seat.team, now=now)):
             raise Forbidden(reason)
-        _keep(seat, seat.team, new)
+        _save_versions(seat, seat.team, new)
     _clear_repeats(seat.team, rows, sent)
     return new
 
 
-def put_in(seat: Seat, team_id: int, sent: Sent, *, now: datetime) -> list[HandIn]:
+def put_in(seat: Seat, team_id: int, sent: Uploads, *, now: datetime) -> list[HandIn]:
     """An organizer hands in for a team, whatever the deadline."""
     seat.require(Role.ORGANIZER)
     if access.team(seat, team_id).is_staff:
@@ -46,8 +46,8 @@ def put_in(seat: Seat, team_id: int, sent: Sent, *, now: datetime) -> list[HandI
     with _storing(seat, sent, now=now) as rows:
         seat = locks.own_competition(seat)
         team = locks.team(team_id)
-        new = _new_to(team, rows)
-        _keep(seat, team, new)
+        new = _without_repeats(team, rows)
+        _save_versions(seat, team, new)
         if new:
             audit.record(seat, f"For “{team.name}”, put in {', '.join(row.name for row in new)}.")
     _clear_repeats(team, rows, sent)
@@ -55,10 +55,10 @@ def put_in(seat: Seat, team_id: int, sent: Sent, *, now: datetime) -> list[HandI
 
 
 @contextmanager
-def _storing(seat: Seat, sent: Sent, *, now: datetime) -> Iterator[list[HandIn]]:
+def _storing(seat: Seat, sent: Uploads, *, now: datetime) -> Iterator[list[HandIn]]:
     """Store the files, and open the transaction for their rows."""
     try:
-        rows = [_checked(seat, file, now=now) for file in sent]
+        rows = [_new_row(seat, file, now=now) for file in sent]
         if not rows:
             raise Refused("Choose a file.", field="files")
         if len({row.name for row in rows}) < len(rows):
@@ -69,12 +69,12 @@ def _storing(seat: Seat, sent: Sent, *, now: datetime) -> Iterator[list[HandIn]]
             with transaction.atomic():
                 yield rows
     except Refused as refusal:
-        refusal.detail += f" {UNCHANGED}"
+        refusal.detail += f" {NOTHING_CHANGED}"
         refusal.args = (refusal.detail,)
         raise
 
 
-def _checked(seat: Seat, file: "File[Any]", *, now: datetime) -> HandIn:
+def _new_row(seat: Seat, file: "File[Any]", *, now: datetime) -> HandIn:
     name = rules.asked_name(seat.competition, file.name or "")
     inputs.require_size(file, limit=settings.MAX_SUBMISSION_BYTES, field="files")
     if not file.size:
@@ -91,14 +91,14 @@ def _checked(seat: Seat, file: "File[Any]", *, now: datetime) -> HandIn:
     )
 
 
-def _new_to(team: Team, rows: list[HandIn]) -> list[HandIn]:
+def _without_repeats(team: Team, rows: list[HandIn]) -> list[HandIn]:
     has = {
         key: row.sha256 for key, row in file_versions.latest_by_name(team.hand_ins.all()).items()
     }
     return [row for row in rows if has.get(fields.folded_file_name(row.name)) != row.sha256]
 
 
-def _keep(seat: Seat, team: Team, rows: list[HandIn]) -> None:
+def _save_versions(seat: Seat, team: Team, rows: list[HandIn]) -> None:
     for row in rows:
         row.team = row.sent_in = team
         row.sender = None if seat.is_staff else seat.participant
@@ -112,7 +112,7 @@ def _keep(seat: Seat, team: Team, rows: list[HandIn]) -> None:
         stale_points.points_may_change(seat.competition)
 
 
-def _clear_repeats(team: Team, rows: list[HandIn], sent: Sent) -> None:
+def _clear_repeats(team: Team, rows: list[HandIn], sent: Uploads) -> None:
     """A repeat is not kept, but it mends the stored file if that is lost."""
     for row, file in zip(rows, sent, strict=True):
         if row.pk:

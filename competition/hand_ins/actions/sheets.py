@@ -9,22 +9,21 @@ from competition.access import Seat
 from competition.core.actions import inputs
 from competition.courses.actions import class_lists
 from competition.errors import Conflict, Refused
-from competition.hand_ins.reads import mark_sheet
-from competition.hand_ins.reads import marking as hand_ins_marking
+from competition.hand_ins.reads import mark_sheet, marking
 from scoring.tables.messages import some
 
 
 def read_sheet(
     seat: Seat, file: "File[Any]", *, encoding: str = "", now: datetime
-) -> mark_sheet.Reading:
+) -> mark_sheet.SheetEdits:
     """What a filled-in sheet would change. Nothing is stored."""
-    work = hand_ins_marking.read(seat, now=now)
+    work = marking.class_work(seat, now=now)
     sheet = class_lists.scan(file, expected=mark_sheet.headings(work), encoding=encoding)
     with inputs.as_refusal("file"):
-        return mark_sheet.read(work, sheet)
+        return mark_sheet.parse(work, sheet)
 
 
-def require_no_surprise(reading: mark_sheet.Reading, *, overwrite: bool) -> None:
+def require_safe_without_preview(reading: mark_sheet.SheetEdits, *, overwrite: bool) -> None:
     """For a sheet that is entered with no preview, where nobody would see these."""
     unseen = [change.team for change in reading.changes if change.unseen]
     if unseen and not overwrite:

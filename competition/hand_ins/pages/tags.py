@@ -10,5 +10,5 @@ register = template.Library()
 
 
 @register.simple_tag
-def hand_in_due(seat: Seat) -> receipts.Due | None:
-    return receipts.due(seat, now=timezone.now())
+def hand_in_status(seat: Seat) -> receipts.HandInStatus | None:
+    return receipts.own_status(seat, now=timezone.now())

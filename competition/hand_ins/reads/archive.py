@@ -6,7 +6,7 @@ from datetime import datetime
 from django.utils.text import slugify
 
 from competition.access import Seat
-from competition.hand_ins.reads import marking as hand_ins_marking
+from competition.hand_ins.reads import marking
 from competition.infra import sheets
 from competition.infra.archives import Archive, OnLost, Zip
 from competition.infra.sheets import Cell
@@ -14,9 +14,9 @@ from competition.infra.sheets import Cell
 HEADINGS = ("team_id", "team", "members", "name", "status", "path", "received_at", "by", "sha256")
 
 
-def of_competition(seat: Seat, *, now: datetime) -> Archive:
+def class_archive(seat: Seat, *, now: datetime) -> Archive:
     """Each team's latest files in a folder, and `manifest.csv`, which also has the missing."""
-    teams = hand_ins_marking.read(seat, now=now).teams
+    teams = marking.class_work(seat, now=now).teams
     stored = seat.competition.hand_ins.in_bulk()
     zone = seat.competition.zone
 
@@ -24,18 +24,18 @@ def of_competition(seat: Seat, *, now: datetime) -> Archive:
         packed = Zip(on_lost)
         rows: list[list[Cell]] = [[*HEADINGS]]
         for team in teams:
-            due = team.due
-            who: list[Cell] = [due.team_id, due.team, team.names]
-            folder = f"team-{due.team_id}-{slugify(due.team)[:60]}".rstrip("-")
-            for file in (*due.files, *due.unasked):
+            status = team.status
+            who: list[Cell] = [status.team_id, status.team, team.names]
+            folder = f"team-{status.team_id}-{slugify(status.team)[:60]}".rstrip("-")
+            for file in (*status.files, *status.unasked):
                 path = None
                 if file.id in stored:
                     path = yield from packed.send(stored[file.id], f"{folder}/{file.name}")
-                status = "handed in" if file in due.files else "no longer asked for"
+                label = "handed in" if file in status.files else "no longer asked for"
                 at = file.received_at.astimezone(zone).isoformat(timespec="seconds")
-                found = [status if path else "lost", path, at, file.author, file.sha256]
+                found = [label if path else "lost", path, at, file.author, file.sha256]
                 rows.append([*who, file.name, *found])
-            rows += [[*who, name, "missing", "", "", "", ""] for name in due.missing]
+            rows += [[*who, name, "missing", "", "", "", ""] for name in status.missing]
         manifest = sheets.as_csv("manifest.csv", rows)
         yield from packed.end(manifest.name, manifest.content)
 

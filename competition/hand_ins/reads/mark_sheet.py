@@ -12,10 +12,10 @@ from competition.courses.rules import class_list
 from competition.courses.rules.columns import unnumbered
 from competition.courses.rules.list_file import ListFile
 from competition.errors import Conflict, Refused
-from competition.grading.reads.marks import Change, Given
+from competition.grading.rules.marks import CommonMark, MarkEdit
 from competition.grading.rules.schemes import SchemePart
-from competition.hand_ins.reads import marking as hand_ins_marking
-from competition.hand_ins.reads.marking import Marking, TeamWork
+from competition.hand_ins.reads import marking
+from competition.hand_ins.reads.marking import ClassWork, TeamWork
 from competition.infra import sheets
 from competition.infra.sheets import Cell, Sheet
 from scoring.tables.errors import InvalidFile
@@ -33,21 +33,21 @@ Row = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Reading:
-    changes: list[Change]
+class SheetEdits:
+    changes: list[MarkEdit]
     notes: list[str]
     # What may have been read in the wrong encoding.
     doubts: list[str]
 
 
-def _of_part(part: SchemePart) -> tuple[str, str]:
+def _part_headings(part: SchemePart) -> tuple[str, str]:
     return f"{part.name} points", f"{part.name} comment"
 
 
-def headings(work: Marking) -> list[str]:
+def headings(work: ClassWork) -> list[str]:
     if not work.parts:
         raise Conflict("The scheme for points has no marked part. Add one in the gradebook.")
-    return [*ABOUT, *(name for part in work.parts for name in _of_part(part)), STAMP]
+    return [*ABOUT, *(name for part in work.parts for name in _part_headings(part)), STAMP]
 
 
 def _differing(team: TeamWork) -> str:
@@ -55,29 +55,29 @@ def _differing(team: TeamWork) -> str:
     return ". ".join(f"{part} – {given.differing}" for part, given in marks if given.differing)
 
 
-def write(work: Marking, name: str) -> Sheet:
+def write(work: ClassWork, name: str) -> Sheet:
     # The marks of such a team are blank, like those that are missing.
     mixed = [DIFFERING] if any(map(_differing, work.teams)) else []
     rows: list[list[Cell]] = [[*headings(work), *mixed]]
     is_excel = name.endswith(".xlsx")
     for team in work.teams:
-        due, stamp = team.due, team.stamp + (UNESCAPED if is_excel else "")
-        about: list[Cell] = [due.team_id, due.team, team.names, "; ".join(due.missing)]
+        status, stamp = team.status, team.stamp + (UNESCAPED if is_excel else "")
+        about: list[Cell] = [status.team_id, status.team, team.names, "; ".join(status.missing)]
         marks = [cell for given in team.marks.values() for cell in (given.points, given.comment)]
         rows.append([*about, *marks, stamp, *(_differing(team) for _ in mixed)])
     return (sheets.as_xlsx if is_excel else sheets.as_csv)(name, rows)
 
 
-def read(work: Marking, sheet: ListFile) -> Reading:
+def parse(work: ClassWork, sheet: ListFile) -> SheetEdits:
     """What the sheet would change, or InvalidFile with its problems."""
     columns = _columns(work, sheet)
-    teams = _Teams(work)
-    changes: dict[tuple[int, str], Change] = {}
+    teams = _TeamFinder(work)
+    changes: dict[tuple[int, str], MarkEdit] = {}
     problems = []
     for number, line in enumerate(sheet.lines):
         row = {name: cells[number] for name, cells in columns.items()}
         try:
-            for change in _changes(work, teams, row):
+            for change in _row_edits(work, teams, row):
                 if changes.setdefault((change.team_id, change.part), change).new != change.new:
                     raise Refused(f"An earlier line gives “{change.team}” another mark.")
         except Refused as refusal:
@@ -86,7 +86,7 @@ def read(work: Marking, sheet: ListFile) -> Reading:
     wanted = set(map(folded, [*headings(work), DIFFERING]))
     ignored = [name for name in sheet.cells if folded(_heading(name, wanted)) not in wanted]
     notes = [f"Columns ignored: {some(ignored)}."] if ignored else []
-    return Reading(list(changes.values()), notes, sheet.doubts)
+    return SheetEdits(list(changes.values()), notes, sheet.doubts)
 
 
 def _heading(cell: str, wanted: set[str]) -> str:
@@ -101,19 +101,19 @@ def _text(row: Row, heading: str) -> str:
 
 def _comment(row: Row, team: TeamWork, part: SchemePart) -> str:
     """Programs respell escapes and accents. A cell that may be a known comment is that comment."""
-    heading = _of_part(part)[1]
+    heading = _part_headings(part)[1]
     text, cell = _text(row, heading), row.get(heading, "")
     known = {
         *row.get(STAMP, "").split("-"),
-        *hand_ins_marking.digests(part.name, team.marks[part.name]),
+        *marking.digests(part.name, team.marks[part.name]),
     }
     for reading in (text, cell, unescape(cell), unicodedata.normalize("NFC", text)):
-        if hand_ins_marking.digests(part.name, Given(comment=reading))[1] in known:
+        if marking.digests(part.name, CommonMark(comment=reading))[1] in known:
             return reading
     return text
 
 
-def _columns(work: Marking, sheet: ListFile) -> dict[str, list[str]]:
+def _columns(work: ClassWork, sheet: ListFile) -> dict[str, list[str]]:
     wanted, found = set(map(folded, headings(work))), {}
     names = {column: _heading(unnumbered(column), wanted) for column in sheet.cells}
     for heading in headings(work):
@@ -123,7 +123,7 @@ def _columns(work: Marking, sheet: ListFile) -> dict[str, list[str]]:
             raise InvalidFile(f"Several columns are named {quoted(heading)}. Keep one.")
         if meant:
             found[heading] = [cell.strip() for cell in sheet.cells[meant[0]]]
-    marks = [_of_part(part)[0] for part in work.parts]
+    marks = [_part_headings(part)[0] for part in work.parts]
     if not (found.keys() & {ID, TEAM} and found.keys() & marks):
         raise InvalidFile(
             f"The sheet needs a column '{ID}' or '{TEAM}', and one of {some(marks)}. "
@@ -132,12 +132,12 @@ def _columns(work: Marking, sheet: ListFile) -> dict[str, list[str]]:
     return found
 
 
-class _Teams:
-    def __init__(self, work: Marking) -> None:
-        self.by_id = {str(team.due.team_id): team for team in work.teams}
-        self.by_name = {team_names.folded(team.due.team): team for team in work.teams}
+class _TeamFinder:
+    def __init__(self, work: ClassWork) -> None:
+        self.by_id = {str(team.status.team_id): team for team in work.teams}
+        self.by_name = {team_names.folded(team.status.team): team for team in work.teams}
 
-    def of(self, row: Row) -> TeamWork:
+    def find(self, row: Row) -> TeamWork:
         number, name = re.sub(r"[.,]0*$", "", row.get(ID, "")), _text(row, TEAM)
         named = self.by_name.get(team_names.folded(name))
         team = self.by_id.get(number.lstrip("0")) if number else named
@@ -146,18 +146,18 @@ class _Teams:
         if team is None:
             raise Refused(f"There is no team {quoted(number or name)} here, or no longer.")
         if named and named is not team:
-            raise Refused(f"Team {number} is “{team.due.team}”, and not “{named.due.team}”.")
+            raise Refused(f"Team {number} is “{team.status.team}”, and not “{named.status.team}”.")
         return team
 
 
-def _changes(work: Marking, teams: _Teams, row: Row) -> Iterator[Change]:
+def _row_edits(work: ClassWork, teams: _TeamFinder, row: Row) -> Iterator[MarkEdit]:
     for part in work.parts:
-        points, comment = (_text(row, heading) for heading in _of_part(part))
+        points, comment = (_text(row, heading) for heading in _part_headings(part))
         if not (points or comment):
             continue
-        team, stamp = teams.of(row), row.get(STAMP, "")
+        team, stamp = teams.find(row), row.get(STAMP, "")
         comment = _comment(row, team, part)
-        if found := hand_ins_marking.change(
+        if found := marking.edit_from_cells(
             team, part, points=points, comment=comment or None, stamp=stamp
         ):
             yield found

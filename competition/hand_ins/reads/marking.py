@@ -13,19 +13,18 @@ from datetime import datetime
 from competition.access import Seat
 from competition.core.reads.students import Student
 from competition.errors import Refused
-from competition.grading.reads.marks import (
-    RECIPIENTS,
-    Change,
-    Given,
-    Marks,
-    in_common,
-    require_comment_fits,
-    tidy,
-)
+from competition.grading.reads.marks import RECIPIENTS_PREFIX, Marks
 from competition.grading.rules import wording
+from competition.grading.rules.marks import (
+    CommonMark,
+    MarkEdit,
+    common_mark,
+    require_comment_fits,
+    tidy_comment,
+)
 from competition.grading.rules.schemes import SchemePart
 from competition.hand_ins.reads import receipts
-from competition.hand_ins.reads.receipts import Due
+from competition.hand_ins.reads.receipts import HandInStatus
 from scoring.tables.messages import quoted
 
 REMOVE = "remove"
@@ -33,12 +32,12 @@ REMOVE = "remove"
 
 @dataclass(frozen=True)
 class TeamWork:
-    due: Due
+    status: HandInStatus
     members: list[Student]
     # As in `Marks.recipients`.
     recipients: str
     # For each marked part.
-    marks: dict[str, Given]
+    marks: dict[str, CommonMark]
     # Whether any of its students lacks one of them.
     unmarked: bool
     # Whether a file came in after one of the marks was given.
@@ -56,44 +55,46 @@ class TeamWork:
         )
 
     def had_other_students(self, stamp: str) -> bool:
-        return any(s.startswith(RECIPIENTS) and s != self.recipients for s in stamp.split("-"))
+        return any(
+            s.startswith(RECIPIENTS_PREFIX) and s != self.recipients for s in stamp.split("-")
+        )
 
 
 @dataclass(frozen=True)
-class Marking:
+class ClassWork:
     parts: list[SchemePart]
     teams: list[TeamWork]
     # On the roster, and so in no team yet.
     not_joined: list[Student]
 
 
-def read(seat: Seat, *, now: datetime) -> Marking:
-    dues, marks, teams = receipts.of_class(seat, now=now), Marks(seat.competition), []
-    for due in dues:
-        theirs = {part.name: marks.of_students(due.team_id, part) for part in marks.parts}
+def class_work(seat: Seat, *, now: datetime) -> ClassWork:
+    statuses, marks, teams = receipts.class_statuses(seat, now=now), Marks(seat.competition), []
+    for status in statuses:
+        theirs = {part.name: marks.of_students(status.team_id, part) for part in marks.parts}
         given = [own for each in theirs.values() for own in each if own.points is not None]
         first = min((own.marked_at for own in given if own.marked_at), default=None)
         teams.append(
             TeamWork(
-                due=due,
-                members=[one for one in marks.students.get(due.team_id, ()) if one.team_id],
-                recipients=marks.recipients(due.team_id),
-                marks={name: in_common(each) for name, each in theirs.items()},
+                status=status,
+                members=[one for one in marks.students.get(status.team_id, ()) if one.team_id],
+                recipients=marks.recipients(status.team_id),
+                marks={name: common_mark(each) for name, each in theirs.items()},
                 unmarked=any(own.points is None for each in theirs.values() for own in each),
-                newer_than_mark=any(first and file.received_at > first for file in due.files),
+                newer_than_mark=any(first and file.received_at > first for file in status.files),
             )
         )
-    return Marking(marks.parts, teams, marks.not_joined)
+    return ClassWork(marks.parts, teams, marks.not_joined)
 
 
-def digests(part: str, given: Given) -> list[str]:
+def digests(part: str, given: CommonMark) -> list[str]:
     """Of the points, the comment and any differences. A spreadsheet may change the spacing."""
     texts = [f"p{given.written}", f"c{' '.join(given.comment.split())}"]
     texts += [f"d{given.differing}"] if given.differing else []
     return [hashlib.sha256(f"{part}\n{text}".encode()).hexdigest()[:8] for text in texts]
 
 
-def _points(text: str, *, most: float) -> float:
+def _parse_points(text: str, *, most: float) -> float:
     """Points have two decimals, so a comma is a decimal mark wherever 1,000 is out of range."""
     if re.fullmatch(r"\+?(\d{1,6}[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
         number = float(text.replace(",", "."))
@@ -106,17 +107,17 @@ def _points(text: str, *, most: float) -> float:
     )
 
 
-def change(
+def edit_from_cells(
     team: TeamWork, part: SchemePart, *, points: str, comment: str | None, stamp: str
-) -> Change | None:
+) -> MarkEdit | None:
     """What these cells ask for, if anything. A comment of None stays as it is."""
     old, text = team.marks[part.name], unicodedata.normalize("NFKC", points).strip()
     removed = text.casefold() == REMOVE
-    if removed and old == Given():
+    if removed and old == CommonMark():
         return None
-    typed = Given(
-        old.points if removed or not text else _points(text, most=part.points),
-        old.comment if comment is None else tidy(comment),
+    typed = CommonMark(
+        old.points if removed or not text else _parse_points(text, most=part.points),
+        old.comment if comment is None else tidy_comment(comment),
     )
     shown, stored = stamp.split("-"), digests(part.name, old)
     edited = [
@@ -125,16 +126,24 @@ def change(
     ]
     if not any(edited):
         return None
-    new = Given(
+    new = CommonMark(
         typed.points if edited[0] else old.points, typed.comment if edited[1] else old.comment
     )
     # Whatever is set replaces the differences too.
     replaced = (was for touched, was in zip([*edited, True], stored, strict=False) if touched)
     is_overtaken = bool(stamp) and any(was not in shown for was in replaced)
     unseen = is_overtaken or team.had_other_students(stamp)
-    due, new = team.due, Given() if removed else new
-    found = Change(
-        due.team_id, due.team, part.name, old, new, edited[0], edited[1], unseen, team.recipients
+    status, new = team.status, CommonMark() if removed else new
+    found = MarkEdit(
+        status.team_id,
+        status.team,
+        part.name,
+        old,
+        new,
+        edited[0],
+        edited[1],
+        unseen,
+        team.recipients,
     )
     require_comment_fits(found, has_mark=old.points is not None or bool(old.differing))
     return found

@@ -29,7 +29,7 @@ class Receipt:
 
 
 @dataclass(frozen=True)
-class Due:
+class HandInStatus:
     """How one team stands."""
 
     team_id: int
@@ -54,7 +54,7 @@ class Due:
         return any(file.lost for file in self.files)
 
 
-def _receipts(competition: Competition, rows: QuerySet[HandIn]) -> dict[int, list[Receipt]]:
+def _receipts_by_team(competition: Competition, rows: QuerySet[HandIn]) -> dict[int, list[Receipt]]:
     lost = set(competition.lost_files.values_list("path", flat=True))
     by_team = defaultdict(list)
     for row in rows.select_related("author").order_by("-received_at", "-pk"):
@@ -72,10 +72,12 @@ def _receipts(competition: Competition, rows: QuerySet[HandIn]) -> dict[int, lis
     return by_team
 
 
-def _due(competition: Competition, team: Team, sent: Sequence[Receipt], *, now: datetime) -> Due:
-    asked = {fields.folded_file_name(name): name for name in rules.asked(competition)}
+def _status(
+    competition: Competition, team: Team, sent: Sequence[Receipt], *, now: datetime
+) -> HandInStatus:
+    asked = {fields.folded_file_name(name): name for name in rules.asked_names(competition)}
     latest = file_versions.latest_by_name(sent)
-    return Due(
+    return HandInStatus(
         team_id=team.pk,
         team=team.name,
         deadline=rules.deadline(competition, team),
@@ -88,42 +90,46 @@ def _due(competition: Competition, team: Team, sent: Sequence[Receipt], *, now: 
     )
 
 
-def of_team(competition: Competition, team: Team, *, now: datetime) -> Due:
-    return _due(competition, team, _receipts(competition, team.hand_ins.all())[team.pk], now=now)
+def team_status(competition: Competition, team: Team, *, now: datetime) -> HandInStatus:
+    return _status(
+        competition, team, _receipts_by_team(competition, team.hand_ins.all())[team.pk], now=now
+    )
 
 
-def due(seat: Seat, *, now: datetime) -> Due | None:
+def own_status(seat: Seat, *, now: datetime) -> HandInStatus | None:
     """The seat's own team, or None where nothing is asked of it."""
-    if seat.role != Role.PARTICIPANT or not rules.asked(seat.competition):
+    if seat.role != Role.PARTICIPANT or not rules.asked_names(seat.competition):
         return None
-    return of_team(seat.competition, seat.team, now=now)
+    return team_status(seat.competition, seat.team, now=now)
 
 
-def of_class(seat: Seat, *, now: datetime) -> list[Due]:
+def class_statuses(seat: Seat, *, now: datetime) -> list[HandInStatus]:
     """By name, each team that has students or files."""
     seat.require(Role.ASSISTANT)
     competition = seat.competition
-    sent = _receipts(competition, competition.hand_ins.all())
+    sent = _receipts_by_team(competition, competition.hand_ins.all())
     # A deleted account that no roster keeps has no grade, so nothing is asked of it.
     students = competition.participants.filter(active=True).exclude(user=None, entry=None)
     live = set(students.values_list("team", flat=True))
     teams = [t for t in competition.teams.filter(is_staff=False) if t.pk in live or t.pk in sent]
     teams.sort(key=lambda team: (alphabetical(team.name), team.pk))
-    return [_due(competition, team, sent[team.pk], now=now) for team in teams]
+    return [_status(competition, team, sent[team.pk], now=now) for team in teams]
 
 
-def overdue(seat: Seat, *, now: datetime) -> int:
+def count_overdue(seat: Seat, *, now: datetime) -> int:
     """How many competing teams have let their deadline pass with a file missing."""
     competition = seat.competition
-    if not rules.asked(competition) or now < (competition.hand_in_until or competition.closes_at):
+    if not rules.asked_names(competition) or now < (
+        competition.hand_in_until or competition.closes_at
+    ):
         return 0
     competing = competition.participants.filter(active=True, team__disqualified=False)
     teams = set(competing.values_list("team", flat=True))
-    lacking = [one for one in of_class(seat, now=now) if one.missing and one.team_id in teams]
+    lacking = [one for one in class_statuses(seat, now=now) if one.missing and one.team_id in teams]
     return sum(one.deadline <= now for one in lacking)
 
 
-def stored(seat: Seat, hand_in_id: int) -> HandIn:
+def visible_file(seat: Seat, hand_in_id: int) -> HandIn:
     """A file is seen by its team and by the staff."""
     seat.require(Role.PARTICIPANT)
     visible = seat.competition.hand_ins if seat.is_staff else seat.team.hand_ins

@@ -29,7 +29,7 @@ def appoint(link: CourseLink, course: Course, user: User, *, subject: str, role:
 
 
 @transaction.atomic
-def lower(link: CourseLink, subject: str, role: Role) -> bool:
+def lower_role(link: CourseLink, subject: str, role: Role) -> bool:
     """To what the platform now says. Return whether that has ended a role."""
     higher = link.appointments.filter(subject=subject, role__gt=role)
     if not higher.exists():
@@ -58,7 +58,7 @@ def lower(link: CourseLink, subject: str, role: Role) -> bool:
 
 
 @transaction.atomic
-def note_listed_learner(link: CourseLink, person: Person, *, now: datetime) -> None:
+def update_staff_among_learners(link: CourseLink, person: Person, *, now: datetime) -> None:
     """The list calls them a learner. Only their launch tells whether they are staff."""
     locks.course(link.course_id)
     row = CourseLink.objects.filter(pk=link.pk)
@@ -70,10 +70,10 @@ def note_listed_learner(link: CourseLink, person: Person, *, now: datetime) -> N
 def end_all(link: CourseLink, *, sparing: User | None = None) -> None:
     """Before the link goes. Where one organizer has to stay, it is the earliest."""
     for given in link.appointments.exclude(member__user=sparing).order_by("-pk"):
-        lower(link, given.subject, Role.VISITOR)
+        lower_role(link, given.subject, Role.VISITOR)
 
 
-def follow(link: CourseLink, members: Sequence[Person], *, now: datetime) -> None:
+def follow_member_list(link: CourseLink, members: Sequence[Person], *, now: datetime) -> None:
     """After a whole reading of the members."""
     roles = {one.subject: one.role if one.active else Role.VISITOR for one in members}
     link.appointments.filter(subject__in=roles).update(missing_since=None)
@@ -82,4 +82,4 @@ def follow(link: CourseLink, members: Sequence[Person], *, now: datetime) -> Non
     )
     for given in link.appointments.order_by("-pk"):
         if not given.missing_since or given.missing_since <= now - MISSING_FOR:
-            lower(link, given.subject, roles.get(given.subject, Role.VISITOR))
+            lower_role(link, given.subject, roles.get(given.subject, Role.VISITOR))

@@ -1,6 +1,7 @@
 """Letting in somebody whom a platform has sent."""
 
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -16,9 +17,13 @@ from competition.core.rules import membership
 from competition.courses.actions import courses, enrolment
 from competition.courses.rules import roster_changes
 from competition.errors import Conflict, Forbidden
-from competition.lti.actions import appointments, grades
-from competition.lti.reads import members, messages, roles
-from competition.lti.reads.messages import AGAIN, Launch, Message
+from competition.lti.actions import appointments, sending
+from competition.lti.actions.protocol import messages
+from competition.lti.actions.protocol.calls import Failed
+from competition.lti.actions.protocol.messages import TRY_AGAIN
+from competition.lti.actions.protocol.services import Services
+from competition.lti.reads import members, roles
+from competition.lti.reads.launches import Launch, Message
 from competition.lti.rules.people import Person
 from competition.models import Competition, Course, Phase, Role, RosterEntry, User
 from competition.models.lti import CourseLink, PlatformLaunch
@@ -31,8 +36,8 @@ HAS_ACCOUNT = "Your place on the roster already has an account. Sign in to it, o
 def accept(*, state: str, id_token: str, now: datetime) -> Launch:
     """Verify a launch and spend its nonce."""
     launch = messages.verify(state=state, id_token=id_token)
-    listed = roles.read_list(launch) if roles.needs_list(launch) else []
-    person = launch.message.person.model_copy(update={"role": roles.supported(launch, listed)})
+    listed = _member_list(launch) if roles.needs_member_list(launch) else []
+    person = launch.message.person.model_copy(update={"role": roles.confirmed_role(launch, listed)})
     launch = replace(launch, message=launch.message.model_copy(update={"person": person}))
     try:
         with transaction.atomic():
@@ -42,13 +47,18 @@ def accept(*, state: str, id_token: str, now: datetime) -> Launch:
                 nonce=launch.nonce, browser=launch.browser, message=message
             )
     except IntegrityError:
-        raise Forbidden(f"This launch has been used. {AGAIN}") from None
+        raise Forbidden(f"This launch has been used. {TRY_AGAIN}") from None
     if link := launch.link:
         if roles.listed_role(person.subject, listed) == Role.PARTICIPANT:
-            appointments.note_listed_learner(link, person, now=now)
+            appointments.update_staff_among_learners(link, person, now=now)
         # A non-editing teacher who has switched role looks the same, so this enrols nobody.
-        if appointments.lower(link, person.subject, person.role) and person.role < Role.ASSISTANT:
-            raise Forbidden(f"The platform no longer counts you as this course's staff. {AGAIN}")
+        if (
+            appointments.lower_role(link, person.subject, person.role)
+            and person.role < Role.ASSISTANT
+        ):
+            raise Forbidden(
+                f"The platform no longer counts you as this course's staff. {TRY_AGAIN}"
+            )
     return launch
 
 
@@ -57,7 +67,7 @@ def resume(nonce: str, *, browser: str, now: datetime) -> Launch:
     recent = PlatformLaunch.objects.filter(created_at__gt=now - LIFETIME)
     row = browser and recent.filter(nonce=nonce, browser=messages.digest(browser)).first()
     if not row:
-        raise Forbidden(f"This launch has expired, or began in another browser. {AGAIN}")
+        raise Forbidden(f"This launch has expired, or began in another browser. {TRY_AGAIN}")
     return Launch(row.platform, nonce, row.browser, Message.model_validate(row.message))
 
 
@@ -65,7 +75,7 @@ def spend_sign_in(launch: Launch) -> None:
     """Once, so that Back does not undo signing out."""
     unspent = PlatformLaunch.objects.filter(nonce=launch.nonce, signed_in=False)
     if not unspent.update(signed_in=True):
-        raise Forbidden(f"This launch has been used. {AGAIN}")
+        raise Forbidden(f"This launch has been used. {TRY_AGAIN}")
 
 
 def finish(launch: Launch) -> None:
@@ -117,12 +127,12 @@ def create_account(launch: Launch) -> User:
     if User.objects.filter(username__iexact=name).exists():
         name += f"-{secrets.token_hex(3)}"
     user = accounts.create_user(name)
-    connect(launch, user)
+    connect_account(launch, user)
     return user
 
 
 @transaction.atomic
-def connect(launch: Launch, user: User) -> None:
+def connect_account(launch: Launch, user: User) -> None:
     """For an account that its owner has just signed in to. It lasts only if they are let in."""
     try:
         with transaction.atomic():
@@ -136,7 +146,7 @@ def connect(launch: Launch, user: User) -> None:
         admit(launch, user)
 
 
-def linkable(user: User) -> list[Course]:
+def linkable_courses(user: User) -> list[Course]:
     linked = set(CourseLink.objects.values_list("course", flat=True))
     organized = (seat.course for seat in access.course_seats(user) if seat.is_organizer)
     return [course for course in organized if course.pk not in linked]
@@ -161,7 +171,7 @@ def link_course(launch: Launch, user: User, *, slug: str) -> None:
         )
     except IntegrityError:
         raise Conflict("One of the two courses is already linked.") from None
-    grades.take_over(link)
+    sending.adopt_sent_checkpoints(link)
     if not slug:
         member = seat.course.staff.get()
         link.appointments.create(member=member, subject=message.person.subject, role=member.role)
@@ -175,7 +185,7 @@ def unlink(seat: CourseSeat) -> None:
     seat.require(Role.ORGANIZER)
     if link := CourseLink.objects.filter(course=locks.course(seat.course.pk)).first():
         appointments.end_all(link, sparing=seat.user)
-        grades.outlive(link)
+        sending.save_sent_checkpoints(link)
         link.delete()
         audit.record_in_course(seat, "Unlinked the course from its platform.")
 
@@ -185,23 +195,25 @@ def admit(launch: Launch, user: User) -> tuple[CourseSeat, Competition | None]:
     """Give the account its place in the linked course. Return it, and what the launch is for."""
     link, message, person = launch.link, launch.message, launch.message.person
     if link is None:
-        raise Conflict(f"The course has just been unlinked. {AGAIN}")
+        raise Conflict(f"The course has just been unlinked. {TRY_AGAIN}")
     course = locks.course(link.course_id)
     if person.role >= Role.ASSISTANT:
         appointments.appoint(link, course, user, subject=person.subject, role=person.role)
     elif not course.staff.filter(user=user).exists():
         _enrol(link, person, user)
-    told = {
+    from_launch = {
         "title": message.context_title,
         "members_url": message.members_url,
         "line_items_url": message.line_items_url,
     }
-    if news := {name: new for name, new in told.items() if new and new != getattr(link, name)}:
-        CourseLink.objects.filter(pk=link.pk).update(**news)
+    if changed := {
+        name: new for name, new in from_launch.items() if new and new != getattr(link, name)
+    }:
+        CourseLink.objects.filter(pk=link.pk).update(**changed)
     # An assignment that was copied from last term names a competition of another course.
     competition = course.competitions.filter(slug=message.competition, phase=Phase.LAUNCHED).first()
     if competition and message.line_item_url:
-        grades.note_assignment(link, competition, message.line_item_url)
+        sending.remember_assignment_column(link, competition, message.line_item_url)
     return access.course_seat(user, course.slug), competition
 
 
@@ -223,3 +235,12 @@ def _enrol(link: CourseLink, person: Person, user: User) -> None:
     )
     if is_new:
         CourseLink.objects.filter(pk=link.pk).update(grades_due_at=timezone.now())
+
+
+def _member_list(launch: Launch) -> list[Person]:
+    """Empty if the platform does not give it now."""
+    link = launch.link
+    with suppress(Failed):
+        url = launch.message.members_url or (link.members_url if link else "")
+        return Services(launch.platform).members(url)
+    return []

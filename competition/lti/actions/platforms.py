@@ -9,8 +9,8 @@ from competition import access
 from competition.access import Viewer
 from competition.core.actions import inputs
 from competition.errors import Conflict, NotFound, Refused
-from competition.lti.actions import appointments, grades
-from competition.lti.reads import calls, registration
+from competition.lti.actions import appointments, sending
+from competition.lti.actions.protocol import calls, registration
 from competition.models.lti import Platform, RegistrationLink, SigningKey
 
 LINK_LIFETIME = timedelta(days=7)
@@ -59,7 +59,7 @@ def remove(by: Viewer, platform_id: int) -> None:
     platform = find(by, platform_id)
     for link in platform.links.order_by("course"):
         appointments.end_all(link)
-        grades.outlive(link)
+        sending.save_sent_checkpoints(link)
     platform.delete()
 
 

@@ -25,8 +25,8 @@ from competition.models.lti import CourseLink, LinkedStudent
 def fetch(seat: CourseSeat) -> None:
     """Have a worker read the members, for a preview."""
     seat.require(Role.ORGANIZER)
-    told = payloads.LinkedCourse(link=columns.link_of(seat).pk, preview=True)
-    dispatch.start(Job.Kind.MEMBERS, None, told, by=seat.user)
+    payload = payloads.LinkedCourse(link=columns.link_of(seat).pk, preview=True)
+    dispatch.start(Job.Kind.MEMBERS, None, payload, by=seat.user)
 
 
 def jobs_of(link: CourseLink, kind: Job.Kind) -> QuerySet[Job]:
@@ -37,7 +37,7 @@ def is_being_read(link: CourseLink) -> bool:
     return jobs_of(link, Job.Kind.MEMBERS).filter(status__in=WAITING).exists()
 
 
-def version(link: CourseLink) -> str:
+def members_version(link: CourseLink) -> str:
     """Stands for the answer that a preview shows."""
     return link.members_read_at.isoformat() if link.members_read_at else ""
 
@@ -48,7 +48,7 @@ def apply(seat: CourseSeat, *, shown: str, **choices: Any) -> Changes:
     seat.require(Role.ORGANIZER)
     locks.course(seat.course.pk)
     link = columns.link_of(seat)
-    if shown != version(link):
+    if shown != members_version(link):
         raise Conflict("The members have been read again since. Check the changes again.")
     given = members.as_class_list(link)
     plan = _apply(seat, link, given, "Took the roster from the platform.", **choices)
@@ -57,7 +57,9 @@ def apply(seat: CourseSeat, *, shown: str, **choices: Any) -> Changes:
 
 
 @transaction.atomic
-def receive(link: CourseLink, found: Sequence[Person], *, preview: bool, now: datetime) -> None:
+def receive_members(
+    link: CourseLink, found: Sequence[Person], *, preview: bool, now: datetime
+) -> None:
     """Keep a whole answer and, unless it is for a `preview`, apply what needs no decision."""
     course = locks.course(link.course_id)
     organizer = course.staff.filter(role=Role.ORGANIZER).earliest("pk").user
@@ -69,15 +71,15 @@ def receive(link: CourseLink, found: Sequence[Person], *, preview: bool, now: da
     absent = [change.entry.pk for change in plan.dropped if change.entry]
     link.students.exclude(entry__in=absent).update(missing_since=None)
     link.students.filter(entry__in=absent, missing_since=None).update(missing_since=now)
-    _remember(link, plan, [])
+    _link_students(link, plan, [])
     if not preview:
-        safe = members.unattended(link, plan, now=now)
+        safe = members.automatic_class_list(link, plan, now=now)
         part = roster.preview(seat, safe)
         if _changes_something(part) and not part.losses:
             _apply(seat, link, safe, "The roster followed the platform by itself.")
             plan = roster.preview(seat, members.as_class_list(link))
-        appointments.follow(link, found, now=now)
-    doubts = given.notes or members.replaced(link, plan)
+        appointments.follow_member_list(link, found, now=now)
+    doubts = given.notes or members.changes_of_person(link, plan)
     link.roster_waits, link.roster_problem = _changes_something(plan) or bool(doubts), ""
     link.save(update_fields=["members", "members_read_at", "roster_waits", "roster_problem"])
 
@@ -102,15 +104,15 @@ def _apply(
     last = seat.course.roster.aggregate(last=Max("pk"))["last"] or 0
     plan = roster.apply(seat, given, logged_as=logged_as, **choices)
     added = seat.course.roster.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)
-    _remember(link, plan, list(added), replace=True)
+    _link_students(link, plan, list(added), replace=True)
     return plan
 
 
-def _remember(
+def _link_students(
     link: CourseLink, plan: Changes, added: Sequence[int], *, replace: bool = False
 ) -> None:
     """Note who each student is on the platform. `added` are the new entries, in order."""
-    people = members.stored(link)
+    people = members.stored_members(link)
     entries = {change.line: change.entry.pk for change in plan.listed if change.entry}
     entries |= dict(zip((change.line for change in plan.added), added, strict=False))
     subjects = {pk: people[line - 1].subject for line, pk in entries.items() if line <= len(people)}

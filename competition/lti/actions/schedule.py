@@ -24,13 +24,13 @@ def start_due(*, now: datetime) -> None:
         _start(link, Job.Kind.MEMBERS, roster_due_at=now + MEMBERS_EVERY)
     in_use = LineItem.objects.filter(Q(released=True) | ~Q(url=""), link=OuterRef("pk"))
     sending = links.filter(Q(sends_automatically=True) | Exists(in_use))
-    for link in sending.exclude(paused_until__gt=now).annotate(changes=_changes()):
+    for link in sending.exclude(paused_until__gt=now).annotate(changes=_change_count()):
         if link.grades_due_at <= now or link.changes != link.changes_seen:
             due_at = now + PROVISIONAL_EVERY
             _start(link, Job.Kind.GRADES, changes_seen=link.changes, grades_due_at=due_at)
 
 
-def _changes() -> CombinedExpression:
+def _change_count() -> CombinedExpression:
     """Before the reveal every upload counts as a change, so only other writes are followed."""
     of = "course__competitions"
     revealed = Q(**{f"{of}__revealed_at__isnull": False})

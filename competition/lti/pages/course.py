@@ -18,7 +18,7 @@ from competition.http.pages import (
     route,
     showing_refusals,
 )
-from competition.lti.actions import grades, launches, rosters
+from competition.lti.actions import launches, rosters, sending
 from competition.lti.pages.forms import ReplaceForm
 from competition.lti.reads import columns, members
 from competition.models import Role
@@ -34,12 +34,14 @@ def overview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
         "lti/course.html",
         link=link,
         reading=rosters.is_being_read(link),
-        competitions=[(one, columns.sending(link, one)) for one in columns.launched(link)],
+        competitions=[
+            (one, columns.statuses(link, one)) for one in columns.launched_competitions(link)
+        ],
     )
 
 
 @require_POST
-def change(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
+def change_link(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     asked, slug = request.POST.get("do"), seat.course.slug
     if asked == "unlink":
         launches.unlink(seat)
@@ -47,43 +49,43 @@ def change(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     if asked == "fetch":
         rosters.fetch(seat)
     elif asked in ("automatic", "manual"):
-        grades.set_automatic(seat, on=asked == "automatic", now=timezone.now())
+        sending.set_automatic(seat, on=asked == "automatic", now=timezone.now())
     return redirect_with_message(request, "", "course_platform", slug)
 
 
 @never_cache
-def preview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
+def roster_preview(request: HttpRequest, seat: CourseSeat) -> HttpResponse:
     link = columns.link_of(seat)
-    shown, given = rosters.version(link), members.as_class_list(link)
+    shown, given = rosters.members_version(link), members.as_class_list(link)
     plan = roster.preview(seat, given)
     form = ApplyForm(seat.course, plan, **post_data(request))
     if form.is_valid():
         with showing_refusals(form):
             seen = {name: request.POST.get(name, "") for name in ("shown", "basis")}
             plan = rosters.apply(seat, **seen, **form.choices())
-            told = f"The roster has {plan.summary}"
-            return redirect_with_message(request, told, "course_students", seat.course.slug)
+            text = f"The roster has {plan.summary}"
+            return redirect_with_message(request, text, "course_students", seat.course.slug)
         plan = roster.preview(seat, given, competitions=form.choices().get("competitions"))
         form.ask_again(plan)
     context = {"plan": plan, "given": given, "form": form, "shown": shown}
     return render_page(
-        request, seat, "lti/members.html", replaced=members.replaced(link, plan), **context
+        request, seat, "lti/members.html", replaced=members.changes_of_person(link, plan), **context
     )
 
 
-def sent(request: HttpRequest, seat: Seat, checkpoint: int) -> HttpResponse:
+def sent_points(request: HttpRequest, seat: Seat, checkpoint: int) -> HttpResponse:
     if request.method == "POST":
         _change_sending(request.POST, seat, checkpoint)
         return redirect_with_message(request, "", "sent_points", seat.competition.slug, checkpoint)
     link = columns.link_of(seat)
-    found = columns.sending(link, seat.competition)
+    found = columns.statuses(link, seat.competition)
     rows = columns.deliveries(seat, seat.competition, checkpoint)
     return render_page(
         request,
         seat,
         "lti/sent.html",
         link=link,
-        sendings=[one for one in found if one.column.checkpoint == checkpoint],
+        statuses=[one for one in found if one.column.checkpoint == checkpoint],
         page=paginate(request, rows),
         edited=sum(row.state == Delivery.State.EDITED for row in rows),
         shown=columns.version_of_edits(rows),
@@ -93,22 +95,22 @@ def sent(request: HttpRequest, seat: Seat, checkpoint: int) -> HttpResponse:
 def _change_sending(asked: QueryDict, seat: Seat, checkpoint: int) -> None:
     now = timezone.now()
     if "stop" in asked:
-        grades.stop(seat, checkpoint)
+        sending.stop_sending(seat, checkpoint)
     elif "maximum" in asked:
-        grades.set_maximum(seat, checkpoint, now=now)
+        sending.set_maximum(seat, checkpoint, now=now)
     elif "shown" in asked:
         form = ReplaceForm(asked)
         if not form.is_valid():
             raise Refused("Say which grade to replace.")
         chosen, shown = form.cleaned_data["replace"], form.cleaned_data["shown"]
-        grades.replace_edits(seat, checkpoint, entry_id=chosen, shown=shown, now=now)
+        sending.replace_edits(seat, checkpoint, entry_id=chosen, shown=shown, now=now)
     else:
-        grades.release(seat, checkpoint, now=now, deleted="deleted" in asked)
+        sending.start_sending(seat, checkpoint, now=now, deleted="deleted" in asked)
 
 
 urlpatterns = [
     course_route("manage/platform/", overview, "course_platform", Role.ASSISTANT),
-    course_route("manage/platform/change/", change, "change_platform_link", Role.ORGANIZER),
-    course_route("manage/platform/roster/", preview, "platform_roster", Role.ORGANIZER),
-    route("manage/sent/<int:checkpoint>/", sent, "sent_points", Role.ASSISTANT),
+    course_route("manage/platform/change/", change_link, "change_platform_link", Role.ORGANIZER),
+    course_route("manage/platform/roster/", roster_preview, "platform_roster", Role.ORGANIZER),
+    route("manage/sent/<int:checkpoint>/", sent_points, "sent_points", Role.ASSISTANT),
 ]

@@ -29,9 +29,10 @@ from competition.errors import Conflict, Forbidden, Refused
 from competition.http.pages import post_data, showing_refusals
 from competition.infra import links
 from competition.lti.actions import launches, platforms
+from competition.lti.actions.protocol import keys, messages, registration
 from competition.lti.pages.forms import LinkForm
-from competition.lti.reads import columns, keys, messages, registration
-from competition.lti.reads.messages import Launch
+from competition.lti.reads import columns
+from competition.lti.reads.launches import Launch
 from competition.models import Role, User
 
 BROWSER_COOKIE = "lti_browser"
@@ -86,7 +87,7 @@ def login(request: HttpRequest) -> HttpResponse:
 def launch(request: HttpRequest) -> HttpResponse:
     if "id_token" not in request.POST:
         said = request.POST.get("error_description") or request.POST.get("error") or "nothing"
-        raise Refused(f"The platform sent no launch, and said: {said[:200]}. {messages.AGAIN}")
+        raise Refused(f"The platform sent no launch, and said: {said[:200]}. {messages.TRY_AGAIN}")
     found = launches.accept(
         state=request.POST.get("state", ""), id_token=request.POST["id_token"], now=timezone.now()
     )
@@ -95,7 +96,7 @@ def launch(request: HttpRequest) -> HttpResponse:
         return redirect("lti_enter", found.nonce)  # A POST from another site has no cookies.
     if found.message.picking:
         return _picker(request, found)
-    raise Refused(f"Shakeup needs a tab of its own. {messages.AGAIN}")
+    raise Refused(f"Shakeup needs a tab of its own. {messages.TRY_AGAIN}")
 
 
 def _picker(request: HttpRequest, found: Launch) -> HttpResponse:
@@ -106,9 +107,9 @@ def _picker(request: HttpRequest, found: Launch) -> HttpResponse:
             "Moodle by saving the activity without content. Then come back here."
         )
     choices, url = [], links.absolute(request, "lti_launch")
-    for competition in columns.launched(link):
+    for competition in columns.launched_competitions(link):
         item = next((column.line_item for column in columns.without_points(competition)), None)
-        answer = messages.assignment(found, competition, line_item=item, launch_url=url)
+        answer = messages.deep_link_response(found, competition, line_item=item, launch_url=url)
         choices.append((competition, item, answer))
     return framed(request, "lti/pick.html", choices=choices, picking=found.message.picking)
 
@@ -121,7 +122,7 @@ def enter(request: HttpRequest, nonce: str) -> HttpResponse:
     launches.require_admissible(found)
     if "confirm" in request.POST:
         if account := _to_connect(request, found):
-            launches.connect(found, account)
+            launches.connect_account(found, account)
             del request.session[CONNECTING]
         return redirect(request.path)
     user = found.user
@@ -170,7 +171,7 @@ def _welcome(request: HttpRequest, found: Launch) -> HttpResponse:
 
 
 def _link_course(request: HttpRequest, found: Launch, user: User) -> HttpResponse:
-    form = LinkForm(launches.linkable(user), **post_data(request))
+    form = LinkForm(launches.linkable_courses(user), **post_data(request))
     if form.is_valid():
         with showing_refusals(form):
             launches.link_course(found, user, **form.cleaned_data)
@@ -182,7 +183,7 @@ def _link_course(request: HttpRequest, found: Launch, user: User) -> HttpRespons
 @require_safe
 def jwks(request: HttpRequest) -> HttpResponse:
     platforms.ensure_key()
-    return JsonResponse(keys.published(now=timezone.now()))
+    return JsonResponse(keys.public_key_set(now=timezone.now()))
 
 
 @login_not_required

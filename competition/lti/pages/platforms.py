@@ -11,8 +11,8 @@ from competition import access
 from competition.http.pages import post_data, redirect_with_message, showing_refusals
 from competition.infra import links
 from competition.lti.actions import platforms
+from competition.lti.actions.protocol import registration
 from competition.lti.pages.forms import PlatformForm
-from competition.lti.reads import registration
 from competition.models.lti import Platform
 
 

@@ -7,6 +7,6 @@ register = template.Library()
 
 
 @register.simple_tag
-def sendings_of(seat: Seat) -> list[columns.Sending]:
+def column_statuses(seat: Seat) -> list[columns.ColumnStatus]:
     """For a competition of a linked course."""
-    return columns.sending(columns.link_of(seat), seat.competition)
+    return columns.statuses(columns.link_of(seat), seat.competition)

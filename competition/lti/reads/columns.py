@@ -12,7 +12,7 @@ from django.utils import timezone
 from competition.access import AnySeat
 from competition.core.rules.sorting import alphabetical
 from competition.errors import NotFound
-from competition.grading.reads import gradebook, stored
+from competition.grading.reads import gradebook, stored_points
 from competition.grading.reads.gradebook import Grade
 from competition.grading.rules import holds, schemes
 from competition.grading.rules.assessing import Rule
@@ -30,7 +30,7 @@ OUTDATED = (
 
 
 @dataclass(frozen=True)
-class Share:
+class ColumnPoints:
     """A student's final points in one column, or None and the words of what holds them."""
 
     points: float | None
@@ -46,7 +46,7 @@ class Column:
     possible: float
     provisional: str | None
     # By roster entry.
-    shares: dict[int, Share]
+    shares: dict[int, ColumnPoints]
     checkpoint_at: datetime | None = None
 
     @property
@@ -62,7 +62,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Sending:
+class ColumnStatus:
     column: Column
     on: bool
     can_stop: bool
@@ -80,13 +80,13 @@ class Sending:
         return bool(compared) and maximum is not None and not same(maximum, self.column.possible)
 
 
-def launched(link: CourseLink) -> list[Competition]:
+def launched_competitions(link: CourseLink) -> list[Competition]:
     found = link.course.competitions.filter(phase=Phase.LAUNCHED).select_related("revision")
     return list(found.order_by("closes_at", "pk"))
 
 
 def with_points(competition: Competition) -> list[Column]:
-    book = gradebook.of_class(competition)
+    book = gradebook.for_competition(competition)
     graded = [grade for grade in book.grades if grade.student.is_graded]
     return _columns(competition, book.rules, book.possible, book.provisional, graded)
 
@@ -94,7 +94,7 @@ def with_points(competition: Competition) -> list[Column]:
 def without_points(competition: Competition) -> list[Column]:
     if schemes.stored(competition) is None:
         return []
-    summary, _ = stored.read(competition, now=timezone.now())
+    summary, _ = stored_points.summary_and_line(competition, now=timezone.now())
     provisional = holds.sentence(hold for hold, _ in summary.holds if not hold.waivable)
     return _columns(competition, summary.rules, summary.possible, provisional or None, [])
 
@@ -115,7 +115,9 @@ def _columns(
         return []
     counting = [rule for rule in rules if rule.possible]
     apart = [rule for rule in counting if rule.is_checkpoint][: len(counting) - 1]
-    shares = {pk: _shares(grade, apart) for grade in grades if (pk := grade.student.entry_id)}
+    shares = {
+        pk: _points_by_column(grade, apart) for grade in grades if (pk := grade.student.entry_id)
+    }
     rest = round(possible - sum(rule.possible for rule in apart), DIGITS)
     own = {pk: share[0] for pk, share in shares.items()}
     found = [Column(competition, 0, competition.title, rest, provisional, own)]
@@ -126,22 +128,22 @@ def _columns(
     return found
 
 
-def _share(grade: Grade) -> Share:
-    return Share(grade.final_points, holds.sentence(grade.holds))
+def _final_points(grade: Grade) -> ColumnPoints:
+    return ColumnPoints(grade.final_points, holds.sentence(grade.holds))
 
 
-def _shares(grade: Grade, checkpoints: list[Rule]) -> list[Share]:
+def _points_by_column(grade: Grade, checkpoints: list[Rule]) -> list[ColumnPoints]:
     """One for each column. They add up to the final points, however low an override sets those."""
-    earned = [_share(grade.of_part(rule.number - 1)) for rule in checkpoints]
+    earned = [_final_points(grade.only_part(rule.number - 1)) for rule in checkpoints]
     left = grade.final_points
     if left is None:
-        return [_share(grade), *earned]
+        return [_final_points(grade), *earned]
     shares = []
     for share in earned:
         points = min(share.points or 0, max(left, 0))
-        shares.append(Share(points))
+        shares.append(ColumnPoints(points))
         left = round(left - points, DIGITS)
-    return [Share(left), *shares]
+    return [ColumnPoints(left), *shares]
 
 
 def link_of(seat: AnySeat) -> CourseLink:
@@ -151,7 +153,7 @@ def link_of(seat: AnySeat) -> CourseLink:
     raise NotFound("This course is not linked to Canvas or Moodle.")
 
 
-def is_on(link: CourseLink, competition: Competition, checkpoint: int) -> bool:
+def is_sent(link: CourseLink, competition: Competition, checkpoint: int) -> bool:
     """The final points are whole only with their checkpoints, so those go with them."""
     released = competition.line_items.filter(released=True, checkpoint__in=(0, checkpoint))
     return link.sends_automatically or released.exists()
@@ -164,28 +166,28 @@ def is_outdated(competition: Competition, columns: list[Column]) -> bool:
     return not places.issuperset(sent.values_list("checkpoint", "checkpoint_at"))
 
 
-def sending(link: CourseLink, competition: Competition) -> list[Sending]:
-    found: list[Sending] = []
+def statuses(link: CourseLink, competition: Competition) -> list[ColumnStatus]:
+    found: list[ColumnStatus] = []
     columns = without_points(competition)
     held = is_outdated(competition, columns)
     has_students = competition.course.roster.filter(dropped=False).exists()
     for column in columns:
         item = competition.line_items.filter(checkpoint=column.checkpoint).first() or LineItem()
         counts = Counter(item.deliveries.values_list("state", flat=True) if item.pk else [])
-        on = is_on(link, competition, column.checkpoint)
+        on = is_sent(link, competition, column.checkpoint)
         can_stop = item.released and not link.sends_automatically and not (found and found[0].on)
         problem = OUTDATED if held and not found else item.problem
         is_due = item.due_at <= timezone.now() or Delivery.State.WAITING in counts
         under_way = on and has_students and is_due and not (held or item.gone or column.provisional)
         labelled = {state.label: counts[state] for state in Delivery.State if counts[state]}
-        found.append(Sending(column, on, can_stop, item, problem, labelled, under_way, held))
+        found.append(ColumnStatus(column, on, can_stop, item, problem, labelled, under_way, held))
     return found
 
 
-def differences(competition: Competition) -> Iterator[str]:
+def attention_texts(competition: Competition) -> Iterator[str]:
     """Where the platform does not hold the points that it should, for Needs attention."""
     every = competition.line_items.select_related("link").defer("link__members")
-    items = [one for one in every if one.link and is_on(one.link, competition, one.checkpoint)]
+    items = [one for one in every if one.link and is_sent(one.link, competition, one.checkpoint)]
     rows = Delivery.objects.filter(line_item__in=items, state__in=DIFFERING)
     if students := rows.values("entry").distinct().count():
         yield f"Students whose grade on the platform is not their points here: {students}."

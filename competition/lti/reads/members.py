@@ -23,7 +23,7 @@ ASK = "Ask your instructor to check the roster in Shakeup."
 TWIN = "has the same id or address as another member"
 
 
-def stored(link: CourseLink) -> list[Person]:
+def stored_members(link: CourseLink) -> list[Person]:
     return [Person.model_validate(member) for member in link.members]
 
 
@@ -41,7 +41,7 @@ def as_class_list(link: CourseLink) -> ClassList:
     """A member's line is their place among the stored ones, counted from 1."""
     if not (link.members or link.members_read_at):
         raise Conflict("The platform's members have not been read yet.")
-    members, known = stored(link), dict(link.students.values_list("subject", "entry"))
+    members, known = stored_members(link), dict(link.students.values_list("subject", "entry"))
     held = Counter(
         identifier
         for person in members
@@ -68,9 +68,9 @@ def as_class_list(link: CourseLink) -> ClassList:
     return ClassList(students, {}, [note] if twins else [], [], left_out)
 
 
-def replaced(link: CourseLink, plan: Changes) -> list[Change]:
+def changes_of_person(link: CourseLink, plan: Changes) -> list[Change]:
     """Lines that would give a student's place, and so their points, to another person there."""
-    members, known = stored(link), dict(link.students.values_list("entry", "subject"))
+    members, known = stored_members(link), dict(link.students.values_list("entry", "subject"))
     return [
         change
         for change in plan.listed
@@ -95,9 +95,9 @@ def _has_work(entry: RosterEntry) -> bool:
     return places.filter(done).exists()
 
 
-def unattended(link: CourseLink, plan: Changes, *, now: datetime) -> ClassList:
+def automatic_class_list(link: CourseLink, plan: Changes, *, now: datetime) -> ClassList:
     """The class list without what the organizer has to decide. `plan` is that of the whole list."""
-    members, given = stored(link), as_class_list(link)
+    members, given = stored_members(link), as_class_list(link)
     linked = {student.entry_id: student for student in link.students.all()}
     gone = {person.subject for person in members if _why_left_out(person)}
     gone |= {
@@ -112,7 +112,7 @@ def unattended(link: CourseLink, plan: Changes, *, now: datetime) -> ClassList:
     uploaded = [entry for entry in absent if entry.pk not in linked]
     held = {c.line for c in plan.added if _may_be_among(members[c.line - 1], uploaded)}
     held |= {change.line for change in plan.restored if plan.losses}
-    for change in replaced(link, plan):
+    for change in changes_of_person(link, plan):
         held.add(change.line)
         absent += [change.entry] if change.entry and not change.entry.dropped else []
     staying = [

@@ -5,13 +5,10 @@ learner. Its list says the opposite of each.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from competition.errors import Forbidden
 from competition.lti.reads import members
-from competition.lti.reads.calls import Failed
-from competition.lti.reads.messages import Launch
-from competition.lti.reads.services import Services
+from competition.lti.reads.launches import Launch
 from competition.lti.rules.people import Person
 from competition.models import Role
 
@@ -25,7 +22,7 @@ UNLISTED = (
 )
 
 
-def needs_list(launch: Launch) -> bool:
+def needs_member_list(launch: Launch) -> bool:
     """Not for a learner who is known as one: a whole class may come within a minute."""
     link, person = launch.link, launch.message.person
     if link is None or person.role >= Role.ASSISTANT:
@@ -34,17 +31,8 @@ def needs_list(launch: Launch) -> bool:
         return True
     if person.role == Role.VISITOR or person.is_test_student:
         return False
-    roles = [one.role for one in members.stored(link) if one.subject == person.subject]
+    roles = [one.role for one in members.stored_members(link) if one.subject == person.subject]
     return roles != [Role.PARTICIPANT]
-
-
-def read_list(launch: Launch) -> list[Person]:
-    """Empty if the platform does not give it now."""
-    link = launch.link
-    with suppress(Failed):
-        url = launch.message.members_url or (link.members_url if link else "")
-        return Services(launch.platform).members(url)
-    return []
 
 
 def listed_role(subject: str, listed: Sequence[Person]) -> Role | None:
@@ -52,7 +40,7 @@ def listed_role(subject: str, listed: Sequence[Person]) -> Role | None:
     return next((one.role if one.active else Role.VISITOR for one in found), None)
 
 
-def supported(launch: Launch, listed: Sequence[Person]) -> Role:
+def confirmed_role(launch: Launch, listed: Sequence[Person]) -> Role:
     """Forbidden where the launch should neither give a role nor take one."""
     link, message = launch.link, launch.message
     claimed, listed_as = message.person.role, listed_role(message.person.subject, listed)

@@ -27,7 +27,7 @@ class Person(BaseModel, frozen=True):
         return self.values.get("name") or self.values.get("email") or f"User {self.subject[:8]}"
 
 
-def text(value: object) -> str:
+def as_text(value: object) -> str:
     """Ids come as text or as numbers."""
     given = str(value) if isinstance(value, str | int) else ""
     return "".join(filter(str.isprintable, " ".join(given.split())))
@@ -44,18 +44,21 @@ def _role(roles: list[str]) -> Role:
     return Role.PARTICIPANT if "Learner" in held else Role.VISITOR
 
 
-def described(
+def person_from_claims(
     given: Mapping[str, Any], *, subject: object, roles: object, **identifiers: object
 ) -> Person:
     """`given` has OpenID's names for the name and the address."""
-    held = list(map(text, roles)) if isinstance(roles, list) else []
-    halves = " ".join(text(given.get(half)) for half in ("given_name", "family_name"))
-    values = {"name": text(given.get("name")) or halves.strip(), "email": text(given.get("email"))}
+    held = list(map(as_text, roles)) if isinstance(roles, list) else []
+    halves = " ".join(as_text(given.get(half)) for half in ("given_name", "family_name"))
+    values = {
+        "name": as_text(given.get("name")) or halves.strip(),
+        "email": as_text(given.get("email")),
+    }
     try:
         validate_email(values["email"])
     except ValidationError:
         del values["email"]
-    values |= {field: text(id_) for field, id_ in identifiers.items()}
+    values |= {field: as_text(id_) for field, id_ in identifiers.items()}
     return Person(
         subject=str(subject),
         role=_role(held),
@@ -66,4 +69,4 @@ def described(
 
 
 def is_id(value: object) -> bool:
-    return 0 < len(text(value)) <= 255 and text(value) == str(value)
+    return 0 < len(as_text(value)) <= 255 and as_text(value) == str(value)

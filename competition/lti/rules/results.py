@@ -31,7 +31,7 @@ def same(one: float, other: float) -> bool:
     return abs(one - other) <= TOLERANCE
 
 
-def is_own(row: Delivery, result: Result | None) -> bool:
+def is_unedited(row: Delivery, result: Result | None) -> bool:
     """Whether nobody's edit would be lost by sending: it is what Shakeup sent, or would send."""
     if result and row.points is not None and same(result.points, row.points):
         return True
@@ -46,7 +46,7 @@ def is_last_sent(row: Delivery) -> bool:
     return (row.sent_points, row.sent_possible) == (row.points, row.possible)
 
 
-def compare(row: Delivery, result: Result | None, *, maximum: float | None, new: bool) -> None:
+def update_state(row: Delivery, result: Result | None, *, maximum: float | None, new: bool) -> None:
     """Set the row's state. `maximum` is the column's, and `new` says that it was just sent."""
     found = (result.points, result.possible) if result else (None, None)
     unchanged = found == (row.found_points, row.found_possible)
@@ -54,7 +54,7 @@ def compare(row: Delivery, result: Result | None, *, maximum: float | None, new:
     row.may_replace &= unchanged
     if row.points is None or row.state == State.HELD:
         return
-    if not (is_own(row, result) or row.may_replace):
+    if not (is_unedited(row, result) or row.may_replace):
         if not (unchanged and row.state == State.EDITED and row.problem == KEPT):
             row.problem = KEPT if new else TAKEN if row.sent_points is None else CHANGED
         row.state = State.EDITED
@@ -75,7 +75,7 @@ def _is_out_of(possible: float, result: Result, maximum: float | None) -> bool:
     return same(result.possible, possible) and (maximum is None or same(maximum, possible))
 
 
-def compare_unseen(row: Delivery) -> None:
+def update_state_without_results(row: Delivery) -> None:
     """For a platform that shows no results."""
     row.found_points = row.found_possible = None
     if row.state == State.WAITING and row.sent_points is not None and not row.may_replace:

@@ -18,8 +18,8 @@ from competition.accounts.actions import erasure
 from competition.core.actions import deletion, repairs
 from competition.core.jobs import score
 from competition.courses.actions import roster
-from competition.grading.actions import grading, points
-from competition.grading.reads import gradebook, stored
+from competition.grading.actions import points, scheme_edits
+from competition.grading.reads import gradebook, stored_points
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
 from competition.models import PointsEdition
 from tests.courses.classes import class_list, rows
@@ -150,12 +150,12 @@ def by_score(**fields):
 
 def shown_points(contest):
     """Each student's stored line, once the workers have had their turn."""
-    points.record(contest.competition)
+    points.store_if_stale(contest.competition)
     return {
-        grade.student.username: stored.read(
+        grade.student.username: stored_points.summary_and_line(
             contest.competition, grade.student.key, now=timezone.now()
         )[1].points
-        for grade in gradebook.read(contest.staff).grades
+        for grade in gradebook.for_staff(contest.staff).grades
     }
 
 
@@ -184,7 +184,7 @@ def test_a_write_and_a_file_in_flight_both_go_through(write, rival, noon, caplog
     contest.join("ann", "bob")
     contest.ann = contest.submit("ann", public_wrong=20)
     # Points at a checkpoint can be final, so every write records them before it begins.
-    grading.save_scheme(contest.staff, by_score(at=timezone.now() + timedelta(days=1)))
+    scheme_edits.save_scheme(contest.staff, by_score(at=timezone.now() + timedelta(days=1)))
     content = "not predictions" if rival == "rejection" else None
     waiting = contest.send("ann", content, public_wrong=8).evaluations.get()
 
@@ -208,8 +208,8 @@ def test_a_score_in_flight_reaches_the_points_of_a_first_scheme(noon):
     waiting = contest.send("ann", public_wrong=8).evaluations.get()
 
     def save_and_record():
-        grading.save_scheme(contest.staff, by_score())
-        points.record(contest.competition)
+        scheme_edits.save_scheme(contest.staff, by_score())
+        points.store_if_stale(contest.competition)
 
     in_flight(lambda: score.evaluate(waiting.pk), save_and_record, done=True)
 
@@ -219,26 +219,26 @@ def test_a_score_in_flight_reaches_the_points_of_a_first_scheme(noon):
 def test_a_slow_worker_does_not_put_older_points_over_newer_ones(contest, monkeypatch):
     contest.join("ann")
     contest.submit("ann", public_wrong=20)
-    grading.save_scheme(contest.staff, by_score())
+    scheme_edits.save_scheme(contest.staff, by_score())
     work_out = points.outcome
 
     def overtaken(known):
         monkeypatch.undo()
         score.evaluate(contest.send("ann").evaluations.get().pk)
-        points.record(contest.competition)
+        points.store_if_stale(contest.competition)
         return work_out(known)
 
     monkeypatch.setattr(points, "outcome", overtaken)
-    points.record(contest.competition)
+    points.store_if_stale(contest.competition)
 
     assert contest.competition.stored_points.get().line["points"] == 10
-    assert stored.is_fresh(PointsEdition.objects.get(), now=timezone.now())
+    assert stored_points.is_fresh(PointsEdition.objects.get(), now=timezone.now())
 
 
 def test_the_gradebook_can_be_read_while_a_student_joins_and_submits(contest):
     contest.join("ann")
     contest.submit("ann", public_wrong=8)
-    grading.save_scheme(contest.staff, by_score())
+    scheme_edits.save_scheme(contest.staff, by_score())
     seat, file = contest.staff, contest.predictions()
 
     for turn in itertools.count(1):
@@ -252,7 +252,7 @@ def test_the_gradebook_can_be_read_while_a_student_joins_and_submits(contest):
 
         with transaction.atomic():
             with connection.execute_wrapper(meanwhile):
-                grades = gradebook.read(seat).grades
+                grades = gradebook.for_staff(seat).grades
             transaction.set_rollback(True)
         assert (grades[0].student.username, grades[0].points) == ("ann", 8)
         if next(queries) <= turn:

@@ -13,7 +13,7 @@ from competition.core.jobs import predictions, vault
 from competition.core.reads import attention, lost_files, submission_archive
 from competition.core.rules import attempts
 from competition.errors import Forbidden, Refused
-from competition.grading.actions import grading
+from competition.grading.actions import scheme_edits
 from competition.grading.reads import gradebook
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.infra import files
@@ -33,7 +33,7 @@ WHOLE = [(1, "ann", 0.95), (2, "bob", 0.9), (3, "cy", 0.8)]
 def played():
     contest = Contest()
     contest.join("ann", "bob", "cy")
-    grading.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=10))
+    scheme_edits.save_scheme(contest.staff, Scheme.single(Kind.BASELINES, points=10))
     contest.ann = contest.submit("ann", private_wrong=2)
     contest.submit("bob", private_wrong=4)
     contest.submit("cy", private_wrong=8)
@@ -55,7 +55,7 @@ def lose(path, how="missing"):
 
 
 def points(contest):
-    grades = gradebook.read(contest.staff).grades
+    grades = gradebook.for_staff(contest.staff).grades
     held = {g.student.team for g in grades if "server_failed" in [one.code for one in g.holds]}
     return {g.student.team: HELD if g.student.team in held else g.points for g in grades}
 
@@ -75,7 +75,7 @@ def test_the_reveal_goes_on_without_a_final_and_the_same_file_mends_it(played, h
 
     assert played.board("private") == [(1, "bob", 0.9), (2, "cy", 0.8)]
     assert points(played) == {"ann": HELD, "bob": 10, "cy": 10}
-    assert gradebook.read(played.staff).provisional is None
+    assert gradebook.for_staff(played.staff).provisional is None
     assert "lost_files" in [m.route for m in attention.items(played.staff, now=timezone.now())]
     caller, address = api(person("organizer")), "/api/v1/competitions/contest/"
     (told,) = caller.get(f"{address}lost-files/").json()["results"]
@@ -188,12 +188,12 @@ def test_a_lost_baseline_keeps_the_points_provisional(played):
     bar = played.submit("organizer", baseline="Bar", private_wrong=3)
     content = lose(on_disk(bar))
     played.reveal()
-    assert gradebook.read(played.staff).provisional
+    assert gradebook.for_staff(played.staff).provisional
 
     recovery.put_back(played.staff, bar.id, upload(content))
     work()
 
-    assert gradebook.read(played.staff).provisional is None
+    assert gradebook.for_staff(played.staff).provisional is None
     assert points(played) == {"ann": 20, "bob": 10, "cy": 10}
 
 

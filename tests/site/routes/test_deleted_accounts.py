@@ -6,7 +6,7 @@ from competition.accounts.actions import erasure
 from competition.core.actions import lifecycle
 from competition.courses.actions import enrolment, roster
 from competition.hand_ins.actions import hand_ins
-from competition.hand_ins.reads.receipts import of_class
+from competition.hand_ins.reads.receipts import class_statuses
 from competition.models import Team
 from tests.site.routes import table
 from tests.site.routes.walk import Scene, routes
@@ -69,4 +69,4 @@ def test_no_hand_in_is_asked_of_a_deleted_account(contest):
 
     erasure.delete_own_account(person("bob"), confirm="bob")
 
-    assert [due.team for due in of_class(contest.staff, now=timezone.now())] == ["ann"]
+    assert [due.team for due in class_statuses(contest.staff, now=timezone.now())] == ["ann"]

@@ -26,8 +26,8 @@ from competition.core.actions import (
     teams,
 )
 from competition.courses.actions import courses, roster, staff
-from competition.grading.actions import grading, waivers
-from competition.grading.rules.schemes import Kind, On, Scheme, SchemePart
+from competition.grading.actions import scheme_edits, waivers
+from competition.grading.rules.schemes import BoardChoice, Kind, Scheme, SchemePart
 from competition.hand_ins.actions import hand_ins
 from competition.models import Role
 from scoring.metrics import Params
@@ -130,9 +130,9 @@ class Scene:
             boss, roster.read_class_list(boss, upload("Name,Email\nStudent One,one@example.edu\n"))
         )
         lifecycle.edit(boss, roster_only=False, hand_in_files="file.csv", show_points=True, now=now)
-        line = SchemePart(Kind.LINEAR, points=5, zero_score=0, full_score=1, board=On.MEAN)
+        line = SchemePart(Kind.LINEAR, points=5, zero_score=0, full_score=1, board=BoardChoice.MEAN)
         report = SchemePart(Kind.MARKED, name="Report", points=3)
-        grading.save_scheme(boss, Scheme((line, SchemePart(Kind.RANK, points=2), report)))
+        scheme_edits.save_scheme(boss, Scheme((line, SchemePart(Kind.RANK, points=2), report)))
         waivers.waive(boss, "unmatched", student=f"user-{own.user.pk}", reason="A guest")
         (handed_in,) = hand_ins.hand_in(
             contest.seat(who.PARTICIPANT), [upload("A report")], now=now

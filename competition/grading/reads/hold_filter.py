@@ -8,7 +8,7 @@ from competition.access import AnySeat, Seat
 from competition.grading.reads import gradebook
 from competition.grading.reads.gradebook import Gradebook
 from competition.grading.rules import holds
-from competition.grading.rules.holds import Code, Told
+from competition.grading.rules.holds import Code, HoldText
 
 # The other side of a match: the lines that an account may belong to, and the reverse.
 TO_MATCH = {
@@ -18,9 +18,9 @@ TO_MATCH = {
 
 
 @dataclass(frozen=True)
-class Narrowed:
+class HoldFilter:
     # Empty once the hold is cleared.
-    holds: list[Told]
+    holds: list[HoldText]
     # The keys of the students who have it, and of those whom they might be matched with.
     students: set[str]
     to_match: set[str]
@@ -32,19 +32,19 @@ class Narrowed:
         return [int(pk) for pk in self.causes if pk.isdecimal()]
 
 
-def narrowed(
+def filter_from_query(
     query: Mapping[str, Any], seat: AnySeat, book: Gradebook | None = None
-) -> Narrowed | None:
+) -> HoldFilter | None:
     code, key = query.get("hold"), query.get("student")
     if code not in holds.WAIVABLE or not isinstance(seat, Seat):
         return None
-    book = book or gradebook.read(seat)
+    book = book or gradebook.for_staff(seat)
     own = (book.only(key) if key else book).held
     cases = [case for held in own if held.hold.code == code for case in held.cases]
     to_match = TO_MATCH.get(Code(code), ()) if cases else ()
     others = [held for held in book.held if held.hold.code in to_match]
-    return Narrowed(
-        holds=holds.told(hold for _, hold in cases),
+    return HoldFilter(
+        holds=holds.distinct_texts(hold for _, hold in cases),
         students={student.key for student, _ in cases},
         to_match={student.key for held in others for student in held.students},
         causes=holds.causes_of(hold for _, hold in cases),

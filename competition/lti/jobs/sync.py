@@ -12,13 +12,13 @@ from django.utils import timezone
 from competition.core.jobs import leases
 from competition.core.rules import schedule
 from competition.errors import Refused
-from competition.lti.actions import grades, rosters
+from competition.lti.actions import rosters, sending
+from competition.lti.actions.protocol.calls import Busy, Failed
+from competition.lti.actions.protocol.services import ColumnDeleted, Services
 from competition.lti.actions.schedule import PROVISIONAL_EVERY
-from competition.lti.jobs.platform_columns import ColumnUpdate, news
+from competition.lti.jobs.column_update import ColumnUpdate, description_changes
 from competition.lti.reads import columns
-from competition.lti.reads.calls import Busy, Failed
 from competition.lti.reads.columns import Column
-from competition.lti.reads.services import Gone, Services
 from competition.models import Job, payloads
 from competition.models.lti import CourseLink, Delivery, LineItem
 
@@ -30,12 +30,12 @@ ROUND_SECONDS = 20
 
 
 def read_members(job: Job) -> None:
-    told = payloads.LinkedCourse.model_validate(job.payload)
-    row = CourseLink.objects.filter(pk=told.link)
+    payload = payloads.LinkedCourse.model_validate(job.payload)
+    row = CourseLink.objects.filter(pk=payload.link)
     if link := row.first():
         try:
             found = Services(link.platform).members(link.members_url)
-            rosters.receive(link, found, preview=told.preview, now=timezone.now())
+            rosters.receive_members(link, found, preview=payload.preview, now=timezone.now())
         except Refused as refusal:
             row.update(roster_problem=refusal.detail)
             if isinstance(refusal, Busy):
@@ -57,11 +57,11 @@ def _send_round(job: Job, link: CourseLink) -> datetime:
     now, services = timezone.now(), Services(link.platform)
     times, due = [now + FINAL_EVERY], []
     for item, column in _columns(link):
-        on = columns.is_on(link, column.competition, column.checkpoint)
+        on = columns.is_sent(link, column.competition, column.checkpoint)
         sends = on and not column.provisional
         if on and (column.provisional or not schedule.is_revealed(column.competition)):
             times.append(now + PROVISIONAL_EVERY)
-        changed = sends and grades.bring_up_to_date(item, column)
+        changed = sends and sending.update_deliveries(item, column)
         has_work = _has_work(item, column, sends=sends)
         if not (sends or has_work):
             continue
@@ -80,7 +80,7 @@ def _send_round(job: Job, link: CourseLink) -> datetime:
 
 
 def _columns(link: CourseLink) -> Iterator[tuple[LineItem, Column]]:
-    for competition in columns.launched(link):
+    for competition in columns.launched_competitions(link):
         items = competition.line_items
         sends = link.sends_automatically or items.filter(released=True).exists()
         found = (columns.with_points if sends else columns.without_points)(competition)
@@ -90,7 +90,7 @@ def _columns(link: CourseLink) -> Iterator[tuple[LineItem, Column]]:
 
 
 def _has_work(item: LineItem, column: Column, *, sends: bool) -> bool:
-    if item.url and (item.graded_before_rescale is not None or news(item, column)):
+    if item.url and (item.graded_before_rescale is not None or description_changes(item, column)):
         return True
     return sends and item.deliveries.filter(state=Delivery.State.WAITING).exists()
 
@@ -113,8 +113,8 @@ def _update(link: CourseLink, update: ColumnUpdate, *, sends: bool) -> datetime:
             CourseLink.objects.filter(pk=link.pk).update(paused_until=link.paused_until)
     except Failed as error:
         problem, pause = error.detail, FINAL_EVERY
-        if isinstance(error, Gone):
-            grades.note_deleted(item)
+        if isinstance(error, ColumnDeleted):
+            sending.mark_column_deleted(item)
     row.update(problem=problem, busy_rounds=busy_rounds)
     due_at = timezone.now() + pause
     row.filter(due_at=item.due_at).update(due_at=due_at)

@@ -11,16 +11,18 @@ from competition.grading.rules.boards import Boards
 from competition.grading.rules.evidence import Evidence
 from competition.grading.rules.holds import Code, Hold, hold
 from competition.grading.rules.schemes import BEST, Kind, SchemePart
-from competition.grading.rules.scores import Awaited, Scores
+from competition.grading.rules.scores import AwaitedScore, Scores
 from competition.models import Decision
 
 
-def on_class(evidence: Evidence, boards: Boards) -> list[Hold]:
+def class_holds(evidence: Evidence, boards: Boards) -> list[Hold]:
     parts = evidence.scheme.parts if evidence.scheme else ()
     on_boards = [index for index, part in enumerate(parts) if not part.at]
     found = [hold(Code.STALE_SCHEME)] if evidence.is_stale else []
     for index, part in enumerate(parts):
-        found += [hold(Code.BASELINE_MISSING, n, parts=[index]) for n in _missing(boards, part)]
+        found += [
+            hold(Code.BASELINE_MISSING, n, parts=[index]) for n in _missing_baselines(boards, part)
+        ]
         if part.at in evidence.ahead:
             when = schedule.format_time(evidence.competition, part.at)
             found.append(hold(Code.CHECKPOINT_AHEAD, when, parts=[index]))
@@ -33,7 +35,7 @@ def on_class(evidence: Evidence, boards: Boards) -> list[Hold]:
     return found
 
 
-def _missing(boards: Boards, part: SchemePart) -> list[str]:
+def _missing_baselines(boards: Boards, part: SchemePart) -> list[str]:
     unscored = boards.unscored_baselines(part.source)
     if part.kind == Kind.BASELINES and part.baselines is None:
         return unscored
@@ -41,22 +43,24 @@ def _missing(boards: Boards, part: SchemePart) -> list[str]:
     return [name for name in part.named_baselines if name in unscored or name not in known]
 
 
-def value(rulings: DecisionsBySubject, kind: Decision.Kind, subject: object = "") -> object:
+def _decided_value(
+    rulings: DecisionsBySubject, kind: Decision.Kind, subject: object = ""
+) -> object:
     ruling = rulings.get((kind, str(subject)))
     return ruling.value if ruling else None
 
 
 def is_waived(found: Hold, rulings: DecisionsBySubject) -> bool:
-    return all(value(rulings, Decision.Kind.WAIVER, subject) for subject in found.subjects)
+    return all(_decided_value(rulings, Decision.Kind.WAIVER, subject) for subject in found.subjects)
 
 
 def _is_open(found: Hold, rulings: DecisionsBySubject) -> bool:
     """An override waives every hold of the student's own."""
-    overridden = value(rulings, Decision.Kind.OVERRIDE) is not None
+    overridden = _decided_value(rulings, Decision.Kind.OVERRIDE) is not None
     return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
 
 
-class OnStudents:
+class StudentHolds:
     def __init__(self, boards: Boards, rulings: dict[str, DecisionsBySubject]) -> None:
         """`rulings` are by each student's key."""
         self.boards, self.evidence, self.rulings = boards, boards.evidence, rulings
@@ -64,20 +68,20 @@ class OnStudents:
         self.marked = [pair for pair in enumerate(self.parts) if pair[1].kind == Kind.MARKED]
         self.has_roster = any(student.entry_id for student in self.evidence.students)
         # By source, the parts that go by its scores.
-        self.using: dict[str, list[int]] = defaultdict(list)
+        self.parts_by_source: dict[str, list[int]] = defaultdict(list)
         for index, part in enumerate(self.parts):
             if part.kind != Kind.MARKED or part.base_points:
-                self.using[part.source].append(index)
+                self.parts_by_source[part.source].append(index)
 
-    def of(self, student: Student, on_time: Scores, late: Scores) -> list[Hold]:
+    def find(self, student: Student, on_time: Scores, late: Scores) -> list[Hold]:
         """Whether waived or not."""
-        found = list(self._doubts(student))
+        found = list(self._roster_holds(student))
         participant = student.participant_id
         if participant and self.boards.now.competes(participant):
-            for source, parts in self.using.items():
-                awaited = self.boards.moment(source).scores_of(participant).awaited
-                found += [_of_file(file, parts) for file in awaited]
-                found += self._rivals(participant, source, on_time, late)
+            for source, parts in self.parts_by_source.items():
+                awaited = self.boards.snapshot(source).scores_of(participant).awaited
+                found += [_hold_for_submission(file, parts) for file in awaited]
+                found += self._rival_holds(participant, source, on_time, late)
             found += self._unmarked(student)
             if self.boards.has_lost_its_files(participant):
                 found.append(hold(Code.FILES_GONE, causes=[self.evidence.competition.revision_id]))
@@ -88,10 +92,10 @@ class OnStudents:
 
     def _unmarked(self, student: Student) -> Iterator[Hold]:
         for index, part in self.marked:
-            if value(self.rulings[student.key], Decision.Kind.MARK, part.id) is None:
+            if _decided_value(self.rulings[student.key], Decision.Kind.MARK, part.id) is None:
                 yield hold(Code.UNMARKED, part.name, parts=[index], causes=[part.id])
 
-    def _doubts(self, student: Student) -> Iterator[Hold]:
+    def _roster_holds(self, student: Student) -> Iterator[Hold]:
         """About who the student is, or where they belong."""
         placed, participant = self.boards.now.placed, student.participant_id
         if student.entry_id is None:
@@ -111,30 +115,30 @@ class OnStudents:
                 yield hold(Code.OTHER_TEAM, causes=[placed.team_of[participant]])
         own = placed.team_of[participant] if participant else None
         elsewhere = (one for one in student.other_participants if placed.team_of[one] != own)
-        others = frozenset(filter(self._has_sent, elsewhere))
-        if not (participant and self._has_sent(participant)):
-            others = others | self._strangers if others else self._strangers
+        others = frozenset(filter(self._has_work, elsewhere))
+        if not (participant and self._has_work(participant)):
+            others = others | self._unmatched_with_work if others else self._unmatched_with_work
         if others:
             yield hold(Code.SECOND_ACCOUNT, causes=others)
 
-    def _has_sent(self, participant: int) -> bool:
+    def _has_work(self, participant: int) -> bool:
         """Whether their team has a hand-in, or a submission that can count."""
         team = self.boards.now.scores_of(participant)
         return bool(team.files or team.team_files or self.boards.deleted_teams.get(participant))
 
     @cached_property
-    def _strangers(self) -> frozenset[int]:
+    def _unmatched_with_work(self) -> frozenset[int]:
         """The accounts with work that may yet turn out to be somebody's on the roster."""
         return frozenset(
             student.participant_id
             for student in self.evidence.students
             if student.entry_id is None and student.participant_id
             if self.boards.now.placed.is_active(student.participant_id)
-            if self._has_sent(student.participant_id)
+            if self._has_work(student.participant_id)
             if self.is_open(student, hold(Code.UNMATCHED))
         )
 
-    def _rivals(
+    def _rival_holds(
         self, participant: int, source: str, on_time: Scores, late: Scores
     ) -> Iterator[Hold]:
         """A late file earns nothing by rank, but its points by the class's best may change."""
@@ -142,11 +146,11 @@ class OnStudents:
             return
         parts = [
             index
-            for index in self.using[source]
+            for index in self.parts_by_source[source]
             if (self.parts[index].kind == Kind.RANK and source in on_time)
             or (BEST in self.parts[index].targets and (source in on_time or source in late))
         ]
-        awaited = self.boards.moment(source).scores_of(participant).awaited
+        awaited = self.boards.snapshot(source).scores_of(participant).awaited
         own = {file.submission_id for file in awaited}
         if parts and not waiting <= own:
             yield hold(Code.RIVAL_WAITS, parts=parts, causes=waiting, exempt=own)
@@ -156,23 +160,25 @@ class OnStudents:
         """By source, the submissions that could change the class's scores there."""
         lines = {one.participant_id: self.rulings[one.key] for one in self.evidence.students}
 
-        def is_open(file: Awaited, students: Sequence[int]) -> bool:
+        def is_open(file: AwaitedScore, students: Sequence[int]) -> bool:
             """A deleted account that has no line keeps the waivers that it had."""
             theirs = [lines[one] for one in students if one in lines]
             theirs = theirs or list(map(self.evidence.facts.decisions.of, students))
-            return not theirs or any(_is_open(_of_file(file, []), own) for own in theirs)
+            return not theirs or any(
+                _is_open(_hold_for_submission(file, []), own) for own in theirs
+            )
 
         return {
             source: frozenset(
                 file.submission_id
-                for team, found in self.boards.moment(source).teams.items()
+                for team, found in self.boards.snapshot(source).teams.items()
                 for file in found.awaited
-                if not file.late and is_open(file, self.boards.moment(source).students[team])
+                if not file.late and is_open(file, self.boards.snapshot(source).students[team])
             )
-            for source in self.using
+            for source in self.parts_by_source
         }
 
 
-def _of_file(file: Awaited, parts: list[int]) -> Hold:
+def _hold_for_submission(file: AwaitedScore, parts: list[int]) -> Hold:
     code = Code.SERVER_FAILED if file.failed else Code.SCORING
     return hold(code, parts=parts, causes=[file.submission_id])

@@ -9,8 +9,9 @@ from django.utils import timezone
 from competition.access import CourseSeat, Seat
 from competition.core.actions import audit
 from competition.errors import Conflict, NotFound
-from competition.lti.reads import calls, columns
-from competition.lti.reads.columns import Column, Share
+from competition.lti.actions.protocol import calls
+from competition.lti.reads import columns
+from competition.lti.reads.columns import Column, ColumnPoints
 from competition.lti.rules import results
 from competition.lti.rules.results import Result
 from competition.models import Competition, Role
@@ -42,7 +43,7 @@ def send_again(item: LineItem, *states: State) -> None:
 
 
 @transaction.atomic
-def release(seat: Seat, checkpoint: int, *, now: datetime, deleted: bool = False) -> None:
+def start_sending(seat: Seat, checkpoint: int, *, now: datetime, deleted: bool = False) -> None:
     """Send a column, and from now on every change to it. A second time, try again what failed.
 
     `deleted` is the organizer's word that the checkpoints' outdated columns are gone there.
@@ -61,7 +62,7 @@ def release(seat: Seat, checkpoint: int, *, now: datetime, deleted: bool = False
         seat.competition.line_items.exclude(checkpoint=0).delete()
     item, _ = link.line_items.get_or_create(competition=seat.competition, checkpoint=checkpoint)
     if item.gone:
-        move(item, "")
+        switch_column(item, "")
     LineItem.objects.filter(pk=item.pk).update(released=True, problem="")
     send_again(item, State.FAILED, State.DIFFERS)
     _check_now(link, now=now)
@@ -71,7 +72,7 @@ def release(seat: Seat, checkpoint: int, *, now: datetime, deleted: bool = False
 def _being_sent(seat: Seat, checkpoint: int) -> LineItem:
     seat.require(Role.ORGANIZER)
     item = seat.competition.line_items.filter(checkpoint=checkpoint).first()
-    if not (columns.is_on(columns.link_of(seat), seat.competition, checkpoint) and item):
+    if not (columns.is_sent(columns.link_of(seat), seat.competition, checkpoint) and item):
         raise Conflict("These points are not being sent. Send them first.")
     return item
 
@@ -103,11 +104,11 @@ def set_maximum(seat: Seat, checkpoint: int, *, now: datetime) -> None:
 
 
 @transaction.atomic
-def stop(seat: Seat, checkpoint: int) -> None:
+def stop_sending(seat: Seat, checkpoint: int) -> None:
     seat.require(Role.ORGANIZER)
     released = seat.competition.line_items.filter(checkpoint=checkpoint, released=True)
     stopped = released.update(released=False)
-    if columns.is_on(columns.link_of(seat), seat.competition, checkpoint):
+    if columns.is_sent(columns.link_of(seat), seat.competition, checkpoint):
         raise Conflict(
             "These points are still sent: the course now sends all points automatically, or "
             "they go with the competition's own column. Stop that first."
@@ -126,7 +127,7 @@ def set_automatic(seat: CourseSeat, *, on: bool, now: datetime) -> None:
     audit.record_in_course(seat, f"Points go to the platform {how}.")
 
 
-def note_assignment(link: CourseLink, competition: Competition, url: str) -> None:
+def remember_assignment_column(link: CourseLink, competition: Competition, url: str) -> None:
     """A launch has told the address of the assignment's own column. It moves no points there."""
     item, _ = link.line_items.get_or_create(competition=competition, checkpoint=0)
     if calls.origin(url) and url != item.url and url not in item.twins:
@@ -136,7 +137,7 @@ def note_assignment(link: CourseLink, competition: Competition, url: str) -> Non
 
 
 @transaction.atomic
-def move(item: LineItem, url: str) -> None:
+def switch_column(item: LineItem, url: str) -> None:
     """To a column in which Shakeup has sent nothing."""
     item.url, item.gone, item.maximum, item.graded_before_rescale = url, False, None, None
     item.save(update_fields=["url", "gone", "maximum", "graded_before_rescale"])
@@ -145,14 +146,14 @@ def move(item: LineItem, url: str) -> None:
 
 
 @transaction.atomic
-def note_deleted(item: LineItem) -> None:
+def mark_column_deleted(item: LineItem) -> None:
     """The column is gone from the platform, and its grades with it."""
     if LineItem.objects.filter(pk=item.pk, url=item.url).update(gone=True):
         item.deliveries.update(found_points=None, found_possible=None)
         send_again(item, *set(State) - {State.HELD})
 
 
-def outlive(link: CourseLink) -> None:
+def save_sent_checkpoints(link: CourseLink) -> None:
     """Before the link goes. Its checkpoints' columns stay there, so a later link must know them."""
     sent = list(link.line_items.exclude(checkpoint_at=None))
     link.line_items.all().delete()
@@ -162,12 +163,12 @@ def outlive(link: CourseLink) -> None:
         )
 
 
-def take_over(link: CourseLink) -> None:
+def adopt_sent_checkpoints(link: CourseLink) -> None:
     LineItem.objects.filter(competition__course=link.course_id).update(link=link)
 
 
 @transaction.atomic
-def bring_up_to_date(item: LineItem, column: Column) -> bool:
+def update_deliveries(item: LineItem, column: Column) -> bool:
     """Make the rows say these final points, before any is sent. Return whether one has changed."""
     LineItem.objects.filter(pk=item.pk).update(checkpoint_at=column.checkpoint_at)
     subjects = dict(LinkedStudent.objects.filter(link=item.link_id).values_list("entry", "subject"))
@@ -175,9 +176,12 @@ def bring_up_to_date(item: LineItem, column: Column) -> bool:
     changed = []
     for entry in sorted(column.shares.keys() | rows.keys()):
         row = rows.get(entry) or Delivery(line_item=item, entry_id=entry)
-        subject, share = subjects.get(entry, ""), column.shares.get(entry, Share(None, NOT_GRADED))
+        subject, share = (
+            subjects.get(entry, ""),
+            column.shares.get(entry, ColumnPoints(None, NOT_GRADED)),
+        )
         hold = share.hold or ("" if subject else UNKNOWN)
-        if _want(row, subject, share.points, column, hold):
+        if _set_wanted_points(row, subject, share.points, column, hold):
             changed.append(row)
     item.deliveries.filter(pk__in=[row.pk for row in changed if row.pk]).delete()
     Delivery.objects.bulk_create(changed)
@@ -185,7 +189,9 @@ def bring_up_to_date(item: LineItem, column: Column) -> bool:
     return bool(changed)
 
 
-def _want(row: Delivery, subject: str, points: float | None, column: Column, hold: str) -> bool:
+def _set_wanted_points(
+    row: Delivery, subject: str, points: float | None, column: Column, hold: str
+) -> bool:
     """Return whether that has changed the row."""
     held = row.problem if row.state == State.HELD else ""
     if (row.subject, row.points, row.possible, held) == (subject, points, column.possible, hold):
@@ -200,14 +206,18 @@ def _want(row: Delivery, subject: str, points: float | None, column: Column, hol
 
 
 @transaction.atomic
-def compare(item: LineItem, found: Mapping[str, Result] | None, *, new: Collection[int]) -> None:
+def record_platform_grades(
+    item: LineItem, found: Mapping[str, Result] | None, *, new: Collection[int]
+) -> None:
     """Record what the platform holds, or None if it does not say. `new` rows were just sent."""
     LineItem.objects.filter(pk=item.pk).update(shows_results=found is not None)
     for row in item.deliveries.select_for_update():
         before = [getattr(row, field) for field in COMPARED]
         if found is None:
-            results.compare_unseen(row)
+            results.update_state_without_results(row)
         else:
-            results.compare(row, found.get(row.subject), maximum=item.maximum, new=row.pk in new)
+            results.update_state(
+                row, found.get(row.subject), maximum=item.maximum, new=row.pk in new
+            )
         if before != [getattr(row, field) for field in COMPARED]:
             row.save(update_fields=COMPARED)

@@ -9,7 +9,7 @@ from competition.models import Competition
 
 
 @dataclass(frozen=True)
-class Change:
+class HistoryEntry:
     at: datetime
     by: str
     cause: str
@@ -30,17 +30,17 @@ class Change:
         return f"{self.cause} The points went from {before} to {after}."
 
 
-def to_final_points(
+def final_points_changes(
     competition: Competition, student: Collection[str] | None = None
-) -> list[Change]:
+) -> list[HistoryEntry]:
     """The latest first: one for each cause, or those that concern the student with these keys."""
     rows = competition.points_changes.order_by("-created_at", "-pk")
     if student is not None:
         rows = rows.filter(student__in=["", *student])
     columns = ("created_at", "actor__username", "unnamed", "text", "student", "before", "after")
-    found: dict[tuple[datetime, str, str], Change] = {}
+    found: dict[tuple[datetime, str, str], HistoryEntry] = {}
     for at, actor, unnamed, cause, key, *points in rows.values_list(*columns):
-        change = Change(at, actor or unnamed, cause, [key] if key else [], *points)
+        change = HistoryEntry(at, actor or unnamed, cause, [key] if key else [], *points)
         first = found.setdefault((at, change.by, cause), change)
         if first is not change:
             first.students.extend(change.students)

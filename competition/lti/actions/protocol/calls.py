@@ -136,11 +136,11 @@ def _require_success(response: requests.Response, body: bytes) -> None:
     if not any(map(str.isalpha, said)):  # Moodle's is "[]", with the cause in the status line.
         said = (response.reason or "").partition("{")[0]
     said = "".join(filter(str.isprintable, said[:300])).rstrip(". ")
-    told = f"The platform answered {status}: {said}."
+    text = f"The platform answered {status}: {said}."
     throttled = status == 429 or (status == 403 and b"Rate Limit Exceeded" in body)  # By Canvas.
     if throttled or status >= 500 or status == 408:
-        raise Busy(told, answer=status, pause=max(_pause(response), int(throttled)))
-    raise Failed(told, answer=status)
+        raise Busy(text, answer=status, pause=max(_pause(response), int(throttled)))
+    raise Failed(text, answer=status)
 
 
 def _pause(response: requests.Response) -> int:

@@ -7,11 +7,11 @@ from django.utils import timezone
 from competition.access import Seat
 from competition.core.reads.students import Progress, keys
 from competition.core.rules import membership
-from competition.grading.reads import changes, stored
-from competition.grading.reads.changes import Change
+from competition.grading.reads import history, stored_points
+from competition.grading.reads.history import HistoryEntry
 from competition.grading.rules import holds, schemes
-from competition.grading.rules.assessing import Line, Rule
-from competition.grading.rules.holds import Told
+from competition.grading.rules.assessing import ExplanationLine, Rule
+from competition.grading.rules.holds import HoldText
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class OwnPoints:
     possible: float | None = None
     shown: bool = False
     points: float | None = None
-    explanation: list[Line] = field(default_factory=list)
-    holds: list[Told] = field(default_factory=list)
+    explanation: list[ExplanationLine] = field(default_factory=list)
+    holds: list[HoldText] = field(default_factory=list)
     # Why the scheme gives them nothing.
     note: str = ""
-    changes: list[Change] = field(default_factory=list)
+    changes: list[HistoryEntry] = field(default_factory=list)
 
     @property
     def provisional(self) -> str | None:
@@ -35,9 +35,11 @@ class OwnPoints:
 def points_of(seat: Seat) -> OwnPoints:
     """The viewer's line of the gradebook, which a student on the roster has before they join."""
     competition = seat.competition
-    if schemes.saved(competition) is None:
+    if schemes.in_force(competition) is None:
         is_held = competition.show_points and schemes.is_stale(competition)
-        return OwnPoints(holds=holds.told([holds.hold(holds.Code.STALE_SCHEME)] if is_held else []))
+        return OwnPoints(
+            holds=holds.distinct_texts([holds.hold(holds.Code.STALE_SCHEME)] if is_held else [])
+        )
     known_as = []
     if competition.show_points and seat.viewer.is_authenticated and not seat.is_staff:
         entry = (
@@ -45,7 +47,9 @@ def points_of(seat: Seat) -> OwnPoints:
         )
         known_as = keys(entry_id=entry, user_id=seat.user.pk)
     team = seat.team if seat.participant else None
-    summary, line = stored.read(competition, next(iter(known_as), None), team, now=timezone.now())
+    summary, line = stored_points.summary_and_line(
+        competition, next(iter(known_as), None), team, now=timezone.now()
+    )
     if line is None or line.points is None:
         return OwnPoints(summary.rules, summary.possible)
     return OwnPoints(
@@ -56,5 +60,5 @@ def points_of(seat: Seat) -> OwnPoints:
         explanation=line.explanation,
         holds=line.holds,
         note=membership.DISQUALIFIED if line.status == Progress.DISQUALIFIED else "",
-        changes=changes.to_final_points(competition, known_as),
+        changes=history.final_points_changes(competition, known_as),
     )

@@ -10,10 +10,10 @@ from django.db.models import Exists, F
 from django.utils import timezone
 
 from competition.core.jobs import leases
-from competition.lti.actions import grades
-from competition.lti.reads.calls import Busy, Failed
+from competition.lti.actions import sending
+from competition.lti.actions.protocol.calls import Busy, Failed
+from competition.lti.actions.protocol.services import ColumnDeleted, NoAccess, Services, maximum_of
 from competition.lti.reads.columns import Column
-from competition.lti.reads.services import Gone, NoAccess, Services, maximum_of
 from competition.lti.rules import results
 from competition.lti.rules.results import Result
 from competition.models import Job
@@ -21,7 +21,7 @@ from competition.models.lti import Delivery, LineItem
 
 State = Delivery.State
 # For sending. Then the column is read again, and others have their turn.
-SECONDS = 20
+SENDING_SECONDS = 20
 BUSY_IN_A_ROW = 3
 # Moodle counts whole seconds, and refuses a score that is not later than the grade it has.
 TICK = timedelta(seconds=1)
@@ -32,13 +32,13 @@ HINTS = {
 }
 
 
-def news(item: LineItem, column: Column) -> dict[str, Any]:
+def description_changes(item: LineItem, column: Column) -> dict[str, Any]:
     """What has changed here since the platform was told, so that other edits there stay."""
-    told = _described(item, column)
-    return {name: new for name, new in column.description.items() if new != told.get(name)}
+    last_sent = _last_description(item, column)
+    return {name: new for name, new in column.description.items() if new != last_sent.get(name)}
 
 
-def _described(item: LineItem, column: Column) -> dict[str, Any]:
+def _last_description(item: LineItem, column: Column) -> dict[str, Any]:
     if item.described.get("id") == item.url:
         return dict(item.described)
     # The instructor may have given an assignment another name while making it.
@@ -63,10 +63,10 @@ class ColumnUpdate:
         self._clear_made_up_zeros()
         self._send_description()
 
-    def send(self, every_url: str) -> None:
+    def send(self, line_items_url: str) -> None:
         """`every_url` is where the platform lists the course's columns."""
         self.services.require_access()
-        if not self._choose(every_url):
+        if not self._choose_column(line_items_url):
             return
         self._clear_made_up_zeros()
         self._compare()
@@ -74,7 +74,7 @@ class ColumnUpdate:
             self._set_maximum()
         self._send_waiting()
         # After the points, since Moodle would show those who wait for them a 0.
-        if self._has_old_maximum() and not self.unfinished and self._holds_only_own():
+        if self._has_old_maximum() and not self.unfinished and self._has_no_edits():
             self._set_maximum()
             self._send_waiting()
         self._send_description()
@@ -84,21 +84,21 @@ class ColumnUpdate:
             setattr(self.item, name, value)
         LineItem.objects.filter(pk=self.item.pk).update(**fields)
 
-    def _choose(self, every_url: str) -> bool:
+    def _choose_column(self, line_items_url: str) -> bool:
         """Settle which column gets the points, and note its twins. Return whether there is one."""
-        item, found = self.item, self._candidates(every_url)
+        item, found = self.item, self._candidates(line_items_url)
         if item.url not in found or not item.deliveries.exclude(sent_points=None).exists():
             # Points that an earlier link has sent must not get a second home.
             url = max(found, key=lambda url: len(found[url][1] or {}), default="")
             if not url and item.url:
-                raise Gone
+                raise ColumnDeleted
             if not url and not item.deliveries.filter(state=State.WAITING).exists():
                 return False
             if not url:
-                url = self.services.make_line_item(every_url, self.column.line_item)
+                url = self.services.make_line_item(line_items_url, self.column.line_item)
                 found[url] = self.services.line_item(url), self.services.results(url)
             if url != item.url:
-                grades.move(item, url)
+                sending.switch_column(item, url)
         self.shown, self.results = found.pop(item.url)
         twins = {
             url: {"label": str((shown or {}).get("label", ""))[:200], "grades": len(held or {})}
@@ -109,15 +109,15 @@ class ColumnUpdate:
         return True
 
     def _candidates(
-        self, every_url: str
+        self, line_items_url: str
     ) -> dict[str, tuple[dict[str, Any] | None, dict[str, Result] | None]]:
         """Every column of the platform that stands for these points, with its grades."""
-        listed = self.services.line_item_urls(every_url, self.column.line_item["resourceId"])
+        listed = self.services.line_item_urls(line_items_url, self.column.line_item["resourceId"])
         found = {}
         for url in filter(None, dict.fromkeys([self.item.url, *self.item.twins, *listed])):
             try:
                 found[url] = self.services.line_item(url), self.services.results(url)
-            except Gone:
+            except ColumnDeleted:
                 continue
             except Failed as error:
                 if url == self.item.url or isinstance(error, Busy):
@@ -133,28 +133,28 @@ class ColumnUpdate:
 
     @transaction.atomic
     def _note_maximum(self) -> None:
-        maximum, described = maximum_of(self.shown), _described(self.item, self.column)
+        maximum, described = maximum_of(self.shown), _last_description(self.item, self.column)
         if maximum is not None and results.same(maximum, self.column.possible):
             described["scoreMaximum"] = self.column.possible
             if self.item.maximum not in (None, maximum):  # Canvas keeps the scaled numbers.
-                grades.send_again(self.item, State.SENT, State.UNCHECKED, State.DIFFERS)
+                sending.send_again(self.item, State.SENT, State.UNCHECKED, State.DIFFERS)
         self._save(maximum=maximum, described=described)
 
     def _compare(self, new: Collection[int] = ()) -> None:
         with transaction.atomic():
             leases.require_held(self.job)
-            grades.compare(self.item, self.results, new=new)
+            sending.record_platform_grades(self.item, self.results, new=new)
 
     def _has_old_maximum(self) -> bool:
         has_points = self.item.deliveries.exclude(state=State.HELD).exists()
-        told = self.item.described.get("scoreMaximum")
-        return bool(self.shown) and has_points and told != self.column.possible
+        last_sent = self.item.described.get("scoreMaximum")
+        return bool(self.shown) and has_points and last_sent != self.column.possible
 
-    def _holds_only_own(self) -> bool:
+    def _has_no_edits(self) -> bool:
         """A new maximum changes what every grade means, also one that was entered there."""
         rows = {row.subject: row for row in self.item.deliveries.all()}
         found = (self.results or {}).items()
-        return all(who in rows and results.is_own(rows[who], result) for who, result in found)
+        return all(who in rows and results.is_unedited(rows[who], result) for who, result in found)
 
     def _set_maximum(self) -> None:
         graded = None if self.results is None else list(self.results)
@@ -186,7 +186,7 @@ class ColumnUpdate:
 
     def _clear(self, subject: str) -> None:
         try:
-            self.services.clear_score(self.item.url, subject=subject, now=self._stamp(None))
+            self.services.clear_score(self.item.url, subject=subject, now=self._timestamp(None))
         except Failed as error:
             if error.answer == 409:
                 raise Busy(error.detail) from None
@@ -203,13 +203,13 @@ class ColumnUpdate:
         self._save(described=self.item.described | fields)
 
     def _send_description(self) -> None:
-        if changed := news(self.item, self.column):
+        if changed := description_changes(self.item, self.column):
             self._read_column()  # An older maximum must not go back with it.
             self._change(changed)
 
     def _send_waiting(self) -> None:
         waiting = self.item.deliveries.filter(state=State.WAITING).order_by("tries", "pk")
-        deadline, in_a_row, busy, sent = time.monotonic() + SECONDS, 0, None, set()
+        deadline, in_a_row, busy, sent = time.monotonic() + SENDING_SECONDS, 0, None, set()
         for row in waiting:
             if in_a_row == BUSY_IN_A_ROW or time.monotonic() > deadline:
                 self.unfinished = True
@@ -230,12 +230,12 @@ class ColumnUpdate:
         if busy:
             raise busy
 
-    def _stamp(self, last: datetime | None) -> datetime:
+    def _timestamp(self, last: datetime | None) -> datetime:
         return max(timezone.now(), self.not_before, last + TICK if last else self.not_before)
 
     def _send_score(self, row: Delivery) -> bool:
         """Return whether the platform took it. Busy if it may take it later."""
-        points, now = row.points, self._stamp(row.sent_at)
+        points, now = row.points, self._timestamp(row.sent_at)
         assert points is not None
         # What a worker learns after it has lost the job is out of date.
         stored = Delivery.objects.filter(Exists(leases.held(self.job)), pk=row.pk)
@@ -248,7 +248,7 @@ class ColumnUpdate:
             if isinstance(error, NoAccess) or not (later or error.answer):
                 raise  # It is about the column, and not about this student.
             if error.answer == 404 and self.shown is None:
-                raise Gone from None
+                raise ColumnDeleted from None
             problem = error.detail + HINTS.get(error.answer or 0, "")
             state = State.WAITING if later else State.FAILED
             stored.update(state=state, tries=F("tries") + 1, problem=problem)

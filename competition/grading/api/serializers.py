@@ -1,20 +1,11 @@
-"""The scheme for points, marks, overrides, and the gradebook's files."""
+"""The bodies and answers of the grading calls."""
 
-from dataclasses import replace
 from typing import Any
 
-from django.http import HttpResponse
 from rest_framework import serializers
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from competition.core.reads.students import keys
-from competition.core.responses import generated
-from competition.errors import Refused
-from competition.grading.actions import grading, waivers
-from competition.grading.reads import changes, exports, gradebook, own
 from competition.grading.rules import holds, schemes
-from competition.grading.rules.schemes import Kind, On, Scheme, SchemePart
+from competition.grading.rules.schemes import BoardChoice, Kind
 from competition.http.api_fields import (
     FiniteNumber,
     Input,
@@ -25,8 +16,6 @@ from competition.http.api_fields import (
     Output,
     Reason,
 )
-from competition.http.api_views import FILE, SeatView, no_content, operation, route
-from competition.models import Role
 from competition.models.fields import LARGEST_ID
 
 
@@ -69,7 +58,7 @@ class GradingPart(Input):
         help_text="For each baseline beaten, at `full_score`, for the first, or the best mark.",
     )
     base_points = FiniteNumber(required=False, help_text="Added for any score at all.")
-    board = serializers.ChoiceField([str(board) for board in On], required=False)
+    board = serializers.ChoiceField([str(board) for board in BoardChoice], required=False)
     at = LocalDateTime(
         required=False, allow_null=True, help_text="The public board as it stood then."
     )
@@ -90,9 +79,9 @@ class GradingPart(Input):
         if "kind" not in attrs and ("base_points" not in attrs or "points" in attrs):
             raise serializers.ValidationError({"kind": ["This field is required."]})
         kind = Kind(attrs.setdefault("kind", Kind.ANY_SCORE))
-        if "points" in schemes.OWN_FIELDS[kind] and "points" not in attrs:
+        if "points" in schemes.FIELDS_BY_KIND[kind] and "points" not in attrs:
             raise serializers.ValidationError({"points": ["This field is required."]})
-        if attrs.get("at") and attrs.get("board", On.PUBLIC) != On.PUBLIC:
+        if attrs.get("at") and attrs.get("board", BoardChoice.PUBLIC) != BoardChoice.PUBLIC:
             raise serializers.ValidationError({"board": ["A checkpoint is on the public board."]})
         return attrs
 
@@ -106,8 +95,8 @@ class Parts(serializers.ListSerializer[Any]):
         parts = [GradingPart(data=fields or {}) for fields in data]
         for number, part in enumerate(parts, start=1):
             if not part.is_valid():
-                name, told = next(iter(part.errors.items()))
-                first = told[0] if isinstance(told, list) else "Give a list of names."
+                name, errors = next(iter(part.errors.items()))
+                first = errors[0] if isinstance(errors, list) else "Give a list of names."
                 raise serializers.ValidationError([f"Part {number}, {name}: {first}"])
         return [part.validated_data for part in parts]
 
@@ -169,7 +158,7 @@ class StudentPoints(Output):
     status = serializers.CharField()
     baselines_beaten = serializers.IntegerField(source="beaten", allow_null=True)
     points = serializers.FloatField(allow_null=True)
-    holds = PointsHold(source="told_holds", many=True, help_text="Final points have none.")
+    holds = PointsHold(source="hold_texts", many=True, help_text="Final points have none.")
     explanation = PointsLine(many=True, help_text="Its points add up to the student's.")
 
 
@@ -216,120 +205,8 @@ class Waiver(Reason):
     waived = OptionalBoolean(help_text="False takes a waiver back.")
 
 
-def _student(asked: dict[str, Any]) -> str | None:
-    """Take the student's ids out of the fields, and return their key."""
-    found = keys(entry_id=asked.pop("entry_id", None), user_id=asked.pop("user_id", None))
-    return next(iter(found), None)
-
-
 class PointsOverride(Reason):
     entry_id = _id(required=False, allow_null=True, help_text="The student, or else `user_id`.")
     user_id = _id(required=False, allow_null=True)
     points = FiniteNumber(allow_null=True, help_text="Null undoes the override.")
     allow_above = OptionalBoolean(help_text="Confirms more than the points possible.")
-
-
-class GradingView(SeatView):
-    role = Role.ASSISTANT
-
-    def _give(self, trying: Scheme | None = None) -> Response:
-        book = gradebook.read(self.seat, trying=trying)
-        return self.respond(
-            Grading, {"book": book, "changes": changes.to_final_points(self.seat.competition)}
-        )
-
-    def _part(self, fields: dict[str, Any]) -> SchemePart:
-        part = SchemePart(**{**fields, "kind": Kind(fields["kind"])})
-        names = part.baselines
-        if part.kind == Kind.BASELINES and "baselines" not in fields:
-            names = tuple(schemes.baseline_names(self.seat.competition))
-        return replace(part, board=On(part.board), baselines=None if names is None else (*names,))
-
-    @operation("course.grading", "The grading scheme and its points (staff)", gives=Grading)
-    def get(self, request: Request, slug: str) -> Response:
-        return self._give()
-
-    @operation(
-        "course.set_grading",
-        "Save a grading scheme (organizer), or preview one (staff)",
-        takes=GradingChoice,
-        gives=Grading,
-    )
-    def put(self, request: Request, slug: str) -> Response:
-        asked = self.parse_body(GradingChoice)
-        dry_run = asked.pop("dry_run")
-        scheme = Scheme(tuple(map(self._part, asked.get("parts", [asked]))))
-        if not dry_run:
-            grading.save_scheme(self.seat, scheme)
-        return self._give(scheme)
-
-
-class MarkView(SeatView):
-    role = Role.ASSISTANT
-
-    @operation("course.mark", "Give a team its mark for a part (staff)", takes=TeamMark)
-    def post(self, request: Request, slug: str) -> Response:
-        grading.set_mark(self.seat, **self.parse_body(TeamMark))
-        return no_content()
-
-
-class OverrideView(SeatView):
-    role = Role.ORGANIZER
-
-    @operation("course.override", "Set one student's points (organizer)", takes=PointsOverride)
-    def post(self, request: Request, slug: str) -> Response:
-        asked = self.parse_body(PointsOverride)
-        if not (student := _student(asked)):
-            raise Refused("Say which student, by entry_id or user_id.", field="entry_id")
-        grading.override(self.seat, student, **asked)
-        return no_content()
-
-
-class WaiverView(SeatView):
-    role = Role.ORGANIZER
-
-    @operation("course.waive", "Waive a hold, or put it back (organizer)", takes=Waiver)
-    def post(self, request: Request, slug: str) -> Response:
-        asked = self.parse_body(Waiver)
-        waivers.waive(self.seat, student=_student(asked), **asked)
-        return no_content()
-
-
-class OwnPointsView(SeatView):
-    role = Role.PARTICIPANT
-
-    @operation("course.points", "The scheme, and your points once shown", gives=OwnPoints)
-    def get(self, request: Request, slug: str) -> Response:
-        return self.respond(OwnPoints, own.points_of(self.seat))
-
-
-def _export_view(name: str, *, verb: str, summary: str) -> type[SeatView]:
-    class ExportView(SeatView):
-        role = Role.ASSISTANT
-
-        @operation(f"course.{verb}", f"{summary}; `?part=N` for one part (staff)", gives=FILE)
-        def get(self, request: Request, slug: str) -> HttpResponse:
-            part = request.query_params.get("part", "")
-            return generated.sheet(exports.export(self.seat, name, part=part))
-
-    return ExportView
-
-
-EXPORTS = (
-    (exports.WHOLE_CSV, "gradebook", "The gradebook as CSV"),
-    (exports.WHOLE_XLSX, "gradebook_xlsx", "The gradebook as a workbook"),
-    (exports.CANVAS, "gradebook_canvas", "The final points, for Canvas"),
-    (exports.MOODLE, "gradebook_moodle", "The final points, for Moodle"),
-)
-
-urlpatterns = [
-    route("grading/", GradingView, "grading"),
-    route("grading/marks/", MarkView, "mark"),
-    route("grading/overrides/", OverrideView, "override"),
-    route("grading/waivers/", WaiverView, "waive"),
-    route("points/", OwnPointsView, "points"),
-    *(
-        route(name, _export_view(name, verb=verb, summary=text), verb)
-        for name, verb, text in EXPORTS
-    ),
-]

@@ -9,9 +9,10 @@ from django.db.models import Q
 from pydantic import TypeAdapter
 
 from competition.core.rules import schedule
-from competition.grading.rules import evidence, schemes
-from competition.grading.rules.assessing import Line, Rule
-from competition.grading.rules.holds import Code, Hold, Told, told
+from competition.grading.reads import evidence
+from competition.grading.rules import schemes
+from competition.grading.rules.assessing import ExplanationLine, Rule
+from competition.grading.rules.holds import Code, Hold, HoldText, distinct_texts
 from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
 from competition.models import Competition, Evaluation, PointsEdition, Team
 
@@ -23,12 +24,12 @@ class Summary:
     rules: list[Rule]
     possible: float | None
     # Each hold, with the number of students who have it.
-    holds: list[tuple[Told, int]]
+    holds: list[tuple[HoldText, int]]
     # The same, of the students' holds only those on a checkpoint that has passed.
-    checkpoint_holds: list[tuple[Told, int]] = field(default_factory=list)
+    checkpoint_holds: list[tuple[HoldText, int]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, book: Outcome) -> "Summary":
+    def from_outcome(cls, book: Outcome) -> "Summary":
         parts = book.scheme.parts if book.scheme else ()
         ahead = [one for one in book.holds if one.code == Code.CHECKPOINT_AHEAD]
         passed = [
@@ -39,15 +40,15 @@ class Summary:
         return cls(
             book.rules,
             book.possible,
-            _counted(book, lambda _: True),
-            _counted(book, lambda one: any(map(one.holds_part, passed))),
+            _hold_counts(book, lambda _: True),
+            _hold_counts(book, lambda one: any(map(one.holds_part, passed))),
         )
 
 
-def _counted(book: Outcome, wanted: Callable[[Hold], bool]) -> list[tuple[Told, int]]:
-    counts = Counter(dict.fromkeys(told(book.holds), 0))
+def _hold_counts(book: Outcome, wanted: Callable[[Hold], bool]) -> list[tuple[HoldText, int]]:
+    counts = Counter(dict.fromkeys(distinct_texts(book.holds), 0))
     for grade in book.grades:
-        counts.update(told(one for one in grade.holds if wanted(one)))
+        counts.update(distinct_texts(one for one in grade.holds if wanted(one)))
     return list(counts.items())
 
 
@@ -55,47 +56,49 @@ def _counted(book: Outcome, wanted: Callable[[Hold], bool]) -> list[tuple[Told, 
 class StudentLine:
     status: str
     points: float | None
-    explanation: list[Line]
-    holds: list[Told]
+    explanation: list[ExplanationLine]
+    holds: list[HoldText]
 
     @classmethod
-    def of(cls, grade: StudentOutcome) -> "StudentLine":
-        return cls(grade.status, grade.points, grade.explanation, grade.told_holds)
+    def from_outcome(cls, grade: StudentOutcome) -> "StudentLine":
+        return cls(grade.status, grade.points, grade.explanation, grade.hold_texts)
 
 
-SUMMARY, LINE = TypeAdapter(Summary), TypeAdapter(StudentLine)
+SUMMARY_JSON, LINE_JSON = TypeAdapter(Summary), TypeAdapter(StudentLine)
 
 
-def read(
+def summary_and_line(
     competition: Competition, key: str | None = None, team: Team | None = None, *, now: datetime
 ) -> tuple[Summary, StudentLine | None]:
     """With the line of one student, who is in that team. What is out of date is worked out."""
     edition = PointsEdition.objects.filter(competition=competition).first()
-    if edition and _serves(edition, competition, team, now=now):
+    if edition and _is_recent_enough(edition, competition, team, now=now):
         row = competition.stored_points.filter(student=key).first() if key else None
-        line = LINE.validate_python(row.line) if row else None
-        return SUMMARY.validate_python(edition.summary), line
-    book = outcome(evidence.read(competition, schemes.saved(competition), now=now))
-    own = (StudentLine.of(grade) for grade in book.grades if grade.student.key == key)
-    return Summary.of(book), next(own, None)
+        line = LINE_JSON.validate_python(row.line) if row else None
+        return SUMMARY_JSON.validate_python(edition.summary), line
+    book = outcome(evidence.load(competition, schemes.in_force(competition), now=now))
+    own = (StudentLine.from_outcome(grade) for grade in book.grades if grade.student.key == key)
+    return Summary.from_outcome(book), next(own, None)
 
 
 def is_fresh(edition: PointsEdition, *, now: datetime) -> bool:
     return edition.recorded == edition.changes and not (edition.due_at and edition.due_at <= now)
 
 
-def lag(edition: PointsEdition) -> timedelta:
+def allowed_lag(edition: PointsEdition) -> timedelta:
     """How old other teams' scores may be in provisional points. A larger class costs more."""
     return edition.students * timedelta(milliseconds=15)
 
 
-def _serves(
+def _is_recent_enough(
     edition: PointsEdition, competition: Competition, team: Team | None, *, now: datetime
 ) -> bool:
     """While the class submits, other teams' scores may be a few seconds old, as on the board."""
     if is_fresh(edition, now=now):
         return True
-    recent = edition.edition == competition.edition and now < edition.true_until + lag(edition)
+    recent = edition.edition == competition.edition and now < edition.true_until + allowed_lag(
+        edition
+    )
     provisional = edition.summary and any(rule["provisional"] for rule in edition.summary["rules"])
     if not (recent and provisional) or schedule.is_revealed(competition):
         return False

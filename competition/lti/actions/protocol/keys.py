@@ -13,7 +13,7 @@ from django.db.models import Q
 from jwt.algorithms import RSAAlgorithm
 
 from competition.errors import Forbidden
-from competition.lti.reads import calls
+from competition.lti.actions.protocol import calls
 from competition.models.lti import Platform, SigningKey
 
 ALGORITHM = "RS256"
@@ -31,7 +31,7 @@ def _loaded(pem: str) -> tuple[Any, dict[str, str]]:
     return private, {**numbers, "kid": name, "alg": ALGORITHM, "use": "sig"}
 
 
-def published(*, now: datetime) -> dict[str, Any]:
+def public_key_set(*, now: datetime) -> dict[str, Any]:
     keys = SigningKey.objects.filter(Q(retired_at=None) | Q(retired_at__gt=now - OVERLAP))
     return {"keys": [_loaded(key.private_key)[1] for key in keys.order_by("-pk")]}
 
@@ -43,20 +43,20 @@ def sign(claims: dict[str, Any], *, seconds: int) -> str:
     return jwt.encode(claims | stamps, private, ALGORITHM, headers={"kid": public["kid"]})
 
 
-def of_platform(platform: Platform, name: object) -> jwt.PyJWK:
+def platform_key(platform: Platform, name: object) -> jwt.PyJWK:
     """A name that is not known has the keys fetched again, as the platform may have a new one."""
     where = f"platform-keys:{hashlib.sha256(platform.jwks_url.encode()).hexdigest()}"
     known = cache.get(where)
-    if known is None or (not _named(known, name) and cache.add(f"{where}:asked", True, 5)):
+    if known is None or (not _with_id(known, name) and cache.add(f"{where}:asked", True, 5)):
         answer = calls.call("GET", platform.jwks_url, allowed=calls.origins(platform))
         known = answer.json(dict).get("keys")
         if not isinstance(known, list):
             raise calls.Failed("The platform's key address has no keys.")
         cache.set(where, known, CACHE_SECONDS)
-    if found := _named(known, name):
+    if found := _with_id(known, name):
         return jwt.PyJWK(found[0], ALGORITHM)
     raise Forbidden("The launch is signed with a key that the platform does not publish.")
 
 
-def _named(keys: list[Any], name: object) -> list[dict[str, Any]]:
+def _with_id(keys: list[Any], name: object) -> list[dict[str, Any]]:
     return [key for key in keys if isinstance(key, dict) and key.get("kid") == name]

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 from xml.sax.saxutils import unescape
 
 from competition.courses.rules.list_file import MAX_STUDENTS
-from competition.lti.reads import calls, keys
-from competition.lti.reads.calls import Answer, Failed
-from competition.lti.reads.messages import with_query
+from competition.lti.actions.protocol import calls, keys
+from competition.lti.actions.protocol.calls import Answer, Failed
+from competition.lti.actions.protocol.messages import with_query
 from competition.lti.rules import people
 from competition.lti.rules.people import Person
 from competition.lti.rules.results import Result
@@ -38,7 +38,7 @@ class NoAccess(Failed):
     """The platform gives no token, so no other call would work either."""
 
 
-class Gone(Failed):
+class ColumnDeleted(Failed):
     def __init__(self) -> None:
         super().__init__("This column was deleted on the platform. Send again to make a new one.")
 
@@ -65,7 +65,7 @@ class Services:
             raise
         except Failed as error:
             raise NoAccess(f"Shakeup was given no access. {error.detail}") from None
-        if token := people.text(answer.get("access_token")):
+        if token := people.as_text(answer.get("access_token")):
             return token
         raise NoAccess("The platform's answer has no access token.")
 
@@ -132,23 +132,23 @@ class Services:
                 raise Failed(f"A course has at most {MAX_STUDENTS:,} members.")
         return list(found.values())
 
-    def line_item_urls(self, every_url: str, name: str) -> list[str]:
+    def line_item_urls(self, line_items_url: str, name: str) -> list[str]:
         """Of the columns with this `resourceId`, as far as the platform lists them."""
         found: list[str] = []
-        first = every_url and with_query(every_url, resource_id=name)
+        first = line_items_url and with_query(line_items_url, resource_id=name)
         with _if_offered():
             for page in self._pages(first, MAKE_COLUMNS, LINE_ITEMS):
                 items = (item for item in page.json(list) if isinstance(item, dict))
                 found += [_address_of(item) for item in items if item.get("resourceId") == name]
         return found
 
-    def make_line_item(self, every_url: str, wanted: dict[str, Any]) -> str:
-        if not every_url:
+    def make_line_item(self, line_items_url: str, wanted: dict[str, Any]) -> str:
+        if not line_items_url:
             raise Failed(
                 "The platform lets Shakeup make no column. Add the competition as an assignment "
                 "there, and open it once."
             )
-        made = self._call("POST", every_url, MAKE_COLUMNS, LINE_ITEM, wanted)
+        made = self._call("POST", line_items_url, MAKE_COLUMNS, LINE_ITEM, wanted)
         return _address_of(made.json(dict))
 
     def line_item(self, url: str) -> dict[str, Any] | None:
@@ -158,7 +158,7 @@ class Services:
                 return self._read(url, MAKE_COLUMNS, LINE_ITEM).json(dict)
             except Failed as error:
                 if error.answer == 404:
-                    raise Gone from None
+                    raise ColumnDeleted from None
                 raise
         return None
 
@@ -170,11 +170,11 @@ class Services:
         found = {}
         with _if_offered():
             # With a `limit`, Moodle writes links to the other pages that cannot be read.
-            for page in self._pages(_under(line_item_url, "results"), READ_RESULTS, RESULTS):
+            for page in self._pages(_sub_url(line_item_url, "results"), READ_RESULTS, RESULTS):
                 for given in (given for given in page.json(list) if isinstance(given, dict)):
                     if (points := _number(given.get("resultScore"))) is not None:
                         possible = _number(given.get("resultMaximum")) or 1
-                        found[people.text(given.get("userId"))] = Result(points, possible)
+                        found[people.as_text(given.get("userId"))] = Result(points, possible)
             return found
         return None
 
@@ -195,7 +195,7 @@ class Services:
             # Otherwise Canvas takes the score for a submission: late, and one attempt more.
             "https://canvas.instructure.com/lti/submission": {"new_submission": False},
         }
-        self._call("POST", _under(line_item_url, "scores"), SEND_SCORES, SCORE, score)
+        self._call("POST", _sub_url(line_item_url, "scores"), SEND_SCORES, SCORE, score)
 
 
 @contextmanager
@@ -209,7 +209,7 @@ def _if_offered() -> Iterator[None]:
             raise
 
 
-def _under(line_item_url: str, name: str) -> str:
+def _sub_url(line_item_url: str, name: str) -> str:
     parts = urlsplit(line_item_url)  # Moodle's has a query string.
     return parts._replace(path=f"{parts.path.rstrip('/')}/{name}").geturl()
 
@@ -226,7 +226,7 @@ def maximum_of(line_item: dict[str, Any] | None) -> float | None:
 
 
 def _address_of(item: dict[str, Any]) -> str:
-    if calls.origin(url := people.text(item.get("id"))):
+    if calls.origin(url := people.as_text(item.get("id"))):
         return url
     raise Failed("The platform gave its column no HTTPS address.")
 
@@ -237,7 +237,7 @@ def _member(given: object) -> Person:
     subject, quotes = given["user_id"], {"&quot;": '"', "&#039;": "'"}
     # Moodle escapes them for HTML here, though not in a launch.
     given = {k: unescape(v, quotes) if isinstance(v, str) else v for k, v in given.items()}
-    return people.described(
+    return people.person_from_claims(
         given,
         subject=subject,
         roles=given.get("roles"),

@@ -4,21 +4,20 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 import jwt
 from django.core import signing
 from jwt.types import Options
-from pydantic import BaseModel
 
 from competition.errors import Forbidden, Refused
-from competition.lti.reads import calls, keys
+from competition.lti.actions.protocol import calls, keys
+from competition.lti.reads.launches import DeepLinkRequest, Launch, Message
 from competition.lti.rules import people
-from competition.lti.rules.people import Person, is_id, text
-from competition.models import Competition, User
-from competition.models.lti import CourseLink, Platform
+from competition.lti.rules.people import as_text, is_id
+from competition.models import Competition
+from competition.models.lti import Platform
 
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 DEEP_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
@@ -28,54 +27,7 @@ VERSION = "1.3.0"
 STATE_SALT = "shakeup.lti.state"
 STATE_SECONDS = 600
 CLOCK_SKEW_SECONDS = 60
-AGAIN = "Go back to your course, reload the page, and open Shakeup again."
-
-
-class Picking(BaseModel, frozen=True):
-    """What the answer to a deep-linking request needs."""
-
-    return_url: str
-    data: Any = None
-    takes_any_maximum: bool = False
-
-    def takes(self, maximum: float) -> bool:
-        """By default, Moodle's form for an activity refuses all but these."""
-        return self.takes_any_maximum or maximum in range(1, 101)
-
-
-class Message(BaseModel, frozen=True):
-    """What Shakeup uses of a launch."""
-
-    person: Person
-    deployment_id: str
-    context_id: str
-    context_title: str
-    # The short name that deep linking left in the assignment.
-    competition: str
-    members_url: str
-    line_items_url: str
-    line_item_url: str
-    picking: Picking | None
-
-
-@dataclass(frozen=True)
-class Launch:
-    platform: Platform
-    nonce: str
-    # The digest of a cookie of the browser that began it.
-    browser: str
-    message: Message
-
-    @property
-    def user(self) -> User | None:
-        return User.objects.filter(
-            platform_identities__issuer=self.platform.issuer,
-            platform_identities__subject=self.message.person.subject,
-        ).first()
-
-    @property
-    def link(self) -> CourseLink | None:
-        return self.platform.links.filter(context_id=self.message.context_id).first()
+TRY_AGAIN = "Go back to your course, reload the page, and open Shakeup again."
 
 
 def digest(secret: str) -> str:
@@ -91,7 +43,7 @@ def platform_of(login: Mapping[str, Any]) -> Platform:
     if not (is_id(login.get("iss")) and login.get("login_hint")):
         raise Refused("This address is for Canvas or Moodle. Open Shakeup from your course there.")
     found = Platform.objects.filter(issuer=login["iss"])
-    if client_id := text(login.get("client_id")):
+    if client_id := as_text(login.get("client_id")):
         found = found.filter(client_id=client_id)
     if len(found) != 1:
         raise Forbidden(
@@ -106,9 +58,9 @@ def require_fresh(login: Mapping[str, Any]) -> None:
     with suppress(jwt.DecodeError):
         try:
             checks: Options = {"verify_signature": False, "verify_exp": True}
-            jwt.decode(text(login.get("lti_message_hint")), options=checks)
+            jwt.decode(as_text(login.get("lti_message_hint")), options=checks)
         except jwt.ExpiredSignatureError:
-            raise Forbidden(f"The course's page has been open for too long. {AGAIN}") from None
+            raise Forbidden(f"The course's page has been open for too long. {TRY_AGAIN}") from None
 
 
 def authorization_url(login: Mapping[str, Any], *, launch_url: str, browser: str) -> str:
@@ -134,11 +86,11 @@ def verify(*, state: str, id_token: str) -> Launch:
         pk, nonce, browser = signing.loads(state, salt=STATE_SALT, max_age=STATE_SECONDS)
         platform = Platform.objects.get(pk=pk)
     except (signing.BadSignature, Platform.DoesNotExist):
-        raise Forbidden(f"This launch did not begin here, or took too long. {AGAIN}") from None
+        raise Forbidden(f"This launch did not begin here, or took too long. {TRY_AGAIN}") from None
     try:
         claims = jwt.decode(
             id_token,
-            keys.of_platform(platform, jwt.get_unverified_header(id_token).get("kid")),
+            keys.platform_key(platform, jwt.get_unverified_header(id_token).get("kid")),
             algorithms=[keys.ALGORITHM],
             audience=platform.client_id,
             issuer=[platform.issuer],
@@ -146,13 +98,13 @@ def verify(*, state: str, id_token: str) -> Launch:
             options={"require": ["exp", "iat", "sub", "nonce"]},
         )
     except jwt.PyJWTError as error:
-        raise Forbidden(f"The launch could not be verified ({error}). {AGAIN}") from None
+        raise Forbidden(f"The launch could not be verified ({error}). {TRY_AGAIN}") from None
     audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
     if claims.get("azp", audiences[0] if len(audiences) == 1 else None) != platform.client_id:
         raise Forbidden("The launch is meant for another tool.")
     if claims["nonce"] != nonce:
-        raise Forbidden(f"The launch belongs to another login. {AGAIN}")
-    if (deployment := text(claims.get(f"{CLAIM}deployment_id"))) not in platform.deployment_ids:
+        raise Forbidden(f"The launch belongs to another login. {TRY_AGAIN}")
+    if (deployment := as_text(claims.get(f"{CLAIM}deployment_id"))) not in platform.deployment_ids:
         raise Forbidden(
             f"The deployment “{deployment}” is not registered. Shakeup's administrator can add it."
         )
@@ -171,8 +123,8 @@ def _message(claims: Mapping[str, Any], deployment: str) -> Message:
     if kind == "LtiDeepLinkingRequest":
         asked = _section(claims, f"{DEEP_LINKING}deep_linking_settings")
         product = _section(claims, f"{CLAIM}tool_platform").get("product_family_code")
-        picking = Picking(
-            return_url=text(asked.get("deep_link_return_url")),
+        picking = DeepLinkRequest(
+            return_url=as_text(asked.get("deep_link_return_url")),
             data=asked.get("data"),
             takes_any_maximum=product == "canvas",
         )
@@ -180,11 +132,11 @@ def _message(claims: Mapping[str, Any], deployment: str) -> Message:
             raise Refused("The platform gave no HTTPS address to return to.")
     context, custom = _section(claims, f"{CLAIM}context"), _section(claims, f"{CLAIM}custom")
     # A variable that the platform will not fill in comes back as it was asked for.
-    custom = {name: value for name, value in custom.items() if not text(value).startswith("$")}
+    custom = {name: value for name, value in custom.items() if not as_text(value).startswith("$")}
     if not is_id(context.get("id")):
         raise Refused("Open Shakeup from inside a course.")
     return Message(
-        person=people.described(
+        person=people.person_from_claims(
             claims,
             subject=claims["sub"],
             roles=claims.get(f"{CLAIM}roles"),
@@ -193,17 +145,19 @@ def _message(claims: Mapping[str, Any], deployment: str) -> Message:
             login=custom.get("login") or _section(claims, f"{CLAIM}ext").get("user_username"),
         ),
         deployment_id=deployment,
-        context_id=text(context["id"]),
-        context_title=(text(context.get("title")) or text(context.get("label")) or "Course")[:120],
-        competition=text(custom.get("competition")),
-        members_url=text(_section(claims, MEMBERS).get("context_memberships_url")),
-        line_items_url=text(_section(claims, GRADES).get("lineitems")),
-        line_item_url=text(_section(claims, GRADES).get("lineitem")),
+        context_id=as_text(context["id"]),
+        context_title=(as_text(context.get("title")) or as_text(context.get("label")) or "Course")[
+            :120
+        ],
+        competition=as_text(custom.get("competition")),
+        members_url=as_text(_section(claims, MEMBERS).get("context_memberships_url")),
+        line_items_url=as_text(_section(claims, GRADES).get("lineitems")),
+        line_item_url=as_text(_section(claims, GRADES).get("lineitem")),
         picking=picking,
     )
 
 
-def assignment(
+def deep_link_response(
     launch: Launch, competition: Competition, *, line_item: dict[str, Any] | None, launch_url: str
 ) -> str:
     """The signed answer that makes an assignment of this competition."""

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 from django.urls import reverse
 
 from competition.errors import Refused
-from competition.lti.reads import calls
-from competition.lti.reads.services import SCOPES
-from competition.lti.rules.people import text
+from competition.lti.actions.protocol import calls
+from competition.lti.actions.protocol.services import SCOPES
+from competition.lti.rules.people import as_text
 from competition.models.lti import Platform, PlatformIdentity
 
 TOOL = "https://purl.imsglobal.org/spec/lti-tool-configuration"
@@ -104,12 +104,12 @@ def register(configuration_url: str, *, token: str, base_url: str) -> Platform:
     """Register with the platform, and return it unsaved."""
     host = _require_usable(configuration_url, base_url=base_url)
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    told = calls.call("GET", configuration_url, allowed={host}, headers=headers).json(dict)
+    configuration = calls.call("GET", configuration_url, allowed={host}, headers=headers).json(dict)
     platform = Platform(
-        issuer=text(told.get("issuer")),
-        auth_url=text(told.get("authorization_endpoint")),
-        token_url=text(told.get("token_endpoint")),
-        jwks_url=text(told.get("jwks_uri")),
+        issuer=as_text(configuration.get("issuer")),
+        auth_url=as_text(configuration.get("authorization_endpoint")),
+        token_url=as_text(configuration.get("token_endpoint")),
+        jwks_url=as_text(configuration.get("jwks_uri")),
         hosts=[host],  # On Canvas it is the school's own, which no other address has.
     )
     for url in (platform.issuer, platform.auth_url, platform.token_url, platform.jwks_url):
@@ -123,13 +123,13 @@ def register(configuration_url: str, *, token: str, base_url: str) -> Platform:
         )
     made = calls.call(
         "POST",
-        text(told.get("registration_endpoint")),
+        as_text(configuration.get("registration_endpoint")),
         allowed=calls.origins(platform),
         headers={**headers, "Content-Type": "application/json"},
         data=json.dumps(_request(base_url)),
     ).json(dict)
     tool = made[TOOL] if isinstance(made.get(TOOL), dict) else {}
-    platform.client_id = text(made.get("client_id"))
-    deployment = text(tool.get("deployment_id") or made.get("deployment_id"))
+    platform.client_id = as_text(made.get("client_id"))
+    deployment = as_text(tool.get("deployment_id") or made.get("deployment_id"))
     platform.deployment_ids = [deployment] if deployment else []
     return platform

@@ -1,0 +1,57 @@
+"""A verified launch, with the account and the linked course that belong to it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from competition.lti.rules.people import Person
+from competition.models import User
+from competition.models.lti import CourseLink, Platform
+
+
+class DeepLinkRequest(BaseModel, frozen=True):
+    """What the answer to a deep-linking request needs."""
+
+    return_url: str
+    data: Any = None
+    takes_any_maximum: bool = False
+
+    def takes(self, maximum: float) -> bool:
+        """By default, Moodle's form for an activity refuses all but these."""
+        return self.takes_any_maximum or maximum in range(1, 101)
+
+
+class Message(BaseModel, frozen=True):
+    """What Shakeup uses of a launch."""
+
+    person: Person
+    deployment_id: str
+    context_id: str
+    context_title: str
+    # The short name that deep linking left in the assignment.
+    competition: str
+    members_url: str
+    line_items_url: str
+    line_item_url: str
+    picking: DeepLinkRequest | None
+
+
+@dataclass(frozen=True)
+class Launch:
+    platform: Platform
+    nonce: str
+    # The digest of a cookie of the browser that began it.
+    browser: str
+    message: Message
+
+    @property
+    def user(self) -> User | None:
+        return User.objects.filter(
+            platform_identities__issuer=self.platform.issuer,
+            platform_identities__subject=self.message.person.subject,
+        ).first()
+
+    @property
+    def link(self) -> CourseLink | None:
+        return self.platform.links.filter(context_id=self.message.context_id).first()
