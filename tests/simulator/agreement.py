@@ -48,10 +48,10 @@ def _own_pages(term, view):
         return
     row = able[term.now.second % len(able)]
     comments = {comment for _, comment in row.marks.values() if comment}
-    shown = term.product.own_page(row.account)
+    shown = term.observer.own_page(row.account)
     if term.scheme and shown != (expected := (row.points, row.holds, comments, row.finals)):
         yield f"{row.account} is shown {written(shown)}, and staff {written(expected)}"
-    readable = term.product.readable(row.account)
+    readable = term.observer.readable(row.account)
     if missing := {*row.files, *row.hand_ins.values()} - readable:
         yield f"{row.account} cannot read {written(missing)}"
     if foreign := readable - term.reached[row.place]:
@@ -59,7 +59,7 @@ def _own_pages(term, view):
 
 
 def _marking_page(term, view):
-    page = term.product.marking_page()
+    page = term.observer.marking_page()
     for key, row in view.rows.items():
         if not row.competes or row.status == "disqualified":
             continue
@@ -75,13 +75,13 @@ def _boards(term, view):
         scores = {row.team_id: getattr(row, part) for row in view.rows.values() if row.competes}
         expected = {team: score for team, score in scores.items() if score is not None}
         nameless = view.teams.keys() - scores.keys()
-        found = {team: s for team, s in term.product.board(part).items() if team not in nameless}
+        found = {team: s for team, s in term.observer.board(part).items() if team not in nameless}
         if found != expected:
             yield f"The {part} board has {found}, and the gradebook {expected}"
 
 
 def _files(term, view):
-    if (found := term.product.whole_file()) != [
+    if (found := term.observer.whole_file()) != [
         (r.points, bool(r.holds)) for r in view.rows.values()
     ]:
         yield f"The CSV file has {found}"
@@ -91,7 +91,7 @@ def _files(term, view):
         if key in term.cells and row.final_points is not None
     }
     for of_term in (False, True)[: view.revealed * (1 + view.in_course)]:
-        if (found := term.product.canvas_file(of_term=of_term)) != final:
+        if (found := term.observer.canvas_file(of_term=of_term)) != final:
             yield f"The {'term' if of_term else 'Canvas'} file has {found}, and final are {final}"
 
 

@@ -1,15 +1,10 @@
-"""The only part of the simulator that touches Shakeup: its real actions, workers and reads."""
+"""Carries out the simulator's steps through Shakeup's real actions and workers."""
 
 import copy
-import csv
-import io
-import json
 import logging
 import sys
-from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from unittest import mock
-from urllib.parse import urlsplit
 
 import numpy as np
 from django.core.cache import cache
@@ -23,24 +18,20 @@ from competition import access
 from competition.accounts.actions import erasure
 from competition.core.actions import joining, lifecycle, recovery, repairs, submissions, teams
 from competition.core.jobs import handlers, leases, score, sweep
-from competition.core.reads import boards, submission_history
-from competition.core.rules import finals
 from competition.courses.actions import courses, enrolment, moving, roster, staff
-from competition.courses.reads import gradebook_files
 from competition.errors import Refused
 from competition.grading.actions import marks, overrides, scheme_edits, waivers
-from competition.grading.reads import exports, gradebook, own_points
+from competition.grading.reads import gradebook
 from competition.grading.rules import schemes
-from competition.grading.rules.marks import CommonMark
 from competition.hand_ins.actions import hand_ins, sheets
-from competition.hand_ins.reads import mark_sheet, marking, receipts
+from competition.hand_ins.reads import mark_sheet, marking
 from competition.infra import dispatch, files
 from competition.lti.actions import sending
-from competition.lti.reads import columns
 from competition.models import Evaluation, Job, Role, Status, User, lti
 from scoring.metrics import Params
 from tests.lti import visits
 from tests.lti.platform import member
+from tests.simulator.observer import grades_by_name
 from tests.simulator.steps import (
     BLOCKS,
     DAY,
@@ -48,15 +39,11 @@ from tests.simulator.steps import (
     HAND_INS,
     SECOND,
     START,
-    File,
     Refusal,
-    Row,
-    View,
 )
 from tests.world import Contest, person, upload
 
 WHY = "A reason"
-STATES = {Status.DONE: "scored", Status.QUEUED: "waiting", Status.FAILED: "failed"}
 PARTS = TypeAdapter(tuple[schemes.SchemePart, ...])
 SLOW_JOBS = (Job.Kind.DEBRIEF, Job.Kind.PURGE)
 
@@ -73,25 +60,6 @@ def _raise_if_unplanned(*message):
     """A worker would log its error and try again, which would hide a fault."""
     if not isinstance(error := sys.exception(), PlannedFailure):
         raise error
-
-
-def _rows(sheet):
-    return list(csv.DictReader(io.StringIO(sheet.content.decode("utf-8-sig"))))
-
-
-def _number(text):
-    return float(text) if text else None
-
-
-def _by_name(book):
-    """A line that a move has kept beside the course's own gets an apostrophe."""
-    newest = {}
-    for student in (grade.student for grade in book.grades):
-        newest[student.name] = max(student.entry_id or 0, newest.get(student.name, 0))
-    return {
-        one.student.name + "'" * ((one.student.entry_id or 0) < newest[one.student.name]): one
-        for one in book.grades
-    }
 
 
 def _class_list(cells, *, column):
@@ -227,14 +195,14 @@ class Product:
             return user
         raise Refusal("The account is deleted.")
 
-    def _seat(self, account):
+    def seat(self, account):
         seat = access.seat(self._user(account), self.slug, Role.PARTICIPANT)
         if seat.is_staff:
             raise Refusal("The account is on the staff.")
         return seat
 
     def _team(self, account):
-        return self._seat(account).team.pk
+        return self.seat(account).team.pk
 
     def _entry(self, line):
         if entry := self.staff.course.roster.filter(name=line).order_by("dropped").first():
@@ -304,7 +272,7 @@ class Product:
 
     def set_staff(self, account, on_staff):
         if on_staff:
-            user, link = self._seat(account).user, staff.invite(self.staff, Role.ASSISTANT)
+            user, link = self.seat(account).user, staff.invite(self.staff, Role.ASSISTANT)
             staff.accept(user, link.token, now=timezone.now())
         else:
             staff.remove(self.staff, self._user(account).pk)
@@ -318,11 +286,11 @@ class Product:
 
     def merge(self, account, other):
         now = timezone.now()
-        guest = self._seat(other)
-        teams.accept(guest, teams.invite(self._seat(account), guest.team.name, now=now).pk, now=now)
+        guest = self.seat(other)
+        teams.accept(guest, teams.invite(self.seat(account), guest.team.name, now=now).pk, now=now)
 
     def leave(self, account):
-        teams.leave(self._seat(account), now=timezone.now())
+        teams.leave(self.seat(account), now=timezone.now())
 
     @transaction.atomic
     def move(self, lines, accounts):
@@ -343,7 +311,7 @@ class Product:
     # Work
 
     def submit(self, account, file, wrong, fate):
-        self._send(self._seat(account), file, wrong, fate)
+        self._send(self.seat(account), file, wrong, fate)
 
     def add_baseline(self, file, wrong, fate):
         self._send(self.staff, file, wrong, fate, baseline=file)
@@ -380,13 +348,13 @@ class Product:
 
     def select(self, account, chosen):
         ids = [self._id("file", file) for file in chosen]
-        submissions.select_finals(self._seat(account), ids, now=timezone.now())
+        submissions.select_finals(self.seat(account), ids, now=timezone.now())
 
     def take_back(self, account, file):
-        submissions.withdraw(self._seat(account), self._id("file", file), now=timezone.now())
+        submissions.withdraw(self.seat(account), self._id("file", file), now=timezone.now())
 
     def hand_in(self, key, account, name):
-        (new,) = hand_ins.hand_in(self._seat(account), [upload(key, name)], now=timezone.now())
+        (new,) = hand_ins.hand_in(self.seat(account), [upload(key, name)], now=timezone.now())
         self.ids["hand-in"][key] = new.pk
 
     # Staff
@@ -435,9 +403,8 @@ class Product:
         scheme = schemes.Scheme(
             PARTS.validate_python([p | {"id": ids.get(p.get("was"))} for p in parts])
         )
-        preview = {
-            k: g.points for k, g in _by_name(gradebook.for_staff(seat, trying=scheme)).items()
-        }
+        tried = grades_by_name(gradebook.for_staff(seat, trying=scheme))
+        preview = {name: grade.points for name, grade in tried.items()}
         scheme_edits.save_scheme(seat, scheme)
         return preview
 
@@ -470,181 +437,3 @@ class Product:
             self.platform.members.append(member(entry.pk, user_id=entry.name))
         seat = access.course_seat(self.organizer, course.slug)
         sending.set_automatic(seat, on=True, now=timezone.now())
-
-    # What can be seen
-
-    def on_platform(self):
-        """For each student whom it knows, the sum of their columns, or None without a grade."""
-        found = {one["user_id"]: None for one in self.platform.members}
-        for (_, student), points in self.platform.scores.items():
-            found[student] = round((found[student] or 0) + points, 2)
-        return found
-
-    def newly_sent(self):
-        """Each student who has been sent points, and whether to a checkpoint's column."""
-        requests, self.platform.requests = self.platform.requests, []
-        names = {urlsplit(url).path: one["resourceId"] for url, one in self.platform.items.items()}
-        return [
-            (score["userId"], ":" in names[request.path.removesuffix("/scores")])
-            for request in requests
-            if request.path.endswith("/scores")
-            if "scoreGiven" in (score := json.loads(request.body))
-        ]
-
-    def reported(self):
-        """What the gradebook says is not as it should be on the platform."""
-        seat = self.staff
-        problems = (
-            one.problem for one in columns.statuses(columns.link_of(seat), seat.competition)
-        )
-        return [*columns.attention_texts(seat.competition), *filter(None, problems)]
-
-    def view(self):
-        seat = self.staff
-        competition, book = seat.competition, gradebook.for_staff(seat)
-        sent = self._files(competition)
-        teams = self._teams(competition)
-        rows = {key: self._row(grade) for key, grade in _by_name(book).items()}
-        self._add_work(competition, rows, sent)
-        return View(
-            rows=rows,
-            files=sent,
-            teams=teams,
-            places={account: place for place, account in self.ids["place"].items()},
-            possible=book.possible,
-            revealed=competition.revealed_at is not None,
-            deadline=competition.closes_at,
-            late_until=competition.late_until,
-            late_penalty=competition.late_penalty,
-            hand_ins_due=competition.hand_in_until,
-            max_finals=competition.max_finals,
-            sets_teams=competition.teams_fixed,
-            max_team_size=competition.max_team_size,
-            in_course=competition.course_id != self.own_course,
-        )
-
-    def _teams(self, competition):
-        teams = defaultdict(set)
-        places = competition.participants.values_list(
-            "pk", "user__username", "team", "active", "role"
-        )
-        for place, account, team, active, role in places:
-            if account:  # Its name stays known here once it is deleted.
-                self.ids["place"][place] = account
-            if active and role == Role.PARTICIPANT:
-                teams[team].add(place)
-        return teams
-
-    def _row(self, grade):
-        student, names = grade.student, self._names("file")
-        return Row(
-            status=grade.status,
-            points=grade.points,
-            parts=grade.parts,
-            holds={str(hold.code) for hold in grade.holds},
-            marks={name: (one.points, one.comment) for name, one in grade.work.marks.items()},
-            public=grade.public and grade.public.score,
-            private=grade.private and grade.private.score,
-            finals=frozenset(names[pk] for pk in grade.team.finals),
-            extension=grade.terms and grade.terms.extended_until,
-            line=student.name if student.entry_id else None,
-            account=self.ids["place"].get(student.participant_id),
-            place=student.participant_id,
-            key=student.key,
-            team_id=student.team_id,
-            final_points=grade.final_points,
-            override=grade.override and grade.override.points,
-        )
-
-    def _names(self, kind):
-        return {pk: name for name, pk in self.ids[kind].items()}
-
-    def _files(self, competition):
-        names, found = self._names("file"), {}
-        fields = ("id", "team", "late", "in_late_window", "selected", "withdrawn")
-        rows = Evaluation.objects.filter(revision=competition.revision_id).order_by("submission")
-        for status, pk, team, late, in_window, *marked in rows.values_list(
-            "status", *(f"submission__{name}" for name in fields)
-        ):
-            timing = "late" if in_window else "practice" if late else "on time"
-            if pk in names:
-                found[names[pk]] = File(team, STATES[status], timing, *marked)
-        return found
-
-    def _add_work(self, competition, rows, sent):
-        names, keys, latest = self._names("file"), self._names("hand-in"), defaultdict(dict)
-        is_late = any(file.timing == "late" for file in sent.values())
-        late = finals.late_by_team(competition, competition.revision) if is_late else {}
-        versions = competition.hand_ins.order_by("received_at", "pk")
-        for team, name, pk in versions.values_list("team", "name", "pk") if keys else ():
-            latest[team][name] = keys[pk]
-        competing = {key: row for key, row in rows.items() if row.competes}
-        for row in competing.values():
-            team = row.team_id
-            row.team = frozenset(key for key, one in competing.items() if one.team_id == team)
-            row.files = frozenset(name for name, file in sent.items() if file.team_id == team)
-            row.standing = frozenset(name for name in row.files if sent[name].can_count)
-            row.late_finals = frozenset(names[one.submission_id] for one in late.get(team, ()))
-            row.hand_ins = latest[team]
-
-    def own_page(self, account):
-        """The points, holds, comments and finals that a student is shown."""
-        seat, names = self._seat(account), self._names("file")
-        self.clock.shift(SECOND / 2)  # For a moment the page may lag behind other teams' scores.
-        shown = own_points.points_of(seat)
-        comments = {line.comment for line in shown.explanation if line.comment}
-        chosen = {names[entry.id] for entry in submission_history.own_finals(seat)}
-        return shown.points, {str(hold.code) for hold in shown.holds}, comments, chosen
-
-    def readable(self, account):
-        """The files that a student can list, and the hand-ins that they can download."""
-        seat, names = self._seat(account), self._names("file")
-        found = {names[pk] for pk in submission_history.visible(seat).values_list("pk", flat=True)}
-        for key, pk in self.ids["hand-in"].items():
-            try:
-                receipts.visible_file(seat, pk)
-            except Refused:
-                continue
-            found.add(key)
-        return found
-
-    def marking_page(self):
-        """By team, the marks and the hand-ins that a marker sees."""
-        keys = self._names("hand-in")
-        return {
-            team.status.team_id: (
-                {n: (g.points, g.comment) for n, g in team.marks.items() if g != CommonMark()},
-                {file.name: keys[file.id] for file in team.status.files},
-            )
-            for team in marking.class_work(self.staff, now=timezone.now()).teams
-        }
-
-    def board(self, part):
-        return {row.team_id: row.score for row in boards.Board(self.staff, boards.Part(part))}
-
-    def whole_file(self):
-        """Each row's points, and whether it names a hold."""
-        rows = _rows(exports.export(self.staff, exports.WHOLE_CSV))
-        return [(_number(row["points"]), bool(row["holds"])) for row in rows]
-
-    def canvas_file(self, *, of_term=False):
-        """By line, the numbers in its row. It is empty while there is no such file."""
-        seat = self.staff
-        try:
-            if of_term:
-                course = access.course_seat(self.organizer, seat.course.slug)
-                sheet = gradebook_files.export(course, exports.CANVAS)
-            else:
-                sheet = exports.export(seat, exports.CANVAS)
-        except Refused:
-            return {}
-        return {
-            row["Student"]: numbers
-            for row in _rows(sheet)[1:]
-            if (numbers := {float(v) for k, v in row.items() if k.startswith("Shakeup") and v})
-        }
-
-    def history(self, row):
-        """When their final points changed, from what and to what."""
-        lines = self.staff.competition.points_changes.filter(student=row.key).order_by("pk")
-        return list(lines.values_list("created_at", "before", "after"))

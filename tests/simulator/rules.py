@@ -161,13 +161,13 @@ def platform(term, played):
     if not term.product.platform:
         return
     rows = played.after.rows
-    for key, to_checkpoint in term.product.newly_sent():
+    for key, to_checkpoint in term.observer.newly_sent():
         if rows[key].holds & DOUBTS if to_checkpoint else rows[key].final_points is None:
             yield f"{key} was sent points with the holds {written(rows[key].holds)}"
-    for key, total in term.product.on_platform().items():
+    for key, total in term.observer.on_platform().items():
         final = rows[key].final_points
         if final not in (None, total):
-            reported = " ".join(term.product.reported())
+            reported = " ".join(term.observer.reported())
             # Moodle caps points, and refuses a second score within a second until it is sent again.
             is_capped = final > played.after.possible and reported
             is_early = "409" in reported and played.step.kind != "wait"
@@ -205,7 +205,7 @@ def history(term, played):
         then, old = term.last_final.get(who, (None, row.final_points))
         term.last_final[who] = term.now, row.final_points
         if old != row.final_points:
-            lines = [both for at, *both in term.product.history(row) if at >= then]
+            lines = [both for at, *both in term.observer.history(row) if at >= then]
             # A student who was dropped in between has two lines.
             if old not in [line[0] for line in lines] or lines[-1][1] != row.final_points:
                 yield f"{key} went from {old} to {row.final_points}, and their history has {lines}"

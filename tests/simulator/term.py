@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from tests.simulator import agreement, rules
+from tests.simulator.observer import Observer
 from tests.simulator.oracle import Oracle
 from tests.simulator.steps import DEADLINE, START, Refusal, Step, View, scores, written
 
@@ -51,6 +52,7 @@ class Finding:
 class Term:
     def __init__(self, product, setup):
         self.product, self.setup, self.now = product, setup, START
+        self.observer = Observer(product)
         self.oracle = Oracle(DEADLINE, max_finals=setup.max_finals, ladder=setup.ladder)
         self.steps, self.log, self.counts = [], [], Counter()
         # The last class list, who holds each line, and for a matched line its account's former one.
@@ -61,7 +63,7 @@ class Term:
         self.waived = False
         # For the checks: what may have reached each student, and their last final points.
         self.reached, self.last_final = defaultdict(set), {}
-        self.view = product.view()
+        self.view = self.observer.view()
 
     def __str__(self):
         return "\n".join([str(self.setup), *self.log])
@@ -93,7 +95,7 @@ class Term:
             done = False
             self.log[-1] += f"  REFUSED: {refusal}"
         if done and before.revealed and step.kind in rules.REPAIRS:
-            early = self.product.view()
+            early = self.observer.view()
         self.view = self._settled(step)
         self.counts[step.kind, done] += 1
         played = Played(step, done, answer, before, early, self.view)
@@ -108,7 +110,7 @@ class Term:
         closing = step.kind in CLOSING and step.at >= before.deadline
         may_reveal = not before.revealed and (step.at >= before.last_file or closing)
         self.product.work(sweeps=may_reveal or step.kind == "wait")
-        view = self.product.view()
+        view = self.observer.view()
         if self.product.platform or _final_points(view) != _final_points(before):
             self.product.work(sweeps=True)
         return view
@@ -117,7 +119,7 @@ class Term:
         """Rule 1: it must end as if only the steps in between had happened."""
         with self.product.aside():
             taken = [self._try(step) for step in between]
-            expected = self.product.view()
+            expected = self.observer.view()
         first, found = self._checked(do)
         if not first.done:
             return found
