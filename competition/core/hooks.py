@@ -39,7 +39,7 @@ class AttentionItem:
 
 
 class LossText(NamedTuple):
-    """What staff are told about a stored file if it is lost."""
+    """The texts that staff are shown about a stored file if it is lost."""
 
     name: str
     effect: str
@@ -55,7 +55,7 @@ class SubmissionFilter(Protocol):
 class Write:
     """One write of `core.actions.ledger`. Its competition and all the teams are locked."""
 
-    # As it is stored. It is read again when the write has ended.
+    # The locked row. It is reloaded when the write has ended.
     competition: Competition
     cause: ChangeCause
     # Set when the write has ended: it changed only the roster, and moved nobody.
@@ -66,7 +66,7 @@ class Hooks:
     """Every method does nothing until a subject overrides it."""
 
     # A model of files that move between teams with their students, as submissions do. It has
-    # `competition`, `team`, `path`, `sha256` and the fields of `core.rules.facts.TeamFile`.
+    # `competition`, `team`, `path`, `sha256` and the fields of `core.rules.facts.TeamFileFact`.
     team_file_model: type[Model] | None = None
     # By the value of `Competition.takes`.
     submission_kinds: Mapping[str, SubmissionKind] = {}
@@ -93,7 +93,7 @@ class Hooks:
         """These settings have been saved. Raising `Refused` takes the change back."""
 
     def settings_of_copy(self, source: Competition, *, closes_at: datetime) -> dict[str, object]:
-        """The fields that a copy with this deadline does not simply take over."""
+        """The settings in which a copy with this deadline differs from its source."""
         return {}
 
     def closing_early(self, competition: Competition) -> None:
@@ -118,7 +118,7 @@ class Hooks:
         return ""
 
     def loss_texts(self, competition: Competition) -> Mapping[str, LossText]:
-        """For the subject's stored files, by their location under the data folder."""
+        """The texts for the subject's stored files, by location under the data folder."""
         return {}
 
     def submission_filter(self, seat: Seat, query: Mapping[str, Any]) -> SubmissionFilter | None:
@@ -132,7 +132,7 @@ class Hooks:
         return {}
 
     def why_account_is_needed(self, user: User) -> str | None:
-        """Why its owner may not delete it yet, if so. The text ends in a clause: “Until then,”."""
+        """Why the account cannot be deleted yet, or None. The text ends with “Until then,”."""
         return None
 
     def erase_account(self, user: User, *, submissions: QuerySet[Submission]) -> None:
@@ -160,5 +160,5 @@ def team_file_models() -> list[type[Model]]:
 
 
 def file_models() -> list[type[Model]]:
-    """The models of all that teams send, submissions last."""
+    """The models of all files that teams upload, with `Submission` last."""
     return [*team_file_models(), Submission]

@@ -1,4 +1,4 @@
-"""The organizer's own downloads: extra files, and the released files of a ready split."""
+"""Files that an organizer attaches: extra downloads, and the released files of a ready split."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ LONGEST_NAME_BYTES = 240
 
 
 def _safe_name(file: "File[Any]") -> str:
-    """Letters and digits of any script, which need no quoting in a shell or any file system."""
+    """The file's name, reduced to characters that need no quoting in a shell or file system."""
     given = unicodedata.normalize("NFKC", file.name or "")
     kept = "".join(c for c in given if unicodedata.category(c)[0] in "LMN" or c in " ._-")
     stem, *suffixes = (re.sub(r"[ -]+", "-", part).strip("-_") for part in kept.split("."))
@@ -96,7 +96,7 @@ def detach(seat: Seat, name: str) -> None:
 
 @transaction.atomic
 def release(seat: Seat, name: str, *, reason: str, reviewed: str | None = None) -> DataFile:
-    """Vouch for a held file. `reviewed` is the `version` that the organizer has looked at."""
+    """Release a held file. `reviewed` is the `version` that the organizer has looked at."""
     seat.require(Role.ORGANIZER)
     reason = inputs.required(reason, field="reason", message="Give a reason, for the audit log.")
     seat = locks.own_competition(seat)
@@ -111,7 +111,7 @@ def release(seat: Seat, name: str, *, reason: str, reviewed: str | None = None) 
         raise Conflict(downloads.why_withheld(file))
     text = f"Released {name}, which was held: {' '.join(file.problems)}"
     audit.record(seat, text, reason=reason)
-    file.status = DataFile.Status.RELEASED  # Its problems stay: they are what was vouched for.
+    file.status = DataFile.Status.RELEASED  # Its problems stay, to show what was approved.
     file.save(update_fields=["status"])
     dispatch.start(Job.Kind.PACK, seat.competition)
     return file
@@ -125,7 +125,7 @@ def _find(seat: Seat, name: str) -> DataFile:
 
 def _check_again(competition: Competition) -> None:
     if competition.split.ready and competition.phase != Phase.LAUNCHED:
-        # The folds and the leak check rest on these files.
+        # The folds and the leak check depend on these files.
         lifecycle.prepare_again(competition, same_plan=True)
     else:
         dispatch.start(Job.Kind.GATE, competition)

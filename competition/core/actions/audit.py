@@ -1,4 +1,4 @@
-"""The log of what staff did to a competition."""
+"""Writing the audit log, which records what staff did to a competition."""
 
 from collections.abc import Collection
 
@@ -21,7 +21,7 @@ def record(seat: Seat, text: str, *, reason: str = "", correction: str = "") -> 
 def record_in_course(
     seat: AnySeat, text: str, *, correction: str = "", corrected: Collection[Competition] = ()
 ) -> None:
-    """In the log of each of the course's competitions. `corrected` are those whose ranks moved."""
+    """Record in each of the course's competitions. `corrected` are those whose ranks moved."""
     for competition in seat.course.competitions.order_by("pk"):
         said = correction if competition in corrected else ""
         record(Seat(competition, seat.user, None), text, correction=said)

@@ -1,4 +1,4 @@
-"""Taking a competition's downloads back."""
+"""Withdrawing a competition's downloads, and approvals of held files."""
 
 from django.db.models import QuerySet
 
@@ -17,7 +17,7 @@ def withdraw_archive(competition: Competition) -> None:
 
 
 def forget_approvals(competition: Competition) -> None:
-    """For other labels. The next check holds again what an organizer has released."""
+    """Call it when the labels change. The next check holds again what an organizer had released."""
     competition.files.filter(status=DataFile.Status.RELEASED).update(
         problems=[], check_failed=False
     )

@@ -1,4 +1,4 @@
-"""Deleting a course or a competition, with its files. Typing the name confirms."""
+"""Deleting a competition with its rows and files."""
 
 from django.db import transaction
 from django.db.models import Model
@@ -33,14 +33,14 @@ def require_confirmed(typed: str, name: str) -> None:
 
 @transaction.atomic
 def delete_competition(seat: Seat, *, confirm: str) -> None:
-    """Put it out of everybody's reach now. A worker deletes the rest, with `delete_rows`."""
+    """Make the competition unreachable now. A worker deletes the rest, with `delete_rows`."""
     seat.require(Role.ORGANIZER)
     require_confirmed(confirm, seat.competition.slug)
     mark_deleted(locks.course(seat.course.pk), seat.competition.pk)
 
 
 def mark_deleted(course: Course, competition_id: int) -> None:
-    """It waits for the worker in an empty course of its own."""
+    """Mark the competition as deleted, move it to an empty hidden course, and queue its purge."""
     competition = locks.competition_and_teams(competition_id)
     preparing = Job.objects.filter(kind=Job.Kind.PREPARE, status__in=WAITING)
     if preparing.filter(payload__copy_of=competition.pk).exists():
@@ -66,7 +66,7 @@ def mark_deleted(course: Course, competition_id: int) -> None:
 
 
 def _leave_family(competition: Competition) -> None:
-    """Its class keeps what it has downloaded, so its copies have to remember what that was."""
+    """Store in its copies what it released, since its class keeps those downloads."""
     others = Split.objects.filter(competition__in=copies.others_in_family(competition))
     for split in others.select_for_update(of=["self"]).order_by("pk"):
         known = split.disclosed_by_deleted
@@ -75,7 +75,7 @@ def _leave_family(competition: Competition) -> None:
 
 
 def delete_rows(competition_id: int) -> None:
-    """In many short transactions, so that uploads to other competitions get in between."""
+    """Delete in many short transactions, so that uploads to other competitions are not blocked."""
     models: list[type[Model]] = [*hooks.file_models(), Participant, Team]
     for model in models:
         left = model._base_manager.filter(competition=competition_id)

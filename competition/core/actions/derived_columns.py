@@ -1,4 +1,4 @@
-"""Rebuilding the columns that follow from the facts. Only `ledger` calls it, under its locks."""
+"""Rebuilding the columns that are derived from the facts. Only `ledger` calls it, with locks."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -40,7 +40,7 @@ BundlesByTeam = Mapping[int, Sequence[Bundle]]
 
 
 def rebuild(competition: Competition, teams: Collection[int] | None) -> bool:
-    """Of the whole class, or of some `facts.linked_teams`. Return whether a board may change."""
+    """Rebuild all teams, or some `facts.linked_teams`. Return whether a board may change."""
     placed = Placement(facts.load(competition, teams))
     scope = Q(competition=competition) if teams is None else Q(pk__in=teams)
     ranked = finals.ranked_teams(competition.pk).filter(scope).values_list("pk", flat=True)
@@ -63,7 +63,7 @@ def rebuild(competition: Competition, teams: Collection[int] | None) -> bool:
 def _store_changed(
     rows: QuerySet[Model], names: Sequence[str], wanted: Mapping[int, Row]
 ) -> list[tuple[Row, Row]]:
-    """Write the rows that differ. Return each as it was and as it is."""
+    """Write the rows that differ. Return the old and the new values of each."""
     stored = {row[0]: row[1:] for row in rows.values_list("pk", *names)}
     changed = [pk for pk in sorted(wanted) if stored[pk] != wanted[pk]]
     bulk.update(rows.model, names, [(*wanted[pk], pk) for pk in changed])
@@ -71,7 +71,7 @@ def _store_changed(
 
 
 def _bundles_by_team(competition: Competition, placed: Placement) -> BundlesByTeam:
-    """What counts for nobody is kept in a team without students, so that nobody sees it."""
+    """Files that count for nobody go to a team without students, so that no student sees them."""
     found, spare = defaultdict(list), None
     for bundle in placed.bundles:
         theirs = (*(placed.team_of[owner] for owner in sorted(bundle.owners)), bundle.sent_in)
@@ -180,7 +180,10 @@ def _team_values(
 
 
 def retire_respelled_teams(competition: Competition, roster_names: Mapping[int, str]) -> bool:
-    """Retire those that the roster spells otherwise, to come back so. Return if there are any."""
+    """Retire the teams whose name the roster now spells differently. Return whether there are any.
+
+    The rebuild then reactivates them under the new spelling.
+    """
     stored = Team.every.filter(competition=competition).values_list("pk", "name", "roster_name")
     rows = [
         (wanted, True, pk)
@@ -192,7 +195,7 @@ def retire_respelled_teams(competition: Competition, roster_names: Mapping[int, 
 
 
 def _reactivate_teams(competition: Competition, returning: Sequence[int]) -> None:
-    """The roster's names go first. Another team keeps its own, unless that is taken."""
+    """Bring retired teams back. Roster names win, and a name that is taken becomes a default."""
     columns = ("pk", "name", "roster_name", "is_staff")
     present = list(competition.teams.values_list(*columns))
     back = list(Team.every.filter(pk__in=returning).order_by("pk").values_list(*columns))

@@ -1,4 +1,4 @@
-"""From an uploaded table to a draft."""
+"""Creating a draft from an uploaded table or as a copy, and splitting it again."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -54,7 +54,7 @@ def own_upload(by: Viewer, upload_id: int) -> Upload:
 
 
 def preview(upload: Upload, *, encoding: str | None) -> tuple[tables.Table, Outline | None]:
-    """The first rows, and the outline of a zip of examples. What cannot be read is refused."""
+    """The first rows, and the outline of a zip of examples. An unreadable file is refused."""
     with inputs.as_refusal("data"), files.local_path(files.inbox(), upload.path) as path:
         return first_look(path, max_bytes=settings.MAX_TABLE_BYTES, encoding=encoding)
 
@@ -153,7 +153,7 @@ def _save_new_competition(
 
 @transaction.atomic
 def split_again(seat: Seat, plan: Plan) -> None:
-    """Replace a draft's split. Its dry runs go with the old one, whose ids they used."""
+    """Replace a draft's split. Staff's trial submissions are deleted if the test ids change."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     lifecycle.prepare_again(seat.competition)
@@ -163,7 +163,7 @@ def split_again(seat: Seat, plan: Plan) -> None:
 
 @transaction.atomic
 def answer(seat: Seat, *, job_id: str, choice: str) -> None:
-    """Split again, with the choice of this number as the answer to that job's question."""
+    """Answer the question of job `job_id` with the choice of this number, and split again."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     asked = split_questions.open_question(seat.competition)

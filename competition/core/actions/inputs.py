@@ -15,7 +15,7 @@ from scoring.tables.errors import InvalidFile
 
 @contextmanager
 def as_refusal(field: str | None = None) -> Iterator[None]:
-    """Turn the complaints of Django's validators and of the scoring library into a refusal."""
+    """Turn an error of Django's validators or of the scoring library into a refusal."""
     try:
         yield
     except InvalidFile as error:

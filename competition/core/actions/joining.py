@@ -1,4 +1,4 @@
-"""Becoming a participant."""
+"""Joining a competition, with a code or without."""
 
 from datetime import timedelta
 
@@ -51,7 +51,7 @@ def by_code(code: str, *, user: User | None, address: str = "") -> Competition:
 
 
 def without_code(viewer: Viewer, slug: str) -> Competition:
-    """A competition that is public, or that has the viewer as a student or a member."""
+    """A competition that needs no code: it is public, or the viewer is in it or its course."""
     if isinstance(viewer, User) and (
         listed := roster_competitions.not_yet_joined(viewer).filter(slug=slug).first()
     ):
@@ -76,7 +76,7 @@ def join(user: User, slug: str, *, code: str = "", team_name: str = "") -> Seat:
 
 @transaction.atomic
 def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
-    """Give a place to somebody who has shown a way in. Joining again changes nothing."""
+    """Make the user a participant. The caller has checked any code. A repeat changes nothing."""
     competition = locks.competition(competition.pk)
     if reason := membership.why_cannot_join(competition, user):
         raise Forbidden(reason)
@@ -101,7 +101,7 @@ def admit(user: User, competition: Competition, *, team_name: str = "") -> Seat:
 
 
 def _resume_after_deleted_account(user: User, competition: Competition, entry: RosterEntry) -> Seat:
-    """Go on with the place that the student's line of the roster keeps of a deleted account."""
+    """Give the user the participant row that a deleted account left on their roster entry."""
     (line,) = (one for one in students.everybody(competition) if one.entry_id == entry.pk)
     kept = competition.participants.get(pk=line.participant_id or 0)
     if not kept.active:
@@ -113,7 +113,7 @@ def _resume_after_deleted_account(user: User, competition: Competition, entry: R
 
 
 def _carried_over_team(competition: Competition, user: User, team_name: str) -> Team | None:
-    """The team that goes on from the one they had in the course's previous competition."""
+    """The team that continues the user's team from the course's previous competition, if any."""
     if not competition.keep_teams or competition.teams_fixed:
         return None
     earlier = user.participants.filter(

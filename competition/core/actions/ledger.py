@@ -1,7 +1,8 @@
-"""The one way to change what teams, boards or points rest on.
+"""The ledger: the only way to add the facts from which teams, boards and points are derived.
 
-`writing` locks, lets its caller add facts, rebuilds what is derived from them, and raises the
-edition. Only an upload and its scoring go round it: they add a file to one locked team.
+`writing` locks the competition, increments its edition, lets the caller add moves and decisions,
+and then rebuilds the derived columns. Only an upload and its scoring bypass it: they add a file to
+one locked team.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -24,6 +25,8 @@ NO_TEAM = ()
 
 
 class Writing:
+    """One open write, through which the caller adds moves and decisions."""
+
     def __init__(
         self, competition: Competition, cause: ChangeCause, teams: set[int] | None, now: datetime
     ) -> None:
@@ -58,7 +61,7 @@ class Writing:
             self.teams.update(row.team_id for row in rows if row.team_id)
 
     def decide(self, decisions: Iterable[Decision]) -> None:
-        """Store decisions that say only what is decided, and for whom."""
+        """Store decisions. The competition, edition, time and actor are filled in here."""
         rows = list(decisions)
         for row in rows:
             for name, value in {**self._stamp, "actor_id": self.cause.actor_id}.items():
@@ -80,24 +83,26 @@ def writing(
     now: datetime | None = None,
     for_roster: bool = False,
 ) -> Iterator[Writing]:
-    """`teams` are those whose students, files or deadline may change. By default that is all.
+    """Open a write. `teams` are those whose students, files or deadline may change; None means all.
 
-    A write `for_roster` changes the roster. If it moves nobody, a worker does the points.
+    Set `for_roster` for a change of the roster. If that moves nobody, the rebuild is skipped and a
+    worker updates the points.
     """
     with transaction.atomic(), ExitStack() as around:
-        # Every team: an upload that held one would wait for the points' edition, which we hold.
+        # Lock every team: an upload that held one would wait for the `PointsEdition`, which we
+        # hold.
         stored = locks.competition_and_teams(competition.pk)
         linked = None if teams is None else facts.linked_teams(teams)
-        seen = hooks.Write(stored, cause)
+        shared = hooks.Write(stored, cause)
         for subject in hooks.subjects():
-            around.enter_context(subject.around_write(seen))
+            around.enter_context(subject.around_write(shared))
         competition.edition = stored.edition + 1
         competition.save(update_fields=["edition"])
         write = Writing(competition, cause, linked, now or timezone.now())
         yield write
         stored.refresh_from_db()
-        seen.is_idle = for_roster and not write.has_moved
-        if write.teams != set() and not seen.is_idle:
+        shared.is_idle = for_roster and not write.has_moved
+        if write.teams != set() and not shared.is_idle:
             write.ranks_changed = derived_columns.rebuild(stored, write.teams)
         stale_points.points_may_change(stored)
 
@@ -110,7 +115,7 @@ def writing_in_course(
     only: Collection[int] | None = None,
     now: datetime | None = None,
 ) -> Iterator[dict[int, Writing]]:
-    """In each competition of a locked course, or `only` in these. They are given by their ids."""
+    """Open a write in each competition of a locked course, or `only` in some. Keyed by id."""
     with ExitStack() as stack:
         yield {
             one.pk: stack.enter_context(writing(one, cause, now=now, for_roster=True))

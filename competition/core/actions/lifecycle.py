@@ -1,4 +1,4 @@
-"""An organizer runs a competition: its settings, launch, close and reveal."""
+"""An organizer's control of a competition: its settings, launch, close and reveal."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -32,7 +32,7 @@ def validate(competition: Competition, *, changed: Collection[str], now: datetim
 
 @transaction.atomic
 def edit(seat: Seat, *, now: datetime, **choices: object) -> None:
-    """`choices` are named as in `models.settings.SETTINGS`."""
+    """Change settings. `choices` are named as in `models.settings.SETTINGS`."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     competition = seat.competition
@@ -80,7 +80,7 @@ def _describe_change(competition: Competition, setting: Setting) -> str:
 
 
 def prepare_again(competition: Competition, *, same_plan: bool = False) -> None:
-    """Send a locked draft back to the workers."""
+    """Queue a new split for a locked draft."""
     if competition.phase == Phase.LAUNCHED:
         raise Conflict("The split cannot change after the launch.")
     if competition.phase == Phase.PREPARING:
@@ -96,7 +96,7 @@ def prepare_again(competition: Competition, *, same_plan: bool = False) -> None:
 def launch(
     seat: Seat, *, now: datetime, accept: Collection[str] = (), reviewed: int | None = None
 ) -> None:
-    """`accept` names kinds of findings. `reviewed` is the revision that they were seen on."""
+    """Launch a draft. `accept` names kinds of findings, which were seen on revision `reviewed`."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     competition = seat.competition

@@ -1,9 +1,9 @@
 """Row locks, always taken in one order: the course, its competitions by id, each one's teams.
 
 A team's lock guards its attempts, finals, evaluations and standing. The competition's
-`PointsEdition` comes last: uploads and scores raise it while they hold a team, so whoever has
-raised it waits for no team. SQLite ignores these locks, because there a transaction already
-excludes every other writer.
+`PointsEdition` comes last: uploads and scores update it while they hold a team, so a transaction
+that has updated it must not wait for a team. SQLite ignores these locks, because there a
+transaction already excludes every other writer.
 """
 
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from competition.models import Competition, Course, Phase, Submission, Team
 
 
 def course(course_id: int) -> Course:
-    """Guards the roster, the staff, and which competitions the course has."""
+    """Lock a course, which guards its roster, its staff and its set of competitions."""
     if locked := Course.objects.select_for_update(no_key=True).filter(pk=course_id).first():
         return locked
     raise NotFound("This has just been deleted or moved. Load the page again.")
@@ -47,7 +47,7 @@ def teams(*team_ids: int) -> dict[int, Team]:
 
 
 def _lock_teams(rows: QuerySet[Team]) -> None:
-    """Lock teams that the caller need not read. On SQLite that takes no query."""
+    """Lock teams without reading them. On SQLite this makes no query."""
     if connection.features.has_select_for_update:
         list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 

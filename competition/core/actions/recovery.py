@@ -1,4 +1,4 @@
-"""Getting lost files back, and doing what had to be left undone without them."""
+"""Restoring lost files, and queuing again the work that failed without them."""
 
 from datetime import datetime
 from typing import Any
@@ -32,7 +32,7 @@ SCORED = "A submission that the server had left out was scored."
 
 
 def put_back(seat: Seat, submission_id: int, file: "File[Any]") -> None:
-    """Store a submission's file again. Only the very bytes that were submitted will do."""
+    """Store a submission's file again. It must be identical to the one that was submitted."""
     seat.require(Role.ORGANIZER)
     submission = seat.competition.submissions.filter(pk=submission_id).first()
     if submission is None:
@@ -45,7 +45,7 @@ def put_back(seat: Seat, submission_id: int, file: "File[Any]") -> None:
             field="file",
         )
     with transaction.atomic():
-        seat = locks.own_competition(seat)  # So that no deletion passes the file by.
+        seat = locks.own_competition(seat)  # So that a deletion cannot miss the new file.
         if seat.competition.submissions.filter(pk=submission.pk, erased=True).exists():
             raise Conflict(lost_files.why_erased(seat.competition))
         files.store().save(submission.path, file)
@@ -53,9 +53,9 @@ def put_back(seat: Seat, submission_id: int, file: "File[Any]") -> None:
 
 
 def look_again(seat: Seat) -> int:
-    """Take up the files that were copied back by hand. Return how many are still lost.
+    """Resume work with files that were copied back by hand. Return how many are still lost.
 
-    Only workers can open the vault. Its files are taken to be back until one misses them again,
+    Only workers can open the vault. Its files count as restored until a worker misses them again,
     and a submission whose predictions are still missing is run again.
     """
     seat.require(Role.ORGANIZER)
@@ -160,9 +160,10 @@ def _score_changed(competition: Competition, submission: Submission) -> None:
 
 
 def score_anew(competition: Competition, submission_id: int) -> None:
-    """In a locked competition, a run's predictions are back, and may differ from the first.
+    """Score a submission again whose run has made new predictions. The competition is locked.
 
-    So that both of its scores rest on the same predictions, neither is kept.
+    They may differ from the lost ones. Both old scores are dropped, so that the public and the
+    private score come from the same predictions.
     """
     for submission in competition.submissions.filter(pk=submission_id):
         competition.lost_files.filter(area="vault", path=submission.path).delete()

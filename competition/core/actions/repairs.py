@@ -1,4 +1,4 @@
-"""What staff can put right. Each repair takes a reason, and goes into the audit log."""
+"""Staff's repairs to teams, submissions and scores. Each takes a reason for the audit log."""
 
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
@@ -48,7 +48,7 @@ def _writing(
 
 
 def _decide(write: Writing, team: Team, kind: Decision.Kind, value: object) -> None:
-    """For each of the team's students or, if all are dropped, for those."""
+    """Record the decision for each active student of the team or, without any, each dropped one."""
     members = team.participants.order_by("pk")
     if not (students := members.filter(active=True) or members):
         raise Conflict(f"“{team.name}” has no students.")
@@ -57,7 +57,7 @@ def _decide(write: Writing, team: Team, kind: Decision.Kind, value: object) -> N
 
 @transaction.atomic
 def grant_attempts(seat: Seat, team_id: int, *, attempts: int, reason: str) -> None:
-    """Granted attempts are used once the day's own are, and do not expire."""
+    """Grant extra attempts. They are used after the daily ones, and do not expire."""
     seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
     if not 0 < attempts <= MAX_GRANT:
         raise Refused(f"Grant 1 to {MAX_GRANT} attempts.", field="attempts")
@@ -72,7 +72,7 @@ def grant_attempts(seat: Seat, team_id: int, *, attempts: int, reason: str) -> N
 def extend_deadline(
     seat: Seat, team_id: int, *, until: datetime | None, reason: str, now: datetime
 ) -> None:
-    """Give a team's students longer or, with None, take that back. The reveal waits for it."""
+    """Extend a team's deadline or, with None, end the extension. The reveal waits for it."""
     seat, team = _lock(seat, team_id, role=Role.ASSISTANT)
     competition = seat.competition
     if schedule.is_revealed(competition):
@@ -147,7 +147,7 @@ def score_again(seat: Seat, submission_id: int, *, reason: str) -> None:
         final_points.require_may_change(seat, "have a submission scored again")
     with _writing(seat, recovery.SCORED, submission.sent_in_id):
         recovery.queue_again(seat.competition, submission)
-        # If its file is still lost, the worker will say so again.
+        # If its file is still lost, the worker records that again.
         seat.competition.lost_files.filter(path=submission.path).delete()
     audit.record(
         seat,
@@ -187,7 +187,7 @@ def rescore(
 
 @transaction.atomic
 def dismiss_rescore(seat: Seat) -> None:
-    """Forget the rescores that did not go through. The audit log keeps why the last one did not."""
+    """Delete rejected and failed rescores. The audit log keeps the last one's problems."""
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)
     last = dispatch.latest(seat.competition, Job.Kind.RESCORE)

@@ -1,4 +1,4 @@
-"""Keeping the boards true. Call these in the transaction that changes what a team can rank with."""
+"""Updating the boards. Call these in the transaction that changes a team's rankable submissions."""
 
 from collections.abc import Mapping, Sequence
 
@@ -65,7 +65,7 @@ def team_changed(competition: Competition, *team_ids: int) -> None:
 
 
 def publish_again(competition: Competition) -> None:
-    """After the reveal, have a change carried into the private board and the debrief."""
+    """After the reveal, queue an update of the private board and the debrief."""
     if schedule.is_revealed(competition):
         dispatch.start(Job.Kind.REVEAL, competition)
 
@@ -77,9 +77,9 @@ def names_changed(competition: Competition) -> None:
 
 
 def replay_ladder(competition: Competition, repaired: Submission) -> None:
-    """Have the submissions that came after this one in its teams pass through the Ladder again.
+    """Queue the submissions that followed the repaired one to pass through the Ladder again.
 
-    All of its `facts.linked_teams` are locked.
+    The caller has locked all of its `facts.linked_teams`.
     """
     if not competition.ladder or repaired.sent_in.is_staff:
         return

@@ -59,7 +59,7 @@ def submit(
     with inputs.as_refusal():
         submission.clean_fields(exclude=["competition", "team", "author", "sender", "sent_in"])
     writing: AbstractContextManager[object] = transaction.atomic()
-    if baseline:  # Everybody's points may rest on it.
+    if baseline:  # Everybody's points may depend on a baseline.
         cause = by_staff(seat.user, BASELINE_ADDED)
         writing = ledger.writing(seat.competition, cause, teams=[seat.team.pk])
     with files.kept_if_committed(files.store(), submission.path, file), writing:
@@ -95,7 +95,7 @@ def _accept(seat: Seat, submission: Submission) -> None:
     submission.late, submission.in_late_window = timing != Timing.ON_TIME, timing == Timing.LATE
     submission.extra = require_may_submit(seat, now=submission.received_at)
     if seat.competition.ladder:
-        # Of two uploads that overlap, the one accepted second must not slip in below the first.
+        # Of two overlapping uploads, the one accepted second must not get the earlier time.
         last = seat.team.submissions.aggregate(last=Max("received_at"))["last"]
         submission.received_at = max(submission.received_at, last or submission.received_at)
     submission.save()

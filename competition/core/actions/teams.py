@@ -49,7 +49,7 @@ def create(competition: Competition, name: str = "") -> Team:
 
 
 def for_roster(competition: Competition, roster_name: str) -> Team:
-    """The team of a locked competition that the roster calls so, made if need be."""
+    """The team with this roster name, created if need be. The competition is locked."""
     listed = Team.every.filter(competition=competition).exclude(roster_name="")
     found = team_names.matches(roster_name, listed.values_list("pk", "roster_name"))
     if team := listed.filter(pk__in=found).order_by("retired", "pk").first():
@@ -145,7 +145,7 @@ def decline(seat: Seat, invitation_id: int) -> None:
 
 @transaction.atomic
 def leave(seat: Seat, *, now: datetime) -> Team:
-    """Go on alone. The team keeps its submissions."""
+    """Leave for a new team of one. The old team keeps the submissions."""
     seat = _lock_for_change(seat)
     _require_changeable(seat.competition, seat.team, now=now)
     place = seat.team.participants.get(user=seat.user)
@@ -168,7 +168,7 @@ def _merge(competition: Competition, *, host: Team, guest: Team, now: datetime) 
     with ledger.writing(competition, cause, teams=both, now=now) as write:
         unselected = merging.effect(competition, host, guest, now=now).unselected
         competition.submissions.filter(pk__in=unselected).update(selected=False)
-        if host.roster_name:  # The roster may ask for its team again, so the merged one is another.
+        if host.roster_name:  # A roster may need its team again, so the merge makes a new one.
             host = Team.every.create(competition=competition, name=host.name, retired=True)
         # Unlike the derived column, this also has those who are on the staff for now.
         members = Placement(facts.load(competition, write.teams)).members

@@ -1,4 +1,4 @@
-"""A competition as the API shows it."""
+"""The serializers that several calls share: a competition with its settings, and a job."""
 
 from contextlib import suppress
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The one way for an attached file to be released: it is checked against the answer key."""
+"""Checking attached files against the answer key. None is released without this check."""
 
 import zipfile
 from collections.abc import Sequence
@@ -69,13 +69,13 @@ def check(revision: Revision, report: Report, attached: Sequence[DataFile]) -> V
 
 
 def may_release(file: DataFile, verdict: Verdict) -> bool:
-    """Whether it is accounted for, or an organizer has released it knowing just these doubts."""
+    """Whether the file passed, or an organizer has released it with exactly these problems."""
     is_vouched = file.status == DataFile.Status.RELEASED and file.problems == list(verdict.reasons)
     return verdict.status == "released" or (verdict.status == "held" and is_vouched)
 
 
 def record(verdicts: Verdicts) -> None:
-    """Call it with the competition locked."""
+    """Store the verdicts. The caller has locked the competition."""
     for file, verdict in verdicts.items():
         stored = DataFile.objects.filter(pk=file.pk)
         released = stored.filter(status=DataFile.Status.RELEASED).first()
@@ -92,7 +92,7 @@ def record(verdicts: Verdicts) -> None:
 
 
 def record_for_new_labels(competition: Competition, verdicts: Verdicts) -> None:
-    """For a new key. What was found under an earlier one counts no longer."""
+    """Store the verdicts under a new answer key, and queue a check of files attached meanwhile."""
     record(verdicts)
     attached = downloads.attached(competition)
     if set(attached) != set(verdicts):  # Files came or went meanwhile.
@@ -103,7 +103,7 @@ def record_for_new_labels(competition: Competition, verdicts: Verdicts) -> None:
 
 
 def read_key(competition: Competition, task: Task, solution: Path) -> Hidden:
-    """A solution that the server wrote, as the checks of an organizer's files take it."""
+    """Read a solution that the server wrote, in the form that the leak checks take."""
     cells = _read_table(solution, task)
     return Hidden(
         cells,
@@ -150,7 +150,7 @@ def _example_files(revision: Revision, test: pa.Table) -> dict[Fingerprint, tupl
     rows = {path: row for row, path in enumerate(test[FILE].to_pylist())}
     found = {}
     train_zip = files.local_path(files.store(), f"{revision.released_folder}/{ZIPS[0]}")
-    # A test file that also stands in train tells nothing, so train has the last word.
+    # A test file that is also in train gives nothing away, so train is read last and wins.
     for opened in (_open_test_file(revision, ZIPS[1]), train_zip):
         with opened as path, zipfile.ZipFile(path) as packed:
             for member in filter(lambda member: member.file_size, packed.infolist()):
@@ -170,7 +170,7 @@ def _read_table(path: Path, task: Task) -> pa.Table:
 
 
 def _with_ready_split_files(hidden: Hidden, competition: Competition) -> Hidden:
-    """Train and test are judged by the draft's leak check, so a later file is neither."""
+    """Add the ready split's train and test tables. Files attached after the launch are neither."""
     attached = downloads.attached(competition).exclude(status=DataFile.Status.REFUSED)
     if competition.launched_at:
         attached = attached.filter(created_at__lte=competition.launched_at)

@@ -35,11 +35,11 @@ from scoring.tables import write_csv
 
 @dataclass(frozen=True)
 class Replacement:
-    """Takes the old file's place in the transaction that moves to the new revision."""
+    """A new constant baseline. `apply` runs in the transaction that switches revisions."""
 
     baseline: Submission
     public_score: float
-    # None before the reveal.
+    # The public and private score. None before the reveal.
     both: private_scores.Scores | None
 
     def apply(self, revision: Revision) -> None:

@@ -40,7 +40,7 @@ def inherit(*, original: Competition, copy: Competition) -> None:
 
 
 def inherited(competition: Competition) -> EarlierSplit | None:
-    """What every split of a copy must respect."""
+    """The original's split, which every split of a copy must respect. None for an original."""
     if not vault.has_file(competition, vault.EARLIER):
         return None
     with vault.opened_in(competition.folder, vault.EARLIER) as path:

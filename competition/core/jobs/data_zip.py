@@ -46,7 +46,7 @@ def _contents(competition: Competition) -> list[DataFile]:
 
 
 def pack(job: Job) -> None:
-    """The previous zip is served until this one takes its place."""
+    """Build the zip again. The previous one is served until the new one replaces it."""
     if not (contents := _contents(job.subject)):
         leases.finish(job)
         return

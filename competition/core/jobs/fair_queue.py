@@ -1,7 +1,7 @@
 """Fair queues: large work never takes a queue's last worker, which stays free for small work.
 
-Large work that has no turn stays queued, and its message is dropped. Whatever large work ends
-sends the next, of the competition that has the fewest running. The sweeper is the fallback.
+Large work that finds no room stays queued, and its message is dropped. When large work ends, it
+sends the next one, from the competition that has the fewest running. The sweeper is the fallback.
 """
 
 from collections import Counter
@@ -14,7 +14,8 @@ from competition.core.rules import downloads
 from competition.infra import dispatch, files
 from competition.models import RUN_JOBS, Competition, Evaluation, Heartbeat, Job, Status, payloads
 
-# Predictions of about a quarter of a million rows, and what a job gets through in a few seconds.
+# The sizes from which work is large: predictions of about 250,000 rows, and the data that a job
+# processes in a few seconds.
 LARGE_PREDICTIONS = 5 * settings.MEGABYTE
 LARGE_JOB = 10 * settings.MEGABYTE
 # Nothing may hold up a reveal or points, a purge makes room, and runs have their own turns.
@@ -35,7 +36,7 @@ def is_large(work: Work) -> bool:
     try:
         path = payloads.Check.model_validate(work.payload).path
         return files.store().size(path) >= LARGE_PREDICTIONS
-    except FileNotFoundError:  # The job itself will say so.
+    except FileNotFoundError:  # The job itself will report the loss.
         return False
 
 

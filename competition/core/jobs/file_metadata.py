@@ -1,4 +1,4 @@
-"""Removing the tags of a ready split's files, which are the organizer's attachments."""
+"""Removing metadata tags, such as a picture's EXIF, from the attached files of a ready split."""
 
 import filecmp
 from pathlib import Path
@@ -16,7 +16,7 @@ from scoring.splitting.examples.archive import MOST_GROWTH
 
 
 def strip_attached(job: Job) -> None:
-    """Where the plan asks for it. What an earlier class has had stays, so that it is reported."""
+    """Strip tags if the plan says so. Those an earlier class saw stay, so that they are reported."""
     competition = job.subject
     if competition.split.plan.get("strip_tags") and not copies.tags_were_shown(competition):
         for file in downloads.attached(competition):

@@ -1,7 +1,8 @@
-"""Doing each piece of work exactly once, whatever is killed.
+"""Leases, which make sure that each piece of work has one result, whichever process is killed.
 
-A worker claims a row by raising its `attempt`, renews the lease while it works, and writes the
-result only where `attempt` is still its own. The sweeper queues a row again when its lease ends.
+A lease is a worker's time-limited claim on a row. The worker claims the row by incrementing its
+`attempt`, renews the lease while it works, and writes the result only if `attempt` is unchanged.
+The sweeper queues a row again when its lease expires.
 """
 
 import errno
@@ -65,7 +66,7 @@ def _lease_end() -> datetime:
 
 @contextmanager
 def reading_server_files() -> Iterator[None]:
-    """A complaint about the server's own files is a failure, and never shown as a rejection."""
+    """Treat an invalid file of the server's own as a failure, so that no user gets the blame."""
     try:
         yield
     except InvalidFile as error:
@@ -73,7 +74,7 @@ def reading_server_files() -> Iterator[None]:
 
 
 def held(work: W) -> QuerySet[W]:
-    """The row, as long as this attempt holds it."""
+    """A queryset of the work's row, which is empty once this attempt has lost the lease."""
     return type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.RUNNING)
 
 
@@ -135,7 +136,7 @@ def _lost_file_message(work: W, lost: files.Lost) -> str:
 
 
 def _after_error(work: W, error: Exception) -> None:
-    # An accepted file is never given up on for want of room, and a purge is what makes room.
+    # A full disk never fails an accepted submission, nor a purge, which is what frees space.
     dispensable = isinstance(work, Job) and work.kind not in (Job.Kind.PURGE, Job.Kind.RUN)
     code = error.errno if isinstance(error, OSError) else None
     if isinstance(work, Job) and work.kind == Job.Kind.PREPARE and code and held(work).exists():
@@ -151,7 +152,7 @@ def _after_error(work: W, error: Exception) -> None:
 
 
 def _remove_unfinished_split(competition: Competition) -> None:
-    """Give back the room that a failed attempt took. No upload is accepted while one runs."""
+    """Delete the files of a failed split. No upload is accepted while a split runs."""
     in_use = {
         *competition.revisions.values_list("released_folder", flat=True),
         *competition.submissions.values_list("path", flat=True),
@@ -165,7 +166,7 @@ def _remove_unfinished_split(competition: Competition) -> None:
 
 
 def _purge_if_deleted(job: Job) -> None:
-    """The purge of a competition that was deleted meanwhile may have come before our last file."""
+    """If the competition was deleted meanwhile, purge again: this job may have added files."""
     if job.competition and not Competition.objects.filter(pk=job.competition.pk).exists():
         dispatch.purge(job.competition.folder)
 
@@ -210,7 +211,7 @@ def requeue(work: W, **changes: Any) -> None:
 
 
 def count_death(work: W, *, problem: str = "", cause: Cause = Cause.GAVE_UP) -> None:
-    """Queue the work again, or give up on what keeps ending its workers."""
+    """Count a failed attempt and queue the work again, or give up after `MAX_DEATHS`."""
     if work.deaths + 1 < MAX_DEATHS:
         requeue(work, deaths=F("deaths") + 1)
     else:

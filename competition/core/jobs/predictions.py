@@ -33,13 +33,13 @@ def read(
 
 
 def read_scored(revision: Revision, submission: Submission) -> Array:
-    """The predictions of a submission that has been scored. Its size and form stay accepted."""
+    """Read a scored submission again. Checks of size and form that it once passed are relaxed."""
     limit = max(settings.MAX_TABLE_BYTES, settings.MAX_SUBMISSION_BYTES)
     return read_submission(revision, submission, max_bytes=limit, new=False)
 
 
 def run_of(revision: Revision, submission: Submission) -> Job | None:
-    """None for a file of predictions, as the constant baseline is in any competition."""
+    """The submission's run, or None for a file of predictions such as the constant baseline."""
     if not hooks.kind_of(revision.competition).has_runs:
         return None
     return Job.objects.filter(submission=submission).defer("output").first()
@@ -62,7 +62,7 @@ def read_submission(
 
 
 def read_unless_lost(revision: Revision, submission: Submission) -> Array | None:
-    """The same, but where the submission's own file is lost, staff are told and work goes on."""
+    """Like `read_scored`, but if the submission's file is lost, record that and return None."""
     try:
         with leases.reading_server_files():
             return read_scored(revision, submission)

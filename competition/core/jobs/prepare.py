@@ -45,7 +45,7 @@ from scoring.tables.errors import InvalidFile
 from scoring.tasks import lines
 
 CONSTANT = "Constant prediction"
-# The shares of the work that are done with the split, and once its files are stored.
+# The job's progress after the split, and after its files are stored.
 SPLIT, STORED = 0.8, 0.9
 
 
@@ -88,7 +88,7 @@ def prepare(job: Job) -> None:
         released_folder=folder,
         undefined_metrics=undefined,
     )
-    if competition.split.ready:  # Adopting it has checked them.
+    if competition.split.ready:  # `splitting.adopt` has checked them.
         verdicts = {file: made.verdicts[file.name] for file in attached}
     else:
         verdicts = attachment_check.check(revision, made.report, attached)
@@ -98,7 +98,7 @@ def prepare(job: Job) -> None:
         *(file for file in attached if attachment_check.may_release(file, verdicts[file])),
     ]
     add_noise(revision, made.report, offered)
-    # Copying the zips of examples once more is nothing that a draft has to wait for.
+    # With zips of examples, data.zip is slow to build, so a later job does it.
     if not any(file.name in examples.ZIPS for file in generated):
         generated.append(data_zip.build(competition, offered))
     _commit(job, revision, made.report, generated, baseline, verdicts)
@@ -163,7 +163,7 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
 
 
 def _store_columns(job: Job, source: Path, plan: splitting.Plan, attached: list[DataFile]) -> None:
-    """Store the columns, and a zip's file column, by which the form knows to ask about files."""
+    """Store the table's columns and a zip's file column, which the split form needs."""
     start, zipped = examples.first_look(
         source,
         max_bytes=settings.MAX_TABLE_BYTES,
@@ -198,7 +198,7 @@ def _release(competition: Competition, made: Path, *, name: str, path: str) -> D
 
 
 def add_noise(revision: Revision, report: splitting.Report, offered: Iterable[DataFile]) -> None:
-    """Note what difference in score is mere noise, where a train table is released."""
+    """Set the revision's noise levels, if a train table is released to estimate them from."""
     rows = {part.name: part.rows for part in report.parts}
     sizes, groups = [rows["public"], rows["private"]], None
     if report.drawn_by != "rows":

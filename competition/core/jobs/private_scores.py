@@ -28,7 +28,7 @@ def scores(revision: Revision, predicted: Array) -> Scores:
 
 
 def score_all(revision: Revision, submissions: Iterable[Submission]) -> dict[int, Scores]:
-    """The scores by submission, but for those whose file is lost."""
+    """The scores by submission id. Submissions whose file is lost are left out."""
     found = {}
     for submission in submissions:
         if (predicted := predictions.read_unless_lost(revision, submission)) is not None:
@@ -38,7 +38,7 @@ def score_all(revision: Revision, submissions: Iterable[Submission]) -> dict[int
 
 
 def release_solution(revision: Revision) -> None:
-    """Copy the solution to where the web reads, but only once its board has been published."""
+    """Copy the solution out of the vault for staff to download, if the revision is revealed."""
     for reveal in Reveal.objects.filter(revision=revision):
         if not files.store().exists(reveal.solution_path):
             with vault.opened_in(revision.folder, vault.SOLUTION) as solution:
@@ -54,7 +54,7 @@ def store(reveal: Reveal, by_submission: Mapping[int, Scores]) -> None:
 
 
 def score_the_rest(job: Job) -> None:
-    """Give private scores to the submissions that were no finals, then start the debrief."""
+    """Give private scores to the submissions that were not finals, then start the debrief."""
     competition = job.subject
     reveal = Reveal.objects.select_related("revision").get(revision=competition.revision_id)
     release_solution(reveal.revision)  # In case the worker that published has died before it.

@@ -1,4 +1,4 @@
-"""Scoring everything again. A new revision is filled out of sight, then one pointer moves."""
+"""Rescoring: all submissions are scored under a new revision, which then replaces the old one."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -42,7 +42,7 @@ CORRECTION_LENGTH = AuditEvent._meta.get_field("correction").max_length or 0
 def rescore(job: Job) -> None:
     competition = job.subject
     old = schedule.revision(competition)
-    _discard_later_than(old)  # What a killed attempt had begun.
+    _discard_later_than(old)  # Left by a killed attempt.
     new, changed, baseline = _make_revision(job, old)
     try:
         attached = list(downloads.attached(competition)) if changed else []
@@ -80,7 +80,7 @@ def _discard_later_than(old: Revision) -> None:
 def _make_revision(
     job: Job, old: Revision
 ) -> tuple[Revision, int, constant_baseline.Replacement | None]:
-    """Store the new answer key. Return its revision, the labels changed and a new constant."""
+    """Store the new key. Return its revision, the count of changed labels and the new baseline."""
     competition = job.subject
     folder = files.new_path(competition, "revisions")
     asked = payloads.Rescore.model_validate(job.payload)
@@ -144,7 +144,7 @@ def _fill(job: Job, *, old: Revision, new: Revision) -> None:
         report(done / len(pending))
     leases.require_held(job)
     unscored = new.evaluations.filter(status__in=(Status.REJECTED, Status.FAILED))
-    # One whose file is lost goes on as failed, and is scored when the file is back.
+    # A submission whose file is lost stays failed, and is scored when the file is restored.
     if lost := unscored.exclude(
         submission__in=lost_files.unscorable_submissions(new.competition_id)
     ):
@@ -158,7 +158,7 @@ def _fill(job: Job, *, old: Revision, new: Revision) -> None:
 def _switch_revision(
     job: Job, *, old: Revision, new: Revision, publication: Publication | None, changed: int
 ) -> bool:
-    """Move to the new revision if it is whole. Otherwise return False, to be filled further."""
+    """Switch to the new revision if it is complete. Otherwise return False."""
     competition = locks.competition_and_teams(job.subject.pk)
     rest = list(_not_carried_over(old=old, new=new).select_related("submission"))
     unfinished = new.evaluations.filter(status__in=WAITING).exists()
@@ -191,7 +191,7 @@ def _scores(revision: Revision) -> set[tuple[int, float | None]]:
 
 
 def _notice(*, old: Revision, new: Revision, changed: int) -> str:
-    """What participants are told, or nothing if nothing has changed."""
+    """The notice for participants, or empty text if nothing has changed."""
     before, after = old.task, new.task
     ways = ["with corrected labels"] if changed else []
     if before.metric_name != after.metric_name:
@@ -200,7 +200,7 @@ def _notice(*, old: Revision, new: Revision, changed: int) -> str:
         ways.append("with other settings of the metric")
     if ways:
         return f"Everything was rescored {' and '.join(ways)}."
-    # A plug-in's metric may have been mended under its old name.
+    # A plug-in's metric may have been fixed under its old name.
     return "Everything was rescored." if _scores(old) != _scores(new) else ""
 
 

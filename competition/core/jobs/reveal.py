@@ -38,7 +38,7 @@ class Publication:
     def _needed(
         self, competition: Competition
     ) -> tuple[dict[int, list[finals.Candidate]], set[int]]:
-        """Each team's finals, and what has to be scored of those, late finals and baselines."""
+        """Each team's finals, and the ids of finals, late finals and baselines yet to score."""
         chosen = finals.by_team(competition, self.revision, finals.ranked_teams(competition.pk))
         baselines = competition.submissions.exclude(baseline="").filter(
             withdrawn=False, evaluations__revision=self.revision, evaluations__status=Status.DONE
@@ -52,14 +52,14 @@ class Publication:
         return chosen, needed - self.scores.keys()
 
     def prepare(self, competition: Competition) -> None:
-        """Do the slow part, outside any lock."""
+        """Compute the missing scores. This is the slow part, so it runs outside any lock."""
         _, missing = self._needed(competition)
         self.scores.update(
             private_scores.score_all(self.revision, Submission.objects.in_bulk(missing).values())
         )
 
     def publish(self, competition: Competition) -> bool:
-        """With everything locked, publish; or return False if a final is not prepared."""
+        """Store the board, with all teams locked. Return False if a score is not prepared."""
         chosen, missing = self._needed(competition)
         if missing:
             return False

@@ -18,7 +18,7 @@ from scoring.metrics.ranking import round_score
 from scoring.tables.errors import InvalidFile
 
 RECEIPT_ORDER = ("submission__received_at", "submission")
-# Django's cost grows with the columns, and most of these would be settings that scoring ignores.
+# Django's cost grows with the number of columns, and scoring ignores most settings.
 _UNUSED = (setting.name for setting in SETTINGS if setting.name not in ("ladder", "takes"))
 _QUEUED = (
     Evaluation.objects.filter(status=Status.QUEUED)
@@ -28,9 +28,9 @@ _QUEUED = (
 
 
 def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:
-    """Score it, unless that has been done or it waits for its run or its turn at the Ladder.
+    """Score a queued evaluation, unless it waits for its run or for earlier ones under the Ladder.
 
-    Whoever scores many under the Ladder may give the class's placement, so that it is made once.
+    A caller that scores many under the Ladder may pass the placement, so that it is computed once.
     """
     evaluation = next(iter(_QUEUED.filter(pk=evaluation_id)), None)
     if evaluation is None:
@@ -58,7 +58,7 @@ def _is_current(evaluation: Evaluation) -> bool:
 
 
 def _awaited_run(evaluation: Evaluation) -> Job | None:
-    """A rescore waits for no run: it takes what has been scored, or finds that lost."""
+    """The run that the evaluation depends on. None in a rescore, which uses stored predictions."""
     if not _is_current(evaluation):
         return None
     return predictions.run_of(evaluation.revision, evaluation.submission)
@@ -77,7 +77,7 @@ def _team_evaluations(evaluation: Evaluation) -> QuerySet[Evaluation]:
 
 
 def _earlier_evaluations(evaluation: Evaluation, placed: Placement | None) -> QuerySet[Evaluation]:
-    """Of the submissions that its team had when it came in."""
+    """The evaluations of the submissions that the team already had when this one arrived."""
     submission, team = evaluation.submission, evaluation.submission.team
     is_same_team = submission.sent_in_id == team.pk and submission.edition >= team.changed_in
     if placed is None and is_same_team:  # Then there is no need to replay.
@@ -94,7 +94,7 @@ def _earlier_evaluations(evaluation: Evaluation, placed: Placement | None) -> Qu
 
 
 def _score_to_beat(evaluation: Evaluation, earlier: QuerySet[Evaluation]) -> Evaluation | None:
-    """The best of those whose own score the Ladder has shown, and of equal ones the last."""
+    """The best earlier evaluation whose own score the Ladder showed. In a tie, the latest."""
     shown = earlier.filter(status=Status.DONE, withheld=False, submission__withdrawn=False)
     higher = evaluation.revision.task.metric.higher_is_better
     order = "public_score" if higher else "-public_score"

@@ -1,4 +1,7 @@
-"""The sweeper's round: what no message and no worker can be trusted to do. It needs no vault."""
+"""The sweeper: once a second it recovers lost work, starts due jobs and removes expired rows.
+
+It never opens the vault.
+"""
 
 import logging
 from contextlib import nullcontext
@@ -37,7 +40,7 @@ def sweep(*, now: datetime) -> None:
     evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
     evaluations = evaluations.exclude(submission__run__status__in=WAITING)
     if _queue_is_moving(evaluations, now=now) or _all_workers_busy(evaluations, now=now):
-        # Their messages are probably in the line, and second ones would only lengthen it.
+        # Their messages are probably still queued, and sending more would only lengthen the queue.
         evaluations = evaluations.filter(status=Status.RUNNING)
     _recover(evaluations, now=now)
     # One message for the next run will do: a worker goes on until none waits.
@@ -78,7 +81,7 @@ def _run_with_a_free_worker(*, now: datetime) -> Job | None:
 
 
 def _queue_is_moving(evaluations: QuerySet[Evaluation], *, now: datetime) -> bool:
-    """Whether the one ahead of the oldest unfinished evaluation has only just been finished."""
+    """Whether the evaluation before the oldest unfinished one has only just finished."""
     oldest = min(evaluations.filter(due_at__isnull=False).values_list("pk", flat=True), default=0)
     ahead = Evaluation.objects.filter(pk__lt=oldest).order_by("pk").last()
     return bool(ahead and ahead.finished_at and ahead.finished_at > now - STANDSTILL)
@@ -92,7 +95,7 @@ def _all_workers_busy(evaluations: QuerySet[Evaluation], *, now: datetime) -> bo
 
 
 def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
-    """Take back work whose lease has ended, and send again what may have lost its message."""
+    """Requeue work whose lease has expired, and resend messages that may have been lost."""
     sent = []
     for work in rows.filter(due_at__lte=now).order_by("due_at")[:BATCH]:
         if work.status == Status.RUNNING:
@@ -109,7 +112,7 @@ def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
 
 
 def _start_reveals(*, now: datetime) -> None:
-    """Start those that are due, and try again to publish a repair where that has failed."""
+    """Start the reveals that are due, and retry those that failed to publish a repair."""
     last = Job.objects.filter(competition=OuterRef("pk"), kind=Job.Kind.REVEAL).order_by("-pk")
     closed = Competition.objects.filter(phase=Phase.LAUNCHED, closes_at__lte=now, hold_reveal=False)
     unpublished = closed.alias(outcome=last.values("status")[:1]).filter(

@@ -1,4 +1,8 @@
-"""The only door to hidden labels, features and groups, the parts of the test set and the seed."""
+"""The vault: the storage for a competition's secrets, which only workers open.
+
+It holds the hidden labels, features and groups, the assignment of test rows to the public and
+private parts, and the seed. All access goes through this module.
+"""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -48,7 +52,7 @@ def put(name: str, made: Path) -> None:
 
 @contextmanager
 def opened(name: str) -> Iterator[Path]:
-    """The file as it was stored, or Lost. One from 0.1.0 gets its hash once it has been of use."""
+    """A local path to the verified file, or Lost. A file from 0.1.0 gets its hash on first use."""
     digest = None
     if _vault().exists(name + DIGEST):
         with files.open_checked(_vault(), name + DIGEST) as noted:
@@ -129,7 +133,7 @@ def public_part(revision: Revision) -> KeyPart:
 
 
 def private_part(revision: Revision) -> KeyPart:
-    """For the reveal and what follows it."""
+    """The private rows of the answer key. Only the reveal and later work may call this."""
     return _part(revision.folder, revision.task, "private")
 
 

@@ -59,7 +59,7 @@ def decimals_of(lines: list[Baseline | Row]) -> int:
 
 @lru_cache(maxsize=4096)
 def _cells(line: Baseline | Row, *, time_zone: str, **layout: int) -> SafeString:
-    """In a rush a page is made several times a second, and few of its lines have changed."""
+    """Cached: in a rush a page is rendered several times a second, and few of its lines change."""
     context = {"line": line, "competition": Competition(time_zone=time_zone), **layout}
     return SafeString(get_template("core/boards/board_cells.html").render(context))
 
@@ -88,7 +88,7 @@ def render(
 
 
 def page(seat: Seat, board: Board, number: int) -> tuple[Table, Position | None]:
-    """The page and the viewer's place. It may lag behind other teams, but never behind their own.
+    """The page and the viewer's position. It may lag behind other teams, but never their own.
 
     Staff, who are few and change any team, always get a new one.
     """

@@ -23,7 +23,7 @@ LEADERS = 5
 
 
 def _board_context(request: HttpRequest, seat: Seat, board: Board) -> dict[str, Any]:
-    """All that changes on an open board."""
+    """The context of the part of the board page that polling replaces."""
     own = seat.team.pk if seat.participant else None
     private = board.part == Part.PRIVATE
     if text := search_text(request):
@@ -60,7 +60,7 @@ def board_page(request: HttpRequest, seat: Seat, *, part: Part | None = None) ->
 @gzip_page
 @conditional_page
 def rows(request: HttpRequest, seat: Seat) -> HttpResponse:
-    """What an open board polls for: the one that decides."""
+    """The deciding board's rows, which an open page polls for."""
     if header.is_outdated(request, seat, now=timezone.now()):
         return HttpResponseClientRefresh()
     board = Board(seat, boards.deciding_part(seat.competition))
@@ -76,7 +76,7 @@ def rows(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 
 def leaders(request: HttpRequest, seat: Seat) -> HttpResponse:
-    """How today's leading teams got there."""
+    """A chart of the leading teams' best public scores over time."""
     improvements = Board(seat, Part.PUBLIC).improvements(LEADERS)
     moments = [moment for steps in improvements.values() for moment, _ in steps]
     if not moments:
@@ -106,7 +106,7 @@ def _render_projected(
         body=table.body(own=None),
         projected=True,
         private=board.part == Part.PRIVATE,
-        # The class reads this, whoever has opened it.
+        # The whole class sees the projector, even if staff have opened it.
         waits_for=competition_status.reveal_waits_for(
             seat.competition, for_staff=False, now=timezone.now()
         ),

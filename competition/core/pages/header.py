@@ -41,12 +41,12 @@ def _may_reveal(seat: Seat, *, now: datetime) -> bool:
 
 
 def is_outdated(request: HttpRequest, seat: Seat, *, now: datetime) -> bool:
-    """Whether the page that polls was made in another state or under another deadline."""
+    """Whether the polling page was rendered in another state or under another deadline."""
     return "stamp" in request.GET and request.GET["stamp"] != stamp(seat, now=now)
 
 
 def stamp(seat: Seat, *, now: datetime) -> str:
-    """What an open page sends along when it polls. When it changes, the page is loaded anew."""
+    """A summary of the header that an open page sends when it polls. A change reloads the page."""
     state, _, moment = _clock(seat, now=now)
     out = bool(seat.participant and seat.team.disqualified)
     revision, may_reveal = seat.competition.revision_id, _may_reveal(seat, now=now)

@@ -1,4 +1,4 @@
-"""The ways in: a code, a join link, or the door of a public competition."""
+"""The pages for joining: with a code, with a join link, or without either where that is allowed."""
 
 from allauth.account.adapter import get_adapter
 from django.contrib.auth.decorators import login_not_required

@@ -1,4 +1,4 @@
-"""Staff's summary of a competition, and the organizer's controls."""
+"""The Manage tab: staff's summary of a competition, and the organizer's controls."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -95,7 +95,7 @@ def summary(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 
 def progress(request: HttpRequest, seat: Seat) -> HttpResponse:
-    """What a waiting summary polls for. A change of state reloads it."""
+    """The part that the Manage page polls for. A change of state reloads the page."""
     launched = seat.competition.phase == Phase.LAUNCHED
     state = schedule.state(seat.competition, now=timezone.now())
     # A draft can be reviewed once it is split, while a `DraftWait` still keeps it preparing.

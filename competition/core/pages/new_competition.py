@@ -1,4 +1,4 @@
-"""Two screens from a table to a draft."""
+"""The two pages that create a competition: upload a table, then configure it."""
 
 import re
 from dataclasses import replace

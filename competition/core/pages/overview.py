@@ -1,4 +1,4 @@
-"""The overview, the data and the rules."""
+"""The tabs Overview, Data and Rules."""
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.utils import timezone

@@ -21,7 +21,7 @@ class Series:
 @dataclass(frozen=True)
 class Plot:
     lines: list[Series]
-    # Heights of the rules, each with its score.
+    # The horizontal grid lines: each one's height and score.
     rules: list[Point]
 
 

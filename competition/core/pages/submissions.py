@@ -49,7 +49,7 @@ def _is_delayed(entry: submission_history.SubmissionEntry) -> bool:
 
 
 def _history_context(request: HttpRequest, seat: Seat) -> dict[str, Any]:
-    """All that changes when a score arrives."""
+    """The context of the part of the page that changes when a score arrives."""
     competition, now = seat.competition, timezone.now()
     seen = _fingerprint(seat)  # First, so that a change meanwhile is fetched by the next poll.
     own = submission_history.of_own_team(seat)
@@ -123,7 +123,7 @@ def submit(request: PageRequest, seat: Seat) -> HttpResponse:
 
 
 def outcome(request: PageRequest, seat: Seat, submission_id: int) -> HttpResponse:
-    """How one submission has fared. The rest of the page follows once that is known."""
+    """One submission's status. Once that is final, the response also updates the whole page."""
     seat, submission = access.submission(request.user, submission_id)
     entry = submission_history.entry(seat.competition, submission)
     output = submission_history.run_output(entry.id) if entry.has_run else ""
@@ -142,7 +142,7 @@ def outcome(request: PageRequest, seat: Seat, submission_id: int) -> HttpRespons
 
 
 def latest(request: HttpRequest, seat: Seat) -> HttpResponse:
-    """What an open page polls for. While the team does nothing, only its rank can change."""
+    """The part that an open page polls for. While the team does nothing, only its rank changes."""
     if header.is_outdated(request, seat, now=timezone.now()):
         return HttpResponseClientRefresh()
     if "seen" in request.GET and request.GET["seen"] == _fingerprint(seat):

@@ -1,4 +1,4 @@
-"""A participant's team."""
+"""The Team tab: renaming, merging and leaving."""
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""What an organizer should look at."""
+"""The staff's list “Needs attention”."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -19,9 +19,9 @@ def items(seat: Seat, *, now: datetime) -> list[AttentionItem]:
     found = [*_state_items(seat, now=now), *_failure_items(seat)]
     for subject in hooks.subjects():
         more = list(subject.attention(seat, now=now))
-        replaced = {matter.hold for matter in more if matter.hold}
-        found = [matter for matter in found if matter.hold not in replaced] + more
-    return sorted(found, key=lambda matter: not matter.is_urgent)
+        replaced = {item.hold for item in more if item.hold}
+        found = [item for item in found if item.hold not in replaced] + more
+    return sorted(found, key=lambda item: not item.is_urgent)
 
 
 def _state_items(seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
@@ -67,7 +67,7 @@ def _failure_items(seat: Seat) -> Iterator[AttentionItem]:
 
 
 def failed_job_item(seat: Seat, kind: Job.Kind, name: str, route: str) -> Iterator[AttentionItem]:
-    """A matter, if the competition's last job of this kind was rejected or has failed."""
+    """An item if the competition's last job of this kind was rejected or has failed."""
     last = dispatch.latest(seat.competition, kind)
     if last and last.status in (Status.REJECTED, Status.FAILED):
         yield AttentionItem(f"{name} did not go through.", route)

@@ -33,7 +33,7 @@ class Part(StrEnum):
 
 
 def deciding_part(competition: Competition) -> Part:
-    """The board that gives ranks and points as things stand."""
+    """The board that currently decides ranks and points."""
     return Part.PRIVATE if schedule.is_revealed(competition) else Part.PUBLIC
 
 
@@ -92,7 +92,7 @@ class Correction:
 
 @dataclass(frozen=True)
 class BoardNotes:
-    """What it takes to read a board rightly."""
+    """The notes shown with a board: corrections, the noise level and the state of the intervals."""
 
     corrections: list[Correction]
     # A smaller difference is chance.
@@ -131,7 +131,7 @@ class Board:
         return model.objects.filter(**self._on_board)
 
     def _lines(self, **which: object) -> QuerySet[Any]:
-        """Best first, each with the fields of a `Row` that follow its rank."""
+        """The board's lines, best first. Each has the fields of a `Row` after its rank."""
         return _LINES[self.part].filter(**self._on_board, **which)
 
     def __len__(self) -> int:
@@ -152,7 +152,7 @@ class Board:
         ]
 
     def key(self, score: float) -> float:
-        """Orders scores as this board does."""
+        """The sort key of a score on this board."""
         metric = schedule.revision(self.competition).task.metric
         return sort_key(score, higher_is_better=metric.higher_is_better)
 
@@ -173,7 +173,7 @@ class Board:
         return Row(self._rank(line), *line) if line else None
 
     def position_of(self, team_id: int, *, known: Position | None = None) -> Position | None:
-        """A place that is `known` is not counted again, unless the team's own line has changed."""
+        """The team's position. A `known` one is reused unless the team's own line has changed."""
         line = self._line_of(team_id)
         if line is None:
             return None
@@ -186,7 +186,7 @@ class Board:
         return Position(row, row.rank - 1 + ahead)
 
     def improvements(self, teams: int) -> dict[str, list[tuple[datetime, float]]]:
-        """When each of the leading teams bettered its public score, and to what."""
+        """For each of the leading teams, the time and score of each new best public score."""
         leading = {row.team_id: row.team for row in self[:teams]}
         if not leading:
             return {}
@@ -218,12 +218,12 @@ class Board:
         return sorted(found, key=lambda line: (self.key(line.score), line.submission_id))
 
     def merged(self, rows: list[Row], baselines: list[Baseline]) -> list[Baseline | Row]:
-        """A team that only equals a baseline has not beaten it, so the baseline comes first."""
+        """Rows and baselines in one order. In a tie the baseline comes first: it is not beaten."""
         lines: list[Baseline | Row] = [*baselines, *rows]
         return sorted(lines, key=lambda line: self.key(line.score))
 
     def corrections(self) -> list[Correction]:
-        """What has changed since the reveal."""
+        """The notices of changes made after the reveal."""
         if not schedule.is_revealed(self.competition):
             return []
         events = self.competition.events.exclude(correction="").order_by("pk")
@@ -249,6 +249,6 @@ class Top:
 
 
 def top(seat: Seat) -> Top:
-    """The first three teams and baselines of the board that decides."""
+    """The first three teams and baselines of the deciding board."""
     board = Board(seat, deciding_part(seat.competition))
     return Top(board.part, board.merged(board[:3], board.baselines()[:3]), len(board))

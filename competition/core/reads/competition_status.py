@@ -1,4 +1,4 @@
-"""How a launched competition stands, and what its reveal waits for."""
+"""The status of a launched competition: its turnout, and what its reveal waits for."""
 
 from copy import copy
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from competition.models import Competition, Job, Role, Status
 @dataclass(frozen=True)
 class RevealStatus:
     state: State
-    # The extension that would run on after a close at this moment. It names the team.
+    # The extension that would still run if the competition closed now. It names the team.
     extension: str | None
     waits_for: str | None
     after_closing: str
@@ -34,7 +34,7 @@ class Turnout:
 
 
 def reveal_waits_for(competition: Competition, *, for_staff: bool, now: datetime) -> str | None:
-    """Between the close and the reveal. Only staff learn who has an extension."""
+    """What a closed competition's reveal waits for. Only staff learn who has an extension."""
     if schedule.state(competition, now=now) != State.CLOSED:
         return None
     extension = for_staff and schedule.running_extension(competition, now=now)

@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Listing(Generic[Item]):
-    """It can be counted and sliced, as paginators expect."""
+    """A queryset that converts only the rows that are read. Paginators can count and slice it."""
 
     rows: QuerySet[Any]
     describe: Callable[[Any], Item]

@@ -1,4 +1,4 @@
-"""Stored files that are missing or damaged: which they are, what that means, and the remedy."""
+"""Stored files that are missing or damaged, with the effect and the remedy of each loss."""
 
 from dataclasses import dataclass
 
@@ -48,7 +48,7 @@ class Loss:
 
 
 def unscorable_submissions(competition_id: int) -> QuerySet[Submission]:
-    """Those that cannot be scored: their file is lost or, once they have run, their predictions."""
+    """The submissions whose file is lost or, if they have been run, whose predictions are."""
     lost = LostFile.objects.filter(competition=competition_id)
     return Submission.objects.filter(
         Q(path__in=lost.filter(area="vault").values("path"))
@@ -79,7 +79,7 @@ def why_erased(competition: Competition) -> str:
 
 
 def still_needed(seat: Seat) -> list[Loss]:
-    """What is lost and still wanted. A file that nothing refers to any more is left out."""
+    """The lost files, except those that nothing refers to any more."""
     seat.require(Role.ASSISTANT)
     competition = seat.competition
     lost = list(competition.lost_files.order_by("pk"))
@@ -145,7 +145,7 @@ def _remedy(entry: SubmissionEntry) -> str:
 
 
 def _loss_texts(competition: Competition) -> dict[str, tuple[str, str, str]]:
-    """The name, the effect of its loss and the remedy for each location in use."""
+    """The name, effect and remedy for each stored file other than submissions, by location."""
     kind = hooks.kind_of(competition)
     known = {
         f"vault/{competition.folder}/source": (

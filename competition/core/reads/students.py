@@ -34,11 +34,11 @@ class Progress(StrEnum):
 
 
 def keys(*, entry_id: int | None = None, user_id: int | None = None) -> list[str]:
-    """What a student goes by in the gradebook."""
+    """The keys that identify a student in the gradebook and its URLs."""
     return [f"{kind}-{pk}" for kind, pk in (("entry", entry_id), ("user", user_id)) if pk]
 
 
-# Plain rows, since a course's gradebook would spend most of its time on making models.
+# A tuple, since a course's gradebook would otherwise spend most of its time creating models.
 class Student(NamedTuple):
     # None for somebody who is not on the roster.
     entry_id: int | None = None
@@ -50,9 +50,9 @@ class Student(NamedTuple):
     section: str = ""
     roster_team: str = ""
     mailed_at: datetime | None = None
-    # From the roster. A revealed competition may still grade them.
+    # Dropped from the roster. A revealed competition may still grade them.
     dropped: bool = False
-    # The lines that their account had before this one.
+    # The roster entries that their account had before this one.
     replaces: Sequence[int] = ()
     # None until they have joined.
     user_id: int | None = None
@@ -61,12 +61,12 @@ class Student(NamedTuple):
     username: str = ""
     team_id: int | None = None
     team: str = ""
-    # Those that came in time and used an attempt: the team's, and the ones that they sent.
+    # Counts of on-time submissions that used an attempt: the team's, and the student's own.
     submissions: int = 0
     own_submissions: int = 0
     # As in `Opening`.
     deleted_team: Mapping[str, Any] | None = None
-    # The participants, under another account or line, that may be this student too.
+    # Other participants, under another account or roster entry, that may be this student too.
     other_participants: Sequence[int] = ()
     # Why they have no submission although they sent files.
     uncounted: Uncounted | None = None
@@ -81,7 +81,7 @@ class Student(NamedTuple):
 
     @property
     def entries(self) -> tuple[int | None, ...]:
-        """The lines of the roster whose decisions are theirs."""
+        """The ids of the roster entries whose decisions apply to the student."""
         return self.entry_id, *self.replaces
 
     @property
@@ -90,7 +90,7 @@ class Student(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The one in addresses, and the same in each competition of a course."""
+        """The key in URLs, which is the same in each competition of a course."""
         return self.known_as[0]
 
 
@@ -109,20 +109,20 @@ class _ParticipantRow(NamedTuple):
 
 
 def in_class(seat: AnySeat) -> list[Student]:
-    """By name, with those who are not on the roster last."""
+    """The seat's students, by name. Those who are not on the roster come last."""
     seat.require(Role.ASSISTANT)
     return everybody(seat.competition) if isinstance(seat, Seat) else _in_course(seat.course)
 
 
 def needs_roster(seat: AnySeat) -> bool:
-    """Whether a join code is refused here, as it is in a copy of what had a roster."""
+    """Whether only the roster admits students here, as in a copy of a competition with a roster."""
     if isinstance(seat, Seat):
         return seat.competition.roster_only
     return seat.course.roster_only or seat.course.competitions.filter(roster_only=True).exists()
 
 
 def everybody(competition: Competition) -> list[Student]:
-    """The same, for a caller that has checked who may see them."""
+    """A competition's students, as from `in_class`. The caller checks who may see them."""
     rows = competition.participants.order_by("pk").values_list(
         *("pk", "user", "entry", "user__username", "role", "active"),
         *("team", "team__name", "team__disqualified", "opening__deleted_team"),
@@ -154,7 +154,7 @@ def everybody(competition: Competition) -> list[Student]:
 def _roster_students(
     entries: QuerySet[RosterEntry], earlier: dict[str, str] | None
 ) -> list[Student]:
-    """As the roster alone knows them."""
+    """A student for each entry, with only the roster's fields filled in."""
     about = ("name", "email", "student_id", "canvas_id", "login", "section", "team_name")
     rows = entries.values_list("pk", *about, "mailed_at", "dropped", "user")
     listed, replaced = [], roster.replaced_entries(entries)
@@ -167,7 +167,7 @@ def _roster_students(
 
 
 class _SubmissionCounts:
-    """Of a competition's submissions, for each team and each sender."""
+    """The number of counted submissions of each team and each sender."""
 
     def __init__(self, competition: Competition, teams: set[int]) -> None:
         sent = attempts.counted(competition).filter(competition=competition, late=False)
@@ -208,9 +208,9 @@ class _SubmissionCounts:
 
 
 def _choose_participant(places: Sequence[Student], listed: Student) -> Student:
-    """A line may have its account's place, and those of deleted ones.
+    """Choose among an entry's participants: its account's, and those of deleted accounts.
 
-    The first with work counts, or else the last, so that no deletion changes the choice.
+    The first with submissions counts, or else the last, so that no deletion changes the choice.
     """
     if not places:
         return listed._replace(user_id=None)
@@ -228,7 +228,7 @@ def _choose_participant(places: Sequence[Student], listed: Student) -> Student:
 
 
 def _with_dropped_duplicates(lines: list[Student]) -> list[Student]:
-    """A dropped line that is still graded may have the id or address of a present one."""
+    """Link each student to dropped but still graded students with the same id, login or email."""
 
     def identifiers(one: Student) -> set[tuple[int, str]]:
         known = enumerate((one.student_id, one.email, one.login, one.canvas_id))
@@ -249,7 +249,7 @@ def _with_dropped_duplicates(lines: list[Student]) -> list[Student]:
 
 
 def _in_course(course: Course) -> list[Student]:
-    """Without teams, and with the submissions that each has sent to all the competitions."""
+    """A course's students, without teams, and with their submissions to all its competitions."""
     places = Participant.objects.filter(competition__course=course, role=Role.PARTICIPANT)
     active = set(places.filter(active=True).values_list("user", flat=True))
     staff = set(course.staff.values_list("user", flat=True))
@@ -294,12 +294,12 @@ def by_name(students: Iterable[Student]) -> list[Student]:
 
 
 def unlisted(students: Iterable[Student]) -> list[Student]:
-    """Those who compete without being on the roster."""
+    """The students who compete without being on the roster."""
     return [student for student in students if student.entry_id is None and student.is_graded]
 
 
 def matches(student: Student, text: str) -> bool:
-    """Whether every word is somewhere in what staff know the student by."""
+    """Whether each word of a search occurs in the student's names, ids, section or team."""
     known = (student.name, student.email, student.student_id, student.login, student.username)
     everything = " ".join([*known, student.section, student.team, student.roster_team]).casefold()
     return all(word in everything for word in text.casefold().split())

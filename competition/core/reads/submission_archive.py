@@ -1,4 +1,4 @@
-"""The zip of all submissions. Scores come sealed, from `history`."""
+"""The zip of all submissions. Its scores come from `submission_history`, which keeps the seal."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import PureWindowsPath
@@ -15,7 +15,7 @@ from competition.infra.archives import Archive, Member, OnLost, Zip
 from competition.models import Competition, Role, Submission
 
 BATCH = 10_000
-# What is the author's own. The rest of a submission says what its team has done since.
+# The fields for an author's own export. The others show what the team has done since.
 AUTHORS_FIELDS = (
     *("id", "received_at", "file_name", "description", "baseline", "status", "late", "withdrawn"),
     *("validation_score", "public_score", "private_score"),
@@ -24,7 +24,7 @@ MANIFEST_FIELDS = ("team", "author", *AUTHORS_FIELDS, "selected", "counts")
 
 
 def zip_member(submission: Submission, *, folder: str) -> Member | None:
-    """The submission under a name that unpacks anywhere. None if its file has been erased."""
+    """The submission under a name that unpacks on any system. None if its file is erased."""
     if submission.erased:
         return None
     parts = PureWindowsPath(submission.file_name).name[-60:].split(".")

@@ -1,4 +1,4 @@
-"""Reading submissions, with what may be known of their scores."""
+"""Submissions with their status and scores. Private scores appear only after the reveal."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -56,7 +56,7 @@ class SubmissionEntry:
 
     @property
     def is_practice(self) -> bool:
-        """Sent when not even a late file was taken."""
+        """Whether it was sent after the deadline and any late window, and so counts for nothing."""
         return self.late and not self.in_late_window
 
 
@@ -146,7 +146,7 @@ def metric_changed(competition: Competition) -> bool:
 
 
 def just_received(competition: Competition, submission: Submission) -> SubmissionEntry:
-    """A submission that no worker has seen yet. It takes no query."""
+    """The entry of a submission that no worker has seen yet. It makes no query."""
     return _entry(competition, Evaluation(submission=submission), None, counts=False)
 
 

@@ -1,4 +1,4 @@
-"""What staff know of a competition: its teams and its audit log."""
+"""The staff's list of teams and their members."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,7 +20,7 @@ class Member:
     # None and empty once the account is deleted.
     user_id: int | None
     username: str
-    # On the roster, or else the username.
+    # The name on the roster, or else the username.
     name: str
     role: Role
     active: bool
@@ -72,7 +72,7 @@ def _listing(
 
 
 def teams(seat: Seat, *, search: str = "", by_name: bool = False) -> Listing[TeamSummary]:
-    """Those that compete, oldest first. `search` is part of a team's or a member's name."""
+    """The competing teams, oldest first by default. `search` matches a team's or member's name."""
     found = seat.competition.teams.filter(is_staff=False)
     if search:
         named = Q(user__username__icontains=search) | Q(roster_name__icontains=search)

@@ -1,4 +1,4 @@
-"""How the viewer's team stands: what it may still send, and what it waits for."""
+"""The status of the viewer's team: its attempts, its lost files, and a fingerprint for polling."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -40,7 +40,7 @@ def allowance(seat: Seat, *, now: datetime) -> Allowance:
 
 
 def lost_submission_ids(seat: Seat) -> list[int]:
-    """The team's submissions that cannot be scored any further, as their files are lost."""
+    """The team's on-time submissions that have no private score, and whose files are lost."""
     if seat.participant is None or seat.is_staff:
         return []
     competition = seat.competition
@@ -59,7 +59,8 @@ def fingerprint(seat: Seat, *, now: datetime) -> str:
         *("status", "submission__received_at", "pk", "public_score"),
         *("submission__selected", "submission__withdrawn"),
     )
-    # A waiting one becomes delayed with time, and a rejected one stops counting towards a pause.
+    # With time, a waiting submission shows as delayed, and a rejected one stops counting towards a
+    # pause.
     ages = {Status.REJECTED.value: attempts.HOUR} | dict.fromkeys(WAITING, DELAYED_AFTER)
     sent = [(row, row[0] in ages and now - row[1] > ages[row[0]]) for row in facts]
     limits = (competition.daily_limit, competition.max_finals, team.granted, team.disqualified)

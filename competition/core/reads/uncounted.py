@@ -1,4 +1,4 @@
-"""Files that were sent, and yet leave a student without a submission."""
+"""Why a student who uploaded files has no submission that counts."""
 
 from enum import StrEnum
 from typing import Literal
@@ -18,9 +18,9 @@ class Uncounted(StrEnum):
 def why_uncounted(
     sent: QuerySet[Submission], *, by: Literal["team", "author"]
 ) -> dict[int, Uncounted]:
-    """The reason to give for each team or author, should none of their files have counted.
+    """The reason to show for each team or author if none of their files has counted.
 
-    Practice is no reason.
+    Practice files give no reason.
     """
     current = sent.filter(evaluations__revision=F("competition__revision"))
     kinds = current.values_list(by, "evaluations__status", "late", "in_late_window").distinct()

@@ -1,0 +1,1 @@
+"""File responses that the pages and the API share."""

@@ -1,4 +1,4 @@
-"""Handing out files, the same way from the pages and from the API."""
+"""Responses that send a stored file or a streamed zip."""
 
 import threading
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from competition.http import ranges, threads
 from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job, Submission
 
-# So that many archives at once leave the cores to everybody else.
+# Only two zips are compressed at a time, so that they leave cores for other requests.
 _packing = threading.Semaphore(2)
 
 
@@ -70,7 +70,7 @@ def _from_bucket(file: Any, start: int, stop: int) -> Iterator[bytes]:
 
 
 def _handle_loss(lost: files.Lost, name: str) -> Conflict:
-    """What follows the reveal is made again. Staff are told of any other file."""
+    """Have a lost solution or debrief file made again. Record any other loss for staff."""
     folder, subject, *rest = lost.path.split("/")
     if subject != "debrief" and rest[-1:] != [downloads.SOLUTION]:
         files.record_loss(lost)

@@ -1,4 +1,4 @@
-"""Handing out a file that is made for the request: a sheet, or a zip of submissions."""
+"""Responses with a file that is made for the request: a sheet, or a zip of stored files."""
 
 from django.http import FileResponse, HttpResponse
 from django.utils.http import content_disposition_header

@@ -1,6 +1,7 @@
 """The daily limit. Waiting, scored and withdrawn submissions count; rejected and failed do not.
 
-A starved run counts as waiting, since it may have seen the hidden rows and will run again.
+A run that was starved of time or memory counts as waiting, since it may have seen the hidden rows
+and will run again.
 """
 
 from collections.abc import Iterable
@@ -46,7 +47,7 @@ class Attempts:
 
 
 def counted(competition: Competition) -> QuerySet[Submission]:
-    """The submissions that use an attempt. Narrow it to a team or to the competition."""
+    """The submissions that use an attempt. The caller filters them by team or competition."""
     return Submission.objects.filter(
         Q(evaluations__status__in=COUNTED) | Q(evaluations__cause=Cause.STARVED),
         evaluations__revision=competition.revision_id,
@@ -80,7 +81,7 @@ def _attempts_since(
 
 
 def daily_attempts_used(competition: Competition, team: Team, *, since: datetime) -> set[int]:
-    """The submissions that used the team's daily attempts, in it or in a team that members left."""
+    """The ids of the submissions that used daily attempts, here or in members' former teams."""
     own = _attempts_since(competition, since=since, submission__team=team.pk)
     return _daily_attempts_used(competition, team, own, since=since)
 
@@ -105,7 +106,7 @@ def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts
     extra = counted(competition).filter(team=team, extra=True).count() if team.granted else 0
     daily_left = competition.daily_limit - used
     if team.merged_at and team.merged_at >= midnight:
-        # What two teams spent on earlier days may leave less than today's limit.
+        # The two teams' earlier attempts together may leave less than today's limit.
         spent = daily_attempts_used(competition, team, since=_opening_time(competition))
         daily_left = min(daily_left, _total_allowance(competition, now=now) - len(spent))
     return Attempts(
@@ -120,7 +121,7 @@ def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts
 
 
 def hourly_limit_ends(moments: Iterable[datetime], *, limit: int, now: datetime) -> datetime | None:
-    """When a limit for each hour lets the next one through, or None if it does now."""
+    """When an hourly limit next allows an event, or None if it does now."""
     newest_first = sorted((moment for moment in moments if moment > now - HOUR), reverse=True)
     return newest_first[limit - 1] + HOUR if len(newest_first) >= limit else None
 
@@ -185,7 +186,7 @@ def _total_allowance(competition: Competition, *, now: datetime) -> int:
 
 
 def left_if_merged(competition: Competition, *teams: Team, now: datetime) -> int:
-    """The attempts that these teams would have today, as one."""
+    """The attempts that these teams would have left today if they merged."""
     today = schedule.start_of_day(competition, schedule.local_day(competition, now))
     used, spent = (
         set().union(*(daily_attempts_used(competition, team, since=since) for team in teams))

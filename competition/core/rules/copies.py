@@ -1,6 +1,7 @@
-"""A family of competitions has the same test rows: an original, its copies, and their copies.
+"""Keeping the test rows secret among an original competition and its copies.
 
-Each knows something that would undo the seal of the others.
+They form a family: an original, its copies, and their copies. All have the same test rows, so the
+scores, solution or files of one could give away the hidden labels of another.
 """
 
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ from scoring.tasks.task import Task
 
 @dataclass(frozen=True)
 class Disclosure:
-    """What one class has had of the test rows. Columns are named as in the organizer's table."""
+    """What one class was given of the test rows. Columns are named as in the organizer's table."""
 
     shown: list[str]
     # Attached files were checked for the hidden columns only, so they may hold any other.
@@ -36,7 +37,7 @@ def others_in_family(competition: Competition) -> QuerySet[Competition]:
 
 
 def _unrevealed_copy(competition: Competition, *, for_staff: bool = False) -> str | None:
-    """A sentence about the copies that are still sealed, if it is revealed itself."""
+    """For a revealed competition: a sentence about its unrevealed copies, if it has any."""
     if not schedule.is_revealed(competition):
         return None
     copies = others_in_family(competition).filter(revealed_at=None)
@@ -51,14 +52,18 @@ def _unrevealed_copy(competition: Competition, *, for_staff: bool = False) -> st
 
 
 def _is_uploaded_again(competition: Competition) -> bool:
-    """The same solution file makes a copy too, and one with the very same private rows."""
+    """Whether an unrevealed competition has the same solution file, and so its private rows."""
     same = Q(split__ready=True, split__source_sha256=competition.split.source_sha256)
     running = Competition.objects.filter(same, phase=Phase.LAUNCHED, revealed_at=None)
     return competition.split.ready and running.exists()
 
 
 def practice_refusal(competition: Competition, *, for_staff: bool = False) -> str | None:
-    """A file's two scores here, less its public score in a copy, are its private score there."""
+    """Why practice after the reveal is closed, or None if it is open.
+
+    From a file's two scores here and its public score in a copy, one can compute its private score
+    in the copy.
+    """
     reason = _unrevealed_copy(competition, for_staff=for_staff)
     return (
         reason and f"Practice is closed. {reason} A score here would give away its private scores."
@@ -71,7 +76,7 @@ def require_solution_open(competition: Competition) -> None:
 
 
 def disclosures(competition: Competition) -> list[Disclosure]:
-    """Of the competition, if it has been launched, and of the deleted ones that it remembers."""
+    """The disclosures of the competition, if launched, and of its family's deleted competitions."""
     remembered = [Disclosure(**stored) for stored in competition.split.disclosed_by_deleted]
     if competition.phase != Phase.LAUNCHED:
         return remembered
@@ -93,7 +98,7 @@ def disclosures(competition: Competition) -> list[Disclosure]:
 
 
 def disclosed_before(competition: Competition) -> list[Disclosure]:
-    """What the classes of its family have had, for a competition that has not been launched."""
+    """The disclosures of the whole family, for a competition that has not been launched."""
     family = [competition, *others_in_family(competition)]
     return [disclosure for member in family for disclosure in disclosures(member)]
 
@@ -103,7 +108,10 @@ def tags_were_shown(competition: Competition) -> bool:
 
 
 def findings(draft: Competition) -> Iterator[Finding]:
-    """They follow the other competitions, which may be launched after the draft was made."""
+    """The draft's findings that come from its family.
+
+    They are computed each time, since another competition may be launched after the draft is made.
+    """
     before, targets = disclosed_before(draft), schedule.revision(draft).task.targets
     if known := [name for name in targets if any(name not in one.kept_secret for one in before)]:
         is_sure = any(name in one.shown for name in known for one in before)

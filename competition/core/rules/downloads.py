@@ -61,7 +61,7 @@ def unchecked(competition: Competition) -> QuerySet[DataFile]:
 
 
 def find_by_name(among: Iterable[DataFile], name: str) -> DataFile | None:
-    """The file of that name in any case, which on Windows and macOS is the same name."""
+    """The file with this name, ignoring case as Windows and macOS do."""
     return next((file for file in among if file.name.casefold() == name.casefold()), None)
 
 
@@ -74,7 +74,7 @@ def why_withheld(file: DataFile) -> str:
 
 
 def must_stay(file: DataFile) -> bool:
-    """Whether this is a launched ready split's test data. What is refused or lost may go."""
+    """Whether the file is a launched ready split's test data, and neither refused nor lost."""
     competition = file.competition
     return (
         file.holds_test
@@ -85,7 +85,7 @@ def must_stay(file: DataFile) -> bool:
 
 
 def blocking_files(competition: Competition) -> list[DataFile]:
-    """The refused files for which a ready split could not be made."""
+    """The refused files that keep a ready split from being made."""
     refused = attached(competition).filter(status=DataFile.Status.REFUSED)
     return [file for file in refused if set(file.problems) & set(competition.problems)]
 
@@ -100,7 +100,7 @@ def why_invalid(competition: Competition) -> str:
 
 
 def launch_obstacles(competition: Competition) -> list[str]:
-    """What about its files keeps a draft from being launched. None of it can be accepted."""
+    """The problems that prevent a launch. Unlike findings, they cannot be accepted."""
     found: list[str] = []
     if reason := hooks.kind_of(competition).unavailable():
         found.append(reason)

@@ -1,4 +1,8 @@
-"""What has been recorded of a competition's students, as plain values read in a few queries."""
+"""Loading a competition's facts as plain values, in a few queries.
+
+The facts are the rows from which teams and points are derived: moves, submissions, other team
+files, and staff's decisions.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -14,7 +18,7 @@ from competition.models import Competition, Decision, Move, Submission, Team
 
 
 class MoveFact(NamedTuple):
-    """A `Move`."""
+    """The values of a `Move`."""
 
     participant: int
     kind: str
@@ -24,7 +28,7 @@ class MoveFact(NamedTuple):
 
 
 class SubmissionFact(NamedTuple):
-    """A `Submission`, with its evaluation under the revision in force."""
+    """The values of a `Submission` and of its evaluation under the current revision."""
 
     id: int
     sender: int | None
@@ -65,7 +69,7 @@ class GrantFact(NamedTuple):
 
 
 class DecisionFact(NamedTuple):
-    """Any other `Decision`."""
+    """Any `Decision` other than a grant."""
 
     id: int
     value: Any
@@ -78,7 +82,7 @@ class DecisionFact(NamedTuple):
 # By kind and subject.
 DecisionsBySubject = dict[tuple[str, str], DecisionFact]
 
-# Putting a query together costs Django more than running it.
+# Built once, since building a query costs Django more than running it.
 _MOVES = Move.objects.order_by("pk").values_list(*MoveFact._fields)
 _GRANTS = Decision.objects.filter(team__isnull=False).values_list("pk", "team", "edition", "value")
 _DECISIONS = (
@@ -105,7 +109,7 @@ class Decisions:
             own[row[2:4]] = DecisionFact._make(row[4:])
 
     def of(self, participant: int | None, entries: Iterable[int | None] = ()) -> DecisionsBySubject:
-        """Those for the participant and for these lines of the roster."""
+        """The decisions for the participant and for these roster entries. The latest wins."""
         own = self._by_participant.get(participant, {})
         for entry in entries:
             if listed := self._by_entry.get(entry):
@@ -126,7 +130,7 @@ class Facts:
     team_files: list[TeamFileFact]
     grants: list[GrantFact]
     decisions: Decisions
-    # The roster's name for each team that a roster has made, the present ones first.
+    # The roster's name for each team that a roster has made. Retired teams come last.
     roster_teams: dict[int, str]
 
 
@@ -154,7 +158,7 @@ def _team_files() -> list[tuple[type[Model], QuerySet[Any]]]:
 
 
 def load(competition: Competition, teams: Collection[int] | None = None) -> Facts:
-    """Of the whole class, or of some `linked_teams`."""
+    """The facts of the whole competition, or only of `teams`, which come from `linked_teams`."""
     people = files = grants = rows = Q(competition=competition.pk)
     if teams is not None:
         people, files = Q(participant__in=_students_of(teams)), Q(sent_in__in=teams)

@@ -22,7 +22,7 @@ class Candidate(NamedTuple):
     withheld: bool
 
 
-# Every score asks these, and putting a query together costs Django more than running it.
+# Built once: every score needs them, and building a query costs Django more than running it.
 _RANKED = Team.objects.filter(
     participants__active=True, is_staff=False, disqualified=False
 ).distinct()
@@ -42,9 +42,9 @@ def ranked_teams(competition_id: int) -> QuerySet[Team]:
 
 
 def best_first(entries: Iterable[Candidate], *, higher_is_better: bool) -> list[Candidate]:
-    """The best public score first, and of equal ones the earlier.
+    """Sort by public score, best first. In a tie the earlier submission comes first.
 
-    Those whose score the Ladder withheld have none of their own, and come last, newest first.
+    Submissions whose score the Ladder withheld come last, newest first.
     """
 
     def order(entry: Candidate) -> tuple[bool, float, datetime, int]:
@@ -59,7 +59,7 @@ def best_first(entries: Iterable[Candidate], *, higher_is_better: bool) -> list[
 def candidates(
     revision: Revision, teams: QuerySet[Team], *, late: bool = False
 ) -> dict[int, list[Candidate]]:
-    """Each team's, best first. With `late_by_team`, the files of the late window instead."""
+    """Each team's candidates, best first. With `late`, its files of the late window instead."""
     rows = _SCORED.filter(
         revision=revision.pk,
         submission__team__in=teams,
@@ -76,7 +76,7 @@ def candidates(
 def best_private(
     chosen: Iterable[Candidate], private: Mapping[int, float], *, higher_is_better: bool
 ) -> Candidate | None:
-    """The final with the best private score, and of equal ones the earlier."""
+    """The final with the best private score. In a tie it is the earlier one."""
 
     def order(final: Candidate) -> tuple[float, datetime, int]:
         key = sort_key(private[final.submission_id], higher_is_better=higher_is_better)

@@ -1,4 +1,4 @@
-"""Which findings about a draft hold up its launch."""
+"""A draft's findings, such as a leak, and which of them block its launch."""
 
 from collections.abc import Collection
 

@@ -1,4 +1,4 @@
-"""Who may take a place in a competition, and when a team can still change."""
+"""Who may join a competition, and when a team can still change."""
 
 from datetime import datetime
 

@@ -11,13 +11,13 @@ from competition.models import Competition, Team, TeamInvitation
 
 @dataclass(frozen=True)
 class MergeEffect:
-    # Today's attempts: the team's own as things stand, and the merged team's.
+    # Attempts left today: for the team now, and for the merged team.
     attempts_left: int
     attempts_left_after: int
     # The team's own selected finals, and those of them that would no longer fit.
     selected: list[int]
     own_unselected: list[int]
-    # The same of both teams.
+    # The selections of both teams that would no longer fit.
     unselected: list[int]
 
 
@@ -46,10 +46,11 @@ def offer(
 
 
 def effect(competition: Competition, team: Team, other: Team, *, now: datetime) -> MergeEffect:
-    """As `team` sees it. Where selections are too many, each team in turn keeps its best."""
+    """The merge's effect on `team`. If too many finals are selected, the teams take turns."""
     both = competition.teams.filter(pk__in=[team.pk, other.pk])
     by_team = finals.candidates(schedule.revision(competition), both).values()
-    # Of two in the same turn the earlier stays. By score, an invitation would tell the other's.
+    # Within a turn the earlier submission stays. Going by score would disclose the other team's
+    # scores.
     turns = [
         (turn, entry.submission_id, entry)
         for entries in by_team

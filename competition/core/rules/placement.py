@@ -1,6 +1,6 @@
-"""Which team each student and each file is in: the recorded moves, replayed. It asks no database.
+"""Placement: which team each student and each file is in, found by replaying the moves.
 
-The rules are those of docs/reference/teams.md.
+It makes no query. The rules are those of docs/reference/teams.md.
 """
 
 from collections import defaultdict
@@ -13,41 +13,48 @@ from competition.core.rules.facts import Facts, GrantFact, MoveFact, SubmissionF
 from competition.models import Decision, Move, Status, Timing
 
 Kind = Move.Kind
-# A checkpoint cuts off what students did after it. All other moves hold for all times.
+# A replay for a checkpoint ignores these moves if they came later. All other moves always apply.
 BY_STUDENTS = (Kind.MERGED, Kind.LEFT)
-# At a checkpoint a student may have had no team of their own yet. Its id is this less theirs.
+# At a checkpoint a student may have had no team of their own yet. They then get a virtual team,
+# whose id is this number minus their participant id.
 VIRTUAL_TEAM_BASE = -(2**40)
 
 
 @dataclass(eq=False)
 class Bundle:
-    """What one student sent while their team stayed as it was. It always moves together."""
+    """The files that one student sent between two changes of their team. They move together."""
 
-    # Bundles are numbered as they are begun.
+    # Bundles are numbered in order of creation.
     number: int
     sender: int | None
     sent_in: int
+    # The students whom the files count for, and whom the bundle follows.
     owners: set[int]
-    # The bundles that the team had meanwhile, with this one.
+    # All bundles that the team had during that time, including this one.
     beside: list["Bundle"]
     # None while all its owners are dropped.
     team: int | None = None
     submissions: list[SubmissionFact] = field(default_factory=list)
     team_files: list[TeamFileFact] = field(default_factory=list)
-    # Granted attempts: those that are left of this bundle's grants, and those that its files used.
+    # Granted attempts: how many of this bundle's grants are left, and how many its files used.
     unused: int = 0
     used: int = 0
 
 
 @dataclass(frozen=True)
 class TeamTerms:
-    """What staff's decisions for its students add up to for a team."""
+    """A team's disqualification and extension, combined from the decisions for its students."""
 
     disqualified: bool
     extended_until: datetime | None
 
 
 class Placement:
+    """The team of every student and file after a replay of the facts.
+
+    With `at`, it is the placement for a checkpoint at that time.
+    """
+
     def __init__(self, facts: Facts, at: datetime | None = None) -> None:
         self.facts = facts
         # By participant. `listed` is the team that a roster last gave, and `chosen` their own.
@@ -57,6 +64,7 @@ class Placement:
         self.merged_at: dict[int, datetime] = {}
         self.dropped: set[int] = set()
         self.on_staff: set[int] = set()
+        # The bundles whose scores a student has seen, in any team.
         self.seen: dict[int, set[Bundle]] = defaultdict(set)
         # By team.
         self.members: dict[int, set[int]] = defaultdict(set)
@@ -76,7 +84,7 @@ class Placement:
         return set(filter(self.is_active, self.members.get(team, ())))
 
     def students_or_dropped(self, team: int) -> set[int]:
-        """Those whom a decision for the team is for."""
+        """The team's active students or, if it has none, all its members."""
         return self.students(team) or set(self.members.get(team, ()))
 
     def terms(self, team: int) -> TeamTerms:
@@ -90,7 +98,7 @@ class Placement:
         return self._terms[team]
 
     def timing(self, file: SubmissionFact, team: int) -> Timing:
-        """Whether the file is on time for this team, by the deadlines as they stand."""
+        """Whether the file is on time for this team, by the current deadlines."""
         competition = self.facts.competition
         if file.timing_kept or file.taken_as == Timing.PRACTICE:
             return Timing(file.taken_as)
@@ -106,7 +114,7 @@ class Placement:
         return {file.id: (file, bundle) for bundle in self.bundles for file in bundle.submissions}
 
     def sent_before(self, submission_id: int) -> list[int]:
-        """The submissions that its team had when it came in."""
+        """The ids of the submissions that the team already had when this one arrived."""
         own, bundle = self._bundle_of[submission_id]
         return [
             file.id
@@ -133,9 +141,11 @@ class Placement:
             if edition in moves:
                 self._apply(moves[edition])
             for item in items[edition]:
-                self._receive(item, is_cut=at is not None)
+                self._receive(item, for_checkpoint=at is not None)
 
-    def _receive(self, item: SubmissionFact | TeamFileFact | GrantFact, *, is_cut: bool) -> None:
+    def _receive(
+        self, item: SubmissionFact | TeamFileFact | GrantFact, *, for_checkpoint: bool
+    ) -> None:
         team = item.sent_in
         if team not in self._open:
             self._open[team] = list(self.bundles_in[team]), {}
@@ -145,7 +155,8 @@ class Placement:
                 len(self.bundles), item.sender, team, set(), beside
             )
             owners = self.students_or_dropped(team)
-            if is_cut and not owners and item.sender:  # It was on its way during a cut-off move.
+            # It was uploaded during a move that this replay ignores.
+            if for_checkpoint and not owners and item.sender:
                 owners = {item.sender}
             self.bundles.append(bundle)
             beside.append(bundle)
@@ -164,13 +175,13 @@ class Placement:
             bundle.unused += item.attempts
 
     def _use_granted_attempt(self, bundle: Bundle) -> None:
-        """From then on it goes with the file, so that no change of team hands it out again."""
+        """Move an unused attempt to this bundle, so that no change of team frees it again."""
         if grants := [other for other in bundle.beside if other.unused]:
             min(grants, key=lambda other: other.number).unused -= 1
             bundle.used += 1
 
     def _apply(self, moves: Sequence[MoveFact]) -> None:
-        """The moves of one write happen at once, and the files follow when they are done."""
+        """Apply the moves of one write together, and then move the affected bundles."""
         movers = {move.participant for move in moves}
         teams = {self.team_of[one] for one in movers if one in self.team_of}
         bundles = {bundle for team in teams for bundle in self.bundles_in[team]}
@@ -204,7 +215,7 @@ class Placement:
             self._put(student, move.team or self.chosen.get(student, VIRTUAL_TEAM_BASE - student))
         elif move.team:
             if kind == Kind.LEFT:
-                self._hand_over(student)
+                self._leave_files_with_team(student)
             elif kind == Kind.MERGED:
                 self.merged_at[student] = move.at
             self.chosen[student] = move.team
@@ -223,7 +234,7 @@ class Placement:
             for student in students:
                 self._owned[student].add(bundle)
 
-    def _hand_over(self, leaver: int) -> None:
+    def _leave_files_with_team(self, leaver: int) -> None:
         team = self.team_of[leaver]
         self._share(self.bundles_in[team], self.students(team))
         for bundle in self.bundles_in[team]:
@@ -235,7 +246,10 @@ class Placement:
                 bundle.owners = {account} if bundle.sender == account else bundle.owners - {account}
 
     def _place(self, bundle: Bundle) -> int | None:
-        """With most of its owners; in a tie with its sender, or else the first to have joined."""
+        """Put the bundle in the team that has most of its active owners, and return that team.
+
+        In a tie it goes with its sender, or else with the owner who joined first.
+        """
         present = sorted(
             filter(self.is_active, bundle.owners), key=lambda s: (s != bundle.sender, s)
         )

@@ -1,4 +1,4 @@
-"""The moves that give students what a roster wishes. Nothing here reads or writes."""
+"""Planning the moves that put students in a roster's teams. It makes no query."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,10 +17,10 @@ RosterTeams = Mapping[int, str | None]
 
 @dataclass(frozen=True)
 class RegroupingPlan:
-    """A team that is yet to be made has a negative id."""
+    """The moves to make. A team that does not exist yet has a negative id."""
 
     moves: list[MoveFact] = field(default_factory=list)
-    # For each team that is wished for, the roster's name. It is empty for a student's own.
+    # The roster's name for each team in the plan. It is empty for a student's own team.
     names: dict[int, str] = field(default_factory=dict)
 
     def after(self, facts: Facts) -> Facts:
@@ -32,7 +32,7 @@ class RegroupingPlan:
 def plan_moves(
     placed: Placement, wishes: RosterTeams, *, teams_fixed: bool, now: datetime
 ) -> RegroupingPlan:
-    """Without `teams_fixed`, students are only dropped and restored."""
+    """Plan the moves. Without `teams_fixed`, students are only dropped and restored."""
     plan, edition = RegroupingPlan(), placed.facts.competition.edition + 1
     stored = reversed(placed.facts.roster_teams.items())
     by_name = {team_names.folded(name): team for team, name in stored}
@@ -40,7 +40,7 @@ def plan_moves(
     def move(student: int, kind: Move.Kind, team: int | None = None) -> None:
         plan.moves.append(MoveFact(student, kind, team, edition, now))
 
-    def wished_for(name: str) -> int:
+    def team_named(name: str) -> int:
         team = -len(plan.names) - 1
         if name:
             team = by_name.setdefault(team_names.folded(name), team)
@@ -54,10 +54,10 @@ def plan_moves(
             move(student, Kind.DROPPED if name is None else Kind.RESTORED)
         if name is None or not teams_fixed:
             continue
-        listed = wished_for(name) if team_names.tidy(name) else None
+        listed = team_named(name) if team_names.tidy(name) else None
         own = placed.chosen.get(student)
         if not (listed or own):
-            move(student, Kind.JOINED, own := wished_for(""))
+            move(student, Kind.JOINED, own := team_named(""))
         if (placed.listed.get(student), placed.team_of[student]) != (listed, listed or own):
             move(student, Kind.LISTED, listed)
     return plan

@@ -13,7 +13,7 @@ from competition.owners import owner_of
 
 
 def replaced_entries(entries: QuerySet[RosterEntry]) -> dict[int, list[int]]:
-    """For each entry whose account had others before, those, the latest first."""
+    """For each entry, the dropped entries that its account had before, the latest first."""
     replaces = dict(entries.exclude(replaces=None).values_list("pk", "replaces"))
     found = {}
     for entry in replaces:
@@ -25,9 +25,9 @@ def replaced_entries(entries: QuerySet[RosterEntry]) -> dict[int, list[int]]:
 
 
 def earlier_teams(competition: Competition) -> dict[str, str] | None:
-    """The teams of the earlier list that it goes by, as `RosterVersion` has them.
+    """The teams of the competition's `RosterVersion`, or None if it follows the latest list.
 
-    A line that is newer than that list has the team of the one that it replaces.
+    An entry that is newer than that list has the team of the entry that it replaces.
     """
     version = RosterVersion.objects.filter(competition=competition).first()
     if version is None:
@@ -51,14 +51,14 @@ def team_name_of(competition: Competition, entry: RosterEntry) -> str:
 
 
 def entries_by_participant(competition: Competition) -> dict[int, int]:
-    """For each participant who is on the roster, their entry."""
+    """The roster entry's id for each participant who is on the roster."""
     own = competition.course.roster.filter(user=OuterRef("user")).values("pk")
     places = competition.participants.annotate(line=Coalesce(own, "entry"))
     return dict(places.filter(line__isnull=False).values_list("pk", "line"))
 
 
 def team_names_by_participant(competition: Competition) -> dict[int, str]:
-    """For each participant who is on the roster and not dropped, the roster's team."""
+    """The roster's team name for each participant who is on the roster and not dropped."""
     earlier = earlier_teams(competition)
     latest = dict(competition.course.roster.filter(dropped=False).values_list("pk", "team_name"))
     return {
@@ -76,8 +76,9 @@ def applies_to(
     through: Competition | None,
     now: datetime,
 ) -> list[Competition]:
-    """Those that are `asked` for or, by default, those that still run on the roster's teams.
+    """The competitions whose teams a new class list changes.
 
+    They are those `asked` for or, by default, the running ones that follow the latest list.
     `through` is the competition under which the list is uploaded.
     """
     if unknown := sorted(set(asked or ()) - {one.slug for one in competitions}):

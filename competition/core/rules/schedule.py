@@ -1,4 +1,4 @@
-"""What the clock means for a competition."""
+"""A competition's state and deadlines at a given time, and what its reveal waits for."""
 
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
@@ -54,7 +54,7 @@ def state(competition: Competition, *, now: datetime) -> State:
 
 
 def revision(competition: Competition) -> Revision:
-    """The metric and answer key in force."""
+    """The current revision. Raises Conflict while the competition has no split."""
     if competition.revision is None:
         raise Conflict("This competition's data is not ready yet.")
     return competition.revision
@@ -65,7 +65,7 @@ def deadline(competition: Competition, team: Team) -> datetime:
 
 
 def is_open_for(competition: Competition, team: Team, *, now: datetime) -> bool:
-    """Whether what the team does now still counts."""
+    """Whether the team can still submit on time and change its finals."""
     running = state(competition, now=now) in (State.OPEN, State.CLOSED)
     return running and now < deadline(competition, team)
 
@@ -78,7 +78,7 @@ def is_in_late_window(competition: Competition, team: Team, *, now: datetime) ->
 
 
 def next_cutoff(competition: Competition, team: Team, *, now: datetime) -> datetime:
-    """The team's deadline or, while it is in the late window, the end of that."""
+    """The team's deadline or, while it is in the late window, the end of that window."""
     until = competition.late_until if is_in_late_window(competition, team, now=now) else None
     return until or deadline(competition, team)
 
@@ -90,7 +90,7 @@ def _team_with_longest_extension(competition: Competition) -> Team | None:
 
 
 def last_deadline(competition: Competition) -> datetime:
-    """When the last file that can count comes in."""
+    """The latest of the deadline, all extensions and the end of the late window."""
     team = _team_with_longest_extension(competition)
     last = deadline(competition, team) if team else competition.closes_at
     return max(last, competition.late_until or last)
@@ -121,7 +121,7 @@ def start_of_day(competition: Competition, local_day: date) -> datetime:
 
 
 def format_time(competition: Competition, moment: datetime) -> str:
-    """A time as messages and pages give it: in the competition's zone, which it names."""
+    """A time for messages and pages: in the competition's zone, with the zone's name."""
     local = moment.astimezone(competition.zone)
     return f"{local.day} {local:%b %Y, %H:%M} {competition.time_zone}"
 

@@ -1,4 +1,4 @@
-"""Which of a competition's settings can still change, and to what."""
+"""Which of a competition's settings can still change, and which times are valid."""
 
 from collections.abc import Collection
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""The order of names. Databases differ in theirs, so none is asked to sort a name."""
+"""Sorting names. It is done in Python, since databases differ in their order."""
 
 import unicodedata
 from functools import lru_cache

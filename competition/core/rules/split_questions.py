@@ -1,4 +1,4 @@
-"""The question that a draft's split waits for."""
+"""The question that an organizer must answer before a draft can be split."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ _QUESTION = TypeAdapter(Question)
 
 @dataclass(frozen=True)
 class PendingQuestion:
-    # The job that asked, by which an answer from an old tab is known.
+    # The job that asked. It shows whether an answer comes from an old tab.
     job_id: int
     question: Question
 

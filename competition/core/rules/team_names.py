@@ -1,4 +1,4 @@
-"""When two team names are the same, and what a team is called that has no name."""
+"""Comparing team names, and making default ones."""
 
 import unicodedata
 from collections.abc import Container, Iterable, Iterator
@@ -11,19 +11,19 @@ APOSTROPHES = dict.fromkeys(map(ord, "\u2018\u2019\u201b\u02bc\u00b4\u2032`"), "
 
 
 def tidy(name: str) -> str:
-    """One spelling for names that look the same."""
+    """The name with normalized Unicode and spaces, and without unprintable characters."""
     words = unicodedata.normalize("NFC", name).split()
     return " ".join(filter(None, ("".join(filter(str.isprintable, word)) for word in words)))
 
 
 @lru_cache(maxsize=2**14)
 def folded(name: str) -> str:
-    """The same for names that differ only in case, spacing or the kind of apostrophe."""
+    """A key that is equal for names that differ only in case, spacing or kind of apostrophe."""
     return tidy(name).casefold().translate(APOSTROPHES)
 
 
 def matches(wanted: str, names: Iterable[tuple[int, str]]) -> list[int]:
-    """The ids that have this name. Among stored twins, the one that is spelt so comes first."""
+    """The ids of the names that equal `wanted` when folded. An exact match comes first."""
     same = [(name != tidy(wanted), pk) for pk, name in names if folded(name) == folded(wanted)]
     return [pk for _, pk in sorted(same)]
 
@@ -34,7 +34,7 @@ def default_names(taken: Container[str], *, start: int) -> Iterator[str]:
 
 
 def from_roster_name(roster_name: str, taken: Container[str]) -> str:
-    """The roster's name, numbered only where the staff's team or a cut name has it already."""
+    """The roster's name cut to length, with a number added if that name is taken."""
     name = tidy(roster_name)
     ends = (f" ({number})" if number > 1 else "" for number in count(1))
     names = (name[: MAX_LENGTH - len(end)].rstrip() + end for end in ends)

@@ -1,4 +1,4 @@
-"""What the plan's form asks in addition when the examples are files."""
+"""The extra fields of the split form for a zip of examples."""
 
 from collections.abc import Sequence
 

@@ -1,3 +1,5 @@
+"""The forms for joining, naming a team and inviting another."""
+
 from typing import Any
 
 from django import forms

@@ -80,7 +80,7 @@ class Encoding(forms.CharField):
 
 
 def _parse_spellings(typed: str) -> tuple[str, ...] | None:
-    """What was typed between commas. Nothing at all means the usual spellings."""
+    """Parse a comma-separated list. Empty text gives None, which means the usual spellings."""
     if not typed:
         return None
     cells = next(csv.reader([" ".join(typed.splitlines())], skipinitialspace=True))
@@ -97,7 +97,8 @@ def _format_spellings(spellings: Sequence[str] | None) -> str:
 
 
 class MetricForm(forms.Form):
-    # It only narrows the list of metrics. The script sets it to that of the metric at first.
+    # It only narrows the list of metrics. The page's script first sets it to match the chosen
+    # metric.
     answer = forms.ChoiceField(
         label="The target holds", choices=_answer_choices, required=False, help_text=" "
     )
@@ -149,7 +150,7 @@ class RescoreForm(EditForm, MetricForm, ReasonForm):
     )
 
     def leave_out(self, refused: Collection[str]) -> None:
-        """Only from the list that is shown: whoever still sends one is told why it is refused."""
+        """Hide these metrics. A request that still sends one is told why it is refused."""
         widget = self.fields["metric"].widget
         widget.choices = [choice for choice in _metric_choices() if choice[0] not in refused]
 
@@ -210,7 +211,7 @@ class PlanForm(MetricForm):
         return [self[name] for name, one in OPTIONS.items() if one.only_for and name not in PLACED]
 
     def _ask_only_for_groups(self, columns: list[tuple[str, str]]) -> None:
-        """A ready split is not dealt again, but its statistics need to know how it was."""
+        """A ready split stays as it is, but its statistics need to know how rows are grouped."""
         self.fields["shares"].required = False
         self.fields["method"] = forms.ChoiceField(
             label="Do rows belong together?",
@@ -221,7 +222,7 @@ class PlanForm(MetricForm):
         by, earlier = self.fields["by"], self.initial.get("by")
         assert isinstance(by, forms.ChoiceField)
         by.help_text = "A column of the solution file. It stays hidden."
-        if earlier and earlier not in dict(columns):  # It stands in a released table.
+        if earlier and earlier not in dict(columns):  # That column is in a released table.
             by.choices = [("", "None"), *columns, (earlier, earlier)]
 
     @staticmethod

@@ -1,3 +1,5 @@
+"""The forms for staff's repairs and announcements."""
+
 from django import forms
 
 from competition.core.actions.repairs import MAX_GRANT

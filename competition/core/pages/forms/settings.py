@@ -38,7 +38,7 @@ def _field(setting: Setting) -> forms.Field:
 
 
 class _Settings(forms.Form):
-    """Any choice of the settings. Its times are read in the zone that it names."""
+    """A form for some or all settings. Times are read in the time zone that the form names."""
 
     def __init__(
         self, competition: Competition, *, only: Collection[str] | None = None, **options: Any
@@ -106,7 +106,7 @@ class NewCompetitionForm(_Settings):
     )
 
     def offer_courses(self, organizer: User, *, chosen: str) -> None:
-        """Somebody who has no course is asked nothing."""
+        """Add a choice of course, unless the organizer has none."""
         if courses := organized_courses(organizer):
             self.fields["course"] = forms.ChoiceField(
                 choices=[("", "None: it stands alone"), *courses],

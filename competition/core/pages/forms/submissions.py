@@ -1,3 +1,5 @@
+"""The form that uploads a submission."""
+
 from secrets import token_hex
 from typing import Any
 
@@ -34,7 +36,7 @@ class SubmissionForm(forms.ModelForm[Submission]):
         del self.fields["validation_score" if seat.is_staff else "baseline"]
 
     def submission(self) -> dict[str, Any]:
-        """What to submit. The same file from the same page is the same submission."""
+        """The arguments for `submit`. The same file from the same page gets the same key."""
         given = dict(self.cleaned_data)
         key = given.pop("key")
         return {**given, "idempotency_key": key and f"{key}:{files.sha256(given['file'])}"}
