@@ -18,6 +18,8 @@ JOB_HOOKS = [
 ]
 CELERY_TASKS = ["competition.core.jobs.tasks", "competition.programs.jobs.tasks"]
 TEMPLATE_TAGS = [
+    "competition.core.pages.tags",
+    "competition.courses.pages.tags",
     "competition.hand_ins.pages.tags",
     "competition.lti.pages.tags",
     "competition.programs.pages.tags",

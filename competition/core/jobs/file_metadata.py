@@ -16,7 +16,7 @@ from scoring.splitting.examples.archive import MOST_GROWTH
 
 
 def strip_attached(job: Job) -> None:
-    """Strip tags if the plan says so. Those an earlier class saw stay, so that they are reported."""
+    """Strip tags if the plan says so. Tags that an earlier class saw stay, to be reported."""
     competition = job.subject
     if competition.split.plan.get("strip_tags") and not copies.tags_were_shown(competition):
         for file in downloads.attached(competition):

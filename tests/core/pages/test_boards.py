@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from competition.core.actions import lifecycle, repairs
 from competition.core.pages import board_table
-from competition.site.tags import padded
+from competition.core.pages.tags import padded
 from tests.world import Contest, api, browser, later
 
 BOARD = "/c/contest/leaderboard/"
