@@ -1,4 +1,4 @@
-"""Where points meet the core."""
+"""What grading adds to the core's writes, copies, lists and accounts."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -48,7 +48,7 @@ class GradingHooks(Hooks):
         return hold_filter.filter_from_query(query, seat)
 
     def export_account(self, user: User) -> dict[str, list[dict[str, Any]]]:
-        """With marks, comments and overrides, wherever the student is shown them."""
+        """The student's points with their explanation, wherever the student can see them."""
         shown = [
             {
                 "competition": seat.competition.slug,

@@ -1,4 +1,4 @@
-"""Where hand-ins meet the core."""
+"""What hand-ins add to the core's settings, lists, lost files and account exports."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Handing out what teams have handed in, and the sheet of marks."""
+"""The downloads that pages and the API share: a file, the zip, and the sheet of marks."""
 
 from datetime import datetime
 

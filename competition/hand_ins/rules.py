@@ -1,4 +1,4 @@
-"""What a competition asks teams to hand in, until when, and which version counts."""
+"""Which files a competition asks teams to hand in, and until when."""
 
 from datetime import datetime
 
@@ -7,7 +7,7 @@ from competition.core.rules.schedule import State
 from competition.errors import Conflict, Refused
 from competition.models import Competition, Team, fields, hand_in_names
 
-# Of each file, for each teammate.
+# The number of versions kept of each file, for each teammate.
 VERSIONS_KEPT = 5
 
 
@@ -16,7 +16,7 @@ def asked_names(competition: Competition) -> list[str]:
 
 
 def asked_name(competition: Competition, sent: str) -> str:
-    """The name as the competition spells it."""
+    """The asked name that a sent file's name matches, as the competition spells it."""
     names = asked_names(competition)
     if not names:
         raise Conflict("This competition asks for no files to be handed in.")
@@ -30,7 +30,7 @@ def asked_name(competition: Competition, sent: str) -> str:
 
 
 def deadline(competition: Competition, team: Team) -> datetime:
-    """An extension that outlasts the hand-ins' own deadline holds for them too."""
+    """The team's deadline for hand-ins. An extension applies to them too if it ends later."""
     general, own = competition.hand_in_until, schedule.deadline(competition, team)
     if general is None:
         return own

@@ -1,4 +1,4 @@
-"""Where learning platforms meet the core."""
+"""What LTI adds to the core's sweeper, “Needs attention” and account exports."""
 
 from datetime import datetime
 from typing import Any

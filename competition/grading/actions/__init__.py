@@ -1,0 +1,1 @@
+"""Saving schemes, marks, overrides and waivers, and storing the calculated points."""

@@ -1,4 +1,4 @@
-"""Entering marks, from a page or from a sheet, in a few statements however many there are."""
+"""Entering marks, from a page or a sheet. Any number of marks takes only a few queries."""
 
 from collections.abc import Iterator, Sequence
 from types import EllipsisType
@@ -28,7 +28,7 @@ from scoring.tables.messages import some
 
 @transaction.atomic
 def enter(seat: Seat, changes: Sequence[MarkEdit]) -> int:
-    """Make all of the changes or none. Return how many were news."""
+    """Make all of the edits or none. Return how many changed something."""
     seat.require(Role.ASSISTANT)
     seat = locks.own_competition(seat)
     marks, decisions, events = Marks(seat.competition), [], []
@@ -66,7 +66,7 @@ def _marked_part(marks: Marks, change: MarkEdit) -> SchemePart:
 
 
 def _decisions(seat: Seat, marks: Marks, part: SchemePart, change: MarkEdit) -> Iterator[Decision]:
-    """A row for each student and each field that the change sets, where it differs."""
+    """A row for each student and each edited field whose value changes."""
     new, theirs = change.new, marks.of_students(change.team_id, part)
     if change.sets_points and new.points is not None:
         require_points(new.points, most=part.points)
@@ -104,7 +104,10 @@ def set_mark(
     points: float | EllipsisType | None = ...,
     comment: str | None = None,
 ) -> bool:
-    """What is left out stays. None for the points takes the mark away. True if that is news."""
+    """Set one team's mark, its comment or both. Return whether anything changed.
+
+    An argument that is left out keeps its value. None for the points removes the mark.
+    """
     seat.require(Role.ASSISTANT)
     team = access.team(seat, team_id)
     change = MarkEdit(

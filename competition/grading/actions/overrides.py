@@ -18,9 +18,9 @@ from competition.models.change_causes import by_staff
 def override(
     seat: Seat, key: str, *, points: float | None, reason: str, allow_above: bool = False
 ) -> None:
-    """Set one student's points, whatever the scheme says or, with None, undo that.
+    """Set one student's points, whatever the scheme gives. None undoes the override.
 
-    More than the points possible may be a typing error, and takes `allow_above`.
+    More than the points possible may be a typing error, so it needs `allow_above`.
     """
     seat.require(Role.ORGANIZER)
     seat = locks.own_competition(seat)

@@ -1,4 +1,4 @@
-"""Storing each student's points as they are worked out, and their history when they change."""
+"""Storing each student's calculated points, and the history of changes to final points."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -38,12 +38,12 @@ def can_be_final(competition: Competition, *, now: datetime) -> bool:
 
 
 def remember_cause(competition: Competition, cause: ChangeCause) -> None:
-    """A write has ended. The next `record` puts what has changed down to it."""
+    """After a write. The next `store_if_stale` attributes any change of points to this cause."""
     PointsEdition.objects.filter(competition=competition).update(cause=asdict(cause))
 
 
 def store_if_stale(competition: Competition) -> None:
-    """Work out the points if they are stale, and store them unless a write has come between."""
+    """Recalculate stale points, and store them unless another write happened meanwhile."""
     now = timezone.now()
     edition = _edition_of(competition)
     if stored_points.is_fresh(edition, now=now):
@@ -74,7 +74,7 @@ def store_if_stale(competition: Competition) -> None:
 def _edition_of(competition: Competition) -> PointsEdition:
     if edition := PointsEdition.objects.filter(competition=competition).first():
         return edition
-    with transaction.atomic():  # A score in flight has found none to raise, so it must end first.
+    with transaction.atomic():  # Wait for scores being saved: they found no row to mark stale.
         locked = locks.competition_and_teams(competition.pk)
         return PointsEdition.objects.get_or_create(competition=locked)[0]
 
@@ -98,7 +98,7 @@ def _store_rows(
     rows = {row.student: row for row in competition.stored_points.all()}
     now, changed, history, kept = timezone.now(), [], [], set()
     for grade, line in zip(book.grades, lines, strict=True):
-        # An account that has just been matched brings its last final points along.
+        # An account that was just matched to the roster keeps its last final points.
         own = [rows[key] for key in grade.student.known_as if key in rows]
         was = next((row for row in own if row.was_final), own[0] if own else StoredPoints(line={}))
         row = _next_row(was, grade, line, cause)
@@ -122,7 +122,7 @@ def _values(row: StoredPoints) -> tuple[object, ...]:
 def _next_row(
     was: StoredPoints, grade: StudentOutcome, line: dict[str, object], cause: ChangeCause | None
 ) -> StoredPoints:
-    """The cause is noted if it has changed the points, or is the first to have held them."""
+    """The student's new row. It gains the cause if that changed the points or first held them."""
     causes = was.causes
     if cause and was.was_final and asdict(cause) not in causes:
         first_to_hold = not causes and line["holds"] != was.line["holds"]
@@ -159,7 +159,7 @@ def _store_history(history: list[PointsChange]) -> None:
 
 
 def rename_students(competition: Competition, new_keys: Mapping[str, str]) -> None:
-    """Students who go by other keys from now on keep their history."""
+    """Move stored points and their history to the students' new keys."""
     for model in (StoredPoints, PointsChange):
         rows = model.objects.filter(competition=competition, student__in=new_keys)
         renamed = [(new_keys[key], pk) for key, pk in rows.values_list("student", "pk")]
@@ -167,7 +167,7 @@ def rename_students(competition: Competition, new_keys: Mapping[str, str]) -> No
 
 
 def forget_account(user: User) -> None:
-    """Before an account is deleted. Its history of points stays only with a line of a roster."""
+    """Before an account is deleted: move its history to its roster entries, or delete it."""
     history = PointsChange.objects.filter(student=keys(user_id=user.pk)[0])
     for entry_id, course_id in user.roster_entries.values_list("pk", "course"):
         history.filter(competition__course=course_id).update(student=keys(entry_id=entry_id)[0])

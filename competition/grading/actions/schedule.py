@@ -9,12 +9,12 @@ from competition.grading.reads import stored_points
 from competition.infra import dispatch
 from competition.models import WAITING, Competition, Job, Phase, PointsEdition
 
-# While scores come in, the points are worked out this often within `stored.lag`.
+# While scores come in, the points are recalculated this many times per `allowed_lag`.
 ROUNDS_WITHIN_LAG = 4
 
 
 def start_due(*, now: datetime) -> None:
-    """Scores alone are followed only where somebody reads the stored points."""
+    """New scores alone start a job only where points are shown, or the competition is closed."""
     graded = Competition.objects.filter(phase=Phase.LAUNCHED).exclude(grading={})
     watched = Q(show_points=True) | Q(revealed_at__isnull=False) | Q(closes_at__lte=now)
     written = Q(points_edition=None) | Q(edition__gt=F("points_edition__edition"))

@@ -1,4 +1,4 @@
-"""Choosing how scores become points, entering marks, and overriding a student's points."""
+"""Saving a competition's scheme for points."""
 
 from django.db import transaction
 
@@ -29,6 +29,7 @@ def save_scheme(seat: Seat, scheme: Scheme) -> None:
 
 
 def _require_room_for_marks(competition: Competition, scheme: Scheme) -> None:
+    """Refuse a scheme whose best mark is below a mark that has been given."""
     if not scheme.marked:
         return
     given = Marks(competition)

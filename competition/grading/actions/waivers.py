@@ -13,7 +13,7 @@ from scoring.tables.messages import some
 
 
 def decision_about(student: Student, kind: Decision.Kind, **fields: object) -> Decision:
-    """A decision that stays with the student's line of the roster, whichever account has it."""
+    """A decision about the student's roster entry, or about their account if they have none."""
     participant = None if student.entry_id else student.participant_id
     return Decision(entry_id=student.entry_id, participant_id=participant, kind=kind, **fields)
 
@@ -28,9 +28,9 @@ def waive(
     reason: str,
     shown: str | None = None,
 ) -> int:
-    """For the student with that key, or for all who have the hold. Return for how many.
+    """Waive a hold for the student with that key, or for all who have it. Return how many.
 
-    With the `stamp` that a page has `shown`, waive just what it showed.
+    `shown` is the `HoldGroup.stamp` from a page. It limits the waiver to what that page showed.
     """
     seat.require(Role.ORGANIZER)
     if code not in holds.WAIVABLE:

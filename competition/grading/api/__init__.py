@@ -1,0 +1,1 @@
+"""The API for schemes, marks, overrides, waivers and the gradebook's files."""

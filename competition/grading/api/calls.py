@@ -1,4 +1,4 @@
-"""The scheme for points, marks, overrides, and the gradebook's files."""
+"""The views and routes of the grading calls."""
 
 from dataclasses import replace
 from typing import Any
@@ -27,7 +27,7 @@ from competition.models import Role
 
 
 def _pop_student_key(asked: dict[str, Any]) -> str | None:
-    """Take the student's ids out of the fields, and return their key."""
+    """Remove `entry_id` and `user_id` from the fields, and return that student's key."""
     found = keys(entry_id=asked.pop("entry_id", None), user_id=asked.pop("user_id", None))
     return next(iter(found), None)
 

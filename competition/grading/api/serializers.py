@@ -87,7 +87,7 @@ class GradingPart(Input):
 
 
 class Parts(serializers.ListSerializer[Any]):
-    """Its complaint names the part and the field."""
+    """A list of parts. An error names the part and the field."""
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, list) or len(data) > schemes.MOST_PARTS:

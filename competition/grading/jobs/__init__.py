@@ -1,0 +1,1 @@
+"""The workers' jobs that store points."""

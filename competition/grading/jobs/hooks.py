@@ -1,4 +1,4 @@
-"""The jobs that store points."""
+"""Registers the jobs that store points."""
 
 from competition.core.jobs.hooks import JobHooks
 from competition.grading.jobs import points

@@ -1,4 +1,4 @@
-"""Keeping the stored points up to date, where no write has done so itself."""
+"""Jobs that update the stored points outside a write: after scoring, and after an upgrade."""
 
 from django.db import transaction
 from django.utils import timezone
@@ -20,9 +20,9 @@ def store_points(job: Job) -> None:
 
 @transaction.atomic
 def apply_todays_rules(job: Job) -> None:
-    """After an upgrade, a running competition's files are on time or late by its deadlines.
+    """After an upgrade, judge a running competition's files as on time or late afresh.
 
-    The job's `problems` list whom that has changed anything for.
+    The job's `problems` list the students for whom that has changed anything.
     """
     found = []
     cause = change_causes.by_server("An upgrade changed which files are late.")

@@ -1,4 +1,4 @@
-"""The editor of a scheme, with its presets, and the forms for a mark and an override."""
+"""The forms for a mark, a waiver and an override."""
 
 from dataclasses import asdict
 from typing import Any
@@ -13,12 +13,12 @@ from competition.http.forms import EditForm, ReasonForm
 
 
 class _OverwriteGuard(forms.Form):
-    """What has changed since the page was opened is shown before it is replaced."""
+    """If the stored value has changed since the page was opened, show it before replacing it."""
 
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, current: str, **options: Any) -> None:
-        """`stands` says in words what is stored now."""
+        """`current` describes the stored value in words."""
         super().__init__(**options)
         self.current = self.fields["seen"].initial = current
 
@@ -26,7 +26,7 @@ class _OverwriteGuard(forms.Form):
         if self.data.get("seen", self.current) != self.current:
             self.data = self.data.copy()  # type: ignore[attr-defined]
             self.data["seen"] = self.current
-            # Whatever is typed next is meant, also the number that the page first showed.
+            # On the next try any number counts as an edit, even the one that was first shown.
             self.data[self.add_initial_prefix("points")] = self.initial.get("points")
             raise forms.ValidationError(
                 "Somebody has changed this since you opened the page. "
@@ -57,7 +57,7 @@ class MarkForm(_OverwriteGuard, EditForm):
             self.require_seen()
 
     def edited(self) -> dict[str, Any]:
-        """Each student keeps what they have in the other field."""
+        """Only the changed fields, so that each student keeps their own value in the other."""
         fields = ("points", "comment")
         found = {name: self.cleaned_data[name] for name in fields if name in self.changed_data}
         if found.get("points", 0) is None:  # The comment goes with the mark.
@@ -73,7 +73,7 @@ class WaiverForm(ReasonForm):
 
 class OverrideForm(_OverwriteGuard, ReasonForm):
     points = forms.FloatField(required=False, label="Points in all")
-    # The points that the question was about, so that a yes does not pass for another number.
+    # The number that the organizer was asked to confirm. Another one needs a new confirmation.
     allow_above = forms.FloatField(required=False, widget=forms.HiddenInput)
     field_order = ("points", "reason")
 

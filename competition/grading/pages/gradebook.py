@@ -1,4 +1,4 @@
-"""The gradebook with the editor of its scheme, one student's explanation, and the Points tab."""
+"""The staff's gradebook: the scheme editor, the class's points, waivers and exports."""
 
 import json
 from hashlib import sha256
@@ -37,7 +37,7 @@ from scoring.tables.messages import counted
 
 
 def _stamp(competition: Competition) -> str:
-    """It changes with the scores and with the saved scheme."""
+    """A digest that changes with the scoring revision and with the saved scheme."""
     state = json.dumps([competition.revision_id, competition.grading], sort_keys=True)
     return sha256(state.encode()).hexdigest()[:12]
 

@@ -1,4 +1,4 @@
-"""How the class's points are spread, laid out in percent for grading/histogram.html."""
+"""The histogram of the class's points, with coordinates in percent for its template."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -40,7 +40,7 @@ BOARDS = {
     BoardChoice.PUBLIC: "The public board at the close",
     BoardChoice.MEAN: "The mean of both",
 }
-# What a part's form starts from, or has been filled in with.
+# The initial or the typed values of a part's form.
 Values = dict[str, Any]
 
 
@@ -139,7 +139,7 @@ class PartForm(forms.Form):
             required=bool(values.get("timed")),
             help_text="The public board as it stood at this time.",
         )
-        # A preset's checkpoint without its time would pass for the board at the close.
+        # A preset's checkpoint without its time would be taken for the board at the close.
         self.fields["timed"] = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
     def _add_own_fields(self, names: Sequence[str]) -> None:
@@ -211,8 +211,7 @@ class PartForm(forms.Form):
 
 
 class SchemeEditor:
-    """One form for each part. What was typed travels in the address, so that it can be previewed
-    page by page."""
+    """One form for each part. A preview is a GET, so the input survives paging through it."""
 
     def __init__(self, sent: QueryDict, *, saved: Scheme | None, names: Sequence[str]) -> None:
         self.names, self.sent, self.errors = names, sent, list[str]()
@@ -246,13 +245,13 @@ class SchemeEditor:
         return parts
 
     def scheme(self) -> Scheme | None:
-        """What was typed, unless a field is wrong in itself."""
+        """The scheme as it was typed, or None if nothing was sent or a field is invalid."""
         if self.is_bound and all(form.is_valid() for form in self.forms):
             return Scheme(tuple(self._with_seconds(form.part()) for form in self.forms))
         return None
 
     def _with_seconds(self, part: SchemePart) -> SchemePart:
-        """The page shows minutes, and a checkpoint from the API can have seconds."""
+        """Keep the seconds of a checkpoint set by the API: the page shows only minutes."""
         saved = self.checkpoints.get(part.id)
         is_kept = saved and saved.replace(second=0, microsecond=0) == part.at
         return replace(part, at=saved) if is_kept else part
@@ -265,6 +264,6 @@ class SchemeEditor:
             self.errors.append(refusal.detail)
 
     def sent_fields(self) -> list[tuple[str, str]]:
-        """What was sent, for another form that is to keep this preview."""
+        """The editor's input, as hidden fields for other forms that keep this preview."""
         names = [field.html_name for form in self.forms for field in form]
         return [(name, value) for name in names for value in self.sent.getlist(name)]

@@ -23,7 +23,7 @@ from competition.models import Role
 
 
 def _mark_forms(request: HttpRequest, seat: Seat, grade: Grade) -> dict[str, MarkForm]:
-    """For the team's mark, by part."""
+    """A form for each of the team's marks, by the part's name."""
     student, found = grade.student, {}
     if grade.assessment and student.team_id and student.status != Progress.DISQUALIFIED:
         marks = Marks(seat.competition)
@@ -35,7 +35,7 @@ def _mark_forms(request: HttpRequest, seat: Seat, grade: Grade) -> dict[str, Mar
 
 
 def _override(seat: Seat, student_key: str, form: OverrideForm) -> str:
-    """What was done. Empty if the form now has an error or a question."""
+    """Save the override and return a message, or "" if the form now has an error or a question."""
     points, reason = form.cleaned_data["points"], form.cleaned_data["reason"]
     with showing_refusals(form):
         try:

@@ -1,4 +1,4 @@
-"""The holds on a competition's points, and what an upgrade changed, for “Needs attention”."""
+"""Grading's lines in “Needs attention”: holds, and points that an upgrade changed."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -24,7 +24,7 @@ def upgrade_matters(competition: Competition) -> Iterator[AttentionItem]:
 
 
 def hold_matters(competition: Competition, *, now: datetime) -> Iterator[AttentionItem]:
-    """Students' holds are listed once the points that they hold are due."""
+    """Holds are listed once the deadline or a checkpoint has passed, or the scheme is stale."""
     scheme = schemes.stored(competition) if competition.phase == Phase.LAUNCHED else None
     if scheme is None:
         return

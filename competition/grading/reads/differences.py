@@ -1,4 +1,4 @@
-"""What a change does to each student: the difference of two outcomes."""
+"""Previews: how a change would affect each student, as the difference of two outcomes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -29,12 +29,12 @@ class Difference:
 
     @property
     def is_points_alone(self) -> bool:
-        """As when another team's rank changes."""
+        """Whether only the points change, as they do when another team's rank changes."""
         return all(text.startswith("points: ") for text in self.changes)
 
 
 class Regrouping:
-    """The moves that a roster's wishes come to, and what they would change."""
+    """The moves between teams that a roster asks for, and their effects on students."""
 
     def __init__(
         self, competition: Competition, wishes: RosterTeams, *, teams_fixed: bool, now: datetime
@@ -45,7 +45,7 @@ class Regrouping:
 
     @cached_property
     def differences(self) -> list[Difference]:
-        """Dropping and restoring say themselves what they do to a student, who is left out."""
+        """Dropped and restored students are left out: the preview lists them separately."""
         if not self.plan.moves:
             return []
         scheme = schemes.in_force(self.competition)
@@ -55,14 +55,14 @@ class Regrouping:
 
     @property
     def dropped(self) -> list[Student]:
-        """Those who are graded now, and would no longer be."""
+        """The students who are graded now, and would no longer be."""
         leaving = {move.participant for move in self.plan.moves if move.kind == Move.Kind.DROPPED}
         everybody = students.everybody(self.competition) if leaving else []
         return [one for one in everybody if one.participant_id in leaving and one.is_graded]
 
 
 def compare_outcomes(competition: Competition, before: Outcome, after: Outcome) -> list[Difference]:
-    """For the students who are in a team in both."""
+    """The differences for the students who are in a team in both outcomes."""
     found = []
     for had, has in zip(before.grades, after.grades, strict=True):
         if had.terms and has.terms:
@@ -80,7 +80,7 @@ def _numbers(submission_ids: Iterable[int]) -> list[str]:
 def _compared_values(
     competition: Competition, book: Outcome, grade: StudentOutcome
 ) -> dict[str, str]:
-    """What a preview compares, each by its name and in words."""
+    """The values that a preview compares, as text, by their labels."""
     assert grade.terms is not None
     scores = {
         "public score": grade.team.public,

@@ -10,7 +10,7 @@ from competition.grading.rules.evidence import Baseline, Evidence
 from competition.grading.rules.schemes import Scheme
 from competition.models import WAITING, Competition, Evaluation, Job, PrivateScore, Status
 
-# Putting a query together costs Django more than running it.
+# Built once, because Django takes longer to build these queries than to run them.
 _REPAIRS = (
     Job.objects.filter(kind__in=(Job.Kind.RESCORE, Job.Kind.REVEAL))
     .order_by("pk")
@@ -30,7 +30,7 @@ _BASELINES = (
 def load(
     competition: Competition, scheme: Scheme | None, *, now: datetime, loaded: Facts | None = None
 ) -> Evidence:
-    """What is under way is read first. If that has ended, its scores are there to be read."""
+    """Running jobs are read before scores, so a job that is seen as ended has its scores read."""
     revealed, revision = schedule.is_revealed(competition), competition.revision
     times = {part.at for part in scheme.parts if part.at} if scheme and not revealed else set()
     ahead = {at for at in times if schedule.may_still_arrive(at, now=now)}

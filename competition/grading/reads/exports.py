@@ -58,7 +58,7 @@ class Assignment:
 
 
 def export(seat: Seat, name: str, *, part: str = "") -> Sheet:
-    """`part` is the number of the one part whose points are wanted, such as a checkpoint."""
+    """`part` limits the file to the part with that number, such as a checkpoint."""
     require_known(name)
     book, slug = gradebook.for_staff(seat), seat.competition.slug
     if part:
@@ -126,13 +126,13 @@ def why_not_importable(book: Gradebook) -> str | None:
 
 
 def _enrolled(book: Gradebook) -> list[Grade]:
-    """Moodle abandons an import at the first student whom it does not know."""
+    """The graded students on the roster. Moodle abandons an import at an unknown student."""
     graded = (grade for grade in book.grades if grade.student.is_graded)
     return [grade for grade in graded if grade.student.entry_id and not grade.student.dropped]
 
 
 def _whole_rows(book: Gradebook) -> Rows:
-    """After 0.1.0's columns come those that add up to the points, where there is a sum."""
+    """Scripts rely on the order of the columns, so those of the parts come after the fixed ones."""
     shared = [book.possible, book.source]
     adjusted = any(grade.late_penalty is not None or grade.override for grade in book.grades)
     rules = book.rules if book.rules and (adjusted or len(book.rules) > 1) else []

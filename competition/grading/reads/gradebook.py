@@ -1,4 +1,4 @@
-"""The gradebook: each student's outcome, beside their team's lines on the boards."""
+"""The gradebook: each student's outcome, with their team's rows on the leaderboards."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -25,7 +25,7 @@ from competition.models import Competition, Role
 
 
 class _Placings:
-    """Both boards. They are read when first asked for, which a course's totals never do."""
+    """Both leaderboards, read only on demand. A course's totals never need them."""
 
     def __init__(self, competition: Competition) -> None:
         self.seat = Seat(competition, AnonymousUser(), None)
@@ -77,7 +77,7 @@ class Grade(StudentOutcome):
 
     @property
     def beaten(self) -> int | None:
-        """None without a score."""
+        """The number of baselines beaten, or None without a score."""
         return self.placings.beaten(self.student)
 
     @property
@@ -90,7 +90,7 @@ class Grade(StudentOutcome):
 
 @dataclass(frozen=True)
 class HoldGroup:
-    """The students who have a hold."""
+    """The students who have the same hold."""
 
     hold: HoldText
     cases: list[tuple[Student, Hold]]
@@ -101,7 +101,7 @@ class HoldGroup:
 
     @property
     def stamp(self) -> str:
-        """It changes with the students, and with what causes their hold."""
+        """A digest of the students, and of the causes of their hold."""
         causes = sorted(holds.causes_of(one for _, one in self.cases))
         return sha256(repr([[one.key for one in self.students], causes]).encode()).hexdigest()[:16]
 
@@ -120,13 +120,13 @@ class Gradebook:
     scheme: Scheme | None
     rules: list[Rule]
     possible: float | None
-    # Those on the whole class.
+    # The holds on the whole class.
     holds: list[Hold]
     placings: _Placings = field(compare=False, repr=False)
 
     @property
     def part(self) -> Part:
-        """The board that decides ranks as things stand."""
+        """The leaderboard that decides ranks at present."""
         return self.placings.board.part
 
     @property
@@ -144,7 +144,7 @@ class Gradebook:
 
     @property
     def held(self) -> list[HoldGroup]:
-        """The students' own holds, those with the same words together."""
+        """The holds on single students, grouped by their text."""
         return _grouped((g.student, one) for g in self.grades for one in g.holds if one.waivable)
 
     @property
@@ -153,6 +153,7 @@ class Gradebook:
 
     @property
     def source(self) -> str:
+        """The `points_from` column of the exports."""
         names = {
             BoardChoice.PRIVATE: "private board",
             BoardChoice.PUBLIC: "public board",
@@ -166,13 +167,13 @@ class Gradebook:
         return f"{text} ({'provisional' if self.holds else 'final'})"
 
     def only(self, key: str) -> "Gradebook":
-        """With no other line than that student's."""
+        """The gradebook with just that student."""
         own = [grade for grade in self.grades if key in grade.student.known_as]
         return replace(self, grades=own)
 
 
 def for_staff(seat: Seat, *, trying: Scheme | None = None) -> Gradebook:
-    """With the saved scheme, or with one that is only tried out."""
+    """The gradebook under the saved scheme, or under `trying` for a preview."""
     seat.require(Role.ASSISTANT)
     return for_competition(seat.competition, trying=trying)
 
@@ -185,7 +186,7 @@ def for_one_student(seat: Seat, key: str) -> Gradebook:
 
 
 def for_competition(competition: Competition, *, trying: Scheme | None = None) -> Gradebook:
-    """For a caller that has checked who may see it."""
+    """Like `for_staff`, for a caller that checks permissions itself."""
     scheme = schemes.in_force(competition)
     if trying and (tried := schemes.validated(competition, trying)) != scheme:
         scheme = tried

@@ -15,7 +15,7 @@ class HistoryEntry:
     cause: str
     # The keys of the students whom it concerns. Empty for everybody.
     students: list[str]
-    # Both None where it stands for several students, or an earlier version recorded it.
+    # Both None if the students' numbers differ, or a version up to 0.2.0 recorded the change.
     before: float | None
     after: float | None
 
@@ -33,7 +33,7 @@ class HistoryEntry:
 def final_points_changes(
     competition: Competition, student: Collection[str] | None = None
 ) -> list[HistoryEntry]:
-    """The latest first: one for each cause, or those that concern the student with these keys."""
+    """The latest first, with one entry for each cause. `student` is one student's keys."""
     rows = competition.points_changes.order_by("-created_at", "-pk")
     if student is not None:
         rows = rows.filter(student__in=["", *student])

@@ -1,4 +1,4 @@
-"""Narrowing a staff page to what a hold is about: `?hold=CODE`, and for one student `&student=`."""
+"""Filtering a staff page to the students or files behind a hold: `?hold=CODE&student=KEY`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from competition.grading.reads.gradebook import Gradebook
 from competition.grading.rules import holds
 from competition.grading.rules.holds import Code, HoldText
 
-# The other side of a match: the lines that an account may belong to, and the reverse.
+# The holds of the roster entries that an unmatched account may belong to, and the reverse.
 TO_MATCH = {
     Code.UNMATCHED: (Code.SECOND_ACCOUNT, Code.NOT_JOINED),
     Code.SECOND_ACCOUNT: (Code.UNMATCHED,),
@@ -21,10 +21,10 @@ TO_MATCH = {
 class HoldFilter:
     # Empty once the hold is cleared.
     holds: list[HoldText]
-    # The keys of the students who have it, and of those whom they might be matched with.
+    # The keys of the students who have the hold, and of those whom they might be matched with.
     students: set[str]
     to_match: set[str]
-    # The ids of what causes it.
+    # The ids of the submissions, parts or accounts that cause it.
     causes: set[str]
 
     @property

@@ -1,4 +1,4 @@
-"""Each student's marks and comments, and a change to those of a team."""
+"""Reading the marks and comments of a competition's students."""
 
 import hashlib
 
@@ -13,12 +13,12 @@ from competition.grading.rules.marks import CommonMark, StudentMark, common_mark
 from competition.grading.rules.schemes import SchemePart
 from competition.models import Competition, Decision
 
-# In a stamp it starts the digest of the team's students. Sheets of 0.2.0 have none.
+# Starts the digest of a team's students in a stamp. Sheets downloaded from 0.2.0 have none.
 RECIPIENTS_PREFIX = "s"
 
 
 class Marks:
-    """Each student's marks, and whom a team's mark goes to."""
+    """Each student's marks, and the students who receive each team's mark."""
 
     def __init__(self, competition: Competition) -> None:
         self.parts = schemes.marked_parts(competition)
@@ -48,7 +48,7 @@ class Marks:
         return found
 
     def recipients(self, team_id: int) -> str:
-        """A digest of the students whom the team's mark goes to."""
+        """A digest of the students who receive the team's mark."""
         keys = sorted(student.key for student in self.students.get(team_id, ()))
         return RECIPIENTS_PREFIX + hashlib.sha256(repr(keys).encode()).hexdigest()[:8]
 

@@ -1,4 +1,4 @@
-"""The scheme as anybody may read it, and a student's own points once they are shown."""
+"""The public description of the scheme, and a student's own points once they are shown."""
 
 from dataclasses import dataclass, field
 
@@ -33,7 +33,7 @@ class OwnPoints:
 
 
 def points_of(seat: Seat) -> OwnPoints:
-    """The viewer's line of the gradebook, which a student on the roster has before they join."""
+    """The viewer's points. A student on the roster has them even before joining."""
     competition = seat.competition
     if schemes.in_force(competition) is None:
         is_held = competition.show_points and schemes.is_stale(competition)

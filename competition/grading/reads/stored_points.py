@@ -1,4 +1,4 @@
-"""The points as they were last worked out. `actions.points` writes them."""
+"""Reading the points as they were last calculated. `actions.points` stores them."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -19,13 +19,13 @@ from competition.models import Competition, Evaluation, PointsEdition, Team
 
 @dataclass(frozen=True)
 class Summary:
-    """What all students' points have in common."""
+    """The part of the outcome that is the same for the whole class."""
 
     rules: list[Rule]
     possible: float | None
     # Each hold, with the number of students who have it.
     holds: list[tuple[HoldText, int]]
-    # The same, of the students' holds only those on a checkpoint that has passed.
+    # Like `holds`, but a student's own hold counts only if it is on a past checkpoint.
     checkpoint_holds: list[tuple[HoldText, int]] = field(default_factory=list)
 
     @classmethod
@@ -70,7 +70,10 @@ SUMMARY_JSON, LINE_JSON = TypeAdapter(Summary), TypeAdapter(StudentLine)
 def summary_and_line(
     competition: Competition, key: str | None = None, team: Team | None = None, *, now: datetime
 ) -> tuple[Summary, StudentLine | None]:
-    """With the line of one student, who is in that team. What is out of date is worked out."""
+    """The summary, and the line of the student with `key`, who is in `team`.
+
+    If the stored points are too old, they are recalculated but not stored.
+    """
     edition = PointsEdition.objects.filter(competition=competition).first()
     if edition and _is_recent_enough(edition, competition, team, now=now):
         row = competition.stored_points.filter(student=key).first() if key else None
@@ -86,7 +89,7 @@ def is_fresh(edition: PointsEdition, *, now: datetime) -> bool:
 
 
 def allowed_lag(edition: PointsEdition) -> timedelta:
-    """How old other teams' scores may be in provisional points. A larger class costs more."""
+    """How old other teams' scores may be in provisional points. Large classes are slower."""
     return edition.students * timedelta(milliseconds=15)
 
 

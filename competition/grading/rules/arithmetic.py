@@ -1,5 +1,4 @@
-"""What one part of a scheme gives for a score. All of it is decimal, and none of it asks the
-database."""
+"""The points that one part of a scheme gives for a score, in decimal arithmetic."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ ZERO, CENT = Decimal(0), Decimal("0.01")
 
 @dataclass(frozen=True)
 class Rivals:
-    """What a score is measured against on one board."""
+    """The teams' and the baselines' scores on one board, with which a score is compared."""
 
     higher_is_better: bool
     # One for each team that ranks.
@@ -24,7 +23,7 @@ class Rivals:
     baselines: Sequence[tuple[str, Decimal]]
 
     def merit(self, score: Decimal) -> Decimal:
-        """More is better, whatever the metric. It also turns a merit back into its score."""
+        """The score with its sign set so that more is better. Applied twice, it is the score."""
         return score if self.higher_is_better else -score
 
     @cached_property
@@ -33,7 +32,7 @@ class Rivals:
 
     @cached_property
     def named(self) -> Mapping[str, Decimal]:
-        """Of two baselines with one name, the earlier."""
+        """The baselines' scores by name. If two share a name, the earlier is used."""
         return dict(reversed(self.baselines))
 
     def score_of(self, target: Target | None) -> Decimal | None:
@@ -58,7 +57,7 @@ def rounded(points: Decimal) -> Decimal:
 
 
 class Scale:
-    """A part, laid against its board."""
+    """A part of a scheme, with its baselines and “best” resolved to scores on its board."""
 
     def __init__(self, part: SchemePart, rivals: Rivals, *, rounds_floats: bool = False) -> None:
         self.part, self.rivals, self.rounds_floats = part, rivals, rounds_floats
@@ -73,7 +72,7 @@ class Scale:
 
     @cached_property
     def steps(self) -> list[Step]:
-        """The worst first. A line is two steps that are joined."""
+        """The steps, worst first. A linear part has two, which are interpolated."""
         part, rivals = self.part, self.rivals
         given = part.steps
         if part.zero_score is not None and part.full_score is not None:
@@ -82,7 +81,7 @@ class Scale:
         steps = [Step(rivals.merit(s), exact(p), t) for s, p, t in scored if s is not None]
         if part.kind == Kind.LINEAR and (len(steps) < 2 or steps[1].merit <= steps[0].merit):
             return []
-        # The class's best is a step only where it lies beyond all the others.
+        # The class's best is a step only if it is better than all the other steps.
         others = [step.merit for step in steps if step.target != BEST]
         steps = [s for s in steps if s.target != BEST or all(s.merit > one for one in others)]
         # Baselines may lie in another order than expected. A better score never gives less.
@@ -109,7 +108,7 @@ class Scale:
         return [name for name, margin in margins if margin > 0 or (self.part.ties and not margin)]
 
     def between(self, score: Decimal) -> tuple[Step | None, Step | None]:
-        """The best step that is reached, and the next."""
+        """The best step that the score reaches, and the next one."""
         steps = self.steps
         reached = bisect_right(steps, self.rivals.merit(score), key=lambda step: step.merit)
         return (
@@ -122,7 +121,7 @@ class Scale:
         return self.part.interpolate or self.part.kind == Kind.LINEAR
 
     def earn(self, score: Decimal | None, *, mark: float = 0, ranks: bool = True) -> Decimal:
-        """To two decimals, with halves going up."""
+        """The points for a score and a mark, rounded to two decimals with halves going up."""
         # A dropped student's mark may date from a higher maximum.
         marked = min(exact(mark), self.points)
         if score is None:

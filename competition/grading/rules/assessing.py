@@ -1,4 +1,4 @@
-"""From a student's work to their points, and the lines that add up to them."""
+"""Adding up a student's points over all parts, and explaining them line by line."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Work:
-    """All that one student is graded on. Their marks are by each part's name."""
+    """The scores and marks that one student is graded on. Marks are keyed by the part's name."""
 
     on_time: Scores = field(default_factory=dict)
     late: Scores = field(default_factory=dict)
@@ -44,14 +44,14 @@ class ExplanationLine:
 
 @dataclass(frozen=True)
 class Rule:
-    """One part of the scheme, as people read it."""
+    """The description of one part of the scheme, for pages and the API."""
 
     number: int
     title: str
     sentence: str
     possible: float
     is_checkpoint: bool
-    # Its holds on the whole class.
+    # The text of the class's holds on this part, if it has any.
     provisional: str | None
 
 
@@ -66,16 +66,18 @@ class Override:
 
 class Assessment(NamedTuple):
     work: Work
-    # For each part, by the files that count.
+    # Each part's points, with late files if `late_counts`.
     parts: list[Decimal]
     on_time: Decimal
-    # Before the penalty. None without a late file.
+    # The total with late files, before the penalty. None without a late file.
     late: Decimal | None
     late_counts: bool
     total: Decimal
 
 
 class Assessor:
+    """Applies one scheme to each student's `Work`."""
+
     def __init__(
         self,
         competition: Competition,

@@ -1,4 +1,4 @@
-"""Each student's scores, and the class's, by every source that a scheme can go by."""
+"""Each student's scores, and the class's, on every board and checkpoint of a scheme."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -24,9 +24,9 @@ class Snapshot:
 
     placed: Placement
     teams: Mapping[int, TeamScores]
-    # By participant.
+    # Each participant's team.
     team_of: Mapping[int, int]
-    # Those whose team was disqualified when an earlier version deleted it.
+    # The participants whose team was disqualified when an old version deleted it.
     barred: Collection[int | None] = ()
 
     @classmethod
@@ -45,7 +45,7 @@ class Snapshot:
 
     @cached_property
     def students(self) -> Mapping[int, Sequence[int]]:
-        """By team."""
+        """The active participants, by team."""
         found = defaultdict(list)
         for student in filter(self.placed.is_active, self.team_of):
             found[self.team_of[student]].append(student)
@@ -81,12 +81,12 @@ class Boards:
         return on_time, team.late
 
     def has_lost_its_files(self, participant: int) -> bool:
-        """Whether a rescore since the upgrade has passed by a team that was deleted before it."""
+        """Whether the student's team, deleted by an old version, has missed a rescore since."""
         team, revision = self.deleted_teams.get(participant), self.evidence.competition.revision_id
         return bool(team and team["points"] is None and team["revision"] != revision)
 
     def kept_points(self, participant: int) -> float | None:
-        """Those that an earlier version fixed at such a rescore, unless disqualified since."""
+        """The points that an old version froze for a deleted team, unless disqualified since."""
         team = self.deleted_teams.get(participant)
         stand = team and (self.now.competes(participant) or participant in self.now.barred)
         return team["points"] if team and stand else None
@@ -102,7 +102,7 @@ class Boards:
         return [team.on_time[source] for team in teams if team.on_time]
 
     def _of_deleted_teams(self, source: str) -> list[Decimal]:
-        """Nobody moves up because an earlier version deleted a team."""
+        """The scores of teams that an old version deleted, so that nobody moves up in rank."""
         by_team = {
             team["team_id"]: kept_scores(team)[0]
             for one in self.evidence.openings

@@ -1,4 +1,4 @@
-"""Everything that points rest on, read from the database once."""
+"""The input to the calculation of points. `reads.evidence` loads it from the database."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +14,7 @@ from competition.models import Competition, Opening
 class Baseline(NamedTuple):
     submission_id: int
     name: str
-    # None while it waits, and where the server has failed on it.
+    # None while it waits for its score, or if scoring has failed.
     public: float | None
 
 

@@ -1,4 +1,4 @@
-"""Which holds there are on the class, and on each student. It asks no database."""
+"""Finding the holds on the class and on each student, without querying the database."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -55,26 +55,26 @@ def is_waived(found: Hold, rulings: DecisionsBySubject) -> bool:
 
 
 def _is_open(found: Hold, rulings: DecisionsBySubject) -> bool:
-    """An override waives every hold of the student's own."""
+    """Whether a hold is neither waived nor lifted. An override lifts all but `SHUT_OUT`."""
     overridden = _decided_value(rulings, Decision.Kind.OVERRIDE) is not None
     return not (is_waived(found, rulings) or (overridden and found.code != Code.SHUT_OUT))
 
 
 class StudentHolds:
     def __init__(self, boards: Boards, rulings: dict[str, DecisionsBySubject]) -> None:
-        """`rulings` are by each student's key."""
+        """`rulings` holds the staff's decisions, by the student's key."""
         self.boards, self.evidence, self.rulings = boards, boards.evidence, rulings
         self.parts = self.evidence.scheme.parts if self.evidence.scheme else ()
         self.marked = [pair for pair in enumerate(self.parts) if pair[1].kind == Kind.MARKED]
         self.has_roster = any(student.entry_id for student in self.evidence.students)
-        # By source, the parts that go by its scores.
+        # The indexes of the parts that use each source's scores.
         self.parts_by_source: dict[str, list[int]] = defaultdict(list)
         for index, part in enumerate(self.parts):
             if part.kind != Kind.MARKED or part.base_points:
                 self.parts_by_source[part.source].append(index)
 
     def find(self, student: Student, on_time: Scores, late: Scores) -> list[Hold]:
-        """Whether waived or not."""
+        """The student's own holds, including the waived ones."""
         found = list(self._roster_holds(student))
         participant = student.participant_id
         if participant and self.boards.now.competes(participant):
@@ -96,7 +96,7 @@ class StudentHolds:
                 yield hold(Code.UNMARKED, part.name, parts=[index], causes=[part.id])
 
     def _roster_holds(self, student: Student) -> Iterator[Hold]:
-        """About who the student is, or where they belong."""
+        """The holds for doubts about who the student is, or which team they belong to."""
         placed, participant = self.boards.now.placed, student.participant_id
         if student.entry_id is None:
             if self.has_roster and placed.is_active(participant):
@@ -128,7 +128,7 @@ class StudentHolds:
 
     @cached_property
     def _unmatched_with_work(self) -> frozenset[int]:
-        """The accounts with work that may yet turn out to be somebody's on the roster."""
+        """The accounts that have work and may yet be matched to a student on the roster."""
         return frozenset(
             student.participant_id
             for student in self.evidence.students
@@ -141,7 +141,10 @@ class StudentHolds:
     def _rival_holds(
         self, participant: int, source: str, on_time: Scores, late: Scores
     ) -> Iterator[Hold]:
-        """A late file earns nothing by rank, but its points by the class's best may change."""
+        """A hold while another team's missing score could change these points.
+
+        A late file earns nothing by rank, but its points by the class's best may change.
+        """
         if not (waiting := self._waiting[source]):
             return
         parts = [
@@ -161,7 +164,7 @@ class StudentHolds:
         lines = {one.participant_id: self.rulings[one.key] for one in self.evidence.students}
 
         def is_open(file: AwaitedScore, students: Sequence[int]) -> bool:
-            """A deleted account that has no line keeps the waivers that it had."""
+            """A deleted account without a roster entry keeps the waivers that it had."""
             theirs = [lines[one] for one in students if one in lines]
             theirs = theirs or list(map(self.evidence.facts.decisions.of, students))
             return not theirs or any(

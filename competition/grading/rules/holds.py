@@ -1,4 +1,4 @@
-"""Why points are not final. They are final when they have no hold, for every page and file."""
+"""Holds: the reasons why points are not final. Points without a hold are final everywhere."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Wording(NamedTuple):
     """Staff and the student read the same text. `{}` stands for what the hold is about."""
 
     text: str
-    # The button that clears it, and its route. Empty where time alone does.
+    # The button that clears it, and its route. Empty if the hold ends by itself.
     button: str = ""
     route: str = ""
     # What staff do on that page.
@@ -116,7 +116,7 @@ NEED_THE_WORK = (Code.SCORING, Code.SERVER_FAILED, Code.UNMARKED, Code.UNMATCHED
 
 @dataclass(frozen=True)
 class HoldText:
-    """A hold as people read it."""
+    """A hold's code and text, without its causes. Pages show it, and stored points keep it."""
 
     code: Code
     text: str
@@ -146,18 +146,19 @@ class HoldText:
 class Hold(HoldText):
     # The parts of the scheme that it holds, counted from 0. None is all of them.
     parts: frozenset[int] | None
-    # The submissions, parts or accounts that cause it are `among` these, but are not `exempt`.
-    # A whole class may share the first set, so it is not copied for each student.
+    # Its causes are `among` less `exempt`. They are two sets so that a whole class can share
+    # `among`, without a copy for each student.
     among: frozenset[object]
     exempt: frozenset[object]
 
     @property
     def causes(self) -> set[str]:
+        """The ids of the submissions, parts or accounts that cause the hold."""
         return causes_of([self])
 
     @property
     def subjects(self) -> Iterator[str]:
-        """What a waiver is for."""
+        """One `Decision.subject` for each cause. The hold is waived when all of them are."""
         return (f"{self.code}:{cause}" for cause in self.among if cause not in self.exempt)
 
     def holds_part(self, index: int) -> bool:
@@ -177,7 +178,7 @@ def hold(
 
 
 def causes_of(found: Iterable[Hold]) -> set[str]:
-    """What causes any of these."""
+    """The causes of all these holds together."""
     exempt: dict[frozenset[object], frozenset[object]] = {}
     for one in found:
         exempt[one.among] = exempt.get(one.among, one.exempt) & one.exempt
@@ -185,7 +186,7 @@ def causes_of(found: Iterable[Hold]) -> set[str]:
 
 
 def distinct_texts(found: Iterable[HoldText]) -> list[HoldText]:
-    """Each text once."""
+    """The holds' texts in order, without repeats."""
     return list(dict.fromkeys(HoldText(one.code, one.text) for one in found))
 
 

@@ -14,11 +14,11 @@ COMMENT_LENGTH = 5_000
 
 @dataclass(frozen=True)
 class CommonMark:
-    """What a team's students have in common. A field in which they differ is empty."""
+    """The mark and comment that all of a team's students have. A field that differs is empty."""
 
     points: float | None = None
     comment: str = ""
-    # What each of them has, where they differ.
+    # If they differ, each student's mark in words.
     differing: str = ""
 
     @property
@@ -56,18 +56,20 @@ def common_mark(theirs: Sequence[StudentMark]) -> CommonMark:
 
 @dataclass(frozen=True)
 class MarkEdit:
+    """A requested change to one team's mark for one part."""
+
     team_id: int
     team: str
     part: str
-    # What it replaces. None is whatever stands.
+    # The mark that it expects to replace. None replaces any.
     old: CommonMark | None
     new: CommonMark
-    # Which fields of `new` are set. In the others each student keeps what they have.
+    # Which fields of `new` are set. In the others each student keeps their own value.
     sets_points: bool = True
     sets_comment: bool = True
-    # Whether it replaces something, or goes to students, that its author has not seen.
+    # Whether the mark, or the team's students, changed after the marker last saw them.
     unseen: bool = False
-    # As in `Marks.recipients`. Empty is whoever is in the team.
+    # The expected `Marks.recipients`. Empty accepts whoever is in the team.
     recipients: str = ""
 
 

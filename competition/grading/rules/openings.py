@@ -1,4 +1,4 @@
-"""What the upgrade kept of a history that earlier versions overwrote: see `Opening`."""
+"""Scores and teams that versions up to 0.2.0 overwrote, as the upgrade kept them in `Opening`."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,11 +12,11 @@ from competition.models import Status
 
 
 class EarlierTeams:
-    """The teams at a checkpoint, as far as students changed them between it and the upgrade."""
+    """The teams as they were at a checkpoint, if they changed between it and the upgrade."""
 
     def __init__(self, evidence: Evidence, at: datetime) -> None:
         self.evidence = evidence
-        # By participant and by submission. A submission with None is in the team that it has now.
+        # The team of each participant and of each submission. None is the submission's team today.
         self.team_of: dict[int, int] = {}
         self._holders: dict[int, int | None] = {}
         self._shown: dict[int, float] = {}
@@ -35,7 +35,7 @@ class EarlierTeams:
                 self._shown |= {pk: score for pk, score in scores.items() if score is not None}
 
     def regroup(self, teams: Mapping[int, TeamScores]) -> dict[int, TeamScores]:
-        """From the scores at the checkpoint by today's teams, those by the teams of the time."""
+        """Regroup the checkpoint's scores from today's teams into the teams of that time."""
         files = defaultdict(set)
         for team, found in teams.items():
             for pk in found.files:
@@ -59,7 +59,7 @@ class EarlierTeams:
 
 
 def kept_scores(deleted_team: Mapping[str, Any]) -> tuple[Scores, Scores]:
-    """On time, and with late files."""
+    """A deleted team's scores: on time, and with late files."""
     on_time, late = (
         {source: Decimal(score) for source, score in deleted_team["work"][timing].items()}
         for timing in ("on_time", "late")

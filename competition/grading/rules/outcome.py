@@ -1,4 +1,4 @@
-"""Each student's work, finals, points and holds, as a function of the facts alone."""
+"""Each student's work, finals, points and holds, calculated from the `Evidence` alone."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -31,16 +31,16 @@ NOT_RESCORED = "The team's files went with its last account, so a rescore could 
 class StudentOutcome:
     student: Student
     status: str
-    # Their team's files and terms. Nothing for a student who is in none.
+    # Their team's files and terms. Empty for a student without a team.
     team: TeamScores
     terms: TeamTerms | None
     work: Work
-    # These three are None without a scheme, and for those who are not graded. Kept points
+    # These three are None without a scheme, and for a student who is not graded. Kept points
     # have no assessment: see `Boards.kept_points`.
     points: float | None
     assessment: Assessment | None
     override: Override | None
-    # The class's and their own; and those that an organizer has waived.
+    # The open holds, the class's included, and the holds that an organizer has waived.
     holds: list[Hold]
     waived: list[Hold]
     assessor: Assessor | None = field(compare=False, repr=False)
@@ -69,13 +69,13 @@ class StudentOutcome:
         return [None] * len(self.assessor.scales) if self.assessor else []
 
     def only_part(self, index: int) -> Self:
-        """With the points and holds of one part, counted from 0."""
+        """The outcome with just the points and holds of one part, counted from 0."""
         held = [one for one in self.holds if one.holds_part(index)]
         return replace(self, points=self.parts[index], override=None, holds=held)
 
     @property
     def late_penalty(self) -> float | None:
-        """What was taken off, if the late points are the ones that count."""
+        """The penalty that was taken off, or None if the on-time points count."""
         if self.assessor and self.assessment and self.assessment.late_counts:
             return float(self.assessor.penalty)
         return None
@@ -101,7 +101,7 @@ class Outcome:
     scheme: Scheme | None
     rules: list[Rule]
     possible: float | None
-    # Those on the whole class.
+    # The holds on the whole class.
     holds: list[Hold]
 
 

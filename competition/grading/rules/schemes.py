@@ -1,4 +1,4 @@
-"""A scheme for points: what its parts are, which make sense, and how it is stored."""
+"""A scheme for points: its parts, their validation, and how it is stored."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -59,7 +59,7 @@ FIELDS_BY_KIND = {
 class SchemePart:
     kind: Kind
     points: float = 0
-    # For having any score at all.
+    # The points for having any score at all.
     base_points: float = 0
     name: str = ""
     board: BoardChoice = BoardChoice.PRIVATE
@@ -76,7 +76,7 @@ class SchemePart:
 
     @property
     def source(self) -> str:
-        """Which scores it goes by: a board, or a checkpoint's time."""
+        """The key of the scores that it uses: a board's name, or a checkpoint's time."""
         return self.at.astimezone(UTC).isoformat() if self.at else self.board.value
 
     @property
@@ -130,7 +130,7 @@ def exact(number: float) -> Decimal:
 
 
 def baseline_names(competition: Competition) -> list[str]:
-    """Those that have a score or wait for one, the earliest first."""
+    """The names of the baselines that have a score or wait for one, the earliest first."""
     named = competition.submissions.exclude(baseline="").filter(
         withdrawn=False,
         evaluations__revision=competition.revision_id,
@@ -140,7 +140,7 @@ def baseline_names(competition: Competition) -> list[str]:
 
 
 def validated(competition: Competition, scheme: Scheme) -> Scheme:
-    """The scheme as it would be saved. One that makes no sense is refused."""
+    """The scheme as it would be saved, with ids. An invalid one is refused."""
     if not 0 < len(scheme.parts) <= MOST_PARTS:
         raise Refused(f"A scheme has 1 to {MOST_PARTS} parts.", field="parts")
     higher = schedule.revision(competition).task.metric.higher_is_better
@@ -160,7 +160,7 @@ def validated(competition: Competition, scheme: Scheme) -> Scheme:
 
 
 def _ids_by_name(competition: Competition) -> dict[str, int]:
-    """The part that last had each name, also if it has been removed since."""
+    """The id of the part that last had each name, even if the part has been removed."""
     scheme = stored(competition)
     present = {part.name: part.id for part in (scheme.parts if scheme else ()) if part.name}
     return {**competition.grading.get("former", {}), **present}
@@ -173,7 +173,7 @@ def _last_id(competition: Competition) -> int:
 
 
 def _with_ids(competition: Competition, parts: list[SchemePart]) -> tuple[SchemePart, ...]:
-    """One without an id is the part that last had its name, an equal one, or else a new one."""
+    """Give a part without an id that of its namesake, that of an equal part, or a new one."""
     last, by_name, before = _last_id(competition), _ids_by_name(competition), stored(competition)
     # An id that this competition has never given, as in a scheme taken from another, means nothing.
     parts = [part if 0 < (part.id or 0) <= last else replace(part, id=None) for part in parts]
@@ -273,7 +273,7 @@ def _dumped(parts: Iterable[SchemePart]) -> Any:
 
 
 def to_store(competition: Competition, scheme: Scheme) -> dict[str, Any]:
-    """A checked scheme, in place of the competition's."""
+    """The new value of `Competition.grading`, for a validated scheme."""
     return {
         "parts": _dumped(scheme.parts),
         "metric": metric_of(competition),
@@ -292,6 +292,7 @@ def is_stale(competition: Competition) -> bool:
 
 
 def in_force(competition: Competition) -> Scheme | None:
+    """The saved scheme, or None if there is none or it is stale."""
     return None if competition.revision is None or is_stale(competition) else stored(competition)
 
 
@@ -301,7 +302,7 @@ def marked_parts(competition: Competition) -> list[SchemePart]:
 
 
 def for_copy(source: Competition, *, closes_at: datetime) -> dict[str, Any]:
-    """What a copy stores. Its checkpoints lie as long before its deadline, by the local clock."""
+    """The `grading` of a copy. Checkpoints move with the deadline, by the local clock."""
     scheme, zone = stored(source), source.zone
     if scheme is None:
         return {}

@@ -1,6 +1,6 @@
-"""What each team's files come to, now or at a checkpoint. It asks no database.
+"""Each team's scores, now or at a checkpoint, calculated without querying the database.
 
-Before the reveal every board is the public one.
+Before the reveal every board has the public scores.
 """
 
 from collections.abc import Mapping, Sequence
@@ -61,7 +61,10 @@ def before_reveal(public: float) -> Scores:
 def by_team(
     evidence: Evidence, placed: Placement, at: datetime | None = None
 ) -> dict[int, TeamScores]:
-    """Of the teams that have files. A disqualified one has no scores, and is at no checkpoint."""
+    """The scores of each team that has files.
+
+    A disqualified team has no scores, and at a checkpoint it is left out.
+    """
     found = {}
     for team in (team for team, bundles in placed.bundles_in.items() if team and bundles):
         own = _team_scores(evidence, placed, team, at)
@@ -125,7 +128,7 @@ def _team_scores(
 
 
 def _best_late(evidence: Evidence, best_first: Sequence[Candidate]) -> list[Candidate]:
-    """Of late finals with equal private scores, the one with the better public score."""
+    """The late final with the best private score. The better public score breaks a tie."""
     private, best = evidence.private, max if evidence.higher_is_better else min
     scored = [final for final in best_first if final.submission_id in private]
     return [best(scored, key=lambda final: private[final.submission_id])] if scored else []

@@ -1,4 +1,4 @@
-"""A scheme's parts in plain words, and why a score gets what it gets."""
+"""The sentences that describe a scheme's parts, and explain the points for a score."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -19,7 +19,7 @@ from scoring.tables.messages import listed
 
 
 def number(value: float | Decimal) -> str:
-    """With every digit that counts, and no others."""
+    """The number with all of its significant digits, and no trailing zeros."""
     digits = (value if isinstance(value, Decimal) else exact(value)).normalize() + 0
     return f"{digits:f}" if -9 < digits.adjusted() < 15 else f"{digits:g}"
 
@@ -77,7 +77,7 @@ def _points_phrase(part: SchemePart) -> str:
 
 
 def sentence(competition: Competition, part: SchemePart) -> str:
-    """It names no baseline's score, so it reads the same before and after the reveal."""
+    """Describe a part. No baseline's score is named, so the reveal does not change the text."""
     has_base = part.base_points or part.kind == Kind.ANY_SCORE
     base = f"{amount(part.base_points)} for any score" if has_base else ""
     text = ", plus ".join(filter(None, [base, _points_phrase(part)]))

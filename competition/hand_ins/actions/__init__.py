@@ -1,0 +1,1 @@
+"""Storing handed-in files, and reading an uploaded sheet of marks."""

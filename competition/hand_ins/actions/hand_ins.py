@@ -23,9 +23,9 @@ NOTHING_CHANGED = "Nothing was handed in, and any earlier version stays."
 
 
 def hand_in(seat: Seat, sent: Uploads, *, now: datetime) -> list[HandIn]:
-    """Take all of the files or none. `now` is the time of receipt. Return those that are new.
+    """Store all of the files or none, and return the new ones. `now` is the time of receipt.
 
-    A file that the team has handed in already keeps its receipt, also after the deadline.
+    A file that the team has handed in already keeps its receipt, even after the deadline.
     """
     seat.require(Role.PARTICIPANT)
     with _storing(seat, sent, now=now) as rows:
@@ -113,7 +113,7 @@ def _save_versions(seat: Seat, team: Team, rows: list[HandIn]) -> None:
 
 
 def _clear_repeats(team: Team, rows: list[HandIn], sent: Uploads) -> None:
-    """A repeat is not kept, but it mends the stored file if that is lost."""
+    """Delete the copies of repeated files. A repeat replaces the stored file if that is lost."""
     for row, file in zip(rows, sent, strict=True):
         if row.pk:
             continue
@@ -123,6 +123,6 @@ def _clear_repeats(team: Team, rows: list[HandIn], sent: Uploads) -> None:
                 files.open_checked(files.store(), first.path, digest=first.sha256).close()
             except files.Lost:
                 with transaction.atomic():
-                    locks.competition(team.competition_id)  # So that no deletion passes it by.
+                    locks.competition(team.competition_id)  # Or a deletion could miss the file.
                     files.store().save(first.path, file)
             team.competition.lost_files.filter(path=first.path).delete()

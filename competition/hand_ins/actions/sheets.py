@@ -16,7 +16,7 @@ from scoring.tables.messages import some
 def read_sheet(
     seat: Seat, file: "File[Any]", *, encoding: str = "", now: datetime
 ) -> mark_sheet.SheetEdits:
-    """What a filled-in sheet would change. Nothing is stored."""
+    """The edits that a filled-in sheet asks for. Nothing is stored."""
     work = marking.class_work(seat, now=now)
     sheet = class_lists.scan(file, expected=mark_sheet.headings(work), encoding=encoding)
     with inputs.as_refusal("file"):
@@ -24,7 +24,7 @@ def read_sheet(
 
 
 def require_safe_without_preview(reading: mark_sheet.SheetEdits, *, overwrite: bool) -> None:
-    """For a sheet that is entered with no preview, where nobody would see these."""
+    """Refuse what a preview would warn of: marks changed meanwhile, or a doubtful encoding."""
     unseen = [change.team for change in reading.changes if change.unseen]
     if unseen and not overwrite:
         raise Conflict(

@@ -1,0 +1,1 @@
+"""The pages for handing in, and the staff's pages for marking."""

@@ -1,4 +1,4 @@
-"""Handing in, and entering marks."""
+"""The forms for handing in files, and for uploading and confirming a sheet of marks."""
 
 from django import forms
 from pydantic import TypeAdapter, ValidationError

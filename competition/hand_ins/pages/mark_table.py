@@ -20,7 +20,7 @@ class Cells:
     comment: str
     change: MarkEdit | None = None
     problem: str = ""
-    # As in `Given`.
+    # As in `CommonMark`.
     differing: str = ""
 
 
@@ -31,12 +31,12 @@ class TeamRow:
 
 
 def _key(team_id: int | str, part: str) -> str:
-    """By the part's name, so that an old tab cannot mark another part in its place."""
+    """The suffix of an input's name. It hashes the part's name, so an old tab marks no other."""
     return f"{team_id}-{marking.digests(part, CommonMark())[0]}"
 
 
 def team_rows(work: ClassWork, teams: Sequence[TeamWork], sent: Mapping[str, str]) -> list[TeamRow]:
-    """The marks as they are stored now, with what was typed over them."""
+    """The rows of the table: the stored marks, overlaid with the typed ones."""
     return [TeamRow(team, [_cells(team, part, sent) for part in work.parts]) for team in teams]
 
 
@@ -73,7 +73,7 @@ def _cells(team: TeamWork, part: SchemePart, sent: Mapping[str, str]) -> Cells:
 
 
 def count_stray_marks(shown: Sequence[TeamRow], sent: Mapping[str, str]) -> int:
-    """How many marks were sent for a team or a part that is gone."""
+    """How many marks were sent for a team or a part that no longer exists."""
     known = {f"points-{cells.key}" for line in shown for cells in line.cells}
     return sum(
         name.startswith("points-") and name not in known and bool(sent[name]) for name in sent

@@ -1,4 +1,4 @@
-"""Handing in code and reports; and for staff, collecting and marking them."""
+"""The staff's pages for collecting hand-ins and marking them, in a table or from a sheet."""
 
 from django import forms
 from django.http import FileResponse, HttpRequest, HttpResponse

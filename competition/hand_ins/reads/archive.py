@@ -15,7 +15,7 @@ HEADINGS = ("team_id", "team", "members", "name", "status", "path", "received_at
 
 
 def class_archive(seat: Seat, *, now: datetime) -> Archive:
-    """Each team's latest files in a folder, and `manifest.csv`, which also has the missing."""
+    """A folder of each team's latest files, and `manifest.csv`, which lists missing ones too."""
     teams = marking.class_work(seat, now=now).teams
     stored = seat.competition.hand_ins.in_bulk()
     zone = seat.competition.zone

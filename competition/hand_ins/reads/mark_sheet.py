@@ -36,7 +36,7 @@ Row = dict[str, str]
 class SheetEdits:
     changes: list[MarkEdit]
     notes: list[str]
-    # What may have been read in the wrong encoding.
+    # Warnings about text that may have been read in the wrong encoding.
     doubts: list[str]
 
 
@@ -56,7 +56,7 @@ def _differing(team: TeamWork) -> str:
 
 
 def write(work: ClassWork, name: str) -> Sheet:
-    # The marks of such a team are blank, like those that are missing.
+    # A team whose students' marks differ has blank cells, so a column says why.
     mixed = [DIFFERING] if any(map(_differing, work.teams)) else []
     rows: list[list[Cell]] = [[*headings(work), *mixed]]
     is_excel = name.endswith(".xlsx")
@@ -69,7 +69,7 @@ def write(work: ClassWork, name: str) -> Sheet:
 
 
 def parse(work: ClassWork, sheet: ListFile) -> SheetEdits:
-    """What the sheet would change, or InvalidFile with its problems."""
+    """The edits that the sheet asks for. Raises InvalidFile with the sheet's problems."""
     columns = _columns(work, sheet)
     teams = _TeamFinder(work)
     changes: dict[tuple[int, str], MarkEdit] = {}
@@ -100,7 +100,10 @@ def _text(row: Row, heading: str) -> str:
 
 
 def _comment(row: Row, team: TeamWork, part: SchemePart) -> str:
-    """Programs respell escapes and accents. A cell that may be a known comment is that comment."""
+    """The row's comment. Spreadsheets rewrite escapes and accents, which is not an edit.
+
+    So if any reading of the cell equals the stored or the downloaded comment, that one is used.
+    """
     heading = _part_headings(part)[1]
     text, cell = _text(row, heading), row.get(heading, "")
     known = {

@@ -1,7 +1,7 @@
-"""The teams as a marker sees them, and what marks entered on a page or in a sheet would change.
+"""The teams as a marker sees them, and the edits that typed or uploaded marks ask for.
 
-A page and a sheet carry a stamp of the students and marks that they showed. A cell that still
-holds what it showed, or nothing, changes nothing.
+Each row of the page and of the sheet carries a stamp: digests of the students and marks that it
+showed. A cell that is empty, or still holds the value that it showed, changes nothing.
 """
 
 import hashlib
@@ -36,9 +36,9 @@ class TeamWork:
     members: list[Student]
     # As in `Marks.recipients`.
     recipients: str
-    # For each marked part.
+    # By the name of the marked part.
     marks: dict[str, CommonMark]
-    # Whether any of its students lacks one of them.
+    # Whether any of its students lacks a mark.
     unmarked: bool
     # Whether a file came in after one of the marks was given.
     newer_than_mark: bool
@@ -64,7 +64,7 @@ class TeamWork:
 class ClassWork:
     parts: list[SchemePart]
     teams: list[TeamWork]
-    # On the roster, and so in no team yet.
+    # The students on the roster who have not joined, and so have no team yet.
     not_joined: list[Student]
 
 
@@ -88,14 +88,17 @@ def class_work(seat: Seat, *, now: datetime) -> ClassWork:
 
 
 def digests(part: str, given: CommonMark) -> list[str]:
-    """Of the points, the comment and any differences. A spreadsheet may change the spacing."""
+    """Digests of the points, the comment and any differences.
+
+    Spacing is ignored, because a spreadsheet may change it.
+    """
     texts = [f"p{given.written}", f"c{' '.join(given.comment.split())}"]
     texts += [f"d{given.differing}"] if given.differing else []
     return [hashlib.sha256(f"{part}\n{text}".encode()).hexdigest()[:8] for text in texts]
 
 
 def _parse_points(text: str, *, most: float) -> float:
-    """Points have two decimals, so a comma is a decimal mark wherever 1,000 is out of range."""
+    """A comma is a decimal mark, unless it could be a thousands separator within the range."""
     if re.fullmatch(r"\+?(\d{1,6}[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
         number = float(text.replace(",", "."))
         grouped = re.fullmatch(r"[1-9]\d?[.,]\d{3}", text) and number * 1000 <= most
@@ -110,7 +113,7 @@ def _parse_points(text: str, *, most: float) -> float:
 def edit_from_cells(
     team: TeamWork, part: SchemePart, *, points: str, comment: str | None, stamp: str
 ) -> MarkEdit | None:
-    """What these cells ask for, if anything. A comment of None stays as it is."""
+    """The edit that a part's two cells ask for, if any. None for the comment keeps it."""
     old, text = team.marks[part.name], unicodedata.normalize("NFKC", points).strip()
     removed = text.casefold() == REMOVE
     if removed and old == CommonMark():

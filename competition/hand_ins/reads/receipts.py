@@ -30,7 +30,7 @@ class Receipt:
 
 @dataclass(frozen=True)
 class HandInStatus:
-    """How one team stands."""
+    """One team's deadline, its handed-in files, and the missing ones."""
 
     team_id: int
     team: str
@@ -97,14 +97,14 @@ def team_status(competition: Competition, team: Team, *, now: datetime) -> HandI
 
 
 def own_status(seat: Seat, *, now: datetime) -> HandInStatus | None:
-    """The seat's own team, or None where nothing is asked of it."""
+    """The status of the viewer's team. None unless they take part and files are asked for."""
     if seat.role != Role.PARTICIPANT or not rules.asked_names(seat.competition):
         return None
     return team_status(seat.competition, seat.team, now=now)
 
 
 def class_statuses(seat: Seat, *, now: datetime) -> list[HandInStatus]:
-    """By name, each team that has students or files."""
+    """The status of each team that has students or files, sorted by name."""
     seat.require(Role.ASSISTANT)
     competition = seat.competition
     sent = _receipts_by_team(competition, competition.hand_ins.all())
@@ -130,7 +130,7 @@ def count_overdue(seat: Seat, *, now: datetime) -> int:
 
 
 def visible_file(seat: Seat, hand_in_id: int) -> HandIn:
-    """A file is seen by its team and by the staff."""
+    """The file with this id, which only its team and the staff may see."""
     seat.require(Role.PARTICIPANT)
     visible = seat.competition.hand_ins if seat.is_staff else seat.team.hand_ins
     if found := visible.filter(pk=hand_in_id).first():

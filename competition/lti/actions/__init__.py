@@ -1,0 +1,1 @@
+"""Registering platforms, admitting people, taking rosters, and choosing the points to send."""

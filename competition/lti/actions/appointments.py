@@ -1,4 +1,4 @@
-"""A staff role that a platform gave ends when the platform no longer gives it."""
+"""Staff roles given by a launch. Each ends when the platform no longer gives it."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,7 +15,7 @@ from competition.models.lti import Appointment, CourseLink
 
 
 def appoint(link: CourseLink, course: Course, user: User, *, subject: str, role: Role) -> None:
-    """To the staff of a locked course."""
+    """Give the user a staff role, and record that the platform gave it. The course is locked."""
     before = course.staff.filter(user=user).values_list("role", flat=True).first() or Role.VISITOR
     staff.appoint(user, course, role)
     if role > before:
@@ -30,7 +30,7 @@ def appoint(link: CourseLink, course: Course, user: User, *, subject: str, role:
 
 @transaction.atomic
 def lower_role(link: CourseLink, subject: str, role: Role) -> bool:
-    """To what the platform now says. Return whether that has ended a role."""
+    """Lower a role that the platform gave to the one it gives now. Return whether it fell."""
     higher = link.appointments.filter(subject=subject, role__gt=role)
     if not higher.exists():
         return False
@@ -59,7 +59,7 @@ def lower_role(link: CourseLink, subject: str, role: Role) -> bool:
 
 @transaction.atomic
 def update_staff_among_learners(link: CourseLink, person: Person, *, now: datetime) -> None:
-    """The list calls them a learner. Only their launch tells whether they are staff."""
+    """Record whether a person whom the member list calls a learner has launched as staff."""
     locks.course(link.course_id)
     row = CourseLink.objects.filter(pk=link.pk)
     known = set(row.values_list("staff_among_learners", flat=True).first() or [])
@@ -68,13 +68,16 @@ def update_staff_among_learners(link: CourseLink, person: Person, *, now: dateti
 
 
 def end_all(link: CourseLink, *, sparing: User | None = None) -> None:
-    """Before the link goes. Where one organizer has to stay, it is the earliest."""
+    """Before unlinking, end the roles that the platform gave. The earliest organizer may stay.
+
+    That happens if the course would otherwise have no organizer.
+    """
     for given in link.appointments.exclude(member__user=sparing).order_by("-pk"):
         lower_role(link, given.subject, Role.VISITOR)
 
 
 def follow_member_list(link: CourseLink, members: Sequence[Person], *, now: datetime) -> None:
-    """After a whole reading of the members."""
+    """Lower the roles that a complete list of members no longer supports."""
     roles = {one.subject: one.role if one.active else Role.VISITOR for one in members}
     link.appointments.filter(subject__in=roles).update(missing_since=None)
     link.appointments.filter(missing_since=None).exclude(subject__in=roles).update(

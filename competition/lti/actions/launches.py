@@ -1,4 +1,4 @@
-"""Letting in somebody whom a platform has sent."""
+"""Launches from a platform: accepting them, finding an account, and admitting it to the course."""
 
 import secrets
 from contextlib import suppress
@@ -63,7 +63,7 @@ def accept(*, state: str, id_token: str, now: datetime) -> Launch:
 
 
 def resume(nonce: str, *, browser: str, now: datetime) -> Launch:
-    """A launch goes on only in the browser that began it."""
+    """Load an accepted launch. It works only in the browser that began it."""
     recent = PlatformLaunch.objects.filter(created_at__gt=now - LIFETIME)
     row = browser and recent.filter(nonce=nonce, browser=messages.digest(browser)).first()
     if not row:
@@ -72,14 +72,14 @@ def resume(nonce: str, *, browser: str, now: datetime) -> Launch:
 
 
 def spend_sign_in(launch: Launch) -> None:
-    """Once, so that Back does not undo signing out."""
+    """A launch signs somebody in only once, so that Back does not undo signing out."""
     unspent = PlatformLaunch.objects.filter(nonce=launch.nonce, signed_in=False)
     if not unspent.update(signed_in=True):
         raise Forbidden(f"This launch has been used. {TRY_AGAIN}")
 
 
 def finish(launch: Launch) -> None:
-    """Its person is in, so neither it nor one in another of their tabs signs anybody in."""
+    """The person is signed in, so spend this launch and those in their other tabs."""
     launch.platform.launches.filter(
         browser=launch.browser, message__person__subject=launch.message.person.subject
     ).update(signed_in=True)
@@ -133,7 +133,7 @@ def create_account(launch: Launch) -> User:
 
 @transaction.atomic
 def connect_account(launch: Launch, user: User) -> None:
-    """For an account that its owner has just signed in to. It lasts only if they are let in."""
+    """Tie the platform's identity to the signed-in account, unless admission is refused."""
     try:
         with transaction.atomic():
             subject = launch.message.person.subject
@@ -154,7 +154,7 @@ def linkable_courses(user: User) -> list[Course]:
 
 @transaction.atomic
 def link_course(launch: Launch, user: User, *, slug: str) -> None:
-    """To one of the instructor's courses or, without `slug`, to a new one."""
+    """Link the platform's course to the instructor's course `slug` or, if empty, to a new one."""
     message = launch.message
     if message.person.role != Role.ORGANIZER:
         raise Forbidden("Only an instructor links the course.")
@@ -192,7 +192,10 @@ def unlink(seat: CourseSeat) -> None:
 
 @transaction.atomic
 def admit(launch: Launch, user: User) -> tuple[CourseSeat, Competition | None]:
-    """Give the account its place in the linked course. Return it, and what the launch is for."""
+    """Enrol or appoint the account in the linked course.
+
+    Return its seat, and the competition that the launch is for, if any.
+    """
     link, message, person = launch.link, launch.message, launch.message.person
     if link is None:
         raise Conflict(f"The course has just been unlinked. {TRY_AGAIN}")
@@ -238,7 +241,7 @@ def _enrol(link: CourseLink, person: Person, user: User) -> None:
 
 
 def _member_list(launch: Launch) -> list[Person]:
-    """Empty if the platform does not give it now."""
+    """The course's members, or an empty list if the platform does not give them now."""
     link = launch.link
     with suppress(Failed):
         url = launch.message.members_url or (link.members_url if link else "")

@@ -1,4 +1,4 @@
-"""Registering platforms, and the key that they know this server by."""
+"""Registering and removing platforms, and replacing this server's signing key."""
 
 from datetime import datetime, timedelta
 
@@ -28,7 +28,7 @@ def rotate_key(by: Viewer, *, now: datetime) -> None:
 
 
 def save(platform: Platform) -> Platform:
-    """For callers that have checked their right to."""
+    """Validate and save a platform. The caller checks permissions."""
     for field in ("auth_url", "token_url", "jwks_url"):
         _origin(getattr(platform, field), field=field)
     hosts = (host if "://" in host else f"https://{host}" for host in platform.hosts)
@@ -55,7 +55,7 @@ def find(by: Viewer, platform_id: int) -> Platform:
 
 @transaction.atomic
 def remove(by: Viewer, platform_id: int) -> None:
-    """Its courses are no longer linked. Their rosters and all accounts stay."""
+    """Remove a platform and unlink its courses. Their rosters and all accounts stay."""
     platform = find(by, platform_id)
     for link in platform.links.order_by("course"):
         appointments.end_all(link)
@@ -69,7 +69,7 @@ def open_links(*, now: datetime) -> QuerySet[RegistrationLink]:
 
 @transaction.atomic
 def new_link(by: Viewer) -> RegistrationLink:
-    """It replaces the one before."""
+    """Make a registration link, which replaces any earlier one."""
     access.administrator(by)
     ensure_key()
     RegistrationLink.objects.all().delete()

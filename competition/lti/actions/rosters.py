@@ -38,13 +38,16 @@ def is_being_read(link: CourseLink) -> bool:
 
 
 def members_version(link: CourseLink) -> str:
-    """Stands for the answer that a preview shows."""
+    """Identifies the stored list of members, so that a preview can be checked against it."""
     return link.members_read_at.isoformat() if link.members_read_at else ""
 
 
 @transaction.atomic
 def apply(seat: CourseSeat, *, shown: str, **choices: Any) -> Changes:
-    """`shown` is the `version` that was previewed, and `choices` are those of an upload."""
+    """Apply the stored members to the roster.
+
+    `shown` is the `members_version` that was previewed. `choices` are as for an uploaded roster.
+    """
     seat.require(Role.ORGANIZER)
     locks.course(seat.course.pk)
     link = columns.link_of(seat)
@@ -60,7 +63,7 @@ def apply(seat: CourseSeat, *, shown: str, **choices: Any) -> Changes:
 def receive_members(
     link: CourseLink, found: Sequence[Person], *, preview: bool, now: datetime
 ) -> None:
-    """Keep a whole answer and, unless it is for a `preview`, apply what needs no decision."""
+    """Store a complete list of members. Unless for a `preview`, apply what needs no decision."""
     course = locks.course(link.course_id)
     organizer = course.staff.filter(role=Role.ORGANIZER).earliest("pk").user
     seat = CourseSeat(course, organizer, Role.ORGANIZER)
@@ -111,7 +114,7 @@ def _apply(
 def _link_students(
     link: CourseLink, plan: Changes, added: Sequence[int], *, replace: bool = False
 ) -> None:
-    """Note who each student is on the platform. `added` are the new entries, in order."""
+    """Store each student's id on the platform. `added` are the new entries, in order."""
     people = members.stored_members(link)
     entries = {change.line: change.entry.pk for change in plan.listed if change.entry}
     entries |= dict(zip((change.line for change in plan.added), added, strict=False))

@@ -12,7 +12,7 @@ from competition.models import WAITING, Job, payloads
 from competition.models.lti import CourseLink, LineItem
 
 MEMBERS_EVERY = timedelta(days=1)
-# Changes are noticed at once. This is for what time and scoring make final before the reveal.
+# Writes are noticed at once. This interval catches checkpoints that become final by themselves.
 PROVISIONAL_EVERY = timedelta(minutes=5)
 
 
@@ -31,7 +31,10 @@ def start_due(*, now: datetime) -> None:
 
 
 def _change_count() -> CombinedExpression:
-    """Before the reveal every upload counts as a change, so only other writes are followed."""
+    """A sum that changes whenever a linked course's final points may have changed.
+
+    Before the reveal every upload marks the points as stale, so only other writes are counted.
+    """
     of = "course__competitions"
     revealed = Q(**{f"{of}__revealed_at__isnull": False})
     to_points = Sum(f"{of}__points_edition__changes", filter=revealed, default=0)
@@ -40,7 +43,7 @@ def _change_count() -> CombinedExpression:
 
 @transaction.atomic
 def _start(link: CourseLink, kind: Job.Kind, **fields: object) -> None:
-    """One at a time, so that an older value never overtakes a newer one."""
+    """Start a job unless one waits or runs, so that old points never overtake newer ones."""
     earlier = rosters.jobs_of(link, kind)
     if not earlier.filter(status__in=WAITING).exists():
         earlier.exclude(status__in=WAITING).delete()

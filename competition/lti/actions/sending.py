@@ -1,4 +1,4 @@
-"""Saying which points a platform should have. `worker.platforms` sends them."""
+"""Recording which points a platform should have. `jobs.sync` sends them."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
@@ -44,9 +44,9 @@ def send_again(item: LineItem, *states: State) -> None:
 
 @transaction.atomic
 def start_sending(seat: Seat, checkpoint: int, *, now: datetime, deleted: bool = False) -> None:
-    """Send a column, and from now on every change to it. A second time, try again what failed.
+    """Send a column, and from now on every change to it. Called again, it retries failures.
 
-    `deleted` is the organizer's word that the checkpoints' outdated columns are gone there.
+    With `deleted` the organizer confirms having deleted the outdated checkpoint columns there.
     """
     seat.require(Role.ORGANIZER)
     link = columns.link_of(seat)
@@ -97,7 +97,7 @@ def replace_edits(
 
 @transaction.atomic
 def set_maximum(seat: Seat, checkpoint: int, *, now: datetime) -> None:
-    """Give the column the points possible, whoever has set its maximum or its grades."""
+    """Have the column's maximum set to the points possible, even if it was edited there."""
     LineItem.objects.filter(pk=_being_sent(seat, checkpoint).pk).update(may_rescale=True)
     _check_now(columns.link_of(seat), now=now)
     audit.record(seat, "Chose to set the maximum of a column on the platform.")
@@ -128,7 +128,10 @@ def set_automatic(seat: CourseSeat, *, on: bool, now: datetime) -> None:
 
 
 def remember_assignment_column(link: CourseLink, competition: Competition, url: str) -> None:
-    """A launch has told the address of the assignment's own column. It moves no points there."""
+    """Store the address of an assignment's own column, which a launch has given.
+
+    If the points already have a column, they stay in it, and this one is listed as its twin.
+    """
     item, _ = link.line_items.get_or_create(competition=competition, checkpoint=0)
     if calls.origin(url) and url != item.url and url not in item.twins:
         twins = item.twins | {url: {"label": "", "grades": 0}}
@@ -138,7 +141,7 @@ def remember_assignment_column(link: CourseLink, competition: Competition, url: 
 
 @transaction.atomic
 def switch_column(item: LineItem, url: str) -> None:
-    """To a column in which Shakeup has sent nothing."""
+    """Use another column from now on, in which Shakeup has sent nothing yet."""
     item.url, item.gone, item.maximum, item.graded_before_rescale = url, False, None, None
     item.save(update_fields=["url", "gone", "maximum", "graded_before_rescale"])
     item.deliveries.update(**UNSENT)
@@ -147,14 +150,17 @@ def switch_column(item: LineItem, url: str) -> None:
 
 @transaction.atomic
 def mark_column_deleted(item: LineItem) -> None:
-    """The column is gone from the platform, and its grades with it."""
+    """Record that the column, with its grades, was deleted on the platform."""
     if LineItem.objects.filter(pk=item.pk, url=item.url).update(gone=True):
         item.deliveries.update(found_points=None, found_possible=None)
         send_again(item, *set(State) - {State.HELD})
 
 
 def save_sent_checkpoints(link: CourseLink) -> None:
-    """Before the link goes. Its checkpoints' columns stay there, so a later link must know them."""
+    """Unlinking deletes the line items, so keep a note of the checkpoints that were sent.
+
+    Their columns stay on the platform, and a later link must know of them.
+    """
     sent = list(link.line_items.exclude(checkpoint_at=None))
     link.line_items.all().delete()
     for one in sent:
@@ -169,7 +175,7 @@ def adopt_sent_checkpoints(link: CourseLink) -> None:
 
 @transaction.atomic
 def update_deliveries(item: LineItem, column: Column) -> bool:
-    """Make the rows say these final points, before any is sent. Return whether one has changed."""
+    """Store the column's final points in its deliveries. Return whether any has changed."""
     LineItem.objects.filter(pk=item.pk).update(checkpoint_at=column.checkpoint_at)
     subjects = dict(LinkedStudent.objects.filter(link=item.link_id).values_list("entry", "subject"))
     rows = {row.entry_id: row for row in item.deliveries.select_for_update()}
@@ -192,7 +198,7 @@ def update_deliveries(item: LineItem, column: Column) -> bool:
 def _set_wanted_points(
     row: Delivery, subject: str, points: float | None, column: Column, hold: str
 ) -> bool:
-    """Return whether that has changed the row."""
+    """Set the points that the platform should have. Return whether the row has changed."""
     held = row.problem if row.state == State.HELD else ""
     if (row.subject, row.points, row.possible, held) == (subject, points, column.possible, hold):
         return False
@@ -209,7 +215,10 @@ def _set_wanted_points(
 def record_platform_grades(
     item: LineItem, found: Mapping[str, Result] | None, *, new: Collection[int]
 ) -> None:
-    """Record what the platform holds, or None if it does not say. `new` rows were just sent."""
+    """Update the deliveries from the platform's grades, which are None if it shows none.
+
+    `new` holds the ids of the deliveries that were just sent.
+    """
     LineItem.objects.filter(pk=item.pk).update(shows_results=found is not None)
     for row in item.deliveries.select_for_update():
         before = [getattr(row, field) for field in COMPARED]

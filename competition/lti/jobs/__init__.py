@@ -1,0 +1,1 @@
+"""The workers' jobs that read a platform's members and send it points."""

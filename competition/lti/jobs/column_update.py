@@ -20,7 +20,7 @@ from competition.models import Job
 from competition.models.lti import Delivery, LineItem
 
 State = Delivery.State
-# For sending. Then the column is read again, and others have their turn.
+# After this long the column is read back, and other columns have their turn.
 SENDING_SECONDS = 20
 BUSY_IN_A_ROW = 3
 # Moodle counts whole seconds, and refuses a score that is not later than the grade it has.
@@ -33,7 +33,7 @@ HINTS = {
 
 
 def description_changes(item: LineItem, column: Column) -> dict[str, Any]:
-    """What has changed here since the platform was told, so that other edits there stay."""
+    """The title or deadline, if changed since last sent. Other edits on the platform stay."""
     last_sent = _last_description(item, column)
     return {name: new for name, new in column.description.items() if new != last_sent.get(name)}
 
@@ -46,11 +46,11 @@ def _last_description(item: LineItem, column: Column) -> dict[str, Any]:
 
 
 class ColumnUpdate:
-    """Its methods raise Failed for what stops the whole column."""
+    """One round of work on one column. Its methods raise Failed if the column cannot go on."""
 
     def __init__(self, job: Job, services: Services, item: LineItem, column: Column) -> None:
         self.job, self.services, self.item, self.column = job, services, item, column
-        # The column and its grades as the platform shows them. None for what it does not show.
+        # The column and its grades as the platform shows them. None if it does not show them.
         self.shown: dict[str, Any] | None = None
         self.results: dict[str, Result] | None = None
         self.sent: set[int] = set()
@@ -58,13 +58,13 @@ class ColumnUpdate:
         self.not_before = timezone.now()
 
     def describe(self) -> None:
-        """For a column whose points are not being sent."""
+        """Update the title and deadline of a column whose points are not being sent."""
         self._read_column()
         self._clear_made_up_zeros()
         self._send_description()
 
     def send(self, line_items_url: str) -> None:
-        """`every_url` is where the platform lists the course's columns."""
+        """Send the points. At `line_items_url` the platform lists the course's columns."""
         self.services.require_access()
         if not self._choose_column(line_items_url):
             return
@@ -85,10 +85,10 @@ class ColumnUpdate:
         LineItem.objects.filter(pk=self.item.pk).update(**fields)
 
     def _choose_column(self, line_items_url: str) -> bool:
-        """Settle which column gets the points, and note its twins. Return whether there is one."""
+        """Find or make the column for the points, and store its twins. False if there is none."""
         item, found = self.item, self._candidates(line_items_url)
         if item.url not in found or not item.deliveries.exclude(sent_points=None).exists():
-            # Points that an earlier link has sent must not get a second home.
+            # Points that an earlier link has sent must not go to a second column.
             url = max(found, key=lambda url: len(found[url][1] or {}), default="")
             if not url and item.url:
                 raise ColumnDeleted
@@ -151,7 +151,7 @@ class ColumnUpdate:
         return bool(self.shown) and has_points and last_sent != self.column.possible
 
     def _has_no_edits(self) -> bool:
-        """A new maximum changes what every grade means, also one that was entered there."""
+        """Whether all grades are Shakeup's. A new maximum would change the meaning of others."""
         rows = {row.subject: row for row in self.item.deliveries.all()}
         found = (self.results or {}).items()
         return all(who in rows and results.is_unedited(rows[who], result) for who, result in found)
@@ -194,7 +194,7 @@ class ColumnUpdate:
                 raise
 
     def _change(self, fields: dict[str, Any]) -> None:
-        """The column goes whole, because a platform erases what it is not sent."""
+        """Change some fields. All are sent, because a platform erases those that are left out."""
         if self.shown is None:
             raise Failed(UNREADABLE)
         if self.shown | fields != self.shown:
@@ -204,7 +204,7 @@ class ColumnUpdate:
 
     def _send_description(self) -> None:
         if changed := description_changes(self.item, self.column):
-            self._read_column()  # An older maximum must not go back with it.
+            self._read_column()  # Or a stale maximum would be sent along.
             self._change(changed)
 
     def _send_waiting(self) -> None:
@@ -234,7 +234,7 @@ class ColumnUpdate:
         return max(timezone.now(), self.not_before, last + TICK if last else self.not_before)
 
     def _send_score(self, row: Delivery) -> bool:
-        """Return whether the platform took it. Busy if it may take it later."""
+        """Return whether the platform took the score. Raises Busy if it may take it later."""
         points, now = row.points, self._timestamp(row.sent_at)
         assert points is not None
         # What a worker learns after it has lost the job is out of date.

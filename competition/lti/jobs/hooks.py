@@ -1,4 +1,4 @@
-"""The jobs that call a platform."""
+"""Registers the jobs that call a platform."""
 
 from competition.core.jobs.hooks import JobHooks
 from competition.lti.jobs import sync

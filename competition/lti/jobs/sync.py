@@ -1,6 +1,7 @@
 """Reading a linked course's members, and keeping its columns and their points up to date.
 
-The rows say what is left to send, so a round may end anywhere: the sweeper starts the next.
+The `Delivery` rows record what is left to send, so a round may stop anywhere. The sweeper starts
+the next one.
 """
 
 import time
@@ -22,10 +23,10 @@ from competition.lti.reads.columns import Column
 from competition.models import Job, payloads
 from competition.models.lti import CourseLink, Delivery, LineItem
 
-# This is for what changes on the platform.
+# How often a finished column is read back, to notice edits on the platform.
 FINAL_EVERY = timedelta(hours=1)
 LONGEST_PAUSE = timedelta(minutes=15)
-# Then other jobs have their turn, and the points are read afresh.
+# After this long other jobs have their turn, and the points are read afresh.
 ROUND_SECONDS = 20
 
 
@@ -53,7 +54,10 @@ def send_grades(job: Job) -> None:
 
 
 def _send_round(job: Job, link: CourseLink) -> datetime:
-    """Return when the next is due. Each column has its own time, so none holds up another."""
+    """Update the due columns, and return when the next round is due.
+
+    Each column has its own due time, so none holds up another.
+    """
     now, services = timezone.now(), Services(link.platform)
     times, due = [now + FINAL_EVERY], []
     for item, column in _columns(link):
@@ -96,7 +100,7 @@ def _has_work(item: LineItem, column: Column, *, sends: bool) -> bool:
 
 
 def _update(link: CourseLink, update: ColumnUpdate, *, sends: bool) -> datetime:
-    """Record how it went, and return when the column is due again."""
+    """Update one column, store any problem, and return when the column is due again."""
     item, problem, busy_rounds = update.item, "", 0
     row = LineItem.objects.filter(pk=item.pk)
     try:

@@ -1,0 +1,1 @@
+"""The addresses that platforms open, and the pages for staff and administrators."""

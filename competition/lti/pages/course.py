@@ -1,4 +1,4 @@
-"""A linked course's pages: its roster from the platform, and its points to it."""
+"""A linked course's pages for staff: taking the roster, and sending points."""
 
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""The forms for registering a platform, linking a course, and replacing an edited grade."""
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,7 @@
-"""What a platform opens. Only the pages that go through `framed` may be shown in its frame.
+"""The addresses that a platform opens. Only pages rendered by `framed` may show in its frame.
 
-A browser may withhold cookies in that frame. So a login there only offers a tab of our own, in
-which it begins again, and picking a competition, which must stay in the frame, signs nobody in.
+A browser may withhold cookies in that frame. So a login there only offers to open a new tab, and
+starts again in it. Picking a competition must stay in the frame, and so signs nobody in.
 """
 
 import secrets
@@ -36,7 +36,7 @@ from competition.lti.reads.launches import Launch
 from competition.models import Role, User
 
 BROWSER_COOKIE = "lti_browser"
-# In the session: the launch whose person has gone to sign in to the account that they have.
+# In the session: the launch whose person has left to sign in to an existing account.
 CONNECTING = "lti_connecting"
 View = Callable[..., HttpResponse]
 
@@ -48,7 +48,7 @@ def framed(request: HttpRequest, template: str, status: int = 200, **context: An
 
 
 def for_platforms(view: View) -> View:
-    """A platform calls it from another site, and shows its refusals too."""
+    """Make a view callable from another site, and let its refusals show in a frame."""
 
     @wraps(view)
     def explaining(request: HttpRequest) -> HttpResponse:
@@ -142,7 +142,7 @@ def enter(request: HttpRequest, nonce: str) -> HttpResponse:
 
 
 def _sign_in(request: HttpRequest, found: Launch, user: User) -> HttpResponse:
-    """Through allauth, which asks for a second factor where the account has one."""
+    """Sign in through allauth, which asks for a second factor if the account has one."""
     launches.spend_sign_in(found)
     if not user.is_active:
         raise Forbidden("This account is closed.")
@@ -152,7 +152,10 @@ def _sign_in(request: HttpRequest, found: Launch, user: User) -> HttpResponse:
 
 
 def _to_connect(request: HttpRequest, found: Launch) -> User | None:
-    """They are asked first: the sign-in page may have been left open for the next person."""
+    """The account that was signed in to for this launch, if any.
+
+    Connecting it needs a confirmation: the sign-in page may have been left open for somebody else.
+    """
     asked = request.session.get(CONNECTING) == found.nonce
     return request.user if asked and isinstance(request.user, User) else None
 

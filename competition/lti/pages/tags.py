@@ -1,3 +1,5 @@
+"""The template tag for LTI's part of the gradebook."""
+
 from django import template
 
 from competition.access import Seat
@@ -8,5 +10,5 @@ register = template.Library()
 
 @register.simple_tag
 def column_statuses(seat: Seat) -> list[columns.ColumnStatus]:
-    """For a competition of a linked course."""
+    """The competition's course must be linked to a platform."""
     return columns.statuses(columns.link_of(seat), seat.competition)

@@ -1,4 +1,4 @@
-"""The columns that a competition has in a platform's gradebook, and how sending them stands."""
+"""A competition's columns in a platform's gradebook, and the status of sending them."""
 
 import hashlib
 from collections import Counter
@@ -20,7 +20,7 @@ from competition.lti.rules.results import same
 from competition.models import Competition, Phase, Role
 from competition.models.lti import CourseLink, Delivery, LineItem
 
-# Enough for any points, and too few for what subtracting floats leaves over.
+# Rounding to this many decimals keeps any points, and removes the error of subtracting floats.
 DIGITS = 8
 DIFFERING = (Delivery.State.EDITED, Delivery.State.FAILED, Delivery.State.DIFFERS)
 OUTDATED = (
@@ -31,7 +31,7 @@ OUTDATED = (
 
 @dataclass(frozen=True)
 class ColumnPoints:
-    """A student's final points in one column, or None and the words of what holds them."""
+    """A student's final points in one column, or None with the text of their holds."""
 
     points: float | None
     hold: str = ""
@@ -56,7 +56,7 @@ class Column:
 
     @property
     def description(self) -> dict[str, Any]:
-        """What follows at any time. The maximum changes only together with points."""
+        """The fields that are sent whenever they change. The maximum goes only with points."""
         deadline = (self.checkpoint_at or self.competition.closes_at).isoformat(timespec="seconds")
         return {"label": self.title, "endDateTime": deadline}
 
@@ -68,10 +68,10 @@ class ColumnStatus:
     can_stop: bool
     item: LineItem
     problem: str
-    # By the label of each state that has students.
+    # The number of students in each state, by its label. States without students are left out.
     counts: dict[str, int]
     under_way: bool
-    # As `is_outdated` says.
+    # Whether nothing is sent because of an outdated checkpoint: see `is_outdated`.
     held: bool
 
     @property
@@ -106,9 +106,9 @@ def _columns(
     provisional: str | None,
     grades: list[Grade],
 ) -> list[Column]:
-    """A platform adds up its columns, so the first holds what those of the checkpoints do not.
+    """The main column, then one for each checkpoint. There are none without a scheme.
 
-    There are none at all without a scheme.
+    A platform adds up its columns, so the main one holds the points less the checkpoints'.
     """
     scheme = schemes.stored(competition)
     if not (scheme and possible):
@@ -133,7 +133,7 @@ def _final_points(grade: Grade) -> ColumnPoints:
 
 
 def _points_by_column(grade: Grade, checkpoints: list[Rule]) -> list[ColumnPoints]:
-    """One for each column. They add up to the final points, however low an override sets those."""
+    """A student's points in each column. They add up to the total, even after a low override."""
     earned = [_final_points(grade.only_part(rule.number - 1)) for rule in checkpoints]
     left = grade.final_points
     if left is None:
@@ -154,13 +154,13 @@ def link_of(seat: AnySeat) -> CourseLink:
 
 
 def is_sent(link: CourseLink, competition: Competition, checkpoint: int) -> bool:
-    """The final points are whole only with their checkpoints, so those go with them."""
+    """Whether a column is being sent. Sending the main one sends its checkpoints too."""
     released = competition.line_items.filter(released=True, checkpoint__in=(0, checkpoint))
     return link.sends_automatically or released.exists()
 
 
 def is_outdated(competition: Competition, columns: list[Column]) -> bool:
-    """Whether a checkpoint that was sent has left its place, so that it could count twice."""
+    """Whether a checkpoint that was sent has moved or gone, so that it could count twice."""
     sent = competition.line_items.exclude(checkpoint_at=None)
     places = {(column.checkpoint, column.checkpoint_at) for column in columns}
     return not places.issuperset(sent.values_list("checkpoint", "checkpoint_at"))
@@ -185,7 +185,7 @@ def statuses(link: CourseLink, competition: Competition) -> list[ColumnStatus]:
 
 
 def attention_texts(competition: Competition) -> Iterator[str]:
-    """Where the platform does not hold the points that it should, for Needs attention."""
+    """The lines for “Needs attention” about grades and columns that differ on the platform."""
     every = competition.line_items.select_related("link").defer("link__members")
     items = [one for one in every if one.link and is_sent(one.link, competition, one.checkpoint)]
     rows = Delivery.objects.filter(line_item__in=items, state__in=DIFFERING)
@@ -199,14 +199,14 @@ def attention_texts(competition: Competition) -> Iterator[str]:
 
 
 def version_of_edits(rows: Iterable[Delivery]) -> str:
-    """Stands for the edited grades that a page shows, and the points that would replace them."""
+    """A digest of the edited grades that a page shows, and of the points to replace them."""
     edited = (row for row in rows if row.state == Delivery.State.EDITED)
     shown = sorted((row.entry_id, row.points, row.found_points) for row in edited)
     return hashlib.sha256(repr(shown).encode()).hexdigest()
 
 
 def deliveries(seat: AnySeat, competition: Competition, checkpoint: int) -> list[Delivery]:
-    """What needs an organizer comes first."""
+    """The column's deliveries. Those that need an organizer come first."""
     rows = Delivery.objects.filter(
         line_item__link=link_of(seat),
         line_item__competition=competition,

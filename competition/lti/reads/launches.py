@@ -11,19 +11,19 @@ from competition.models.lti import CourseLink, Platform
 
 
 class DeepLinkRequest(BaseModel, frozen=True):
-    """What the answer to a deep-linking request needs."""
+    """A platform's request to pick a competition for an assignment."""
 
     return_url: str
     data: Any = None
     takes_any_maximum: bool = False
 
     def takes(self, maximum: float) -> bool:
-        """By default, Moodle's form for an activity refuses all but these."""
+        """Whether a column may have this maximum. By default Moodle takes only 1, 2, … 100."""
         return self.takes_any_maximum or maximum in range(1, 101)
 
 
 class Message(BaseModel, frozen=True):
-    """What Shakeup uses of a launch."""
+    """The claims of a launch that Shakeup uses. `PlatformLaunch` stores them."""
 
     person: Person
     deployment_id: str

@@ -1,4 +1,4 @@
-"""A platform's members as a class list, and which student of the roster a person is."""
+"""A platform's members as a class list, and matching a person to a student on the roster."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from competition.models.lti import CourseLink
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 
-# An answer may be short of some members without saying so. So it takes two, this far apart.
+# A list may silently lack some members. So a member is gone only if two, this far apart, agree.
 MISSING_FOR = timedelta(hours=12)
 ASK = "Ask your instructor to check the roster in Shakeup."
 TWIN = "has the same id or address as another member"
@@ -38,7 +38,7 @@ def _why_left_out(person: Person) -> str | None:
 
 
 def as_class_list(link: CourseLink) -> ClassList:
-    """A member's line is their place among the stored ones, counted from 1."""
+    """The stored members as a class list. A line number is a position in them, from 1."""
     if not (link.members or link.members_read_at):
         raise Conflict("The platform's members have not been read yet.")
     members, known = stored_members(link), dict(link.students.values_list("subject", "entry"))
@@ -69,7 +69,7 @@ def as_class_list(link: CourseLink) -> ClassList:
 
 
 def changes_of_person(link: CourseLink, plan: Changes) -> list[Change]:
-    """Lines that would give a student's place, and so their points, to another person there."""
+    """The changes that would give a student's entry, and points, to another person there."""
     members, known = stored_members(link), dict(link.students.values_list("entry", "subject"))
     return [
         change
@@ -96,7 +96,7 @@ def _has_work(entry: RosterEntry) -> bool:
 
 
 def automatic_class_list(link: CourseLink, plan: Changes, *, now: datetime) -> ClassList:
-    """The class list without what the organizer has to decide. `plan` is that of the whole list."""
+    """The class list without the changes that need an organizer. `plan` is for the whole list."""
     members, given = stored_members(link), as_class_list(link)
     linked = {student.entry_id: student for student in link.students.all()}
     gone = {person.subject for person in members if _why_left_out(person)}
@@ -122,7 +122,7 @@ def automatic_class_list(link: CourseLink, plan: Changes, *, now: datetime) -> C
 
 
 def entry_of(link: CourseLink, person: Person, *, user_id: int | None) -> RosterEntry | None:
-    """The student's entry, or None if they are new. Conflict where that cannot be told."""
+    """The student's roster entry, or None if they are new. Raises Conflict if in doubt."""
     entries = link.course.roster
     if known := entries.filter(linked__subject=person.subject).first():
         return known

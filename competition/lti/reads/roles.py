@@ -1,4 +1,4 @@
-"""The role that a launch gives, which the platform's list of members has to support.
+"""The role that a launch gives, checked against the platform's list of members.
 
 Moodle's launch calls a non-editing teacher an instructor, and a teacher who has switched role a
 learner. Its list says the opposite of each.
@@ -23,7 +23,7 @@ UNLISTED = (
 
 
 def needs_member_list(launch: Launch) -> bool:
-    """Not for a learner who is known as one: a whole class may come within a minute."""
+    """Whether to fetch the list. Known learners skip it: a class may launch within a minute."""
     link, person = launch.link, launch.message.person
     if link is None or person.role >= Role.ASSISTANT:
         return person.role >= Role.ASSISTANT
@@ -41,7 +41,7 @@ def listed_role(subject: str, listed: Sequence[Person]) -> Role | None:
 
 
 def confirmed_role(launch: Launch, listed: Sequence[Person]) -> Role:
-    """Forbidden where the launch should neither give a role nor take one."""
+    """The role to give. Raises Forbidden if the launch should neither give nor remove one."""
     link, message = launch.link, launch.message
     claimed, listed_as = message.person.role, listed_role(message.person.subject, listed)
     if claimed < Role.ASSISTANT:

@@ -1,0 +1,1 @@
+"""How a platform describes people, and how its grades compare with the points sent."""

@@ -19,7 +19,7 @@ class Person(BaseModel, frozen=True):
     role: Role
     is_test_student: bool
     active: bool = True
-    # The fields of a roster that the platform tells. It may hide them all.
+    # The roster fields that the platform shares. It may hide them all.
     values: dict[str, str]
 
     @property
@@ -28,13 +28,13 @@ class Person(BaseModel, frozen=True):
 
 
 def as_text(value: object) -> str:
-    """Ids come as text or as numbers."""
+    """A claim as printable text on one line. Ids come as text or as numbers."""
     given = str(value) if isinstance(value, str | int) else ""
     return "".join(filter(str.isprintable, " ".join(given.split())))
 
 
 def _role(roles: list[str]) -> Role:
-    """Roles in the institution or the system say nothing about this course."""
+    """The course role for LTI's roles. Those of the institution or the system are ignored."""
     held = {role.removeprefix(MEMBERSHIP).lstrip("#/") for role in roles}
     # Canvas calls an assistant an instructor as well.
     if any(role.startswith(("Instructor#TeachingAssistant", "TeachingAssistant")) for role in held):
@@ -47,7 +47,7 @@ def _role(roles: list[str]) -> Role:
 def person_from_claims(
     given: Mapping[str, Any], *, subject: object, roles: object, **identifiers: object
 ) -> Person:
-    """`given` has OpenID's names for the name and the address."""
+    """`given` holds the name and the email address under OpenID's keys."""
     held = list(map(as_text, roles)) if isinstance(roles, list) else []
     halves = " ".join(as_text(given.get(half)) for half in ("given_name", "family_name"))
     values = {

@@ -1,4 +1,4 @@
-"""Comparing what a platform's column holds with what Shakeup has sent, and wants, there."""
+"""Comparing a platform's grade with the points that Shakeup has sent, and wants to send."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ def same(one: float, other: float) -> bool:
 
 
 def is_unedited(row: Delivery, result: Result | None) -> bool:
-    """Whether nobody's edit would be lost by sending: it is what Shakeup sent, or would send."""
+    """Whether the grade is one that Shakeup sent or would send, so sending loses no edit."""
     if result and row.points is not None and same(result.points, row.points):
         return True
     if result is None or row.sent_points is None:
@@ -47,7 +47,7 @@ def is_last_sent(row: Delivery) -> bool:
 
 
 def update_state(row: Delivery, result: Result | None, *, maximum: float | None, new: bool) -> None:
-    """Set the row's state. `maximum` is the column's, and `new` says that it was just sent."""
+    """Set a delivery's state. `maximum` is the column's, and `new` means it was just sent."""
     found = (result.points, result.possible) if result else (None, None)
     unchanged = found == (row.found_points, row.found_possible)
     row.found_points, row.found_possible = found
@@ -76,7 +76,7 @@ def _is_out_of(possible: float, result: Result, maximum: float | None) -> bool:
 
 
 def update_state_without_results(row: Delivery) -> None:
-    """For a platform that shows no results."""
+    """Set a delivery's state where the platform does not show its grades."""
     row.found_points = row.found_possible = None
     if row.state == State.WAITING and row.sent_points is not None and not row.may_replace:
         row.state, row.problem = State.EDITED, UNSEEN

@@ -1,0 +1,1 @@
+"""The LTI protocol: signed messages, keys, registration, and every HTTP call to a platform."""

@@ -24,7 +24,7 @@ Json = TypeVar("Json", dict[str, Any], list[Any])
 
 
 class Failed(Refused):
-    """Asking again would not help. `answer` is the platform's status, if it gave one."""
+    """A call failed, and retrying would not help. `answer` is the HTTP status, if there was one."""
 
     status = 502
 
@@ -34,7 +34,7 @@ class Failed(Refused):
 
 
 class Busy(Failed):
-    """It may work later. `pause` is how many seconds the platform asks for."""
+    """A call failed, but may work later. `pause` is the wait that the platform asks, in seconds."""
 
     def __init__(self, detail: str, *, answer: int | None = None, pause: int = 0) -> None:
         super().__init__(detail, answer=answer)
@@ -82,7 +82,7 @@ def call(
     headers: dict[str, str] | None = None,
     data: str | dict[str, str] | None = None,
 ) -> Answer:
-    """`allowed` are origins. Only a GET follows redirects."""
+    """Call a URL whose origin is among `allowed`. Only a GET follows redirects."""
     headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **(headers or {})}
     for _ in range(MAX_REDIRECTS + 1):
         if origin(url) not in allowed:

@@ -17,7 +17,7 @@ from competition.lti.actions.protocol import calls
 from competition.models.lti import Platform, SigningKey
 
 ALGORITHM = "RS256"
-# What a key signed just before it was replaced can still be checked for so long.
+# A replaced key stays published for this long, so that its last signatures can be checked.
 OVERLAP = timedelta(hours=1)
 CACHE_SECONDS = 600
 
@@ -44,7 +44,7 @@ def sign(claims: dict[str, Any], *, seconds: int) -> str:
 
 
 def platform_key(platform: Platform, name: object) -> jwt.PyJWK:
-    """A name that is not known has the keys fetched again, as the platform may have a new one."""
+    """The platform's key with this id. An unknown id fetches the keys again: it may be new."""
     where = f"platform-keys:{hashlib.sha256(platform.jwks_url.encode()).hexdigest()}"
     known = cache.get(where)
     if known is None or (not _with_id(known, name) and cache.add(f"{where}:asked", True, 5)):

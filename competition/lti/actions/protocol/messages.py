@@ -54,7 +54,7 @@ def platform_of(login: Mapping[str, Any]) -> Platform:
 
 
 def require_fresh(login: Mapping[str, Any]) -> None:
-    """Canvas's hint is a token that lasts five minutes, and its own refusal names no way on."""
+    """Refuse an expired login. Canvas's hint lasts five minutes, and its own error is no help."""
     with suppress(jwt.DecodeError):
         try:
             checks: Options = {"verify_signature": False, "verify_exp": True}
@@ -64,7 +64,10 @@ def require_fresh(login: Mapping[str, Any]) -> None:
 
 
 def authorization_url(login: Mapping[str, Any], *, launch_url: str, browser: str) -> str:
-    """Where a login goes on. The state is signed, so nothing is stored for a stranger."""
+    """The platform's address that continues a login.
+
+    The state is signed, so nothing has to be stored for an anonymous request.
+    """
     platform, nonce = platform_of(login), secrets.token_urlsafe(24)
     return with_query(
         platform.auth_url,
@@ -81,7 +84,7 @@ def authorization_url(login: Mapping[str, Any], *, launch_url: str, browser: str
 
 
 def verify(*, state: str, id_token: str) -> Launch:
-    """Every check but two, which are the caller's: that the nonce is new, and the browser."""
+    """Verify a launch. The caller must still check the browser, and that the nonce is unused."""
     try:
         pk, nonce, browser = signing.loads(state, salt=STATE_SALT, max_age=STATE_SECONDS)
         platform = Platform.objects.get(pk=pk)

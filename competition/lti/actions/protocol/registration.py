@@ -21,7 +21,7 @@ CANVAS_VARIABLES = {"canvas_id": "$Canvas.user.id", "login": "$Canvas.user.login
 def addresses(base_url: str) -> dict[str, str]:
     names = ("login", "launch", "jwks", "canvas")
     found = {name: base_url + reverse(f"lti_{name}") for name in names}
-    # As a launch's target: the platform wants a competition picked, which happens in its frame.
+    # The target of a deep-linking launch, which picks a competition inside the platform's frame.
     return found | {"pick": f"{found['launch']}?pick=1"}
 
 
@@ -92,7 +92,7 @@ def _request(base_url: str) -> dict[str, Any]:
 
 
 def _require_usable(url: str, *, base_url: str) -> str:
-    """Return its origin. A server that the world reaches calls nobody on its own loopback."""
+    """Return the URL's origin. Only a server on loopback may register a platform on loopback."""
     found = calls.origin(url)
     here = found and urlsplit(url).hostname in calls.LOOPBACK
     if not found or (here and urlsplit(base_url).hostname not in calls.LOOPBACK):
@@ -114,7 +114,7 @@ def register(configuration_url: str, *, token: str, base_url: str) -> Platform:
     )
     for url in (platform.issuer, platform.auth_url, platform.token_url, platform.jwks_url):
         _require_usable(url, base_url=base_url)
-    # Whoever signs for an issuer opens the accounts of all its people.
+    # Whoever can sign for an issuer can sign in to the accounts of all its people.
     known = set(Platform.objects.filter(issuer=platform.issuer).values_list("jwks_url", flat=True))
     has_people = PlatformIdentity.objects.filter(issuer=platform.issuer).exists()
     if (known or has_people) and platform.jwks_url not in known:

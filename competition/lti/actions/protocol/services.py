@@ -44,7 +44,7 @@ class ColumnDeleted(Failed):
 
 
 class Services:
-    """Access tokens last as long as this object, and are stored nowhere."""
+    """The client for one platform. Access tokens last as long as the object, and are not stored."""
 
     def __init__(self, platform: Platform) -> None:
         self.platform = platform
@@ -70,7 +70,7 @@ class Services:
         raise NoAccess("The platform's answer has no access token.")
 
     def require_access(self) -> None:
-        """So that a platform that refuses everything is not taken to refuse one service."""
+        """Get a token first, so that refusing all access is not taken for refusing one service."""
         if SEND_SCORES not in self.tokens:
             self.tokens[SEND_SCORES] = self._token(SEND_SCORES)
 
@@ -95,7 +95,7 @@ class Services:
         return self._call(method, url, scope, media_type, body)
 
     def _read(self, url: str, scope: str, media_type: str) -> Answer:
-        """One bad page among many would otherwise lose them all."""
+        """GET with retries, since one failed page would otherwise lose the whole list."""
         for _ in range(READ_TRIES - 1):
             try:
                 return self._call("GET", url, scope, media_type)
@@ -116,7 +116,7 @@ class Services:
             url = answer.next_page
 
     def members(self, url: str) -> list[Person]:
-        """All of them, or Failed."""
+        """The course's complete list of members. Raises Failed rather than return a part."""
         if not url:
             raise Failed("The platform does not share its members. Turn that service on there.")
         found: dict[str, Person] = {}
@@ -133,7 +133,7 @@ class Services:
         return list(found.values())
 
     def line_item_urls(self, line_items_url: str, name: str) -> list[str]:
-        """Of the columns with this `resourceId`, as far as the platform lists them."""
+        """The addresses of the columns with this `resourceId`, if the platform lists them."""
         found: list[str] = []
         first = line_items_url and with_query(line_items_url, resource_id=name)
         with _if_offered():
@@ -152,7 +152,7 @@ class Services:
         return _address_of(made.json(dict))
 
     def line_item(self, url: str) -> dict[str, Any] | None:
-        """None if the platform does not show it. It may take scores for it all the same."""
+        """The column, or None if the platform does not show it. It may still take scores."""
         with _if_offered():
             try:
                 return self._read(url, MAKE_COLUMNS, LINE_ITEM).json(dict)
