@@ -7,7 +7,7 @@ from tests.live import Server
 PROGRAM = """
 import os, sqlite3
 from django.db import connection
-from competition.core.jobs import checkpoint
+from competition.core.jobs import wal_checkpoint
 
 name = str(connection.settings_dict["NAME"])
 connection.cursor().execute("CREATE TABLE filler (content)")
@@ -22,7 +22,7 @@ def sizes():
 write(6)
 sizes()
 for _ in range(5):
-    checkpoint.checkpoint()
+    wal_checkpoint.checkpoint()
     write(2)
 sizes()
 
@@ -34,7 +34,7 @@ def try_to_write_then_connect(*arguments):
         print(error)
     return connect(*arguments)
 sqlite3.connect = try_to_write_then_connect
-checkpoint.checkpoint()
+wal_checkpoint.checkpoint()
 """
 
 
