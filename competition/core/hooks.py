@@ -32,7 +32,7 @@ class AttentionItem:
     # For a hold on points: the button that clears it, and how many students have it.
     button: str = ""
     students: int = 0
-    # The code of a hold. A matter replaces those of earlier subjects that have the same code.
+    # The code of a hold. An item replaces those of earlier subjects that have the same code.
     hold: str = ""
     # It heads the list.
     is_urgent: bool = False
