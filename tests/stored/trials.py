@@ -63,7 +63,7 @@ class Upgraded:
 
     def state(self):
         return {
-            key: (one.status, one.points, one.parts, one.work, one.team.files, one.team.hand_ins)
+            key: (one.status, one.points, one.parts, one.work, one.team.files, one.team.team_files)
             for key, one in self.grades.items()
         }
 
