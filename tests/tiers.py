@@ -7,6 +7,8 @@ in `PROCESS_FIXTURES`, or declares it. Any other test fails as soon as it tries 
 import os
 import subprocess
 
+# Its first import on a machine runs `fc-list`, which must not count against a test.
+import matplotlib.font_manager  # noqa: F401
 import pytest
 
 PROCESS_FIXTURES = {"bubblewrap", "chromium", "postgres", "s3", "server"}

@@ -3,6 +3,7 @@
 import random
 import secrets
 import shutil
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -11,7 +12,7 @@ import time_machine
 from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, storages
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from competition.core.actions import lifecycle
@@ -56,6 +57,19 @@ def live_through(scene, solution, patch, *, walk_revealed):
     return life
 
 
+@contextmanager
+def unordered_rows_reversed():
+    """PostgreSQL may return such rows in any order, so no answer may depend on it."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.connection.execute("PRAGMA reverse_unordered_selects=ON")
+    try:
+        yield
+    finally:
+        connection.connection.execute("PRAGMA reverse_unordered_selects=OFF")
+
+
 @pytest.fixture(scope="session")
 def lives(django_db_setup, django_db_blocker):
     with (
@@ -73,9 +87,8 @@ def lives(django_db_setup, django_db_blocker):
         solution = scene.contest.solution()
         changed = solution.copy()
         changed.loc[changed.Usage == "Private", "label"] ^= 1
-        both = (
-            live_through(scene, solution, patch, walk_revealed=False),
-            live_through(scene, changed, patch, walk_revealed=True),
-        )
+        first = live_through(scene, solution, patch, walk_revealed=False)
+        with unordered_rows_reversed():
+            second = live_through(scene, changed, patch, walk_revealed=True)
         transaction.set_rollback(True)
-    return both
+    return first, second

@@ -1,4 +1,7 @@
-"""Before the reveal, changing the private labels changes no response to anybody."""
+"""Before the reveal, changing the private labels changes no response to anybody.
+
+On SQLite it also fails where a response depends on the order of a query that has none.
+"""
 
 import pytest
 
