@@ -222,7 +222,7 @@ class Scene:
             "api:withdraw api:disqualify api:reinstate": {"reason": "A reason"},
             "api:release_attachment": {"reason": "A reason"},
             "waive api:waive": {"code": "not_joined", "reason": "A reason"},
-            "api:grading": {"kind": "baselines", "points": 1},
+            "api:grading": {"kind": "rank", "points": 1},
         }
         own = next((data for names, data in fields.items() if route.name in names.split()), {})
         return encode_multipart(BOUNDARY, own), MULTIPART_CONTENT
