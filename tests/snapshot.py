@@ -36,6 +36,27 @@ def forget():
                 kept.cache_clear()
 
 
+class StoredFiles:
+    """The files that all competitions have now. A rollback would not bring them back."""
+
+    def __init__(self):
+        self.folders = [
+            settings.DATA_DIR / store / competition.folder
+            for competition in Competition.objects.all()
+            for store in ("files", "vault")
+        ]
+        paths = (path for folder in self.folders for path in folder.rglob("*"))
+        self.contents = {path: path.read_bytes() for path in paths if path.is_file()}
+
+    def restore(self):
+        for folder in self.folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        for path, content in self.contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        forget()
+
+
 class Snapshot:
     """The rows and files that `build` makes, and what it returns."""
 
@@ -51,25 +72,14 @@ class Snapshot:
             self.taken_at = timezone.now()
             models = apps.get_app_config("competition").get_models()
             self.rows = [row for model in models for row in model._base_manager.order_by("pk")]
-            self.folders = [
-                settings.DATA_DIR / store / competition.folder
-                for competition in Competition.objects.all()
-                for store in ("files", "vault")
-            ]
+            self.files = StoredFiles()
             transaction.set_rollback(True)
-        paths = (path for folder in self.folders for path in folder.rglob("*"))
-        self.files = {path: path.read_bytes() for path in paths if path.is_file()}
 
     def restore(self):
         for row in self.rows:
             row.save_base(raw=True, force_insert=True)  # As `loaddata` does, it keeps the times.
         restart_ids({type(row) for row in self.rows})
-        for folder in self.folders:
-            shutil.rmtree(folder, ignore_errors=True)
-        for path, content in self.files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-        forget()
+        self.files.restore()
         return copy.deepcopy(self.built)
 
 

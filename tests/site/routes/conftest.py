@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from competition.core.actions import lifecycle
 from tests.site.routes.walk import Scene
-from tests.snapshot import forget, restart_ids
+from tests.snapshot import StoredFiles, forget, restart_ids
 from tests.world import NOON, work
 
 
@@ -87,7 +87,9 @@ def lives(django_db_setup, django_db_blocker):
         solution = scene.contest.solution()
         changed = solution.copy()
         changed.loc[changed.Usage == "Private", "label"] ^= 1
+        stored = StoredFiles()
         first = live_through(scene, solution, patch, walk_revealed=False)
+        stored.restore()
         with unordered_rows_reversed():
             second = live_through(scene, changed, patch, walk_revealed=True)
         transaction.set_rollback(True)
