@@ -62,15 +62,17 @@ class Snapshot:
 
     def __init__(self, build):
         assert not User.objects.exists(), "Name this fixture before those that store rows."
+        models = list(apps.get_app_config("competition").get_models())
         self.splits = random.Random(0)
         with (
             time_machine.travel(NOON),
             mock.patch.object(secrets, "randbits", self.splits.getrandbits),
             transaction.atomic(),
         ):
+            for model in models:  # What other fixtures of the first test have stored.
+                model._base_manager.all().delete()
             self.built = build()
             self.taken_at = timezone.now()
-            models = apps.get_app_config("competition").get_models()
             self.rows = [row for model in models for row in model._base_manager.order_by("pk")]
             self.files = StoredFiles()
             transaction.set_rollback(True)
