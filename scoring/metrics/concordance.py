@@ -21,9 +21,9 @@ def _discordant_pairs(order: Array, ranks: Array, sample: Sample) -> Array:
         # Rows that agree in the higher bits are adjacent, and keep their original order.
         higher, is_set = ranks[order] >> (bit + 1), (ranks[order] >> bit) & 1 > 0
         starts = np.maximum.accumulate(places * (np.diff(higher, prepend=-1) != 0))
-        earlier, clear = running_totals(sample.counts_of(order) * is_set), places[~is_set]
+        earlier, clear = running_totals(sample.of(order) * is_set), places[~is_set]
         above = earlier.take(clear, axis=1) - earlier.take(starts[clear], axis=1)
-        pairs += np.einsum("rn,rn->r", above, sample.counts_of(order[clear]))
+        pairs += np.einsum("rn,rn->r", above, sample.of(order[clear]))
         order = np.concatenate([order[clear], order[is_set]])
     return pairs
 

@@ -58,7 +58,7 @@ def _f1_macro(truth: Array, predicted: Array, params: Params, sample: Sample) ->
         return np.zeros(len(sample.size))
     labels, codes = np.unique(both[rows, places], return_inverse=True)
     right = np.hstack([np.zeros(truth.shape, np.bool_), _right_items(truth, predicted)])
-    drawn = sample.counts_of(rows)
+    drawn = sample.of(rows)
     given = Sample(drawn).tally(codes, len(labels))
     found = Sample(drawn * right[rows, places]).tally(codes, len(labels))
     return ratio(ratio(2 * found, given).sum(axis=1), (given > 0).sum(axis=1))

@@ -33,7 +33,7 @@ def _rmsle(truth: Array, predicted: Array, params: Params, sample: Sample) -> Ar
 def _median_ae(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
     errors = _absolute_errors(truth, predicted, params)
     order = np.argsort(errors)
-    reached, half = np.cumsum(sample.counts_of(order), axis=1), sample.size[:, None] / 2
+    reached, half = np.cumsum(sample.of(order), axis=1), sample.size[:, None] / 2
     lower, upper = (reached >= half).argmax(axis=1), (reached > half).argmax(axis=1)
     medians: Array = (errors[order[lower]] + errors[order[upper]]) / 2
     return medians

@@ -107,7 +107,7 @@ def _mean_over_queries(
 ) -> Array:
     """The mean score of the queries. A resample draws a query as often as its first row."""
     _, firsts, queries = np.unique(truth[:, 0], return_index=True, return_inverse=True)
-    drawn = Sample(sample.counts_of(firsts))
+    drawn = Sample(sample.of(firsts))
     return drawn.mean(score_queries(queries, truth[:, 1], predicted, params))
 
 

@@ -30,7 +30,7 @@ class Sample:
         means: Array = self.total(values) / self.size
         return means
 
-    def counts_of(self, rows: Array) -> Array:
+    def of(self, rows: Array) -> Array:
         """The columns of `counts` for these rows, in this order."""
         return np.take(self.counts, rows, axis=1)
 
@@ -60,7 +60,7 @@ class Once(Sample):
             return np.array([float(np.count_nonzero(values))])
         return np.array([values.sum(dtype=np.float64)])
 
-    def counts_of(self, rows: Array) -> Array:
+    def of(self, rows: Array) -> Array:
         return np.ones((1, len(rows)))
 
     def tally(self, codes: Array, kinds: int) -> Array:
