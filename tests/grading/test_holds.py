@@ -9,12 +9,13 @@ import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from competition.core.actions import repairs
+from competition.core.actions import lifecycle, repairs
 from competition.courses.actions import enrolment, staff
 from competition.grading.actions import overrides
 from competition.grading.reads import gradebook, stored_points
 from competition.grading.reads.stored_points import StudentLine, Summary
 from competition.grading.rules.holds import WAIVABLE, Code
+from competition.hand_ins.actions import hand_ins
 from competition.models import Opening, Role, User
 from scoring.metrics import Params
 from tests.calls import Calls
@@ -23,7 +24,7 @@ from tests.courses.terms import Term, join
 from tests.grading.grades import RANK, REPORT, after, mark, percent, save, send_and_fail
 from tests.snapshot import built_once
 from tests.tabs import Tab, values
-from tests.world import browser, person, work
+from tests.world import browser, person, upload, work
 
 BOOK, TERM_BOOK = "/c/contest/manage/gradebook/", "/courses/ml/manage/gradebook/"
 PLATFORM_FILES = ("gradebook-canvas.csv", "gradebook-moodle.csv")
@@ -124,6 +125,18 @@ class Story:
         mark(self.contest, "student2", 5)
         self.reveal()
         return lambda: mark(self.contest, "student1", 0)
+
+    def mark_outdated(self):
+        self.submit()
+        due = timezone.now() + timedelta(days=400)
+        lifecycle.edit(self.staff, now=timezone.now(), hand_in_files="a.pdf", hand_in_until=due)
+        save(self.contest, percent(), REPORT)
+        mark(self.contest, "student1", 0)
+        mark(self.contest, "student2", 5)
+        self.reveal()
+        seat = self.contest.seat("student1")
+        hand_ins.hand_in(seat, [upload("In time.", "a.pdf")], now=timezone.now())
+        return lambda: mark(self.contest, "student1", 4)
 
     def not_joined(self):
         self.reveal()

@@ -57,7 +57,7 @@ THEMES = (
 )
 BETWEEN = ("submit", "hand_in", "extend", "mark", "comment", "disqualify", "override", "select")
 STUDENT_HOLDS = (
-    *("scoring", "server_failed", "rival_waits", "unmarked", "not_joined"),
+    *("scoring", "server_failed", "rival_waits", "unmarked", "mark_outdated", "not_joined"),
     *("unmatched", "second_account", "other_team", "shut_out"),
 )
 

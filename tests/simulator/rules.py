@@ -13,7 +13,7 @@ REPAIRS = (
     *("disqualify", "withdraw", "score_again", "rescore", "add_baseline"),
 )
 DOUBTS = {"not_joined", "second_account", "other_team", "shut_out"}
-NEED_THE_ACCOUNT = {"scoring", "server_failed", "unmarked", "unmatched"}
+NEED_THE_ACCOUNT = {"scoring", "server_failed", "unmarked", "mark_outdated", "unmatched"}
 
 
 def differences(expected, found, *, but=(), fields=KEPT):

@@ -82,7 +82,7 @@ class StudentHolds:
                 awaited = self.boards.snapshot(source).scores_of(participant).awaited
                 found += [_hold_for_submission(file, parts) for file in awaited]
                 found += self._rival_holds(participant, source, on_time, late)
-            found += self._unmarked(student)
+            found += self._mark_holds(student, participant)
             if self.boards.has_lost_its_files(participant):
                 found.append(hold(Code.FILES_GONE, causes=[self.evidence.competition.revision_id]))
         return found
@@ -90,10 +90,16 @@ class StudentHolds:
     def is_open(self, student: Student, found: Hold) -> bool:
         return _is_open(found, self.rulings[student.key])
 
-    def _unmarked(self, student: Student) -> Iterator[Hold]:
+    def _mark_holds(self, student: Student, participant: int) -> Iterator[Hold]:
+        """A mark is missing, or was given before a file that now counts had come in."""
         for index, part in self.marked:
-            if _decided_value(self.rulings[student.key], Decision.Kind.MARK, part.id) is None:
+            mark = self.rulings[student.key].get((Decision.Kind.MARK, str(part.id)))
+            if mark is None or mark.value is None:
                 yield hold(Code.UNMARKED, part.name, parts=[index], causes=[part.id])
+                continue
+            files = self.boards.now.scores_of(participant).team_files.values()
+            if newer := [f"{part.id}-{file.id}" for file in files if file.received_at > mark.at]:
+                yield hold(Code.MARK_OUTDATED, part.name, parts=[index], causes=newer)
 
     def _roster_holds(self, student: Student) -> Iterator[Hold]:
         """The holds for doubts about who the student is, or which team they belong to."""

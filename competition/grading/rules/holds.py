@@ -18,6 +18,7 @@ class Code(StrEnum):
     SERVER_FAILED = "server_failed"
     RIVAL_WAITS = "rival_waits"
     UNMARKED = "unmarked"
+    MARK_OUTDATED = "mark_outdated"
     NOT_JOINED = "not_joined"
     UNMATCHED = "unmatched"
     SECOND_ACCOUNT = "second_account"
@@ -82,6 +83,12 @@ WORDINGS = {
         "hand_ins",
         "Enter 0 for work that never came.",
     ),
+    Code.MARK_OUTDATED: Wording(
+        "A file was handed in after the mark for “{}” was given.",
+        "Check the marks",
+        "hand_ins",
+        "Change the mark. If it stands, an organizer waives the hold.",
+    ),
     Code.NOT_JOINED: Wording(
         "This competition has not been joined.",
         "See who",
@@ -111,7 +118,14 @@ WORDINGS = {
 WAIVABLE = tuple(Code)[5:]
 # While a student has one of these, staff need their account and their work. A stale scheme
 # hides the others.
-NEED_THE_WORK = (Code.SCORING, Code.SERVER_FAILED, Code.UNMARKED, Code.UNMATCHED, Code.STALE_SCHEME)
+NEED_THE_WORK = (
+    Code.SCORING,
+    Code.SERVER_FAILED,
+    Code.UNMARKED,
+    Code.MARK_OUTDATED,
+    Code.UNMATCHED,
+    Code.STALE_SCHEME,
+)
 
 
 @dataclass(frozen=True)

@@ -341,6 +341,11 @@ class Oracle:
         absent = [line for line in self.listed if self.sets_teams and not self._on_line(line)]
         members = [p for p in self._members(account) if not p.line or p is self._on_line(p.line)]
         for holder in members + [n for n in absent if self.cells.get(n) == team]:
+            before = self.latest(
+                [holder] if holder in absent else holders(holder), ("points", part)
+            )
+            if changed.get("points", before) != before:
+                self.decisions[holder, ("marked_at", part)] = next(self.counter), at
             for what, value in changed.items():
                 self.decisions[holder, (what, part)] = next(self.counter), value
 

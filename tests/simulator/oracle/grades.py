@@ -182,6 +182,11 @@ class Gradebook:
         for part in self.parts:
             if part.kind == "marked" and marks.get(part.id, (None, ""))[0] is None:
                 yield "unmarked", part.id
+            elif part.kind == "marked":
+                marked_at = self.facts.latest(holders(person), ("marked_at", part.id))
+                for file in self.teams[person].handed_in.values():
+                    if file.at > marked_at:
+                        yield "mark_outdated", (part.id, file.key)
             team = part.teams[person]
             sides = [team.on_time] if part.checkpoint else [team.on_time, team.late]
             if part.uses_scores:

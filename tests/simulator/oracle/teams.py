@@ -158,7 +158,8 @@ class Team:
         self.disqualified = any(person.disqualified for person in members)
         self.extension = max((p.extension for p in members if p.extension), default=None)
         self.files = [file for file in work if file.name is None]
-        self.hand_ins = {file.name: file.key for file in work if file.name is not None}
+        self.handed_in = {file.name: file for file in work if file.name is not None}
+        self.hand_ins = {name: file.key for name, file in self.handed_in.items()}
 
         deadline = max(facts.deadline, self.extension or facts.deadline)
         until = max(deadline, facts.late_until or deadline)
