@@ -132,7 +132,10 @@ class Hooks:
         return {}
 
     def why_account_is_needed(self, user: User) -> str | None:
-        """Why the account cannot be deleted yet, or None. The text ends with “Until then,”."""
+        """Why the account cannot be deleted yet, or None.
+
+        The text ends with a clause such as “Until then,”, which the caller completes.
+        """
         return None
 
     def erase_account(self, user: User, *, submissions: QuerySet[Submission]) -> None:

@@ -49,7 +49,7 @@ class CourseHooks(Hooks):
         if running is None:
             return None
         title = owner_of(running.course).subject.title
-        return f"You are on the roster of “{title}”, which is still running. Until it is revealed,"
+        return f"You are on the roster of “{title}”, which is still running. Until its last reveal,"
 
 
 def _whose_roster(course: Course) -> dict[str, str]:

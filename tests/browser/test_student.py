@@ -39,7 +39,7 @@ def test_submitting_on_a_phone(chromium, live_server):
         expect(polled(page.locator(".scored [data-label=Public]"))).to_have_text("1")
         expect(page.locator("[data-label=Validation]")).to_be_visible()
 
-        select = f"Select #{seat.team.submissions.get().pk} as a final"
+        select = f"Select as a final: #{seat.team.submissions.get().pk}"
         refusal = {"status": 409, "content_type": "text/plain", "body": "No room."}
         page.route("**/final/*", lambda route: route.fulfill(**refusal), times=1)
         press(page, select)

@@ -3,6 +3,7 @@
 import pytest
 
 from competition.accounts.actions import erasure
+from competition.courses.actions import moving
 from competition.models import Course
 from tests.calls import Calls
 from tests.courses.classes import apply, class_list, enrol, entry
@@ -31,6 +32,7 @@ def test_work_points_teams_and_every_link_outlast_the_move(lone):
 
     shown = term.calls.post("move/", {"course": "ml", "dry_run": True})
     assert [len(shown[kind]) for kind in ("matched", "added")] == [3, 1]
+    assert [one.name for one in moving.preview(lone.staff, "ml").absent] == ["student5"]
     assert lone.competition.course.hidden
     term.calls.post("move/", {"course": "ml"})
     term.calls.post("move/", {"course": "ml"}, expect=409)

@@ -60,7 +60,7 @@ def test_with_a_broken_sandbox_staff_are_told_and_can_reveal_without_it(code, mo
         assert not Job.objects.filter(kind=Job.Kind.REVEAL).exists()
         tab = Tab(browser(person("organizer")), "/c/contest/manage/")
         assert "Install bubblewrap." in tab.page.text
-        tab.send("set_aside")
+        tab.send("without_programs")
         assert organizer.post(address, without).status_code == 409
         work()
         assert code.board("private") == []

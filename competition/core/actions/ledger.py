@@ -1,8 +1,8 @@
 """The ledger: the only way to add the facts from which teams, boards and points are derived.
 
 `writing` locks the competition, increments its edition, lets the caller add moves and decisions,
-and then rebuilds the derived columns. Only an upload and its scoring bypass it: they add a file to
-one locked team.
+and then rebuilds the derived columns. Only uploads and scoring bypass it: they add a file or a
+score to one locked team.
 """
 
 from collections.abc import Collection, Iterable, Iterator

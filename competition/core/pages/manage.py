@@ -181,7 +181,7 @@ def close(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 @require_POST
 def reveal(request: HttpRequest, seat: Seat) -> HttpResponse:
-    set_aside = "set_aside" in request.POST
+    set_aside = "without_programs" in request.POST
     lifecycle.release_reveal(seat, now=timezone.now(), set_aside=set_aside)
     return redirect_with_message(request, "", "projector", seat.competition.slug)
 

@@ -29,7 +29,7 @@ def why_uncounted(
         for sender, status, late, in_window in kinds
         if (in_window or not late) and (reason := _reason(status, late=late))
     ]
-    # A later reason replaces an earlier one.
+    # Of several reasons, the one that comes last in `Uncounted` is given.
     order = list(Uncounted)
     return {sender: reason for reason, sender in sorted(found, key=lambda f: order.index(f[0]))}
 

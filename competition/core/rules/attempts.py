@@ -1,7 +1,7 @@
 """The daily limit. Waiting, scored and withdrawn submissions count; rejected and failed do not.
 
-A run that was starved of time or memory counts as waiting, since it may have seen the hidden rows
-and will run again.
+A run that fails on the hidden rows counts too. One that was starved of time or memory counts as
+waiting, since it may have seen the hidden rows and will run again.
 """
 
 from collections.abc import Iterable

@@ -20,6 +20,6 @@ V = TypeVar("V", bound=Version)
 
 
 def latest_by_name(versions: Iterable[V]) -> dict[str, V]:
-    """Of one team's files, the last received of each name, by its folded name."""
+    """Map each case-folded name among one team's files to its latest version."""
     in_order = sorted(versions, key=lambda version: (version.received_at, version.id))
     return {fields.folded_file_name(version.name): version for version in in_order}

@@ -37,14 +37,15 @@ def align(seat: Seat) -> None:
         if names := [one.student.name for one in planned.differences]:
             raise Conflict(
                 f"The roster's teams would change what counts for {some(names)}. "
-                "Upload the roster again and let it set the teams: its preview shows each change.",
+                "Upload the roster again and let it set the teams, in a course for this "
+                "competition alone. Its preview shows each change.",
                 field="teams_fixed",
             )
         write.regroup(planned.plan)
 
 
 def settle(write: Writing, place: Participant, *, by_student: bool) -> None:
-    """Put a newly tied account, and its listed teammates, where the roster says.
+    """Put an account that has just got its roster entry, and its teammates, in their listed teams.
 
     A regrouping that affects another student, or harms this one, is left to the next upload.
     """

@@ -29,6 +29,8 @@ class MovePlan:
     added: list[RosterEntry]
     # Entries that conflict with one of the course's. Each is kept, as dropped, for its grade.
     apart: list[RosterEntry]
+    # The course's students who are new to the competition, and will be graded in it too.
+    absent: list[RosterEntry]
     # How many accounts joined by code, and are on the course's roster.
     recognized: int
     # Accounts that joined by code and are on neither roster.
@@ -65,6 +67,7 @@ def plan_move(competition: Competition, course: Course) -> MovePlan:
     listed = {entry.user_id for entry in own + theirs}
     with_accounts = competition.participants.filter(user__isnull=False).order_by("pk")
     students = with_accounts.filter(role=Role.PARTICIPANT, active=True)
+    matches, joined = {m.theirs for m in matched}, set(students.values_list("user", flat=True))
     obstacles = list(_crossed_roles(competition, course))
     if not schedule.is_revealed(competition):
         obstacles += [
@@ -77,6 +80,7 @@ def plan_move(competition: Competition, course: Course) -> MovePlan:
         matched=matched,
         added=added,
         apart=apart,
+        absent=[e for e in theirs if not (e.dropped or e in matches or e.user_id in joined)],
         recognized=students.filter(user__in=course.roster.values("user"))
         .exclude(user__in=competition.course.roster.exclude(user=None).values("user"))
         .count(),

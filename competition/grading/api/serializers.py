@@ -109,7 +109,7 @@ class GradingChoice(GradingPart):
         if "parts" not in attrs:
             # Scripts differ in what they expect of the default, and grades depend on it.
             if attrs.get("kind") == Kind.BASELINES and "baselines" not in attrs:
-                message = "Give their names, or null for every baseline, also those added later."
+                message = "Give their names or, in JSON, null for all, also those added later."
                 raise serializers.ValidationError({"baselines": [message]})
             return super().validate(attrs)
         if beside := sorted(attrs.keys() - {"parts", "dry_run"}):

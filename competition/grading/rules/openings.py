@@ -30,7 +30,7 @@ class EarlierTeams:
             scores = {int(pk): score for pk, score in team["scores"].items()}
             self.team_of |= dict.fromkeys(team["students"], team["id"])
             self._holders |= dict.fromkeys(scores, team["id"])
-            # A repair by staff has passed the files through the Ladder again.
+            # The kept scores apply only if staff have not rescored or withdrawn a file since.
             if team["revision"] == evidence.competition.revision_id and struck.isdisjoint(scores):
                 self._shown |= {pk: score for pk, score in scores.items() if score is not None}
 
