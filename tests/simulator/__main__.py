@@ -11,7 +11,6 @@ from collections import Counter
 import django
 import time_machine
 
-from tests.simulator import running
 from tests.simulator.steps import START
 
 
@@ -47,6 +46,8 @@ def main():
     )
     options = parser.parse_args()
     product, counts, failed = start_product(), Counter(), []
+    from tests.simulator import running  # It needs Django, which has now been set up.
+
     steps = terms = 0
     began = time.process_time()
     try:

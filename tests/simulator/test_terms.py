@@ -1,5 +1,7 @@
 """A short, seeded run of the simulator. For long ones, see docs/contributing.md."""
 
+import subprocess
+import sys
 from contextlib import ExitStack
 from itertools import product as pairs
 
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 
 from competition.core.jobs import vault
 from scoring.ladder import clear_improvement
+from tests.live import ROOT
 from tests.simulator import running
 from tests.simulator.choosing import Chooser
 from tests.simulator.product import Product
@@ -104,3 +107,12 @@ def test_any_gain_of_a_block_is_a_clear_improvement(product):
                 part.task, part.truth, candidate=candidate, standing=standing, seed=seed
             )
             assert clear == (new.bit_count() < old.bit_count())
+
+
+@pytest.mark.processes
+def test_the_command_plays_a_term_again():
+    command = [sys.executable, "-m", "tests.simulator", "--seed", "1"]
+
+    played = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+    assert "Failed seeds: none" in played.stdout, played.stderr
