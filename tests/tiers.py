@@ -27,6 +27,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
         if "server" in item.fixturenames and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group("server"))  # So that only one is started.
+    # At the end, one of pytest's processes would idle while the other waits for the server.
+    items.sort(key=lambda item: not item.get_closest_marker("end_to_end"))
 
 
 def _refuse_process(*arguments, **options):
