@@ -7,7 +7,7 @@ from competition.core.actions import joining, lifecycle
 from competition.courses.actions import courses, enrolment, roster
 from competition.grading.actions import marks, scheme_edits, waivers
 from competition.grading.rules.schemes import Kind, Scheme, SchemePart
-from tests.courses.classes import class_list
+from tests.courses.classes import apply, class_list
 from tests.world import Contest, person, upload
 
 NAMES = """王小明,wang@example.edu,101
@@ -52,7 +52,17 @@ def term_tour():
             *(f"/courses/ml/manage/{page}" for page in pages),
         ],
     )
+    yield from invitation_tour()
     yield from held_tour(teacher)
+
+
+def invitation_tour():
+    """A student's own link to a competition outside any course, which also asks for the rules."""
+    contest = Contest("listed", organizer="teacher")
+    apply(contest, class_list(1))
+    link = f"/invite/{contest.competition.course.roster.get().token}/"
+    yield None, [link]
+    yield person("student1"), [link]
 
 
 def held_tour(teacher):

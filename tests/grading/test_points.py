@@ -108,7 +108,7 @@ def test_a_lone_baselines_part_without_a_list_is_refused_and_changes_nothing(con
 
     for response in (form, put(bare), put(bare | {"base_points": 2, "dry_run": True})):
         assert response.status_code == 400
-        assert "or null for every baseline" in response.json()["fields"]["baselines"][0]
+        assert "null for all" in response.json()["fields"]["baselines"][0]
     assert contest.competition.grading == before
 
 
