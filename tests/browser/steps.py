@@ -55,7 +55,9 @@ def flaws_on_both_screens(page, name):
         page.emulate_media(color_scheme=scheme)
         found += [f"{name}, {scheme}: {flaw}" for flaw in flaws(page)]
         if folder := os.environ.get("SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
+            # Hiding the caret leaves a style on each input, which the content policy then reports.
+            picture = Path(folder, f"{name}-{scheme}.png")
+            page.screenshot(path=picture, full_page=True, caret="initial")
     return found
 
 
