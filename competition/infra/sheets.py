@@ -6,8 +6,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import xlsxwriter
-
 Cell = str | int | float | None
 Rows = Sequence[Sequence[Cell]]
 
@@ -44,6 +42,8 @@ def as_csv(name: str, rows: Rows, *, encoding: str = "utf-8-sig") -> Sheet:
 
 
 def as_xlsx(name: str, rows: Rows) -> Sheet:
+    import xlsxwriter
+
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         sheet = book.add_worksheet()

@@ -2,13 +2,14 @@
 
 import codecs
 from dataclasses import dataclass
-from typing import IO
-
-import charset_normalizer
+from typing import IO, TYPE_CHECKING
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted, size
 from scoring.tables.table import MAX_ROW_BYTES, Limits
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 WESTERN = "cp1252"
 _START = 2 * MAX_ROW_BYTES
@@ -45,17 +46,11 @@ def encoding_named(name: str) -> str:
 def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) -> Text:
     """Decode the file as Unicode if possible, and otherwise as `encoding` or Windows-1252."""
     other = encoding_named(encoding) if encoding else WESTERN
-    data, cut = _read(stream, limits)
-    match = _decoded(data, [other] if other.startswith("utf-16-") else ["utf_8", "utf_16", other])
-    if match is None:
-        raise InvalidFile(
-            f"The file is not text in UTF-8, UTF-16 or {other if encoding else 'Windows-1252'}, "
-            "or it mixes encodings. Save it as CSV in UTF-8 or, for an organizer's table, name its "
-            "encoding."
-        )
-    guessed = not encoding and match.encoding == WESTERN
-    text = data if match.encoding == "utf_8" else str(match).encode()
-    del data, match  # The file may take gigabytes.
+    text, cut = _read(stream, limits)
+    guessed = False
+    if encoding or not text.isascii():
+        text, found = _as_utf8(text, other, named=bool(encoding))
+        guessed = not encoding and found == WESTERN
     text = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (place := text.find(b"\0")) >= 0:
         line = text.count(b"\n", 0, place) + 1
@@ -67,7 +62,21 @@ def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) ->
     return Text(text.rstrip(b"\n\x1a"), cut, guessed)
 
 
-def _decoded(data: bytes, encodings: list[str]) -> charset_normalizer.CharsetMatch | None:
+def _as_utf8(data: bytes, other: str, *, named: bool) -> tuple[bytes, str]:
+    """The text in UTF-8, and the encoding that it had."""
+    match = _decoded(data, [other] if other.startswith("utf-16-") else ["utf_8", "utf_16", other])
+    if match is None:
+        raise InvalidFile(
+            f"The file is not text in UTF-8, UTF-16 or {other if named else 'Windows-1252'}, "
+            "or it mixes encodings. Save it as CSV in UTF-8 or, for an organizer's table, name its "
+            "encoding."
+        )
+    return data if match.encoding == "utf_8" else str(match).encode(), match.encoding
+
+
+def _decoded(data: bytes, encodings: list[str]) -> "CharsetMatch | None":
+    import charset_normalizer
+
     return charset_normalizer.from_bytes(
         data,
         cp_isolation=encodings,

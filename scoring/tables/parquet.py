@@ -6,7 +6,6 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from scoring.tables.cells import number_text
 from scoring.tables.errors import InvalidFile
@@ -21,6 +20,8 @@ _BATCH_BYTES = 2**27
 
 
 def read_parquet(stream: IO[bytes], limits: Limits) -> Grid:
+    import pyarrow.parquet as pq
+
     metadata = pq.ParquetFile(
         stream, thrift_string_size_limit=2**24, thrift_container_size_limit=2**17
     ).metadata
@@ -70,6 +71,8 @@ class _Source:
     """A Parquet file whose full size is checked before its dictionaries are expanded."""
 
     def __init__(self, stream: IO[bytes], metadata: Any, limits: Limits) -> None:
+        import pyarrow.parquet as pq
+
         self.limits = limits
         groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
         parts = [group.column(place) for group in groups for place in range(group.num_columns)]

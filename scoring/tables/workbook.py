@@ -10,7 +10,6 @@ from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
-import openpyxl
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.grid import EMPTY, Grid, Record, gather
@@ -26,6 +25,8 @@ _PARSED_PARTS = re.compile(
 
 
 def read_workbook(stream: IO[bytes], limits: Limits, expect: Sequence[str]) -> Grid:
+    import openpyxl
+
     _check_row_sizes(stream)
     with warnings.catch_warnings():
         # Its warnings are about styles and extensions, which do not change a value.

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from openpyxl.utils.escape import unescape
-
 from competition.core.rules import team_names
 from competition.courses.rules import class_list
 from competition.courses.rules.columns import unnumbered
@@ -104,6 +102,8 @@ def _comment(row: Row, team: TeamWork, part: SchemePart) -> str:
 
     So if any reading of the cell equals the stored or the downloaded comment, that one is used.
     """
+    from openpyxl.utils.escape import unescape
+
     heading = _part_headings(part)[1]
     text, cell = _text(row, heading), row.get(heading, "")
     known = {

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from PIL import Image
 
 from scoring.leaks.gate import binary_tables, documents, lenient
 from scoring.leaks.gate.members import (
@@ -135,6 +134,8 @@ def contents(
 
 
 def _has_few_colours(member: Member) -> bool:
+    from PIL import Image
+
     with suppress(InvalidFile), refusing_damage(), member.open() as stream:
         return len(Image.open(stream).getcolors(_MASK_COLOURS) or ()) > 1
     return False

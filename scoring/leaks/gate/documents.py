@@ -184,7 +184,7 @@ def read_office(packed: IO[bytes]) -> Document:
 
 def read_pdf(stream: IO[bytes]) -> Document:
     """The document in a PDF. If some of it is unreadable, InvalidFile says why, as a clause."""
-    import pypdf  # Imported here, since few processes ever read a PDF.
+    import pypdf
 
     document, reader = Document(), pypdf.PdfReader(stream)
     if len(reader.pages) > MOST_PAGES:

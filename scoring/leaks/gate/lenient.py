@@ -12,11 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from scoring.metrics import Array
 from scoring.tables import Table
@@ -93,6 +91,8 @@ def is_workbook(path: Path) -> bool:
 
 def sheets_as_csv(path: Path, limits: Limits) -> Iterator[tuple[str, Path]]:
     """Every sheet, hidden or not, with its title if there are several."""
+    import openpyxl
+
     with path.open("rb") as stream, TemporaryDirectory() as folder:
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
         copy = Path(folder, "sheet")
@@ -105,6 +105,7 @@ def sheets_as_csv(path: Path, limits: Limits) -> Iterator[tuple[str, Path]]:
 
 def highlights(path: Path) -> bool:
     """Whether the rows of a sheet differ in colour or font, judged by some below its headings."""
+    import openpyxl
 
     def looks(row: Sequence[Any]) -> frozenset[object]:
         cells = (cell for cell in row if cell.value is not None)
@@ -126,6 +127,8 @@ def _write_rows(rows: Iterator[Sequence[Any]], path: Path, limits: Limits) -> No
 
 
 def columnar_size(path: Path, head: bytes) -> int:
+    import pyarrow.parquet as pq
+
     if not head.startswith(b"PAR1"):
         return path.stat().st_size
     facts = pq.read_metadata(path)
@@ -136,12 +139,16 @@ def columnar_size(path: Path, head: bytes) -> int:
 
 def columnar_notes(path: Path, head: bytes) -> str:
     """A Parquet file's metadata, such as a frame's `attrs`, without the schema of pandas."""
+    import pyarrow.parquet as pq
+
     notes = (pq.read_schema(path).metadata if head.startswith(b"PAR1") else None) or {}
     return "\n".join(decoded(value, None) for key, value in notes.items() if key != b"pandas")
 
 
 def flat_columns(path: Path, head: bytes) -> Table:
     """A Parquet or Feather file, without the columns that hold lists or pictures."""
+    import pyarrow.parquet as pq
+
     cells = pq.read_table(path) if head.startswith(b"PAR1") else pa.ipc.open_file(path).read_all()
     cells, columns = cells.flatten(), {}
     for name, column in zip(cells.column_names, cells.columns, strict=True):

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from PIL import ExifTags, Image, ImageSequence
-
 from scoring.leaks.tags.containers import CONTAINERS, EXIF, Container, Tag
 from scoring.tables.errors import InvalidFile, refusing_damage
 
@@ -22,8 +20,6 @@ _SOUND = re.compile(rb"(?s)ID3[\2-\4]|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]|fLaC|OggS|.
 # The numbers of the TIFF fields that say how the pixels are stored and shown.
 _LAYOUT = {254, 256, 257, 258, 259, 262, 266, 273, 274, 277, 278, 279, 284, 317, 320, 322, 323}
 _LAYOUT |= {324, 325, 338, 339, 347, 530, 531, 532, 34675}
-_DIRECTORIES = (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
-_ORIENTATION = ExifTags.Base.Orientation
 
 Fields = Iterator[tuple[str, object]]
 
@@ -75,10 +71,12 @@ def _fields(content: bytes) -> Fields:
 
 
 def _exif_fields(block: bytes) -> Fields:
+    from PIL import ExifTags, Image
+
     exif = Image.Exif()
     exif.load(block)
     for number, value in exif.items():
-        if number in _DIRECTORIES:
+        if number in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo):
             names = ExifTags.GPSTAGS if number == ExifTags.IFD.GPSInfo else ExifTags.TAGS
             yield from ((names.get(n, str(n)), v) for n, v in exif.get_ifd(number).items())
         elif number not in _LAYOUT:
@@ -86,7 +84,7 @@ def _exif_fields(block: bytes) -> Fields:
 
 
 def _sound_fields(content: bytes) -> Fields:
-    import mutagen.apev2  # Imported here, since few processes ever read a sound.
+    import mutagen.apev2
 
     sound = mutagen.File(io.BytesIO(content))
     yield from (sound.tags or {}).items()
@@ -129,17 +127,21 @@ def _text(value: object) -> str:
 
 def _orientation(content: bytes) -> bytes:
     """An EXIF block with only the picture's orientation; empty if it is upright."""
+    from PIL import ExifTags, Image
+
     if content[8:12] in (b"WAVE", b"AIFF", b"AIFC"):
         return b""
     with Image.open(io.BytesIO(content)) as picture:
-        turned = picture.getexif().get(_ORIENTATION, 1)
+        turned = picture.getexif().get(ExifTags.Base.Orientation, 1)
     exif = Image.Exif()
-    exif[_ORIENTATION] = turned
+    exif[ExifTags.Base.Orientation] = turned
     return b"" if turned == 1 else exif.tobytes()
 
 
 def _tiff_without_tags(content: bytes) -> bytes:
     """A TIFF without tags. Its fields point all over the file, so it is saved again, upright."""
+    from PIL import ExifTags, Image, ImageSequence
+
     with Image.open(io.BytesIO(content)) as picture:
         bits = picture.getexif().get(ExifTags.Base.BitsPerSample, 1)
         frames = [frame.copy() for frame in ImageSequence.Iterator(picture)]

@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image, ImageOps
 
 from scoring.splitting.examples.archive import Archive
 from scoring.splitting.report import Preview
 from scoring.tables.errors import InvalidFile, refusing_damage
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 MOST_CLASSES = 12
 PICTURES_EACH, OTHERS_EACH = 5, 2
@@ -64,6 +67,8 @@ def pixels_marked(archive: Archive, number: int) -> tuple[int, ...]:
 
 
 def _thumbnail(archive: Archive, number: int) -> bytes | None:
+    from PIL import ImageOps
+
     with suppress(InvalidFile), _picture(archive, number, at_least=(SIDE, SIDE)) as opened:
         picture = _in_eight_bits(ImageOps.exif_transpose(opened))
         picture.thumbnail((SIDE, SIDE))
@@ -76,8 +81,10 @@ def _thumbnail(archive: Archive, number: int) -> bytes | None:
 @contextmanager
 def _picture(
     archive: Archive, number: int, *, at_least: tuple[int, int] | None = None
-) -> Iterator[Image.Image]:
+) -> Iterator["Image.Image"]:
     """The picture, reduced to `at_least` where that is cheap. InvalidFile for any other file."""
+    from PIL import Image
+
     if archive.members[number].file_size > MOST_PICTURE_BYTES:
         raise InvalidFile("The file is too large to be shown.")
     content = io.BytesIO(b"".join(archive.blocks(number)))
@@ -88,7 +95,9 @@ def _picture(
         yield opened
 
 
-def _in_eight_bits(picture: Image.Image) -> Image.Image:
+def _in_eight_bits(picture: "Image.Image") -> "Image.Image":
+    from PIL import Image
+
     if picture.mode[0] not in "IF":
         return picture.convert("RGBA")
     picture.thumbnail((SIDE, SIDE), Image.Resampling.NEAREST, reducing_gap=None)

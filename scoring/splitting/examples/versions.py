@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
 
 from scoring.metrics import Array
 from scoring.splitting.examples.previews import MOST_PIXELS, PICTURES
@@ -71,6 +70,8 @@ def _products(first: Array, second: Array) -> Array:
 
 def _thumbnail(content: bytes) -> Array | int:
     """An upright grey thumbnail as a flat array; 0 (black) if the file is not a picture."""
+    from PIL import Image, ImageOps
+
     with (
         suppress(InvalidFile),
         refusing_damage(),
