@@ -1,4 +1,4 @@
-"""The names in waitress and kombu that Shakeup uses although they are not documented.
+"""The names in waitress, kombu and Django that Shakeup uses although they are not documented.
 
 An override whose original is gone would silently do nothing. What each override achieves is
 tested on a running server, in test_serve.py and test_drills.py.
@@ -8,10 +8,12 @@ import inspect
 import socket
 
 import pytest
+from django.db.models import query, sql
 from kombu import Connection
 from waitress import create_server
 
 from competition.infra import broker
+from competition.models import Team
 from competition.operations import waitress_changes
 
 OVERRIDDEN = {
@@ -40,6 +42,20 @@ def test_the_originals_are_called_as_before(ours):
     }
 
     assert found == OVERRIDDEN[ours]
+
+
+def test_django_compiles_queries_under_the_same_names():
+    """For competition/models/compiled.py, whose results are tested in core/test_compiled.py."""
+    teams = Team.objects.all()
+    compiler = teams.query.get_compiler("default")
+    compiler.as_sql()
+
+    assert set(dir(teams)) >= {"_iterable_class", "_prefetch_related_lookups"}
+    assert set(dir(compiler)) >= {"select", "klass_info", "annotation_col_map", "has_extra_select"}
+    assert set(dir(compiler)) >= {"col_count", "get_converters", "apply_converters"}
+    assert set(dir(query)) >= {"get_related_populators", "FlatValuesListIterable"}
+    assert set(dir(sql.UpdateQuery(Team))) >= {"add_update_values", "select_for_update", "chain"}
+    assert hasattr(sql.InsertQuery(Team).get_compiler("default"), "returning_fields")
 
 
 def test_waitress_keeps_its_state_under_the_same_names():
