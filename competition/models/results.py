@@ -73,7 +73,10 @@ class Result(Placing):
 
 
 class Debrief(models.Model):
-    """The statistics of one edition of the private board."""
+    """The statistics and the charts of one edition of the private board."""
 
     reveal = models.OneToOneField(Reveal, models.CASCADE, related_name="debrief")
-    data = models.JSONField(encoder=StorableJSON)
+    # They name no team. Null in a debrief from 0.2.0 or earlier.
+    statistics = models.JSONField(null=True, encoder=StorableJSON)
+    # What the pages show. Null until the charts are first drawn.
+    data = models.JSONField(null=True, encoder=StorableJSON)

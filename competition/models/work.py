@@ -61,6 +61,7 @@ class Job(Work):
         REVEAL = "reveal"
         PRIVATE_SCORES = "private_scores"
         DEBRIEF = "debrief"
+        CHARTS = "charts"
         INVITE = "invite"
         PURGE = "purge"
         MEMBERS = "members"

@@ -3,10 +3,11 @@ import io
 import pandas as pd
 import pytest
 
-from competition.core.actions import repairs, submissions
-from competition.core.jobs import handlers
+from competition.accounts.actions import erasure
+from competition.core.actions import deletion, repairs, submissions
+from competition.core.jobs import handlers, leases, predictions
 from competition.core.reads import boards
-from competition.debrief.jobs import charts, debrief
+from competition.debrief.jobs import charts, debrief, drawing
 from competition.debrief.reads import debriefs
 from competition.infra import dispatch, files
 from competition.models import Debrief, Job, Result, Status, payloads
@@ -109,6 +110,125 @@ def test_a_new_debrief_takes_the_old_files_away(contest):
     assert data(contest, "shake-up").team.tolist() == ["polite"]
     assert before
     assert not before & stored(contest)
+
+
+def rename(contest, old, new):
+    repairs.rename_team(contest.staff, contest.seat(old).team.pk, team_name=new, reason="Manners")
+
+
+@pytest.fixture
+def pair(contest):
+    contest.join("ann", "bob")
+    contest.submit("ann")
+    contest.submit("bob", private_wrong=4)
+    contest.reveal()
+    return contest
+
+
+def files_read(monkeypatch, *, during_the_first=lambda: None):
+    """The list of the submissions that are read from now on."""
+    read, plain = [], predictions.read_unless_lost
+
+    def reading(revision, submission):
+        read.append(submission.pk)
+        if len(read) == 1:
+            during_the_first()
+        return plain(revision, submission)
+
+    monkeypatch.setattr(predictions, "read_unless_lost", reading)
+    monkeypatch.setattr(leases, "CHECK_SECONDS", 0)
+    return read
+
+
+def test_a_new_name_reads_no_file_and_changes_no_figure(pair, monkeypatch):
+    work(skip=())
+    before, read = data(pair, "chance"), files_read(monkeypatch)
+
+    rename(pair, "ann", "Anne")
+    work(skip=())
+
+    assert read == []
+    assert data(pair, "chance").equals(before.replace("ann", "Anne"))
+
+
+def test_a_deleted_accounts_name_leaves_the_debrief(pair):
+    work(skip=())
+    ann, administrator = pair.seat("ann").user, pair.staff.user
+    administrator.is_superuser = True
+
+    erasure.delete_account(administrator, ann.pk, confirm=ann.username)
+    work(skip=())
+
+    assert len(stored(pair)) == 5
+    assert "ann" not in str(Debrief.objects.values().get())
+    for name in stored(pair):
+        with files.store().open(name) as file:
+            assert b"ann" not in file.read()
+
+
+def test_a_new_name_in_mid_work_neither_stops_nor_repeats_the_statistics(pair, monkeypatch):
+    def meanwhile():
+        rename(pair, "ann", "Anne")
+        assert debriefs.progress(pair.competition).share < 0.9
+        work(skip=())
+
+    read = files_read(monkeypatch, during_the_first=meanwhile)
+
+    work(skip=())
+
+    assert len(read) == 2 * 3  # For the intervals, the gaps and the similar files.
+    assert data(pair, "shake-up").team.tolist() == ["Anne", "bob"]
+
+
+@pytest.mark.parametrize("step", ["_files", "_commit"])
+def test_charts_with_an_old_name_never_replace_newer_ones(pair, monkeypatch, step):
+    go_on = getattr(drawing, step)
+
+    def renamed_first(*arguments):
+        monkeypatch.setattr(drawing, step, go_on)
+        rename(pair, "ann", "Anne")
+        work(skip=())
+        return go_on(*arguments)
+
+    monkeypatch.setattr(drawing, step, renamed_first)
+
+    work(skip=())
+
+    assert data(pair, "shake-up").team.tolist() == ["Anne", "bob"]
+    assert len(stored(pair)) == 5
+
+
+def test_a_debrief_stored_without_statistics_opens_and_gets_a_new_name(pair):
+    work(skip=())
+    Debrief.objects.update(statistics=None)
+
+    rename(pair, "ann", "Anne")
+    work()
+    assert debriefs.overview(pair.staff).teams == 2
+    work(skip=())
+
+    assert data(pair, "shake-up").team.tolist() == ["Anne", "bob"]
+    assert len(stored(pair)) == 5
+
+
+@pytest.mark.parametrize("event", ["repair", "deletion"])
+def test_an_outdated_debrief_reads_no_further_file(pair, monkeypatch, event):
+    def meanwhile():
+        if event == "deletion":
+            deletion.delete_competition(pair.staff, confirm=pair.slug)
+            return
+        bob = pair.seat("bob").team
+        repairs.set_disqualified(pair.staff, bob.pk, disqualified=True, reason="Why")
+        work(skip=[Job.Kind.PRIVATE_SCORES])
+
+    read = files_read(monkeypatch, during_the_first=meanwhile)
+
+    handlers.run(Job.objects.get(kind=Job.Kind.DEBRIEF).pk)
+
+    assert len(read) == 1
+    assert not Job.objects.filter(kind=Job.Kind.DEBRIEF).exclude(status=Status.DONE).exists()
+    work(skip=())
+    assert Debrief.objects.count() == (event == "repair")
 
 
 def test_a_copy_is_pointed_out_and_honest_teams_are_not():

@@ -9,7 +9,8 @@ from competition import access
 from competition.accounts.actions import accounts
 from competition.core.actions import joining, submissions
 from competition.core.reads import boards
-from competition.debrief.jobs.debrief import Edition
+from competition.debrief.jobs.debrief import Analysis
+from competition.debrief.jobs.edition import Edition
 from competition.demo import add_demos, penguins, shapes, simulation
 from competition.errors import Refused
 from competition.models import Competition, Course, Job, Result, Status, Submission, User
@@ -29,7 +30,7 @@ def test_the_demos_tell_their_stories(tmp_path, monkeypatch):
     assert (prober.public_rank, len(board)) == (1, len(simulation.TEAMS) + 1)
     assert prober.rank > 3
     (wild,) = board.search("Degree seven")
-    intervals = Edition(finished, lambda _: None).intervals()
+    intervals = Analysis(Edition(finished), lambda _: None).intervals()
     assert [row.like_winner for row in intervals if row.rank == wild.rank] == [False]
     honest = finished.submissions.filter(team__name__in=simulation.TEAMS)
     assert not honest.filter(validation_score=None).exists()

@@ -71,9 +71,9 @@ def publish_again(competition: Competition) -> None:
 
 
 def names_changed(competition: Competition) -> None:
-    """After the reveal, have the debrief drawn again: its charts hold the teams' names."""
+    """After the reveal, have the debrief's charts drawn again: they hold the teams' names."""
     if schedule.is_revealed(competition):
-        dispatch.start(Job.Kind.DEBRIEF, competition)
+        dispatch.start(Job.Kind.CHARTS, competition)
 
 
 def replay_ladder(competition: Competition, repaired: Submission) -> None:

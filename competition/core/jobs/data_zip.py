@@ -2,7 +2,7 @@
 
 import shutil
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from tempfile import TemporaryFile
 
 from django.core.files.base import File
@@ -15,12 +15,17 @@ from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job
 
 
-def build(competition: Competition, contents: Sequence[DataFile]) -> DataFile:
+def build(
+    competition: Competition,
+    contents: Sequence[DataFile],
+    report: Callable[[float], None] = lambda share: None,
+) -> DataFile:
     """Store the zip, and return its row for the caller to save."""
     path = files.new_path(competition, "archives")
     with TemporaryFile() as scratch:
         with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
-            for file in contents:
+            for done, file in enumerate(contents):
+                report(done / len(contents))
                 # Packing a zip again would take far longer than all the rest, and gain nothing.
                 is_packed = file.name.endswith(".zip")
                 packed.compression = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
@@ -50,7 +55,7 @@ def pack(job: Job) -> None:
     if not (contents := _contents(job.subject)):
         leases.finish(job)
         return
-    made = build(job.subject, contents)
+    made = build(job.subject, contents, leases.progress_reporter(job))
     with transaction.atomic():
         competition = locks.competition(job.subject.pk)
         leases.finish(job)

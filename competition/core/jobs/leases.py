@@ -8,6 +8,7 @@ The sweeper queues a row again when its lease expires.
 import errno
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -51,6 +52,14 @@ NO_ROOM = (
     "then try again."
 )
 JOBS_AFFECTING_POINTS = (Job.Kind.REVEAL, Job.Kind.RESCORE, Job.Kind.PRIVATE_SCORES)
+# For each kind of job, the kinds that lead to all of its work being done again.
+OUTDATED_BY: dict[str, tuple[Job.Kind, ...]] = {
+    Job.Kind.PACK: (Job.Kind.PACK,),
+    Job.Kind.PRIVATE_SCORES: (Job.Kind.PRIVATE_SCORES,),
+    Job.Kind.DEBRIEF: (Job.Kind.PRIVATE_SCORES, Job.Kind.DEBRIEF),
+    Job.Kind.CHARTS: (Job.Kind.CHARTS,),
+}
+CHECK_SECONDS = 0.5
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 W = TypeVar("W", Evaluation, Job)
@@ -234,13 +243,30 @@ def _finish_unsuccessfully(work: W, status: Status, problems: Sequence[str], **r
         finish(work, status, problems=problems, **result)
 
 
+def is_outdated(job: Job) -> bool:
+    """Whether a later job of its competition will replace this one's result."""
+    kinds = OUTDATED_BY.get(job.kind)
+    return bool(kinds and job.subject.jobs.filter(kind__in=kinds, pk__gt=job.pk).exists())
+
+
 def progress_reporter(job: Job) -> Callable[[float], None]:
-    """A callback that stores how far the job is, from 0 to 1, in steps that a page can show."""
+    """A callback that stores how far the job is, from 0 to 1, in steps that a page can show.
+
+    It also stops the job with `LeaseLost`, once the job is outdated, deleted or another worker's.
+    So call it often, outside a transaction. Most calls make no query.
+    """
+    next_check = 0.0
 
     def report(share: float) -> None:
+        nonlocal next_check
         if share - job.progress >= 0.02:
             job.progress = share
-            if not held(job).update(progress=share):
-                raise LeaseLost
+            held(job).update(progress=share)
+        elif time.monotonic() < next_check:
+            return
+        next_check = time.monotonic() + CHECK_SECONDS
+        if is_outdated(job):
+            finish(job)
+        require_held(job)
 
     return report

@@ -64,9 +64,11 @@ def score_the_rest(job: Job) -> None:
     rest = list(scored.exclude(private_scores__reveal=reveal).order_by("pk"))
     report = leases.progress_reporter(job)
     for start in range(0, len(rest), BATCH):
-        batch = rest[start : start + BATCH]
-        store(reveal, score_all(reveal.revision, batch))
-        report(start / len(rest))
+        batch: dict[int, Scores] = {}
+        for done, submission in enumerate(rest[start : start + BATCH], start):
+            report(done / len(rest))
+            batch |= score_all(reveal.revision, [submission])
+        store(reveal, batch)
     with transaction.atomic():
         leases.finish(job)
         dispatch.start(Job.Kind.DEBRIEF, competition)

@@ -76,6 +76,8 @@ def _handle_loss(lost: files.Lost, name: str) -> Conflict:
         files.record_loss(lost)
         return Conflict(f"The server's copy of {name} is {lost.state}. The staff have been told.")
     for competition in filter(schedule.is_revealed, Competition.objects.filter(folder=folder)):
-        if subject != "debrief" or not dispatch.under_way(competition, Job.Kind.DEBRIEF):
+        if subject != "debrief":
             dispatch.start(Job.Kind.PRIVATE_SCORES, competition)
+        elif not dispatch.under_way(competition, Job.Kind.DEBRIEF, Job.Kind.CHARTS):
+            dispatch.start(Job.Kind.CHARTS, competition)
     return Conflict(f"The server is making {name}. Try again shortly.")

@@ -14,7 +14,8 @@ from competition.models import WAITING, Competition, Debrief, Job, Role
 # The stretch of the progress bar for each job that leads to a debrief.
 STAGES: dict[str, tuple[float, float]] = {
     Job.Kind.PRIVATE_SCORES: (0, 0.6),
-    Job.Kind.DEBRIEF: (0.6, 1),
+    Job.Kind.DEBRIEF: (0.6, 0.9),
+    Job.Kind.CHARTS: (0.9, 1),
 }
 
 
@@ -63,7 +64,8 @@ def require_revealed(competition: Competition) -> None:
 
 def _current(competition: Competition) -> QuerySet[Debrief]:
     require_revealed(competition)
-    return Debrief.objects.filter(reveal__revision=competition.revision_id)
+    drawn = Debrief.objects.filter(data__isnull=False).defer("statistics")
+    return drawn.filter(reveal__revision=competition.revision_id)
 
 
 def _contents(competition: Competition) -> Contents | None:
@@ -80,7 +82,8 @@ def _require_contents(competition: Competition) -> Contents:
 def progress(competition: Competition) -> Progress:
     # Jobs are read first: one that ends in between has stored its debrief.
     jobs = competition.jobs.filter(kind__in=(Job.Kind.REVEAL, *STAGES), status__in=WAITING)
-    latest = jobs.order_by("pk").last()
+    # Charts are queued by a new name too, and can only be drawn once the other jobs have ended.
+    latest = max(jobs, key=lambda job: (job.kind != Job.Kind.CHARTS, job.pk), default=None)
     if _current(competition).exists():
         return Progress(State.READY, 1)
     if latest is None:

@@ -113,6 +113,21 @@ def test_a_competition_deleted_under_a_job_leaves_no_files(
     assert stored(folder, "default", "inbox", "vault") == set()
 
 
+def test_a_zip_of_the_data_is_not_finished_once_a_later_one_is_queued(contest, monkeypatch):
+    build, before = data_zip.build, stored(contest.competition.folder, "default")
+
+    def queued_again(*arguments):
+        dispatch.start(Job.Kind.PACK, contest.competition)
+        return build(*arguments)
+
+    monkeypatch.setattr(data_zip, "build", queued_again)
+    job = dispatch.start(Job.Kind.PACK, contest.competition)
+    handlers.run(job.pk)
+
+    assert Job.objects.get(pk=job.pk).status == "done"
+    assert stored(contest.competition.folder, "default") == before
+
+
 def test_jobs_that_0_1_0_had_queued_are_still_understood():
     params = {"positive": "yes", "beta": 2.0, "k": 5, "quantile": 0.5}
     rescore = payloads.Rescore.model_validate({"metric": "fbeta", "params": params, "labels": None})
