@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.metrics import Array
-from scoring.resampling import Effort, Groups, Resamples, TeamId, direction
+from scoring.resampling import Effort, Groups, PreparedFile, Resamples, TeamId, direction
 from scoring.resampling.levels import TAIL
 from scoring.tasks.task import Task
 
@@ -90,7 +90,8 @@ def chance_gaps(
                 task.score(private_truth, predicted[size:]),
             )
         )
-        dealt.append(public.scores(task, truth, predicted) - private.scores(task, truth, predicted))
+        file = PreparedFile(task, truth, predicted)
+        dealt.append(file.scores(public) - file.scores(private))
     usable = np.isfinite(dealt).all(axis=0)
     if not teams or usable.sum() < _FEWEST_DEALS:
         return Gaps([], None, None, 0)
@@ -143,7 +144,8 @@ def _deal(
     bits = np.empty((deals, -(-count // 8)), dtype=np.uint8)
     for deal in bits:
         for stratum in members:
-            public[stratum] = rng.permutation(public[stratum])
+            # NumPy shuffles items of this size fastest.
+            public[stratum] = rng.permutation(public[stratum].astype(np.intp))
         deal[:] = np.packbits(public)
     return (
         Resamples(units, deals, lambda some: np.unpackbits(bits[some], axis=1, count=count)),

@@ -1,11 +1,11 @@
 """The metrics: functions from arrays of labels and predictions to a score.
 
 Start with `metric.Metric`, which declares one. `registry` holds the built-in metrics and the
-plug-ins, and `samples` lets a metric score many resamples at once. Most other modules are a family
-of metrics, listed in their `METRICS`.
+plug-ins, and `samples` and `running_totals` let a metric score many resamples at once. Most other
+modules are a family of metrics, listed in their `METRICS`.
 """
 
-from scoring.metrics.metric import Accepts, Array, Metric, Params
+from scoring.metrics.metric import Accepts, Array, Metric, Params, Resampler
 from scoring.metrics.parameters import Parameter
 from scoring.metrics.registry import all_parameters, available, get, register
 from scoring.metrics.samples import Sample
@@ -16,6 +16,7 @@ __all__ = [
     "Metric",
     "Parameter",
     "Params",
+    "Resampler",
     "Sample",
     "all_parameters",
     "available",

@@ -1,17 +1,20 @@
 """Mean average precision of detected boxes, as COCO defines it.
 
 An image's boxes are the bytes of an array of `BOX`, the most confident first. Each image is matched
-once; the score and its resamples only reweight the resulting `Matches`.
+once, and each class's boxes are sorted once. The score and its resamples only count them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from scoring.metrics.metric import Accepts, Array, Metric, Params
 from scoring.metrics.parameters import Parameter
-from scoring.metrics.samples import Sample, ratio
+from scoring.metrics.running_totals import RunningTotals
+from scoring.metrics.samples import Sample, Scorer, dense_ranks, ratio
 
 BOX = np.dtype([("label", "i8"), ("confidence", "f8"), ("corner", "f8", 2), ("size", "f8", 2)])
 BOX_FORMATS = {
@@ -21,7 +24,7 @@ BOX_FORMATS = {
 }
 MOST_THRESHOLDS = 20
 _RECALLS = np.linspace(0, 1, 101)
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 2**21
 
 
 def _thresholds(text: Any) -> Array:
@@ -65,46 +68,123 @@ class Matches:
     hits: Array  # For each predicted box, a bit for each threshold at which it matched.
 
 
-def _match(truth: bytes, predicted: bytes, thresholds: Array) -> Matches:
-    """Each predicted box in turn takes the free true box of its class that it overlaps most."""
-    true, pred = np.frombuffer(truth, BOX), np.frombuffer(predicted, BOX)
-    overlaps = _overlaps(pred, true) * (pred["label"][:, None] == true["label"])
-    boxes, others = np.nonzero(overlaps >= thresholds[0])
-    values = overlaps[boxes, others]
+def _matches(truth: Array, predicted: Array, params: Params) -> Array:
+    (true, true_counts), (pred, pred_counts) = _end_to_end(truth), _end_to_end(predicted)
+    images = np.tile(np.arange(len(truth)), 2).repeat([*true_counts, *pred_counts])
+    labels = dense_ranks(np.concatenate([true["label"], pred["label"]]))
+    true_keys, pred_keys = np.split(images * len(labels) + labels, [len(true)])
+    hits = _hits(pred, true, _equal_pairs(pred_keys, true_keys), _thresholds(params.iou_thresholds))
+    parts = [_by_image(true["label"], true_counts)]
+    parts += [_by_image(part, pred_counts) for part in (pred["label"], pred["confidence"], hits)]
+    return np.array(list(map(Matches, *parts)), object)[:, None]
+
+
+def _end_to_end(images: Array) -> tuple[Array, list[int]]:
+    """The boxes of all the images, and the number in each."""
+    return np.frombuffer(b"".join(images), BOX), [len(one) // BOX.itemsize for one in images]
+
+
+def _by_image(values: Array, counts: list[int]) -> list[Array]:
+    values = values.copy()  # A view would keep the whole boxes in memory.
+    return [values[start:end] for start, end in pairwise(accumulate(counts, initial=0))]
+
+
+def _equal_pairs(first: Array, second: Array) -> tuple[Array, Array]:
+    """The places in `first` and in `second` of all pairs with equal keys."""
+    order = np.argsort(second)
+    starts, ends = (np.searchsorted(second[order], first, side) for side in ("left", "right"))
+    counts = ends - starts
+    places = np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)
+    return np.arange(len(first)).repeat(counts), order[places]
+
+
+def _hits(pred: Array, true: Array, pairs: tuple[Array, Array], thresholds: Array) -> Array:
+    """Each predicted box in turn takes the free true box of its pairs that it overlaps most."""
+    overlaps = _overlaps(pred, true, *pairs)
+    near = np.flatnonzero(overlaps >= thresholds[0])
+    boxes, others, values = pairs[0][near], pairs[1][near], overlaps[near]
     reached = (1 << np.searchsorted(thresholds, values, side="right")) - 1
     order = np.lexsort((-others, -values, boxes))
     hits, taken = [0] * len(pred), [0] * len(true)
-    for box, other, bits in np.column_stack([boxes, others, reached])[order].tolist():
+    in_turn = (part[order].tolist() for part in (boxes, others, reached))
+    for box, other, bits in zip(*in_turn, strict=True):
         free = bits & ~(hits[box] | taken[other])
         hits[box] |= free
         taken[other] |= free
-    return Matches(true["label"], pred["label"], pred["confidence"], np.array(hits, np.int64))
+    return np.array(hits, np.int64)
 
 
-def _matches(truth: Array, predicted: Array, params: Params) -> Array:
-    thresholds = _thresholds(params.iou_thresholds)
-    pairs = zip(truth, predicted, strict=True)
-    return np.array([_match(*pair, thresholds) for pair in pairs], object)[:, None]
-
-
-def _overlaps(first: Array, second: Array) -> Array:
-    """The intersection over union of each of the first boxes with each of the second."""
-    low = np.maximum(first["corner"][:, None], second["corner"])
-    ends = [boxes["corner"] + boxes["size"] for boxes in (first, second)]
-    sides = np.maximum(np.minimum(ends[0][:, None], ends[1]) - low, 0)
-    shared = sides[..., 0] * sides[..., 1]
-    either = first["size"].prod(axis=1)[:, None] + second["size"].prod(axis=1) - shared
+def _overlaps(pred: Array, true: Array, boxes: Array, others: Array) -> Array:
+    """The intersection over union of each pair of a predicted box and a true one."""
+    shared = np.ones(len(boxes))
+    for axis in (0, 1):
+        pred_low, true_low = pred["corner"][:, axis], true["corner"][:, axis]
+        pred_high, true_high = pred_low + pred["size"][:, axis], true_low + true["size"][:, axis]
+        low = np.maximum(pred_low[boxes], true_low[others])
+        shared *= np.maximum(np.minimum(pred_high[boxes], true_high[others]) - low, 0)
+    either = pred["size"].prod(axis=1)[boxes] + true["size"].prod(axis=1)[others] - shared
     overlaps = ratio(shared, either)
     # A box without area overlaps only its equal.
-    for place in np.flatnonzero(~second["size"].all(axis=1)):
-        same = [(first[part] == second[part][place]).all(axis=1) for part in ("corner", "size")]
-        overlaps[:, place] = same[0] & same[1]
+    flat = np.flatnonzero(true["size"].min(axis=1)[others] == 0)
+    same = [pred[part][boxes[flat]] == true[part][others[flat]] for part in ("corner", "size")]
+    overlaps[flat] = np.hstack(same).all(axis=1)
     return overlaps
 
 
-def _mean_average_precision(truth: Array, found: Array, params: Params, sample: Sample) -> Array:
-    matches = found[:, 0]
-    images, levels = np.arange(len(matches)), len(_thresholds(params.iou_thresholds))
+class _Curves:
+    """One class's precision and recall at each threshold.
+
+    Both rise along a run of hits, so only the *peak* at the end of a run can count.
+    """
+
+    def __init__(self, true_images: Array, images: Array, hits: Array, thresholds: int) -> None:
+        """`images` and `hits` are those of the predicted boxes, the most confident first."""
+        right = np.array([hits >> level & 1 for level in range(thresholds)], np.int8)
+        levels, peaks = np.nonzero(np.diff(right, axis=1, append=0) < 0)
+        lists = np.zeros((thresholds, right.sum(axis=1).max()), np.intp)
+        for own, is_right in zip(lists, right > 0, strict=True):
+            own[: is_right.sum()] = images[is_right]
+        self._wanted = RunningTotals(true_images, np.array([len(true_images)]))
+        self._tried = RunningTotals(images[: peaks.max(initial=0) + 1], peaks + 1)
+        self._found = RunningTotals(lists, right.cumsum(axis=1)[levels, peaks], lists=levels)
+        bounds = np.searchsorted(levels, np.arange(thresholds + 1))
+        self._peaks_by_level = [slice(*ends) for ends in pairwise(bounds)]
+        self._cells = max(len(images), len(true_images), lists.size, thresholds * len(_RECALLS))
+        self.most_in_an_image = int(np.bincount(np.append(true_images, images)).max())
+
+    def average_precision(self, counts: Array) -> Array:
+        """The mean over the thresholds in each resample; NaN if it has no true box of the class."""
+        blocks = np.array_split(counts, -(-counts.shape[1] * self._cells // _BLOCK_CELLS), axis=1)
+        return np.concatenate([self._of_block(block) for block in blocks if block.size])
+
+    def _of_block(self, counts: Array) -> Array:
+        wanted, found = self._wanted(counts)[0], self._found(counts)
+        tried = np.maximum(self._tried(counts), 1)
+        cells, starts = _recall_cells(wanted)
+        best = np.zeros((len(self._peaks_by_level), len(wanted), len(_RECALLS)))
+        for own, peaks in zip(best, self._peaks_by_level, strict=True):
+            precision = np.divide(found[peaks], tried[peaks], dtype=np.float64)
+            np.maximum.at(own.ravel(), cells.take(found[peaks] + starts).ravel(), precision.ravel())
+        best_later = np.maximum.accumulate(best[..., ::-1], axis=2)
+        return np.where(wanted > 0, best_later.mean(axis=2).mean(axis=0), np.nan)
+
+
+def _recall_cells(wanted: Array) -> tuple[Array, Array]:
+    """For each resample and each number of boxes found, the last of `_RECALLS` that it reaches.
+
+    It is given as a flat index into (resamples, recalls). The resamples' entries lie end to end,
+    and the second array says where each begins.
+    """
+    most = np.maximum(wanted, 1).astype(np.intp)[:, None]
+    needed = np.round(most * _RECALLS).astype(np.intp)
+    needed += needed / most < _RECALLS
+    cells = np.arange(needed.size).repeat(np.diff(needed, append=most + 1).ravel())
+    return cells, np.append(0, (most + 1).cumsum()[:-1])
+
+
+def _curves(matches: Array, thresholds: int) -> Iterator[_Curves]:
+    """The curves of each class that has a true box."""
+    images = np.arange(len(matches))
     true_images = images.repeat([len(one.true_labels) for one in matches])
     pred_images = images.repeat([len(one.labels) for one in matches])
     true_labels, labels, confidences, hits = (
@@ -113,32 +193,23 @@ def _mean_average_precision(truth: Array, found: Array, params: Params, sample: 
     )
     order = np.lexsort((-confidences, labels))
     labels, pred_images, hits = labels[order], pred_images[order], hits[order]
-    total, classes = np.zeros(len(sample.counts)), np.zeros(len(sample.counts))
     for label in np.unique(true_labels):
         own = slice(np.searchsorted(labels, label), np.searchsorted(labels, label, side="right"))
-        wanted = sample.total(np.bincount(true_images[true_labels == label], minlength=len(images)))
-        classes += wanted > 0
-        step = max(1, _BLOCK_CELLS // max(1, len(hits[own])))
-        for block in (slice(at, at + step) for at in range(0, len(total), step)):
-            weights = sample.counts[block].take(pred_images[own], axis=1)
-            total[block] += _average_precision(weights, hits[own], wanted[block], levels)
-    return ratio(total, classes, otherwise=np.nan)
+        yield _Curves(true_images[true_labels == label], pred_images[own], hits[own], thresholds)
 
 
-def _average_precision(weights: Array, hits: Array, wanted: Array, levels: int) -> Array:
-    """One class's average precision in each resample, averaged over the thresholds.
+def _prepare_map(truth: Array, found: Array, params: Params) -> Scorer:
+    classes = list(_curves(found[:, 0], len(_thresholds(params.iou_thresholds))))
+    repeats = max((one.most_in_an_image for one in classes), default=1)
 
-    `weights` says how often each resample draws each predicted box.
-    """
-    tried, total = weights.cumsum(axis=1), np.zeros(len(weights))
-    for level in range(levels):
-        right = np.flatnonzero(hits >> level & 1)
-        found = weights.take(right, axis=1).cumsum(axis=1)
-        precision = ratio(found, tried.take(right, axis=1))
-        best_later = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
-        passed = np.searchsorted(_RECALLS, ratio(found, wanted[:, None]), side="right")
-        total += (best_later * np.diff(passed, axis=1, prepend=0)).sum(axis=1)
-    return total / (levels * len(_RECALLS))
+    def scores(sample: Sample) -> Array:
+        counts = sample.by_row(repeats=repeats)
+        if counts.dtype.kind == "f":  # Its totals serve as indices.
+            counts = counts.astype(np.intp)
+        each = np.reshape([one.average_precision(counts) for one in classes], (-1, counts.shape[1]))
+        return ratio(np.nansum(each, axis=0), np.isfinite(each).sum(axis=0), otherwise=np.nan)
+
+    return scores
 
 
 METRICS = (
@@ -151,7 +222,7 @@ METRICS = (
         higher_is_better=True,
         accepts=Accepts.BOXES,
         count=_matches,
-        formula=_mean_average_precision,
+        prepare=_prepare_map,
         undefined=lambda truth: None if any(truth) else "no image has a box",
         weighable=False,
         parameters=(

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from scoring.metrics.metric import Accepts, Metric, Params
-from scoring.metrics.samples import Array, Sample, ratio
+from scoring.metrics.samples import Array, Sample, Scorer, ratio
 
 
 def _lengths(items: Array) -> Array:
@@ -46,22 +46,28 @@ def _f1_scores(truth: Array, predicted: Array, params: Params) -> Array:
     )
 
 
-def _f1_micro(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    given = _lengths(truth) + _lengths(predicted)
-    return ratio(2 * sample.total(_right_items(truth, predicted).sum(axis=1)), sample.total(given))
+def _prepare_f1_micro(truth: Array, predicted: Array, params: Params) -> Scorer:
+    right, given = _right_items(truth, predicted).sum(axis=1), _lengths(truth) + _lengths(predicted)
+    return lambda sample: ratio(2 * sample.total(right), sample.total(given))
 
 
-def _f1_macro(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
+def _prepare_f1_macro(truth: Array, predicted: Array, params: Params) -> Scorer:
     both = np.hstack([truth, predicted])
     rows, places = np.nonzero(both >= 0)
     if not len(rows):
-        return np.zeros(len(sample.size))
-    labels, codes = np.unique(both[rows, places], return_inverse=True)
+        return lambda sample: np.zeros(len(sample.size))
     right = np.hstack([np.zeros(truth.shape, np.bool_), _right_items(truth, predicted)])
-    drawn = sample.of(rows)
-    given = Sample(drawn).tally(codes, len(labels))
-    found = Sample(drawn * right[rows, places]).tally(codes, len(labels))
-    return ratio(ratio(2 * found, given).sum(axis=1), (given > 0).sum(axis=1))
+    order = np.argsort(both[rows, places])
+    rows, places = rows[order], places[order]
+    labels, is_right = both[rows, places], right[rows, places]
+    starts = np.flatnonzero(np.diff(labels, prepend=-1))
+
+    def scores(sample: Sample) -> Array:
+        drawn = sample.of(rows)
+        given, found = (np.add.reduceat(one, starts, axis=1) for one in (drawn, drawn * is_right))
+        return ratio(ratio(2 * found, given).sum(axis=1), (given > 0).sum(axis=1))
+
+    return scores
 
 
 def _among_first(truth: Array, predicted: Array, params: Params) -> Array:
@@ -109,14 +115,14 @@ METRICS = (
         "F1 score of all labels together",
         "Twice the labels that you got right, divided by the true labels plus those that you "
         "gave, over all rows together: from 0 to 1. Common labels weigh most.",
-        formula=_f1_micro,
+        prepare=_prepare_f1_micro,
     ),
     _labels(
         "f1_labels_macro",
         "Mean F1 score per label",
         "Each label that is true or that you gave gets its own F1 score, and these are averaged: "
         "from 0 to 1. A rare label weighs as much as a common one.",
-        formula=_f1_macro,
+        prepare=_prepare_f1_macro,
     ),
     _ranked(
         "top_k_accuracy",

@@ -1,12 +1,14 @@
 """Metrics for predicted numbers."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from scoring.metrics.metric import LARGEST, Accepts, Metric, Params
-from scoring.metrics.samples import Array, Once, Sample, dense_ranks, ratio
+from scoring.metrics.running_totals import RunningTotals
+from scoring.metrics.samples import Array, Once, Sample, Scorer, ratio
 
 WORST_R2 = -(LARGEST**2)
 
@@ -30,13 +32,16 @@ def _rmsle(truth: Array, predicted: Array, params: Params, sample: Sample) -> Ar
     return _rmse(np.log1p(truth), np.log1p(predicted), params, sample)
 
 
-def _median_ae(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
+def _prepare_median_ae(truth: Array, predicted: Array, params: Params) -> Scorer:
     errors = _absolute_errors(truth, predicted, params)
     order = np.argsort(errors)
-    reached, half = np.cumsum(sample.of(order), axis=1), sample.size[:, None] / 2
-    lower, upper = (reached >= half).argmax(axis=1), (reached > half).argmax(axis=1)
-    medians: Array = (errors[order[lower]] + errors[order[upper]]) / 2
-    return medians
+
+    def scores(sample: Sample) -> Array:
+        reached, half = np.cumsum(sample.of(order), axis=1), sample.size[:, None] / 2
+        lower, upper = (reached >= half).argmax(axis=1), (reached > half).argmax(axis=1)
+        return np.asarray((errors[order[lower]] + errors[order[upper]]) / 2)
+
+    return scores
 
 
 def _magnitudes(truth: Array) -> Array:
@@ -81,18 +86,28 @@ def _pearson(truth: Array, predicted: Array, params: Params, sample: Sample) -> 
     return _correlation(sample.centred(truth), sample.centred(scaled), sample)
 
 
-def _centred_ranks(values: Array, sample: Sample) -> Array:
-    """Per resample and row: the number of draws below the row, minus the number above it.
+def _centred_ranks(values: Array) -> Callable[[Sample], Array]:
+    """Per row and resample: the number of draws below the row, minus the number above it.
 
     That equals twice the row's centred rank, where ties share their mean rank.
     """
-    codes = dense_ranks(values)
-    tallies = sample.tally(codes, int(codes.max()) + 1)
-    return np.take(2 * tallies.cumsum(axis=1) - tallies - sample.size[:, None], codes, axis=1)
+    order = np.argsort(values)
+    ordered, lengths = values[order], np.empty((2, len(values)), np.intp)
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    tied = np.diff(starts, append=len(values))
+    lengths[0, order], lengths[1, order] = starts.repeat(tied), (starts + tied).repeat(tied)
+    totals = RunningTotals(order, lengths.ravel())
+
+    def ranks(sample: Sample) -> Array:
+        below, not_above = np.split(totals(sample.by_row()), 2)
+        return np.asarray(below - (sample.size - not_above))
+
+    return ranks
 
 
-def _spearman(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    return _correlation(_centred_ranks(truth, sample), _centred_ranks(predicted, sample), sample)
+def _prepare_spearman(truth: Array, predicted: Array, params: Params) -> Scorer:
+    true, pred = _centred_ranks(truth), _centred_ranks(predicted)
+    return lambda sample: _correlation(true(sample).T, pred(sample).T, sample)
 
 
 def _no_spread(truth: Array) -> str | None:
@@ -153,7 +168,7 @@ METRICS = (
         "Median absolute error",
         "Half of your predictions are at least this close to the true value. 0 is perfect. "
         "A few wild misses do not count.",
-        formula=_median_ae,
+        prepare=_prepare_median_ae,
         constant=_middle_of_densest_half,
     ),
     _error(
@@ -212,7 +227,7 @@ METRICS = (
         "Spearman rank correlation",
         "How well your predictions put the rows in the true order, from -1 to 1. Only the order "
         "counts. The same prediction for every row scores 0.",
-        formula=_spearman,
+        prepare=_prepare_spearman,
         weighable=False,
     ),
 )

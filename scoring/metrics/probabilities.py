@@ -7,7 +7,8 @@ import numpy as np
 
 from scoring.metrics.classes import no_positive, one_class
 from scoring.metrics.metric import Accepts, Metric, Params
-from scoring.metrics.samples import Array, Sample, dense_ranks, ratio, running_totals
+from scoring.metrics.running_totals import draws_below, sum_of_products
+from scoring.metrics.samples import Array, Sample, Scorer, dense_ranks, ratio
 
 EPSILON = sys.float_info.epsilon
 
@@ -47,19 +48,23 @@ def _auc(truth: Array, predicted: Array, params: Params) -> float:
     return (across + under + _pairs_won(keys.compress(~below))) / pairs
 
 
-def _by_score(truth: Array, predicted: Array, sample: Sample) -> tuple[Array, Array]:
-    """Per resample, the numbers of positive and negative rows at each score, highest first."""
-    places = dense_ranks(-predicted)
-    count = int(places.max()) + 1
-    tallies = sample.tally(places + count * truth, 2 * count)
-    return tallies[:, count:], tallies[:, :count]
+def _in_order(truth: Array, values: Array) -> tuple[Array, Array]:
+    """The positive rows and the negative rows, each from the lowest value to the highest."""
+    order = np.argsort(values)
+    return order.compress(truth[order]), order.compress(~truth[order])
 
 
-def _auc_resampled(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    positives, negatives = _by_score(truth, predicted, sample)
-    ahead = positives.cumsum(axis=1)
-    won = np.einsum("rn,rn->r", ahead, negatives) - np.einsum("rn,rn->r", positives, negatives) / 2
-    return ratio(won, ahead[:, -1] * negatives.sum(axis=1), otherwise=np.nan)
+def _prepare_auc(truth: Array, predicted: Array, params: Params) -> Scorer:
+    positives, negatives = _in_order(truth, predicted)
+    beaten = draws_below(predicted, negatives, predicted[positives])
+    not_ahead = draws_below(predicted, negatives, predicted[positives], or_equal=True)
+
+    def scores(sample: Sample) -> Array:
+        counts = sample.by_row(repeats=2)
+        won = sum_of_products(counts.take(positives, axis=0), beaten(counts) + not_ahead(counts))
+        return ratio(won / 2, sample.total(truth) * sample.total(~truth), otherwise=np.nan)
+
+    return scores
 
 
 def _auc_linearised(truth: Array, predicted: Array, units: Array) -> Array | None:
@@ -91,28 +96,53 @@ def _gini(truth: Array, predicted: Array, params: Params) -> float:
     return 2 * _auc(truth, predicted, params) - 1
 
 
-def _gini_resampled(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    scores: Array = 2 * _auc_resampled(truth, predicted, params, sample) - 1
+def _prepare_gini(truth: Array, predicted: Array, params: Params) -> Scorer:
+    auc = _prepare_auc(truth, predicted, params)
+    return lambda sample: 2 * auc(sample) - 1
+
+
+def _prepare_average_precision(truth: Array, predicted: Array, params: Params) -> Scorer:
+    doubt = -predicted
+    positives, negatives = _in_order(truth, doubt)
+    hits, alarms = (
+        draws_below(doubt, rows, doubt[positives], or_equal=True) for rows in (positives, negatives)
+    )
+
+    def scores(sample: Sample) -> Array:
+        counts = sample.by_row()
+        found = hits(counts)
+        precision = ratio(found, found + alarms(counts))
+        total = sum_of_products(counts.take(positives, axis=0), precision)
+        means = ratio(total, sample.total(truth), otherwise=np.nan)
+        return np.where(sample.total(~truth) > 0, means, np.nan)
+
     return scores
 
 
-def _average_precision(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
-    positives, negatives = _by_score(truth, predicted, sample)
-    found = positives.cumsum(axis=1)
-    precision = ratio(found, found + negatives.cumsum(axis=1))
-    scores = ratio(np.einsum("rn,rn->r", precision, positives), found[:, -1], otherwise=np.nan)
-    return np.where(negatives.any(axis=1), scores, np.nan)
-
-
-def _equal_error_rate(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
+def _prepare_equal_error_rate(truth: Array, predicted: Array, params: Params) -> Scorer:
     """Where the ROC curve, its points joined by lines, crosses the falling diagonal."""
-    passed = map(running_totals, _by_score(truth, predicted, sample))
-    hits, alarms = (ratio(count, count[:, -1:], otherwise=np.nan) for count in passed)
-    excess = hits + alarms - 1
-    each, after = np.arange(len(excess)), (excess >= 0).argmax(axis=1)
-    low, high = excess[each, after - 1], excess[each, after]
-    rates: Array = (alarms[each, after - 1] * high - alarms[each, after] * low) / (high - low)
-    return rates
+    doubt = -predicted
+    cuts = np.append(np.unique(doubt), np.inf)
+    passing = [draws_below(doubt, rows, cuts) for rows in _in_order(truth, doubt)]
+
+    def scores(sample: Sample) -> Array:
+        counts, each = sample.by_row(), np.arange(len(sample.size))
+        passed = [totals(counts) for totals in passing]
+
+        def point(cut: Array) -> tuple[Array, Array]:
+            """The rate of false alarms, and how far the curve is beyond the diagonal."""
+            hits, alarms = (ratio(one[cut, each], one[-1], otherwise=np.nan) for one in passed)
+            return alarms, hits + alarms - 1
+
+        before, after = np.zeros_like(each), np.full_like(each, len(cuts) - 1)
+        for _ in range(len(cuts).bit_length()):
+            middle = (before + after) // 2
+            crossed = point(middle)[1] >= 0
+            before, after = np.where(crossed, before, middle), np.where(crossed, middle, after)
+        (first, low), (second, high) = point(before), point(after)
+        return np.asarray((first * high - second * low) / (high - low))
+
+    return scores
 
 
 def _probabilistic_f1(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
@@ -148,7 +178,7 @@ METRICS = (
         "The chance that you scored a random positive row above a random negative one: 1 is "
         "perfect and 0.5 is guessing. Only the order of your scores counts.",
         score=_auc,
-        formula=_auc_resampled,
+        prepare=_prepare_auc,
         linearised=_auc_linearised,
     ),
     _ranking(
@@ -157,7 +187,7 @@ METRICS = (
         "Going down your rows from the highest score, the share of positives so far is noted at "
         "each positive row and averaged. 1 is perfect; guessing gets about the share of positive "
         "rows. Only the order of your scores counts.",
-        formula=_average_precision,
+        prepare=_prepare_average_precision,
     ),
     _ranking(
         "gini",
@@ -165,7 +195,7 @@ METRICS = (
         "Twice the area under the ROC curve, minus 1: it is 1 if you scored every positive row "
         "above every negative one, and 0 for guessing. Only the order of your scores counts.",
         score=_gini,
-        formula=_gini_resampled,
+        prepare=_prepare_gini,
         linearised=_gini_linearised,
     ),
     _loss(
@@ -190,7 +220,7 @@ METRICS = (
         "the negatives is accepted. This is that share: 0 is perfect, 0.05 is 5% and 0.5 is "
         "guessing. Only the order of your scores counts.",
         higher_is_better=False,
-        formula=_equal_error_rate,
+        prepare=_prepare_equal_error_rate,
     ),
     Metric(
         "f1_probabilistic",

@@ -13,7 +13,7 @@ import numpy as np
 
 from scoring.metrics.metric import Accepts, Metric, Params
 from scoring.metrics.parameters import Parameter
-from scoring.metrics.samples import Array, Sample, ratio
+from scoring.metrics.samples import Array, Sample, Scorer, ratio
 
 UNLISTED = -np.inf
 CUTOFF = Parameter(
@@ -103,12 +103,11 @@ def _mean_over_queries(
     truth: Array,
     predicted: Array,
     params: Params,
-    sample: Sample,
-) -> Array:
+) -> Scorer:
     """The mean score of the queries. A resample draws a query as often as its first row."""
     _, firsts, queries = np.unique(truth[:, 0], return_index=True, return_inverse=True)
-    drawn = Sample(sample.of(firsts))
-    return drawn.mean(score_queries(queries, truth[:, 1], predicted, params))
+    scores = score_queries(queries, truth[:, 1], predicted, params)
+    return lambda sample: Sample(sample.of(firsts)).mean(scores)
 
 
 def _nothing_to_rank(truth: Array) -> str | None:
@@ -137,7 +136,7 @@ METRICS = (
         "log2(1 + its place), as a share of what the best order gets. The score is the mean over "
         "the queries, from 0 to 1." + _TIES,
         parameters=(CUTOFF, GAIN),
-        formula=partial(_mean_over_queries, _ndcg),
+        prepare=partial(_mean_over_queries, _ndcg),
     ),
     _metric(
         "map_by_query",
@@ -145,13 +144,13 @@ METRICS = (
         "Going down a query in your order, the share of relevant rows so far is noted at each "
         "relevant row (one with a grade above 0) and averaged. The score is the mean over the "
         "queries, from 0 to 1." + _TIES,
-        formula=partial(_mean_over_queries, _average_precision),
+        prepare=partial(_mean_over_queries, _average_precision),
     ),
     _metric(
         "mrr_by_query",
         "Mean reciprocal rank by query",
         "Each query scores 1 divided by the place of your first relevant row (one with a grade "
         "above 0). The score is the mean over the queries, from 0 to 1." + _TIES,
-        formula=partial(_mean_over_queries, _reciprocal_rank),
+        prepare=partial(_mean_over_queries, _reciprocal_rank),
     ),
 )

@@ -3,6 +3,8 @@
 A formula written with `Sample` computes both the plain score and the scores of resamples.
 """
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,8 +20,21 @@ class Sample:
     """
 
     def __init__(self, counts: Array) -> None:
-        self.counts: Array = np.asarray(counts, dtype=np.float64)
-        self.size: Array = self.counts.sum(axis=1)
+        self._given = np.asarray(counts)
+        self.size: Array = self._given.sum(axis=1, dtype=np.float64)
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.asarray(self._given, dtype=np.float64)
+
+    def by_row(self, *, repeats: int = 1) -> Array:
+        """The counts as (n, R), for `RunningTotals` of lists that hold a row up to `repeats` times.
+
+        Whole counts get the smallest unsigned type that holds such totals, which is the fastest.
+        """
+        are_whole = self._given.dtype.kind != "f"
+        kind = np.min_scalar_type(int(self.size.max()) * repeats) if are_whole else np.float64
+        return np.ascontiguousarray(self._given.T, kind)
 
     def total(self, values: Array) -> Array:
         # Not a matrix product: BLAS starts threads, which crawl when workers share the cores.
@@ -32,7 +47,7 @@ class Sample:
 
     def of(self, rows: Array) -> Array:
         """The columns of `counts` for these rows, in this order."""
-        return np.take(self.counts, rows, axis=1)
+        return np.take(self._given, rows, axis=1).astype(np.float64, copy=False)
 
     def tally(self, codes: Array, kinds: int) -> Array:
         """How often each code from 0 to `kinds` - 1 is drawn: (R, kinds)."""
@@ -52,6 +67,7 @@ class Once(Sample):
     """The plain sample, which draws each of n rows once."""
 
     def __init__(self, rows: int) -> None:
+        self._given = np.broadcast_to(np.uint8(1), (1, rows))
         self.counts = np.broadcast_to(1.0, (1, rows))
         self.size = np.array([float(rows)])
 
@@ -67,20 +83,17 @@ class Once(Sample):
         return np.bincount(codes, minlength=kinds).astype(np.float64)[None]
 
 
+# Gives the score of each resample; NaN for those that are undefined.
+Scorer: TypeAlias = Callable[[Sample], Array]
+
+
 def ratio(above: Array, below: Array, *, otherwise: float = 0.0) -> Array:
     """Divide, giving `otherwise` where the divisor is 0."""
     out = np.full(np.broadcast_shapes(above.shape, below.shape), otherwise)
-    np.divide(above, below, out=out, where=below != 0)
+    np.divide(above, below, out=out, where=below != 0, dtype=np.float64)
     return out
 
 
 def dense_ranks(values: Array) -> Array:
     """Each value's rank among the distinct values, from 0."""
     return np.asarray(np.unique(values, return_inverse=True)[1], np.int64)
-
-
-def running_totals(counts: Array) -> Array:
-    """Column i holds the sum of the first i columns, so there is one column more."""
-    totals = np.zeros((len(counts), counts.shape[1] + 1))
-    np.cumsum(counts, axis=1, out=totals[:, 1:])
-    return totals

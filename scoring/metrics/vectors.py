@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.lib.recfunctions import structured_to_unstructured as _columns
 
 from scoring.metrics.metric import Accepts, Metric, Params
-from scoring.metrics.samples import Array, Sample, ratio
+from scoring.metrics.samples import Array, Scorer, ratio
 
 EARTH_RADIUS_KM = 6371.0
 # Patterns for the names of the two target columns.
@@ -79,13 +79,14 @@ def _no_direction(truth: Array) -> str | None:
     return None if in_radians else "a zenith lies outside 0 to π, and it needs radians"
 
 
-def _lwlrap(truth: Array, predicted: Array, params: Params, sample: Sample) -> Array:
+def _prepare_lwlrap(truth: Array, predicted: Array, params: Params) -> Scorer:
     true, pred = _columns(truth) > 0, pd.DataFrame(_columns(predicted))
     among_all, among_true = (
         scores.rank(axis=1, method="max", ascending=False) for scores in (pred, pred.where(true))
     )
     precisions = np.nansum((among_true / among_all).to_numpy(), axis=1)
-    return ratio(sample.total(precisions), sample.total(true.sum(axis=1)), otherwise=np.nan)
+    labels = true.sum(axis=1)
+    return lambda sample: ratio(sample.total(precisions), sample.total(labels), otherwise=np.nan)
 
 
 def _no_indicators(truth: Array) -> str | None:
@@ -134,7 +135,7 @@ METRICS = (
         "that you scored at least as high in its row, and all true labels are averaged. "
         "1 is perfect.",
         higher_is_better=True,
-        formula=_lwlrap,
+        prepare=_prepare_lwlrap,
         undefined=_no_indicators,
     ),
 )

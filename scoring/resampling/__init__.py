@@ -5,7 +5,14 @@ of time (`groups`). `scores` and `ranks` give intervals for a score and for a ra
 has the models behind the noise level. A *merit* is a score signed so that more is better.
 """
 
-from scoring.resampling.draws import Effort, Resamples, TeamId, direction, paired_error
+from scoring.resampling.draws import (
+    Effort,
+    PreparedFile,
+    Resamples,
+    TeamId,
+    direction,
+    paired_error,
+)
 from scoring.resampling.groups import Groups
 
-__all__ = ["Effort", "Groups", "Resamples", "TeamId", "direction", "paired_error"]
+__all__ = ["Effort", "Groups", "PreparedFile", "Resamples", "TeamId", "direction", "paired_error"]

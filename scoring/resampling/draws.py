@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from scoring.metrics import Array
+from scoring.metrics import Array, Resampler
 from scoring.resampling.levels import spread
 from scoring.tasks.task import Task
 
@@ -59,24 +60,37 @@ class Resamples:
         units, count = _bundled(units, draws, rng)
         return cls.from_counts(units, 1 - np.eye(count, dtype=np.uint8))
 
-    def scores(self, task: Task, truth: Array, predicted: Array) -> Array:
+    def blocks(self, width: int) -> Iterator[Array]:
+        """The counts of a few draws at a time, so that they can be expanded to `width` columns."""
+        step = max(1, _BLOCK_CELLS // width)
+        return map(self.counts, (slice(at, at + step) for at in range(0, self.draws, step)))
+
+
+class PreparedFile:
+    """One file's predictions, sorted or matched once for all the resamples that it is scored on."""
+
+    def __init__(self, task: Task, truth: Array, predicted: Array) -> None:
+        self.task, self.truth, self.predicted = task, truth, predicted
+        self._row_values = task.row_values(truth, predicted)
+
+    def scores(self, samples: Resamples) -> Array:
         """The score on each sample; NaN where the metric has no value."""
-        values = task.row_values(truth, predicted)
-        if values is None and len(truth) > _MOST_EXACT_ROWS:
-            values = _linearised(task, truth, predicted, self.units)
+        values, units = self._row_values, samples.units
+        if values is None and len(units) > _MOST_EXACT_ROWS:
+            values = _linearised(self.task, self.truth, self.predicted, units)
         if values is None:
-            blocks = (counts.take(self.units, axis=1) for counts in self._blocks(len(truth)))
-            return np.concatenate([task.resampled(truth, predicted, rows) for rows in blocks])
-        totals, sizes = np.bincount(self.units, values), np.bincount(self.units).astype(float)
+            blocks = (counts.take(units, axis=1) for counts in samples.blocks(len(units)))
+            return np.concatenate(list(map(self._resampler, blocks)))
+        totals, sizes = np.bincount(units, values), np.bincount(units).astype(float)
         means = (
             np.einsum("du,u->d", counts, totals) / np.einsum("du,u->d", counts, sizes)
-            for counts in self._blocks(len(sizes))
+            for counts in samples.blocks(len(sizes))
         )
         return np.concatenate(list(means))
 
-    def _blocks(self, width: int) -> Iterator[Array]:
-        step = max(1, _BLOCK_CELLS // width)
-        return map(self.counts, (slice(at, at + step) for at in range(0, self.draws, step)))
+    @cached_property
+    def _resampler(self) -> Resampler:
+        return self.task.resampler(self.truth, self.predicted)
 
 
 def direction(task: Task) -> float:
@@ -100,7 +114,7 @@ def paired_error(
         return float(spread(totals) * np.sqrt(len(totals)) / len(truth))
     rng = np.random.default_rng(seed)
     samples = Resamples.bootstrap(units, draws=effort.draws(len(truth)), rng=rng)
-    differences = np.subtract(*(samples.scores(task, truth, predicted) for predicted in pair))
+    differences = np.subtract(*(PreparedFile(task, truth, one).scores(samples) for one in pair))
     differences = differences[np.isfinite(differences)]
     return float(spread(differences)) if len(differences) > 1 else None
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from scoring.metrics import Array
 from scoring.metrics.ranking import round_score
-from scoring.resampling.draws import Resamples, direction
+from scoring.resampling.draws import PreparedFile, Resamples, direction
 from scoring.resampling.groups import effective_count
 from scoring.resampling.levels import NORMAL, Z, spread, widened
 from scoring.tasks.task import Task
@@ -47,12 +47,13 @@ class Trials:
     def entry(self, predicted: Array) -> Entry:
         counted = self.task.kind.precomputed(self.task.labels(self.truth), predicted)
         merit = direction(self.task) * self.task.score(self.truth, counted)
-        draws = self._merits(self._bootstrap, counted)
-        left_out = _finite(self._merits(self._jackknife, counted))
+        file = PreparedFile(self.task, self.truth, counted)
+        draws = self._merits(self._bootstrap, file)
+        left_out = _finite(self._merits(self._jackknife, file))
         acceleration = _acceleration(left_out)
         low, high = _interval(merit, _finite(draws), acceleration, widened(Z, self.unit_count))
         if self._mistakes is not None:
-            weight = self._rows_wrong_together(counted, left_out)
+            weight = self._rows_wrong_together(file, left_out)
             true, pred = self.truth[self._mistakes[:, 0]], predicted[self._mistakes[:, 1]]
             mistakes = true, self.task.kind.precomputed(self.task.labels(true), pred)
             low = min(low, self._merit_with(mistakes, counted, weight))
@@ -63,10 +64,10 @@ class Trials:
             low -= (skewness / 2 + 2 * skewness**2) * (merit - low)
         return Entry(round_score(merit), low, high, draws, acceleration < _ERRATIC)
 
-    def _merits(self, samples: Resamples, predicted: Array) -> Array:
-        return direction(self.task) * samples.scores(self.task, self.truth, predicted)
+    def _merits(self, samples: Resamples, file: PreparedFile) -> Array:
+        return direction(self.task) * file.scores(samples)
 
-    def _rows_wrong_together(self, predicted: Array, left_out: Array) -> int:
+    def _rows_wrong_together(self, file: PreparedFile, left_out: Array) -> int:
         """How many rows go wrong together: the factor by which groups raise the score's variance.
 
         It is at most the size of a group, and is that size if the score does not vary by row.
@@ -74,7 +75,7 @@ class Trials:
         if self._by_row is None:
             return 1
         size = len(self.truth) / self.unit_count
-        by_row = _jackknife_error(_finite(self._merits(self._by_row, predicted)))
+        by_row = _jackknife_error(_finite(self._merits(self._by_row, file)))
         factor = (_jackknife_error(left_out) / by_row) ** 2 if by_row else size
         return round(max(1, min(factor, size)))
 
@@ -85,7 +86,9 @@ class Trials:
         counts = np.insert(weight * np.eye(_MISTAKE_TRIALS, dtype=np.int32), 0, 1, axis=1)
         truth = np.concatenate([self.truth, mistakes[0]])
         predicted = np.concatenate([predicted, mistakes[1]])
-        scores = Resamples.from_counts(units, counts).scores(self.task, truth, predicted)
+        scores = PreparedFile(self.task, truth, predicted).scores(
+            Resamples.from_counts(units, counts)
+        )
         return direction(self.task) * float(scores.mean())
 
 

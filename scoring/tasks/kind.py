@@ -20,7 +20,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.metrics import Accepts, Array, Metric, Params
+from scoring.metrics import Accepts, Array, Metric, Params, Resampler
 from scoring.tables import Table
 from scoring.tables.cells import KEEP_EMPTY, MISSING
 from scoring.tables.lists import with_spaces
@@ -125,9 +125,8 @@ class Kind(ABC):
 
     @property
     def weighable(self) -> bool:
-        """Whether rows may have weights, which `resampled` then takes as its counts."""
-        metric = self.metric
-        return metric.weighable and bool(metric.formula or metric.rows)
+        """Whether rows may have weights, which a `resampler` then takes as its counts."""
+        return self.metric.weighable and self.metric.takes_counts
 
     @abstractmethod
     def cell(self) -> str:
@@ -247,9 +246,10 @@ class Kind(ABC):
             return None
         return _mean([rows(*pair, self.spec.params) for pair in self.pairs(truth, predicted)])
 
-    def resampled(self, truth: Array, predicted: Array, counts: Array) -> Array:
+    def resampler(self, truth: Array, predicted: Array) -> Resampler:
         pairs = self.pairs(truth, predicted)
-        return _mean([self.metric.resample(*pair, self.spec.params, counts) for pair in pairs])
+        targets = [self.metric.resampler(*pair, self.spec.params) for pair in pairs]
+        return lambda counts: _mean([scores(counts) for scores in targets])
 
     def undefined(self, truth: Array) -> str | None:
         parts = self.truths(truth)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pydantic import TypeAdapter
 
 from scoring import metrics
-from scoring.metrics import Accepts, Array, Params
+from scoring.metrics import Accepts, Array, Params, Resampler
 from scoring.metrics.class_names import in_order, named_positive
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile
@@ -100,9 +100,14 @@ class Task(TaskSpec):
 
         A resample on whose labels the metric is undefined gets NaN.
         """
-        if self.weight:
-            return self.kind.resampled(self.labels(truth), predicted, counts * weights_of(truth))
-        return self.kind.resampled(truth, predicted, counts)
+        return self.resampler(truth, predicted)(counts)
+
+    def resampler(self, truth: Array, predicted: Array) -> Resampler:
+        """`resampled` as a function of the counts. All its calls share one sorting or matching."""
+        if not self.weight:
+            return self.kind.resampler(truth, predicted)
+        scores, weights = self.kind.resampler(self.labels(truth), predicted), weights_of(truth)
+        return lambda counts: scores(counts * weights)
 
     def undefined(self, truth: Array) -> str | None:
         """Why the metric has no value on these labels, as a clause; None if it has one."""

@@ -8,7 +8,7 @@ from benchmarks.coverage import CLASSES, coverage, simulate, task_for
 from scoring.gap import chance_gaps
 from scoring.ladder import clear_improvement
 from scoring.noise import noise_level
-from scoring.resampling import Groups, Resamples, draws
+from scoring.resampling import Groups, PreparedFile, Resamples, draws
 from scoring.uncertainty import board_intervals
 from tests.scoring.simulated import plain_json, simulated, table
 
@@ -162,7 +162,7 @@ def test_long_tables_are_drawn_in_bundles_and_scored_in_blocks(metric, monkeypat
 
     def scores():
         samples = Resamples.bootstrap(np.arange(2000), draws=400, rng=np.random.default_rng(0))
-        return samples.scores(task, truth, predicted)
+        return PreparedFile(task, truth, predicted).scores(samples)
 
     whole = scores()
     monkeypatch.setattr(draws, "_BLOCK_CELLS", 7 * 2000)
@@ -181,9 +181,9 @@ def test_a_long_table_is_resampled_to_first_order_unless_it_nears_a_bound(
     rng = np.random.default_rng(0)
     samples = Resamples.bootstrap(np.arange(4000) % units, draws=50, rng=rng)
     files = (predicted.round(1), nearly_flawless)
-    exact, exact_near_one = (samples.scores(task, truth, file) for file in files)
+    exact, exact_near_one = (PreparedFile(task, truth, file).scores(samples) for file in files)
     monkeypatch.setattr(draws, "_MOST_EXACT_ROWS", 0)
-    linear, near_one = (samples.scores(task, truth, file) for file in files)
+    linear, near_one = (PreparedFile(task, truth, file).scores(samples) for file in files)
 
     assert 0 < (linear - exact).std() < exact.std() / 20
     assert linear.mean() == pytest.approx(exact.mean(), abs=exact.std() / 20)

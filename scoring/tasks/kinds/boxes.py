@@ -87,12 +87,15 @@ class Boxes(Shapes):
             )
         uneven = words.counts % len(fields) > 0
         words = words.only(~uneven)
-        counts, values = words.counts // len(fields), numbers(words.texts).reshape(-1, len(fields))
-        boxes, fraction = np.zeros(len(values), BOX), np.zeros(len(values), bool)
-        if params.box_classes and len(values):
-            names = words.texts.take(np.arange(len(values)) * len(fields))
-            boxes["label"], fraction = hashes(canonical(names)), values[:, 0] % 1 > 0
-            values = values[:, 1:]
+        counts, texts = words.counts // len(fields), words.texts
+        boxes = np.zeros(counts.sum(), BOX)
+        fraction = np.zeros(len(boxes), bool)
+        if params.box_classes and len(boxes):
+            is_name = np.arange(len(texts)) % len(fields) == 0
+            names, texts = pc.dictionary_encode(texts.filter(is_name)), texts.filter(~is_name)
+            boxes["label"] = hashes(canonical(names.dictionary))[names.indices]
+            fraction = (numbers(names.dictionary) % 1 > 0)[names.indices]
+        values = numbers(texts).reshape(-1, len(fields) - params.box_classes)
         unread = ~np.asarray((np.abs(values) <= _FARTHEST).all(axis=1))
         values = np.where(unread[:, None], 0, values) + 0.0  # So -0.0 is 0.0.
         boxes["confidence"] = 1 if labels else values[:, 0]

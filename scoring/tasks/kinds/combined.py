@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from scoring import metrics
-from scoring.metrics import Accepts, Array, Metric
+from scoring.metrics import Accepts, Array, Metric, Resampler
 from scoring.metrics.class_names import all_numbers, in_order, positive_per_target
 from scoring.tables import Table
 from scoring.tasks.kind import Kind, Learning
@@ -143,11 +143,16 @@ class Combined(Kind):
             total += piece.contribution(piece.kind.score(*piece.pair(truth, predicted)))
         return float(total)
 
-    def resampled(self, truth: Array, predicted: Array, counts: Array) -> Array:
-        total = np.full(len(counts), self.spec.offset, dtype=float)
-        for piece in self._pieces:
-            total += piece.contribution(piece.kind.resampled(*piece.pair(truth, predicted), counts))
-        return total
+    def resampler(self, truth: Array, predicted: Array) -> Resampler:
+        terms = [piece.kind.resampler(*piece.pair(truth, predicted)) for piece in self._pieces]
+
+        def scores(counts: Array) -> Array:
+            total = np.full(len(counts), self.spec.offset, dtype=float)
+            for piece, term in zip(self._pieces, terms, strict=True):
+                total += piece.contribution(term(counts))
+            return total
+
+        return scores
 
     def undefined(self, truth: Array) -> str | None:
         for piece in self._pieces:

@@ -69,6 +69,25 @@ def test_a_resample_scores_as_its_repeated_rows(metric, monkeypatch):
         assert scores == close(one_by_one(task, truth, predicted, counts)), seed
 
 
+@each(lambda metric: metric.prepare)
+@pytest.mark.parametrize(("rows", "times"), [(2, 1), (16, 15), (33, 1), (257, 2), (1100, 70)])
+def test_one_preparation_serves_resamples_of_any_size(metric, rows, times):
+    """The totals need one, two or four bytes, and the rows fill or just exceed a power of two."""
+    for seed in (0, 1):
+        task, truth, predicted = case(metric, seed, rows=rows)
+        scores = task.resampler(truth, predicted)
+        for counts in (bootstrap(rows, 3, seed), np.full((1, rows), times)):
+            assert scores(counts) == close(one_by_one(task, truth, predicted, counts)), seed
+
+
+def test_kendall_equals_its_reference_at_every_length():
+    for rows in [*range(2, 70), 1023, 1025, 5000]:
+        task, truth, predicted = case(metrics.get("kendall"), rows, rows=rows)
+        expected = REFERENCES["kendall"](task, truth, predicted)
+
+        assert task.score(truth, predicted) == close(expected), rows
+
+
 @each()
 def test_row_order_does_not_count_and_nothing_is_overwritten(metric):
     task, truth, predicted = case(metric, 1, rows=100)

@@ -8,6 +8,7 @@ import pytest
 
 from scoring import metrics
 from scoring.metrics import Accepts, Metric, registry
+from scoring.resampling import PreparedFile, Resamples, draws
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.task import make_task
 from tests.scoring.metrics.references import REFERENCES
@@ -72,6 +73,24 @@ def test_an_installed_package_adds_a_metric_that_scores_and_resamples(install):
     np.testing.assert_array_equal(task.resampled(truth, predicted, counts), [1, 5, np.nan])
     assert task.row_values(truth, predicted) is None
     assert task.kind.constant(truth) == [1]
+
+
+def test_a_file_is_prepared_once_for_all_its_resamples(monkeypatch):
+    prepared = []
+
+    def prepare(truth, predicted, params):
+        prepared.append(predicted)
+        return lambda sample: sample.mean(predicted)
+
+    metrics.register(declare(prepare=prepare))
+    monkeypatch.setattr(draws, "_BLOCK_CELLS", 1)
+    task, values = make_task("mine", id_column="id", targets=["y"]), np.array([[1.0], [4]])
+    file = PreparedFile(task, values, values)
+    samples = Resamples.from_counts(np.arange(2), np.array([[2, 1], [0, 1]]))
+
+    assert [file.scores(samples).tolist() for _ in range(2)] == [[2, 4], [2, 4]]
+    assert len(prepared) == 1
+    assert task.score(values, values) == 2.5
 
 
 @pytest.mark.parametrize("target", ["absent:X", "course_metrics:get", "course_metrics:IMPOSTOR"])

@@ -148,6 +148,26 @@ def test_a_resample_of_boxes_scores_as_its_images_drawn_so_often(scored):
     assert scores == pytest.approx([*expected, np.nan], nan_ok=True)
 
 
+@pytest.mark.parametrize("classes", [1, 4])
+@pytest.mark.parametrize("cells", [1, 2**21])
+def test_prepared_boxes_score_each_resample_as_from_scratch(scored, monkeypatch, classes, cells):
+    monkeypatch.setattr("scoring.metrics.boxes._BLOCK_CELLS", cells)
+    rng = np.random.default_rng(classes)
+    true, said = detections(rng, classes)
+    said = [[[box[0], rng.random(), *box[2:]] for box in boxes] for boxes in said]
+    part, predicted = scored(
+        written(true), written(said), "map_boxes", box_classes=True, box_format="xywh"
+    )
+    scores = part.task.resampler(part.truth, predicted)
+
+    for most in (2, 3, 30):
+        counts = rng.integers(most, size=(4, 40))
+        drawn = [np.arange(40).repeat(times) for times in counts]
+        expected = [part.task.score(part.truth[rows], predicted[rows]) for rows in drawn]
+        assert scores(counts) == pytest.approx(expected, abs=1e-12)
+        assert scores(counts.astype(float)) == pytest.approx(expected, abs=1e-12)
+
+
 @pytest.mark.parametrize(
     ("cell", "words"),
     [
