@@ -1,8 +1,11 @@
-"""Deadline night: `python -m benchmarks.rush one-machine` or `compose`.
+"""Deadline night: `python -m benchmarks.rush` finds the highest rate that each version holds.
 
-300 teams send 50 submissions a second, of 10,000 rows each, while 1,000 signed-in board pages poll
-and 40 uploads stall. Requests leave on a timetable, whatever the server does, and are timed from
-it. The clients share the machine with the server.
+300 teams send submissions of 10,000 rows each, while 1,000 signed-in board pages poll 100 times a
+second and 40 uploads stall. A rate holds if there is no error, and 95% of the uploads are
+acknowledged within 300 ms and on the board within 5 s. Requests leave on a timetable, whatever the
+server does, and are timed from it. The clients share the machine with the server.
+
+With `one-machine` or `compose`, it runs this checkout alone in that form, at each `--rate`.
 """
 
 import argparse
@@ -14,16 +17,22 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import requests
 
+from benchmarks import versions
 from tests.live import free_port, wait_for
 from tests.operations.forms import FORMS
 
 TEAMS, PAGES, STALLED, ROWS, POLL_SECONDS = 300, 1000, 40, 10_000, 10
+ACKNOWLEDGED_SECONDS, ON_BOARD_SECONDS = 0.3, 5
+FIRST_RATE, RATE_STEP, MOST_TRIALS = 60, 5, 6
+INSIDE = Path(__file__).with_name("rush_inside.py")
 
 
 async def exchange(port, head, body=b""):
@@ -57,7 +66,11 @@ class Rush:
         [self.organizer] = server.people(1, organizer=True)
         self.competition = self.organizer.launch(table, metric="roc_auc", daily_limit=1000)
         self.slug = self.competition["slug"]
-        self.people = self.inside(f"enrol({self.slug!r}, {people})")
+        students = server.people(people)
+        for student in students:
+            student.join(self.competition)
+        sessions = self.inside("sign_in()")
+        self.people = [(student.token, sessions[student.name]) for student in students]
         test = self.organizer.download(self.slug, "test.csv")
         self.forms = [
             b'--edge\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n'
@@ -71,7 +84,7 @@ class Rush:
         self.sent, self.statuses = 0, Counter()
 
     def inside(self, call):
-        program = f"from benchmarks.rush_inside import *; {call}"
+        program = f"{INSIDE.read_text()}\n{call}"
         return json.loads(self.server.run("shell", "--no-imports", "-c", program))
 
     def next_upload(self):
@@ -92,12 +105,14 @@ class Rush:
         self.statuses[status] += 1
         return (json.loads(content)["id"] if status == 202 else None), at, time.time() - at
 
-    async def page(self, session, times):
-        head = (
+    def poll_head(self, session):
+        return (
             f"GET /c/{self.slug}/leaderboard/rows/ HTTP/1.1\r\n"
             f"Cookie: sessionid={session}\r\nAccept-Encoding: gzip\r\nHX-Request: true"
         )
-        waits, known = [], ""
+
+    async def page(self, session, times):
+        head, waits, known = self.poll_head(session), [], ""
         for at in times:
             await asyncio.sleep(at - time.time())
             status, headers, _ = await exchange(self.server.port, head + known)
@@ -127,7 +142,9 @@ class Rush:
 
     async def fill_board(self):
         start = time.time()
-        self.delays(await asyncio.gather(*(self.upload(start + n / 80) for n in range(TEAMS))))
+        await asyncio.gather(*(self.upload(start + n / 80) for n in range(TEAMS)))
+        board = f"competitions/{self.slug}/leaderboard/public/?page_size=1"
+        wait_for(lambda: self.organizer.get(board)["count"] == TEAMS, "a full board", timeout=300)
 
     async def quiet(self):
         start = time.time()
@@ -135,9 +152,10 @@ class Rush:
         report("Quiet, upload to score", self.delays(uploads)[5:])
 
     async def rush(self, *, rate, seconds):
+        """Return whether the rate holds."""
         self.statuses.clear()
         stalled = [await self.stall() for _ in range(STALLED)]
-        start, before = time.time() + 1, self.processor_seconds()
+        start, before = time.time() + 1, (processor_seconds(self.server), time.process_time())
         pages = asyncio.gather(
             *(
                 self.page(
@@ -150,24 +168,37 @@ class Rush:
             *(self.upload(start + n / rate) for n in range(rate * seconds))
         )
         polls = [wait for waits in await pages for wait in waits]
-        used = self.processor_seconds() - before
+        server, clients = np.subtract((processor_seconds(self.server), time.process_time()), before)
         for writer in stalled:
             writer.close()
         errors = sum(n for status, n in self.statuses.items() if status not in (200, 202, 304))
-        print(
-            f"At {rate} a second: {len(uploads):,} uploads, {len(polls):,} polls, {errors} errors"
+        acknowledged, on_board = [wait for _, _, wait in uploads], self.delays(uploads)
+        holds = (
+            not errors
+            and np.percentile(acknowledged, 95) <= ACKNOWLEDGED_SECONDS
+            and np.percentile(on_board, 95) <= ON_BOARD_SECONDS
         )
-        report("  acknowledged", [wait for _, _, wait in uploads])
-        report("  on the board", self.delays(uploads))
+        counts = f"{len(uploads):,} uploads, {len(polls):,} polls, {errors} errors"
+        print(f"At {rate} a second it {'holds' if holds else 'fails'}: {counts}")
+        report("  acknowledged", acknowledged)
+        report("  on the board", on_board)
         report("  a poll", polls)
-        print("  cores used:", ", ".join(f"{name} {n / seconds:.2f}" for name, n in used.items()))
+        print(f"  cores used: server {server / seconds:.2f}, clients {clients / seconds:.2f}")
+        return holds
 
-    def processor_seconds(self):
-        used = Counter(clients=time.process_time())
-        for name in ("web", "live", "sweeper"):
-            parts = [p for p in self.server.processes() if name in p.cmdline()]
-            used[name] = sum(sum(p.cpu_times()[:2]) for p in parts)
-        return used
+    async def highest_rate(self, *, first, seconds):
+        """Step by a third until one rate holds and another fails, then halve the gap."""
+        held, failed, rate = 0, None, first
+        for _ in range(MOST_TRIALS):
+            if await self.rush(rate=rate, seconds=seconds):
+                held = rate
+            else:
+                failed = rate
+            aim = held * 4 / 3 if not failed else (held + failed) / 2 if held else failed * 3 / 4
+            rate = RATE_STEP * round(aim / RATE_STEP)
+            if rate in (held, failed):
+                break
+        return held
 
     async def flat_out(self, port, seconds=5):
         """Uploads acknowledged a second, when eight clients never pause."""
@@ -196,23 +227,53 @@ class Rush:
         )
 
 
+def processor_seconds(server):
+    """The time that all of a server's processes have used, also those that have ended."""
+    used = 0
+    for process in server.processes():
+        with suppress(psutil.NoSuchProcess):
+            used += sum(process.cpu_times()[:4])
+    return used
+
+
 def report(what, seconds):
     median, p95, most = np.percentile(seconds, [50, 95, 100]) * 1000
     print(f"{what}: median {median:,.0f} ms, 95% within {p95:,.0f} ms, at most {most:,.0f} ms")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("form", choices=FORMS)
-    parser.add_argument("--rate", type=int, nargs="+", default=[50], help="one rush at each")
-    parser.add_argument("--seconds", type=int, default=60)
-    options = parser.parse_args()
-    with started(options.form) as server:
+def search(*, seconds):
+    rates = []
+    for version in versions.both():
+        print(f"== {version.name}")
+        with version.serving() as server:
+            rush = Rush(server)
+            asyncio.run(rush.fill_board())
+            first = 2 * rates[0] if any(rates) else FIRST_RATE
+            rates.append(asyncio.run(rush.highest_rate(first=first, seconds=seconds)))
+    if not rates[0]:
+        sys.exit(f"0.2.0 held no rate that was tried, and this checkout {rates[1]} a second.")
+    versions.compare("The highest rate that holds", *rates, "a second")
+
+
+def at_rates(form, rates, *, seconds):
+    with started(form) as server:
         rush = Rush(server)
         asyncio.run(rush.quiet())
-        for rate in options.rate:
-            asyncio.run(rush.rush(rate=rate, seconds=options.seconds))
+        for rate in rates:
+            asyncio.run(rush.rush(rate=rate, seconds=seconds))
         asyncio.run(rush.ratio())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("form", choices=FORMS, nargs="?")
+    parser.add_argument("--rate", type=int, nargs="+", default=[50], help="with a form")
+    parser.add_argument("--seconds", type=int, default=20, help="of each rush")
+    options = parser.parse_args()
+    if options.form:
+        at_rates(options.form, options.rate, seconds=options.seconds)
+    else:
+        search(seconds=options.seconds)
 
 
 if __name__ == "__main__":

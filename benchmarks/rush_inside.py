@@ -1,4 +1,7 @@
-"""The parts of the rush that run inside the server's settings, through `shakeup-server shell`."""
+"""The parts of the rush that run inside the server's settings, through `shakeup-server shell`.
+
+They run in release 0.2.0 too, so they use only names that it has.
+"""
 
 import json
 import os
@@ -7,27 +10,23 @@ from django.conf import settings
 from django.contrib import auth
 from django.db import transaction
 
-from competition.accounts.actions import accounts
-from competition.core.actions import joining
 from competition.infra import files
 from competition.infra.sessions import SessionStore
-from competition.models import Competition, DataFile, Evaluation
+from competition.models import DataFile, Evaluation, User
 
 
-def enrol(slug, count):
-    """Print a token and a session for each of so many new participants."""
-    code = Competition.objects.get(slug=slug).join_code
-    people = []
-    for number in range(count):
-        with transaction.atomic():
-            user, session = accounts.create_user(f"student{number}"), SessionStore()
-            joining.join(user, slug, code=code, team_name=f"Team {number}")
-            session[auth.SESSION_KEY] = str(user.pk)
-            session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
-            session[auth.HASH_SESSION_KEY] = user.get_session_auth_hash()
-            session.create()
-            people.append((accounts.create_token(user, name="rush")[1], session.session_key))
-    print(json.dumps(people))
+@transaction.atomic
+def sign_in():
+    """Print a session for each account."""
+    sessions = {}
+    for user in User.objects.all():
+        session = SessionStore()
+        session[auth.SESSION_KEY] = str(user.pk)
+        session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
+        session[auth.HASH_SESSION_KEY] = user.get_session_auth_hash()
+        session.create()
+        sessions[user.username] = session.session_key
+    print(json.dumps(sessions))
 
 
 def scored_at():
