@@ -17,6 +17,7 @@ from competition.models import (
     Submission,
     Team,
     User,
+    compiled,
 )
 
 Viewer = User | AnonymousUser
@@ -134,20 +135,22 @@ def require_creator_in(user: User, course: Course | None) -> None:
 _PLACES = Participant.objects.filter(
     Q(competition__phase=Phase.LAUNCHED) | Q(role__gte=Role.ASSISTANT), active=True
 ).select_related("competition__revision", "team")
-_BRIEF_PLACES = (
-    _PLACES.select_related(None)
-    .select_related("competition", "team")
-    .only(
-        "role", "team__name", "competition__slug", "competition__folder", "competition__time_zone"
-    )
-)
 _LAUNCHED = Competition.objects.filter(phase=Phase.LAUNCHED).select_related("revision")
-_PUBLIC_OR_IN_COURSE = _LAUNCHED.filter(Q(is_public=True) | Q(course__in=Course.visible.all()))
 
 
 def places_of(viewer: Viewer) -> QuerySet[Participant]:
     """The viewer's active rows of `Participant`, in the competitions that they may see."""
     return _PLACES.filter(user=viewer.pk) if isinstance(viewer, User) else _PLACES.none()
+
+
+@compiled.rows
+def _place_by_slug(user_id: int, slug: str) -> QuerySet[Participant]:
+    return _PLACES.filter(user=user_id, competition__slug=slug)
+
+
+@compiled.rows
+def _place_by_id(user_id: int, competition_id: int) -> QuerySet[Participant]:
+    return _PLACES.filter(user=user_id, competition=competition_id)
 
 
 def public_competitions() -> QuerySet[Competition]:
@@ -164,11 +167,16 @@ def _visitable(viewer: Viewer) -> QuerySet[Competition]:
     return _LAUNCHED.filter(Q(is_public=True) | theirs)
 
 
+@compiled.rows
+def _public_or_in_course(slug: str) -> QuerySet[Competition]:
+    return _LAUNCHED.filter(Q(is_public=True) | Q(course__in=Course.visible.all()), slug=slug)
+
+
 def _visitable_by_slug(viewer: Viewer, slug: str) -> Competition | None:
     """The visitable competition with this slug. The slow query runs only for one in a course."""
-    found = _PUBLIC_OR_IN_COURSE.filter(slug=slug).first()
-    if found and (found.is_public or _visitable(viewer).filter(pk=found.pk).exists()):
-        return found
+    for found in _public_or_in_course(slug):
+        if found.is_public or _visitable(viewer).filter(pk=found.pk).exists():
+            return found
     return None
 
 
@@ -180,14 +188,9 @@ def seats(viewer: Viewer) -> list[Seat]:
     return sorted(found, key=lambda s: (s.competition.closes_at, s.competition.pk), reverse=True)
 
 
-def seat(viewer: Viewer, slug: str, role: Role = Role.VISITOR, *, brief: bool = False) -> Seat:
-    """A competition that the viewer may not see is answered like one that does not exist.
-
-    A `brief` seat costs half, and fetches most of its fields only if they are used. It suits an
-    action that looks the seat up again under its lock.
-    """
-    places = _BRIEF_PLACES if brief else _PLACES
-    if own := viewer.pk and list(places.filter(user=viewer.pk, competition__slug=slug)):
+def seat(viewer: Viewer, slug: str, role: Role = Role.VISITOR) -> Seat:
+    """A competition that the viewer may not see is answered like one that does not exist."""
+    if own := viewer.pk and _place_by_slug(viewer.pk, slug):
         found = Seat(own[0].competition, viewer, own[0])
     elif competition := _visitable_by_slug(viewer, slug):
         found = Seat(competition, viewer, None)
@@ -240,15 +243,19 @@ def team(seat: Seat, team_id: int) -> Team:
     return found
 
 
+@compiled.rows
+def _submission_by_id(submission_id: int) -> QuerySet[Submission]:
+    return Submission.objects.filter(pk=submission_id)
+
+
 def submission(viewer: Viewer, submission_id: int) -> tuple[Seat, Submission]:
     """A submission is seen by its team and by the staff."""
     user = signed_in(viewer)
-    found = Submission.objects.filter(pk=submission_id).first()
-    place = found and places_of(user).filter(competition=found.competition_id).first()
-    if found and place:
-        own = Seat(place.competition, user, place)
-        if own.is_staff or found.team_id == place.team_id:
-            return own, found
+    for found in _submission_by_id(submission_id):
+        for place in _place_by_id(user.pk, found.competition_id):
+            own = Seat(place.competition, user, place)
+            if own.is_staff or found.team_id == place.team_id:
+                return own, found
     raise NotFound("There is no such submission.")
 
 

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cache
+from operator import attrgetter
 from typing import Any
 
 from django.utils import timezone
@@ -12,9 +14,40 @@ from rest_framework.fields import empty
 
 from competition.models.fields import REASON_LENGTH, time_zones
 
+Shape = type[serializers.Serializer[Any]]
+
+
+@cache
+def shared(shape: Shape) -> serializers.Serializer[Any]:
+    """One instance for all requests, since building its fields costs more than using them.
+
+    It has no context, and keeps nothing: call `run_validation` or `to_representation`.
+    """
+    return shape()
+
 
 class Output(serializers.Serializer[Any]):
     pass
+
+
+class PlainRows(serializers.ListSerializer[Any]):
+    """A quick `list_serializer_class`, for fields that are attributes of the declared type.
+
+    Only times are converted.
+    """
+
+    child: Output
+
+    def to_representation(self, data: Any) -> list[Any]:
+        fields = self.child.fields
+        names, values = list(fields), attrgetter(*(str(one.source) for one in fields.values()))
+        rows = [dict(zip(names, values(item), strict=True)) for item in data]
+        local = serializers.DateTimeField(default_timezone=timezone.get_current_timezone())
+        for name in names:
+            if isinstance(fields[name], serializers.DateTimeField):
+                for row in rows:
+                    row[name] = local.to_representation(row[name])
+        return rows
 
 
 class Input(serializers.Serializer[Any]):

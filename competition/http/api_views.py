@@ -24,13 +24,13 @@ from rest_framework.views import APIView
 
 from competition import access
 from competition.access import Seat
-from competition.http import receipt
-from competition.http.api_fields import Error, Input, Output
+from competition.http import api_fields, receipt
+from competition.http.api_fields import Error, Input, Output, shared
 from competition.infra import links
 from competition.models import Role, User
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-Shape = type[serializers.Serializer[Any]]
+Shape = api_fields.Shape
 
 FILE = OpenApiTypes.BINARY
 
@@ -79,11 +79,11 @@ class View(APIView):
 
     def parse_body(self, shape: Shape) -> dict[str, Any]:
         """The request's body, validated."""
-        return _validated(shape(data=self.request.data))
+        return _validated(shape, self.request.data)
 
     def parse_query(self, shape: Shape) -> dict[str, Any]:
         """The request's query string, validated."""
-        return _validated(shape(data=self.request.query_params))
+        return _validated(shape, self.request.query_params)
 
     def respond_page(
         self,
@@ -106,20 +106,18 @@ class SeatView(View):
     """A call about one competition, for `role` and above. Times are in the competition's zone."""
 
     role = Role.ORGANIZER
-    # The HTTP methods for which `access.seat` may load a brief seat.
-    brief_for: tuple[str, ...] = ()
     seat: Seat
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        brief = request.method in self.brief_for
-        self.seat = access.seat(self.user, kwargs["slug"], self.role, brief=brief)
+        self.seat = access.seat(self.user, kwargs["slug"], self.role)
         timezone.activate(self.seat.competition.zone)
 
 
-def _validated(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+def _validated(shape: Shape, data: object) -> dict[str, Any]:
+    if data is None:
+        raise serializers.ValidationError({"non_field_errors": ["No data provided"]})
+    return dict(shared(shape).run_validation(data))
 
 
 def route(tail: str, view: type[View], name: str) -> URLPattern:

@@ -22,6 +22,7 @@ from competition.models import (
     Submission,
     Team,
     User,
+    compiled,
     payloads,
 )
 
@@ -67,11 +68,9 @@ def send_on_commit(work: Evaluation | Job) -> None:
 
 
 def evaluate(submission: Submission, *, revision_id: int) -> None:
-    send_on_commit(
-        Evaluation.objects.create(
-            submission=submission, revision_id=revision_id, due_at=first_resend()
-        )
-    )
+    evaluation = Evaluation(submission=submission, revision_id=revision_id, due_at=first_resend())
+    compiled.insert(evaluation)
+    send_on_commit(evaluation)
 
 
 @transaction.atomic

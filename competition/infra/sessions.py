@@ -4,16 +4,22 @@ The contents may be a reset link, an invitation or a new two-factor secret.
 """
 
 import hashlib
+from datetime import datetime
 from typing import Any
 
 from django.contrib.sessions.backends import db
 from django.contrib.sessions.base_session import AbstractBaseSession
 from django.contrib.sessions.models import Session
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from competition.models import encryption
+from competition.models import compiled, encryption
 
-_STORED = Session.objects.values_list("session_data", "expire_date")
+
+@compiled.rows
+def _unexpired_data(key: str, now: datetime) -> QuerySet[Session, str]:
+    unexpired = Session.objects.filter(pk=key, expire_date__gt=now)
+    return unexpired.values_list("session_data", flat=True)
 
 
 def row_key(cookie: str) -> str:
@@ -22,9 +28,8 @@ def row_key(cookie: str) -> str:
 
 class SessionStore(db.SessionStore):
     def load(self) -> dict[str, Any]:
-        for data, expires_at in _STORED.filter(pk=row_key(self.session_key or "")):
-            if expires_at > timezone.now():
-                return self.decode(data)
+        for data in _unexpired_data(row_key(self.session_key or ""), timezone.now()):
+            return self.decode(data)
         self._session_key = None  # So that nobody can choose their own.
         return {}
 

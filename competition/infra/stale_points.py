@@ -1,9 +1,20 @@
 """Marking a competition's points as stale, so that they are recomputed and sent again by LTI."""
 
-from django.db.models import Case, F, Value, When
+from datetime import datetime
+
+from django.db.models import Case, F, When
 from django.utils import timezone
 
-from competition.models import Competition, PointsEdition
+from competition.models import Competition, PointsEdition, compiled
+
+
+@compiled.update
+def _count_change(competition_id: int, now: datetime) -> compiled.Change:
+    first = When(changes=F("recorded"), then=now)
+    return PointsEdition.objects.filter(competition=competition_id), {
+        "changes": F("changes") + 1,
+        "true_until": Case(first, default=F("true_until")),
+    }
 
 
 def points_may_change(competition: Competition) -> None:
@@ -11,7 +22,4 @@ def points_may_change(competition: Competition) -> None:
 
     It ignores `competition.grading`: a scheme may have been saved since the caller read the row.
     """
-    first = When(changes=F("recorded"), then=Value(timezone.now()))
-    PointsEdition.objects.filter(competition=competition.pk).update(
-        changes=F("changes") + 1, true_until=Case(first, default=F("true_until"))
-    )
+    _count_change(competition.pk, timezone.now())

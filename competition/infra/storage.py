@@ -28,8 +28,9 @@ class DurableStorage(FileSystemStorage):
                 out.flush()
                 os.fsync(out.fileno())
             Path(draft).replace(target)
-        finally:
+        except BaseException:
             Path(draft).unlink(missing_ok=True)
+            raise
         for entry in (target, *new_folders):
             _sync(entry.parent)
         return name
@@ -53,6 +54,8 @@ class DurableStorage(FileSystemStorage):
     def _make_folders(self, name: str) -> tuple[Path, list[Path]]:
         """Return the file's path, and the folders that had to be created for it."""
         target = Path(self.path(name))
+        if target.parent.is_dir():
+            return target, []
         new_folders = [folder for folder in target.parents if not folder.exists()]
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         return target, new_folders

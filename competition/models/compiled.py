@@ -202,10 +202,13 @@ def update(build: Callable[P, Change]) -> Callable[P, int]:
     return _compiled_once(build, _update)  # type: ignore[no-any-return]
 
 
+def _stored_fields(model: Any) -> list[Any]:
+    return [field for field in model._meta.concrete_fields if not field.primary_key]
+
+
 @cache
 def _insertion(model: type[Model], unique: tuple[str, ...]) -> tuple[str, Iterable[Any]]:
-    meta: Any = model._meta
-    fields = [field for field in meta.concrete_fields if not field.primary_key]
+    fields = _stored_fields(model)
     query: Any = sql.InsertQuery(
         model,
         on_conflict=OnConflict.UPDATE if unique else None,
@@ -214,14 +217,13 @@ def _insertion(model: type[Model], unique: tuple[str, ...]) -> tuple[str, Iterab
     )
     query.insert_values(fields, [model()])
     compiler = query.get_compiler(DEFAULT_DB_ALIAS)
-    compiler.returning_fields = [meta.pk]
+    compiler.returning_fields = [model._meta.pk]
     [(text, _)] = compiler.as_sql()
     return text, fields
 
 
-def insert(row: Model, *, replacing: tuple[str, ...] = ()) -> None:
-    """Store a new row and set its id. It replaces one that has the same unique fields, if named."""
-    text, fields = _insertion(type(row), replacing)
+def _insert(row: Model, unique: tuple[str, ...]) -> None:
+    text, fields = _insertion(type(row), unique)
     connection = connections[DEFAULT_DB_ALIAS]
     values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
     with connection.cursor() as cursor:
@@ -229,3 +231,20 @@ def insert(row: Model, *, replacing: tuple[str, ...] = ()) -> None:
         # SQLite before 3.35 returns no columns.
         row.pk = cursor.fetchall()[0][0] if cursor.description else cursor.lastrowid
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def insert(row: Model) -> None:
+    """Store a new row and set its id."""
+    _insert(row, ())
+
+
+def upsert(new: Sequence[Model], *, unique: tuple[str, ...]) -> None:
+    """Store rows, each in place of one with the same unique fields. Several go in batches."""
+    if len(new) == 1:
+        _insert(new[0], unique)
+    elif new:
+        model: Any = type(new[0])
+        others = [field.name for field in _stored_fields(model) if field.name not in unique]
+        model.objects.bulk_create(
+            new, update_conflicts=True, unique_fields=unique, update_fields=others
+        )

@@ -1,6 +1,8 @@
 import pytest
+from django.utils import timezone
 
 from competition.core.reads.boards import Board, Part
+from competition.models import Standing
 from tests.world import Contest
 
 
@@ -44,3 +46,12 @@ def test_baselines_are_lines_on_both_boards_and_take_no_rank(tied):
         board = Board(tied.staff, part)
         assert (board.baselines()[0].name, board.baselines()[0].score) == ("Forest", score)
         assert len(board) == 4
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_position_counts_the_rows_above_it_also_in_a_tie(tied, at_once):
+    if at_once:
+        Standing.objects.update(received_at=timezone.now())
+    board = Board(tied.staff, Part.PUBLIC)
+
+    assert [board.position_of(row.team_id).above for row in board] == [0, 1, 2, 3]

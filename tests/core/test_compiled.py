@@ -139,7 +139,7 @@ def test_an_insertion_replaces_a_row_only_if_asked(contest):
 
     with pytest.raises(IntegrityError), transaction.atomic():
         compiled.insert(line)
-    compiled.insert(line, replacing=("revision", "team"))
+    compiled.upsert([line], unique=("revision", "team"))
 
     assert Standing.objects.get().entries == 7
 

@@ -5,13 +5,14 @@ import secrets
 
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from competition import access
 from competition.access import Viewer
 from competition.core.actions import inputs
 from competition.errors import Conflict, NotFound, Refused
-from competition.models import ApiToken, User
+from competition.models import ApiToken, User, compiled
 
 MAX_TOKENS = 50
 
@@ -101,5 +102,10 @@ def revoke_all_tokens(user: User) -> None:
     user.tokens.all().delete()
 
 
+@compiled.rows
+def _token_owners(digest: str) -> QuerySet[User]:
+    return User.objects.filter(tokens__digest=digest, is_active=True)
+
+
 def token_owner(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+    return next(iter(_token_owners(_digest(secret))), None)

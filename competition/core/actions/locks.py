@@ -16,7 +16,7 @@ from django.db.models import QuerySet
 from competition import access
 from competition.access import Seat
 from competition.errors import Conflict, NotFound
-from competition.models import Competition, Course, Phase, Submission, Team
+from competition.models import Competition, Course, Phase, Submission, Team, compiled
 
 
 def course(course_id: int) -> Course:
@@ -46,15 +46,19 @@ def teams(*team_ids: int) -> dict[int, Team]:
     return {team.pk: team for team in locked}
 
 
-def _lock_teams(rows: QuerySet[Team]) -> None:
-    """Lock teams without reading them. On SQLite this makes no query."""
-    if connection.features.has_select_for_update:
-        list(rows.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+def _locking(rows: QuerySet[Team]) -> QuerySet[Team, int]:
+    """A query that locks teams without reading them."""
+    return rows.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True)
+
+
+@compiled.rows
+def _locking_one(team_id: int) -> QuerySet[Team, int]:
+    return _locking(Team.every.filter(pk=team_id))
 
 
 def _lock_team(team_id: int) -> None:
     if connection.features.has_select_for_update:
-        _lock_teams(Team.every.filter(pk=team_id))
+        _locking_one(team_id)
 
 
 def team(team_id: int) -> Team:
@@ -66,18 +70,24 @@ def team(team_id: int) -> Team:
 def competition_and_teams(competition_id: int) -> Competition:
     """Lock a competition and all its teams, so that no submission or score is in flight."""
     locked = competition(competition_id)
-    _lock_teams(Team.every.filter(competition=locked))
+    if connection.features.has_select_for_update:
+        list(_locking(Team.every.filter(competition=locked)))
     return locked
+
+
+@compiled.rows
+def _present_team(submission_id: int) -> QuerySet[Submission, int]:
+    return Submission.objects.filter(pk=submission_id).values_list("team", flat=True)
 
 
 @contextmanager
 def team_of(submission: Submission) -> Iterator[int]:
     """A transaction that holds the submission's team, which a merge or a roster may change."""
-    stored, team_id = Submission.objects.filter(pk=submission.pk), submission.team_id
+    team_id = submission.team_id
     while True:
         with transaction.atomic():  # Never two teams at once: they might be out of order.
             _lock_team(team_id)
-            present = stored.values_list("team", flat=True).first()
+            present = next(iter(_present_team(submission.pk)), None)
             if present in (team_id, None):
                 yield team_id
                 return

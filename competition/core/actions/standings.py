@@ -17,16 +17,18 @@ from competition.models import (
     Status,
     Submission,
     Timing,
+    compiled,
 )
 from scoring.metrics.ranking import sort_key
 
 
 def refresh(revision: Revision, *team_ids: int) -> None:
     """Put the best submission of these locked teams, or of every team, on the public board."""
-    teams = finals.ranked_teams(revision.competition_id)
-    if not team_ids:
+    if team_ids:
+        found = finals.ranked_candidates(revision, team_ids)
+    else:
         revision.standings.all().delete()
-    found = finals.candidates(revision, teams.filter(pk__in=team_ids) if team_ids else teams)
+        found = finals.candidates(revision, finals.ranked_teams(revision.competition_id))
     _write_standings(revision, found)
     if unranked := set(team_ids) - found.keys():
         revision.standings.filter(team__in=unranked).delete()
@@ -49,12 +51,7 @@ def _write_standings(
         )
         for team_id, entries in candidates.items()
     ]
-    Standing.objects.bulk_create(
-        new,
-        update_conflicts=True,
-        unique_fields=["revision", "team"],
-        update_fields=["submission", "score", "sort_key", "received_at", "entries"],
-    )
+    compiled.upsert(new, unique=("revision", "team"))
 
 
 def team_changed(competition: Competition, *team_ids: int) -> None:

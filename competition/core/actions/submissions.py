@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files.base import File
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import QuerySet
 
 from competition import access
 from competition.access import Seat
@@ -18,7 +18,17 @@ from competition.core.actions import audit, inputs, ledger, locks, standings
 from competition.core.rules import attempts, downloads, final_points, finals, schedule
 from competition.errors import Conflict, Forbidden, OverLimit, Refused
 from competition.infra import dispatch, files, stale_points
-from competition.models import CHECK_JOBS, Job, Phase, Role, Submission, Team, Timing, payloads
+from competition.models import (
+    CHECK_JOBS,
+    Job,
+    Phase,
+    Role,
+    Submission,
+    Team,
+    Timing,
+    compiled,
+    payloads,
+)
 from competition.models.change_causes import by_staff, by_student
 
 BASELINE_ADDED = "A baseline was added."
@@ -72,15 +82,25 @@ def submit(
     return first
 
 
+@compiled.rows
+def _sent_with_key(key: str, *, author_id: int | None, competition_id: int) -> QuerySet[Submission]:
+    sent = Submission.objects.filter(author=author_id, competition=competition_id)
+    return sent.filter(idempotency_key=key).order_by("pk")
+
+
+@compiled.rows
+def _latest_receipt(team_id: int) -> QuerySet[Submission, datetime]:
+    sent = Submission.objects.filter(team=team_id)
+    return sent.order_by("-received_at").values_list("received_at", flat=True)[:1]
+
+
 def _original_of_repeat(repeat: Submission) -> Submission | None:
     if not repeat.idempotency_key:
         return None
-    earlier = Submission.objects.filter(
-        author=repeat.author_id,
-        idempotency_key=repeat.idempotency_key,
-        competition=repeat.competition_id,
+    earlier = _sent_with_key(
+        repeat.idempotency_key, author_id=repeat.author_id, competition_id=repeat.competition_id
     )
-    first = earlier.first() if earlier.exists() else None  # Asking for no column is cheaper.
+    first = next(iter(earlier), None)
     if first and first.sha256 != repeat.sha256:
         raise Conflict("This Idempotency-Key was used for another file.")
     return first
@@ -96,9 +116,8 @@ def _accept(seat: Seat, submission: Submission) -> None:
     submission.extra = require_may_submit(seat, now=submission.received_at)
     if seat.competition.ladder:
         # Of two overlapping uploads, the one accepted second must not get the earlier time.
-        last = seat.team.submissions.aggregate(last=Max("received_at"))["last"]
-        submission.received_at = max(submission.received_at, last or submission.received_at)
-    submission.save()
+        submission.received_at = max([submission.received_at, *_latest_receipt(seat.team.pk)])
+    compiled.insert(submission)
     if (kind := hooks.kind_of(seat.competition)).has_runs:
         run = kind.run_payload(
             path=submission.path, sha256=submission.sha256, file_name=submission.file_name

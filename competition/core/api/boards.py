@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from competition.core.reads.boards import Board, Part
-from competition.http.api_fields import Output
+from competition.http.api_fields import Output, PlainRows, shared
 from competition.http.api_views import Page, Paging, SeatView, Shape, operation, route
 from competition.models import Role
 
@@ -18,6 +18,9 @@ class PublicRow(Output):
     entries = serializers.IntegerField()
     submission_id = serializers.IntegerField()
     received_at = serializers.DateTimeField()
+
+    class Meta:
+        list_serializer_class = PlainRows
 
 
 class PrivateRow(PublicRow):
@@ -71,7 +74,8 @@ class BoardView(SeatView):
         own = board.row_of(self.seat.team.pk) if self.seat.participant else None
         notes = {"baselines": board.baselines(), **vars(board.notes())}
         response = self.respond_page(board, row)
-        response.data.update(BoardNotes(notes).data, own=row(own).data if own else None)
+        response.data.update(shared(BoardNotes).to_representation(notes))
+        response.data["own"] = own and shared(row).to_representation(own)
         return response
 
 

@@ -22,6 +22,7 @@ from competition.http.api_fields import (
     OptionalText,
     Output,
     UploadField,
+    shared,
 )
 from competition.http.api_views import FILE, Paging, SeatView, View, operation, route
 from competition.models import Role, fields
@@ -71,8 +72,7 @@ class Check(Work):
     output = serializers.CharField(help_text="What a program printed.")
 
 
-# A serializer builds its fields anew for each use. This one is built once, for the deadline rush.
-_serialize = Submission().to_representation
+_serialize = shared(Submission).to_representation
 
 
 class Predictions(Input):
@@ -91,7 +91,6 @@ class HistoryQuery(Paging):
 
 class SubmissionsView(SeatView):
     role = Role.PARTICIPANT
-    brief_for = ("POST",)
 
     @operation(
         "submissions.list",

@@ -7,12 +7,12 @@ The sweeper queues a row again when its lease expires.
 
 import errno
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -26,6 +26,7 @@ from competition.core.jobs import fair_queue
 from competition.core.reads import lost_files
 from competition.core.rules import downloads
 from competition.infra import dispatch, files, outages, stale_points
+from competition.infra.repeater import Repeater
 from competition.models import (
     CHECK_JOBS,
     Cause,
@@ -36,6 +37,7 @@ from competition.models import (
     Phase,
     Status,
     Timing,
+    compiled,
 )
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.questions import OpenQuestion
@@ -64,6 +66,8 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 W = TypeVar("W", Evaluation, Job)
 
+_renewals = Repeater()
+
 
 class LeaseLost(Exception):
     """The work is no longer this worker's. Raised inside a transaction, it undoes the result."""
@@ -82,9 +86,25 @@ def reading_server_files() -> Iterator[None]:
         raise RuntimeError("A stored file or a metric plug-in cannot be used.") from error
 
 
+def _in_attempt(model: type[W], pk: int, attempt: int, status: Status) -> QuerySet[W]:
+    return model.objects.filter(pk=pk, attempt=attempt, status=status)
+
+
+@compiled.update
+def _update_in_attempt(
+    model: type[W], pk: int, attempt: int, status: Status, /, **changes: object
+) -> compiled.Change:
+    return _in_attempt(model, pk, attempt, status), changes
+
+
 def held(work: W) -> QuerySet[W]:
     """A queryset of the work's row, which is empty once this attempt has lost the lease."""
-    return type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.RUNNING)
+    return _in_attempt(type(work), work.pk, work.attempt, Status.RUNNING)
+
+
+def _change_if(status: Status, work: W, /, **changes: object) -> bool:
+    """Change the work's row, provided that it has this status and is still in the same attempt."""
+    return bool(_update_in_attempt(type(work), work.pk, work.attempt, status, **changes))
 
 
 def require_held(work: W) -> None:
@@ -93,8 +113,9 @@ def require_held(work: W) -> None:
 
 
 def _claim(work: W) -> bool:
-    queued = type(work).objects.filter(pk=work.pk, attempt=work.attempt, status=Status.QUEUED)
-    return bool(queued.update(status=Status.RUNNING, attempt=work.attempt + 1, due_at=_lease_end()))
+    return _change_if(
+        Status.QUEUED, work, status=Status.RUNNING, attempt=work.attempt + 1, due_at=_lease_end()
+    )
 
 
 def run(work: W, do: Callable[[W], None]) -> None:
@@ -113,7 +134,7 @@ def run(work: W, do: Callable[[W], None]) -> None:
 def _attempt(work: W, do: Callable[[W], None]) -> None:
     work.attempt += 1
     try:
-        with _renewing_lease(work):
+        with _renewals.repeating(partial(_renew, work), seconds=settings.LEASE_SECONDS / 4):
             do(work)
     except LeaseLost:
         pass
@@ -180,28 +201,18 @@ def _purge_if_deleted(job: Job) -> None:
         dispatch.purge(job.competition.folder)
 
 
-@contextmanager
-def _renewing_lease(work: W) -> Iterator[None]:
-    finished = threading.Event()
-
-    def renew() -> None:
-        while not finished.wait(settings.LEASE_SECONDS / 4):
-            with suppress(OperationalError, InterfaceError):
-                held(work).update(due_at=_lease_end())
-            connection.close()
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()
+def _renew(work: W) -> None:
+    with suppress(OperationalError, InterfaceError):
+        _change_if(Status.RUNNING, work, due_at=_lease_end())
+    connection.close()
 
 
 def finish(work: W, status: Status = Status.DONE, **result: Any) -> None:
     """End the work. Call it in the transaction that stores its result."""
     if isinstance(work, Job) and status == Status.DONE:
         result["progress"] = 1
-    if not held(work).update(status=status, due_at=None, finished_at=timezone.now(), **result):
+    ended = {"status": status, "due_at": None, "finished_at": timezone.now()}
+    if not _change_if(Status.RUNNING, work, **ended, **result):
         raise LeaseLost
     if isinstance(work, Job) and work.kind in JOBS_AFFECTING_POINTS:
         stale_points.points_may_change(work.subject)

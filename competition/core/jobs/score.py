@@ -10,21 +10,19 @@ from competition.core.jobs import leases, predictions, private_scores, vault
 from competition.core.rules import copies, facts, schedule
 from competition.core.rules.placement import Placement
 from competition.infra import dispatch
-from competition.models import WAITING, Evaluation, Job, Reveal, Status, Timing
-from competition.models.settings import SETTINGS
+from competition.models import WAITING, Evaluation, Job, Reveal, Status, Timing, compiled
 from scoring.ladder import clear_improvement
 from scoring.metrics import Array
 from scoring.metrics.ranking import round_score
 from scoring.tables.errors import InvalidFile
 
 RECEIPT_ORDER = ("submission__received_at", "submission")
-# Django's cost grows with the number of columns, and scoring ignores most settings.
-_UNUSED = (setting.name for setting in SETTINGS if setting.name not in ("ladder", "takes"))
-_QUEUED = (
-    Evaluation.objects.filter(status=Status.QUEUED)
-    .select_related("submission__team", "revision__competition")
-    .defer(*(f"revision__competition__{name}" for name in _UNUSED))
-)
+
+
+@compiled.rows
+def _queued(evaluation_id: int) -> QuerySet[Evaluation]:
+    queued = Evaluation.objects.filter(pk=evaluation_id, status=Status.QUEUED)
+    return queued.select_related("submission__team", "revision__competition")
 
 
 def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:
@@ -32,7 +30,7 @@ def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:
 
     A caller that scores many under the Ladder may pass the placement, so that it is computed once.
     """
-    evaluation = next(iter(_QUEUED.filter(pk=evaluation_id)), None)
+    evaluation = next(iter(_queued(evaluation_id)), None)
     if evaluation is None:
         return
     if (run := _awaited_run(evaluation)) and run.status in WAITING:

@@ -1,12 +1,13 @@
 """Reading the boards. A page costs the same however many teams and submissions there are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
+from django.db.models.fields.json import KT
 
 from competition.access import Seat
 from competition.core.rules import finals, schedule, team_names
@@ -17,13 +18,18 @@ from competition.models import (
     Evaluation,
     PrivateScore,
     Result,
+    Split,
     Standing,
     Status,
     Submission,
+    Team,
+    compiled,
 )
 from scoring.metrics.ranking import shared_ranks, sort_key
+from scoring.splitting.report import Report
 
 PAGE_SIZE = 50
+_MOST_LINES = 2**31
 ORDER = ("sort_key", "received_at", "submission_id")
 
 
@@ -37,8 +43,7 @@ def deciding_part(competition: Competition) -> Part:
     return Part.PRIVATE if schedule.is_revealed(competition) else Part.PUBLIC
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     rank: int
     team_id: int
     team: str
@@ -108,10 +113,66 @@ _PRIVATE = (
     *_PUBLIC,
     *("public_rank", "public_score", "score_low", "score_high", "rank_low", "rank_high"),
 )
-_LINES: dict[Part, QuerySet[Any]] = {
-    Part.PUBLIC: Standing.objects.order_by(*ORDER).values_list(*_PUBLIC),
-    Part.PRIVATE: Result.objects.order_by(*ORDER).values_list(*_PRIVATE),
-}
+
+
+def _placings(part: Part, revision_id: int | None) -> QuerySet[Any]:
+    if part == Part.PUBLIC:
+        return Standing.objects.filter(revision=revision_id)
+    return Result.objects.filter(reveal__revision=revision_id)
+
+
+def _lines(part: Part, revision_id: int | None) -> QuerySet[Any]:
+    """A board's lines, best first. Each has the fields of a `Row` after its rank."""
+    fields = _PUBLIC if part == Part.PUBLIC else _PRIVATE
+    return _placings(part, revision_id).order_by(*ORDER).values_list(*fields)
+
+
+@compiled.rows
+def _lines_in(part: Part, revision_id: int | None, span: range) -> QuerySet[Any]:
+    return _lines(part, revision_id)[span.start : span.stop]
+
+
+@compiled.rows
+def _team_line(part: Part, revision_id: int | None, team_id: int) -> QuerySet[Any]:
+    return _lines(part, revision_id).filter(team=team_id).order_by()
+
+
+@compiled.count
+def _count_lines(part: Part, revision_id: int | None) -> QuerySet[Any]:
+    return _placings(part, revision_id)
+
+
+@compiled.count
+def _count_better(part: Part, revision_id: int | None, key: float) -> QuerySet[Any]:
+    return _placings(part, revision_id).filter(sort_key__lt=key)
+
+
+@compiled.count
+def _count_tied_ahead(
+    part: Part, revision_id: int | None, key: float, received_at: datetime, submission_id: int
+) -> QuerySet[Any]:
+    tied = _placings(part, revision_id).filter(sort_key=key, received_at__lte=received_at)
+    return tied.exclude(received_at=received_at, submission__gte=submission_id)
+
+
+@compiled.rows
+def _baseline_lines(part: Part, revision_id: int | None, competition_id: int) -> QuerySet[Any]:
+    staff = Team.objects.filter(competition=competition_id, is_staff=True)
+    named = Submission.objects.filter(team__in=staff, withdrawn=False).exclude(baseline="")
+    if part == Part.PUBLIC:
+        scored = Evaluation.objects.filter(
+            submission__in=named, revision=revision_id, status=Status.DONE
+        )
+        return scored.values_list("submission", "submission__baseline", "public_score")
+    final = PrivateScore.objects.filter(submission__in=named, reveal__revision=revision_id)
+    return final.values_list("submission", "submission__baseline", "score")
+
+
+@compiled.rows
+def _drawn_by(competition_id: int) -> QuerySet[Any]:
+    """One entry of the split's report, which is long for a wide table. None if it is absent."""
+    split = Split.objects.filter(competition=competition_id)
+    return split.values_list(KT("report__drawn_by"), flat=True)
 
 
 class Board:
@@ -122,27 +183,17 @@ class Board:
         self.part = part
         if part == Part.PRIVATE and not schedule.is_revealed(self.competition):
             raise Forbidden("The private board appears at the reveal. Nobody has a preview.")
-        owner = "revision" if part == Part.PUBLIC else "reveal__revision"
-        self._on_board = {owner: self.competition.revision_id}
-
-    @property
-    def _placings(self) -> QuerySet[Any]:
-        model = Standing if self.part == Part.PUBLIC else Result
-        return model.objects.filter(**self._on_board)
-
-    def _lines(self, **which: object) -> QuerySet[Any]:
-        """The board's lines, best first. Each has the fields of a `Row` after its rank."""
-        return _LINES[self.part].filter(**self._on_board, **which)
+        self._which = (part, self.competition.revision_id)
 
     def __len__(self) -> int:
-        return self._placings.count()
+        return _count_lines(*self._which)
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self[0:])
 
     def __getitem__(self, span: slice) -> list[Row]:
-        lines = list(self._lines()[span])
-        start = span.start or 0
+        start, stop, _ = span.indices(_MOST_LINES)
+        lines = _lines_in(*self._which, range(start, stop))
         first = self._rank(lines[0]) if lines and start else 1
         ranks = shared_ranks([line[2] for line in lines])
         # Only the first rows can share a rank with rows of an earlier page.
@@ -157,16 +208,17 @@ class Board:
         return sort_key(score, higher_is_better=metric.higher_is_better)
 
     def _rank(self, line: tuple[Any, ...]) -> int:
-        return self._placings.filter(sort_key__lt=self.key(line[2])).count() + 1
+        return _count_better(*self._which, self.key(line[2])) + 1
 
     def search(self, text: str, *, most: int = 20) -> list[Row]:
         wanted = team_names.folded(text)
-        names = self._lines().values_list("team", "team__name")
+        lines = _lines(*self._which)
+        names = lines.values_list("team", "team__name")
         found = [pk for pk, name in names if wanted in team_names.folded(name)][:most]
-        return [Row(self._rank(line), *line) for line in self._lines(team__in=found)]
+        return [Row(self._rank(line), *line) for line in lines.filter(team__in=found)]
 
     def _line_of(self, team_id: int) -> tuple[Any, ...] | None:
-        return next(iter(self._lines(team=team_id).order_by()), None)
+        return next(iter(_team_line(*self._which, team_id)), None)
 
     def row_of(self, team_id: int) -> Row | None:
         line = self._line_of(team_id)
@@ -180,9 +232,8 @@ class Board:
         if known and known.row == Row(known.row.rank, *line):
             return known
         row = Row(self._rank(line), *line)
-        tied = self._placings.filter(sort_key=self.key(row.score), received_at__lte=row.received_at)
-        order = tied.values_list("received_at", "submission_id")
-        ahead = sum(other < (row.received_at, row.submission_id) for other in order)
+        key = self.key(row.score)
+        ahead = _count_tied_ahead(*self._which, key, row.received_at, row.submission_id)
         return Position(row, row.rank - 1 + ahead)
 
     def improvements(self, teams: int) -> dict[str, list[tuple[datetime, float]]]:
@@ -202,19 +253,7 @@ class Board:
 
     def baselines(self) -> list[Baseline]:
         """The staff's named entries, best first. They do not rank."""
-        staff = self.competition.teams.filter(is_staff=True)
-        named = Submission.objects.filter(team__in=staff, withdrawn=False).exclude(baseline="")
-        revision = self.competition.revision_id
-        lines: Sequence[tuple[Any, ...]]
-        if self.part == Part.PUBLIC:
-            scored = Evaluation.objects.filter(
-                submission__in=named, revision=revision, status=Status.DONE
-            )
-            lines = list(scored.values_list("submission", "submission__baseline", "public_score"))
-        else:
-            final = PrivateScore.objects.filter(submission__in=named, reveal__revision=revision)
-            lines = list(final.values_list("submission", "submission__baseline", "score"))
-        found = [Baseline(*line) for line in lines]
+        found = [Baseline(*line) for line in _baseline_lines(*self._which, self.competition.pk)]
         return sorted(found, key=lambda line: (self.key(line.score), line.submission_id))
 
     def merged(self, rows: list[Row], baselines: list[Baseline]) -> list[Baseline | Row]:
@@ -231,13 +270,17 @@ class Board:
 
     def notes(self) -> BoardNotes:
         competition, private = self.competition, self.part == Part.PRIVATE
-        debriefs = Debrief.objects.filter(reveal__revision=competition.revision_id)
+        awaits_intervals = has_intervals = False
+        if private:
+            debriefs = Debrief.objects.filter(reveal__revision=competition.revision_id)
+            awaits_intervals = not debriefs.exists()
+            has_intervals = _placings(*self._which).exclude(score_low=None).exists()
         return BoardNotes(
             corrections=self.corrections(),
             noise=getattr(competition.revision, f"{self.part}_noise", None),
-            drawn_by=competition.split.totals.drawn_by,
-            awaits_intervals=private and not debriefs.exists(),
-            has_intervals=private and self._placings.exclude(score_low=None).exists(),
+            drawn_by=next(iter(_drawn_by(competition.pk)), None) or Report.drawn_by,
+            awaits_intervals=awaits_intervals,
+            has_intervals=has_intervals,
         )
 
 

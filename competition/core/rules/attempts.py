@@ -7,7 +7,7 @@ waiting, since it may have seen the hidden rows and will run again.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
@@ -24,6 +24,7 @@ from competition.models import (
     Status,
     Submission,
     Team,
+    compiled,
 )
 
 COUNTED = (*WAITING, Status.DONE, Status.CRASHED)
@@ -66,23 +67,28 @@ class _Attempt(NamedTuple):
         return self.status in COUNTED or self.cause == Cause.STARVED
 
 
-_ATTEMPT_ROWS = Evaluation.objects.values_list(
-    "submission", "submission__received_at", "submission__extra", "status", "cause"
-)
-
-
-def _attempts_since(
-    competition: Competition, *, since: datetime, **which: object
-) -> list[_Attempt]:
-    rows = _ATTEMPT_ROWS.filter(
-        revision=competition.revision_id, submission__received_at__gte=since, **which
+def _attempt_rows(revision_id: int | None, since: datetime) -> QuerySet[Evaluation, Any]:
+    rows = Evaluation.objects.filter(revision=revision_id, submission__received_at__gte=since)
+    return rows.values_list(
+        "submission", "submission__received_at", "submission__extra", "status", "cause"
     )
+
+
+@compiled.rows
+def _team_attempt_rows(
+    revision_id: int | None, since: datetime, *, team_id: int
+) -> QuerySet[Evaluation, Any]:
+    return _attempt_rows(revision_id, since).filter(submission__team=team_id)
+
+
+def _own_attempts(competition: Competition, team: Team, *, since: datetime) -> list[_Attempt]:
+    rows = _team_attempt_rows(competition.revision_id, since, team_id=team.pk)
     return list(map(_Attempt._make, rows))
 
 
 def daily_attempts_used(competition: Competition, team: Team, *, since: datetime) -> set[int]:
     """The ids of the submissions that used daily attempts, here or in members' former teams."""
-    own = _attempts_since(competition, since=since, submission__team=team.pk)
+    own = _own_attempts(competition, team, since=since)
     return _daily_attempts_used(competition, team, own, since=since)
 
 
@@ -91,7 +97,8 @@ def _daily_attempts_used(
 ) -> set[int]:
     sent = own
     if team.seen_elsewhere:  # Few teams have any.
-        sent = own + _attempts_since(competition, since=since, submission__in=team.seen_elsewhere)
+        seen = _attempt_rows(competition.revision_id, since)
+        sent = [*own, *map(_Attempt._make, seen.filter(submission__in=team.seen_elsewhere))]
     daily = [one for one in sent if one.counts and not one.extra]
     return {one.submission_id for one in daily if one.received_at >= since}
 
@@ -99,7 +106,7 @@ def _daily_attempts_used(
 def attempts(competition: Competition, team: Team, *, now: datetime) -> Attempts:
     today = schedule.local_day(competition, now)
     midnight = schedule.start_of_day(competition, today)
-    own = _attempts_since(competition, since=min(midnight, now - HOUR), submission__team=team.pk)
+    own = _own_attempts(competition, team, since=min(midnight, now - HOUR))
     used = len(_daily_attempts_used(competition, team, own, since=midnight))
     rejected = [one.received_at for one in own if one.status == Status.REJECTED]
     resets_at = schedule.start_of_day(competition, today + timedelta(days=1))

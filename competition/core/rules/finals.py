@@ -1,13 +1,13 @@
 """Which of a team's submissions can rank, which is its best, and which count at the close."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
-from competition.models import Competition, Evaluation, Revision, Status, Team
+from competition.models import Competition, Evaluation, Revision, Status, Team, compiled
 from scoring.metrics.ranking import sort_key
 
 
@@ -22,23 +22,11 @@ class Candidate(NamedTuple):
     withheld: bool
 
 
-# Built once: every score needs them, and building a query costs Django more than running it.
-_RANKED = Team.objects.filter(
-    participants__active=True, is_staff=False, disqualified=False
-).distinct()
-_SCORED = Evaluation.objects.filter(status=Status.DONE, submission__withdrawn=False).values_list(
-    "submission_id",
-    "submission__team_id",
-    "submission__received_at",
-    "submission__selected",
-    "public_score",
-    "withheld",
-)
-
-
 def ranked_teams(competition_id: int) -> QuerySet[Team]:
     """Staff, disqualified teams and teams whose students were all dropped do not rank."""
-    return _RANKED.filter(competition=competition_id)
+    return Team.objects.filter(
+        competition=competition_id, participants__active=True, is_staff=False, disqualified=False
+    ).distinct()
 
 
 def best_first(entries: Iterable[Candidate], *, higher_is_better: bool) -> list[Candidate]:
@@ -56,21 +44,57 @@ def best_first(entries: Iterable[Candidate], *, higher_is_better: bool) -> list[
     return sorted(entries, key=order)
 
 
-def candidates(
-    revision: Revision, teams: QuerySet[Team], *, late: bool = False
-) -> dict[int, list[Candidate]]:
-    """Each team's candidates, best first. With `late`, its files of the late window instead."""
-    rows = _SCORED.filter(
-        revision=revision.pk,
+def _candidate_rows(
+    revision_id: int, teams: QuerySet[Team], *, late: bool
+) -> QuerySet[Evaluation, Any]:
+    return Evaluation.objects.filter(
+        revision=revision_id,
+        status=Status.DONE,
         submission__team__in=teams,
+        submission__withdrawn=False,
         submission__late=late,
         submission__in_late_window=late,
+    ).values_list(
+        "submission_id",
+        "submission__team_id",
+        "submission__received_at",
+        "submission__selected",
+        "public_score",
+        "withheld",
     )
+
+
+@compiled.rows
+def _ranked_team_rows(
+    *, revision_id: int, competition_id: int, team_id: int
+) -> QuerySet[Evaluation, Any]:
+    return _candidate_rows(revision_id, ranked_teams(competition_id).filter(pk=team_id), late=False)
+
+
+def _grouped(revision: Revision, rows: Iterable[Any]) -> dict[int, list[Candidate]]:
     higher = revision.task.metric.higher_is_better
     by_team: dict[int, list[Candidate]] = defaultdict(list)
     for entry in best_first(map(Candidate._make, rows), higher_is_better=higher):
         by_team[entry.team_id].append(entry)
     return dict(by_team)
+
+
+def candidates(
+    revision: Revision, teams: QuerySet[Team], *, late: bool = False
+) -> dict[int, list[Candidate]]:
+    """Each team's candidates, best first. With `late`, its files of the late window instead."""
+    return _grouped(revision, _candidate_rows(revision.pk, teams, late=late))
+
+
+def ranked_candidates(revision: Revision, team_ids: Collection[int]) -> dict[int, list[Candidate]]:
+    """The candidates of those of the teams that rank."""
+    if len(team_ids) != 1:
+        return candidates(revision, ranked_teams(revision.competition_id).filter(pk__in=team_ids))
+    [team_id] = team_ids
+    rows = _ranked_team_rows(
+        revision_id=revision.pk, competition_id=revision.competition_id, team_id=team_id
+    )
+    return _grouped(revision, rows)
 
 
 def best_private(

@@ -1,3 +1,8 @@
+import json
+
+import pytest
+
+from competition.models import Competition
 from tests import world
 from tests.calls import Calls
 
@@ -34,3 +39,16 @@ def test_the_private_board_has_moves_intervals_and_corrections(contest):
     assert rows == [("b", 0.9, 1), ("a", 0.7, -1)]
     assert board["own"]["score_low"] < 0.7 < board["own"]["score_high"]
     assert [note["text"] for note in board["corrections"]] == ["A team was disqualified."]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kathmandu"])
+def test_a_listed_row_is_written_exactly_like_the_own_row(contest, zone):
+    Competition.objects.update(time_zone=zone)
+    contest.join("a")
+    contest.submit("a")
+    contest.reveal()
+
+    for part in ("public", "private"):
+        board = Calls("a").get(f"leaderboard/{part}/")
+        assert json.dumps(board["results"]) == json.dumps([board["own"]])
+        assert board["own"]["received_at"].endswith("Z" if zone == "UTC" else "+05:45")
