@@ -1,92 +1,89 @@
-"""From the upload of a wide table, and of a long one, to its draft, beside the library's split.
+"""From the upload of a table to its draft, in release 0.2.0 and now.
 
-Run: python -m benchmarks.drafting [--columns 10000] [--rows 3200000]
+Run: python -m benchmarks.drafting [--columns 10000] [--cells decimals ...] [--rows 1000 ...]
 
-The wide table has 2,000 rows, and the long one 50 columns; 3,200,000 rows of it are 1 GB. The pages
-and the worker run in this process, so the time on the network is left out.
+A wide table has 2,000 rows, and a long one 50 columns; 3,200,000 rows of it are 1 GB. The pages and
+the worker run in one process, so the time on the network is left out. Both versions get the same
+seed. The exit status is 1 if their reports, findings, noise levels or released files differ.
 """
 
 import argparse
+import json
 import os
-import resource
+import sys
 import tempfile
-import time
-from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.inside import enter
-from benchmarks.splitting import write_table
-from scoring.splitting import Plan, split
+from benchmarks import versions
+from benchmarks.splitting import WORDS, write_table
 from scoring.tables import write_csv
-from tests.live import Server
 
 WIDE_ROWS = 2000
-PLAN = Plan(targets=("target",), metric="roc_auc")
+INSIDE = Path(__file__).with_name("drafting_inside.py")
+NOUNS = ["river", "stone", "market", "café", "winter", "letter", "garden", "engine", "3 km"]
+PHRASES = pa.array([f"{a} {b} {c}" for a in NOUNS for b in NOUNS for c in NOUNS])
 
 
-def write_wide(path, columns):
+def decimals(rng):
+    return rng.normal(size=WIDE_ROWS).round(3)
+
+
+CELLS = {
+    "decimals": decimals,
+    "gaps": lambda rng: pa.array(decimals(rng), mask=rng.random(WIDE_ROWS) < 0.2),
+    "sparse": lambda rng: rng.integers(1, 10, WIDE_ROWS) * (rng.random(WIDE_ROWS) < 0.05),
+    "categories": lambda rng: WORDS.take(rng.integers(len(WORDS), size=WIDE_ROWS)),
+    "text": lambda rng: PHRASES.take(rng.integers(len(PHRASES), size=WIDE_ROWS)),
+}
+
+
+def write_wide(path, columns, cells):
+    """One honest feature predicts the target, and the others are noise."""
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(columns - 1, WIDE_ROWS)).round(3)
-    target = (values[0] + rng.normal(size=WIDE_ROWS) > 0).astype(int)
-    write_csv(pa.table({f"x{n}": x for n, x in enumerate(values)} | {"target": target}), path)
+    table = {"x0": decimals(rng)} | {f"x{n}": CELLS[cells](rng) for n in range(1, columns - 1)}
+    target = (table["x0"] + rng.normal(size=WIDE_ROWS) > 0).astype(int)
+    write_csv(pa.table(table | {"target": target}), path)
 
 
-def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return result, time.perf_counter() - start
-
-
-def measure(path):
-    from django.core.files.base import File
-    from django.utils import timezone
-
-    from competition.core.actions import drafts
-    from tests import world
-
-    organizer, slug, now = world.person("organizer", organizer=True), path.stem, timezone.now()
-    browser, steps = world.browser(organizer), {}
-
-    def page(address):
-        response, seconds = timed(browser.get, address)
-        if response.status_code != 200:
-            raise SystemExit(f"{address} answered {response.status_code}.")
-        return seconds
-
-    with path.open("rb") as content:
-        upload, steps["upload"] = timed(drafts.upload_table, organizer, File(content, path.name))
-    steps["preview"] = page(f"/new/{upload.pk}/")
-    drafts.create(upload, slug=slug, plan=PLAN, now=now, title=slug, closes_at=now + timedelta(7))
-    steps["worker"] = timed(world.work)[1]
-    steps["draft page"] = page(f"/c/{slug}/manage/")
-    data_page = page(f"/c/{slug}/data/")
-    alone = timed(split, path, PLAN, out=path.parent / "out", seed=0)[1]
-    total = sum(steps.values())
-    print(f"{slug}, {path.stat().st_size / 1e6:.0f} MB: {total:.1f} s to the draft", end=" (")
-    print(", ".join(f"{step} {seconds:.1f}" for step, seconds in steps.items()), end=").\n")
-    print(f"  {total / alone:.2f} times the split's {alone:.1f} s. Data page: {data_page:.1f} s.")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(f"  Peak so far: {peak / 1e6:.1f} GB. Load {os.getloadavg()[0]:.1f}.", flush=True)
+def measure(what, path):
+    """Print both versions' times, and return whether they made the same draft."""
+    print(f"\n{what}, {path.stat().st_size / 1e6:,.1f} MB")
+    totals, outcomes = [], []
+    for version in versions.both():
+        run = json.loads(version.python(INSIDE.read_text(), path))
+        totals.append(np.sum(list(run["steps"].values()), axis=0))
+        outcomes.append(run["outcome"])
+        steps = ", ".join(f"{step} {clock:.2f}" for step, (clock, _) in run["steps"].items())
+        print(f"  {version.name}: {steps}")
+    for name, before, now in zip(("On the clock", "Processor time"), *totals, strict=True):
+        versions.compare(f"  {name}", before, now, "s")
+    differing = [name for name, before in outcomes[0].items() if outcomes[1].get(name) != before]
+    verdict = f"These DIFFER: {', '.join(differing)}" if differing else "The drafts are the same"
+    print(f"  {verdict}. Load {os.getloadavg()[0]:.1f}.", flush=True)
+    return not differing
 
 
 def main():
-
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--columns", type=int, default=10_000, help="of the wide table, or 0")
-    parser.add_argument("--rows", type=int, default=3_200_000, help="of the long table, or 0")
+    parser.add_argument("--columns", type=int, default=10_000, help="of the wide tables")
+    parser.add_argument("--cells", nargs="*", choices=CELLS, default=["decimals"])
+    parser.add_argument("--rows", nargs="*", type=int, default=[1000, 100_000, 1_000_000])
     options = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # As in a server.
+    same = []
     with tempfile.TemporaryDirectory() as folder:
-        enter(Server(folder))
-        if options.columns:
-            write_wide(path := Path(folder, "wide.csv"), options.columns)
-            measure(path)
-        if options.rows:
-            write_table(path := Path(folder, "long.csv"), options.rows, "mixed")
-            measure(path)
+        path = Path(folder, "table.csv")
+        for cells in options.cells:
+            write_wide(path, options.columns, cells)
+            same.append(measure(f"{options.columns:,} columns of {cells}", path))
+        for rows in options.rows:
+            write_table(path, rows, "mixed")
+            same.append(measure(f"{rows:,} rows", path))
+    return int(not all(same))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
