@@ -10,6 +10,7 @@ from zipstream import ZipStream
 from competition.infra import files, outages
 
 OnLost = Callable[[files.Lost], None]
+CHUNK_BYTES = 256 * 1024
 
 
 class StoredFile(Protocol):
@@ -39,12 +40,18 @@ class Archive:
 
 
 class Zip:
-    """A streamed zip. Each file is verified first, so that a lost one cannot break it off."""
+    """A streamed zip. Each file is verified first, so that a lost one cannot break it off.
+
+    Stored files are not compressed, which would take ten times as long as the rest.
+    """
 
     def __init__(self, on_lost: OnLost) -> None:
         self.on_lost = on_lost
-        self.stream = ZipStream(compress_type=zipfile.ZIP_DEFLATED, compress_level=1)
+        # Not ZIP_STORED: in a streamed zip, some programs cannot find the end of such a member.
+        self.stream = ZipStream(compress_type=zipfile.ZIP_DEFLATED, compress_level=0)
         self.missing: list[str] = []
+        self.unsent: list[bytes] = []
+        self.unsent_bytes = 0
 
     def send(self, stored: StoredFile, name: str) -> Generator[bytes, None, str | None]:
         """Send the file under this name. Return the name, or None if the file is lost."""
@@ -58,14 +65,24 @@ class Zip:
             self.missing.append(f"{name}: the server could not reach it. Download the zip again.")
             return None
         with file:
-            self.stream.add(file.chunks(), name, size=stored.size)
-            yield from self.stream.all_files()
+            self.stream.add(file.chunks(CHUNK_BYTES), name, size=stored.size)
+            yield from self._in_chunks(self.stream.all_files())
         return name
 
     def end(self, name: str, content: bytes) -> Iterator[bytes]:
         """Add a last file, and MISSING.txt if files were left out; then finish the zip."""
-        self.stream.add(content, name)
+        self.stream.add(content, name, compress_level=1)
         if self.missing:
             text = "\n".join(["This zip lacks these files.", *self.missing, ""])
             self.stream.add(text.encode(), "MISSING.txt")
-        yield from self.stream.finalize()
+        yield from self._in_chunks(self.stream.finalize())
+        yield b"".join(self.unsent)
+
+    def _in_chunks(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        """Join small pieces, since the web server makes a system call for each that it gets."""
+        for piece in pieces:
+            self.unsent.append(piece)
+            self.unsent_bytes += len(piece)
+            if self.unsent_bytes >= CHUNK_BYTES:
+                yield b"".join(self.unsent)
+                self.unsent, self.unsent_bytes = [], 0

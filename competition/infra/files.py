@@ -101,7 +101,8 @@ def open_checked(
     with ExitStack() as on_error:
         try:
             file = on_error.enter_context(storage.open(name))
-            intact = size in (None, file.size) and (digest is None or sha256(file) == digest)
+            whole = size is None or size == file.size
+            intact = whole and (digest is None or sha256(file) == digest)
         except FileNotFoundError:
             raise Lost(storage, name, damaged=False) from None
         except OSError as error:

@@ -1,6 +1,7 @@
 """The zip of all submissions. Its scores come from `submission_history`, which keeps the seal."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -21,15 +22,20 @@ AUTHORS_FIELDS = (
     *("validation_score", "public_score", "private_score"),
 )
 MANIFEST_FIELDS = ("team", "author", *AUTHORS_FIELDS, "selected", "counts")
+FILE_FIELDS = ("competition", "sender", "file_name", "erased", "path", "size", "sha256")
 
 
 def zip_member(submission: Submission, *, folder: str) -> Member | None:
     """The submission under a name that unpacks on any system. None if its file is erased."""
     if submission.erased:
         return None
-    parts = PureWindowsPath(submission.file_name).name[-60:].split(".")
-    name = f"{folder}/{submission.pk}-{'.'.join(filter(None, map(slugify, parts)))}"
-    return Member(submission, name)
+    return Member(submission, f"{folder}/{submission.pk}-{_portable(submission.file_name)}")
+
+
+@lru_cache(maxsize=1024)
+def _portable(file_name: str) -> str:
+    parts = PureWindowsPath(file_name).name[-60:].split(".")
+    return ".".join(filter(None, map(slugify, parts)))
 
 
 def with_entries(
@@ -60,7 +66,10 @@ def build(seat: Seat) -> Archive:
     authors: dict[int | None, list[str]] = {
         place: listed[entry] for place, entry in roster.entries_by_participant(competition).items()
     }
-    described = list(with_entries(competition, list(submission_history.visible(seat).reverse())))
+    sent = submission_history.visible(seat).reverse().only(*FILE_FIELDS)
+    described = list(with_entries(competition, list(sent)))
+    teams = {entry.team_id: entry.team for _, entry in described}
+    folders = {pk: f"team-{pk}-{slugify(name)}".rstrip("-") for pk, name in teams.items()}
 
     def chunks(on_lost: OnLost) -> Iterator[bytes]:
         packed = Zip(on_lost)
@@ -68,8 +77,7 @@ def build(seat: Seat) -> Archive:
             ["path", *MANIFEST_FIELDS, "name", "student_id", "email", "sha256"]
         ]
         for submission, entry in described:
-            folder = f"team-{entry.team_id}-{slugify(entry.team)}".rstrip("-")
-            file = zip_member(submission, folder=folder)
+            file = zip_member(submission, folder=folders[entry.team_id])
             path = (yield from packed.send(file.stored, file.name)) if file else None
             cells = [_cell(getattr(entry, field)) for field in MANIFEST_FIELDS]
             author = authors.get(submission.sender_id, [""] * 3)

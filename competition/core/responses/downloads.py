@@ -18,7 +18,7 @@ from competition.http import ranges, threads
 from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job, Submission
 
-# Only two zips are compressed at a time, so that they leave cores for other requests.
+# Only two zips are packed at a time, so that they leave cores for other requests.
 _packing = threading.Semaphore(2)
 
 
