@@ -1,19 +1,20 @@
 """Searches the columns of a table for those that give a target away."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 
 from scoring.leaks.findings import Finding
-from scoring.leaks.formulas import MOST_PAIRS, formulas_for, quantities
+from scoring.leaks.formulas import MOST_PAIRS, formulas_for, may_be_computed, quantities
 from scoring.leaks.order import holds_file_names, id_leak, names_predict
 from scoring.leaks.sample import CLASS_ROWS, SAMPLE_ROWS, Answer, sample_rows
 from scoring.leaks.shapes import repeats_shapes
 from scoring.leaks.texts import copies_text
 from scoring.leaks.values import gaps, gives_away
 from scoring.metrics import Array
-from scoring.tables.cells import numbers
+from scoring.tables.cells import numbers, unchunked
 from scoring.tables.repeats import pair_codes
 from scoring.tasks.kinds.text import Text
 from scoring.tasks.shapes import Shapes
@@ -34,7 +35,7 @@ def column_leaks(
     features = [name for name in cells.column_names if name not in task.targets]
     named = {name for name in features if name in ids or holds_file_names(sample[name])}
     sparse = dict(_sparse_columns(cells, sample, features))
-    amounts = {name: quantities(sample[name]) for name in features if name not in named}
+    amounts = cache(lambda name: quantities(sample[name]))
     found: dict[str, Finding] = {}
     # In an extraction task, the answer is meant to occur in the input text.
     is_text = isinstance(task.kind, Text)
@@ -42,7 +43,7 @@ def column_leaks(
     def answer_on(target: str, rows: Array) -> tuple[Array, Answer]:
         """The positions within `rows` that count, and their answers."""
         numeric = task.kind.numeric
-        answer = Answer.from_column(target, cells[target].take(rows), numeric=numeric)
+        answer = Answer.from_column(target, unchunked(cells[target].take(rows)), numeric=numeric)
         places = np.arange(len(rows))
         if groups is not None:
             # What is learned about one group is of no use on another, so each counts once.
@@ -53,7 +54,7 @@ def column_leaks(
     for target in task.targets:
         places, answer = answer_on(target, drawn)
         for name in [name for name in features if name not in found]:
-            column = sample[name].take(places)
+            column = unchunked(sample[name] if groups is None else sample[name].take(places))
             if name in named and names_predict(column, answer):
                 found[name] = id_leak(task, name, f"“{target}”")
                 continue
@@ -69,9 +70,12 @@ def column_leaks(
                 found[name] = _target_leak(
                     f"“{name}” {how}. Teams can read the answers from it.", name
                 )
-        usable = {n: v for n, v in amounts.items() if n not in found and np.isfinite(v).any()}
+        if not may_be_computed(truth := numbers(sample[target])):
+            continue
+        left = (name for name in features if name not in named and name not in found)
+        usable = {name: amounts(name) for name in left if np.isfinite(amounts(name)).any()}
         most_pairs = MOST_PAIRS // len(task.targets)
-        for formula in formulas_for(numbers(sample[target]), usable, most_pairs=most_pairs):
+        for formula in formulas_for(truth, usable, most_pairs=most_pairs):
             text = f"“{target}” is {formula.text}. Teams can work the answers out."
             found[formula.columns[0]] = _target_leak(text, *formula.columns)
     return list(found.values())

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scoring.leaks.ranks import correlation, ranks
 from scoring.leaks.sample import ERRORS_LEFT, FEWEST_ROWS
 from scoring.metrics import Array
-from scoring.tables.cells import numbers
+from scoring.tables.cells import matches, numbers
 
 MOST_PAIRS = 250_000
 # Every pair is tried on these few rows. Each formula's best pairs are then tried on the sample.
@@ -40,13 +40,19 @@ class Formula:
 def quantities(column: pa.Array) -> Array:
     """Numbers, sums of money, and ISO dates in days; NaN for any other cell."""
     values = numbers(column)
-    if np.isnan(values).all():
-        values = numbers(pc.replace_substring_regex(column, r"[\p{Sc},% ]", ""))
+    if not np.isnan(values).all() or not matches(column, r"\d").any():
+        return values
+    values = numbers(pc.replace_substring_regex(column, r"[\p{Sc},% ]", ""))
     if np.isnan(values).all():
         days = pc.utf8_slice_codeunits(column, 0, 10)
         dates = pc.strptime(days, format="%Y-%m-%d", unit="s", error_is_null=True)
         values = np.asarray(dates.cast(pa.int64()), np.float64) / 86_400
     return values
+
+
+def may_be_computed(truth: Array) -> bool:
+    """Whether a target is a quantity, for which a formula is worth seeking."""
+    return bool(np.isfinite(truth).all()) and len(np.unique(truth)) > 2
 
 
 def formulas_for(
@@ -57,7 +63,7 @@ def formulas_for(
     With more than `most_pairs` pairs, only those are tried in which one column is among the best
     correlated with `truth`.
     """
-    if len(columns) < 2 or not np.isfinite(truth).all() or len(np.unique(truth)) < 3:
+    if len(columns) < 2 or not may_be_computed(truth):
         return []
     found: list[Formula] = []
     with np.errstate(all="ignore"):

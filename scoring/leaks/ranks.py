@@ -1,7 +1,6 @@
 """Sort keys for cells, and rank correlation."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +21,14 @@ def text_ranks(column: pa.Array) -> Array:
 
 
 def ranks(values: Array) -> Array:
-    return pd.Series(values).rank().to_numpy()
+    """Ranks from 1. Equal values share their mean rank, and NaN has none."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(values), np.nan, (counts.cumsum() - (counts - 1) / 2)[places])
+
+
+def stable_order(dense_ranks: Array) -> Array:
+    """The rows by rank, and equal ones in their own order. numpy sorts short integers fastest."""
+    return np.argsort(dense_ranks.astype(np.min_scalar_type(len(dense_ranks))), kind="stable")
 
 
 def correlation(first: Array, second: Array) -> float:

@@ -1,11 +1,10 @@
 """Detects a single column whose values, or whose empty cells, give the answer away."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.leaks.ranks import is_rank_correlated, numbers_within, text_ranks
+from scoring.leaks.ranks import is_rank_correlated, numbers_within, stable_order, text_ranks
 from scoring.leaks.sample import ERRORS_LEFT, FEWEST_ROWS, Answer, neighbour_errors
 from scoring.leaks.words import states_answer
 from scoring.metrics import Array
@@ -20,11 +19,15 @@ LEAST_SURPRISE = 12
 PLACEHOLDERS = pa.array(
     ["?", "-", "--", ".", "none", "unknown", "missing", "pending", "tbd", "-1", "-99", "-999"]
 )
-_PLACEHOLDER_NUMBERS = numbers(PLACEHOLDERS)
+_PLACEHOLDER_NUMBERS = [value for value in numbers(PLACEHOLDERS) if np.isfinite(value)]
 
 
 def gaps(column: pa.Array) -> Array:
-    return missing(column) | flags(pc.is_in(pc.ascii_lower(column), value_set=PLACEHOLDERS))
+    return missing(column) | _placeholders(column)
+
+
+def _placeholders(column: pa.Array) -> Array:
+    return flags(pc.is_in(pc.ascii_lower(column), value_set=PLACEHOLDERS))
 
 
 def gives_away(column: pa.Array, answer: Answer, *, words: bool = True) -> str | None:
@@ -38,12 +41,13 @@ def gives_away(column: pa.Array, answer: Answer, *, words: bool = True) -> str |
         return how
     if not (np.isnan(values) | np.isin(values, _PLACEHOLDER_NUMBERS)).any():
         return None  # It has neither gaps nor words.
-    blank = gaps(column)
+    absent = missing(column)
+    blank = absent | _placeholders(column)
     filled = np.flatnonzero(~blank)
     if 0 < len(filled) < len(column):
         if how := _leak_in_filled_cells(column.take(filled), values[filled], answer, filled):
             return f"{how}, wherever it is filled"
-        if _blanks_mark_class(missing(column), answer) or _blanks_mark_class(blank, answer):
+        if any(_blanks_mark_class(empty, answer) for empty in (absent, blank) if empty.any()):
             return f"gives “{answer.name}” away by where it is empty"
     has_text = np.isnan(values[filled]).any()
     if words and has_text and states_answer(column.take(filled), answer.take(filled)):
@@ -58,18 +62,23 @@ def _leak_in_filled_cells(
     answer = answer.take(filled)
     if len(filled) < 5 or not np.ptp(answer.codes) or -np.log(shares).sum() < LEAST_SURPRISE:
         return None
-    if (flags(pc.equal(cells, answer.cells)) | (values == numbers(answer.cells))).all():
+
+    def are_equal(rows: slice) -> bool:
+        true = answer.cells[rows]
+        return bool((flags(pc.equal(cells[rows], true)) | (values[rows] == numbers(true))).all())
+
+    if are_equal(slice(FEWEST_ROWS)) and are_equal(slice(None)):
         return f"is a copy of “{answer.name}”"
     return _leak_in_cells(cells, values, answer) if len(filled) >= FEWEST_ROWS else None
 
 
 def _leak_in_cells(column: pa.Array, values: Array, answer: Answer) -> str | None:
-    all_numbers = np.isfinite(values).all()
-    keys = values if all_numbers else value_codes(column)
-    counts = np.unique(keys, return_counts=True)[1]
-    repeating = len(counts) - 1 < len(keys) / 2 and len(keys) - counts.max() >= 5
-    renames = repeating and len(counts) == answer.distinct_count
-    if renames and pair_codes(pd.factorize(keys)[0], answer.codes).max() < answer.distinct_count:
+    distinct, value_ranks = np.unique(values, return_inverse=True)
+    all_numbers = np.isfinite(distinct).all()
+    # Telling cells apart by their text is slow, and can only find more values.
+    if len(distinct) <= answer.distinct_count and _renames(
+        value_ranks if all_numbers else value_codes(column), answer
+    ):
         return f"is “{answer.name}” under other names"
     is_number = all_numbers or np.isfinite(values[~missing(column)]).all()
     if answer.values is not None and is_rank_correlated(
@@ -78,7 +87,7 @@ def _leak_in_cells(column: pa.Array, values: Array, answer: Answer) -> str | Non
         return f"rises or falls in step with “{answer.name}”"
     if len(column) < FEWEST_VOTERS:
         return None
-    order = np.argsort(values if is_number else text_ranks(column), kind="stable")
+    order = stable_order(value_ranks if is_number else text_ranks(column))
     by_chance = answer.neighbour_errors
     # Among few rows a good feature can be lucky, so there only a column without errors counts.
     allowed = max(0, ERRORS_LEFT * by_chance - 1.5)
@@ -87,17 +96,26 @@ def _leak_in_cells(column: pa.Array, values: Array, answer: Answer) -> str | Non
     return None
 
 
+def _renames(codes: Array, answer: Answer) -> bool:
+    """Whether these codes, which count from 0, repeat and match the answers one to one."""
+    counts = np.bincount(codes)
+    repeating = len(counts) - 1 < len(codes) / 2 and len(codes) - counts.max() >= 5
+    if not repeating or len(counts) != answer.distinct_count:
+        return False
+    return bool(pair_codes(codes, answer.codes).max() < answer.distinct_count)
+
+
 def _blanks_mark_class(blank: Array, answer: Answer) -> bool:
     """Whether the empty cells, or the filled ones, mark most of one class and nothing else."""
     codes = answer.codes
     if answer.values is not None:  # Such as a claim's amount, which is 0 or not.
         codes = (codes == np.bincount(codes).argmax()).astype(np.int64)
     totals = np.bincount(codes)
-    for side in (blank, ~blank):
-        counts = np.bincount(codes[side], minlength=len(totals))
-        top = counts.argmax()
+    in_blanks = np.bincount(codes[blank], minlength=len(totals))
+    for counts in (in_blanks, totals - in_blanks):
+        top, rows = counts.argmax(), counts.sum()
         share = totals[top] / len(codes)
-        others, others_by_chance = side.sum() - counts[top], side.sum() * (1 - share)
+        others, others_by_chance = rows - counts[top], rows * (1 - share)
         marks_most = share <= 0.6 and counts[top] >= totals[top] / 2
         if marks_most and others_by_chance >= 8 and others <= ERRORS_LEFT / 2 * others_by_chance:
             return True

@@ -11,14 +11,16 @@ import pyarrow.compute as pc
 
 from scoring.leaks.sample import ERRORS_LEFT, FEWEST_ROWS, Answer
 from scoring.metrics import Array
+from scoring.tables.alphabets import Alphabet
 from scoring.tables.cells import matches, numbers, unchunked
-from scoring.tables.repeats import pair_codes
+from scoring.tables.repeats import distinct_cells, pair_codes
 
 MOST_CLASSES = 50
 LONGEST_TEXT = 10_000
 MOST_CHARACTERS = 2_000_000
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_STANDS_ALONE = r"(\d+|[\p{Han}\p{Hiragana}\p{Katakana}])"
+_STANDS_ALONE = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_BETWEEN_WORDS = r"[^\pL\pM\pN]"
 
 
 def states_answer(texts: pa.Array, answer: Answer) -> bool:
@@ -39,9 +41,12 @@ def states_answer(texts: pa.Array, answer: Answer) -> bool:
 
 def padded_words(texts: pa.Array) -> pa.Array:
     """Each text's words in lower case, with one space before and after each."""
-    apart = pc.replace_substring_regex(pc.utf8_lower(unchunked(texts)), _STANDS_ALONE, r" \1 ")
+    spellings, rows = distinct_cells(texts)
+    lower = pc.utf8_lower(spellings)
+    alphabet = Alphabet(lower)
+    apart = pc.replace_substring_regex(lower, rf"(\d+|{alphabet.narrow(_STANDS_ALONE)})", r" \1 ")
     padded = pc.binary_join_element_wise("", apart.cast(pa.string()), "", " ")
-    return pc.replace_substring_regex(padded, r"[^\pL\pM\pN]+", " ")
+    return pc.replace_substring_regex(padded, f"{alphabet.narrow(_BETWEEN_WORDS)}+", " ").take(rows)
 
 
 def _words(texts: pa.Array) -> tuple[Array, pa.Array]:

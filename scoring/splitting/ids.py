@@ -55,6 +55,9 @@ def counts_rows(column: pa.Array) -> bool:
 
     if len(column) < SHORTEST_COUNT:
         return False
+    start = numbers(column[:SHORTEST_COUNT])
+    if not _is_increasing(start[~np.isnan(start)]):
+        return False
     return counts(_without_strays(column[:FIRST_ROWS])) and counts(_without_strays(column))
 
 

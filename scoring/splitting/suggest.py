@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from scoring.metrics.texts import UNSPACED
 from scoring.splitting.ids import find_id, is_saved_index
 from scoring.tables import Table
+from scoring.tables.alphabets import Alphabet
 from scoring.tables.cells import matches, missing, only_numbers
 from scoring.tables.repeats import value_codes
 from scoring.tasks import item_lists, wrappers
@@ -90,16 +91,19 @@ def _metric_for(name: str, column: pa.Array) -> str:
         return "chrf"
     if _holds_lists(column, len(counts)):
         return "f1_samples"
-    return "cer" if varied and matches(column, r"\pL").mean() > 0.5 else "accuracy"
+    in_letters = varied and matches(column, Alphabet(column).narrow(r"\pL")).mean() > 0.5
+    return "cer" if in_letters else "accuracy"
 
 
 def _holds_sentences(column: pa.Array) -> bool:
     """Whether cells are prose: they end in a stop, use an unspaced script, or repeat words."""
-    if matches(column, rf"\pL\s.*\pL ?[.!?]$|{UNSPACED}{{6}}").mean() > 0.5:
+    letter, unspaced = map(Alphabet(column).narrow, (r"\pL", UNSPACED))
+    if matches(column, rf"{letter}\s.*{letter} ?[.!?]$|{unspaced}{{6}}").mean() > 0.5:
         return True
+    if matches(column, rf"{letter}\s{letter}").mean() <= 0.5 or matches(column, "[|]").any():
+        return False
     words = [list(filter(str.isalpha, cell.split())) for cell in column.to_pylist()]
-    in_words = matches(column, r"\pL\s\pL").mean() > 0.5 and not matches(column, "[|]").any()
-    return bool(in_words and np.mean([len(set(row)) < len(row) for row in words]) > 0.1)
+    return bool(np.mean([len(set(row)) < len(row) for row in words]) > 0.1)
 
 
 def _holds_lists(column: pa.Array, distinct: int) -> bool:

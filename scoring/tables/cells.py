@@ -21,7 +21,7 @@ NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # A number with a point or an exponent. One that starts like 007 is a code, and stays as it is.
 _RESPELLABLE = r"^[+-]?(((0|[1-9]\d*)\.\d*|\.\d+)([eE][+-]?\d{1,3})?|[1-9]\d*[eE][+-]?\d{1,3})$"
 _LARGEST_EXACT = 2.0**53
-_LONG_COLUMN = 5000
+_SHORT_COLUMN = 100
 
 
 def flags(booleans: Any) -> NDArray[np.bool_]:
@@ -71,25 +71,30 @@ def missing(column: Any, spellings: Sequence[str] | None = None) -> NDArray[np.b
 
 def numbers(column: Any) -> NDArray[np.float64]:
     """The cells as numbers, with NaN for each that is not a finite number."""
-    try:
-        parsed = pc.cast(column, pa.float64())
-    except pa.ArrowInvalid:
-        is_number = pc.match_substring_regex(column, NUMBER)
-        parsed = pc.cast(pc.if_else(is_number, column, "nan"), pa.float64())
-    values = np.array(parsed.to_numpy(zero_copy_only=False), dtype=np.float64)
+    if (parsed := _parsed(column)) is None:
+        is_number = matches(column, NUMBER)
+        values = np.full(len(column), np.nan)
+        if is_number.any():
+            values[is_number] = pc.cast(column.filter(is_number), pa.float64())
+    else:
+        values = np.array(parsed, dtype=np.float64)
     values[np.isinf(values)] = np.nan
     return values
 
 
 def only_numbers(column: Any) -> NDArray[np.float64] | None:
     """The cells as numbers, or None if one is not a finite number."""
+    values = _parsed(column)
+    return values if values is not None and np.isfinite(values).all() else None
+
+
+def _parsed(column: Any) -> NDArray[np.float64] | None:
     try:
-        if len(column) > _LONG_COLUMN:  # Fail early: Arrow continues, slowly, after a bad cell.
+        if len(column) > _SHORT_COLUMN:  # Fail early: Arrow continues, slowly, after a bad cell.
             pc.cast(column[:10], pa.float64())
-        values = np.asarray(pc.cast(column, pa.float64()))
+        return np.asarray(pc.cast(column, pa.float64()))
     except pa.ArrowInvalid:
         return None
-    return values if np.isfinite(values).all() else None
 
 
 def number_text(values: Any) -> Any:

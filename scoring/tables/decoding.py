@@ -51,7 +51,9 @@ def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) ->
     if encoding or not text.isascii():
         text, found = _as_utf8(text, other, named=bool(encoding))
         guessed = not encoding and found == WESTERN
-    text = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = text.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (place := text.find(b"\0")) >= 0:
         line = text.count(b"\n", 0, place) + 1
         raise InvalidFile(

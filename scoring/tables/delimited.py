@@ -25,6 +25,7 @@ from scoring.tables.table import MAX_ROW_BYTES, Limits
 # In order of preference: where both fit, the commas of a semicolon file are decimal commas.
 _SEPARATORS = "\t;,|"
 _HEAD_CELLS = 200_000
+_PIECE_BYTES = 8 * MAX_ROW_BYTES
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
 
@@ -108,10 +109,13 @@ def read_delimited(text: bytes, limits: Limits, expect: Sequence[str], *, cut: b
         limits.check_bytes(2 * text.count(head.separator.encode()))
     # Arrow would keep the quotation marks of a cell that starts with a space.
     spaced = head.separator == " " or (head.quoted and b'"' in text and b' "' in text)
-    if limits.first is None and not spaced:
-        columns = _parse_regular(memoryview(text)[offset:], head, len(header), rows)
+    if not spaced:
+        if limits.first is None:
+            columns = _parse_regular(text, offset, head, len(header), rows)
+        else:
+            columns = _parse_start(text, offset, head, len(header), limits.first, cut=cut)
         if columns:
-            return Grid(header, columns, range(line, line + rows), head.separator)
+            return Grid(header, columns, range(line, line + len(columns[0])), head.separator)
     records = _Records(text, head.separator, head.quoted, offset=offset, line=line, cut=cut)
     return _parse_irregular(records, header, limits)
 
@@ -196,14 +200,54 @@ def _full_header(head: _Head, place: int, *, quoted_start: bool) -> list[str]:
     return header
 
 
-def _parse_regular(body: memoryview, head: _Head, width: int, rows: int) -> list[Any] | None:
-    """The columns, if the text is exactly that many rows of that many cells."""
+def _parse_regular(text: bytes, start: int, head: _Head, width: int, rows: int) -> list[Any] | None:
+    """The columns, if the text from `start` on is exactly that many rows of that many cells.
+
+    Arrow needs a copy of the text, so it gets a piece at a time. Neighbouring pieces share a line:
+    a cell that is still open at the cut swallows it, and the rows come out too few.
+    """
+    pieces: list[pa.Table] = []
+    while True:
+        cut = _next_line(text, start + _PIECE_BYTES)
+        piece = _parse_piece(memoryview(text)[start : _next_line(text, cut)], head, width)
+        if piece is None:
+            return None
+        if cut == len(text):
+            table = pa.concat_tables([*pieces, piece])
+            return list(table.columns) if table.num_rows == rows else None
+        pieces.append(piece[:-1])
+        start = cut
+
+
+def _parse_start(
+    text: bytes, start: int, head: _Head, width: int, rows: int, *, cut: bool
+) -> list[Any] | None:
+    """The columns of up to so many rows, if each line is a row that is not empty."""
+    end, lines = start, 0
+    while lines <= rows and end < len(text):
+        end, lines = _next_line(text, end), lines + 1
+    empty_row = re.compile(rb'\n[ \t"%s]*+(?:\n|$)' % head.separator.encode())
+    if empty_row.search(text, start - 1, end - (end < len(text))):
+        return None
+    table = _parse_piece(memoryview(text)[start:end], head, width)
+    if table is None or table.num_rows != lines:
+        return None
+    # The last line of a text that was cut may be the start of a longer row.
+    return list(table[: min(rows, lines - cut)].columns)
+
+
+def _next_line(text: bytes, place: int) -> int:
+    return text.find(b"\n", place) + 1 or len(text)
+
+
+def _parse_piece(body: memoryview, head: _Head, width: int) -> Any:
+    """A `pyarrow.Table`, or None if a row has another width."""
     names = [str(place) for place in range(width)]
     # Give Arrow a copy: if one of its threads frees Python's memory at exit, the process aborts.
     owned = pa.allocate_buffer(len(body))
     pa.FixedSizeBufferWriter(owned).write(body)
     try:
-        table = arrow_csv.read_csv(
+        return arrow_csv.read_csv(
             pa.BufferReader(owned),
             arrow_csv.ReadOptions(column_names=names, block_size=max(MAX_ROW_BYTES, 2**12 * width)),
             arrow_csv.ParseOptions(
@@ -215,7 +259,6 @@ def _parse_regular(body: memoryview, head: _Head, width: int, rows: int) -> list
         )
     except pa.ArrowInvalid:
         return None
-    return list(table.columns) if table.num_rows == rows else None
 
 
 def _parse_irregular(records: _Records, header: list[str], limits: Limits) -> Grid:

@@ -1,31 +1,38 @@
 """Finds the metrics that cannot score a column, so that the setup form need not offer them."""
 
 from functools import cache
-from itertools import islice
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring import metrics
 from scoring.metrics.class_names import all_numbers
-from scoring.tables.cells import missing
+from scoring.tables.cells import MISSING
 from scoring.tasks.class_codes import canonical_classes
 from scoring.tasks.kinds import kind_of
 
 _ENOUGH_CLASSES = 20
+_NO_CLASS = frozenset(("", *MISSING))
 
 
 def unfit_by_column(cells: pa.Table) -> dict[str, list[str]]:
     """For each column, the names of the metrics that cannot score it, judged by these rows."""
-    distinct = map(pc.unique, cells.columns)
-    firsts = [spellings.filter(~missing(spellings))[:_ENOUGH_CLASSES] for spellings in distinct]
+    firsts = [_first_spellings(column) for column in cells.columns]
     # For all columns at once: each call has a fixed cost, and a table may have 10,000 columns.
-    meanings = iter(canonical_classes(pa.chunked_array(firsts, pa.string())).to_pylist())
+    spellings = list(set(chain.from_iterable(firsts)))
+    meanings = canonical_classes(pa.array(spellings, pa.string())).to_pylist()
+    meaning_of = dict(zip(spellings, meanings, strict=True))
     unfit, found = cache(unfit_for), {}
-    for name, spellings in zip(cells.column_names, firsts, strict=True):
-        classes = set(islice(meanings, len(spellings)))
+    for name, own in zip(cells.column_names, firsts, strict=True):
+        classes = {meaning_of[spelling] for spelling in own}
         found[name] = unfit(len(classes), numbered=all_numbers(classes))
     return found
+
+
+def _first_spellings(column: pa.Array) -> list[str]:
+    distinct = pc.unique(column)[: _ENOUGH_CLASSES + len(_NO_CLASS)].to_pylist()
+    return [cell for cell in distinct if cell not in _NO_CLASS][:_ENOUGH_CLASSES]
 
 
 def unfit_for(classes: int, *, numbered: bool) -> list[str]:

@@ -68,6 +68,15 @@ def _guesses(sample: Table, outline: Outline | None, *, ready: bool) -> Suggesti
     return suggest(with_plain_numbers(sample, sample.cells.column_names), ready=ready)
 
 
+def _prefill(plan: PlanForm, guess: Suggestion, sample: Table) -> None:
+    """Add what only the page needs. For a wide table it is slow, so a valid form goes without."""
+    metric = guess.metrics[guess.target]
+    labels = sample.with_lists_joined([guess.target]).cells[guess.target]
+    chosen = {"target": guess.target, "metric": metric, "id_column": guess.id_column}
+    plan.initial = {**plan.initial, **chosen, **written_as(metric, labels)}
+    plan.misfits = unfit_by_column(sample.cells)
+
+
 def _sample(table: Upload, reading: EncodingForm) -> tuple[Table, Outline | None, str | None]:
     """The first rows, and the encoding that was asked for if they can be read in it."""
     if reading.is_valid() and (encoding := reading.cleaned_data["encoding"]):
@@ -90,23 +99,8 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     if ready:
         sample = replace(sample, cells=sample.cells.drop_columns(sample.find(USAGE)))
     columns = sample.cells.column_names
-    guess = _guesses(sample, outline, ready=ready)
-    labels = sample.with_lists_joined([guess.target]).cells[guess.target]
-    initial = {
-        "target": guess.target,
-        "metric": guess.metrics[guess.target],
-        **written_as(guess.metrics[guess.target], labels),
-        "id_column": guess.id_column,
-        "encoding": encoding,
-        "file_column": outline and outline.file_column,
-    }
-    plan = PlanForm(
-        columns,
-        ready=ready,
-        initial=initial,
-        misfits=unfit_by_column(sample.cells),
-        **post_data(request),
-    )
+    initial = {"encoding": encoding, "file_column": outline and outline.file_column}
+    plan = PlanForm(columns, ready=ready, initial=initial, **post_data(request))
     file_fields = outline and ask_about_files(
         plan, from_folders=outline.from_folders, part_folders=outline.part_folders
     )
@@ -134,6 +128,8 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
                 **form.choices(),
             )
             return redirect_with_message(request, "", "manage", seat.competition.slug)
+    guess = _guesses(sample, outline, ready=ready)
+    _prefill(plan, guess, sample)
     doubts = [*encoding_findings(sample, hidden=()), *(outline.doubts if outline else ())]
     in_doubt = request.GET.get("encoding") or sample.guessed_encoding or doubts
     context = {

@@ -1,4 +1,6 @@
 import gzip
+from functools import partial
+from unittest import mock
 
 import pyarrow as pa
 import pytest
@@ -165,10 +167,7 @@ def test_no_thread_keeps_the_text_once_it_is_parsed():
     for rows in range(1, 1000):
         text += b"1,2\n"  # Raises BufferError while the text is lent.
 
-        assert (
-            len(delimited._parse_regular(memoryview(text), delimited._Head(","), 2, rows)[0])
-            == rows
-        )
+        assert len(delimited._parse_piece(memoryview(text), delimited._Head(","), 2)) == rows
 
 
 @pytest.mark.parametrize("name", ["\ufeffid", "two\nlines"])
@@ -178,3 +177,25 @@ def test_a_written_table_keeps_the_name_and_text_of_its_first_column(tmp_path, n
     write_csv(cells, tmp_path / "own.csv")
 
     assert read_written(tmp_path / "own.csv").equals(cells)
+
+
+@quick
+@given(
+    st.lists(st.text('a1,"\n ', max_size=5) | st.just("1,a"), min_size=1, max_size=12),
+    st.integers(1, 20),
+    st.sampled_from([read_table, partial(preview, rows=3)]),
+)
+def test_text_in_pieces_of_any_size_is_read_as_row_by_row(tmp_path_factory, lines, size, read):
+    path = save(tmp_path_factory.getbasetemp(), "\n".join(["x,y", "1,a", "2,b", *lines]))
+
+    def outcome():
+        try:
+            table = read(path)
+        except InvalidFile as refusal:
+            return refusal.problems
+        return table.cells.to_pydict(), [table.line(row) for row in range(len(table.cells))]
+
+    with mock.patch.object(delimited, "_parse_piece", return_value=None):
+        row_by_row = outcome()
+    with mock.patch.object(delimited, "_PIECE_BYTES", size):
+        assert outcome() == row_by_row
