@@ -31,6 +31,13 @@ logger = logging.getLogger(__name__)
 # Work that somebody is waiting for has its own workers, so that no long job holds it up.
 LIVE, BULK, RUNS = "live", "bulk", "runs"
 LIVE_JOBS = (Job.Kind.CHECK, Job.Kind.REVEAL, Job.Kind.POINTS)
+# For each kind of job, the kinds that lead to all of its work being done again.
+OUTDATED_BY: dict[str, tuple[Job.Kind, ...]] = {
+    Job.Kind.PACK: (Job.Kind.PACK,),
+    Job.Kind.PRIVATE_SCORES: (Job.Kind.PRIVATE_SCORES,),
+    Job.Kind.DEBRIEF: (Job.Kind.PRIVATE_SCORES, Job.Kind.DEBRIEF),
+    Job.Kind.CHARTS: (Job.Kind.CHARTS,),
+}
 FIRST_RESEND = timedelta(seconds=settings.LEASE_SECONDS / 4)
 # A frozen broker costs each caller a second, so after a failure it is left alone for a while.
 BROKER_PAUSE_SECONDS = 4
@@ -81,12 +88,20 @@ def start(
     *,
     by: User | None = None,
 ) -> Job:
-    """Queue a job, unless the very same one is still waiting for a worker."""
+    """Queue a job, unless the very same one is still waiting for a worker, and is not outdated."""
     told = payload.model_dump(mode="json") if payload else {}
     # The lock keeps a worker from starting on that one before the caller's change is committed.
     queued = Job.objects.select_for_update().filter(status=Status.QUEUED, due_at__isnull=False)
-    job = queued.filter(kind=kind, competition=competition, payload=told).first()
-    return job or _queue(kind=kind, competition=competition, requested_by=by, payload=told)
+    job = queued.filter(kind=kind, competition=competition, payload=told).order_by("pk").last()
+    if job and not is_outdated(job):
+        return job
+    return _queue(kind=kind, competition=competition, requested_by=by, payload=told)
+
+
+def is_outdated(job: Job) -> bool:
+    """Whether a later job of its competition will replace this one's result."""
+    kinds = OUTDATED_BY.get(job.kind)
+    return bool(kinds and job.subject.jobs.filter(kind__in=kinds, pk__gt=job.pk).exists())
 
 
 def start_run(

@@ -231,6 +231,31 @@ def test_an_outdated_debrief_reads_no_further_file(pair, monkeypatch, event):
     assert Debrief.objects.count() == (event == "repair")
 
 
+def test_a_debrief_that_waits_through_a_repair_is_still_made(pair):
+    bob = pair.seat("bob").team
+    repairs.set_disqualified(pair.staff, bob.pk, disqualified=True, reason="Why")
+    work(skip=[Job.Kind.DEBRIEF])
+
+    work(skip=())
+
+    assert debriefs.overview(pair.staff).teams == 1
+
+
+def test_a_new_name_is_not_left_to_charts_that_later_ones_have_replaced(pair):
+    work(skip=())
+    rename(pair, "ann", "Anne")
+    work(skip=())
+    interrupted = Job.objects.filter(kind=Job.Kind.CHARTS).earliest("pk")
+    Job.objects.filter(pk=interrupted.pk).update(
+        status=Status.QUEUED, due_at=interrupted.created_at
+    )
+
+    rename(pair, "bob", "Robert")
+    work(skip=())
+
+    assert data(pair, "shake-up").team.tolist() == ["Anne", "Robert"]
+
+
 def test_a_copy_is_pointed_out_and_honest_teams_are_not():
     contest = Contest(data=table(1000), metric="rmse", target="amount")
     test = contest.released("test.csv")

@@ -54,13 +54,6 @@ NO_ROOM = (
     "then try again."
 )
 JOBS_AFFECTING_POINTS = (Job.Kind.REVEAL, Job.Kind.RESCORE, Job.Kind.PRIVATE_SCORES)
-# For each kind of job, the kinds that lead to all of its work being done again.
-OUTDATED_BY: dict[str, tuple[Job.Kind, ...]] = {
-    Job.Kind.PACK: (Job.Kind.PACK,),
-    Job.Kind.PRIVATE_SCORES: (Job.Kind.PRIVATE_SCORES,),
-    Job.Kind.DEBRIEF: (Job.Kind.PRIVATE_SCORES, Job.Kind.DEBRIEF),
-    Job.Kind.CHARTS: (Job.Kind.CHARTS,),
-}
 CHECK_SECONDS = 0.5
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -254,12 +247,6 @@ def _finish_unsuccessfully(work: W, status: Status, problems: Sequence[str], **r
         finish(work, status, problems=problems, **result)
 
 
-def is_outdated(job: Job) -> bool:
-    """Whether a later job of its competition will replace this one's result."""
-    kinds = OUTDATED_BY.get(job.kind)
-    return bool(kinds and job.subject.jobs.filter(kind__in=kinds, pk__gt=job.pk).exists())
-
-
 def progress_reporter(job: Job) -> Callable[[float], None]:
     """A callback that stores how far the job is, from 0 to 1, in steps that a page can show.
 
@@ -276,7 +263,7 @@ def progress_reporter(job: Job) -> Callable[[float], None]:
         elif time.monotonic() < next_check:
             return
         next_check = time.monotonic() + CHECK_SECONDS
-        if is_outdated(job):
+        if dispatch.is_outdated(job):
             finish(job)
         require_held(job)
 

@@ -60,7 +60,7 @@ def _files(
 def _commit(job: Job, edition: Edition, contents: Contents) -> None:
     competition = locks.competition(job.subject.pk)
     leases.finish(job)
-    if leases.is_outdated(job) or not edition.is_current(competition):
+    if dispatch.is_outdated(job) or not edition.is_current(competition):
         dispatch.purge(contents.folder)
         return
     Debrief.objects.filter(reveal=edition.reveal).update(data=contents.to_json())
