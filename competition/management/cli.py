@@ -10,11 +10,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
 from competition.config import environment
-from competition.operations import supervisor
 
 
 def main() -> None:
-    supervisor.end_with_supervisor()
     arguments = sys.argv[1:] or ["help"]
     os.environ["DJANGO_SETTINGS_MODULE"] = "competition.config.settings"
     # Parallelism comes from processes; BLAS threads on top of them only compete.

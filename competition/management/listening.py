@@ -3,10 +3,12 @@
 import errno
 import signal
 import socket
+from collections.abc import Sequence
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
+from competition.operations import webserver
 from competition.operations.supervisor import Child
 
 
@@ -22,12 +24,11 @@ def add_arguments(parser: CommandParser) -> None:
     )
 
 
-def web_processes(listener: socket.socket, count: int) -> list[Child]:
+def web_processes(listener: socket.socket, count: int, *, hosts: Sequence[str] = ()) -> list[Child]:
     """The supervisor keeps the socket, so that callers wait while a process is started again."""
     if count < 1:
         raise CommandError("--web-processes must be 1 or more.")
-    number = listener.fileno()
-    return [Child(["web", f"--socket={number}"], [number], signal.SIGTERM) for _ in range(count)]
+    return [Child("web", webserver.run, [listener, hosts], signal.SIGTERM) for _ in range(count)]
 
 
 def listen(host: str, port: int) -> socket.socket:

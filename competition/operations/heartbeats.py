@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
+import psutil
 from django.conf import settings
 from django.db import Error, close_old_connections
 from django.utils import timezone
@@ -18,6 +19,13 @@ from competition.models.operations import HeartbeatQuerySet
 
 def on_this_machine() -> HeartbeatQuerySet:
     return Heartbeat.objects.filter(host=socket.gethostname())
+
+
+def _remove_predecessors(role: str) -> None:
+    """Remove the beats of processes that have ended, since the number of workers is read here."""
+    beats = on_this_machine().filter(role=role)
+    if ended := [beat.pk for beat in beats if not psutil.pid_exists(beat.pid)]:
+        beats.filter(pk__in=ended).delete()
 
 
 def start(role: str, *, answered_until: Callable[[], datetime] | None = None) -> None:
@@ -36,6 +44,7 @@ def start(role: str, *, answered_until: Callable[[], datetime] | None = None) ->
             with suppress(Error):
                 close_old_connections()
                 if not Heartbeat.objects.filter(**identity).update(**values):
+                    _remove_predecessors(role)
                     Heartbeat.objects.create(**identity, **values)
             has_tried.set()
             time.sleep(pause)

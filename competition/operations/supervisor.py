@@ -1,103 +1,135 @@
 """Starting the server's processes, restarting any that dies, and ending them all.
 
-Each child leads a process group, so that ending it ends its own children too. Its standard input is
-a pipe that only the supervisor holds open, so it notices when the supervisor is killed.
+Children are forked, so they start at once and share the memory of all that the supervisor has
+loaded. The supervisor must therefore hold no connection and run no thread of its own. Each child
+leads a process group, so that ending it ends its own children too.
 """
 
+import gc
 import logging
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
-from django.conf import settings
+import django
+from django.core.management import CommandError
+from django.utils.module_loading import import_string
+from setproctitle import setproctitle
 
 logger = logging.getLogger(__name__)
 
-# Run from here, `-m competition` finds this very package, installed or not.
-PACKAGES = Path(__file__).resolve().parents[2]
-SUPERVISED = "SUPERVISED_BY_SHAKEUP"
+# The system libraries of macOS do not survive a fork, so there each child loads everything again.
+if sys.platform == "darwin":
+    STARTER = multiprocessing.get_context("spawn")
+else:
+    STARTER = multiprocessing.get_context("fork")
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 STOP_SECONDS = 5
 # The least time between two starts, for a process that dies as it starts.
 RESTART_SECONDS = 2
+WATCH_SECONDS = 0.25
 
 
 @dataclass
 class Child:
-    """A command of `shakeup-server` that should always be running."""
+    """A function that runs in a process of its own."""
 
-    arguments: Sequence[str]
-    descriptors: Sequence[int] = ()
+    # What `ps` and the log call it.
+    title: str
+    function: Callable[..., None]
+    arguments: Sequence[object] = ()
     stop_with: signal.Signals = signal.SIGKILL
-    # It is not started before this is set.
-    wanted: threading.Event | None = None
 
     def start(self) -> None:
+        gc.freeze()  # A child's collector would write to every object, and so copy its memory.
         self.started = time.monotonic()
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "competition", *self.arguments],
-            cwd=PACKAGES,
-            stdin=subprocess.PIPE,
-            pass_fds=self.descriptors,
-            env={**os.environ, SUPERVISED: "1", "SHAKEUP_DATA_DIR": str(settings.DATA_DIR)},
-            start_new_session=True,
-        )
+        # By name, since a spawned child can import the function only once Django is set up.
+        name = f"{self.function.__module__}.{self.function.__name__}"
+        self.process = STARTER.Process(target=_run_child, args=(self.title, name, self.arguments))
+        self.process.start()
+
+    def send(self, number: signal.Signals) -> None:
+        if self.process.pid and self.process.is_alive():
+            os.kill(self.process.pid, number)
 
     def end(self) -> None:
+        assert self.process.pid
+        self.send(signal.SIGKILL)  # Just after its start it has no group yet.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.communicate()
+        self.process.join()
 
     def revive(self) -> None:
-        if self.process.poll() is None or time.monotonic() < self.started + RESTART_SECONDS:
+        if self.process.is_alive() or time.monotonic() < self.started + RESTART_SECONDS:
             return
-        name, code = " ".join(self.arguments), self.process.returncode
-        logger.warning("`%s` ended with code %s, and is started again.", name, code)
+        code = self.process.exitcode
+        logger.warning("`%s` ended with code %s, and is started again.", self.title, code)
         self.end()
         self.start()
 
+    def run_once(self) -> None:
+        """Wait for the function to end. If it fails, this process ends too."""
+        self.start()
+        try:
+            self.process.join()
+        finally:
+            self.end()
+        if self.process.exitcode:
+            sys.exit(1)
+
+
+def _run_child(title: str, function: str, arguments: Sequence[object]) -> None:
+    os.setsid()
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    setproctitle(f"shakeup-server {title}")
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    django.setup()
+    try:
+        import_string(function)(*arguments)
+    except CommandError as error:
+        sys.exit(str(error))
+
+
+def _end_with_supervisor() -> None:
+    supervisor = multiprocessing.parent_process()
+    assert supervisor
+    supervisor.join()
+    os.killpg(0, signal.SIGKILL)
+
 
 def supervise(children: Sequence[Child], *, until: threading.Event) -> None:
-    waiting = [child for child in children if child.wanted]
-    children = [child for child in children if not child.wanted]
-    for child in children:
-        child.start()
-    while not until.wait(0.1):
-        for child in [child for child in waiting if child.wanted and child.wanted.is_set()]:
-            child.start()
-            waiting.remove(child)
-            children.append(child)
+    running = []
+    try:
         for child in children:
-            child.revive()
+            child.start()
+            running.append(child)
+        while not until.wait(WATCH_SECONDS):
+            for child in running:
+                child.revive()
+    finally:
+        _stop(running)
+
+
+def _stop(children: Sequence[Child]) -> None:
     for child in children:
-        child.process.send_signal(child.stop_with)
+        child.send(child.stop_with)
     deadline = time.monotonic() + STOP_SECONDS
+    while any(child.process.is_alive() for child in children) and time.monotonic() < deadline:
+        time.sleep(0.02)
     for child in children:
-        with suppress(subprocess.TimeoutExpired):
-            child.process.wait(deadline - time.monotonic())
         child.end()
 
 
 def stop_signal() -> threading.Event:
     """An event that is set by Ctrl-C or SIGTERM."""
     stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stopping.set())
     return stopping
-
-
-def end_with_supervisor() -> None:
-    """In a supervised process, arrange that it and its children do not outlive the supervisor."""
-
-    def watch() -> None:
-        os.read(0, 1)
-        os.killpg(0, signal.SIGKILL)
-
-    if os.environ.pop(SUPERVISED, None):
-        threading.Thread(target=watch, daemon=True).start()

@@ -5,12 +5,15 @@ One thread reads all requests and sends all stored files, so a stalled caller ho
 
 import gc
 import resource
+import signal
 import socket
 import sys
-from functools import partial
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.template.loader import get_template
 from django.urls import reverse
@@ -23,12 +26,20 @@ from competition.operations import heartbeats, waitress_changes
 OPEN_FILES = 10_000
 
 
-def run(listener: socket.socket) -> None:
-    """Answer requests until SystemExit or KeyboardInterrupt."""
+@cache
+def load() -> WSGIHandler:
+    """The application with every view, so that no crowd waits for that and forks share it."""
     application = get_wsgi_application()
-    # Load every view and the template engine now, so that no crowd waits for that after a restart.
     reverse("home")
     get_template("site/base.html")
+    return application
+
+
+def run(listener: socket.socket, hosts: Sequence[str] = ()) -> None:
+    """Answer requests, also under these further host names, until Ctrl-C or SIGTERM."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    settings.ALLOWED_HOSTS.extend(hosts)
+    application = load()
     gc.freeze()  # These objects stay for good, so the collector need not scan them.
     # A thread that holds the database's write lock waits this long for the GIL after each query.
     sys.setswitchinterval(0.0005)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -23,6 +24,12 @@ def family(process):
     return []
 
 
+def title_words(process):
+    with suppress(psutil.Error):
+        return re.split("[ @]", " ".join(process.cmdline()))
+    return []
+
+
 def is_gone(process):
     with suppress(psutil.NoSuchProcess):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
@@ -41,20 +48,18 @@ class OneMachine(Server):
     def processes(self):
         return family(self.process)
 
+    def parts(self, word):
+        """The processes whose title has this word (web, live, bulk, runs or sweeper)."""
+        return [process for process in self.processes()[1:] if word in title_words(process)]
+
     def part(self, word):
-        """The process whose command has this word: web, live, bulk or sweeper."""
+        """The supervisor's child with this word."""
 
         def found():
-            for child in psutil.Process(self.process.pid).children():
-                with suppress(psutil.Error):
-                    if word in child.cmdline():
-                        return child
-            return None
+            children = psutil.Process(self.process.pid).children()
+            return next((child for child in children if word in title_words(child)), None)
 
         return wait_for(found, word)
-
-    def web_processes(self):
-        return [process for process in self.processes() if "web" in process.cmdline()]
 
     def beating(self, role):
         with closing(self.database()) as database:
@@ -175,6 +180,9 @@ class Compose(Server):
 
     def processes(self):
         return [member for process in self.running.values() for member in family(process)]
+
+    def parts(self, word):
+        return family(self.part(word))
 
     def part(self, word):
         process = wait_for(lambda: family(self.running[{"live": "worker"}.get(word, word)]), word)

@@ -61,7 +61,7 @@ def announce(server, path, size, *headers):
 @contextmanager
 def one_web_process(server):
     """Meanwhile the other one is paused, and takes no request."""
-    _, other = server.web_processes()
+    _, other = server.parts("web")
     with closing(server.database()) as database:
         database.execute("BEGIN IMMEDIATE")  # So that it is not paused with the write lock.
         other.suspend()

@@ -1,16 +1,8 @@
-import logging
 from typing import Any
 
 from django.core.management.base import BaseCommand
-from django.db import close_old_connections
-from django.utils import timezone
 
-from competition.core.jobs import sweep, wal_checkpoint
-from competition.models import Heartbeat
-from competition.operations import heartbeats, supervisor
-
-logger = logging.getLogger(__name__)
-PAUSE_SECONDS = 1
+from competition.operations import sweeper
 
 
 class Command(BaseCommand):
@@ -18,17 +10,4 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def handle(self, **options: Any) -> None:
-        stopping = supervisor.stop_signal()
-        heartbeats.start(Heartbeat.Role.SWEEPER)
-        starting = True
-        while not stopping.is_set():
-            try:
-                close_old_connections()
-                wal_checkpoint.checkpoint()
-                if starting:
-                    sweep.resend_everything(now=timezone.now())
-                    starting = False
-                sweep.sweep(now=timezone.now())
-            except Exception:
-                logger.exception("A sweep failed; the next one follows.")
-            stopping.wait(PAUSE_SECONDS)
+        sweeper.run()

@@ -1,7 +1,3 @@
-import argparse
-import signal
-import socket
-import sys
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -16,15 +12,12 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         listening.add_arguments(parser)
-        parser.add_argument("--socket", type=int, dest="inherited", help=argparse.SUPPRESS)
 
-    def handle(
-        self, *, host: str, port: int, web_processes: int, inherited: int | None, **options: Any
-    ) -> None:
-        listener = socket.socket(fileno=inherited) if inherited else listening.listen(host, port)
-        if inherited or web_processes == 1:
-            signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    def handle(self, *, host: str, port: int, web_processes: int, **options: Any) -> None:
+        listener = listening.listen(host, port)
+        if web_processes == 1:
             webserver.run(listener)
         else:
             children = listening.web_processes(listener, web_processes)
+            webserver.load()
             supervisor.supervise(children, until=supervisor.stop_signal())

@@ -1,0 +1,78 @@
+"""One pool of Celery workers."""
+
+import os
+import socket
+import sys
+import time
+import warnings
+from contextlib import suppress
+from importlib import import_module
+
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.core.management.base import CommandError
+from django.db import Error, connection
+
+from competition.infra import dispatch
+from competition.infra.celery import app
+from competition.models.competitions import Competition, Takes
+from competition.operations import worker_start
+from competition.programs.jobs import runs
+
+# Uploads come before scores, scores before programs, and those before long jobs.
+NICENESS = {dispatch.LIVE: 5, dispatch.RUNS: 10, dispatch.BULK: 15}
+WANTED_EVERY_SECONDS = 2
+PROBE_EVERY_SECONDS = 10
+
+
+def load() -> None:
+    """Import what every pool needs, so that pools that are forked later share it."""
+    for name in (*settings.CELERY_TASKS, "celery.apps.worker", "celery.concurrency.prefork"):
+        import_module(name)
+
+
+def run(queue: str) -> None:
+    """Take work from the queue until a signal ends the process."""
+    if queue == dispatch.RUNS and (problem := runs.probe_sandbox()):
+        raise CommandError(f"This machine cannot run programs. {problem}")
+    _run_pool(queue)
+
+
+def run_programs_once_wanted() -> None:
+    """Start the pool for programs when a competition takes them and the sandbox works."""
+    probed = False
+    while True:
+        with suppress(Error):
+            if Competition.objects.filter(takes=Takes.CODE).exists():
+                if not runs.probe_sandbox():
+                    break
+                time.sleep(PROBE_EVERY_SECONDS)
+            elif not probed:  # The form for a new competition says whether programs can run.
+                runs.probe_sandbox()
+                probed = True
+        connection.close_if_unusable_or_obsolete()
+        time.sleep(WANTED_EVERY_SECONDS)
+    _run_pool(dispatch.RUNS)
+
+
+def _run_pool(queue: str) -> None:
+    connection.close()  # A process that forks must hold no connection to SQLite.
+    os.nice(NICENESS[queue])
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
+    os.environ[worker_start.QUEUE_VARIABLE] = queue
+    # Celery's advice to root names an option that this command does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
+    # Large pieces of work leave the last process free for small ones.
+    processes = settings.RUNNERS if queue == dispatch.RUNS else settings.WORKERS + 1
+    worker = app.Worker(
+        queues=[queue],
+        hostname=f"{queue}@{socket.gethostname()}",
+        concurrency=processes,
+        include=[worker_start.__name__],
+        quiet=True,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    sys.exit(worker.exitcode)
