@@ -61,9 +61,7 @@ def killed_worker(folder: Path, count: int) -> None:
             return Counter(entry["status"] for entry in entries if not entry["baseline"])
 
         before = wait_for(lambda: (now := statuses())["running"] and now, "a run")
-        children = psutil.Process(server.process.pid).children()
-        (worker,) = (child for child in children if child.cmdline()[-1] == "runs")
-        os.killpg(worker.pid, 9)
+        os.killpg(server.part("runs").pid, 9)
         print(f"Killed the worker at {dict(before)}", flush=True)
         waiting = {"queued", "running", "scoring"}
         after = wait_for(lambda: not waiting & set(now := statuses()) and now, timeout=900)

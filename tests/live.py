@@ -18,7 +18,6 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import pandas as pd
 import requests
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -178,14 +177,14 @@ class Caller:
         return wait_for(reached, f"{slug} to be {' or '.join(states)}")
 
     def launch(self, data, *, target="label", metric="accuracy", **fields):
-        """Create a competition from a data frame, launch it, and return it as the API shows it."""
+        """Launch a competition on a data frame or a CSV text, and return it as the API shows it."""
         slug = fields.pop("slug", f"contest-{secrets.token_hex(4)}")
         closes_at = (datetime.now(UTC) + timedelta(days=1)).isoformat()
         fields = {"title": "A contest", "closes_at": closes_at, **fields}
         self.post(
             "competitions/",
             data={"slug": slug, "target": target, "metric": metric, **fields},
-            files={"data": ("table.csv", data.to_csv(index=False))},
+            files={"data": ("table.csv", data if isinstance(data, str) else data.to_csv(index=False))},
         )
         draft = self.wait_for_state(slug, "draft", "invalid")
         assert draft["state"] == "draft", draft["problems"]
@@ -199,13 +198,15 @@ class Caller:
         )
 
     def download(self, slug, name):
+        import pandas as pd  # Not before: a server's PSS omits what it shares with this process.
+
         response = self.call("GET", f"competitions/{slug}/files/{name}")
         assert response.ok, response.text
         return pd.read_csv(io.BytesIO(response.content))
 
     def send(self, slug, content, **options):
         """Upload predictions, and return the response whatever it is."""
-        if isinstance(content, pd.DataFrame):
+        if hasattr(content, "to_csv"):
             content = content.to_csv(index=False)
         files = {"file": ("predictions.csv", content)}
         return self.call("POST", f"competitions/{slug}/submissions/", files=files, **options)

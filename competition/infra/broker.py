@@ -1,5 +1,9 @@
-"""kombu's file transport, made safe against killed processes and quick under a backlog."""
+"""kombu's file transport, made safe against killed processes and quick under a backlog.
 
+Beside each queue is a named pipe, its bell. A sender rings it, so that workers can sleep.
+"""
+
+import os
 import uuid
 from collections import defaultdict
 from contextlib import suppress
@@ -10,6 +14,10 @@ from typing import Any
 
 from kombu.transport import filesystem
 from kombu.utils.json import dumps, loads
+
+
+def _bell(folder: str, queue: str) -> Path:
+    return Path(folder, f"{queue}.bell")
 
 
 class Channel(filesystem.Channel):
@@ -28,6 +36,12 @@ class Channel(filesystem.Channel):
             draft.rename(draft.with_suffix(".msg"))
         finally:
             draft.unlink(missing_ok=True)
+        with suppress(OSError):  # Nobody listens yet, or the bell has been rung enough.
+            bell = os.open(_bell(self.data_folder_out, queue), os.O_WRONLY | os.O_NONBLOCK)
+            try:
+                os.write(bell, b".")
+            finally:
+                os.close(bell)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         listed = self._listed[queue]
@@ -46,11 +60,31 @@ class Channel(filesystem.Channel):
 class Transport(filesystem.Transport):
     Channel = Channel
     cycle: Any
+    client: Any
+    _callbacks: dict[str, Any]
     # Otherwise Celery's children share one lock, and killing the one that holds it stops them all.
     implements = filesystem.Transport.implements.extend(asynchronous=True)
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        loop.call_soon(self._listen, loop)  # By then the worker has named its queues.
+        # For a disk that has no named pipes, and for a ring that another worker took.
         loop.call_repeatedly(self.polling_interval, self._deliver_all)
+
+    def _listen(self, loop: Any) -> None:
+        for queue in self._callbacks:
+            path = _bell(self.client.transport_options["data_folder_in"], queue)
+            with suppress(OSError):
+                with suppress(FileExistsError):
+                    os.mkfifo(path, 0o600)
+                # Open for writing too, or it would be readable for good after the first sender.
+                bell = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+                loop.add_reader(bell, self._answer, bell)
+        self._deliver_all()
+
+    def _answer(self, bell: int) -> None:
+        with suppress(BlockingIOError):
+            os.read(bell, 65536)
+        self._deliver_all()
 
     def _deliver_all(self) -> None:
         with suppress(Empty):

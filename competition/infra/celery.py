@@ -40,7 +40,7 @@ else:
             "data_folder_in": str(settings.BROKER_DIR),
             "data_folder_out": str(settings.BROKER_DIR),
             "control_folder": str(settings.BROKER_DIR / "control"),
-            "polling_interval": 0.025,
+            "polling_interval": 1,
         },
         worker_prefetch_multiplier=0,
     )

@@ -13,7 +13,7 @@ from django.conf import settings
 from django.db import Error, close_old_connections
 from django.utils import timezone
 
-from competition.models import Heartbeat
+from competition.models import Heartbeat, compiled
 from competition.models.operations import HeartbeatQuerySet
 
 
@@ -28,24 +28,29 @@ def _remove_predecessors(role: str) -> None:
         beats.filter(pk__in=ended).delete()
 
 
+@compiled.update
+def _renew(role: str, host: str, pid: int, now: datetime, until: datetime | None) -> compiled.Change:
+    own = Heartbeat.objects.filter(role=role, host=host, pid=pid)
+    return own, {"seen_at": now, "answered_until": until}
+
+
 def start(role: str, *, answered_until: Callable[[], datetime] | None = None) -> None:
     """Start a thread that beats until the process ends. A reveal waits for web servers' beats."""
     pause = min(settings.LEASE_SECONDS / 4, 2 if answered_until else 5)
 
-    identity = {"role": role, "host": socket.gethostname(), "pid": os.getpid()}
+    host, pid = socket.gethostname(), os.getpid()
     has_tried = threading.Event()
 
     def beat() -> None:
         while True:
-            values = {
-                "seen_at": timezone.now(),
-                "answered_until": answered_until and answered_until(),
-            }
+            now, until = timezone.now(), answered_until() if answered_until else None
             with suppress(Error):
                 close_old_connections()
-                if not Heartbeat.objects.filter(**identity).update(**values):
+                if not _renew(role, host, pid, now, until):
                     _remove_predecessors(role)
-                    Heartbeat.objects.create(**identity, **values)
+                    Heartbeat.objects.create(
+                        role=role, host=host, pid=pid, seen_at=now, answered_until=until
+                    )
             has_tried.set()
             time.sleep(pause)
 

@@ -1,11 +1,12 @@
 """The sweeper: once a second it recovers lost work, starts due jobs and removes expired rows.
 
-It never opens the vault.
+It never opens the vault. A round that finds nothing to do runs only compiled queries.
 """
 
 import logging
 from contextlib import nullcontext
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, OuterRef, Q, QuerySet
@@ -24,6 +25,7 @@ from competition.models import (
     Phase,
     Status,
     Upload,
+    compiled,
 )
 
 logger = logging.getLogger(__name__)
@@ -36,6 +38,29 @@ BATCH = 500
 
 
 def sweep(*, now: datetime) -> None:
+    if _due(Evaluation, now):
+        _recover_evaluations(now=now)
+    if _due(Job, now):
+        _recover_jobs(now=now)
+    _start_reveals(now=now)
+    for subject in hooks.subjects():
+        subject.start_due_jobs(now=now)
+    _expire_uploads(now=now)
+    if stale := _beats_before(now - HEARTBEAT_LIFETIME):
+        Heartbeat.objects.filter(pk__in=stale).delete()
+
+
+@compiled.rows
+def _due(model: type[Evaluation | Job], now: datetime) -> QuerySet[Any, int]:
+    return model.objects.filter(due_at__lte=now).values_list("pk", flat=True)[:1]
+
+
+@compiled.rows
+def _beats_before(moment: datetime) -> QuerySet[Heartbeat, int]:
+    return Heartbeat.objects.filter(seen_at__lt=moment).values_list("pk", flat=True)
+
+
+def _recover_evaluations(*, now: datetime) -> None:
     # A rescore does the evaluations of its own revision itself.
     evaluations = Evaluation.objects.filter(revision=F("revision__competition__revision"))
     evaluations = evaluations.exclude(submission__run__status__in=WAITING)
@@ -43,16 +68,13 @@ def sweep(*, now: datetime) -> None:
         # Their messages are probably still queued, and sending more would only lengthen the queue.
         evaluations = evaluations.filter(status=Status.RUNNING)
     _recover(evaluations, now=now)
+
+
+def _recover_jobs(*, now: datetime) -> None:
     # One message for the next run will do: a worker goes on until none waits.
     _recover(Job.objects.exclude(kind__in=RUN_JOBS, status=Status.QUEUED), now=now)
     if waiting := _run_with_a_free_worker(now=now):
         _recover(Job.objects.filter(pk=waiting.pk), now=now)
-    _start_reveals(now=now)
-    for subject in hooks.subjects():
-        subject.start_due_jobs(now=now)
-    _expire_uploads(now=now)
-    if stale := list(Heartbeat.objects.filter(seen_at__lt=now - HEARTBEAT_LIFETIME)):
-        Heartbeat.objects.filter(pk__in=[beat.pk for beat in stale]).delete()
 
 
 def resend_everything(*, now: datetime) -> None:
@@ -111,14 +133,18 @@ def _recover(rows: QuerySet[leases.W], *, now: datetime) -> None:
             queued.update(due_at=now + pause)
 
 
-def _start_reveals(*, now: datetime) -> None:
-    """Start the reveals that are due, and retry those that failed to publish a repair."""
+@compiled.rows
+def _unpublished(now: datetime) -> QuerySet[Competition]:
     last = Job.objects.filter(competition=OuterRef("pk"), kind=Job.Kind.REVEAL).order_by("-pk")
     closed = Competition.objects.filter(phase=Phase.LAUNCHED, closes_at__lte=now, hold_reveal=False)
-    unpublished = closed.alias(outcome=last.values("status")[:1]).filter(
+    return closed.alias(outcome=last.values("status")[:1]).filter(
         Q(revealed_at=None) | Q(outcome=Status.FAILED)
     )
-    for competition in unpublished:
+
+
+def _start_reveals(*, now: datetime) -> None:
+    """Start the reveals that are due, and retry those that failed to publish a repair."""
+    for competition in _unpublished(now):
         reveals = competition.jobs.filter(kind=Job.Kind.REVEAL)
         if reveals.filter(Q(status__in=WAITING) | dispatch.just_failed(now=now)).exists():
             continue
@@ -129,8 +155,13 @@ def _start_reveals(*, now: datetime) -> None:
             dispatch.start(Job.Kind.REVEAL, competition)
 
 
+@compiled.rows
+def _uploads_before(moment: datetime) -> QuerySet[Upload]:
+    return Upload.objects.filter(created_at__lt=moment)
+
+
 def _expire_uploads(*, now: datetime) -> None:
-    for upload in Upload.objects.filter(created_at__lt=now - UNUSED_UPLOAD_LIFETIME):
+    for upload in _uploads_before(now - UNUSED_UPLOAD_LIFETIME):
         with transaction.atomic():
             taken, _ = Upload.objects.filter(pk=upload.pk).delete()
             if taken:

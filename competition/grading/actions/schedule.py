@@ -2,24 +2,29 @@
 
 from datetime import datetime
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from competition.core.rules import schedule
 from competition.grading.reads import stored_points
 from competition.infra import dispatch
-from competition.models import WAITING, Competition, Job, Phase, PointsEdition
+from competition.models import WAITING, Competition, Job, Phase, PointsEdition, compiled
 
 # While scores come in, the points are recalculated this many times per `allowed_lag`.
 ROUNDS_WITHIN_LAG = 4
 
 
-def start_due(*, now: datetime) -> None:
+@compiled.rows
+def _stale(now: datetime) -> QuerySet[Competition]:
     """New scores alone start a job only where points are shown, or the competition is closed."""
     graded = Competition.objects.filter(phase=Phase.LAUNCHED).exclude(grading={})
     watched = Q(show_points=True) | Q(revealed_at__isnull=False) | Q(closes_at__lte=now)
     written = Q(points_edition=None) | Q(edition__gt=F("points_edition__edition"))
     scored = watched & Q(points_edition__changes__gt=F("points_edition__recorded"))
-    for competition in graded.filter(written | scored | Q(points_edition__due_at__lte=now)):
+    return graded.filter(written | scored | Q(points_edition__due_at__lte=now))
+
+
+def start_due(*, now: datetime) -> None:
+    for competition in _stale(now):
         last = PointsEdition.objects.filter(competition=competition).first()
         if last and last.edition == competition.edition and not schedule.is_revealed(competition):
             pause = stored_points.allowed_lag(last) / ROUNDS_WITHIN_LAG

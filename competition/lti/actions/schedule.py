@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, Sum
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.expressions import CombinedExpression
 
 from competition.infra import dispatch
 from competition.lti.actions import rosters
-from competition.models import WAITING, Job, payloads
+from competition.models import WAITING, Job, compiled, payloads
 from competition.models.lti import CourseLink, LineItem
 
 MEMBERS_EVERY = timedelta(days=1)
@@ -17,17 +17,25 @@ PROVISIONAL_EVERY = timedelta(minutes=5)
 
 
 def start_due(*, now: datetime) -> None:
-    links = CourseLink.objects.defer("members")
-    if not links.exists():  # Most servers have none, and this runs every second.
-        return
-    for link in links.filter(roster_due_at__lte=now).exclude(members_url=""):
+    for link in _members_due(now):
         _start(link, Job.Kind.MEMBERS, roster_due_at=now + MEMBERS_EVERY)
+    for pk, changes, changes_seen, due_at in _sending(now):
+        if due_at <= now or changes != changes_seen:
+            link = CourseLink(pk=pk)
+            _start(link, Job.Kind.GRADES, changes_seen=changes, grades_due_at=now + PROVISIONAL_EVERY)
+
+
+@compiled.rows
+def _members_due(now: datetime) -> QuerySet[CourseLink]:
+    return CourseLink.objects.defer("members").filter(roster_due_at__lte=now).exclude(members_url="")
+
+
+@compiled.rows
+def _sending(now: datetime) -> QuerySet[CourseLink, tuple[int, int, int, datetime]]:
     in_use = LineItem.objects.filter(Q(released=True) | ~Q(url=""), link=OuterRef("pk"))
-    sending = links.filter(Q(sends_automatically=True) | Exists(in_use))
-    for link in sending.exclude(paused_until__gt=now).annotate(changes=_change_count()):
-        if link.grades_due_at <= now or link.changes != link.changes_seen:
-            due_at = now + PROVISIONAL_EVERY
-            _start(link, Job.Kind.GRADES, changes_seen=link.changes, grades_due_at=due_at)
+    links = CourseLink.objects.filter(Q(sends_automatically=True) | Exists(in_use))
+    counted = links.exclude(paused_until__gt=now).annotate(changes=_change_count())
+    return counted.values_list("pk", "changes", "changes_seen", "grades_due_at")
 
 
 def _change_count() -> CombinedExpression:
