@@ -37,6 +37,8 @@ BUILDS_PACKAGES = not env.runner_python
 # One for each core, up to four: enough for 1,000 students, and each takes memory and connections.
 WEB_PROCESSES = env.web_processes or min(os.cpu_count() or 1, 4)
 LEASE_SECONDS = env.lease_seconds
+# After this long without work, a process is replaced: see competition.operations.rest.
+REST_SECONDS = 3 * LEASE_SECONDS
 METRICS_TOKEN = env.metrics_token
 
 # Address and transport security

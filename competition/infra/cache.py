@@ -17,7 +17,6 @@ from django.core.cache import cache
 from django.core.cache.backends.base import BaseCache
 from django.core.cache.backends.locmem import LocMemCache
 from django.core.cache.backends.redis import RedisCache
-from redis import RedisError
 
 logger = logging.getLogger(__name__)
 
@@ -35,12 +34,20 @@ def _store(location: str) -> BaseCache:
     return on_disk
 
 
+def _errors(location: str) -> tuple[type[Exception], ...]:
+    if "://" in location:
+        from redis import RedisError  # A server without Redis saves 7 MB.
+
+        return RedisError, OSError
+    return sqlite3.Error, OSError
+
+
 def _with_fallback(name: str) -> Callable[..., Any]:
     def call(self: "SharedCache", *arguments: Any, **options: Any) -> Any:
         if time.monotonic() >= _avoided_until.get(self.location, 0):
             try:
                 return getattr(_store(self.location), name)(*arguments, **options)
-            except (RedisError, sqlite3.Error, OSError) as error:
+            except _errors(self.location) as error:
                 logger.warning("The shared cache failed (%s).", type(error).__name__)
                 _avoided_until[self.location] = time.monotonic() + PAUSE_SECONDS
         return getattr(self.fallback, name)(*arguments, **options)

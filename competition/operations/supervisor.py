@@ -18,6 +18,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import django
+from django.apps import apps
 from django.core.management import CommandError
 from django.utils.module_loading import import_string
 from setproctitle import setproctitle
@@ -68,8 +69,8 @@ class Child:
     def revive(self) -> None:
         if self.process.is_alive() or time.monotonic() < self.started + RESTART_SECONDS:
             return
-        code = self.process.exitcode
-        logger.warning("`%s` ended with code %s, and is started again.", self.title, code)
+        if code := self.process.exitcode:
+            logger.warning("`%s` ended with code %s, and is started again.", self.title, code)
         self.end()
         self.start()
 
@@ -90,7 +91,8 @@ def _run_child(title: str, function: str, arguments: Sequence[object]) -> None:
         signal.signal(number, signal.SIG_DFL)
     setproctitle(f"shakeup-server {title}")
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
-    django.setup()
+    if not apps.ready:
+        django.setup()
     try:
         import_string(function)(*arguments)
     except CommandError as error:

@@ -5,6 +5,7 @@ names changes.
 """
 
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -115,6 +116,11 @@ class Channel(HTTPChannel):
 def apply(server: Any, pool: threads.Pool) -> None:
     server.channel_class = Channel
     server.add_task = lambda channel: pool.submit(channel.service)
+
+
+def call_if_idle(server: Any, function: Callable[[], None]) -> None:
+    """Call it if no connection is open. The thread that accepts them does, so none can open."""
+    server.trigger.pull_trigger(lambda: server.active_channels or function())
 
 
 def answered_until(server: Any) -> datetime:

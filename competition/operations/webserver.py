@@ -4,6 +4,7 @@ One thread reads all requests and sends all stored files, so a stalled caller ho
 """
 
 import gc
+import multiprocessing
 import resource
 import signal
 import socket
@@ -14,6 +15,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
 from django.template.loader import get_template
 from django.urls import reverse
@@ -22,6 +24,7 @@ from waitress.server import create_server
 from competition.http import threads
 from competition.models import Heartbeat
 from competition.operations import heartbeats, waitress_changes
+from competition.operations.rest import Rest
 
 OPEN_FILES = 10_000
 
@@ -69,7 +72,12 @@ def run(listener: socket.socket, hosts: Sequence[str] = ()) -> None:
     pool = threads.Pool()
     waitress_changes.apply(server, pool)
     answered_until = partial(waitress_changes.answered_until, server)
-    heartbeats.start(Heartbeat.Role.WEB, answered_until=answered_until)
+    rest = Rest(settings.REST_SECONDS)
+    if multiprocessing.parent_process():  # Otherwise nothing would replace this process.
+        request_started.connect(rest.work_begins)
+        request_finished.connect(rest.work_ends)
+    end_if_rested = partial(waitress_changes.call_if_idle, server, rest.end_process_if_over)
+    heartbeats.start(Heartbeat.Role.WEB, answered_until=answered_until, after_each=end_if_rested)
     server.run()
     pool.stop()
 

@@ -12,23 +12,33 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management.base import CommandError
 from django.db import Error, connection
+from django.db.models import QuerySet
 
 from competition.infra import dispatch
 from competition.infra.celery import app
+from competition.models import compiled
 from competition.models.competitions import Competition, Takes
 from competition.operations import worker_start
 from competition.programs.jobs import runs
 
 # Uploads come before scores, scores before programs, and those before long jobs.
 NICENESS = {dispatch.LIVE: 5, dispatch.RUNS: 10, dispatch.BULK: 15}
+CELERY_PARTS = (
+    "celery.apps.worker",
+    "celery.concurrency.prefork",
+    "celery.worker.components",
+    "celery.worker.consumer",
+    "celery.worker.strategy",
+)
 WANTED_EVERY_SECONDS = 2
 PROBE_EVERY_SECONDS = 10
 
 
 def load() -> None:
     """Import what every pool needs, so that pools that are forked later share it."""
-    for name in (*settings.CELERY_TASKS, "celery.apps.worker", "celery.concurrency.prefork"):
+    for name in (*settings.CELERY_TASKS, *CELERY_PARTS):
         import_module(name)
+    app.finalize()
 
 
 def run(queue: str) -> None:
@@ -43,7 +53,7 @@ def run_programs_once_wanted() -> None:
     probed = False
     while True:
         with suppress(Error):
-            if Competition.objects.filter(takes=Takes.CODE).exists():
+            if _taking_programs():
                 if not runs.probe_sandbox():
                     break
                 time.sleep(PROBE_EVERY_SECONDS)
@@ -53,6 +63,11 @@ def run_programs_once_wanted() -> None:
         connection.close_if_unusable_or_obsolete()
         time.sleep(WANTED_EVERY_SECONDS)
     _run_pool(dispatch.RUNS)
+
+
+@compiled.count
+def _taking_programs() -> QuerySet[Competition]:
+    return Competition.objects.filter(takes=Takes.CODE)
 
 
 def _run_pool(queue: str) -> None:

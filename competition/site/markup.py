@@ -8,7 +8,6 @@ from typing import Any
 import nh3
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
-from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
@@ -48,6 +47,8 @@ def _code(code: str, language: str, attributes: str) -> str:
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
+    from latex2mathml.converter import convert  # Slow to load, and few texts have a formula.
+
     known = re.sub(
         r"(\\(?:begin|end))\s*\{([\w*]+)\}",
         lambda found: f"{found[1]}{{{ENVIRONMENTS.get(found[2], found[2])}}}",

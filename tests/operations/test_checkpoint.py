@@ -26,14 +26,12 @@ for _ in range(5):
     write(2)
 sizes()
 
-connect = sqlite3.connect
-def try_to_write_then_connect(*arguments):
+def try_to_write(statement):
     try:
-        connect(name, timeout=0).execute("BEGIN IMMEDIATE")
+        sqlite3.connect(name, timeout=0).execute("BEGIN IMMEDIATE")
     except sqlite3.OperationalError as error:
         print(error)
-    return connect(*arguments)
-sqlite3.connect = try_to_write_then_connect
+wal_checkpoint._second_connection().set_trace_callback(try_to_write)
 wal_checkpoint.checkpoint()
 """
 

@@ -7,15 +7,20 @@ connection makes as it closes, runs under an exclusive lock.
 """
 
 import sqlite3
-from contextlib import closing
+from functools import cache
 
 from django.db import connection, transaction
 
 
 def checkpoint() -> None:
-    if connection.vendor != "sqlite":
-        return
-    # A connection cannot checkpoint inside its own transaction, so this takes a second one.
-    with transaction.atomic(), closing(sqlite3.connect(connection.settings_dict["NAME"])) as other:
-        other.execute("PRAGMA synchronous=FULL")
-        other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    if connection.vendor == "sqlite":
+        with transaction.atomic():
+            _second_connection().execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+
+@cache
+def _second_connection() -> sqlite3.Connection:
+    """A connection cannot checkpoint inside its own transaction."""
+    other = sqlite3.connect(connection.settings_dict["NAME"])
+    other.execute("PRAGMA synchronous=FULL")
+    return other

@@ -1,3 +1,5 @@
+"""Register Canvas, Moodle or another LTI 1.3 platform. A known one gains the deployment."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -9,7 +11,7 @@ from competition.models.lti import Platform
 
 
 class Command(BaseCommand):
-    help = "Register Canvas, Moodle or another LTI 1.3 platform. A known one gains the deployment."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,3 +1,5 @@
+"""Create accounts, and print "NAME TOKEN" for each. An existing one gets a new token."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -10,7 +12,7 @@ from competition.models import User
 
 
 class Command(BaseCommand):
-    help = 'Create accounts, and print "NAME TOKEN" for each. An existing one gets a new token.'
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

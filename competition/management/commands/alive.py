@@ -1,3 +1,5 @@
+"""Fail unless such a process on this machine has a recent heartbeat."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -8,7 +10,7 @@ from competition.operations import heartbeats
 
 
 class Command(BaseCommand):
-    help = "Fail unless such a process on this machine has a recent heartbeat."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

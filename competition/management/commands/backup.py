@@ -1,3 +1,5 @@
+"""Copy the whole server, running or not, into a new folder. It holds the hidden labels."""
+
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from competition.operations import backups
 
 
 class Command(BaseCommand):
-    help = "Copy the whole server, running or not, into a new folder. It holds the hidden labels."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

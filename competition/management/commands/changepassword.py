@@ -1,3 +1,5 @@
+"""Use `resetlink`."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -6,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 class Command(BaseCommand):
     """Takes the place of Django's command, which would leave the account's API tokens alive."""
 
-    help = "Use `resetlink`."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,3 +1,5 @@
+"""Move a stopped server's links and two-factor secrets to its new secret key."""
+
 from getpass import getpass
 from typing import Any
 
@@ -9,7 +11,7 @@ from competition.operations import secret_key
 
 
 class Command(BaseCommand):
-    help = "Move a stopped server's links and two-factor secrets to its new secret key."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,3 +1,5 @@
+"""Print a single-use link that sets an account's password."""
+
 from typing import Any
 
 from django.conf import settings
@@ -9,7 +11,7 @@ from competition.models import User
 
 
 class Command(BaseCommand):
-    help = "Print a single-use link that sets an account's password."
+    help = __doc__
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")

@@ -1,3 +1,5 @@
+"""Bring a backup back, into a server that is stopped and has no accounts."""
+
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ from competition.operations import backups
 
 
 class Command(BaseCommand):
-    help = "Bring a backup back, into a server that is stopped and has no accounts."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

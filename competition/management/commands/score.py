@@ -1,3 +1,5 @@
+"""Score a submission against a solution file, as the boards would. It needs no server."""
+
 import json
 from pathlib import Path
 from typing import Any
@@ -26,7 +28,7 @@ READING = (
 
 
 class Command(BaseCommand):
-    help = "Score a submission against a solution file, as the boards would. It needs no server."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

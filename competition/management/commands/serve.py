@@ -1,9 +1,12 @@
+"""Run the web server, the workers and the sweeper together."""
+
 import signal
 import sys
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
+from django.db import connection
 from django.utils import timezone
 
 from competition.core.jobs import sweep
@@ -20,14 +23,12 @@ def prepare(address: str, demo: bool) -> None:
         from competition.demo import add_demos
 
         add_demos()
-    heartbeats.on_this_machine().delete()
-    sweep.end_leases(now=timezone.now())
     print(greeting.text(address))
     print(f"The data is in {settings.DATA_DIR}. Ctrl-C stops the server.", flush=True)
 
 
 class Command(BaseCommand):
-    help = "Run the web server, the workers and the sweeper together."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -52,5 +53,8 @@ class Command(BaseCommand):
             workers.load()
             address = settings.PUBLIC_URL or f"http://{names[0]}:{listener.getsockname()[1]}"
             Child("setup", prepare, [address, demo]).run_once()
+            heartbeats.clear()
+            sweep.end_leases(now=timezone.now())
+            connection.close()
             supervisor.supervise(children, until=supervisor.stop_signal())
             sweep.requeue_running(now=timezone.now())

@@ -1,3 +1,5 @@
+"""Bring the database up to date and print the set-up link, as `serve` does at its start."""
+
 from typing import Any
 
 from django.conf import settings
@@ -7,7 +9,7 @@ from competition.management import greeting, schema
 
 
 class Command(BaseCommand):
-    help = "Bring the database up to date and print the set-up link, as `serve` does at its start."
+    help = __doc__
     requires_system_checks = []
 
     def handle(self, **options: Any) -> None:

@@ -1,3 +1,5 @@
+"""Split a labelled table, or a zip of examples, into released files and solution.csv."""
+
 import secrets
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ HIDDEN = ("solution.csv", "origin.csv")
 
 
 class Command(BaseCommand):
-    help = "Split a labelled table, or a zip of examples, into released files and solution.csv."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,3 +1,5 @@
+"""Run the sweeper, which recovers lost work and starts reveals on time."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -6,7 +8,7 @@ from competition.operations import sweeper
 
 
 class Command(BaseCommand):
-    help = "Run the sweeper, which recovers lost work and starts reveals on time."
+    help = __doc__
     requires_system_checks = []
 
     def handle(self, **options: Any) -> None:

@@ -1,3 +1,5 @@
+"""Run the web server alone."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -7,7 +9,7 @@ from competition.operations import supervisor, webserver
 
 
 class Command(BaseCommand):
-    help = "Run the web server alone."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,3 +1,5 @@
+"""Run a Celery worker: `live` scores, `bulk` does long jobs, `runs` programs."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
@@ -7,7 +9,7 @@ from competition.operations import workers
 
 
 class Command(BaseCommand):
-    help = "Run a Celery worker: `live` scores, `bulk` does long jobs, `runs` programs."
+    help = __doc__
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
