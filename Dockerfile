@@ -1,7 +1,7 @@
 FROM python:3.11-slim-bookworm AS build
 RUN python -m venv /opt/shakeup
 COPY . /source
-RUN /opt/shakeup/bin/pip install --no-cache-dir /source
+RUN /opt/shakeup/bin/pip install --no-cache-dir "/source[postgres,s3]"
 
 FROM python:3.11-slim-bookworm
 # Both are for programs: their sandbox, and the OpenMP library that LightGBM does not bring.

@@ -1,4 +1,4 @@
-"""What `serve` takes to start and to rest, beside release 0.2.0. It needs Linux and an idle machine.
+"""What `serve` takes to start and to rest, beside release 0.2.0. It needs an idle Linux machine.
 
 Run: python -m benchmarks.footprint [--rest 90]
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-import psutil
 
 from competition.programs.jobs import isolation, sandbox
-from tests.live import Server, wait_for
+from tests.live import wait_for
+from tests.operations.forms import OneMachine
 
 PROGRAM = "import shutil; shutil.copy('input/sample_submission.csv', 'submission.csv')"
 TEAMS = 20
@@ -45,7 +45,7 @@ def overhead(folder: Path) -> None:
 def killed_worker(folder: Path, count: int) -> None:
     table = pd.DataFrame({"x": range(200), "label": [row * row % 7 % 2 for row in range(200)]})
     table = table.sample(frac=1, random_state=0)
-    with Server(folder, env={"SHAKEUP_RUNNERS": "8"}) as server:
+    with OneMachine(folder, env={"SHAKEUP_RUNNERS": "8"}) as server:
         (organizer,), students = server.people(1, organizer=True), server.people(TEAMS)
         contest = organizer.launch(table, takes="code", daily_limit=count)
         path = f"competitions/{contest['slug']}/submissions/"

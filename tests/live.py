@@ -181,10 +181,11 @@ class Caller:
         slug = fields.pop("slug", f"contest-{secrets.token_hex(4)}")
         closes_at = (datetime.now(UTC) + timedelta(days=1)).isoformat()
         fields = {"title": "A contest", "closes_at": closes_at, **fields}
+        table = data if isinstance(data, str) else data.to_csv(index=False)
         self.post(
             "competitions/",
             data={"slug": slug, "target": target, "metric": metric, **fields},
-            files={"data": ("table.csv", data if isinstance(data, str) else data.to_csv(index=False))},
+            files={"data": ("table.csv", table)},
         )
         draft = self.wait_for_state(slug, "draft", "invalid")
         assert draft["state"] == "draft", draft["problems"]

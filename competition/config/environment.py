@@ -3,6 +3,8 @@
 import difflib
 import os
 import secrets
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -96,6 +98,19 @@ class Environment(BaseSettings):
                     raise ImproperlyConfigured(
                         f"Set {variable_name(needed)}: {variable_name(name)} needs it."
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _require_extras(self) -> Self:
+        for name, is_used, extra, package in (
+            ("database_url", self.database_url.startswith("postgres"), "postgres", "psycopg"),
+            ("s3_bucket", self.s3_bucket, "s3", "storages"),
+        ):
+            if is_used and not find_spec(package):
+                raise ImproperlyConfigured(
+                    f"{variable_name(name)} needs the extra `{extra}`. In a clone, run: "
+                    f'{sys.executable} -m pip install ".[{extra}]"'
+                )
         return self
 
     @property

@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from ctypes import c_bool
 from dataclasses import dataclass
 
 import django
@@ -37,7 +38,7 @@ RESTART_SECONDS = 2
 WATCH_SECONDS = 0.25
 
 
-@dataclass
+@dataclass(eq=False)
 class Child:
     """A function that runs in a process of its own."""
 
@@ -46,6 +47,8 @@ class Child:
     function: Callable[..., None]
     arguments: Sequence[object] = ()
     stop_with: signal.Signals = signal.SIGKILL
+    # If there is one, the process is started only once another has raised this flag.
+    wanted: c_bool | None = None
 
     def start(self) -> None:
         gc.freeze()  # A child's collector would write to every object, and so copy its memory.
@@ -106,15 +109,22 @@ def _end_with_supervisor() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def flag() -> c_bool:
+    """A truth value that all children share."""
+    return STARTER.RawValue(c_bool)
+
+
 def supervise(children: Sequence[Child], *, until: threading.Event) -> None:
-    running = []
+    running: list[Child] = []
     try:
-        for child in children:
-            child.start()
-            running.append(child)
-        while not until.wait(WATCH_SECONDS):
-            for child in running:
-                child.revive()
+        while not until.is_set():
+            for child in children:
+                if child in running:
+                    child.revive()
+                elif child.wanted is None or child.wanted.value:
+                    child.start()
+                    running.append(child)
+            time.sleep(WATCH_SECONDS)
     finally:
         _stop(running)
 

@@ -3,21 +3,17 @@
 import os
 import socket
 import sys
-import time
 import warnings
-from contextlib import suppress
 from importlib import import_module
 
 from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.core.management.base import CommandError
-from django.db import Error, connection
-from django.db.models import QuerySet
+from django.db import connection
 
+from competition.core import hooks
 from competition.infra import dispatch
 from competition.infra.celery import app
-from competition.models import compiled
-from competition.models.competitions import Competition, Takes
 from competition.operations import worker_start
 from competition.programs.jobs import runs
 
@@ -30,8 +26,6 @@ CELERY_PARTS = (
     "celery.worker.consumer",
     "celery.worker.strategy",
 )
-WANTED_EVERY_SECONDS = 2
-PROBE_EVERY_SECONDS = 10
 
 
 def load() -> None:
@@ -39,38 +33,13 @@ def load() -> None:
     for name in (*settings.CELERY_TASKS, *CELERY_PARTS):
         import_module(name)
     app.finalize()
+    hooks.subjects()
 
 
 def run(queue: str) -> None:
     """Take work from the queue until a signal ends the process."""
     if queue == dispatch.RUNS and (problem := runs.probe_sandbox()):
         raise CommandError(f"This machine cannot run programs. {problem}")
-    _run_pool(queue)
-
-
-def run_programs_once_wanted() -> None:
-    """Start the pool for programs when a competition takes them and the sandbox works."""
-    probed = False
-    while True:
-        with suppress(Error):
-            if _taking_programs():
-                if not runs.probe_sandbox():
-                    break
-                time.sleep(PROBE_EVERY_SECONDS)
-            elif not probed:  # The form for a new competition says whether programs can run.
-                runs.probe_sandbox()
-                probed = True
-        connection.close_if_unusable_or_obsolete()
-        time.sleep(WANTED_EVERY_SECONDS)
-    _run_pool(dispatch.RUNS)
-
-
-@compiled.count
-def _taking_programs() -> QuerySet[Competition]:
-    return Competition.objects.filter(takes=Takes.CODE)
-
-
-def _run_pool(queue: str) -> None:
     connection.close()  # A process that forks must hold no connection to SQLite.
     os.nice(NICENESS[queue])
     os.environ["CELERY_SKIP_CHECKS"] = "1"

@@ -10,6 +10,7 @@ import socket
 import pytest
 from django.db.models import query, sql
 from kombu import Connection
+from kombu.asynchronous import Hub
 from waitress import create_server
 
 from competition.infra import broker
@@ -66,26 +67,29 @@ def test_waitress_keeps_its_state_under_the_same_names():
         names = [set(dir(each)) for each in (server, channel, request)]
         server.close()
 
-    assert names[0] >= {"add_task", "active_channels"}
+    assert names[0] >= {"add_task", "active_channels", "trigger"}
     assert names[1] >= {"task_class", "requests", "will_close", "total_outbufs_len", "sendbuf_len"}
     assert names[2] >= {"body_rcv", "body_bytes_received", "completed", "expect_continue", "error"}
 
 
-def test_the_file_transport_delivers_in_order_from_an_event_loop(tmp_path):
+def test_the_file_transport_delivers_in_order_when_its_bell_rings(tmp_path):
     options = dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(tmp_path))
-    received = []
-
-    class Loop:
-        def call_repeatedly(self, seconds, function):
-            function()
+    options["polling_interval"] = 3600
+    received, hub = [], Hub()
 
     with Connection(transport=broker.Transport, transport_options=options) as connection:
         # kombu remembers a queue for the whole process, so this is none that another test uses.
         queue = connection.SimpleQueue("in-order", no_ack=True)
-        for number in range(3):
-            queue.put(number)
+        queue.put("before the start")
+        connection.register_with_event_loop(hub)
         queue.consumer.register_callback(lambda body, message: received.append(body))
         queue.consumer.consume()
-        connection.register_with_event_loop(Loop())
+        hub.call_later(0.01, lambda: None)  # A turn of the loop waits for an event or a timer.
+        hub.run_once()
+        assert received == ["before the start"]
+        for number in range(3):
+            queue.put(number)
+        hub.run_once()
+        hub.close()
 
-    assert received == [0, 1, 2]
+    assert received == ["before the start", 0, 1, 2]

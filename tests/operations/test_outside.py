@@ -5,10 +5,9 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import psutil
 import pytest
 import requests
 from aiosmtpd.controller import Controller
@@ -19,7 +18,7 @@ from django.core.files.base import ContentFile
 from competition.infra import outages
 from competition.infra.storage_s3 import BucketStorage
 from competition.models import User
-from tests.live import ROOT, Server, free_port, wait_for
+from tests.live import ROOT, free_port, wait_for
 from tests.services import Redis, Service, program
 from tests.world import browser, person
 
@@ -209,47 +208,6 @@ def test_refused_mail_is_named_to_the_administrator_until_it_works(db, settings,
     for told in (status, caplog.text):
         assert "554" in told
         assert "SECRET" not in told
-
-
-SPAWNING = """
-import billiard
-from competition.management.cli import main
-if __name__ == "__main__":
-    billiard.set_start_method("spawn")
-    main()
-"""
-
-
-@pytest.mark.processes
-def test_workers_that_are_spawned_send_heartbeats(tmp_path):
-    (tmp_path / "spawning.py").write_text(SPAWNING)
-    server = Server(
-        tmp_path,
-        env={"SHAKEUP_WORKERS": "1", "PYTHONPATH": str(ROOT)},
-        command=(sys.executable, str(tmp_path / "spawning.py")),
-    ).with_tables()
-
-    with (
-        closing(server.database()) as database,
-        subprocess.Popen([*server.command, "worker", "live"], env=server.env) as worker,
-    ):
-        try:
-            query = "SELECT role, pid FROM competition_heartbeat"
-            role, pid = wait_for(lambda: database.execute(query).fetchone(), "a heartbeat")
-            started_by = psutil.Process(pid).cmdline()
-        finally:
-            worker.terminate()
-
-    assert (role, "spawn_main" in " ".join(started_by)) == ("live", True)
-
-
-@pytest.mark.parametrize("arguments", [[], ["serve", "--help"]], ids=str)
-@pytest.mark.processes
-def test_asking_for_help_makes_no_data_folder(tmp_path, arguments):
-    server = Server(tmp_path)
-
-    assert server.run(*arguments)
-    assert not server.data_dir.exists()
 
 
 def printed_settings():

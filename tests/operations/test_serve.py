@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import psutil
 import pytest
@@ -90,7 +91,15 @@ def test_it_starts_without_old_messages_and_keeps_temporary_files_private(served
     assert not (served.data_dir / "broker/live/1_a.msg").exists()
     assert not (served.data_dir / "tmp/labels").exists()
     assert (served.data_dir / "tmp").stat().st_mode & 0o777 == 0o700
-    assert served.part("bulk").environ()["TMPDIR"] == str(served.data_dir / "tmp")
+
+    def spooled():
+        files = (fd for web in served.parts("web") for fd in Path(f"/proc/{web.pid}/fd").iterdir())
+        return served.data_dir / "tmp" in [file.resolve().parent for file in files]
+
+    with connect(served) as upload:
+        head = f"POST /new/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: {MEGABYTE}\r\n\r\n"
+        upload.sendall(head.encode() + bytes(MEGABYTE - 1))
+        wait_for(spooled, "a temporary file", timeout=20)
 
 
 def test_a_taken_folder_or_port_is_named(served, tmp_path):

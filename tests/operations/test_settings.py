@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -42,6 +43,22 @@ def test_a_mistaken_setting_is_named_and_not_quoted(monkeypatch, variable, value
 
     assert variable in str(refusal.value)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "package", "extra"),
+    [
+        ("DATABASE_URL", "postgres://name:hunter2@127.0.0.1/shakeup", "psycopg", "postgres"),
+        ("SHAKEUP_S3_BUCKET", "files", "storages", "s3"),
+    ],
+)
+def test_a_missing_extra_is_named(monkeypatch, variable, value, package, extra):
+    monkeypatch.setenv(variable, value)
+    monkeypatch.setenv("SHAKEUP_S3_VAULT_BUCKET", "vault")
+    monkeypatch.setitem(sys.modules, package, None)
+
+    with pytest.raises(ImproperlyConfigured, match=re.escape(f'pip install ".[{extra}]"')):
+        environment.read()
 
 
 def test_a_blank_setting_is_unset(monkeypatch):

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-import nbformat
 from django.template.loader import render_to_string
 
 from competition.access import Seat
@@ -72,6 +71,8 @@ def starter(seat: Seat, *, server: str, now: datetime) -> str:
     offered = {file.name.lower(): file for file in downloads.released(seat, now=now)}
     source = render_to_string("debrief/starter.txt", _context(seat.competition, offered, server))
     _, *parts = re.split(r"^# %% (markdown|code)\n", source, flags=re.MULTILINE)
+    import nbformat  # Slow to load, and seldom needed.
+
     v4: Any = nbformat.v4  # It has no annotations.
     new_cell = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
     cells = [

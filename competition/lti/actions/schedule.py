@@ -21,13 +21,13 @@ def start_due(*, now: datetime) -> None:
         _start(link, Job.Kind.MEMBERS, roster_due_at=now + MEMBERS_EVERY)
     for pk, changes, changes_seen, due_at in _sending(now):
         if due_at <= now or changes != changes_seen:
-            link = CourseLink(pk=pk)
-            _start(link, Job.Kind.GRADES, changes_seen=changes, grades_due_at=now + PROVISIONAL_EVERY)
+            again_at = now + PROVISIONAL_EVERY
+            _start(CourseLink(pk=pk), Job.Kind.GRADES, changes_seen=changes, grades_due_at=again_at)
 
 
 @compiled.rows
 def _members_due(now: datetime) -> QuerySet[CourseLink]:
-    return CourseLink.objects.defer("members").filter(roster_due_at__lte=now).exclude(members_url="")
+    return CourseLink.objects.only("pk").filter(roster_due_at__lte=now).exclude(members_url="")
 
 
 @compiled.rows

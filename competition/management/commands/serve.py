@@ -2,18 +2,26 @@
 
 import signal
 import sys
+import threading
+import time
+from contextlib import suppress
+from ctypes import c_bool
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
-from django.db import connection
+from django.db import Error, connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from competition.core.jobs import sweep
 from competition.infra import dispatch
 from competition.management import data_folder, greeting, listening, schema
+from competition.models import compiled
+from competition.models.competitions import Competition, Takes
 from competition.operations import addresses, heartbeats, supervisor, sweeper, webserver, workers
 from competition.operations.supervisor import Child
+from competition.programs.jobs import runs
 
 
 def prepare(address: str, demo: bool) -> None:
@@ -25,6 +33,30 @@ def prepare(address: str, demo: bool) -> None:
         add_demos()
     print(greeting.text(address))
     print(f"The data is in {settings.DATA_DIR}. Ctrl-C stops the server.", flush=True)
+
+
+def sweep_and_watch(programs: c_bool) -> None:
+    threading.Thread(target=_watch_for, args=[programs], daemon=True).start()
+    sweeper.run()
+
+
+def _watch_for(programs: c_bool) -> None:
+    """The workers for programs cost nothing until the sandbox works and a competition needs it."""
+    while not programs.value:
+        with suppress(Error):
+            if runs.probe_sandbox():
+                break
+            while not _taking_programs():
+                time.sleep(1)
+            programs.value = True
+        connection.close()
+        time.sleep(1)
+    connection.close()
+
+
+@compiled.count
+def _taking_programs() -> QuerySet[Competition]:
+    return Competition.objects.filter(takes=Takes.CODE)
 
 
 class Command(BaseCommand):
@@ -42,12 +74,13 @@ class Command(BaseCommand):
             signal.signal(number, lambda *_: sys.exit())
         with data_folder.locked(), listening.listen(host, port) as listener:
             names = addresses.names(listener)
+            programs = supervisor.flag()
             children = [
                 *listening.web_processes(listener, web_processes, hosts=[*names, host]),
                 Child("worker live", workers.run, [dispatch.LIVE]),
                 Child("worker bulk", workers.run, [dispatch.BULK]),
-                Child("worker runs", workers.run_programs_once_wanted),
-                Child("sweeper", sweeper.run),
+                Child("worker runs", workers.run, [dispatch.RUNS], wanted=programs),
+                Child("sweeper", sweep_and_watch, [programs]),
             ]
             webserver.load()
             workers.load()
