@@ -8,7 +8,7 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -71,6 +71,12 @@ def one_web_process(server):
         yield
     finally:
         other.resume()
+
+
+def is_free(port):
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def refusal(server, *options):
@@ -227,12 +233,12 @@ def test_a_proxy_is_not_believed_unless_there_is_one(served, people):
 def test_nothing_outlives_it(served, sent, code):
     if served.process.poll() is not None:
         served.start()
-    wait_for(lambda: served.part("live").children(), "the workers")
+    wait_for(lambda: served.beating("live") == served.beating("bulk") == 3, "the workers")
     everything = served.processes()
 
     os.killpg(served.process.pid, sent)
 
     assert served.process.wait(30) == code
     wait_for(lambda: all(map(is_gone, everything)), "all to end", timeout=10)
-    socket.create_server(("127.0.0.1", served.port)).close()
+    wait_for(lambda: is_free(served.port), "the port", timeout=10)
     assert "KeyboardInterrupt" not in served.log
