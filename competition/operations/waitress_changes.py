@@ -120,7 +120,7 @@ def apply(server: Any, pool: threads.Pool) -> None:
 
 def call_if_idle(server: Any, function: Callable[[], None]) -> None:
     """Call it if no connection is open. The thread that accepts them does, so none can open."""
-    server.trigger.pull_trigger(lambda: server.active_channels or function())
+    server.trigger.pull_trigger(lambda: None if server.active_channels else function())
 
 
 def answered_until(server: Any) -> datetime:

@@ -5,9 +5,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 
+# Takes the place of Django's command, which would leave the account's API tokens alive.
 class Command(BaseCommand):
-    """Takes the place of Django's command, which would leave the account's API tokens alive."""
-
     help = __doc__
     requires_system_checks = []
 
