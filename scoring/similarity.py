@@ -80,7 +80,7 @@ def similar_teams(
     """Compare every team's files with every other team's.
 
     `submissions` yields (team, predictions for the rows of `truth`), any number for a team. Pass a
-    generator: at most 160 kB of each is kept. Time grows with the square of the number of distinct
+    generator: at most 120 kB of each is kept. Time grows with the square of the number of distinct
     files, so pass the finals and not every submission.
     """
     essence = partial(task.kind.without_ignored_detail, truth)
@@ -133,14 +133,15 @@ def _sketch(task: Task, measure: Measure, truth: Array, predicted: Array) -> _Sk
             cells = predicted.clip(2 * low - high, 2 * high - low)
         error = np.abs(cells - actual).mean()
         variety = np.abs(cells - np.median(cells, axis=0)).mean()
-    return _Sketch(cells.ravel(), _SHARE_OF_ERROR * float(min(error, variety)))
+    kept = cells.astype(np.float32) if measure == "ranks" else cells
+    return _Sketch(kept.ravel(), _SHARE_OF_ERROR * float(min(error, variety)))
 
 
 def _distances(measure: Measure, files: list[_File]) -> Array:
-    sketches = np.array([file.sketches[measure].cells for file in files])
+    sketches = [file.sketches[measure].cells for file in files]
     distances = np.zeros((len(files), len(files)))
     for start in range(0, len(files), _BLOCK):
-        block = sketches[start : start + _BLOCK]
+        block = np.array(sketches[start : start + _BLOCK])
         for i in range(start, len(files)):
             apart = block != sketches[i] if measure == "rows" else abs(block - sketches[i])
             distances[i, start : start + _BLOCK] = apart.mean(axis=1)

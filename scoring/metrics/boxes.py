@@ -13,7 +13,7 @@ import numpy as np
 
 from scoring.metrics.metric import Accepts, Array, Metric, Params
 from scoring.metrics.parameters import Parameter
-from scoring.metrics.running_totals import RunningTotals
+from scoring.metrics.running_totals import RunningTotals, draws_of
 from scoring.metrics.samples import Sample, Scorer, dense_ranks, ratio
 
 BOX = np.dtype([("label", "i8"), ("confidence", "f8"), ("corner", "f8", 2), ("size", "f8", 2)])
@@ -144,7 +144,7 @@ class _Curves:
         lists = np.zeros((thresholds, right.sum(axis=1).max()), np.intp)
         for own, is_right in zip(lists, right > 0, strict=True):
             own[: is_right.sum()] = images[is_right]
-        self._wanted = RunningTotals(true_images, np.array([len(true_images)]))
+        self._wanted = draws_of(true_images)
         self._tried = RunningTotals(images[: peaks.max(initial=0) + 1], peaks + 1)
         self._found = RunningTotals(lists, right.cumsum(axis=1)[levels, peaks], lists=levels)
         bounds = np.searchsorted(levels, np.arange(thresholds + 1))

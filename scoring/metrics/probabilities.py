@@ -7,7 +7,7 @@ import numpy as np
 
 from scoring.metrics.classes import no_positive, one_class
 from scoring.metrics.metric import Accepts, Metric, Params
-from scoring.metrics.running_totals import draws_below, sum_of_products
+from scoring.metrics.running_totals import draws_below, draws_of, sum_of_products
 from scoring.metrics.samples import Array, Sample, Scorer, dense_ranks, ratio
 
 EPSILON = sys.float_info.epsilon
@@ -58,11 +58,13 @@ def _prepare_auc(truth: Array, predicted: Array, params: Params) -> Scorer:
     positives, negatives = _in_order(truth, predicted)
     beaten = draws_below(predicted, negatives, predicted[positives])
     not_ahead = draws_below(predicted, negatives, predicted[positives], or_equal=True)
+    classes = draws_of(positives), draws_of(negatives)
 
     def scores(sample: Sample) -> Array:
         counts = sample.by_row(repeats=2)
         won = sum_of_products(counts.take(positives, axis=0), beaten(counts) + not_ahead(counts))
-        return ratio(won / 2, sample.total(truth) * sample.total(~truth), otherwise=np.nan)
+        pairs = sum_of_products(*(size(counts) for size in classes))
+        return ratio(won / 2, pairs, otherwise=np.nan)
 
     return scores
 
@@ -107,14 +109,15 @@ def _prepare_average_precision(truth: Array, predicted: Array, params: Params) -
     hits, alarms = (
         draws_below(doubt, rows, doubt[positives], or_equal=True) for rows in (positives, negatives)
     )
+    classes = draws_of(positives), draws_of(negatives)
 
     def scores(sample: Sample) -> Array:
         counts = sample.by_row()
         found = hits(counts)
         precision = ratio(found, found + alarms(counts))
         total = sum_of_products(counts.take(positives, axis=0), precision)
-        means = ratio(total, sample.total(truth), otherwise=np.nan)
-        return np.where(sample.total(~truth) > 0, means, np.nan)
+        positive, negative = (size(counts)[0] for size in classes)
+        return np.where(negative > 0, ratio(total, positive, otherwise=np.nan), np.nan)
 
     return scores
 

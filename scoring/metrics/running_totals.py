@@ -42,6 +42,11 @@ class RunningTotals:
         return cells.take(self._cells, axis=0)
 
 
+def draws_of(rows: Array) -> RunningTotals:
+    """A single total, of all these rows."""
+    return RunningTotals(rows, np.array([len(rows)]))
+
+
 def draws_below(
     values: Array, rows: Array, limits: Array, *, or_equal: bool = False
 ) -> RunningTotals:

@@ -60,8 +60,26 @@ class Resamples:
         units, count = _bundled(units, draws, rng)
         return cls.from_counts(units, 1 - np.eye(count, dtype=np.uint8))
 
-    def blocks(self, width: int) -> Iterator[Array]:
-        """The counts of a few draws at a time, so that they can be expanded to `width` columns."""
+    def means(self, values: Array) -> Array:
+        """Each sample's mean of a value for each row."""
+        return np.asarray(self._totals(values) / self._sizes)
+
+    def row_counts(self) -> Iterator[Array]:
+        """How often each sample draws each row, for a few samples at a time."""
+        are_rows = np.array_equal(self.units, np.arange(len(self.units)))
+        for counts in self._blocks(len(self.units)):
+            yield counts if are_rows else counts.take(self.units, axis=1)
+
+    @cached_property
+    def _sizes(self) -> Array:
+        return self._totals(np.ones(len(self.units)))
+
+    def _totals(self, values: Array) -> Array:
+        by_unit = np.bincount(self.units, values)
+        blocks = self._blocks(len(by_unit))
+        return np.concatenate([np.einsum("du,u->d", counts, by_unit) for counts in blocks])
+
+    def _blocks(self, width: int) -> Iterator[Array]:
         step = max(1, _BLOCK_CELLS // width)
         return map(self.counts, (slice(at, at + step) for at in range(0, self.draws, step)))
 
@@ -75,18 +93,12 @@ class PreparedFile:
 
     def scores(self, samples: Resamples) -> Array:
         """The score on each sample; NaN where the metric has no value."""
-        values, units = self._row_values, samples.units
-        if values is None and len(units) > _MOST_EXACT_ROWS:
-            values = _linearised(self.task, self.truth, self.predicted, units)
+        values = self._row_values
+        if values is None and len(self.truth) > _MOST_EXACT_ROWS:
+            values = _linearised(self.task, self.truth, self.predicted, samples.units)
         if values is None:
-            blocks = (counts.take(units, axis=1) for counts in samples.blocks(len(units)))
-            return np.concatenate(list(map(self._resampler, blocks)))
-        totals, sizes = np.bincount(units, values), np.bincount(units).astype(float)
-        means = (
-            np.einsum("du,u->d", counts, totals) / np.einsum("du,u->d", counts, sizes)
-            for counts in samples.blocks(len(sizes))
-        )
-        return np.concatenate(list(means))
+            return np.concatenate(list(map(self._resampler, samples.row_counts())))
+        return samples.means(values)
 
     @cached_property
     def _resampler(self) -> Resampler:
