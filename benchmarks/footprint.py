@@ -19,7 +19,6 @@ import requests
 from benchmarks.versions import both, compare
 from tests.live import wait_for
 
-ROWS = 20_000
 # Starting goes on after the first page, as workers come up. All of that is counted.
 SETTLING_SECONDS = 15
 RUNS = 5
@@ -49,9 +48,9 @@ def started(server):
     return cpu_seconds(server)
 
 
-def table():
+def table(count=20_000):
     chance = random.Random(0)
-    rows = ([round(chance.gauss(0, 1), 5) for _ in range(10)] for _ in range(ROWS))
+    rows = ([round(chance.gauss(0, 1), 5) for _ in range(10)] for _ in range(count))
     lines = (",".join(map(str, [*row, int(row[0] + chance.gauss(0, 1) > 0)])) for row in rows)
     return "\n".join(["a,b,c,d,e,f,g,h,i,j,label", *lines])
 
