@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cache
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
@@ -33,20 +34,20 @@ class Output(serializers.Serializer[Any]):
 class PlainRows(serializers.ListSerializer[Any]):
     """A quick `list_serializer_class`, for fields that are attributes of the declared type.
 
-    Only times are converted.
+    Times are only moved to the current zone, and are left for the renderer to write.
     """
 
     child: Output
 
     def to_representation(self, data: Any) -> list[Any]:
-        fields = self.child.fields
+        fields = shared(type(self.child)).fields
         names, values = list(fields), attrgetter(*(str(one.source) for one in fields.values()))
-        rows = [dict(zip(names, values(item), strict=True)) for item in data]
-        local = serializers.DateTimeField(default_timezone=timezone.get_current_timezone())
+        rows = list(map(dict, map(zip, repeat(names), map(values, data))))
+        zone = timezone.get_current_timezone()
         for name in names:
             if isinstance(fields[name], serializers.DateTimeField):
                 for row in rows:
-                    row[name] = local.to_representation(row[name])
+                    row[name] = row[name] and row[name].astimezone(zone)
         return rows
 
 

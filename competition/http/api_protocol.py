@@ -1,13 +1,14 @@
-"""Parsing and error responses for every API call."""
+"""Parsing, rendering and error responses for every API call."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
 from django.utils import timezone
+from pydantic_core import to_json
 from rest_framework import exceptions, parsers
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.renderers import BaseRenderer
+from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -25,6 +26,18 @@ class JSONParser(parsers.JSONParser):
             return super().parse(stream, media_type, parser_context)
         except (exceptions.ParseError, RecursionError):
             raise Refused("The body is not valid JSON.") from None
+
+
+class PlainJSONRenderer(JSONRenderer):
+    """Several times as quick as DRF's, for long answers that hold only JSON's types and times."""
+
+    def render(
+        self,
+        data: Any,
+        accepted_media_type: str | None = None,
+        renderer_context: Mapping[str, Any] | None = None,
+    ) -> bytes:
+        return to_json(data, ensure_ascii=True)
 
 
 class Negotiation(DefaultContentNegotiation):

@@ -1,4 +1,4 @@
-"""Custom fields, and the defaults, validators and encoders that models refer to."""
+"""Custom fields and expressions, and the defaults, validators and encoders that models refer to."""
 
 import secrets
 import unicodedata
@@ -57,6 +57,16 @@ class SecretField(models.TextField[str, str]):
 
     def from_db_value(self, value: str | None, *context: object) -> str | None:
         return value and encryption.decrypt(value)
+
+
+class AwareTime(models.Func):
+    """A time column, for long lists. SQLite adds the offset, which Django is slow to add."""
+
+    template = "%(expressions)s"
+    arity = 1
+
+    def as_sqlite(self, compiler: Any, connection: Any, **more: Any) -> Any:
+        return self.as_sql(compiler, connection, template="(%(expressions)s || '+00:00')", **more)
 
 
 def folded_file_name(name: str) -> str:

@@ -215,7 +215,12 @@ def _parse_plain_csv(path: Path, types: dict[str, Any]) -> Any:
         with pa.memory_map(str(path)) as source:
             return arrow_csv.read_csv(
                 source,
-                arrow_csv.ReadOptions(column_names=header, skip_rows=1, block_size=_BLOCK),
+                arrow_csv.ReadOptions(
+                    column_names=header,
+                    skip_rows=1,
+                    block_size=_BLOCK,
+                    use_threads=source.size() > _BLOCK,
+                ),
                 convert_options=arrow_csv.ConvertOptions(
                     column_types=wanted, include_columns=list(wanted), null_values=[]
                 ),

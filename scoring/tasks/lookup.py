@@ -46,6 +46,8 @@ class Lookup:
         if self._longest > _LONGEST or not len(self._texts) or not len(column):
             return positions(column, self._texts)
         batches = [batch.column(0) for batch in pa.table({"": column}).to_batches(_BATCH)]
+        if len(batches) == 1:
+            return self._search(batches[0])
         with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
             return np.concatenate(list(pool.map(self._search, batches)))
 

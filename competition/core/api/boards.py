@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from competition.core.reads.boards import Board, Part
 from competition.http.api_fields import Output, PlainRows, shared
+from competition.http.api_protocol import PlainJSONRenderer
 from competition.http.api_views import Page, Paging, SeatView, Shape, operation, route
 from competition.models import Role
 
@@ -68,6 +69,7 @@ class PrivateBoard(Page, BoardNotes):
 
 class BoardView(SeatView):
     role = Role.VISITOR
+    renderer_classes = (PlainJSONRenderer,)
 
     def show(self, part: Part, row: Shape) -> Response:
         board = Board(self.seat, part)

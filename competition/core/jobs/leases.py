@@ -25,7 +25,7 @@ from competition.core.actions import locks
 from competition.core.jobs import fair_queue
 from competition.core.reads import lost_files
 from competition.core.rules import downloads
-from competition.infra import dispatch, files, outages, stale_points
+from competition.infra import dispatch, files, outages, stale_points, unsynced
 from competition.infra.repeater import Repeater
 from competition.models import (
     CHECK_JOBS,
@@ -114,7 +114,9 @@ def _claim(work: W) -> bool:
 def run(work: W, do: Callable[[W], None]) -> None:
     """Claim the row if it is queued and has its turn, and call `do`, which ends with `finish`."""
     if not fair_queue.is_large(work):
-        if _claim(work):
+        with unsynced.commits():  # A power cut ends the worker too, and leaves the work queued.
+            claimed = _claim(work)
+        if claimed:
             _attempt(work, do)
         return
     with transaction.atomic():

@@ -25,6 +25,7 @@ from competition.models import (
     Team,
     compiled,
 )
+from competition.models.fields import AwareTime
 from scoring.metrics.ranking import shared_ranks, sort_key
 from scoring.splitting.report import Report
 
@@ -108,7 +109,7 @@ class BoardNotes:
     has_intervals: bool
 
 
-_PUBLIC = ("team_id", "team__name", "score", "entries", "received_at", "submission_id")
+_PUBLIC = ("team_id", "team__name", "score", "entries", AwareTime("received_at"), "submission_id")
 _PRIVATE = (
     *_PUBLIC,
     *("public_rank", "public_score", "score_low", "score_high", "rank_low", "rank_high"),

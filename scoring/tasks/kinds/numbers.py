@@ -1,5 +1,6 @@
 """A number in each cell."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,9 +18,13 @@ class NumberCells(Kind):
 
     measures: ClassVar[tuple[Measure, ...]] = ("values",)
 
+    @cached_property
+    def _hint(self) -> str:
+        return self.expects()
+
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
         bounds = self.metric.lowest, self.metric.highest
-        return reader.numbers(self.columns[place], column, *bounds, hint=self.expects())
+        return reader.numbers(self.columns[place], column, *bounds, hint=self._hint)
 
     def parsed_as(self) -> pa.DataType | None:
         return pa.float64()

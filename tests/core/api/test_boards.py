@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from competition.models import Competition
+from competition.models import Competition, Standing, Team
 from tests import world
 from tests.calls import Calls
 
@@ -52,3 +52,16 @@ def test_a_listed_row_is_written_exactly_like_the_own_row(contest, zone):
         board = Calls("a").get(f"leaderboard/{part}/")
         assert json.dumps(board["results"]) == json.dumps([board["own"]])
         assert board["own"]["received_at"].endswith("Z" if zone == "UTC" else "+05:45")
+
+
+def test_names_and_small_scores_are_written_in_ascii(contest):
+    name = 'Zoë "\u2028" 🙂'
+    team = contest.join("a").team
+    contest.submit("a")
+    Team.objects.filter(pk=team.pk).update(name=name)
+    Standing.objects.update(score=1.5e-7)
+
+    response = Calls("a").client.get("/api/v1/competitions/contest/leaderboard/public/")
+
+    [row] = response.json()["results"]
+    assert (response.content.isascii(), row["team"], row["score"]) == (True, name, 1.5e-7)
