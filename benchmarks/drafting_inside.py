@@ -3,13 +3,17 @@
 `benchmarks.drafting` runs this file with the table's path, and reads the line of JSON it prints.
 """
 
+import gc
 import hashlib
 import json
+import re
 import sys
 import tempfile
 import time
 from pathlib import Path
 from unittest import mock
+
+import psutil
 
 from benchmarks.inside import enter
 from tests.live import Server
@@ -66,13 +70,23 @@ def outcome(slug):
     return digests | {"noise": competition.revision.public_noise}
 
 
+def peak_memory():
+    """In bytes. Unlike `getrusage`, this does not start from the parent's peak."""
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 def main(path):
     with tempfile.TemporaryDirectory() as folder:
         enter(Server(folder))
         small = Path(folder, "small.csv")
         small.write_text("x,target\n" + "".join(f"{n % 7},{n % 2}\n" for n in range(100)))
         draft(small, "warm-up")
-        print(json.dumps({"steps": draft(path, "table"), "outcome": outcome("table")}))
+        gc.set_threshold(20_000)  # These two are as in a server.
+        gc.freeze()
+        at_rest = psutil.Process().memory_info().rss
+        steps = draft(path, "table")
+        added = peak_memory() - at_rest
+        print(json.dumps({"steps": steps, "memory": added, "outcome": outcome("table")}))
 
 
 if __name__ == "__main__":

@@ -26,9 +26,17 @@ def ranks(values: Array) -> Array:
     return np.where(np.isnan(values), np.nan, (counts.cumsum() - (counts - 1) / 2)[places])
 
 
-def stable_order(dense_ranks: Array) -> Array:
-    """The rows by rank, and equal ones in their own order. numpy sorts short integers fastest."""
-    return np.argsort(dense_ranks.astype(np.min_scalar_type(len(dense_ranks))), kind="stable")
+def stable_order(values: Array) -> Array:
+    """The rows by value, with equal ones in their own order and NaN last.
+
+    Two of numpy's quick sorts take less than half the time of its stable one.
+    """
+    values = np.where(np.isnan(values), np.inf, values)
+    order = values.argsort()
+    ordered = values[order]
+    keys = order.copy()
+    keys[1:] += (ordered[1:] != ordered[:-1]).cumsum() << 32
+    return np.sort(keys) & (2**32 - 1)
 
 
 def correlation(first: Array, second: Array) -> float:

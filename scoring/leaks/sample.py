@@ -39,19 +39,24 @@ class Answer:
         return int(np.count_nonzero(np.bincount(self.codes)))
 
     @cached_property
+    def as_numbers(self) -> Array:
+        """The cells as numbers, even if they name classes."""
+        return numbers(self.cells)
+
+    @cached_property
     def neighbour_errors(self) -> int:
         return neighbour_errors(self.codes)
 
     def take(self, rows: Array) -> "Answer":
         values = None if self.values is None else self.values[rows]
-        return Answer(self.name, self.cells.take(rows), self.codes[rows], values)
+        return Answer(self.name, self.cells.take(pa.array(rows)), self.codes[rows], values)
 
 
 def neighbour_errors(codes: Array) -> int:
     """How many rows get the wrong label from a majority vote of their neighbours in this order."""
     ring = np.concatenate([codes[-NEIGHBOURS:], codes, codes[:NEIGHBOURS]]).astype(np.int32)
     starts = [start for start in range(2 * NEIGHBOURS + 1) if start != NEIGHBOURS]
-    around = np.stack([ring[start : start + len(codes)] for start in starts])
+    around = np.array([ring[start : start + len(codes)] for start in starts])
     most = (around[:, None] == around[None]).sum(axis=0, dtype=np.int8).max(axis=0)
     return int(((around == codes).sum(axis=0, dtype=np.int8) < most).sum())
 

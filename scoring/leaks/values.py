@@ -1,6 +1,7 @@
 """Detects a single column whose values, or whose empty cells, give the answer away."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -32,52 +33,56 @@ def _placeholders(column: pa.Array) -> Array:
 
 def gives_away(column: pa.Array, answer: Answer, *, words: bool = True) -> str | None:
     """A description of how the column, or its filled cells, give the answer away; or None."""
-    if pc.all(pc.equal(column, answer.cells)).as_py():
+    if _is_copy(column, answer):
         return f"is a copy of “{answer.name}”"
     if len(column) < FEWEST_ROWS:
         return None
     values = numbers(column)
     if how := _leak_in_cells(column, values, answer):
         return how
-    if not (np.isnan(values) | np.isin(values, _PLACEHOLDER_NUMBERS)).any():
+    doubtful = np.isnan(values) | np.isin(values, _PLACEHOLDER_NUMBERS)
+    if not doubtful.any():
         return None  # It has neither gaps nor words.
-    absent = missing(column)
-    blank = absent | _placeholders(column)
+    absent, blank = np.zeros((2, len(column)), np.bool_)
+    doubtful_cells = column.filter(pa.array(doubtful))
+    absent[doubtful] = missing(doubtful_cells)
+    blank[doubtful] = absent[doubtful] | _placeholders(doubtful_cells)
     filled = np.flatnonzero(~blank)
     if 0 < len(filled) < len(column):
-        if how := _leak_in_filled_cells(column.take(filled), values[filled], answer, filled):
+        column = column.take(pa.array(filled))
+        if how := _leak_in_filled_cells(column, values[filled], answer, filled):
             return f"{how}, wherever it is filled"
         if any(_blanks_mark_class(empty, answer) for empty in (absent, blank) if empty.any()):
             return f"gives “{answer.name}” away by where it is empty"
     has_text = np.isnan(values[filled]).any()
-    if words and has_text and states_answer(column.take(filled), answer.take(filled)):
+    if words and has_text and states_answer(column, answer.take(filled)):
         return f"states “{answer.name}” within its text"
     return None
+
+
+def _is_copy(column: pa.Array, answer: Answer) -> bool:
+    if column[:5].to_pylist() != answer.cells[:5].to_pylist():
+        return False
+    return bool(pc.all(pc.equal(column, answer.cells)).as_py())
 
 
 def _leak_in_filled_cells(
     cells: pa.Array, values: Array, answer: Answer, filled: Array
 ) -> str | None:
     shares = np.bincount(answer.codes)[answer.codes[filled]] / len(answer.codes)
-    answer = answer.take(filled)
+    same, answer = values == answer.as_numbers[filled], answer.take(filled)
     if len(filled) < 5 or not np.ptp(answer.codes) or -np.log(shares).sum() < LEAST_SURPRISE:
         return None
-
-    def are_equal(rows: slice) -> bool:
-        true = answer.cells[rows]
-        return bool((flags(pc.equal(cells[rows], true)) | (values[rows] == numbers(true))).all())
-
-    if are_equal(slice(FEWEST_ROWS)) and are_equal(slice(None)):
+    if (same | np.isnan(values)).all() and (same | flags(pc.equal(cells, answer.cells))).all():
         return f"is a copy of “{answer.name}”"
     return _leak_in_cells(cells, values, answer) if len(filled) >= FEWEST_ROWS else None
 
 
 def _leak_in_cells(column: pa.Array, values: Array, answer: Answer) -> str | None:
-    distinct, value_ranks = np.unique(values, return_inverse=True)
-    all_numbers = np.isfinite(distinct).all()
-    # Telling cells apart by their text is slow, and can only find more values.
-    if len(distinct) <= answer.distinct_count and _renames(
-        value_ranks if all_numbers else value_codes(column), answer
+    all_numbers = np.isfinite(values).all()
+    # Numbering all the values is slow, and can only find more of them than the first rows have.
+    if len(np.unique(values[:FEWEST_VOTERS])) <= answer.distinct_count and _renames(
+        pd.factorize(values)[0] if all_numbers else value_codes(column), answer
     ):
         return f"is “{answer.name}” under other names"
     is_number = all_numbers or np.isfinite(values[~missing(column)]).all()
@@ -87,11 +92,14 @@ def _leak_in_cells(column: pa.Array, values: Array, answer: Answer) -> str | Non
         return f"rises or falls in step with “{answer.name}”"
     if len(column) < FEWEST_VOTERS:
         return None
-    order = stable_order(value_ranks if is_number else text_ranks(column))
+    order = stable_order(values if is_number else text_ranks(column))
+    errors = neighbour_errors(answer.codes[order])
+    if errors > ERRORS_LEFT * len(order):
+        return None  # Too many even if guessing were always wrong.
     by_chance = answer.neighbour_errors
     # Among few rows a good feature can be lucky, so there only a column without errors counts.
     allowed = max(0, ERRORS_LEFT * by_chance - 1.5)
-    if by_chance >= 5 and neighbour_errors(answer.codes[order]) <= allowed:
+    if by_chance >= 5 and errors <= allowed:
         return f"predicts “{answer.name}” almost without error, all by itself"
     return None
 

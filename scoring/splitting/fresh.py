@@ -25,6 +25,7 @@ from scoring.splitting.plan import Plan
 from scoring.splitting.roles import Roles, assign_roles, read_source
 from scoring.splitting.split_groups import SplitGroups
 from scoring.tables import MAX_TABLE_BYTES, Table, write_csv
+from scoring.tables.cells import unchunked
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tasks.disclosure import for_release
@@ -137,10 +138,12 @@ def _split(
     columns = {name: table.cells[name] for name in table.cells.column_names if name in wanted}
     del table
     # Replace one column at a time and release its memory, so that the table is never held twice.
+    source_rows = pa.array(deal.source_rows)
     for done, name in enumerate(columns):
         progress(0.35 + 0.15 * done / len(columns))
-        columns[name] = columns[name].take(deal.source_rows)
+        columns[name] = unchunked(columns[name])  # `take` would do this, and keep the chunks too.
         pa.default_memory_pool().release_unused()
+        columns[name] = columns[name].take(source_rows)
     source_ids = columns.pop(deal.roles.source_id, None)
     row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)
     cells = pa.table({task.id_column: row_ids, **columns})

@@ -21,7 +21,7 @@ NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # A number with a point or an exponent. One that starts like 007 is a code, and stays as it is.
 _RESPELLABLE = r"^[+-]?(((0|[1-9]\d*)\.\d*|\.\d+)([eE][+-]?\d{1,3})?|[1-9]\d*[eE][+-]?\d{1,3})$"
 _LARGEST_EXACT = 2.0**53
-_SHORT_COLUMN = 100
+_BATCH_ROWS = 1000
 
 
 def flags(booleans: Any) -> NDArray[np.bool_]:
@@ -35,7 +35,10 @@ def matches(column: Any, pattern: str) -> NDArray[np.bool_]:
 
 def unchunked(column: Any) -> Any:
     """The column as one array, whether or not it came in chunks."""
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    # Arrow would copy even a single chunk.
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def characters(array: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
@@ -90,10 +93,11 @@ def only_numbers(column: Any) -> NDArray[np.float64] | None:
 
 def _parsed(column: Any) -> NDArray[np.float64] | None:
     try:
-        if len(column) > _SHORT_COLUMN:  # Fail early: Arrow continues, slowly, after a bad cell.
-            pc.cast(column[:10], pa.float64())
+        for cell in column[:10].to_pylist():
+            if cell is not None:
+                float(cell)  # Fail early: Arrow continues, slowly, after a bad cell.
         return np.asarray(pc.cast(column, pa.float64()))
-    except pa.ArrowInvalid:
+    except ValueError:
         return None
 
 
@@ -107,11 +111,7 @@ def number_text(values: Any) -> Any:
 
 def canonical(column: Any) -> Any:
     """One spelling for each value: 1.0 is 1 and 1e+05 is 100000; 007 and long ids stay exact."""
-    column = unchunked(column)
-    if characters(column)[0].max(initial=0) > 127:
-        # macOS stores an accent as a separate character from its letter.
-        texts = [unicodedata.normalize("NFC", text) for text in column.to_pylist()]
-        column = pa.array(texts, column.type)
+    column = _composed(unchunked(column))
     respellable = pc.match_substring_regex(column, _RESPELLABLE)
     if not pc.any(respellable).as_py():
         return column
@@ -126,6 +126,21 @@ def canonical(column: Any) -> Any:
     exact = (length <= 15) & (np.abs(values) < _LARGEST_EXACT) & ((values != 0) | (length == 0))
     respelled = pc.if_else(pa.array(exact), number_text(pa.array(values)), texts)
     return pc.replace_with_mask(column, respellable, respelled.cast(column.type))
+
+
+def _composed(array: Any) -> Any:
+    """The cells with each accent joined to its letter. macOS stores the two apart."""
+    if characters(array)[0].max(initial=0) <= 127:
+        return array
+    # In batches, since Python's texts take several times the memory of Arrow's.
+    batches, changed = [], False
+    for start in range(0, len(array), _BATCH_ROWS):
+        batch = array.slice(start, _BATCH_ROWS)
+        texts = batch.to_pylist()
+        if (composed := [unicodedata.normalize("NFC", text) for text in texts]) != texts:
+            batch, changed = pa.array(composed, array.type), True
+        batches.append(batch)
+    return pa.concat_arrays(batches) if changed else array
 
 
 def hashes(column: Any) -> NDArray[np.int64]:

@@ -4,6 +4,8 @@ import codecs
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING
 
+import pyarrow as pa
+
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted, size
 from scoring.tables.table import MAX_ROW_BYTES, Limits
@@ -48,7 +50,7 @@ def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) ->
     other = encoding_named(encoding) if encoding else WESTERN
     text, cut = _read(stream, limits)
     guessed = False
-    if encoding or not text.isascii():
+    if encoding or not (text.isascii() or _is_utf8(text)):
         text, found = _as_utf8(text, other, named=bool(encoding))
         guessed = not encoding and found == WESTERN
     text = text.removeprefix(codecs.BOM_UTF8)
@@ -62,6 +64,16 @@ def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) ->
         )
     # Old Windows programs mark the end of a file.
     return Text(text.rstrip(b"\n\x1a"), cut, guessed)
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Arrow is asked since one emoji makes Python's text four times as large as its bytes."""
+    bounds = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    try:
+        pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _as_utf8(data: bytes, other: str, *, named: bool) -> tuple[bytes, str]:

@@ -24,6 +24,7 @@ from scoring.tables.table import MAX_ROW_BYTES, Limits
 
 # In order of preference: where both fit, the commas of a semicolon file are decimal commas.
 _SEPARATORS = "\t;,|"
+_ASCII_SPACES = b" \t\v\f\x1c\x1d\x1e\x1f"
 _HEAD_CELLS = 200_000
 _PIECE_BYTES = 8 * MAX_ROW_BYTES
 
@@ -115,9 +116,19 @@ def read_delimited(text: bytes, limits: Limits, expect: Sequence[str], *, cut: b
         else:
             columns = _parse_start(text, offset, head, len(header), limits.first, cut=cut)
         if columns:
-            return Grid(header, columns, range(line, line + len(columns[0])), head.separator)
+            lines = range(line, line + len(columns[0]))
+            trimmed = _has_no_spaces(text, offset, head.separator)
+            return Grid(header, columns, lines, head.separator, trimmed=trimmed)
     records = _Records(text, head.separator, head.quoted, offset=offset, line=line, cut=cut)
     return _parse_irregular(records, header, limits)
+
+
+def _has_no_spaces(text: bytes, start: int, separator: str) -> bool:
+    """Whether no cell from `start` on can hold white space, given one row on each line."""
+    if b'"' in text and separator.isspace():
+        return False
+    spaces = _ASCII_SPACES.replace(separator.encode(), b"")
+    return all(text.find(space, start) < 0 for space in spaces) and text.isascii()
 
 
 def _best_head(text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool) -> _Head:

@@ -32,6 +32,8 @@ class Grid:
     problems: tuple[str, ...] = ()
     guessed_encoding: bool = False
     list_columns: tuple[str, ...] = ()
+    trimmed: bool = False
+    """Whether it is known that no cell has white space around it."""
 
 
 def gather(records: Iterable[Record], width: int) -> tuple[list[Any], NDArray[np.int64]]:
@@ -66,13 +68,11 @@ def tidy(grid: Grid) -> Table:
     filled = np.zeros(len(lines), dtype=np.bool_)
     kept = []
     for place, name in enumerate(grid.header):
-        trimmed = pc.utf8_trim_whitespace(columns[place])
-        lengths = pc.binary_length(trimmed)
-        if not lengths.equals(pc.binary_length(columns[place])):
-            columns[place] = trimmed
-        has_text = lengths.to_numpy() > 0
-        filled |= has_text
-        if name or has_text.any():
+        if not grid.trimmed:
+            columns[place] = _trimmed(columns[place])
+        if not filled.all():
+            filled |= _has_text(columns[place])
+        if name or _has_text(columns[place]).any():
             kept.append(place)
     if not kept:
         raise InvalidFile(EMPTY)
@@ -98,6 +98,19 @@ def tidy(grid: Grid) -> Table:
         grid.guessed_encoding,
         list_columns=grid.list_columns,
     )
+
+
+def _trimmed(column: Any) -> Any:
+    """Trimmed a chunk at a time, since one column of long texts may be most of the table."""
+    chunks = []
+    for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
+        trimmed = pc.utf8_trim_whitespace(chunk)
+        chunks.append(chunk if trimmed.equals(chunk) else trimmed)
+    return pa.chunked_array(chunks, column.type)
+
+
+def _has_text(column: Any) -> NDArray[np.bool_]:
+    return np.asarray(pc.binary_length(column)) > 0
 
 
 def _header_rows(header: Sequence[str], columns: Sequence[Any]) -> NDArray[np.intp]:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.tables.cells import MISSING, missing, numbers
+from scoring.tables.cells import MISSING, numbers
 from scoring.tables.header import HEAD_ROWS
 from scoring.tables.table import Table
 
@@ -39,8 +39,10 @@ def with_odd_rows_emptied(table: Table, targets: Sequence[str]) -> Table:
     labels = [cells[name] for name in map(table.find, targets) if name]
     odd = [
         row
-        for row in (*range(_EDGE), *range(count - _EDGE, count))
-        if _describes_columns(cells, row, figures, labels) or _holds_totals(cells, row, figures)
+        for start in (0, count - _EDGE)
+        for row, values in enumerate(_rows(cells.slice(start, _EDGE)), start)
+        if _describes_columns(cells, row, values, figures, labels)
+        or _holds_totals(cells, row, values, figures)
     ]
     blank = pa.table([[""]] * cells.num_columns, names=cells.column_names) if odd else None
     for row in odd:
@@ -61,22 +63,23 @@ def _holds_numbers(column: Any) -> bool:
     return bool(filled) and sum(not _FIGURE.fullmatch(c[:100]) for c in filled) <= len(filled) // 10
 
 
-def _row(cells: Any, row: int) -> list[str]:
-    """The start of each cell in a row, with missing ones empty."""
-    values = pa.array([column[row].as_py()[:100] for column in cells.columns])
-    return list(pc.if_else(pa.array(missing(values)), "", values).to_pylist())
+def _rows(cells: Any) -> list[list[str]]:
+    """The start of each cell in each row, with missing ones empty."""
+    rows = zip(*(column.to_pylist() for column in cells.columns), strict=True)
+    return [["" if cell in _MISSING else cell[:100] for cell in row] for row in rows]
 
 
 def _is_unique(column: Any, row: int) -> bool:
     return bool(pc.sum(pc.equal(column, column[row])).as_py() == 1)
 
 
-def _describes_columns(cells: Any, row: int, figures: list[int], labels: list[Any]) -> bool:
+def _describes_columns(
+    cells: Any, row: int, values: list[str], figures: list[int], labels: list[Any]
+) -> bool:
     """Whether the row holds units or types: words in numeric columns, or only type names.
 
     A row that shares its label with another row is data.
     """
-    values = _row(cells, row)
     words = [place for place in figures if values[place]]
     if any(_FIGURE.fullmatch(values[place]) for place in words):
         return False
@@ -87,9 +90,8 @@ def _describes_columns(cells: Any, row: int, figures: list[int], labels: list[An
     return any(values) and all(map(_TYPE.fullmatch, filter(None, values)))
 
 
-def _holds_totals(cells: Any, row: int, figures: list[int]) -> bool:
+def _holds_totals(cells: Any, row: int, values: list[str], figures: list[int]) -> bool:
     """Whether the row holds totals: it has a caption such as “Total”, or its columns' sums."""
-    values = _row(cells, row)
     filled = [place for place in figures if _FIGURE.fullmatch(values[place])]
     if not filled:
         return False

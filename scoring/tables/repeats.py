@@ -27,7 +27,9 @@ def distinct_cells(column: pa.Array) -> tuple[pa.Array, NDArray[Any]]:
 def value_codes(column: pa.Array) -> NDArray[Any]:
     """Number the values from 0, so that 1 and 1.0 share a number."""
     spellings, rows = distinct_cells(column)
-    codes: NDArray[Any] = distinct_cells(canonical(spellings))[1][rows]
+    if (values := canonical(spellings)) is spellings:
+        return rows
+    codes: NDArray[Any] = distinct_cells(values)[1][rows]
     return codes
 
 
@@ -49,8 +51,11 @@ def equal_rows(
     for column in columns:
         if not len(alike):
             break
-        drawn = alike if scramble is None else scramble.choice(rows, len(alike), replace=False)
-        codes = pair_codes(codes, value_codes(column.take(drawn)))
+        if scramble:
+            column = column.take(scramble.choice(rows, len(alike), replace=False))
+        elif len(alike) < len(column):
+            column = column.take(alike)
+        codes = pair_codes(codes, value_codes(column))
         shared = np.bincount(codes)[codes] > 1
         alike, codes = alike[shared], codes[shared]
     numbers = np.arange(rows)

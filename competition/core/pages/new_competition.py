@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -32,6 +33,7 @@ from scoring.tasks.unfit_metrics import unfit_by_column
 ASKED = ("title", "opens_at", "closes_at", "time_zone", "daily_limit", "max_team_size")
 SWITCHES = ("hold_reveal", "ladder", "is_public")
 ROWS_SHOWN = 5
+COLUMNS_SHOWN_AT_EACH_END = 250
 FILE_ENDINGS = re.compile(
     r"(\.(csv|tsv|tab|txt|dat|data|jsonl?|ndjson|parquet|pq|xlsx|zip|tar|t?gz|bz2|xz|zst))+$",
     re.IGNORECASE,
@@ -87,6 +89,12 @@ def _sample(table: Upload, reading: EncodingForm) -> tuple[Table, Outline | None
     return *drafts.preview(table, encoding=None), None
 
 
+def _corners(cells: Any) -> Any:
+    """The first rows. Of a wide table, only their first and last columns."""
+    names, end = cells.column_names, COLUMNS_SHOWN_AT_EACH_END
+    return cells.select([*names[:end], *names[end:][-end:]]).slice(0, ROWS_SHOWN)
+
+
 def _title_from(file_name: str) -> str:
     return capfirst(FILE_ENDINGS.sub("", file_name).replace("_", " ").strip())
 
@@ -132,10 +140,12 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     _prefill(plan, guess, sample)
     doubts = [*encoding_findings(sample, hidden=()), *(outline.doubts if outline else ())]
     in_doubt = request.GET.get("encoding") or sample.guessed_encoding or doubts
+    shown = _corners(sample.cells)
     context = {
         "upload": table,
-        "columns": columns,
-        "rows": [row.values() for row in sample.cells.slice(0, ROWS_SHOWN).to_pylist()],
+        "column_count": len(columns),
+        "columns": shown.column_names,
+        "rows": [row.values() for row in shown.to_pylist()],
         "suggested": guess.metrics,
         "form": form,
         "plan": plan,

@@ -3,13 +3,18 @@
 Django renders several templates for each choice, which for 10,000 columns takes seconds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from typing import Any
 
 from django import forms
 from django.forms.utils import flatatt
 from django.utils.safestring import SafeString
+
+
+def offering(names: Sequence[str], *first: tuple[str, str]) -> Callable[[], list[tuple[str, str]]]:
+    """Choices that are listed only when needed: Django is slow to take in 10,000 columns."""
+    return lambda: [*first, *((name, name) for name in names)]
 
 
 def _escaped(widget: Any, value: Any) -> Iterator[tuple[str, str, bool]]:

@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from competition.core.actions import inputs
-from competition.core.pages.forms.columns import ColumnBoxes, ColumnSelect
+from competition.core.pages.forms.columns import ColumnBoxes, ColumnSelect, offering
 from competition.core.pages.forms.terms import TermFields
 from competition.http.forms import EditForm, MultipleUploadField, ReasonForm, UploadField
 from scoring import metrics
@@ -58,11 +58,11 @@ def _field(declared: Parameter, columns: Sequence[str] | None = None) -> forms.F
             bool: forms.BooleanField,
         }
         return plain[declared.type](**shown)
-    choices = [(name, name) for name in declared.choices or columns or ()]
+    names = declared.choices or columns or ()
     if isinstance(declared, Option) and declared.several and declared.name != "id_column":
-        return forms.MultipleChoiceField(choices=choices, widget=ColumnBoxes, **shown)
+        return forms.MultipleChoiceField(choices=offering(names), widget=ColumnBoxes, **shown)
     blank = "None" if not declared.choices else "Default" if declared.default else "Not chosen"
-    return forms.ChoiceField(choices=[("", blank), *choices], widget=ColumnSelect, **shown)
+    return forms.ChoiceField(choices=offering(names, ("", blank)), widget=ColumnSelect, **shown)
 
 
 class Encoding(forms.CharField):
@@ -188,18 +188,17 @@ class PlanForm(MetricForm):
     def __init__(self, columns: Sequence[str], *, ready: bool, **options: Any) -> None:
         super().__init__(**options)
         self.ready = ready
-        named = [(name, name) for name in columns]
         for name in ("target", "more_targets", "more_ids"):
             field = self.fields[name]
             assert isinstance(field, forms.ChoiceField)
-            field.choices = named
+            field.choices = offering(columns)
         self.terms = TermFields(self, columns)
         for name, option in OPTIONS.items():
             if name not in (*self.fields, "terms"):
                 self.fields[name] = _field(option, columns if option.column else None)
                 self.fields[name].initial = option.default
         if ready:
-            self._ask_only_for_groups(named)
+            self._ask_only_for_groups(columns)
 
     def further_fields(self) -> list[forms.BoundField]:
         """The options that the page does not place itself."""
@@ -210,7 +209,7 @@ class PlanForm(MetricForm):
         """The options that only one kind of prediction has."""
         return [self[name] for name, one in OPTIONS.items() if one.only_for and name not in PLACED]
 
-    def _ask_only_for_groups(self, columns: list[tuple[str, str]]) -> None:
+    def _ask_only_for_groups(self, columns: Sequence[str]) -> None:
         """A ready split stays as it is, but its statistics need to know how rows are grouped."""
         self.fields["shares"].required = False
         self.fields["method"] = forms.ChoiceField(
@@ -222,8 +221,8 @@ class PlanForm(MetricForm):
         by, earlier = self.fields["by"], self.initial.get("by")
         assert isinstance(by, forms.ChoiceField)
         by.help_text = "A column of the solution file. It stays hidden."
-        if earlier and earlier not in dict(columns):  # That column is in a released table.
-            by.choices = [("", "None"), *columns, (earlier, earlier)]
+        if earlier and earlier not in columns:  # That column is in a released table.
+            by.choices = offering([*columns, earlier], ("", "None"))
 
     @staticmethod
     def initial_for(plan: Plan) -> dict[str, Any]:

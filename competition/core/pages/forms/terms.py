@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from competition.core.pages.forms.columns import ColumnBoxes
+from competition.core.pages.forms.columns import ColumnBoxes, offering
 from scoring import metrics
 from scoring.tasks.kinds.combined import is_combinable
 from scoring.tasks.terms import Term
@@ -45,7 +45,7 @@ class TermFields:
                 ),
                 "columns": forms.MultipleChoiceField(
                     label="Columns, whose scores are averaged",
-                    choices=[(name, name) for name in columns],
+                    choices=offering(columns),
                     widget=ColumnBoxes,
                     required=False,
                 ),
