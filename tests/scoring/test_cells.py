@@ -52,3 +52,9 @@ def test_spelling_never_changes_a_number(values):
 
     assert numbers(texts).tolist() == values
     assert numbers(canonical(texts)).tolist() == values
+
+
+def test_an_accent_is_joined_to_its_letter_far_down_a_column():
+    column = pa.array(["é"] * 2500 + ["e\u0301", "👍"])
+
+    assert canonical(column).to_pylist() == ["é"] * 2501 + ["👍"]

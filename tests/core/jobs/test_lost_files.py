@@ -16,7 +16,7 @@ from competition.errors import Forbidden, Refused
 from competition.grading.actions import scheme_edits
 from competition.grading.reads import gradebook
 from competition.grading.rules.schemes import Kind, Scheme
-from competition.infra import files
+from competition.infra import archives, files
 from competition.models import Debrief, Job, Result, Submission
 from scoring.metrics import Params
 from tests.snapshot import built_once
@@ -197,8 +197,9 @@ def test_a_lost_baseline_keeps_the_points_provisional(played):
     assert points(played) == {"ann": 20, "bob": 10, "cy": 10}
 
 
-@pytest.mark.parametrize("how", ["missing", "damaged"])
-def test_archives_are_whole_and_say_what_they_lack(played, how):
+@pytest.mark.parametrize(("how", "chunk_bytes"), [("missing", 100), ("damaged", 2**20)])
+def test_archives_are_whole_and_say_what_they_lack(played, how, chunk_bytes, monkeypatch):
+    monkeypatch.setattr(archives, "CHUNK_BYTES", chunk_bytes)
     lose(on_disk(played.ann), how)
 
     for archive, count in (

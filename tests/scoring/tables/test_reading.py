@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from scoring import InvalidFile
-from scoring.tables import delimited, preview, read_table, read_written, write_csv
+from scoring.tables import delimited, preview, read_table, read_written, write_csv, writing
 from tests.scoring.saving import FORMS, SAMPLE, refusal, save
 
 CELLS = {"id": ["1", "2", "3"], "kind": ["café", "None", "NA"], "y": ["0.5", "-1.25", "0.001"]}
@@ -199,3 +199,21 @@ def test_text_in_pieces_of_any_size_is_read_as_row_by_row(tmp_path_factory, line
         row_by_row = outcome()
     with mock.patch.object(delimited, "_PIECE_BYTES", size):
         assert outcome() == row_by_row
+
+
+@pytest.mark.parametrize("space", [" ", "\t", "\v", "\x1f", "\xa0"])
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_the_only_white_space_in_a_file_is_trimmed(tmp_path, separator, space):
+    path = save(tmp_path, f'a{separator}b\n1{separator}"x"\n2{separator}"y{space}"\n')
+
+    assert read_table(path).cells["b"].to_pylist() == ["x", "y"]
+
+
+def test_only_the_cells_that_need_it_are_quoted_in_any_batch(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(writing, "_BATCH_BYTES_A_COLUMN", 1)
+
+    write_csv(pa.table({"a": ["", "x,y", 'x"', "x\r", " é"], "b": range(5)}), tmp_path / "out")
+
+    expected = 'a,b\n,0\n"x,y",1\n"x""",2\n"x\r",3\n é,4\n'
+    assert (tmp_path / "out").read_bytes() == expected.encode()
