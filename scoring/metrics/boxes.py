@@ -158,14 +158,15 @@ class _Curves:
         return np.concatenate([self._of_block(block) for block in blocks if block.size])
 
     def _of_block(self, counts: Array) -> Array:
-        wanted, found = self._wanted(counts)[0], self._found(counts)
-        tried = np.maximum(self._tried(counts), 1)
+        wanted, found, tried = self._wanted(counts)[0], self._found(counts), self._tried(counts)
+        tried += tried == 0
         cells, starts = _recall_cells(wanted)
-        best = np.zeros((len(self._peaks_by_level), len(wanted), len(_RECALLS)))
+        # The bits of floats from 0 up are in the same order as integers, whose maximum is faster.
+        best = np.zeros((len(self._peaks_by_level), len(wanted), len(_RECALLS)), np.int64)
         for own, peaks in zip(best, self._peaks_by_level, strict=True):
-            precision = np.divide(found[peaks], tried[peaks], dtype=np.float64)
+            precision = np.divide(found[peaks], tried[peaks], dtype=np.float64).view(np.int64)
             np.maximum.at(own.ravel(), cells.take(found[peaks] + starts).ravel(), precision.ravel())
-        best_later = np.maximum.accumulate(best[..., ::-1], axis=2)
+        best_later = np.maximum.accumulate(best[..., ::-1], axis=2).view(np.float64)
         return np.where(wanted > 0, best_later.mean(axis=2).mean(axis=0), np.nan)
 
 
