@@ -23,8 +23,9 @@ import pyarrow as pa
 import pyarrow.csv
 import requests
 
+from benchmarks.footprint import cpu_seconds
 from benchmarks.inside import enter
-from tests.live import Server
+from benchmarks.versions import checkout
 
 SLUG = "reveal"
 TIMEOUT = 1800
@@ -97,7 +98,6 @@ def add_team(competition, name, test, count, rng):
 
 
 def populate(options):
-
     from competition.core.actions import standings
     from competition.demo import hosting
 
@@ -110,21 +110,19 @@ def populate(options):
     return seat
 
 
-def cpu_seconds(server):
-    processes = psutil.Process(server.process.pid).children(recursive=True)
-    return sum(sum(process.cpu_times()[:4]) for process in processes)
-
-
 @contextmanager
 def memory_watched(server):
-    """Print the most resident memory that any one of the server's processes held."""
-    stop, peaks = threading.Event(), [0]
+    """Print the most memory that the server's processes held, together and singly."""
+    stop, totals, singles = threading.Event(), [], []
 
     def watch():
-        while not stop.wait(0.05):
-            for process in psutil.Process(server.process.pid).children(recursive=True):
+        while not stop.wait(0.2):
+            sizes = []
+            for process in server.processes():
                 with suppress(psutil.NoSuchProcess):
-                    peaks[0] = max(peaks[0], process.memory_info().rss)
+                    sizes.append(process.memory_full_info())
+            totals.append(sum(size.pss for size in sizes))
+            singles.extend(size.rss for size in sizes)
 
     watcher = threading.Thread(target=watch)
     watcher.start()
@@ -133,7 +131,10 @@ def memory_watched(server):
     finally:
         stop.set()
         watcher.join()
-    print(f"Peak memory of the largest process: {peaks[0] / 1e9:.2f} GB")
+    print(
+        f"All processes (PSS): {totals[0] / 1e6:,.0f} MB at first, {max(totals) / 1e6:,.0f} at most"
+    )
+    print(f"The largest process (RSS): {max(singles) / 1e6:,.0f} MB at most")
 
 
 def measure(server, seat):
@@ -169,7 +170,7 @@ def main():
     parser.add_argument("--memory", action="store_true", help="also report the peak memory")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(folder)
+        server = checkout().server(folder)
         enter(server)
         seat = populate(options)
         with server:
