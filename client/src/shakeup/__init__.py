@@ -2,6 +2,7 @@
 
 Start with `client.Client`, which has a method for each action. `cli` wraps those as commands,
 `connection` makes the HTTP calls, and `results` holds the answers. It imports no server code.
+Libraries that are slow to load are imported where they are used, so that a command starts quickly.
 """
 
 from shakeup.client import Client

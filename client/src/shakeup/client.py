@@ -10,13 +10,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import Any, Protocol, Union
+from typing import TYPE_CHECKING, Any, Protocol, Union
 from urllib.parse import quote
 
 from shakeup import logins
-from shakeup.connection import Connection, Upload
 from shakeup.errors import Rejected, ShakeupError, Unreachable
 from shakeup.results import Attachment, Competition, HandIn, Row, Submission, Table
+
+if TYPE_CHECKING:
+    from shakeup.connection import Upload
 
 
 class Frame(Protocol):
@@ -43,6 +45,8 @@ class Client:
     def __init__(
         self, url: str | None = None, token: str | None = None, *, progress: bool = True
     ) -> None:
+        from shakeup.connection import Connection
+
         self._server = Connection(logins.find(url, token), progress=progress)
 
     def __repr__(self) -> str:

@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
-from typing import IO, Any, TypeVar, Union
+from typing import IO, TYPE_CHECKING, Any, TypeVar, Union
 
 import httpx
-from tqdm import tqdm
-from tqdm.utils import CallbackIOWrapper
 
 from shakeup.errors import Refused, ShakeupError, Unreachable
 from shakeup.logins import Login
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 T = TypeVar("T")
 Content = Union[Path, bytes]
@@ -150,6 +151,8 @@ class Connection:
         raise Refused(response.status_code, body)
 
     def _open(self, stack: ExitStack, name: str, content: Content) -> Any:
+        from tqdm.utils import CallbackIOWrapper
+
         file: IO[bytes]
         if isinstance(content, bytes):
             file, size = io.BytesIO(content), len(content)
@@ -160,6 +163,8 @@ class Connection:
 
     def _bar(self, label: str, **options: Any) -> tqdm[Any]:
         """A progress bar, which appears only after half a second."""
+        from tqdm import tqdm
+
         quiet = not self._progress
         return tqdm(
             desc=label, unit="B", unit_scale=True, delay=0.5, leave=False, disable=quiet, **options

@@ -9,7 +9,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Sequence
-from importlib import import_module, metadata
+from importlib import import_module
 
 from shakeup.client import Client
 from shakeup.errors import ShakeupError
@@ -40,6 +40,8 @@ def run(login: Login, arguments: Sequence[str]) -> None:
 
 
 def _require_installed(url: str) -> None:
+    from importlib import metadata
+
     try:
         version = tuple(int(part) for part in metadata.version("kaggle").split(".")[:2])
     except (metadata.PackageNotFoundError, ValueError):

@@ -8,7 +8,6 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import httpx
 from platformdirs import user_config_path
 
 from shakeup.errors import ShakeupError
@@ -22,6 +21,8 @@ class Login:
 
 def server(address: str) -> str:
     """The base URL in any address of a server, such as a competition's page. HTTPS by default."""
+    import httpx
+
     address = address.strip()
     try:
         url = httpx.URL(address if "://" in address else f"https://{address}")

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
-from tabulate import tabulate
-
 R = TypeVar("R", bound="Record")
 
 
@@ -38,6 +36,8 @@ class Table(list[R]):
         self._empty = empty
 
     def _rendered(self, style: str) -> str:
+        from tabulate import tabulate
+
         lines = [record.cells() for record in self]
         used = [name for name in lines[0] if any(_text(line[name]) for line in lines)]
         rows = [[_text(line[name]) for name in used] for line in lines]
