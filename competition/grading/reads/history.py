@@ -3,9 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
 
 from competition.grading.rules import wording
-from competition.models import Competition
+from competition.models import Competition, PointsChange, compiled
 
 
 @dataclass(frozen=True)
@@ -30,16 +33,21 @@ class HistoryEntry:
         return f"{self.cause} The points went from {before} to {after}."
 
 
+@compiled.rows
+def _changes(competition_id: int, *keys: str) -> QuerySet[PointsChange, tuple[Any, ...]]:
+    rows = PointsChange.objects.filter(competition=competition_id).order_by("-created_at", "-pk")
+    return (rows.filter(student__in=keys) if keys else rows).values_list(
+        "created_at", "actor__username", "unnamed", "text", "student", "before", "after"
+    )
+
+
 def final_points_changes(
     competition: Competition, student: Collection[str] | None = None
 ) -> list[HistoryEntry]:
     """The latest first, with one entry for each cause. `student` is one student's keys."""
-    rows = competition.points_changes.order_by("-created_at", "-pk")
-    if student is not None:
-        rows = rows.filter(student__in=["", *student])
-    columns = ("created_at", "actor__username", "unnamed", "text", "student", "before", "after")
+    keys = [] if student is None else ["", *student]
     found: dict[tuple[datetime, str, str], HistoryEntry] = {}
-    for at, actor, unnamed, cause, key, *points in rows.values_list(*columns):
+    for at, actor, unnamed, cause, key, *points in _changes(competition.pk, *keys):
         change = HistoryEntry(at, actor or unnamed, cause, [key] if key else [], *points)
         first = found.setdefault((at, change.by, cause), change)
         if first is not change:

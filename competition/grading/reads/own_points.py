@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from competition.access import Seat
@@ -12,6 +13,7 @@ from competition.grading.reads.history import HistoryEntry
 from competition.grading.rules import holds, schemes
 from competition.grading.rules.assessing import ExplanationLine, Rule
 from competition.grading.rules.holds import HoldText
+from competition.models import RosterEntry, compiled
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class OwnPoints:
         return holds.sentence(self.holds) or None
 
 
+@compiled.rows
+def _entry_ids(course_id: int, user_id: int) -> QuerySet[RosterEntry, int]:
+    return RosterEntry.objects.filter(course=course_id, user=user_id).values_list("pk", flat=True)
+
+
 def points_of(seat: Seat) -> OwnPoints:
     """The viewer's points. A student on the roster has them even before joining."""
     competition = seat.competition
@@ -42,9 +49,7 @@ def points_of(seat: Seat) -> OwnPoints:
         )
     known_as = []
     if competition.show_points and seat.viewer.is_authenticated and not seat.is_staff:
-        entry = (
-            competition.course.roster.filter(user=seat.user).values_list("pk", flat=True).first()
-        )
+        entry = next(iter(_entry_ids(competition.course_id, seat.user.pk)), None)
         known_as = keys(entry_id=entry, user_id=seat.user.pk)
     team = seat.team if seat.participant else None
     summary, line = stored_points.summary_and_line(

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from pydantic import TypeAdapter
 
 from competition.core.rules import schedule
@@ -14,7 +15,7 @@ from competition.grading.rules import schemes
 from competition.grading.rules.assessing import ExplanationLine, Rule
 from competition.grading.rules.holds import Code, Hold, HoldText, distinct_texts
 from competition.grading.rules.outcome import Outcome, StudentOutcome, outcome
-from competition.models import Competition, Evaluation, PointsEdition, Team
+from competition.models import Competition, Evaluation, PointsEdition, StoredPoints, Team, compiled
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,21 @@ class StudentLine:
 SUMMARY_JSON, LINE_JSON = TypeAdapter(Summary), TypeAdapter(StudentLine)
 
 
+@compiled.rows
+def _editions(competition_id: int) -> QuerySet[PointsEdition]:
+    return PointsEdition.objects.filter(competition=competition_id)
+
+
+@compiled.rows
+def _lines(competition_id: int, key: str) -> QuerySet[StoredPoints, Any]:
+    own = StoredPoints.objects.filter(competition=competition_id, student=key)
+    return own.values_list("line", flat=True)
+
+
+def edition_of(competition: Competition) -> PointsEdition | None:
+    return next(iter(_editions(competition.pk)), None)
+
+
 def summary_and_line(
     competition: Competition, key: str | None = None, team: Team | None = None, *, now: datetime
 ) -> tuple[Summary, StudentLine | None]:
@@ -74,10 +90,10 @@ def summary_and_line(
 
     If the stored points are too old, they are recalculated but not stored.
     """
-    edition = PointsEdition.objects.filter(competition=competition).first()
+    edition = edition_of(competition)
     if edition and _is_recent_enough(edition, competition, team, now=now):
-        row = competition.stored_points.filter(student=key).first() if key else None
-        line = LINE_JSON.validate_python(row.line) if row else None
+        stored = _lines(competition.pk, key) if key else []
+        line = LINE_JSON.validate_python(stored[0]) if stored else None
         return SUMMARY_JSON.validate_python(edition.summary), line
     book = outcome(evidence.load(competition, schemes.in_force(competition), now=now))
     own = (StudentLine.from_outcome(grade) for grade in book.grades if grade.student.key == key)
