@@ -24,7 +24,7 @@ class GradingHooks(Hooks):
 
     @contextmanager
     def around_write(self, write: Write) -> Iterator[None]:
-        """Final points are stored before and after, so that the history has each change's cause."""
+        """Final points are stored between any two writes, so that each change has its cause."""
         competition = write.competition
         has_history = points.can_be_final(competition, now=timezone.now())
         if has_history:
@@ -33,7 +33,7 @@ class GradingHooks(Hooks):
         if has_history or points.can_be_final(competition, now=timezone.now()):
             points.remember_cause(competition, write.cause)
             if not write.is_idle:
-                points.store_if_stale(competition)
+                points.store_on_commit(competition)
 
     def start_due_jobs(self, *, now: datetime) -> None:
         schedule.start_due(now=now)

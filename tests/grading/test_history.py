@@ -69,6 +69,7 @@ def test_a_change_says_who_when_and_from_what_to_what(played, noon):
     marks.set_mark(played.seat("helper"), team, part="Report", points=4)
     mark(played, "student1", 4, "A comment changes no points.")
     mark(played, "student1", 6)
+    work()
 
     assert history(1) == [("helper", 3, 4), ("organizer", 4, 6)]
     first = changes(1)[0]
@@ -76,6 +77,21 @@ def test_a_change_says_who_when_and_from_what_to_what(played, noon):
     assert began <= datetime.fromisoformat(first["at"]) <= timezone.now()
     assert history(2) == []
     assert Calls("organizer").get("grading/")["changes"] == changes(1)[::-1]
+
+
+def test_the_class_is_graded_when_a_write_has_freed_its_locks(
+    played, django_capture_on_commit_callbacks
+):
+    save(played, REPORT)
+    mark(played, "student1", 3)
+    played.reveal()
+
+    with django_capture_on_commit_callbacks(execute=True):
+        mark(played, "student1", 4)
+        assert history(1) == []
+        assert Calls("student1").get("points/")["points"] == 4
+
+    assert history(1) == [("organizer", 3, 4)]
 
 
 def test_a_disqualification_is_in_the_history_of_those_who_move_up(played):
@@ -108,8 +124,10 @@ def test_points_that_were_held_meanwhile_are_compared_with_the_last_final_ones(p
     played.reveal()
 
     mark(played, "student1", None)
+    work()
     assert history(1) == []
     mark(played, "student1", 5)
+    work()
 
     assert history(1) == [("organizer", 8, 5)]
 

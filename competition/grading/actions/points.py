@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.utils import timezone
@@ -42,6 +43,16 @@ def remember_cause(competition: Competition, cause: ChangeCause) -> None:
     PointsEdition.objects.filter(competition=competition).update(cause=asdict(cause))
 
 
+def store_on_commit(competition: Competition) -> None:
+    """Grade the class once the locks are free. If that fails, a job or the next write does it."""
+
+    def store() -> None:
+        if Competition.objects.filter(pk=competition.pk).exists():
+            store_if_stale(competition)
+
+    transaction.on_commit(store, robust=True)
+
+
 def store_if_stale(competition: Competition) -> None:
     """Recalculate stale points, and store them unless another write happened meanwhile."""
     now = timezone.now()
@@ -51,14 +62,15 @@ def store_if_stale(competition: Competition) -> None:
     competition = Competition.objects.select_related("revision").get(pk=competition.pk)
     known = evidence.load(competition, schemes.in_force(competition), now=now)
     book = outcome(known)
-    lines = [
-        LINE_JSON.dump_python(StudentLine.from_outcome(grade), mode="json") for grade in book.grades
-    ]
+    changes = _row_changes(competition, book, edition.cause and ChangeCause(**edition.cause))
+    summary = SUMMARY_JSON.dump_python(Summary.from_outcome(book), mode="json")
     with transaction.atomic():
         locked = locks.competition(competition.pk)
         is_first = PointsEdition.objects.filter(pk=edition.pk, read_at=edition.read_at).exists()
         if is_first and _version(locked) == _version(competition):
-            _store_rows(competition, book, lines, edition.cause and ChangeCause(**edition.cause))
+            StoredPoints.objects.filter(pk__in=changes.outdated).delete()
+            StoredPoints.objects.bulk_create(changes.new)
+            _store_history(changes.history)
             PointsEdition.objects.filter(pk=edition.pk).update(
                 recorded=edition.changes,
                 edition=competition.edition,
@@ -66,13 +78,13 @@ def store_if_stale(competition: Competition) -> None:
                 read_at=now,
                 true_until=now,
                 due_at=_due_at(known, now=now),
-                students=len(lines),
-                summary=SUMMARY_JSON.dump_python(Summary.from_outcome(book), mode="json"),
+                students=len(book.grades),
+                summary=summary,
             )
 
 
 def _edition_of(competition: Competition) -> PointsEdition:
-    if edition := PointsEdition.objects.filter(competition=competition).first():
+    if edition := stored_points.edition_of(competition):
         return edition
     with transaction.atomic():  # Wait for scores being saved: they found no row to mark stale.
         locked = locks.competition_and_teams(competition.pk)
@@ -89,19 +101,20 @@ def _due_at(known: Evidence, *, now: datetime) -> datetime | None:
     return first and max(first + schedule.REVEAL_GRACE, now + timedelta(seconds=1))
 
 
-def _store_rows(
-    competition: Competition,
-    book: Outcome,
-    lines: list[dict[str, object]],
-    cause: ChangeCause | None,
-) -> None:
+class _RowChanges(NamedTuple):
+    outdated: list[int]
+    new: list[StoredPoints]
+    history: list[PointsChange]
+
+
+def _row_changes(competition: Competition, book: Outcome, cause: ChangeCause | None) -> _RowChanges:
     rows = {row.student: row for row in competition.stored_points.all()}
     now, changed, history, kept = timezone.now(), [], [], set()
-    for grade, line in zip(book.grades, lines, strict=True):
+    for grade in book.grades:
         # An account that was just matched to the roster keeps its last final points.
         own = [rows[key] for key in grade.student.known_as if key in rows]
         was = next((row for row in own if row.was_final), own[0] if own else StoredPoints(line={}))
-        row = _next_row(was, grade, line, cause)
+        row = _next_row(was, grade, cause)
         if not (book.holds or grade.holds):
             history += _history_rows(competition, row, grade.points, now=now)
             row.was_final, row.final_points, row.causes = True, grade.points, []
@@ -110,19 +123,16 @@ def _store_rows(
         else:
             row.competition = competition
             changed.append(row)
-    StoredPoints.objects.filter(pk__in=[rows[key].pk for key in rows.keys() - kept]).delete()
-    StoredPoints.objects.bulk_create(changed)
-    _store_history(history)
+    return _RowChanges([rows[key].pk for key in rows.keys() - kept], changed, history)
 
 
 def _values(row: StoredPoints) -> tuple[object, ...]:
     return row.student, row.line, row.was_final, row.final_points, row.causes
 
 
-def _next_row(
-    was: StoredPoints, grade: StudentOutcome, line: dict[str, object], cause: ChangeCause | None
-) -> StoredPoints:
+def _next_row(was: StoredPoints, grade: StudentOutcome, cause: ChangeCause | None) -> StoredPoints:
     """The student's new row. It gains the cause if that changed the points or first held them."""
+    line = LINE_JSON.dump_python(StudentLine.from_outcome(grade), mode="json")
     causes = was.causes
     if cause and was.was_final and asdict(cause) not in causes:
         first_to_hold = not causes and line["holds"] != was.line["holds"]
