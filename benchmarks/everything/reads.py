@@ -117,10 +117,11 @@ def _special(scene):
     for name in GRADEBOOKS:
         file = {"arguments": {"name": name}, "note": name}
         yield get("export_gradebook", REVEALED, **file)
-        yield from (get("export_course_gradebook", slug, **file) for slug in (COURSE, LONG_COURSE))
+        for slug in (COURSE, LONG_COURSE):
+            yield get("export_course_gradebook", slug, ORGANIZER, **file)
     for slug in (COURSE, LONG_COURSE):
-        yield get("course_gradebook", slug)
-        yield get("course_grade", slug)
+        yield get("course_gradebook", slug, ORGANIZER)
+        yield get("course_grade", slug, ORGANIZER)
         yield get("course", slug, ORGANIZER, note="staff", scope="class")
     yield get("course", COURSE)
     yield get("course", LONG_COURSE, LONG_STUDENT)
