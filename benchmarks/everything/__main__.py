@@ -2,16 +2,17 @@
 
 Run: python -m benchmarks.everything [PATTERN] [--students 100] [--keep FOLDER]
 
-`building` says what a class has. Each class has its own process, and the two take turns.
+`building` says what a class has. Each class has its own process, and the two run together.
 Pages, calls and jobs are timed inside that process, in processor time, and are then undone.
-Commands are timed by the clock, the client's against a live server. Each figure is the best of a
-few runs.
+Commands are timed by the clock, the client's against a live server. What is quick is run a
+few times, and the best counts.
 """
 
 import argparse
 import multiprocessing
 import os
 import re
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -30,8 +31,10 @@ def in_both(pools, function, *arguments):
 
 def measure(pools, pattern):
     names, _ = in_both(pools, child.case_names)
-    for name in filter(re.compile(pattern).search, names):
-        small, large = (pool.submit(child.measure, name).result() for pool in pools)
+    chosen = list(filter(re.compile(pattern).search, names))
+    for number, name in enumerate(chosen, start=1):
+        print(f"{number}/{len(chosen)} {name}", file=sys.stderr)
+        small, large = in_both(pools, child.measure, name)
         for label, timing in large.items():
             yield report.Line(label, small.get(label, timing), timing)
 

@@ -28,6 +28,7 @@ from tests.world import person, table
 CLIENT = (sys.executable, "-m", "shakeup")
 # For the commands that read a table and no class.
 ROWS_A_STUDENT = 100
+ENOUGH_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Command:
 
     def measure(self, scene):
         timings = []
-        for _ in range(self.runs):
+        while len(timings) < self.runs and sum(one.seconds for one in timings) < ENOUGH_SECONDS:
             began = time.perf_counter()
             done = self.run(self.words.split())
             problem = done.stderr.strip()[-150:] if done.returncode else ""

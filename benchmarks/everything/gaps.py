@@ -2,8 +2,11 @@
 
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
+from bs4 import BeautifulSoup, SoupStrainer
 from django.core.management import get_commands
+from django.urls import resolve
 
 from benchmarks.everything.timing import Request
 from tests.live import ROOT
@@ -11,16 +14,25 @@ from tests.live import ROOT
 LIST_COMMANDS = "from shakeup.cli import main; print(*main.commands)"
 
 
+def _form_targets(pages):
+    for address, page in pages.items():
+        for form in BeautifulSoup(page, "html.parser", parse_only=SoupStrainer("form"))("form"):
+            posts = form.get("method") == "post"
+            target = form.get("hx-post") or (posts and form.get("action", address))
+            if target and target.startswith("/"):
+                yield resolve(urlsplit(target).path).view_name
+
+
 def _routes(scene, timed):
+    """A view that is a function declares no methods. It takes a POST if a form leads to it."""
+    targets, names = set(_form_targets(scene.pages)), {name for _, name in timed}
     for name, route in scene.routes.items():
-        if name.startswith("api:kaggle_") or ":" not in name:
-            wanted = ["POST"] if name in scene.form_targets else []
-            if not any(one == name for _, one in timed):
-                yield name + (" (django-allauth's)" if route.borrowed else "")
-                continue
-        else:
-            wanted = route.methods
-        yield from (f"{method} {name}" for method in wanted if (method, name) not in timed)
+        if name not in names:
+            yield name + (" (django-allauth's)" if route.borrowed else "")
+        elif ":" in name and not name.startswith(("api:kaggle_", "api:schema", "api:docs")):
+            yield from (f"{one} {name}" for one in route.methods if (one, name) not in timed)
+        elif name in targets and ("POST", name) not in timed:
+            yield f"POST {name}"
 
 
 def _commands(cases):

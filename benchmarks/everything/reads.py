@@ -19,6 +19,7 @@ from benchmarks.everything.timing import Request, Sweep, run_jobs
 from competition.core.actions import drafts, repairs, submissions
 from competition.lti.actions import platforms, sending
 from competition.lti.reads import columns
+from competition.models.lti import Platform
 from scoring.metrics import Params
 from tests.site.routes import table as roles
 from tests.world import person, table, upload
@@ -37,7 +38,7 @@ CLASS_WIDE = """students course_students gradebook course_gradebook export_grade
     api:course_mail_merge api:grading api:gradebook api:gradebook_xlsx api:gradebook_canvas
     api:gradebook_moodle api:course_gradebook api:course_gradebook_xlsx api:course_gradebook_canvas
     api:course_gradebook_moodle api:hand_ins_archive api:mark_sheet api:similar api:debrief
-    api:debrief_file api:submissions_archive"""
+    api:debrief_file api:submissions_archive api:hand_ins"""
 AFTER_REVEAL = """private_board debrief debrief_progress team_debrief similar copy api:private_board
     api:debrief api:team_debrief api:similar api:gradebook_canvas api:gradebook_moodle"""
 OF_LONE = """staff roster students student invitations move_competition api:staff api:roster
@@ -147,6 +148,7 @@ def _special(scene):
 
 
 def _registration(scene):
+    Platform.objects.update(client_id="earlier")
     platforms.new_link(person(ADMINISTRATOR))
     return {
         "key": platforms.open_links(now=timezone.now()).last().token,

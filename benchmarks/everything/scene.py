@@ -40,8 +40,8 @@ class Scene:
         self.course = Course.objects.get(slug=COURSE)
         self.students = self.course.roster.count()
         self.predictions = contest(RUNNING).predictions(public_wrong=9).to_csv(index=False)
-        # The routes to which the timed pages' forms post.
-        self.form_targets = set()
+        # The timed pages, by address.
+        self.pages = {}
         student = person(STUDENT)
         student.set_password(PASSWORD)
         student.save()

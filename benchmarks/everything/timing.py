@@ -6,25 +6,27 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
-from bs4 import BeautifulSoup, SoupStrainer
+from bs4 import BeautifulSoup
 from django.core.cache import cache
 from django.db import connection, transaction
 from django.test import TestCase
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
-from django.urls import resolve
 from django.utils import timezone
 
 from benchmarks.everything.report import Timing
 from competition.core.jobs import handlers, score, sweep
 from competition.models import Evaluation, Job, Status
 
-MOST_RUNS, ENOUGH_SECONDS = 4, 0.3
+MOST_RUNS, ENOUGH_SECONDS = 3, 0.2
 # Each write would repeat these, so only a case that names them runs them.
-SLOW_JOBS = (Job.Kind.DEBRIEF, Job.Kind.PRIVATE_SCORES, Job.Kind.RESCORE, Job.Kind.GRADES)
+SLOW_JOBS = (
+    *(Job.Kind.DEBRIEF, Job.Kind.CHARTS, Job.Kind.PRIVATE_SCORES),
+    *(Job.Kind.RESCORE, Job.Kind.GRADES, Job.Kind.POINTS),
+)
 # Whether a job's work is the whole class's. Other jobs' is that of the request that starts them.
-CLASS_JOBS = (*SLOW_JOBS, Job.Kind.POINTS, Job.Kind.REVEAL, Job.Kind.MEMBERS)
+CLASS_JOBS = (*SLOW_JOBS, Job.Kind.REVEAL, Job.Kind.MEMBERS)
 
 
 class Meter:
@@ -63,7 +65,7 @@ def best_of_few(run):
     """The first run also loads templates and the like, so it counts only if it is long."""
     timings = [run()]
     while len(timings) < MOST_RUNS and not timings[-1].problem:
-        if sum(one.seconds for one in timings) > ENOUGH_SECONDS * (3 if len(timings) == 1 else 1):
+        if sum(one.seconds for one in timings) > ENOUGH_SECONDS:
             break
         timings.append(run())
     return min(timings, key=lambda one: one.seconds)
@@ -149,7 +151,7 @@ class Request:
             response = scene.client(self.route, self.who).generic(self.method, address, *body)
             content = response.getvalue()
         if self.method == "GET" and "html" in response.get("Content-Type", ""):
-            scene.form_targets.update(_form_targets(content, address))
+            scene.pages[address] = content.decode()
         return meter.timing(self.scope, self._problem(response, content))
 
     def _body(self, data):
@@ -157,6 +159,8 @@ class Request:
             return data, "application/json"
         if self.method in ("GET", "DELETE"):
             return ()
+        if ":" in self.route:  # Only a page has several forms to tell apart.
+            data = {name: value for name, value in data.items() if name != "form"}
         for value in data.values():
             if hasattr(value, "seek"):
                 value.seek(0)
@@ -166,19 +170,10 @@ class Request:
         status, is_form = response.status_code, self.method == "POST" and ":" not in self.route
         to_sign_in = response.get("Location", "").startswith("/accounts/login/")
         if status >= 400 or to_sign_in or (is_form and status == 200 and not self.shows):
-            page = BeautifulSoup(content, "html.parser")
+            page = BeautifulSoup(content.decode(), "html.parser")
             told = page.select_one(".errorlist, .error") or page.select_one("main") or page
             return f"{status} {' '.join(told.text.split())[:150]}"
         return ""
-
-
-def _form_targets(page, address):
-    for form in BeautifulSoup(page, "html.parser", parse_only=SoupStrainer("form"))("form"):
-        target = form.get("hx-post") or (
-            form.get("method") == "post" and form.get("action", address)
-        )
-        if target and target.startswith("/"):
-            yield resolve(urlsplit(target).path).view_name
 
 
 @dataclass(frozen=True)

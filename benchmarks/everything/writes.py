@@ -24,6 +24,7 @@ from benchmarks.everything.reads import fail_last, new_upload, start_rescore
 from benchmarks.everything.scene import (
     ADMINISTRATOR,
     ANONYMOUS,
+    LONG_STUDENT,
     NEWCOMER,
     ORGANIZER,
     OUTSIDER,
@@ -31,7 +32,7 @@ from benchmarks.everything.scene import (
     STUDENT,
     contest,
 )
-from benchmarks.everything.timing import Request
+from benchmarks.everything.timing import SLOW_JOBS, Request
 from competition.core.actions import attachments, repairs, teams
 from competition.models import Job, Status
 from tests.tabs import values
@@ -115,8 +116,9 @@ def _teams(scene):
     yield from write("DELETE-api:team_invitation", **own, arguments=invited)
     yield from write("leave_team api:leave_team", **own)
     for slug in BOTH:
-        code = {"code": contest(slug).competition.join_code, "accept": "on"}
-        yield from write("join api:join", slug, OUTSIDER, code)
+        code = {"code": contest(slug).competition.join_code}
+        yield from write("join", slug, OUTSIDER, {**code, "accept": "on"})
+        yield from write("api:join", slug, OUTSIDER, code, slow_jobs=(Job.Kind.POINTS,))
     yield from write("enter_code", "", OUTSIDER, code)
 
     def listed():
@@ -239,7 +241,7 @@ def _hosting(scene):
     yield from write("PATCH-api:competition", RUNNING, data=closes, note="deadline", scope="class")
     yield from write("close api:close", RUNNING, scope="class")
     yield from write("reveal", CLOSED)
-    yield from write("api:reveal", CLOSED, slow_jobs=(Job.Kind.PRIVATE_SCORES, Job.Kind.DEBRIEF))
+    yield from write("api:reveal", CLOSED, slow_jobs=SLOW_JOBS)
     yield from write("copy api:copy", REVEALED, data=new)
     for route, slug in (("delete", REVEALED), ("DELETE-api:competition", RUNNING)):
         confirmed = {"confirm": slug}
@@ -300,7 +302,9 @@ def _roster_and_staff(scene, slug, prefix):
     taken = {"arguments": {"entry_id": entry.pk}, "data": {"release": "true"}}
     yield from own("api:*reissue_invitation", note="release", **taken)
     yield from own("*mail_invitations api:*mail_invitations", scope="class")
-    yield from own("*student_reset api:*reset_link", shows=True)
+    yield from own(
+        "*student_reset api:*reset_link", arguments={"user_id": person(RIVAL).pk}, shows=True
+    )
     yield from own("*staff", data=filled(scene, f"{prefix}staff", slug, "=role"))
     yield from own("api:*staff_invitations", data={"role": "assistant"})
     yield from own("*revoke_staff_link DELETE-api:*staff_invitation")
@@ -312,7 +316,8 @@ def _accounts(scene):
     yield from write("account api:tokens", "", STUDENT, {"name": "Laptop"}, shows=True)
     yield from write("revoke_token DELETE-api:token", "", STUDENT)
     confirmed = {"data": {"confirm": STUDENT}, "query": {"confirm": STUDENT}}
-    yield from write("delete_own_account DELETE-api:me", "", STUDENT, **confirmed)
+    own = {"confirm": LONG_STUDENT}
+    yield from write("delete_own_account DELETE-api:me", "", LONG_STUDENT, own, query=own)
     as_administrator = {"slug": "", "who": ADMINISTRATOR}
     yield from write("delete_account DELETE-api:person", **as_administrator, **confirmed)
     yield from write("people api:people", **as_administrator, data={"username": "new"}, shows=True)
@@ -328,7 +333,11 @@ def _accounts(scene):
     yield from write("reset_password", "", ANONYMOUS, password, arguments=token)
     yield from write("account_login", "", ANONYMOUS, {"login": STUDENT, "password": PASSWORD})
     twice = {"password1": PASSWORD, "password2": PASSWORD}
-    yield from write("account_signup", "", ANONYMOUS, {"username": "new", **twice})
+
+    def invited():
+        scene.browsers[ANONYMOUS].get(scene.address("join", RUNNING, {}))
+
+    yield from write("account_signup", "", ANONYMOUS, {"username": "new", **twice}, before=invited)
     yield from write("account_change_password", "", STUDENT, {"oldpassword": PASSWORD, **twice})
     yield from write("account_reauthenticate", "", STUDENT, {"password": PASSWORD})
     yield from write("account_logout", "", STUDENT)
