@@ -43,6 +43,12 @@ def as_stored(course: Course) -> ClassList:
     return ClassList(listed, columns={}, notes=[], ignored_columns=[], left_out=[])
 
 
+def compare(seat: AnySeat, given: ClassList) -> Changes:
+    """What the list changes on the roster. `preview` adds the effects on work, which is slow."""
+    every = list(seat.course.competitions.order_by("pk"))
+    return _match(seat.course, given, _scope(seat, every, None))
+
+
 def preview(
     seat: AnySeat,
     given: ClassList,

@@ -99,17 +99,16 @@ def apply(request: HttpRequest, seat: AnySeat) -> HttpResponse:
     if chosen != reading or "reread" in request.POST:
         return _reread(request, seat, chosen)
     given = _interpret(reading)
-    plan = roster.preview(seat, given)
-    form = forms.ApplyForm(seat.course, plan, data=request.POST)
+    form = forms.ApplyForm(seat.course, roster.compare(seat, given), data=request.POST)
     if form.is_valid():
         with showing_refusals(form):
             basis = request.POST.get("basis", "")
             plan = roster.apply(seat, given, basis=basis, **form.choices())
             message = f"The roster has {plan.summary}"
             return redirect_with_message(request, message, url(seat, "students"))
-        fixed, scope = map(form.choices().get, ("teams_fixed", "competitions"))
-        plan = roster.preview(seat, given, teams_fixed=fixed, competitions=scope)
-        form.ask_again(plan)
+    fixed, scope = map(form.choices().get, ("teams_fixed", "competitions"))
+    plan = roster.preview(seat, given, teams_fixed=fixed, competitions=scope)
+    form.ask_again(plan)
     return _preview(request, seat, reading, given, plan, form)
 
 
