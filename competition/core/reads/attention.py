@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from competition.access import Seat
 from competition.core import hooks
 from competition.core.hooks import AttentionItem
@@ -10,7 +12,7 @@ from competition.core.reads import lost_files
 from competition.core.rules import downloads, findings, schedule, split_questions
 from competition.core.rules.schedule import State
 from competition.infra import dispatch
-from competition.models import DataFile, Job, Phase, Status
+from competition.models import DataFile, Evaluation, Job, Phase, Status, compiled
 
 
 def items(seat: Seat, *, now: datetime) -> list[AttentionItem]:
@@ -41,22 +43,29 @@ def _state_items(seat: Seat, *, now: datetime) -> Iterator[AttentionItem]:
         yield AttentionItem("It has closed, and the reveal waits for an organizer.", "manage")
 
 
+@compiled.count
+def _count_files(competition_id: int, status: DataFile.Status) -> QuerySet[DataFile]:
+    return DataFile.objects.filter(competition=competition_id, status=status)
+
+
+@compiled.count
+def _count_failed(revision_id: int) -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(
+        revision=revision_id, status=Status.FAILED, submission__withdrawn=False
+    )
+
+
 def _failure_items(seat: Seat) -> Iterator[AttentionItem]:
     competition = seat.competition
     if lost := lost_files.still_needed(seat):
         yield AttentionItem(f"Stored files that are missing or damaged: {len(lost)}.", "lost_files")
-    if refused := competition.files.filter(status=DataFile.Status.REFUSED).count():
+    if refused := _count_files(competition.pk, DataFile.Status.REFUSED):
         yield AttentionItem(f"Attached files that are refused: {refused}.", "manage")
-    if held := competition.files.filter(status=DataFile.Status.HELD).count():
+    if held := _count_files(competition.pk, DataFile.Status.HELD):
         yield AttentionItem(
             f"Attached files that are held for an organizer to release: {held}.", "manage"
         )
-    failed = competition.submissions.filter(
-        evaluations__revision=competition.revision_id,
-        evaluations__status=Status.FAILED,
-        withdrawn=False,
-    )
-    if count := failed.count():
+    if count := competition.revision_id and _count_failed(competition.revision_id):
         told = f"Submissions that the server could not score: {count}."
         yield AttentionItem(told, "all_submissions", hold="server_failed")
     rescore_page = "rescore" if seat.is_organizer else "manage"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from competition.access import AnySeat
@@ -17,7 +18,7 @@ from competition.grading.reads.gradebook import Grade
 from competition.grading.rules import holds, schemes
 from competition.grading.rules.assessing import Rule
 from competition.lti.rules.results import same
-from competition.models import Competition, Phase, Role
+from competition.models import Competition, Phase, Role, compiled
 from competition.models.lti import CourseLink, Delivery, LineItem
 
 # Rounding to this many decimals keeps any points, and removes the error of subtracting floats.
@@ -184,10 +185,18 @@ def statuses(link: CourseLink, competition: Competition) -> list[ColumnStatus]:
     return found
 
 
+@compiled.rows
+def _line_items(competition_id: int) -> QuerySet[LineItem]:
+    every = LineItem.objects.filter(competition=competition_id)
+    return every.select_related("link").defer("link__members")
+
+
 def attention_texts(competition: Competition) -> Iterator[str]:
     """The lines for “Needs attention” about grades and columns that differ on the platform."""
-    every = competition.line_items.select_related("link").defer("link__members")
+    every = _line_items(competition.pk)
     items = [one for one in every if one.link and is_sent(one.link, competition, one.checkpoint)]
+    if not items:
+        return
     rows = Delivery.objects.filter(line_item__in=items, state__in=DIFFERING)
     if students := rows.values("entry").distinct().count():
         yield f"Students whose grade on the platform is not their points here: {students}."
