@@ -12,8 +12,9 @@ from django.utils import timezone
 from competition import access
 from competition.access import Seat
 from competition.core.hooks import AttentionItem, Hooks, Write
+from competition.core.reads.students import keys
 from competition.grading.actions import points, schedule
-from competition.grading.reads import attention, gradebook, hold_filter, own_points
+from competition.grading.reads import attention, gradebook, hold_filter, own_points, settled
 from competition.grading.rules import holds, schemes
 from competition.models import Competition, Role, Submission, User
 
@@ -62,9 +63,12 @@ class GradingHooks(Hooks):
         return {"points": shown}
 
     def why_account_is_needed(self, user: User) -> str | None:
+        [key] = keys(user_id=user.pk)
         for place in access.places_of(user).filter(role=Role.PARTICIPANT).order_by("pk"):
             competition = place.competition
-            grades = gradebook.for_competition(competition).grades if competition.grading else []
+            if not competition.grading or settled.book(competition, only=key, now=timezone.now()):
+                continue
+            grades = gradebook.for_competition(competition, only=key).grades
             theirs = (grade for grade in grades if grade.student.participant_id == place.pk)
             needing = [h for grade in theirs for h in grade.holds if h.code in holds.NEED_THE_WORK]
             if text := holds.sentence(needing):

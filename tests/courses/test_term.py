@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from competition.core.actions import joining, lifecycle
 from competition.courses.actions import courses, enrolment, roster
-from competition.grading.actions import scheme_edits, waivers
+from competition.grading.actions import overrides, scheme_edits, waivers
+from competition.grading.reads import gradebook
 from competition.grading.rules import schemes
 from competition.grading.rules.schemes import Kind, Scheme
 from competition.infra import files
@@ -85,6 +86,30 @@ def test_a_term_of_three_competitions_takes_one_roster_and_one_export(course):
     explained = read(course.user, page.find("a", string="30.20")["href"])
     assert explained.count("In all") == 3
     assert "In all 20 / 20" in read(course.user, page.find("a", string="20")["href"])
+
+
+def test_the_pages_grade_no_settled_competition_and_show_the_same(course, monkeypatch):
+    contest = play(task("one"))
+    finish(contest)
+    key = f"entry-{course.course.roster.get(name='student2').pk}"
+    pages = [f"/courses/ml/manage/gradebook/{rest}" for rest in ("", f"{key}/")]
+    calculated = [read(course.user, page) for page in pages]
+    work()
+
+    monkeypatch.delattr(gradebook, "outcome")
+    assert [read(course.user, page) for page in pages] == calculated
+
+    monkeypatch.undo()
+    overrides.override(contest.staff, key, points=7.25, reason="An appeal")
+    assert all("7.25" in read(course.user, page) for page in pages)
+
+
+def test_a_students_page_of_a_settled_term_offers_to_put_a_hold_back(course):
+    finish(play(task("one")))
+    work()
+    entry = course.course.roster.get(name="student3")
+
+    assert "Waived: 1 hold" in read(course.user, f"/courses/ml/manage/gradebook/entry-{entry.pk}/")
 
 
 def test_provisional_points_are_marked_and_never_reach_canvas_or_moodle(course):

@@ -42,6 +42,14 @@ def finality(term, played):
             yield f"{key} has final {row.final_points} with the holds {written(row.holds)}"
 
 
+def stored_points(term, played):
+    if term.steps[-1] is played.step and term.scheme:
+        found = term.observer.stored_lines()
+        rows = {row.key: (row.status, row.points, row.holds) for row in played.after.rows.values()}
+        if found not in (None, rows):
+            yield f"The stored points are {found}, and the gradebook has {rows}"
+
+
 def _own_pages(term, view):
     able = [row for row in view.rows.values() if row.competes and row.account]
     if not (able := [row for row in able if row.account not in term.deleted]):
@@ -105,4 +113,4 @@ def other_views(term, played):
         yield from look(term, played.after)
 
 
-CHECKS = (oracle, finality, other_views)
+CHECKS = (oracle, finality, stored_points, other_views)

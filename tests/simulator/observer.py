@@ -13,7 +13,7 @@ from competition.core.reads import boards, submission_history
 from competition.core.rules import finals
 from competition.courses.reads import gradebook_files
 from competition.errors import Refused
-from competition.grading.reads import exports, gradebook, own_points
+from competition.grading.reads import exports, gradebook, own_points, stored_points
 from competition.grading.rules.marks import CommonMark
 from competition.hand_ins.reads import marking, receipts
 from competition.lti.reads import columns
@@ -177,6 +177,17 @@ class Observer:
         comments = {line.comment for line in shown.explanation if line.comment}
         chosen = {names[entry.id] for entry in submission_history.own_finals(seat)}
         return shown.points, {str(hold.code) for hold in shown.holds}, comments, chosen
+
+    def stored_lines(self):
+        """Each student's status, points and holds, if the stored ones pass for up to date."""
+        competition = self.product.staff.competition
+        edition = stored_points.edition_of(competition)
+        if not (edition and stored_points.is_fresh(edition, now=timezone.now())):
+            return None
+        return {
+            key: (line["status"], line["points"], {hold["code"] for hold in line["holds"]})
+            for key, line in competition.stored_points.values_list("student", "line")
+        }
 
     def readable(self, account):
         """The files that a student can list, and the hand-ins that they can download."""

@@ -293,6 +293,11 @@ def by_name(students: Iterable[Student]) -> list[Student]:
     )
 
 
+def with_key(students: Iterable[Student], key: str | None) -> list[Student]:
+    """The student who is known by this key. Without a key, all of them."""
+    return [student for student in students if key is None or key in student.known_as]
+
+
 def unlisted(students: Iterable[Student]) -> list[Student]:
     """The students who compete without being on the roster."""
     return [student for student in students if student.entry_id is None and student.is_graded]

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from django.utils import timezone
+
 from competition.access import CourseSeat
 from competition.core.reads.students import Student
 from competition.courses.reads import course_contents
 from competition.errors import NotFound
-from competition.grading.reads import gradebook
+from competition.grading.reads import gradebook, settled
 from competition.grading.reads.gradebook import Grade, Gradebook
+from competition.grading.reads.settled import SettledBook, SettledGrade
 from competition.grading.rules import schemes
 from competition.grading.rules.holds import HoldText
 from competition.models import Competition
@@ -23,7 +26,7 @@ def sum_points(points: Iterable[float | None]) -> float | None:
 @dataclass(frozen=True)
 class Column:
     competition: Competition
-    book: Gradebook
+    book: Gradebook | SettledBook
 
     @property
     def provisional(self) -> str | None:
@@ -39,7 +42,7 @@ class Column:
 class StudentRow:
     student: Student
     # One for each column. None if the student is not on the roster and did not join.
-    grades: list[Grade | None]
+    grades: list[Grade | SettledGrade | None]
     dropped: bool
 
     @property
@@ -47,7 +50,7 @@ class StudentRow:
         return [grade.points if grade else None for grade in self.grades]
 
     @property
-    def held(self) -> list[list[HoldText]]:
+    def held(self) -> list[Sequence[HoldText]]:
         return [grade.hold_texts if grade else [] for grade in self.grades]
 
     @property
@@ -81,20 +84,28 @@ class CourseGradebook:
         return [column for column in self.columns if column.provisional]
 
 
-def for_class(seat: CourseSeat) -> CourseGradebook:
+def for_file(seat: CourseSeat) -> CourseGradebook:
+    """Grades that leave Shakeup are always calculated from the facts."""
     seats = course_contents.launched(seat)
     return _combine(seat, [Column(one.competition, gradebook.for_staff(one)) for one in seats])
+
+
+def for_class(seat: CourseSeat) -> CourseGradebook:
+    return _combine(seat, [_column(one.competition) for one in course_contents.launched(seat)])
 
 
 def for_student(seat: CourseSeat, key: str) -> CourseGradebook:
     """The gradebook with only this student's row."""
     seats = course_contents.launched(seat)
-    totals = _combine(
-        seat, [Column(one.competition, gradebook.for_staff(one).only(key)) for one in seats]
-    )
+    totals = _combine(seat, [_column(one.competition, only=key) for one in seats])
     if not totals.lines:
         raise NotFound("There is no such student.")
     return totals
+
+
+def _column(competition: Competition, *, only: str | None = None) -> Column:
+    stored = settled.book(competition, only=only, now=timezone.now())
+    return Column(competition, stored or gradebook.for_competition(competition, only=only))
 
 
 def _combine(seat: CourseSeat, columns: Sequence[Column]) -> CourseGradebook:

@@ -19,7 +19,7 @@ BEFORE, AFTER = (
 def export(seat: CourseSeat, name: str, *, total: bool = False) -> Sheet:
     """A platform adds up its columns, so it gets either the competitions or the `total`."""
     exports.require_known(name)
-    book, slug = course_gradebook.for_class(seat), seat.course.slug
+    book, slug = course_gradebook.for_file(seat), seat.course.slug
     if name in exports.WHOLE:
         return exports.whole_sheet(slug, name, _all_rows(book))
     if reason := why_not_importable(book, total=total):

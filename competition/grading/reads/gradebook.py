@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
@@ -166,11 +166,6 @@ class Gradebook:
         text = ", ".join(dict.fromkeys(used)) or names[BoardChoice.PRIVATE]
         return f"{text} ({'provisional' if self.holds else 'final'})"
 
-    def only(self, key: str) -> "Gradebook":
-        """The gradebook with just that student."""
-        own = [grade for grade in self.grades if key in grade.student.known_as]
-        return replace(self, grades=own)
-
 
 def for_staff(seat: Seat, *, trying: Scheme | None = None) -> Gradebook:
     """The gradebook under the saved scheme, or under `trying` for a preview."""
@@ -179,18 +174,21 @@ def for_staff(seat: Seat, *, trying: Scheme | None = None) -> Gradebook:
 
 
 def for_one_student(seat: Seat, key: str) -> Gradebook:
-    book = for_staff(seat).only(key)
+    seat.require(Role.ASSISTANT)
+    book = for_competition(seat.competition, only=key)
     if not book.grades:
         raise NotFound("There is no such student.")
     return book
 
 
-def for_competition(competition: Competition, *, trying: Scheme | None = None) -> Gradebook:
-    """Like `for_staff`, for a caller that checks permissions itself."""
+def for_competition(
+    competition: Competition, *, trying: Scheme | None = None, only: str | None = None
+) -> Gradebook:
+    """Like `for_staff`, for a caller that checks permissions itself. `only` is a student's key."""
     scheme = schemes.in_force(competition)
     if trying and (tried := schemes.validated(competition, trying)) != scheme:
         scheme = tried
-    found = outcome(evidence.load(competition, scheme, now=timezone.now()))
+    found = outcome(evidence.load(competition, scheme, now=timezone.now()), only=only)
     placings = _Placings(competition)
     grades = [Grade(**vars(one), placings=placings) for one in found.grades]
     return Gradebook(grades, scheme, found.rules, found.possible, found.holds, placings)

@@ -39,8 +39,9 @@ def filter_from_query(
     if code not in holds.WAIVABLE or not isinstance(seat, Seat):
         return None
     book = book or gradebook.for_staff(seat)
-    own = (book.only(key) if key else book).held
-    cases = [case for held in own if held.hold.code == code for case in held.cases]
+    cases = [case for held in book.held if held.hold.code == code for case in held.cases]
+    if key:
+        cases = [(student, hold) for student, hold in cases if key in student.known_as]
     to_match = TO_MATCH.get(Code(code), ()) if cases else ()
     others = [held for held in book.held if held.hold.code in to_match]
     return HoldFilter(

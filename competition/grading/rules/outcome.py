@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from competition.core.reads.students import Progress, Student
+from competition.core.reads.students import Progress, Student, with_key
 from competition.core.rules.facts import DecisionsBySubject
 from competition.core.rules.placement import TeamTerms
 from competition.grading.rules import hold_checks, holds
@@ -105,11 +105,12 @@ class Outcome:
     holds: list[Hold]
 
 
-def outcome(evidence: Evidence) -> Outcome:
+def outcome(evidence: Evidence, *, only: str | None = None) -> Outcome:
+    """The grades of the class, or `only` of the student with this key."""
     grader = _Grader(evidence)
     assessor = grader.assessor
     return Outcome(
-        grades=list(map(grader.grade, evidence.students)),
+        grades=list(map(grader.grade, with_key(evidence.students, only))),
         scheme=evidence.scheme,
         rules=assessor.rules if assessor else [],
         possible=assessor.possible if assessor else None,
