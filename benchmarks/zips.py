@@ -2,9 +2,9 @@
 
 Run: python -m benchmarks.zips [--submissions 20000] [--rows 1000] [--hand-ins 286]
 
-A real server sends each zip over loopback. Its processor time is that of all its processes. The
-plain copy is `shutil.copytree` of the stored files, on the same disk and without syncing. The exit
-status is 1 if a zip does not hold exactly the stored files.
+The two versions serve the same data folder in turn, over loopback. A server's processor time is
+that of all its processes. The plain copy is `shutil.copytree` of the stored files, on the same disk
+and without syncing. The exit status is 1 if a zip does not hold exactly the stored files.
 """
 
 import argparse
@@ -85,10 +85,10 @@ def main():
     parser.add_argument("--hand-ins", type=int, default=286, help="in MB, from 100 teams")
     options = parser.parse_args()
     sizes, runs = (options.submissions, options.rows, options.hand_ins), []
-    for version in versions.both():
-        print(version.name)
-        with tempfile.TemporaryDirectory() as folder:
-            token = version.python(INSIDE.read_text(), folder, *sizes).strip()
+    with tempfile.TemporaryDirectory() as folder:
+        token = versions.release().python(INSIDE.read_text(), folder, *sizes).strip()
+        for version in versions.both():
+            print(version.name)
             with version.server(folder) as server:
                 runs.append([measure(server, token, name) for name in ZIPS])
     for name, (before, _), (now, _) in zip(ZIPS, *runs, strict=True):

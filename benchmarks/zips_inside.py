@@ -1,7 +1,7 @@
-"""Stores submissions and hand-ins, in the version whose folder is the working directory.
+"""Stores submissions and hand-ins, with the models of release 0.2.0.
 
-`benchmarks.zips` runs this file with the server's folder and the sizes, and reads the organizer's
-token that it prints.
+`benchmarks.zips` runs this file in that release, with the server's folder and the sizes, and reads
+the organizer's token that it prints.
 """
 
 import hashlib
@@ -9,7 +9,6 @@ import random
 import sys
 from pathlib import Path
 
-from benchmarks import filling
 from benchmarks.inside import enter
 from tests.live import Server
 
@@ -29,47 +28,41 @@ def stored(competition, subject, content):
     return {"path": name, "size": len(content), "sha256": hashlib.sha256(content).hexdigest()}
 
 
-def store_submissions(competition, rows):
-    from django.db import connection, transaction
+def store_work(seat, predictions, hand_in_bytes):
+    from django.utils import timezone
 
-    lines = "".join(f"{row},{random.random():.6f}\n" for row in range(1, rows))
-    changes = [
-        {"id": pk, **stored(competition, "submissions", f"id,label\n0,{pk}\n{lines}".encode())}
-        for pk in competition.submissions.filter(size=0).values_list("pk", flat=True)
-    ]
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.executemany(
-            "UPDATE competition_submission SET file_name = 'predictions.csv', path = %(path)s, "
-            "size = %(size)s, sha256 = %(sha256)s WHERE id = %(id)s",
-            changes,
-        )
+    from competition.models import Evaluation, HandIn, Submission
 
-
-def store_hand_ins(competition, size):
-    for place in competition.participants.filter(team__is_staff=False):
-        for name, share in SHARES.items():
-            competition.hand_ins.create(
-                author=place.user,
-                sender=place,
-                sent_in=place.team,
-                team=place.team,
-                received_at=competition.opens_at,
-                name=name,
-                **stored(competition, "hand-ins", random.randbytes(int(share * size / TEAMS))),
-            )
+    competition = seat.competition
+    own = {"competition": competition, "team": seat.team, "author": seat.user}
+    own["received_at"] = timezone.now()
+    sent = Submission.objects.bulk_create(
+        Submission(file_name="mine.csv", **own, **stored(competition, "submissions", content))
+        for content in predictions
+    )
+    scored = {"revision": competition.revision, "status": "done", "due_at": None}
+    Evaluation.objects.bulk_create(
+        Evaluation(submission=one, public_score=round(random.random(), 5), **scored) for one in sent
+    )
+    for name, share in SHARES.items():
+        content = random.randbytes(int(share * hand_in_bytes))
+        HandIn.objects.create(name=name, **own, **stored(competition, "hand-ins", content))
 
 
 def main(folder, submissions, rows, megabytes):
     enter(Server(folder))
-    from competition.accounts.actions import accounts
+    from competition.actions import accounts
+
     from tests.world import Contest
 
     contest = Contest(hand_in_files="\n".join(SHARES))
-    competition = contest.competition
-    users = filling.enrol(competition.course, TEAMS)
-    filling.fill(competition, {user.username: [user] for user in users}, submissions // TEAMS)
-    store_submissions(competition, rows)
-    store_hand_ins(competition, megabytes * 10**6)
+    lines = "".join(f"{row},{random.random():.6f}\n" for row in range(1, rows))
+    for team in range(TEAMS):
+        predictions = (
+            f"id,label\n0,{random.random():.6f}\n{lines}".encode()
+            for _ in range(submissions // TEAMS)
+        )
+        store_work(contest.join(f"student{team}"), predictions, megabytes * 10**6 / TEAMS)
     print(accounts.create_token(contest.staff.user, name="benchmark")[1])
 
 
