@@ -1,6 +1,6 @@
 """Searches the columns of a table for those that give a target away."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 
 import numpy as np
@@ -31,11 +31,11 @@ def column_leaks(
 ) -> list[Finding]:
     """At most one finding for each column, from a sample of the labelled rows in `cells`."""
     drawn = sample_rows(np.zeros(len(cells), np.int8) if strata is None else strata)
-    sample = cells.take(drawn)
+    sampled = _sampler(cells, drawn)
     features = [name for name in cells.column_names if name not in task.targets]
-    named = {name for name in features if name in ids or holds_file_names(sample[name])}
-    sparse = dict(_sparse_columns(cells, sample, features))
-    amounts = cache(lambda name: quantities(sample[name]))
+    named = {name for name in features if name in ids or holds_file_names(sampled(name))}
+    sparse = dict(_sparse_columns(cells, sampled, features)) if len(drawn) < len(cells) else {}
+    amounts = cache(lambda name: quantities(sampled(name)))
     found: dict[str, Finding] = {}
     # In an extraction task, the answer is meant to occur in the input text.
     is_text = isinstance(task.kind, Text)
@@ -54,7 +54,7 @@ def column_leaks(
     for target in task.targets:
         places, answer = answer_on(target, drawn)
         for name in [name for name in features if name not in found]:
-            column = unchunked(sample[name] if groups is None else sample[name].take(places))
+            column = sampled(name) if groups is None else sampled(name).take(places)
             if name in named and names_predict(column, answer):
                 found[name] = id_leak(task, name, f"“{target}”")
                 continue
@@ -70,7 +70,7 @@ def column_leaks(
                 found[name] = _target_leak(
                     f"“{name}” {how}. Teams can read the answers from it.", name
                 )
-        if not may_be_computed(truth := numbers(sample[target])):
+        if not may_be_computed(truth := numbers(sampled(target))):
             continue
         left = (name for name in features if name not in named and name not in found)
         usable = {name: amounts(name) for name in left if np.isfinite(amounts(name)).any()}
@@ -81,15 +81,23 @@ def column_leaks(
     return list(found.values())
 
 
+def _sampler(cells: pa.Table, rows: Array) -> Callable[[str], pa.Array]:
+    """A function that takes these rows of a column. It keeps no second copy of a short table."""
+    chosen = pa.array(rows)
+
+    def sampled(name: str) -> pa.Array:
+        return unchunked(cells[name]).take(chosen)
+
+    return cache(sampled) if 4 * len(rows) < len(cells) else sampled
+
+
 def _sparse_columns(
-    cells: pa.Table, sample: pa.Table, names: list[str]
+    cells: pa.Table, sampled: Callable[[str], pa.Array], names: list[str]
 ) -> Iterator[tuple[str, Array]]:
     """The columns with few filled cells in the sample, each with rows that have more."""
-    if len(sample) == len(cells):
-        return
     rng = np.random.default_rng(0)
     for name in names:
-        if (~gaps(sample[name])).sum() < CLASS_ROWS:
+        if (~gaps(sampled(name))).sum() < CLASS_ROWS:
             filled = rng.permutation(np.flatnonzero(~gaps(cells[name])))[:CLASS_ROWS]
             others = rng.choice(len(cells), SAMPLE_ROWS, replace=False)
             yield name, rng.permutation(np.union1d(filled, others))

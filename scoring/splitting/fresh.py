@@ -37,6 +37,7 @@ Progress = Callable[[float], None]
 TRAIN_SHARE_SLACK = 2  # percentage points
 FAR_OFF = 1.5  # The factor by which a part's share may miss the planned one.
 FAR_OFF_POINTS = 10
+LARGE_COLUMN_BYTES = 2**19
 
 _TIED = "has a copy or another version in train, or its group or time ties it to train"
 _AFRESH = "put all files together, and split them afresh."
@@ -142,7 +143,8 @@ def _split(
     for done, name in enumerate(columns):
         progress(0.35 + 0.15 * done / len(columns))
         columns[name] = unchunked(columns[name])  # `take` would do this, and keep the chunks too.
-        pa.default_memory_pool().release_unused()
+        if columns[name].nbytes > LARGE_COLUMN_BYTES:
+            pa.default_memory_pool().release_unused()
         columns[name] = columns[name].take(source_rows)
     source_ids = columns.pop(deal.roles.source_id, None)
     row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)

@@ -253,14 +253,15 @@ def _next_line(text: bytes, place: int) -> int:
 
 def _parse_piece(body: memoryview, head: _Head, width: int) -> Any:
     """A `pyarrow.Table`, or None if a row has another width."""
-    names = [str(place) for place in range(width)]
+    names, block = [str(place) for place in range(width)], max(MAX_ROW_BYTES, 2**12 * width)
     # Give Arrow a copy: if one of its threads frees Python's memory at exit, the process aborts.
     owned = pa.allocate_buffer(len(body))
     pa.FixedSizeBufferWriter(owned).write(body)
     try:
         return arrow_csv.read_csv(
             pa.BufferReader(owned),
-            arrow_csv.ReadOptions(column_names=names, block_size=max(MAX_ROW_BYTES, 2**12 * width)),
+            # Threads would each keep the memory that they have used.
+            arrow_csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
             arrow_csv.ParseOptions(
                 delimiter=head.separator, quote_char=head.quoted and '"', newlines_in_values=True
             ),

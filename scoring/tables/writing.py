@@ -16,7 +16,7 @@ from scoring.tables.table import MAX_ROW_BYTES
 
 _BATCH_BYTES = 2**22
 # A batch has a fixed cost per column, which would dominate small batches of a wide table.
-_BATCH_BYTES_A_COLUMN = 2**13
+_BATCH_BYTES_A_COLUMN = 2**12
 
 
 def write_csv(table: Any, path: str | PathLike[str]) -> None:
