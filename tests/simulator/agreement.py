@@ -103,8 +103,16 @@ def _files(term, view):
             yield f"The {'term' if of_term else 'Canvas'} file has {found}, and final are {final}"
 
 
+def _one_student(term, view):
+    if keys := term.observer.misread_alone():
+        yield f"Alone, {written(set(keys))} differ from their lines of the class"
+
+
 # Each costs about as much as a step, so they take turns.
-TURNS = (_own_pages, _marking_page, None, _boards, None, _own_pages, None, _files, None, None, None)
+TURNS = (
+    *(_own_pages, _marking_page, None, _boards, None, _own_pages),
+    *(None, _files, None, _one_student, None),
+)
 
 
 def other_views(term, played):

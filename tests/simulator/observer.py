@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from django.utils import timezone
 
 from competition import access
-from competition.core.reads import boards, submission_history
+from competition.core.reads import boards, students, submission_history
 from competition.core.rules import finals
 from competition.courses.reads import gradebook_files
 from competition.errors import Refused
@@ -188,6 +188,17 @@ class Observer:
             key: (line["status"], line["points"], {hold["code"] for hold in line["holds"]})
             for key, line in competition.stored_points.values_list("student", "line")
         }
+
+    def misread_alone(self):
+        """The keys under which one student is read otherwise than as part of the class."""
+        competition = self.product.staff.competition
+        everybody = students.everybody(competition)
+        return [
+            key
+            for student in everybody
+            for key in student.known_as
+            if students.one_student(competition, key) != students.with_key(everybody, key)
+        ]
 
     def readable(self, account):
         """The files that a student can list, and the hand-ins that they can download."""

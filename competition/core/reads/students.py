@@ -1,5 +1,6 @@
 """The class: everybody on the roster, and everybody who joined without being on it."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
@@ -123,7 +124,30 @@ def needs_roster(seat: AnySeat) -> bool:
 
 def everybody(competition: Competition) -> list[Student]:
     """A competition's students, as from `in_class`. The caller checks who may see them."""
-    rows = competition.participants.order_by("pk").values_list(
+    everyone = competition.course.roster.all(), competition.participants.all()
+    return _students(competition, *everyone, competition.submissions.all())
+
+
+def one_student(competition: Competition, key: str) -> list[Student]:
+    """What `with_key` finds among `everybody`, without reading the class."""
+    if not (named := re.fullmatch(r"(entry|user)-([0-9]{1,18})", key)):
+        return []
+    is_theirs = Q(pk=named[2]) if named[1] == "entry" else Q(user=named[2])
+    # A dropped student may be the same person.
+    entries = competition.course.roster.filter(is_theirs | Q(dropped=True))
+    listed = Q(user__in=entries.values("user")) | Q(entry__in=entries)
+    places = competition.participants.filter(listed | is_theirs if named[1] == "user" else listed)
+    sent = Submission.objects.filter(Q(team__in=places.values("team")) | Q(sender__in=places))
+    return with_key(_students(competition, entries, places, sent), key)
+
+
+def _students(
+    competition: Competition,
+    entries: QuerySet[RosterEntry],
+    participants: QuerySet[Participant],
+    sent: QuerySet[Submission],
+) -> list[Student]:
+    rows = participants.order_by("pk").values_list(
         *("pk", "user", "entry", "user__username", "role", "active"),
         *("team", "team__name", "team__disqualified", "opening__deleted_team"),
         "opening__own_submissions",
@@ -135,11 +159,9 @@ def everybody(competition: Competition) -> list[Student]:
             by_user[place.user_id] = place
         elif place.entry_id:
             by_entry[place.entry_id].append(place)
-    counts = _SubmissionCounts(competition, {place.team_id for place in every})
+    counts = _SubmissionCounts(attempts.counted(competition) & sent, {one.team_id for one in every})
     lines = []
-    for listed in _roster_students(
-        competition.course.roster.all(), roster.earlier_teams(competition)
-    ):
+    for listed in _roster_students(competition.course, entries, roster.earlier_teams(competition)):
         own = by_user.pop(listed.user_id or 0, None)
         places = [*filter(None, [own]), *by_entry.get(listed.entry_id or 0, ())]
         lines.append(
@@ -152,12 +174,12 @@ def everybody(competition: Competition) -> list[Student]:
 
 
 def _roster_students(
-    entries: QuerySet[RosterEntry], earlier: dict[str, str] | None
+    course: Course, entries: QuerySet[RosterEntry], earlier: dict[str, str] | None
 ) -> list[Student]:
     """A student for each entry, with only the roster's fields filled in."""
     about = ("name", "email", "student_id", "canvas_id", "login", "section", "team_name")
     rows = entries.values_list("pk", *about, "mailed_at", "dropped", "user")
-    listed, replaced = [], roster.replaced_entries(entries)
+    listed, replaced = [], roster.replaced_entries(course.roster.all())
     for pk, *texts, team, mailed_at, dropped, user in rows:
         status = Progress.DROPPED if dropped else Progress.NOT_JOINED
         team, replaces = roster.entry_team_name(earlier, pk, team), replaced.get(pk, ())
@@ -169,8 +191,8 @@ def _roster_students(
 class _SubmissionCounts:
     """The number of counted submissions of each team and each sender."""
 
-    def __init__(self, competition: Competition, teams: set[int]) -> None:
-        sent = attempts.counted(competition).filter(competition=competition, late=False)
+    def __init__(self, counted: QuerySet[Submission], teams: set[int]) -> None:
+        sent = counted.filter(late=False)
         self.by_team: Counter[int] = Counter()
         self.by_sender: Counter[int] = Counter()
         for team, sender, count in sent.values_list("team", "sender").annotate(Count("pk")):
@@ -181,14 +203,14 @@ class _SubmissionCounts:
 
     def placed(self, listed: Student, place: _ParticipantRow) -> Student:
         username, gone = place.username or "", place.deleted_team
-        named = listed._replace(
-            name=listed.name or username,
-            username=username,
-            user_id=place.user_id,
-            participant_id=place.id,
-        )
+        named: dict[str, Any] = {
+            "name": listed.name or username,
+            "username": username,
+            "user_id": place.user_id,
+            "participant_id": place.id,
+        }
         if place.role > Role.PARTICIPANT:
-            return named._replace(status=Progress.STAFF)
+            return listed._replace(**named, status=Progress.STAFF)
         status = Progress.SUBMITTED if self.by_team[place.team_id] else Progress.NO_SUBMISSION
         if not place.active:
             status = Progress.DROPPED
@@ -196,7 +218,8 @@ class _SubmissionCounts:
             status = Progress.DISQUALIFIED
         elif not place.user_id:
             status = Progress.DELETED
-        return named._replace(
+        return listed._replace(
+            **named,
             team_id=place.team_id,
             team=gone["team"] if gone and not place.user_id else place.team,
             status=status,
@@ -214,6 +237,8 @@ def _choose_participant(places: Sequence[Student], listed: Student) -> Student:
     """
     if not places:
         return listed._replace(user_id=None)
+    if len(places) == 1:
+        return places[0]
     in_order = sorted(places, key=lambda one: one.participant_id or 0)
     with_work = [one for one in in_order if one.submissions and one.is_graded]
     shown = with_work[0] if with_work else in_order[-1]
@@ -263,7 +288,7 @@ def _in_course(course: Course) -> list[Student]:
     reasons = why_uncounted(sent, by="author")
     known = Q(pk__in=places.values("user")) | Q(pk__in=course.roster.values("user"))
     usernames = dict(User.objects.filter(known).values_list("pk", "username"))
-    people = _roster_students(course.roster.all(), None)
+    people = _roster_students(course, course.roster.all(), None)
     people += [
         Student(user_id=user, status=Progress.NOT_JOINED if user in active else Progress.DROPPED)
         for user in sorted(usernames.keys() - {student.user_id for student in people})

@@ -46,7 +46,7 @@ def book(competition: Competition, *, only: str | None, now: datetime) -> Settle
     summary = SUMMARY_JSON.validate_python(edition.summary)
     if any(only is None or not hold.waivable for hold, _ in summary.holds):
         return None
-    shown = students.with_key(students.everybody(competition), only)
+    shown = students.one_student(competition, only) if only else students.everybody(competition)
     rows = competition.stored_points.all()
     if only:
         if any(_has_waiver(competition, student) for student in shown):
