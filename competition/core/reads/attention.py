@@ -12,7 +12,7 @@ from competition.core.reads import lost_files
 from competition.core.rules import downloads, findings, schedule, split_questions
 from competition.core.rules.schedule import State
 from competition.infra import dispatch
-from competition.models import DataFile, Evaluation, Job, Phase, Status, compiled
+from competition.models import DataFile, Job, Phase, Status, Submission, compiled
 
 
 def items(seat: Seat, *, now: datetime) -> list[AttentionItem]:
@@ -49,10 +49,9 @@ def _count_files(competition_id: int, status: DataFile.Status) -> QuerySet[DataF
 
 
 @compiled.count
-def _count_failed(revision_id: int) -> QuerySet[Evaluation]:
-    return Evaluation.objects.filter(
-        revision=revision_id, status=Status.FAILED, submission__withdrawn=False
-    )
+def _count_failed(competition_id: int, revision_id: int | None) -> QuerySet[Submission]:
+    sent = Submission.objects.filter(competition=competition_id, withdrawn=False)
+    return sent.filter(evaluations__revision=revision_id, evaluations__status=Status.FAILED)
 
 
 def _failure_items(seat: Seat) -> Iterator[AttentionItem]:
@@ -65,7 +64,7 @@ def _failure_items(seat: Seat) -> Iterator[AttentionItem]:
         yield AttentionItem(
             f"Attached files that are held for an organizer to release: {held}.", "manage"
         )
-    if count := competition.revision_id and _count_failed(competition.revision_id):
+    if count := _count_failed(competition.pk, competition.revision_id):
         told = f"Submissions that the server could not score: {count}."
         yield AttentionItem(told, "all_submissions", hold="server_failed")
     rescore_page = "rescore" if seat.is_organizer else "manage"
