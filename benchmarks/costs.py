@@ -9,11 +9,9 @@ import asyncio
 import json
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 from benchmarks import versions
-from benchmarks.rush import TEAMS, Rush, exchange, processor_seconds
+from benchmarks.rush import TEAMS, exchange, in_both_versions, processor_seconds
 
 ROUNDS, SECONDS = 3, 2
 
@@ -61,15 +59,9 @@ async def milliseconds_each(rush, work, rate):
 
 
 def main():
-    with ExitStack() as servers:
-
-        def prepared(version):
-            rush = Rush(servers.enter_context(version.serving()), people=TEAMS)
+    with in_both_versions(people=TEAMS) as rushes:
+        for rush in rushes:
             asyncio.run(rush.fill_board())
-            return rush
-
-        with ThreadPoolExecutor() as pool:
-            rushes = list(pool.map(prepared, versions.both()))
         for what, (work, rate) in WORK.items():
             rounds = [
                 [asyncio.run(milliseconds_each(rush, work, rate)) for rush in rushes]

@@ -17,7 +17,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ from tests.operations.forms import FORMS
 
 TEAMS, PAGES, STALLED, ROWS, POLL_SECONDS = 300, 1000, 40, 10_000, 10
 ACKNOWLEDGED_SECONDS, ON_BOARD_SECONDS = 0.3, 5
-FIRST_RATE, RATE_STEP, MOST_TRIALS = 60, 5, 6
+FIRST_RATE, RATE_STEP, MOST_TRIALS = 60, 5, 5
 INSIDE = Path(__file__).with_name("rush_inside.py")
 
 
@@ -142,9 +143,10 @@ class Rush:
 
     async def fill_board(self):
         start = time.time()
-        await asyncio.gather(*(self.upload(start + n / 80) for n in range(TEAMS)))
+        uploads = await asyncio.gather(*(self.upload(start + n / 80) for n in range(TEAMS)))
+        self.organizer.outcome(max(pk for pk, _, _ in uploads))
         board = f"competitions/{self.slug}/leaderboard/public/?page_size=1"
-        wait_for(lambda: self.organizer.get(board)["count"] == TEAMS, "a full board", timeout=300)
+        wait_for(lambda: self.organizer.get(board)["count"] == TEAMS, "a full board")
 
     async def quiet(self):
         start = time.time()
@@ -168,7 +170,8 @@ class Rush:
             *(self.upload(start + n / rate) for n in range(rate * seconds))
         )
         polls = [wait for waits in await pages for wait in waits]
-        server, clients = np.subtract((processor_seconds(self.server), time.process_time()), before)
+        used = np.subtract((processor_seconds(self.server), time.process_time()), before)
+        server, clients = used / (time.time() - start)
         for writer in stalled:
             writer.close()
         errors = sum(n for status, n in self.statuses.items() if status not in (200, 202, 304))
@@ -183,7 +186,7 @@ class Rush:
         report("  acknowledged", acknowledged)
         report("  on the board", on_board)
         report("  a poll", polls)
-        print(f"  cores used: server {server / seconds:.2f}, clients {clients / seconds:.2f}")
+        print(f"  cores used: server {server:.2f}, clients {clients:.2f}")
         return holds
 
     async def highest_rate(self, *, first, seconds):
@@ -241,15 +244,28 @@ def report(what, seconds):
     print(f"{what}: median {median:,.0f} ms, 95% within {p95:,.0f} ms, at most {most:,.0f} ms")
 
 
+@contextmanager
+def in_both_versions(*, people=PAGES):
+    """A rush for the release and one for this checkout, each with its server running."""
+
+    def prepared(version):
+        return Rush(servers.enter_context(version.serving()), people=people)
+
+    with ExitStack() as servers:
+        with ThreadPoolExecutor() as pool:
+            rushes = list(pool.map(prepared, versions.both()))
+        yield rushes
+
+
 def search(*, seconds):
     rates = []
-    for version in versions.both():
-        print(f"== {version.name}")
-        with version.serving() as server:
-            rush = Rush(server)
-            asyncio.run(rush.fill_board())
+    with in_both_versions() as rushes:
+        for version, rush in zip(versions.both(), rushes, strict=True):
+            print(f"== {version.name}")
             first = 2 * rates[0] if any(rates) else FIRST_RATE
+            asyncio.run(rush.fill_board())
             rates.append(asyncio.run(rush.highest_rate(first=first, seconds=seconds)))
+            rush.server.stop()
     if not rates[0]:
         sys.exit(f"0.2.0 held no rate that was tried, and this checkout {rates[1]} a second.")
     versions.compare("The highest rate that holds", *rates, "a second")
