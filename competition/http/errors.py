@@ -11,6 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from competition.errors import Refused
+from competition.http.browser_state import is_call
 from competition.infra import outages
 
 HEADINGS = {
@@ -29,7 +30,7 @@ OUT_OF_DATE = (
 
 
 def page(request: HttpRequest, status: int, detail: str, **more: str) -> HttpResponse:
-    if request.path.startswith("/api/"):
+    if is_call(request):
         return JsonResponse({"detail": detail}, status=status)
     if request.htmx:  # type: ignore[attr-defined]
         return HttpResponse(detail, status=status, content_type="text/plain; charset=utf-8")
@@ -56,7 +57,7 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Handle a CSRF failure by leading to a fresh form. A reload would send the old one again."""
-    if request.htmx:  # type: ignore[attr-defined]
+    if request.htmx and not is_call(request):  # type: ignore[attr-defined]
         signed_in = request.user.is_authenticated
         messages.error(request, f"{OUT_OF_DATE} Send it again." if signed_in else NOT_RECEIVED)
         refresh = HttpResponseClientRefresh()

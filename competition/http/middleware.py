@@ -22,7 +22,8 @@ class PageMiddleware(LoginRequiredMiddleware):
     def process_view(  # type: ignore[override]
         self, request: PageRequest, view: View, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> HttpResponse | None:
-        if super().process_view(request, view, args, kwargs):
+        needs_sign_in = getattr(view, "login_required", True)  # Django asks for the user first.
+        if needs_sign_in and super().process_view(request, view, args, kwargs):
             return _ask_to_sign_in(request)
         # The database would raise an error on such an id or name.
         if any(v > LARGEST_ID if isinstance(v, int) else "\0" in str(v) for v in kwargs.values()):

@@ -28,6 +28,7 @@ from django.utils.crypto import salted_hmac
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from competition.http import errors
+from competition.http.browser_state import is_call
 from competition.infra import files
 from competition.models import SentForm
 
@@ -55,7 +56,7 @@ def middleware(respond: Respond) -> Respond:
 
 
 def _is_from_a_page(request: HttpRequest) -> bool:
-    if request.method != "POST" or request.path.startswith("/api/"):
+    if request.method != "POST" or is_call(request):
         return False
     # A script may send the cookie itself, which is the same for all its forms.
     unmasked = request.COOKIES.get(settings.CSRF_COOKIE_NAME)

@@ -5,6 +5,7 @@ import time
 from datetime import datetime, timedelta
 from functools import partial
 from types import SimpleNamespace
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -41,6 +42,8 @@ OUTDATED_BY: dict[str, tuple[Job.Kind, ...]] = {
 FIRST_RESEND = timedelta(seconds=settings.LEASE_SECONDS / 4)
 # A frozen broker costs each caller a second, so after a failure it is left alone for a while.
 BROKER_PAUSE_SECONDS = 4
+# Spares Celery its result backend, and describing the arguments for its log.
+_BARE_MESSAGE: dict[str, Any] = {"ignore_result": True, "argsrepr": "", "kwargsrepr": ""}
 _broker = SimpleNamespace(avoided_until=0.0)
 
 
@@ -62,7 +65,7 @@ def send(work: Evaluation | Job) -> bool:
     if time.monotonic() < _broker.avoided_until:
         return False
     try:
-        app.send_task(task, args=[work.pk], queue=queue_of(work))
+        app.send_task(task, args=[work.pk], queue=queue_of(work), **_BARE_MESSAGE)
     except Exception as error:
         logger.warning("The broker took no message (%s); the work is kept.", type(error).__name__)
         _broker.avoided_until = time.monotonic() + BROKER_PAUSE_SECONDS

@@ -18,7 +18,7 @@ def line(contest):
 @pytest.fixture
 def sent(monkeypatch):
     messages = []
-    monkeypatch.setattr(dispatch.app, "send_task", lambda _, args, queue: messages.extend(args))
+    monkeypatch.setattr(dispatch.app, "send_task", lambda _, args, **__: messages.extend(args))
     return messages
 
 

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
+from competition.http.browser_state import is_call
 from competition.models import User
 
 COOKIE = "known_browser"
@@ -40,6 +41,8 @@ def middleware(
 ) -> Callable[[HttpRequest], HttpResponse]:
     def answer(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
+        if is_call(request):
+            return response
         # Signing in and changing the password both change the session.
         user = request.user if request.session.modified else None
         if isinstance(user, User) and not mark_of(request, user):

@@ -11,6 +11,7 @@ from competition.core.rules import copies, facts, schedule
 from competition.core.rules.placement import Placement
 from competition.infra import dispatch
 from competition.models import WAITING, Evaluation, Job, Reveal, Status, Timing, compiled
+from competition.models.settings import SETTINGS
 from scoring.ladder import clear_improvement
 from scoring.metrics import Array
 from scoring.metrics.ranking import round_score
@@ -22,7 +23,11 @@ RECEIPT_ORDER = ("submission__received_at", "submission")
 @compiled.rows
 def _queued(evaluation_id: int) -> QuerySet[Evaluation]:
     queued = Evaluation.objects.filter(pk=evaluation_id, status=Status.QUEUED)
-    return queued.select_related("submission__team", "revision__competition")
+    # Scoring ignores most settings, and the overview can be long.
+    unused = (setting.name for setting in SETTINGS if setting.name not in ("ladder", "takes"))
+    return queued.select_related("submission__team", "revision__competition").defer(
+        *(f"revision__competition__{name}" for name in unused)
+    )
 
 
 def evaluate(evaluation_id: int, placed: Placement | None = None) -> None:

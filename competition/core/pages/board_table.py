@@ -1,5 +1,6 @@
 """A page of a board, rendered once for everybody and shared for a moment through the cache."""
 
+import pickle
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -87,13 +88,21 @@ def render(
     return Table(rendered, {row.team_id: row for row in rows}, notes, teams, number)
 
 
+@lru_cache(maxsize=16)
+def _unpickled(snapshot: bytes) -> Table:
+    """Cached by content: many polls get the same snapshot."""
+    table: Table = pickle.loads(snapshot)
+    return table
+
+
 def page(seat: Seat, board: Board, number: int) -> tuple[Table, Position | None]:
     """The page and the viewer's position. It may lag behind other teams, but never their own.
 
     Staff, who are few and change any team, always get a new one.
     """
     key = _key(board, number)
-    table: Table | None = None if seat.is_staff else cache.get(key)
+    snapshot = None if seat.is_staff else cache.get(key)
+    table = _unpickled(snapshot) if snapshot else None
     place = None
     if seat.participant and not seat.is_staff:
         shown = table.position_of(seat.team.pk) if table else None
@@ -104,7 +113,7 @@ def page(seat: Seat, board: Board, number: int) -> tuple[Table, Position | None]
         found = Paginator(board, PAGE_SIZE).get_page(number)
         teams = found.paginator.count
         table = render(board, list(found), board.baselines(), teams=teams, number=found.number)
-        cache.set(key, table, SNAPSHOT_SECONDS)
+        cache.set(key, pickle.dumps(table), SNAPSHOT_SECONDS)
     return table, (place and table.position_of(place.row.team_id)) or place
 
 
@@ -118,4 +127,4 @@ def top(board: Board) -> Table:
 def _key(board: Board, number: int) -> str:
     competition = board.competition
     edition = f"{competition.revision_id}:{schedule.is_revealed(competition)}"
-    return f"board:{competition.folder}:{edition}:{board.part}:{number}"
+    return f"table:{competition.folder}:{edition}:{board.part}:{number}"
