@@ -8,7 +8,7 @@ import numpy as np
 
 from scoring.metrics.metric import LARGEST, Accepts, Metric, Params
 from scoring.metrics.running_totals import RunningTotals
-from scoring.metrics.samples import Array, Once, Sample, Scorer, ratio
+from scoring.metrics.samples import Array, Once, Sample, Scorer, dense_ranks, ratio
 
 WORST_R2 = -(LARGEST**2)
 
@@ -91,16 +91,12 @@ def _centred_ranks(values: Array) -> Callable[[Sample], Array]:
 
     That equals twice the row's centred rank, where ties share their mean rank.
     """
-    order = np.argsort(values)
-    ordered, lengths = values[order], np.empty((2, len(values)), np.intp)
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    tied = np.diff(starts, append=len(values))
-    lengths[0, order], lengths[1, order] = starts.repeat(tied), (starts + tied).repeat(tied)
-    totals = RunningTotals(order, lengths.ravel())
+    codes = dense_ranks(values)
+    totals = RunningTotals(np.argsort(codes), np.append(0, np.bincount(codes).cumsum()))
 
     def ranks(sample: Sample) -> Array:
-        below, not_above = np.split(totals(sample.by_row()), 2)
-        return np.asarray(below - (sample.size - not_above))
+        below = totals(sample.by_row())
+        return np.take(below[:-1] - (sample.size - below[1:]), codes, axis=0)
 
     return ranks
 

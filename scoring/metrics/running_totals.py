@@ -26,7 +26,7 @@ class RunningTotals:
         padded = np.pad(rows.astype(np.int32), ((0, 0), (0, -rows.shape[1] % stretch)))
         # Its axes are the place in a stretch, the list, and the stretch.
         self._rows = padded.reshape(len(rows), -1, stretch).transpose(2, 0, 1).copy()
-        stretches, places = np.divmod(lengths - 1, stretch)
+        stretches, places = np.divmod(lengths.astype(np.int32) - 1, stretch)
         cells = (places * len(rows) + lists) * self._rows.shape[2] + stretches
         self._cells = np.where(lengths > 0, cells, self._rows.size).astype(np.int32)
 
