@@ -9,7 +9,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from competition.infra.celery import app
@@ -133,8 +133,13 @@ def purge(*paths: str) -> None:
         start(Job.Kind.PURGE, None, payloads.Purge(paths=list(paths)))
 
 
+@compiled.rows
+def _latest(competition_id: int, kind: Job.Kind) -> QuerySet[Job]:
+    return Job.objects.filter(competition=competition_id, kind=kind).order_by("-pk")[:1]
+
+
 def latest(competition: Competition, kind: Job.Kind) -> Job | None:
-    return competition.jobs.filter(kind=kind).order_by("pk").last()
+    return next(iter(_latest(competition.pk, kind)), None)
 
 
 def under_way(competition: Competition, *kinds: Job.Kind) -> bool:

@@ -28,7 +28,9 @@ class Publication:
 
     def __init__(self, revision: Revision) -> None:
         self.revision = revision
-        stored = PrivateScore.objects.filter(reveal__revision=revision)
+        stored = PrivateScore.objects.filter(
+            submission__competition=revision.competition_id, reveal__revision=revision
+        )
         self.scores = {
             pk: private_scores.Scores(public=public, private=score)
             for pk, public, score in stored.values_list("submission", "public_score", "score")

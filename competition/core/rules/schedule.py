@@ -130,6 +130,7 @@ def is_scoring(competition: Competition) -> bool:
     """Whether any submission that can count still waits for its score."""
     return Evaluation.objects.filter(
         Q(submission__late=False) | Q(submission__in_late_window=True),
+        submission__competition=competition.pk,
         due_at__isnull=False,
         revision=competition.revision_id,
     ).exists()

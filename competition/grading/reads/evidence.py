@@ -2,13 +2,15 @@
 
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from competition.core.reads import lost_files, students
 from competition.core.rules import facts, schedule
 from competition.core.rules.facts import Facts
 from competition.grading.rules import schemes
 from competition.grading.rules.evidence import Baseline, Evidence
 from competition.grading.rules.schemes import Scheme
-from competition.models import WAITING, Competition, Evaluation, Job, PrivateScore, Status
+from competition.models import WAITING, Competition, Evaluation, Job, PrivateScore, Status, compiled
 
 # Built once, because Django takes longer to build these queries than to run them.
 _REPAIRS = (
@@ -16,7 +18,6 @@ _REPAIRS = (
     .order_by("pk")
     .values_list("kind", "status")
 )
-_PRIVATE = PrivateScore.objects.values_list("submission", "score", "public_score")
 _BASELINES = (
     Evaluation.objects.filter(
         submission__withdrawn=False, status__in=(*WAITING, Status.DONE, Status.FAILED)
@@ -25,6 +26,17 @@ _BASELINES = (
     .order_by("submission")
     .values_list("submission", "submission__baseline", "public_score")
 )
+
+
+@compiled.rows
+def _private_scores(
+    competition_id: int, revision_id: int | None
+) -> QuerySet[PrivateScore, tuple[int, float, float]]:
+    # A reveal has no index, and without the competition all scores on the server would be read.
+    own = PrivateScore.objects.filter(submission__competition=competition_id)
+    return own.filter(reveal__revision=revision_id).values_list(
+        "submission", "score", "public_score"
+    )
 
 
 def load(
@@ -39,7 +51,7 @@ def load(
     publications = [status for kind, status in repairs if kind == Job.Kind.REVEAL]
     # The sweeper tries again what has failed.
     publishing = publications[-1:] == [Status.FAILED] or any(s in WAITING for s in publications)
-    private = list(_PRIVATE.filter(reveal__revision=competition.revision_id)) if revealed else []
+    private = _private_scores(competition.pk, competition.revision_id) if revealed else []
     has_losses = revealed and competition.lost_files.exists()
     return Evidence(
         facts=loaded or facts.load(competition),
