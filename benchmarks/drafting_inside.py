@@ -46,6 +46,7 @@ def draft(path, slug):
 
     with path.open("rb") as content:
         form = timed("upload", browser.post, "/new/", {"table": content}).url
+    forget_peak_memory()  # The test client has held several copies of the upload.
     pages = [timed("form", browser.get, form)]
     manage = timed("create", browser.post, form, CHOICES | {"slug": slug}).url
     with mock.patch("secrets.randbits", return_value=0):
@@ -68,6 +69,11 @@ def outcome(slug):
         with files.store().open(file.path) as content:
             digests[file.name] = files.sha256(content)
     return digests | {"noise": competition.revision.public_noise}
+
+
+def forget_peak_memory():
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")
 
 
 def peak_memory():
