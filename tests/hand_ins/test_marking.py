@@ -20,7 +20,7 @@ from competition.models import Role, SentForm
 from tests.calls import Calls
 from tests.courses.classes import apply, class_list, enrol, rows
 from tests.tabs import Tab, values
-from tests.world import Contest, api, browser, person, upload
+from tests.world import Contest, api, browser, person, upload, work
 
 PAGE, SHEET = "/c/contest/manage/hand-ins/", "/api/v1/competitions/contest/marks.csv"
 
@@ -285,6 +285,7 @@ def test_four_marks_take_as_many_statements_as_two(marked):
         changes = [
             MarkEdit(team.pk, team.name, "Report", None, CommonMark(points)) for team in some
         ]
+        work()
         with CaptureQueriesContext(connection) as queries:
             assert enter(seat, changes) == len(some)
         return len(queries)
@@ -292,6 +293,7 @@ def test_four_marks_take_as_many_statements_as_two(marked):
     statements(teams, 1)
     assert statements(teams[:2], 2) == statements(teams, 4)
     assert set(marks(marked).values()) == {(4, "")}
+    work()
     assert marked.competition.points_changes.count() == 2 + 4
     assert marked.competition.events.filter(text__contains="“Report” from 1 to 4").count() == 2
 

@@ -6,6 +6,7 @@ from competition.access import Seat
 from competition.core.actions import audit, inputs, ledger, locks
 from competition.errors import Conflict, Refused
 from competition.grading.actions import waivers
+from competition.grading.actions.points import can_be_final, store_if_stale
 from competition.grading.reads import gradebook
 from competition.grading.rules import wording
 from competition.grading.rules.marks import require_points
@@ -53,4 +54,6 @@ def override(
         write.decide(
             [waivers.decision_about(student, Decision.Kind.OVERRIDE, value=points, reason=reason)]
         )
+    if can_be_final(seat.competition, now=write.now):
+        store_if_stale(seat.competition)  # The override commits with its line in the history.
     audit.record(seat, f"{text}, for {student.name}.", reason=reason)
