@@ -26,16 +26,17 @@ class Channel(filesystem.Channel):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         Path(self.data_folder_out).mkdir(mode=0o700, exist_ok=True)
-        self._listed: defaultdict[str, list[Path]] = defaultdict(list)
+        self._listed: defaultdict[str, list[str]] = defaultdict(list)
 
     def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:  # type: ignore[override]
         draft = Path(self.data_folder_out, queue, f"{time_ns()}_{uuid.uuid4().hex}")
         draft.parent.mkdir(exist_ok=True)
         try:
-            draft.write_text(dumps(payload))
-            draft.rename(draft.with_suffix(".msg"))
-        finally:
+            draft.write_bytes(dumps(payload).encode())
+            draft.rename(f"{draft}.msg")
+        except BaseException:
             draft.unlink(missing_ok=True)
+            raise
         with suppress(OSError):  # Nobody listens yet, or the bell has been rung enough.
             bell = os.open(_bell(self.data_folder_out, queue), os.O_WRONLY | os.O_NONBLOCK)
             try:
@@ -46,12 +47,13 @@ class Channel(filesystem.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         listed = self._listed[queue]
         if not listed:
-            listed += sorted(Path(self.data_folder_in, queue).glob("*.msg"), reverse=True)
+            with suppress(FileNotFoundError), os.scandir(f"{self.data_folder_in}/{queue}") as found:
+                listed += sorted((f.path for f in found if f.name.endswith(".msg")), reverse=True)
         while listed:
-            message = listed.pop()
+            message = Path(listed.pop())
             # Of several workers, the one that deletes the file has the message.
             with suppress(FileNotFoundError):
-                text = message.read_text()
+                text = message.read_bytes()
                 message.unlink()
                 return loads(text)
         raise Empty
