@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from competition.access import Seat
@@ -83,8 +83,10 @@ def entries(competition: Competition, submissions: Iterable[Submission]) -> list
     revision = competition.revision
     if revision is None:
         return []
-    found = Evaluation.objects.filter(revision=revision, submission__in=ids).select_related(
-        "submission__team", "submission__author"
+    found = (
+        Evaluation.objects.filter(revision=revision, submission__in=ids)
+        .select_related("submission")
+        .annotate(team=F("submission__team__name"), author=F("submission__author__username"))
     )
     evaluations = {evaluation.submission_id: evaluation for evaluation in found}
     private = {}
@@ -97,9 +99,9 @@ def entries(competition: Competition, submissions: Iterable[Submission]) -> list
         chosen = finals.by_team(competition, revision, teams).values()
         counting = {final.submission_id for team in chosen for final in team}
     found_entries = [
-        _entry(competition, evaluations[pk], private.get(pk), counts=pk in counting)
+        _entry(competition, one, private.get(pk), one.team, one.author, counts=pk in counting)
         for pk in ids
-        if pk in evaluations
+        if (one := evaluations.get(pk))
     ]
     return _with_runs(found_entries) if hooks.kind_of(competition).has_runs else found_entries
 
@@ -147,7 +149,8 @@ def metric_changed(competition: Competition) -> bool:
 
 def just_received(competition: Competition, submission: Submission) -> SubmissionEntry:
     """The entry of a submission that no worker has seen yet. It makes no query."""
-    return _entry(competition, Evaluation(submission=submission), None, counts=False)
+    names = submission.team.name, submission.author.username if submission.author else None
+    return _entry(competition, Evaluation(submission=submission), None, *names, counts=False)
 
 
 def entry(competition: Competition, submission: Submission) -> SubmissionEntry:
@@ -157,15 +160,21 @@ def entry(competition: Competition, submission: Submission) -> SubmissionEntry:
 
 
 def _entry(
-    competition: Competition, evaluation: Evaluation, private: PrivateScore | None, *, counts: bool
+    competition: Competition,
+    evaluation: Evaluation,
+    private: PrivateScore | None,
+    team: str,
+    author: str | None,
+    *,
+    counts: bool,
 ) -> SubmissionEntry:
     submission = evaluation.submission
     return SubmissionEntry(
         id=submission.pk,
         competition=competition.slug,
         team_id=submission.team_id,
-        team=submission.team.name,
-        author=submission.author.username if submission.author else None,
+        team=team,
+        author=author,
         received_at=submission.received_at,
         file_name=submission.file_name,
         size=submission.size,
