@@ -5,12 +5,15 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from django.core.files import File
+from isal import isal_zlib
 from zipstream import ZipStream
 
 from competition.infra import files, outages
 
 OnLost = Callable[[files.Lost], None]
 CHUNK_BYTES = 256 * 1024
+SAMPLE_BYTES = 4096
 
 
 class StoredFile(Protocol):
@@ -39,10 +42,15 @@ class Archive:
     chunks: Callable[[OnLost], Iterator[bytes]]
 
 
+def _shrinks_to_a_third(file: "File[bytes]") -> bool:
+    start = next(iter(file.chunks(SAMPLE_BYTES)), b"")
+    return 3 * len(isal_zlib.compress(start, 1)) <= len(start)
+
+
 class Zip:
     """A streamed zip. Each file is verified first, so that a lost one cannot break it off.
 
-    Stored files are not compressed, which would take ten times as long as the rest.
+    Compressing takes ten times as long as the rest, so it is done only where it gains much.
     """
 
     def __init__(self, on_lost: OnLost) -> None:
@@ -65,7 +73,8 @@ class Zip:
             self.missing.append(f"{name}: the server could not reach it. Download the zip again.")
             return None
         with file:
-            self.stream.add(file.chunks(CHUNK_BYTES), name, size=stored.size)
+            level = 1 if _shrinks_to_a_third(file) else 0
+            self.stream.add(file.chunks(CHUNK_BYTES), name, size=stored.size, compress_level=level)
             yield from self._in_chunks(self.stream.all_files())
         return name
 

@@ -31,4 +31,5 @@ def locked() -> Iterator[None]:
         os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
         yield
     finally:
+        shutil.rmtree(settings.BROKER_DIR, ignore_errors=True)  # Its pipes stop some copiers.
         lock.release()

@@ -242,3 +242,4 @@ def test_nothing_outlives_it(served, sent, code):
     wait_for(lambda: all(map(is_gone, everything)), "all to end", timeout=10)
     wait_for(lambda: is_free(served.port), "the port", timeout=10)
     assert "KeyboardInterrupt" not in served.log
+    assert code or not any(path.is_fifo() for path in served.data_dir.glob("broker/*"))

@@ -89,10 +89,11 @@ def _sample(table: Upload, reading: EncodingForm) -> tuple[Table, Outline | None
     return *drafts.preview(table, encoding=None), None
 
 
-def _corners(cells: Any) -> Any:
-    """The first rows. Of a wide table, only their first and last columns."""
+def _corners(cells: Any, guess: Suggestion) -> Any:
+    """The first rows. Of a wide table, only their first, last and suggested columns."""
     names, end = cells.column_names, COLUMNS_SHOWN_AT_EACH_END
-    return cells.select([*names[:end], *names[end:][-end:]]).slice(0, ROWS_SHOWN)
+    shown = {*names[:end], *names[-end:], guess.target, guess.id_column}
+    return cells.select([name for name in names if name in shown]).slice(0, ROWS_SHOWN)
 
 
 def _title_from(file_name: str) -> str:
@@ -140,7 +141,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     _prefill(plan, guess, sample)
     doubts = [*encoding_findings(sample, hidden=()), *(outline.doubts if outline else ())]
     in_doubt = request.GET.get("encoding") or sample.guessed_encoding or doubts
-    shown = _corners(sample.cells)
+    shown = _corners(sample.cells, guess)
     context = {
         "upload": table,
         "column_count": len(columns),

@@ -44,7 +44,8 @@ for (const field of fields) {
     else keep(field, { text: field.value, over: keptFor(field)?.over ?? field.defaultValue });
   });
   field.form.addEventListener("submit", () => {
-    if (keptFor(field)) keep(field, { ...keptFor(field), sent: true });
+    // A field that the page has replaced since belongs to no form.
+    if (field.form && keptFor(field)) keep(field, { ...keptFor(field), sent: true });
   });
 }
 // A page from the back/forward cache runs no script anew, and a browser may have reset its fields.

@@ -115,12 +115,14 @@ def test_a_short_name_that_is_left_empty_is_never_a_reason_to_stop(organizer, ti
     assert create(organizer, table(), title=title).url == f"/c/{slug}/manage/"
 
 
-def test_a_wide_table_shows_its_first_and_last_columns_and_offers_all(organizer):
+def test_a_wide_table_shows_its_ends_and_its_target_and_offers_all(organizer):
     rows = [[f"x{n}" for n in range(600)], *([str(row)] * 600 for row in range(10))]
+    rows[0][301] = "label"
     content = "\n".join(map(",".join, rows))
 
     page = organizer.post("/new/", {"table": upload(content)}, follow=True).text
 
+    assert '"col">label<' in page
     assert "has 600 columns" in page
     assert [f'"col">x{n}<' in page for n in (0, 300, 599)] == [True, False, True]
     assert '<option value="x300">' in page
