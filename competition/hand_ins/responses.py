@@ -20,7 +20,7 @@ def file(seat: Seat, hand_in_id: int) -> FileResponse:
 
 
 def archive(seat: Seat, *, now: datetime) -> FileResponse:
-    return generated.archive(hand_in_archive.class_archive(seat, now=now))
+    return generated.archive(lambda: hand_in_archive.class_archive(seat, now=now))
 
 
 def sheet(seat: Seat, ending: str, *, now: datetime) -> HttpResponse:

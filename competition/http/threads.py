@@ -51,8 +51,10 @@ class _PoolThread(threading.Thread):
 def leave_pool() -> None:
     """Finish the current request outside the pool, so that it keeps no upload waiting."""
     current = threading.current_thread()
-    if isinstance(current, _PoolThread) and current in current.pool.members:
-        connections.close_all()  # PostgreSQL has fewer of them than a class has downloads.
+    if not isinstance(current, _PoolThread):
+        return
+    connections.close_all()  # PostgreSQL has fewer of them than a class has downloads.
+    if current in current.pool.members:
         successor = _PoolThread(current.pool)
         current.pool.members.add(successor)
         successor.start()

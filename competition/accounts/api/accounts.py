@@ -138,7 +138,7 @@ class ResetLinkView(AdministratorView):
 class OwnDataView(View):
     @operation("account.export", "Your own data and submissions, as a zip", gives=FILE)
     def get(self, request: Request) -> StreamingHttpResponse:
-        return generated.archive(export.account_archive(self.user))
+        return generated.archive(lambda: export.account_archive(self.user))
 
 
 urlpatterns = [

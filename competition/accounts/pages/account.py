@@ -97,7 +97,7 @@ def fill_snippets(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 @require_safe
 def export_account(request: HttpRequest) -> StreamingHttpResponse:
-    return generated.archive(export.account_archive(access.signed_in(request.user)))
+    return generated.archive(lambda: export.account_archive(access.signed_in(request.user)))
 
 
 urlpatterns = [

@@ -200,7 +200,7 @@ class ArchiveView(SeatView):
 
     @operation("course.archive", "Every submitted file, with a manifest (staff)", gives=FILE)
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
-        return generated.archive(submission_archive.build(self.seat))
+        return generated.archive(lambda: submission_archive.build(self.seat))
 
 
 urlpatterns = [

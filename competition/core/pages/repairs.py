@@ -167,7 +167,7 @@ def audit_log_page(request: HttpRequest, seat: Seat) -> HttpResponse:
 
 @require_safe
 def submissions_archive(request: HttpRequest, seat: Seat) -> StreamingHttpResponse:
-    return generated.archive(submission_archive.build(seat))
+    return generated.archive(lambda: submission_archive.build(seat))
 
 
 urlpatterns = [

@@ -1,6 +1,5 @@
 """Responses that send a stored file or a streamed zip."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -9,7 +8,6 @@ from typing import Any
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage
 from django.http import FileResponse
-from django.utils.http import content_disposition_header
 
 from competition.core.reads import lost_files
 from competition.core.rules import downloads, schedule
@@ -17,9 +15,6 @@ from competition.errors import Conflict, NotFound
 from competition.http import ranges, threads
 from competition.infra import dispatch, files
 from competition.models import Competition, DataFile, Job, Submission
-
-# Only two zips are packed at a time, so that they leave cores for other requests.
-_packing = threading.Semaphore(2)
 
 
 def download(path: str, *, name: str, sha256: str | None = None) -> FileResponse:
@@ -43,22 +38,6 @@ def submitted_file(submission: Submission) -> FileResponse:
     if submission.size > settings.MEGABYTE:
         threads.leave_pool()  # All of it is read first, to check its digest.
     return download(submission.path, name=submission.file_name, sha256=submission.sha256)
-
-
-def streamed(name: str, chunks: Iterator[bytes]) -> FileResponse:
-    """A zip that is made while it is sent."""
-
-    def in_turns() -> Iterator[bytes]:
-        threads.leave_pool()
-        while True:
-            with _packing:
-                chunk = next(chunks, None)
-            if chunk is None:
-                return
-            yield chunk
-
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return FileResponse(in_turns(), content_type="application/zip", headers=headers)
 
 
 def _from_bucket(file: Any, start: int, stop: int) -> Iterator[bytes]:
