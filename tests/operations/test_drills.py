@@ -117,7 +117,8 @@ class Drills:
 
         after = wait_for(lambda: (board := course.board()) != before and board, "the new board")
         steps = [row["score"] - after[0]["score"] for row in after]
-        assert steps == pytest.approx([0, 1, 2, 3], abs=1e-4)
+        # Each is rounded to four decimals, so two may be one last digit further apart.
+        assert steps == pytest.approx([0, 1, 2, 3], abs=1.5e-4)
 
     def test_an_upload_that_races_the_close_counts_or_is_refused(self, people, load):
         course = Class(people[0], people[1:])
