@@ -14,12 +14,9 @@ import sys
 import tempfile
 import time
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
-from benchmarks import versions
+from benchmarks import footprint, versions
 from tests.live import Caller
 
 INSIDE = Path(__file__).with_name("zips_inside.py")
@@ -58,17 +55,10 @@ def measure(server, token, name):
         with response, target.open("wb") as file:
             file.writelines(response.iter_content(2**20))
 
-    def server_time():
-        seconds = 0
-        for process in server.processes():
-            with suppress(psutil.NoSuchProcess):
-                seconds += sum(process.cpu_times()[:4])
-        return seconds
-
     def copy():
         shutil.copytree(stored, Path(tempfile.mkdtemp(dir=server.folder), name))
 
-    clock, processor = least_seconds(download, server_time)
+    clock, processor = least_seconds(download, lambda: footprint.cpu_seconds(server))
     plain = least_seconds(copy, time.process_time)[1]
     print(
         f"  {name}.zip, {target.stat().st_size / 1e6:,.0f} MB: {clock:.2f} s on the clock, "

@@ -1,4 +1,4 @@
-"""Responses that send a stored file or a streamed zip."""
+"""Responses that send a stored file."""
 
 from collections.abc import Iterator
 from contextlib import closing
