@@ -52,7 +52,8 @@ def full_disk(server, load):
 
     def allow(size):
         for process in server.processes():
-            with suppress(psutil.NoSuchProcess):
+            # A sweeper that has just started tries the sandbox, which runs as another user.
+            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                 process.rlimit(psutil.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     allow(0)
