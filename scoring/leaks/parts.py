@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 
 import numpy as np
 import pyarrow as pa
@@ -23,6 +24,8 @@ from scoring.tasks.task import Task
 SMALL_TEST = 100
 SMALL_CLASS = 10
 MOST_COPIES = 5
+# One shuffle may by luck show no repeat, so a table is shuffled until this many rows have been.
+SHUFFLED_ROWS = 200_000
 _IMAGE = re.compile(r"(?i)(image|img|file|frame|photo|picture|scan|name|path)[ ._]?(id|name|path)?")
 
 
@@ -40,7 +43,8 @@ def repeated_rows(features: pa.Table, in_train: Array, remedy: str) -> list[Find
         return []
     # Shuffling cannot show chance for a single column, nor for a text beside a few categories: they
     # repeat just as often afterwards.
-    chance = count(np.random.default_rng(0)) if len(compared) > 1 else repeats
+    shuffles = map(np.random.default_rng, range(np.clip(SHUFFLED_ROWS // len(in_train), 1, 20)))
+    chance = fmean(map(count, shuffles)) if len(compared) > 1 else repeats
     copied_texts = repeats >= max(5, (~in_train).sum() / 100) and any(map(_is_free_text, compared))
     if not copied_texts and repeats <= 2 * chance + 3 * np.sqrt(chance):
         return []

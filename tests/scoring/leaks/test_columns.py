@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from scoring.leaks.formulas import formulas_for
+from scoring.leaks.parts import repeated_rows
 from scoring.splitting import Plan, adopt
 from tests.scoring.splitting.tables import honest, make, save
 
@@ -93,6 +95,19 @@ def test_both_columns_go_where_either_may_have_been_made_from_the_target():
     (found,) = formulas_for(u + v, {"u": u, "v": v})
 
     assert set(found.columns) == {"u", "v"}
+
+
+@pytest.mark.parametrize(("copies", "flagged"), [(0, 0), (10, 30)])
+def test_a_row_that_repeats_by_chance_is_told_from_ten_copies(copies, flagged):
+    found = []
+    for seed in range(30):
+        # About one test row equals a train row by chance.
+        rows = np.random.default_rng(seed).integers(0, 40, (500, 3)).astype(str)
+        rows[500 - copies :] = rows[:copies]
+        features = pa.table(dict(zip("abc", rows.T, strict=True)))
+        found += repeated_rows(features, np.arange(500) < 300, "")
+
+    assert len(found) == flagged
 
 
 def test_a_record_number_hides_no_repeated_rows(tmp_path):
