@@ -11,7 +11,8 @@ import statistics
 import time
 
 from benchmarks import versions
-from benchmarks.rush import TEAMS, exchange, in_both_versions, processor_seconds
+from benchmarks.footprint import cpu_seconds
+from benchmarks.rush import TEAMS, exchange, in_both_versions
 
 ROUNDS, SECONDS = 3, 2
 
@@ -51,11 +52,11 @@ async def milliseconds_each(rush, work, rate):
         await asyncio.sleep(number / rate)
         return await work(rush, number)
 
-    before = processor_seconds(rush.server)
+    before = cpu_seconds(rush.server)
     done = await asyncio.gather(*map(on_time, range(int(rate * SECONDS))))
     if work is submission:
         assert rush.organizer.outcome(max(done))["status"] == "scored"
-    return 1000 * (processor_seconds(rush.server) - before) / len(done)
+    return 1000 * (cpu_seconds(rush.server) - before) / len(done)
 
 
 def main():

@@ -18,15 +18,15 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 import requests
 
 from benchmarks import versions
+from benchmarks.footprint import cpu_seconds
 from tests.live import free_port, wait_for
 from tests.operations.forms import FORMS
 
@@ -157,7 +157,7 @@ class Rush:
         """Return whether the rate holds."""
         self.statuses.clear()
         stalled = [await self.stall() for _ in range(STALLED)]
-        start, before = time.time() + 1, (processor_seconds(self.server), time.process_time())
+        start, before = time.time() + 1, (cpu_seconds(self.server), time.process_time())
         pages = asyncio.gather(
             *(
                 self.page(
@@ -170,7 +170,7 @@ class Rush:
             *(self.upload(start + n / rate) for n in range(rate * seconds))
         )
         polls = [wait for waits in await pages for wait in waits]
-        used = np.subtract((processor_seconds(self.server), time.process_time()), before)
+        used = np.subtract((cpu_seconds(self.server), time.process_time()), before)
         server, clients = used / (time.time() - start)
         for writer in stalled:
             writer.close()
@@ -228,15 +228,6 @@ class Rush:
             f"Flat out: {ours:.0f} uploads a second while scoring, and a bare Django view "
             f"{theirs:.0f}: a ratio of {ours / theirs:.2f}"
         )
-
-
-def processor_seconds(server):
-    """The time that all of a server's processes have used, also those that have ended."""
-    used = 0
-    for process in server.processes():
-        with suppress(psutil.NoSuchProcess):
-            used += sum(process.cpu_times()[:4])
-    return used
 
 
 def report(what, seconds):
