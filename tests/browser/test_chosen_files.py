@@ -1,9 +1,11 @@
 """A form's error keeps its chosen files."""
 
 import pytest
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from competition.core.actions import drafts
+from competition.models.operations import Runner
 from tests.browser.steps import press, sign_in
 from tests.browser.tabs import tab
 from tests.world import Contest, person, upload
@@ -18,6 +20,7 @@ def test_files_stay_chosen(chromium, live_server):
     contest, organizer = Contest(), person("organizer")
     labels = contest.predictions().to_csv(index=False)
     solution = drafts.upload_table(organizer, upload(contest.solution()))
+    Runner.objects.create(host="here", probed_at=timezone.now(), builds=True)
 
     def send_faulty(button):
         press(page, button)
@@ -40,3 +43,7 @@ def test_files_stay_chosen(chromium, live_server):
         page.fill("[name=title]", "Again")
         page.fill("[name=slug]", "contest")
         send_faulty("Make the draft")
+        # The answer has replaced the form's fields, and a script still listens for the old ones.
+        page.fill("[name=slug]", "again")
+        press(page, "Make the draft")
+        page.wait_for_url("**/c/again/manage/")
