@@ -24,13 +24,12 @@ from rest_framework.views import APIView
 
 from competition import access
 from competition.access import Seat
-from competition.http import api_fields, receipt
-from competition.http.api_fields import Error, Input, Output, shared
+from competition.http import receipt
+from competition.http.api_fields import Error, Input, Output, Shape, shared
 from competition.infra import links
 from competition.models import Role, User
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-Shape = api_fields.Shape
 
 FILE = OpenApiTypes.BINARY
 

@@ -16,7 +16,8 @@ MISSING = (
 )
 # Put this among the spellings of a missing value to say that an empty cell is not missing.
 KEEP_EMPTY = "(an empty cell is a value)"
-_MISSING_CELLS = pa.array(["", *MISSING])
+EMPTY_OR_MISSING = frozenset(("", *MISSING))
+_MISSING_CELLS = pa.array(sorted(EMPTY_OR_MISSING))
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # A number with a point or an exponent. One that starts like 007 is a code, and stays as it is.
 _RESPELLABLE = r"^[+-]?(((0|[1-9]\d*)\.\d*|\.\d+)([eE][+-]?\d{1,3})?|[1-9]\d*[eE][+-]?\d{1,3})$"

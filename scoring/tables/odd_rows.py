@@ -9,12 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoring.tables.cells import MISSING, numbers
+from scoring.tables.cells import EMPTY_OR_MISSING, numbers
 from scoring.tables.header import HEAD_ROWS
 from scoring.tables.table import Table
 
 _EDGE = 3
-_MISSING = frozenset(MISSING)
 _FEWEST_ROWS = 5
 _FIGURE = re.compile(r"\W*\d[\d\W]*([eE][+-]?\d+)?")
 _TYPE = re.compile(
@@ -59,14 +58,14 @@ def without_odd_rows(table: Table) -> Any:
 
 
 def _holds_numbers(column: Any) -> bool:
-    filled = [cell for cell in column.to_pylist() if cell and cell not in _MISSING]
+    filled = [cell for cell in column.to_pylist() if cell and cell not in EMPTY_OR_MISSING]
     return bool(filled) and sum(not _FIGURE.fullmatch(c[:100]) for c in filled) <= len(filled) // 10
 
 
 def _rows(cells: Any) -> list[list[str]]:
     """The start of each cell in each row, with missing ones empty."""
     rows = zip(*(column.to_pylist() for column in cells.columns), strict=True)
-    return [["" if cell in _MISSING else cell[:100] for cell in row] for row in rows]
+    return [["" if cell in EMPTY_OR_MISSING else cell[:100] for cell in row] for row in rows]
 
 
 def _is_unique(column: Any, row: int) -> bool:

@@ -8,12 +8,11 @@ import pyarrow.compute as pc
 
 from scoring import metrics
 from scoring.metrics.class_names import all_numbers
-from scoring.tables.cells import MISSING
+from scoring.tables.cells import EMPTY_OR_MISSING
 from scoring.tasks.class_codes import canonical_classes
 from scoring.tasks.kinds import kind_of
 
 _ENOUGH_CLASSES = 20
-_NO_CLASS = frozenset(("", *MISSING))
 
 
 def unfit_by_column(cells: pa.Table) -> dict[str, list[str]]:
@@ -31,8 +30,8 @@ def unfit_by_column(cells: pa.Table) -> dict[str, list[str]]:
 
 
 def _first_spellings(column: pa.Array) -> list[str]:
-    distinct = pc.unique(column)[: _ENOUGH_CLASSES + len(_NO_CLASS)].to_pylist()
-    return [cell for cell in distinct if cell not in _NO_CLASS][:_ENOUGH_CLASSES]
+    distinct = pc.unique(column)[: _ENOUGH_CLASSES + len(EMPTY_OR_MISSING)].to_pylist()
+    return [cell for cell in distinct if cell not in EMPTY_OR_MISSING][:_ENOUGH_CLASSES]
 
 
 def unfit_for(classes: int, *, numbered: bool) -> list[str]:

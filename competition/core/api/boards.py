@@ -5,9 +5,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from competition.core.reads.boards import Board, Part
-from competition.http.api_fields import Output, PlainRows, shared
+from competition.http.api_fields import Output, PlainRows, Shape, shared
 from competition.http.api_protocol import PlainJSONRenderer
-from competition.http.api_views import Page, Paging, SeatView, Shape, operation, route
+from competition.http.api_views import Page, Paging, SeatView, operation, route
 from competition.models import Role
 
 

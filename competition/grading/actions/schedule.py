@@ -7,7 +7,7 @@ from django.db.models import F, Q, QuerySet
 from competition.core.rules import schedule
 from competition.grading.reads import stored_points
 from competition.infra import dispatch
-from competition.models import WAITING, Competition, Job, Phase, PointsEdition, compiled
+from competition.models import WAITING, Competition, Job, Phase, compiled
 
 # While scores come in, the points are recalculated this many times per `allowed_lag`.
 ROUNDS_WITHIN_LAG = 4
@@ -25,7 +25,7 @@ def _stale(now: datetime) -> QuerySet[Competition]:
 
 def start_due(*, now: datetime) -> None:
     for competition in _stale(now):
-        last = PointsEdition.objects.filter(competition=competition).first()
+        last = stored_points.edition_of(competition)
         if last and last.edition == competition.edition and not schedule.is_revealed(competition):
             pause = stored_points.allowed_lag(last) / ROUNDS_WITHIN_LAG
             if last.read_at <= now < last.read_at + pause:
