@@ -22,11 +22,12 @@ from competition.models.fields import (
 from competition.models.settings import Fixed, setting
 from scoring import metrics
 from scoring.splitting.report import Report
+from scoring.splitting.sources.outline import Outline
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.disclosure import withhold_by_totals
 from scoring.tasks.task import Task
 
-_REPORT = TypeAdapter(Report)
+_REPORT, _OUTLINE = TypeAdapter(Report), TypeAdapter(Outline)
 
 
 class Phase(models.TextChoices):
@@ -211,12 +212,19 @@ class Split(models.Model):
     source_sha256 = models.CharField(max_length=64)
     source_bytes = models.PositiveBigIntegerField(default=0)
     columns = models.JSONField(default=list, encoder=StorableJSON)
+    # Empty for a plain table. Read it as `source`.
+    outline = models.JSONField(default=dict, encoder=StorableJSON)
     # An id that an original shares with its copies; empty without copies. See `core.rules.copies`.
     family = models.CharField(max_length=24, blank=True, db_index=True)
     # What the family's deleted competitions had released to their classes.
     disclosed_by_deleted = models.JSONField(default=list, encoder=StorableJSON)
     # Empty until a split has been made. Read it as `totals`.
     report = models.JSONField(default=dict, encoder=StorableJSON)
+
+    @property
+    def source(self) -> Outline | None:
+        """The form in which the data set came, unless that is a plain table."""
+        return _OUTLINE.validate_python(self.outline) if self.outline else None
 
     @cached_property
     def totals(self) -> Report:

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from scoring.formats.archive import Archive
+from scoring.formats.files import Files
 from scoring.leaks.columns import column_leaks
 from scoring.leaks.findings import Finding
 from scoring.leaks.order import id_leak, names_predict
@@ -14,15 +16,17 @@ from scoring.leaks.parts import label_findings, repeated_images, repeated_rows
 from scoring.leaks.sample import SAMPLE_ROWS, Answer, sample_rows
 from scoring.metrics import Array
 from scoring.resampling import Groups
-from scoring.splitting import files, ids, report
+from scoring.splitting import files, ids, own_form, report
 from scoring.splitting.dealing import PRIVATE, PUBLIC, TRAIN
 from scoring.splitting.earlier import EarlierSplit
-from scoring.splitting.examples import Examples, holds_examples
-from scoring.splitting.examples.archive import Archive
+from scoring.splitting.examples import ZIPS, ExampleSteps
 from scoring.splitting.layout import Layout, lay_out, rarest_classes
 from scoring.splitting.origin import Origin, witnesses
 from scoring.splitting.plan import Plan
 from scoring.splitting.roles import Roles, assign_roles, read_source
+from scoring.splitting.sources.forms import recognised
+from scoring.splitting.sources.settling import no_files, settle, tested_rows
+from scoring.splitting.sources.source import Reading, Source
 from scoring.splitting.split_groups import SplitGroups
 from scoring.tables import MAX_TABLE_BYTES, Table, write_csv
 from scoring.tables.cells import unchunked
@@ -93,27 +97,48 @@ def split(
     can become test rows. InvalidFile is raised before anything is written.
     """
     progress(0.0)
-    if holds_examples(path):
-        with Archive(path, max_bytes=max_bytes, encoding=plan.encoding) as archive:
-            examples = Examples(archive, plan, max_bytes=max_bytes, progress=progress)
-            made = _split(examples.table, examples.plan, Path(out), seed, earlier, examples)
-    elif plan.file_column:
-        raise InvalidFile(
-            f"“{plan.file_column}” is to name files, but the upload is only a table. "
-            "Put the table and the files into one zip."
-        )
-    else:  # No variable holds the table here, so that `_split` can free it column by column.
-        made = _split(
-            read_source(path, plan, max_bytes=max_bytes),
-            plan,
-            Path(out),
-            seed,
-            earlier,
-            None,
-            progress,
-        )
+    with recognised(path, Reading(plan), max_bytes=max_bytes, encoding=plan.encoding) as found:
+        if found:
+            made = _split_source(*found, plan, Path(out), seed, earlier, progress)
+        elif plan.file_column:
+            raise no_files(plan)
+        else:  # No variable holds the table here, so that `_split` can free it column by column.
+            made = _split(
+                read_source(path, plan, max_bytes=max_bytes),
+                plan,
+                Path(out),
+                seed,
+                earlier,
+                progress=progress,
+            )
     progress(1.0)
     return made
+
+
+def _split_source(
+    source: Source,
+    upload: Files,
+    plan: Plan,
+    out: Path,
+    seed: int,
+    earlier: EarlierSplit | None,
+    progress: Progress,
+) -> report.Split:
+    source, plan = settle(source, plan)
+    tested, examples = tested_rows(source, plan), None
+    if source.examples and isinstance(upload, Archive):
+        examples, progress = ExampleSteps(upload, source, plan, progress), lambda done: None
+    return _split(
+        source.table,
+        plan,
+        out,
+        seed,
+        earlier,
+        progress=progress,
+        source=source,
+        tested=tested,
+        examples=examples,
+    )
 
 
 def _split(
@@ -122,14 +147,16 @@ def _split(
     out: Path,
     seed: int,
     earlier: EarlierSplit | None,
-    examples: Examples | None,
-    progress: Progress = lambda done: None,
+    *,
+    progress: Progress,
+    source: Source | None = None,
+    tested: Array | None = None,
+    examples: ExampleSteps | None = None,
 ) -> report.Split:
     pa.default_memory_pool().release_unused()
     progress(0.3)
-    table, tested = (
-        earlier.apply(table) if earlier else (table, examples.tested if examples else None)
-    )
+    if earlier:
+        table, tested = earlier.apply(table)
     too_few = _TOO_FEW_IN_COPY if earlier else _TOO_FEW_IN_ZIP
     deal = _deal(table, plan, tested, np.random.default_rng(seed), examples, too_few=too_few)
     plan, task, trained = deal.roles.plan, deal.task, len(deal.folds)
@@ -149,7 +176,7 @@ def _split(
     source_ids = columns.pop(deal.roles.source_id, None)
     row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)
     cells = pa.table({task.id_column: row_ids, **columns})
-    findings = [*old_leaks, *_findings(deal, cells)]
+    findings = [*old_leaks, *_findings(deal, cells), *(source.findings if source else ())]
     if earlier:
         findings += _train_share_findings(deal)
     else:
@@ -176,7 +203,18 @@ def _split(
         left_out=deal.left_out,
         progress=lambda done: progress(0.75 + 0.25 * done),
     )
-    return report.Split(task, replace(made, findings=findings, cuts=cuts, previews=previews))
+    result = report.Split(task, replace(made, findings=findings, cuts=cuts, previews=previews))
+    if not source:
+        return result
+    train = files.without_joined_id(task, cells[:trained])
+    test = files.without_joined_id(task, cells[trained:]).drop_columns(list(task.hidden_columns))
+    rows = deal.source_rows[:trained]
+    return replace(
+        result,
+        summary=source.summary,
+        train_files=own_form.write(source.train_files(train, rows), ZIPS[0], out),
+        test_files=own_form.write(source.test_files(test), ZIPS[1], out),
+    )
 
 
 def _deal(
@@ -184,7 +222,7 @@ def _deal(
     plan: Plan,
     tested: Array | None,
     rng: np.random.Generator,
-    examples: Examples | None,
+    examples: ExampleSteps | None,
     *,
     too_few: str,
 ) -> _Deal:

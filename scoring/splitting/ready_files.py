@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from scoring.formats.paths import is_file, is_table, normal_path
 from scoring.leaks.findings import Finding
 from scoring.leaks.gate.members import Member, Place, Trail
 from scoring.leaks.gate.pairing import TRAIN
@@ -19,10 +20,10 @@ from scoring.leaks.order import order_predicts
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import MOST_BYTES, read_tags
 from scoring.leaks.tags.check import FILES_READ, leaking_tags, tag_leak
-from scoring.splitting.examples import folders, versions
-from scoring.splitting.examples.archive import is_file, is_table, normal_path
+from scoring.splitting.examples import versions
 from scoring.splitting.grouping import merge_groupings
 from scoring.splitting.released import Released
+from scoring.splitting.sources import folders
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,12 @@ class Split:
     report: Report
     verdicts: Mapping[str, Verdict] = field(default_factory=dict, compare=False)
     """For a ready split: whether each file may be released, by the file's name."""
+    summary: str = ""
+    """What the upload was found to hold, unless it is a plain table."""
+    train_files: tuple[str, ...] = ()
+    """The files that hold train in the form in which the data set came."""
+    test_files: tuple[str, ...] = ()
+    """The same for the test examples."""
 
 
 def describe(

@@ -21,6 +21,8 @@ from scoring.tables.reading import scan
 from scoring.tables.table import MAX_COLUMNS, Limits, folded
 from scoring.tasks import ordered_rows
 from scoring.tasks.composite_ids import joined_ids, with_joined_ids
+from scoring.tasks.field_forms import forms
+from scoring.tasks.field_forms.released import Released, TestSet, beside
 from scoring.tasks.ids import Ids
 from scoring.tasks.kind import side_by_side
 from scoring.tasks.lines import read_lines
@@ -40,10 +42,11 @@ _BLOCK = 2**21
 class Checker:
     """Reads submissions. It holds only the task and the test ids, and never a label."""
 
-    def __init__(self, task: Task, ids: Any) -> None:
+    def __init__(self, task: Task, ids: Any, released: Released = lambda name: None) -> None:
         self.task = task
+        self._test = TestSet(task, Ids(ids), released)
         self._kind = task.kind
-        self._ids = Ids(ids)
+        self._ids = self._test.ids
         self._wanted = (*task.id_columns, *task.columns)
 
     @property
@@ -66,12 +69,14 @@ class Checker:
 
         It skips the checks for a wrong encoding and for another form than train's.
         """
+        if (predicted := self._read_fast(Path(path), max_bytes)) is not None:
+            return predicted
+        if table := forms.as_table(Path(path), self._test, max_bytes=max_bytes):
+            return self._check(table)
         if self.task.lines:
             cells = read_lines(Path(path), self.task, self.ids, max_bytes)
             if cells is not None:
                 return self._check_lines(cells)
-        if (predicted := self._read_fast(Path(path), max_bytes)) is not None:
-            return predicted
         limits = Limits(
             max_bytes,
             rows=2 * len(self._ids) + _SPARE_ROWS,
@@ -253,8 +258,14 @@ def _released_order(predicted: Array, places: Array) -> Array:
     return ordered
 
 
-def load_checker(sample_submission_path: FilePath, task: Task) -> Checker:
-    """A checker made from released data alone."""
+def load_checker(
+    sample_submission_path: FilePath, task: Task, released: Released | None = None
+) -> Checker:
+    """A checker made from released data alone. By default, the rest of it is beside the sample."""
     table = read_table(sample_submission_path, expect=(*task.id_columns, *task.columns))
     table = with_joined_ids(table, task.key)
-    return Checker(task, table.cells[table.require(task.id_column)[0]])
+    return Checker(
+        task,
+        table.cells[table.require(task.id_column)[0]],
+        released or beside(sample_submission_path),
+    )

@@ -24,6 +24,7 @@ from scoring.tables.table import folded
 from scoring.tasks.checker import Checker
 from scoring.tasks.composite_ids import find_key, key_name, with_joined_ids
 from scoring.tasks.disclosure import apply_disclosure_rules
+from scoring.tasks.field_forms.released import beside
 from scoring.tasks.id_names import require_unambiguous_id
 from scoring.tasks.ids import require_distinct
 from scoring.tasks.kind import Kind
@@ -196,7 +197,7 @@ def load_solution(
     truths |= {name: task.labels(part.truth) for name, part in parts.items()}
     task = apply_disclosure_rules(task, truths)
     parts = {name: replace(part, task=task) for name, part in parts.items()}
-    return Key(Checker(task, table.cells[id_column]), parts)
+    return Key(Checker(task, table.cells[id_column], beside(path)), parts)
 
 
 def _without_placeholders(table: Table, targets: list[str], usage: pa.ChunkedArray) -> Table:

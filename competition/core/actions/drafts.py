@@ -31,9 +31,8 @@ from competition.models import (
     payloads,
 )
 from competition.models.settings import SETTINGS
-from scoring import tables
 from scoring.splitting import Plan
-from scoring.splitting.examples import Outline, first_look
+from scoring.splitting.sources.outline import FirstLook, first_look
 
 STAFF_TEAM = "Staff"
 
@@ -53,8 +52,8 @@ def own_upload(by: Viewer, upload_id: int) -> Upload:
     raise NotFound("That upload has been made into a competition, or has expired.")
 
 
-def preview(upload: Upload, *, encoding: str | None) -> tuple[tables.Table, Outline | None]:
-    """The first rows, and the outline of a zip of examples. An unreadable file is refused."""
+def preview(upload: Upload, *, encoding: str | None) -> FirstLook:
+    """The first rows, and the form that they came in. An unreadable file is refused."""
     with inputs.as_refusal("data"), files.local_path(files.inbox(), upload.path) as path:
         return first_look(path, max_bytes=settings.MAX_TABLE_BYTES, encoding=encoding)
 

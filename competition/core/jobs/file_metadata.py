@@ -11,8 +11,8 @@ from competition.core.jobs import leases
 from competition.core.rules import copies, downloads
 from competition.infra import dispatch, files
 from competition.models import DataFile, Job
+from scoring.formats.archive import MOST_GROWTH
 from scoring.leaks.tags.attached import write_without_tags
-from scoring.splitting.examples.archive import MOST_GROWTH
 
 
 def strip_attached(job: Job) -> None:

@@ -1,16 +1,18 @@
 """Reading a participant's predictions, without a hidden label."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
+import pyarrow as pa
 from django.conf import settings
 
 from competition.core import hooks
 from competition.core.jobs import leases, vault
 from competition.core.rules import downloads, schedule
 from competition.infra import files
-from competition.models import Job, Revision, Status, Submission, payloads
+from competition.models import DataFile, Job, Revision, Status, Submission, payloads
 from scoring import Checker, load_checker, metrics
 from scoring.metrics import Array
+from scoring.tables import read_written
 from scoring.tables.errors import InvalidFile
 from scoring.tasks.task import Task
 
@@ -20,7 +22,15 @@ def _checker(folder: str, task: Task) -> Checker:
     path = f"{folder}/{downloads.SAMPLE}"
     with leases.reading_server_files(), files.local_path(files.store(), path) as sample:
         metrics.get(task.metric_name)
-        return load_checker(sample, task)
+        return load_checker(sample, task, partial(_released_table, folder))
+
+
+def _released_table(folder: str, name: str) -> pa.Table | None:
+    """Only a table that the split wrote: an attached one may be removed, and change a reading."""
+    if not DataFile.objects.filter(path=f"{folder}/{name}").exists():
+        return None
+    with leases.reading_server_files(), files.local_path(files.store(), f"{folder}/{name}") as path:
+        return read_written(path)
 
 
 def read(

@@ -41,12 +41,14 @@ from scoring.corrections import undefined_metrics
 from scoring.noise import noise_level
 from scoring.splitting import examples
 from scoring.splitting.released import Withheld
+from scoring.splitting.sources.outline import first_look
 from scoring.tables.errors import InvalidFile
 from scoring.tasks import lines
 
 CONSTANT = "Constant prediction"
 # The job's progress after the split, and after its files are stored.
 SPLIT, STORED = 0.8, 0.9
+LOOKED_AT = 200
 
 
 def prepare(job: Job) -> None:
@@ -68,7 +70,9 @@ def prepare(job: Job) -> None:
         out = Path(scratch)
         made = _split(job, attached, out=out, seed=seed)
         vault.store_hidden_files(folder, out, seed=seed)
-        to_release = {name: name for name in (*splitting.RELEASED, lines.SAMPLE, *examples.ZIPS)}
+        own_form = (*made.train_files, *made.test_files)
+        names = (*splitting.RELEASED, lines.SAMPLE, *examples.ZIPS, *own_form)
+        to_release = {name: name for name in names}
         for subject in hooks.subjects():
             to_release |= subject.after_split(competition, made, out=out, folder=folder)
         generated = [
@@ -122,7 +126,7 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
     earlier = copies.inherited(competition)
     with ExitStack() as opened:
         source = opened.enter_context(vault.source(competition))
-        _store_columns(job, source, plan, attached)
+        _store_outline(job, source, plan, attached)
         if not competition.split.ready:
             report = leases.progress_reporter(job)
             return splitting.split(
@@ -162,26 +166,26 @@ def _split(job: Job, attached: list[DataFile], *, out: Path, seed: int) -> split
             raise
 
 
-def _store_columns(job: Job, source: Path, plan: splitting.Plan, attached: list[DataFile]) -> None:
-    """Store the table's columns and a zip's file column, which the split form needs."""
-    start, zipped = examples.first_look(
+def _store_outline(job: Job, source: Path, plan: splitting.Plan, attached: list[DataFile]) -> None:
+    """Store the table's columns and the form that it came in, which the split form needs."""
+    look = first_look(
         source,
         max_bytes=settings.MAX_TABLE_BYTES,
         encoding=plan.encoding,
-        file_column=plan.file_column,
-        rows=50,
+        plan=plan,
+        rows=LOOKED_AT,
     )
-    noted: dict[str, object] = {"columns": start.cells.column_names}
-    zipped = None if job.subject.split.ready else zipped
-    if zipped:
-        noted["plan"] = replace(plan, file_column=zipped.file_column).to_json()
-        if zipped.from_folders:
-            noted["columns"] = [examples.FILE, *plan.targets[:1]]
+    noted: dict[str, object] = {"columns": look.columns_for(plan)}
+    outline = None if job.subject.split.ready else look.outline
+    if outline:
+        noted["outline"] = to_jsonable_python(outline)
+        noted["plan"] = replace(plan, file_column=outline.file_column or plan.file_column).to_json()
     with transaction.atomic():
         locks.competition(job.subject.pk)
         if leases.held(job).exists():
             Split.objects.filter(competition=job.subject).update(**noted)
-    if zipped and (taken := [file.name for file in attached if file.name.lower() in examples.ZIPS]):
+    taken = [file.name for file in attached if file.name.lower() in examples.ZIPS]
+    if outline and outline.file_column and taken:
         raise InvalidFile(f"The split needs the name {taken[0]}. Remove the attached file.")
 
 

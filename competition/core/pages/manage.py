@@ -11,10 +11,10 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from competition.access import Seat
 from competition.core.actions import announcing, attachments, deletion, drafts, lifecycle
-from competition.core.pages.forms.examples import ask_about_files
 from competition.core.pages.forms.plans import FilesForm, SplitAgainForm
 from competition.core.pages.forms.repairs import AnnouncementForm
 from competition.core.pages.forms.settings import NewCompetitionForm, SettingsForm
+from competition.core.pages.forms.sources import adapt_to_source
 from competition.core.reads import announcements, attention, boards
 from competition.core.reads.competition_status import reveal_status, turnout
 from competition.core.rules import downloads, findings, schedule, split_questions
@@ -119,9 +119,7 @@ def split(request: HttpRequest, seat: Seat) -> HttpResponse:
     plan = SplitAgainForm(
         current.columns, ready=current.ready, initial=initial, misfits=misfits, **post_data(request)
     )
-    file_fields = initial["file_column"] and ask_about_files(
-        plan, from_folders=len(current.columns) == 2, part_folders=None
-    )
+    file_fields = current.source and adapt_to_source(plan, current.source, at_first=False)
     if plan.is_valid():
         with showing_refusals(plan):
             drafts.split_again(seat, plan.plan())

@@ -15,14 +15,14 @@ from django.utils.text import capfirst
 from competition import access
 from competition.core import hooks
 from competition.core.actions import drafts
-from competition.core.pages.forms.examples import ask_about_files
 from competition.core.pages.forms.plans import EncodingForm, FilesForm, PlanForm, TableForm
 from competition.core.pages.forms.settings import NewCompetitionForm
+from competition.core.pages.forms.sources import adapt_to_source
 from competition.errors import Refused
 from competition.http.pages import post_data, redirect_with_message, showing_refusals
 from competition.models import Competition, Upload
 from scoring.leaks.misreading import encoding_findings
-from scoring.splitting.examples import Outline
+from scoring.splitting.sources.outline import FirstLook
 from scoring.splitting.suggest import Suggestion, suggest
 from scoring.tables import Table
 from scoring.tables.amounts import with_plain_numbers
@@ -35,7 +35,8 @@ SWITCHES = ("hold_reveal", "ladder", "is_public")
 ROWS_SHOWN = 5
 COLUMNS_SHOWN_AT_EACH_END = 250
 FILE_ENDINGS = re.compile(
-    r"(\.(csv|tsv|tab|txt|dat|data|jsonl?|ndjson|parquet|pq|xlsx|zip|tar|t?gz|bz2|xz|zst))+$",
+    r"(\.(csv|tsv|tab|txt|dat|data|jsonl?|ndjson|parquet|pq|xlsx|zip|tar|t?gz|bz2|xz|zst"
+    r"|conllu?|np[yz]|rds|libsvm|svm|qrels))+$",
     re.IGNORECASE,
 )
 
@@ -61,32 +62,39 @@ def upload(request: HttpRequest) -> HttpResponse:
     return render(request, "core/setup/upload.html", context)
 
 
-def _guesses(sample: Table, outline: Outline | None, *, ready: bool) -> Suggestion:
-    if outline and outline.from_folders:
-        label = sample.cells.column_names[-1]
-        return Suggestion(label, None, {label: "accuracy"})
-    if outline and sample.cells.num_columns > 1:
-        sample = replace(sample, cells=sample.cells.drop_columns(outline.file_column))
-    return suggest(with_plain_numbers(sample, sample.cells.column_names), ready=ready)
+def _guesses(look: FirstLook, sample: Table, *, ready: bool) -> Suggestion:
+    if look.made and look.target and look.metric:
+        return Suggestion(look.target, None, {look.target: look.metric})
+    if look.outline and look.outline.file_column and sample.cells.num_columns > 1:
+        sample = replace(sample, cells=sample.cells.drop_columns(look.outline.file_column))
+    guess = suggest(with_plain_numbers(sample, sample.cells.column_names), ready=ready)
+    target = look.target or guess.target
+    metric = look.metric or guess.metrics[target]
+    return replace(guess, target=target, metrics={**guess.metrics, target: metric})
 
 
 def _prefill(plan: PlanForm, guess: Suggestion, sample: Table) -> None:
     """Add what only the page needs. For a wide table it is slow, so a valid form goes without."""
     metric = guess.metrics[guess.target]
-    labels = sample.with_lists_joined([guess.target]).cells[guess.target]
-    chosen = {"target": guess.target, "metric": metric, "id_column": guess.id_column}
-    plan.initial = {**plan.initial, **chosen, **written_as(metric, labels)}
+    chosen: dict[str, Any] = {
+        "target": guess.target,
+        "metric": metric,
+        "id_column": guess.id_column,
+    }
+    if guess.target in sample.cells.column_names:
+        chosen |= written_as(metric, sample.with_lists_joined([guess.target]).cells[guess.target])
+    plan.initial = {**chosen, **plan.initial}
     plan.misfits = unfit_by_column(sample.cells)
 
 
-def _sample(table: Upload, reading: EncodingForm) -> tuple[Table, Outline | None, str | None]:
+def _sample(table: Upload, reading: EncodingForm) -> tuple[FirstLook, str | None]:
     """The first rows, and the encoding that was asked for if they can be read in it."""
     if reading.is_valid() and (encoding := reading.cleaned_data["encoding"]):
         try:
-            return *drafts.preview(table, encoding=encoding), encoding
+            return drafts.preview(table, encoding=encoding), encoding
         except Refused:
             reading.add_error("encoding", f"The file cannot be read as {encoding}.")
-    return *drafts.preview(table, encoding=None), None
+    return drafts.preview(table, encoding=None), None
 
 
 def _corners(cells: Any, guess: Suggestion) -> Any:
@@ -103,16 +111,15 @@ def _title_from(file_name: str) -> str:
 def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     table = drafts.own_upload(request.user, upload_id)
     reading = EncodingForm(request.GET, auto_id="reading_%s")
-    sample, outline, encoding = _sample(table, reading)
+    look, encoding = _sample(table, reading)
+    sample, outline = look.sample, look.outline
     ready, now = not outline and is_solution(sample), timezone.now()
     if ready:
         sample = replace(sample, cells=sample.cells.drop_columns(sample.find(USAGE)))
     columns = sample.cells.column_names
     initial = {"encoding": encoding, "file_column": outline and outline.file_column}
     plan = PlanForm(columns, ready=ready, initial=initial, **post_data(request))
-    file_fields = outline and ask_about_files(
-        plan, from_folders=outline.from_folders, part_folders=outline.part_folders
-    )
+    file_fields = outline and adapt_to_source(plan, outline, at_first=True)
     of_subjects = (name for subject in hooks.subjects() for name in subject.settings_at_creation)
     form = NewCompetitionForm(
         Competition(
@@ -137,9 +144,9 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
                 **form.choices(),
             )
             return redirect_with_message(request, "", "manage", seat.competition.slug)
-    guess = _guesses(sample, outline, ready=ready)
+    guess = _guesses(look, sample, ready=ready)
     _prefill(plan, guess, sample)
-    doubts = [*encoding_findings(sample, hidden=()), *(outline.doubts if outline else ())]
+    doubts = [*encoding_findings(sample, hidden=()), *look.doubts]
     in_doubt = request.GET.get("encoding") or sample.guessed_encoding or doubts
     shown = _corners(sample.cells, guess)
     context = {
@@ -150,7 +157,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
         "suggested": guess.metrics,
         "form": form,
         "plan": plan,
-        "outline": outline,
+        "look": look,
         "file_fields": file_fields,
         "own": own,
         "reading": reading if in_doubt else None,

@@ -49,7 +49,8 @@ def withhold_test_rows(
         if (out / name).exists():
             vault.put(f"{folder}/{name}", out / name)
             (out / name).unlink()
-    (out / lines.SAMPLE).unlink(missing_ok=True)
+    for name in (lines.SAMPLE, *made.test_files):
+        (out / name).unlink(missing_ok=True)
     # Scoring reads the test ids from the real sample, so students download the trial's instead.
     files.put(files.store(), f"{folder}/{downloads.SAMPLE}", out / downloads.SAMPLE)
     return {downloads.SAMPLE: f"{trial.name}/{downloads.SAMPLE}", TRIAL_ZIP: TRIAL_ZIP}

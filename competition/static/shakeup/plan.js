@@ -35,7 +35,7 @@ function update() {
   form.querySelector('[data-field="answer"] .help').textContent = `A submitted row: 17,${example}`;
   for (const name of parameters) {
     show(name, Object.hasOwn(params, name));
-    form.elements[name].placeholder = params[name] ?? "";
+    if (form.elements[name]) form.elements[name].placeholder = params[name] ?? "";
   }
   for (const [name, applies] of Object.entries(options)) show(name, applies);
   // The terms name the targets. One empty term is offered beyond the last that is filled.

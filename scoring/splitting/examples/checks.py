@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from scoring.formats.archive import Archive
+from scoring.formats.paths import extension, some_paths
 from scoring.leaks.findings import Finding
 from scoring.leaks.sample import Answer, sample_rows
 from scoring.leaks.tags import read_tags
@@ -14,11 +15,10 @@ from scoring.leaks.tags.check import FILES_READ, leaking_tags, tag_leak
 from scoring.leaks.values import gives_away
 from scoring.metrics import Accepts, Array
 from scoring.metrics.masks import pixel_counts
-from scoring.splitting.examples.archive import Archive, some_paths
-from scoring.splitting.examples.packing import extension
+from scoring.splitting.examples.packing import as_released, whole
 from scoring.splitting.examples.previews import pixels_marked
 from scoring.tables.errors import InvalidFile
-from scoring.tables.messages import counted, some
+from scoring.tables.messages import counted
 from scoring.tables.repeats import equal_rows, pair_codes, value_codes
 from scoring.tasks.task import Task
 
@@ -39,10 +39,10 @@ def metadata_leaks(
 
     @cache
     def size_and_tags(number: int) -> tuple[str, dict[str, str]]:
-        length, blocks = archive.as_released(number, strip_tags=strip_tags)
+        length, blocks = as_released(archive, number, strip_tags=strip_tags)
         is_stripped = strip_tags and not tags_were_released
         return str(length), read_tags(
-            next(iter(blocks), b"") if is_stripped else archive.read(number)
+            next(iter(blocks), b"") if is_stripped else whole(archive, number)
         )
 
     once = np.unique(contents, return_index=True)[1]
@@ -124,16 +124,6 @@ def conflicting_labels(contents: Array, labels: pa.Table, task: Task) -> Iterato
             "kept in one part.",
             "No model can get all of them right. To mend it, remove the wrong copies from the "
             "zip, and start again.",
-        )
-
-
-def misread_classes(archive: Archive, classes: pa.Array) -> Iterator[Finding]:
-    doubtful = [name for name in pc.unique(classes).to_pylist() if not name.isascii()]
-    if archive.guessed_encoding and doubtful:
-        yield Finding(
-            "encoding",
-            f"The names in the zip are not Unicode. As CP437, some classes read {some(doubtful)}.",
-            "If that is wrong, name the encoding, such as cp850, cp866, gbk or shift_jis.",
         )
 
 

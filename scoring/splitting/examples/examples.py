@@ -1,48 +1,49 @@
 """The extra steps of a split whose rows are example files."""
 
+import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from scoring.formats.archive import Archive
+from scoring.formats.paths import extension
 from scoring.leaks.findings import Finding
 from scoring.metrics import Array
-from scoring.splitting.examples import checks, folders, identical, packing, previews, versions
-from scoring.splitting.examples.archive import Archive, some_paths
-from scoring.splitting.examples.catalogue import FILE, PROBED_ROWS, catalogue
+from scoring.splitting.examples import checks, identical, packing, previews, versions
 from scoring.splitting.grouping import merge_groupings
 from scoring.splitting.layout import Layout, column_units
 from scoring.splitting.plan import Plan
 from scoring.splitting.report import Preview
+from scoring.splitting.sources.source import FILE, Source
 from scoring.tables.errors import InvalidFile
-from scoring.tasks.labels import labelled
-from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Shapes
 from scoring.tasks.task import Task
 
 # The progress after the table is read, after the files are hashed, and after the pictures are
 # compared.
 LISTED, HASHED, COMPARED = 0.05, 0.15, 0.6
+PROBED_ROWS = 200
 
 
-class Examples:
-    """A zip of examples during a split.
+class ExampleSteps:
+    """A source's example files during a split.
 
-    In its methods, `rows` are indices into `table`, in released order: train, then test.
+    In its methods, `rows` are indices into the source's table, in released order: train, then test.
     """
 
     def __init__(
-        self, archive: Archive, plan: Plan, *, max_bytes: int, progress: Callable[[float], None]
+        self, archive: Archive, source: Source, plan: Plan, progress: Callable[[float], None]
     ) -> None:
+        assert source.examples
         self._archive, self._progress = archive, progress
-        listed = catalogue(archive, plan, max_bytes=max_bytes)
-        self.table, self.plan, self._files = listed.table, listed.plan, listed.files
-        self._from_folders = listed.own_table is None
-        used = {*self._files.tolist(), listed.own_table}
+        self.table, self.plan, self._files = source.table, plan, source.examples.numbers
+        self._folder = source.examples.folder
+        used = {*self._files.tolist(), *source.examples.annotations}
         self._unused = [path for number, path in enumerate(archive.paths) if number not in used]
-        self.tested = self._in_test_folders()
-        """A mask of the rows in the zip's test folder, if its own split is kept; else None."""
+        self._from_folders = bool(source.made) and not source.examples.annotations
         found = self._files >= 0
         self._contents = np.full(len(found), -1)
         self._contents[found] = identical.content_codes(
@@ -52,30 +53,6 @@ class Examples:
             strip_tags=plan.strip_tags,
         )
 
-    def _in_test_folders(self) -> Array | None:
-        targets = self.table.require(*self.plan.targets)
-        files = self._files[labelled(self.table, targets, self.plan.missing_spellings)]
-        paths = {number: self._archive.paths[number] for number in files.tolist()}
-        parts = folders.part_folders(paths)
-        if parts and not self.plan.part_folders:
-            text = f"The zip has the folders {some_paths(sorted(parts))}. What do they mean?"
-            choices = (
-                Choice("keep", "Release the train files, and deal only the test files"),
-                Choice("pool", "Split all files afresh"),
-            )
-            raise OpenQuestion(Question("part_folders", text, choices))
-        if self.plan.part_folders != "keep":
-            return None
-        held_out = list(filter(folders.is_test, parts)) or list(
-            filter(folders.is_validation, parts)
-        )
-        if len(held_out) in (0, len(parts)):
-            raise InvalidFile(
-                "The zip has no labelled test folder beside a train folder, so there is no split "
-                "to keep. Choose “pool”, which splits all labelled files afresh."
-            )
-        return np.isin(self._files, [number for name in held_out for number in parts[name]])
-
     def _version_codes(self, among: Array) -> Array:
         """A code for each row, shared by identical files and by versions of one picture."""
         files = self._files[among]
@@ -83,7 +60,7 @@ class Examples:
 
         def read(place: int) -> bytes:
             self._progress(HASHED + (COMPARED - HASHED) * place / len(firsts))
-            return self._archive.read(files[firsts[place]])
+            return packing.whole(self._archive, files[firsts[place]])
 
         looks = versions.by_appearance(np.arange(len(firsts)), read)
         paths = [self._archive.paths[number] for number in files.tolist()]
@@ -117,10 +94,8 @@ class Examples:
         has_features = cells.num_columns > 1 + len(task.targets)
         once = np.unique(files, return_index=True)[1] if has_features else np.arange(len(files))
         labels = cells.select(list(task.targets))
-        doubts = checks.misread_classes(self._archive, labels[0]) if self._from_folders else ()
         conflicts = checks.conflicting_labels(contents[once], labels.take(once), task)
         return [
-            *doubts,
             *checks.metadata_leaks(
                 self._archive,
                 files,
@@ -144,25 +119,22 @@ class Examples:
         paths = []
         for row, (number, stem) in enumerate(zip(files, stems, strict=True)):
             part = "train" if row < trained else "test"
-            name = f"{part}/{stem}{packing.extension(self._archive.paths[number])}"
+            name = f"{part}/{self._folder}{stem}{extension(self._archive.paths[number])}"
             paths.append(names[part].setdefault(number, name))
         self._pack(names, out)
         return cells.add_column(1, FILE, pa.array(paths))
 
     def _pack(self, names: dict[str, dict[int, str]], out: Path) -> None:
         total, done = sum(map(len, names.values())), 0
-
-        def advance() -> None:
-            nonlocal done
-            done += 1
-            self._progress(COMPARED + (1 - COMPARED) * done / (total + 1))
-
+        released = partial(packing.as_released, self._archive, strip_tags=self.plan.strip_tags)
         out.mkdir(parents=True, exist_ok=True)
         try:
             for part, zip_name in zip(names.values(), packing.ZIPS, strict=True):
-                packing.pack(
-                    self._archive, part, out / zip_name, advance, strip_tags=self.plan.strip_tags
-                )
+                with zipfile.ZipFile(out / zip_name, "w") as packed:
+                    for number, name in part.items():
+                        packing.add(packed, name, *released(number))
+                        done += 1
+                        self._progress(COMPARED + (1 - COMPARED) * done / (total + 1))
         except InvalidFile:
             for zip_name in packing.ZIPS:
                 (out / zip_name).unlink(missing_ok=True)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from scoring.formats.archive import Archive
 from scoring.metrics import Array
-from scoring.splitting.examples.archive import Archive
+from scoring.splitting.examples.packing import as_released
 
 
 def content_codes(
@@ -27,7 +28,7 @@ def content_codes(
     for done, place in enumerate(suspects.tolist()):
         progress(done / len(suspects))
         digest = hashlib.sha256()
-        for block in archive.as_released(distinct[place], strip_tags=strip_tags)[1]:
+        for block in as_released(archive, distinct[place], strip_tags=strip_tags)[1]:
             digest.update(block)
         codes[place] = first.setdefault(digest.digest(), place)
     return codes[rows]

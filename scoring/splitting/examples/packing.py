@@ -1,39 +1,32 @@
 """Writes the released zips, which keep only each file's bytes and extension from the upload."""
 
-import re
 import zipfile
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Iterable
 
-from scoring.splitting.examples.archive import Archive
+from scoring.formats.archive import Archive
+from scoring.leaks import tags
 
 ZIPS = ("train.zip", "test.zip")
-_EXTENSION = re.compile(r"(\.nii|\.tar)?\.(?=\d*[a-z])[a-z0-9]{1,7}$")
-_SPELLINGS = {".jpeg": ".jpg", ".jpe": ".jpg", ".jfif": ".jpg", ".tiff": ".tif"}
 
 
-def extension(path: str) -> str:
-    """The normalised extension: .JPG beside .jpeg would show where a file came from."""
-    found = _EXTENSION.search(path[-16:].lower())
-    return _SPELLINGS.get(found[0], found[0]) if found else ""
+def whole(archive: Archive, number: int) -> bytes:
+    """A file's bytes, cut off at `tags.MOST_BYTES`."""
+    return next(archive.blocks(number, tags.MOST_BYTES), b"")
 
 
-def pack(
-    archive: Archive,
-    names: Mapping[int, str],
-    out: Path,
-    advance: Callable[[], None],
-    *,
-    strip_tags: bool,
-) -> None:
-    """Write these files under their new names, in this order. Calls `advance` after each."""
+def as_released(archive: Archive, number: int, *, strip_tags: bool) -> tuple[int, Iterable[bytes]]:
+    """The size and bytes of a file as it is released. A very large file keeps its tags."""
+    stated = archive.members[number].file_size
+    if not strip_tags or stated > tags.MOST_BYTES:
+        return stated, archive.blocks(number)
+    content = tags.without_tags(whole(archive, number))
+    return len(content), [content]
+
+
+def add(packed: zipfile.ZipFile, name: str, length: int, blocks: Iterable[bytes]) -> None:
     # Pictures and sound are compressed already, and packing them again takes most of the time.
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_STORED) as packed:
-        for number, name in names.items():
-            member = zipfile.ZipInfo(name)  # Dated 1 January 1980.
-            member.external_attr = 0o100644 << 16
-            member.file_size, blocks = archive.as_released(number, strip_tags=strip_tags)
-            with packed.open(member, "w") as copy:
-                for block in blocks:
-                    copy.write(block)
-            advance()
+    member = zipfile.ZipInfo(name)  # Stored, and dated 1 January 1980.
+    member.external_attr, member.file_size = 0o100644 << 16, length
+    with packed.open(member, "w") as copy:
+        for block in blocks:
+            copy.write(block)

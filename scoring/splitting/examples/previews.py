@@ -3,16 +3,17 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scoring.splitting.examples.archive import Archive
+from scoring.formats.archive import Archive
+from scoring.formats.pictures import picture
 from scoring.splitting.report import Preview
-from scoring.tables.errors import InvalidFile, refusing_damage
+from scoring.tables.errors import InvalidFile
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -20,12 +21,10 @@ if TYPE_CHECKING:
 MOST_CLASSES = 12
 PICTURES_EACH, OTHERS_EACH = 5, 2
 SIDE = 160
-MOST_PIXELS = 25_000_000
 MOST_PICTURE_BYTES = 20 * 2**20
 SOUND_BYTES = 2**20
 TEXT_LENGTH = 240
 LABEL_LENGTH = 80
-PICTURES = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "PPM")
 _SOUNDS = {
     "wav": rb"RIFF....WAVE",
     "flac": rb"fLaC",
@@ -46,8 +45,8 @@ def make(archive: Archive, files: Sequence[int], labels: Sequence[str], out: Pat
         for place, number in enumerate(tried[label]):
             # No attached file can have a name that starts like this.
             stem, caption = f"_preview-{len(made) + 1}", label[:LABEL_LENGTH]
-            if picture := _thumbnail(archive, number):
-                (out / f"{stem}.png").write_bytes(picture)
+            if small := _thumbnail(archive, number):
+                (out / f"{stem}.png").write_bytes(small)
                 made.append(Preview(caption, "image", name=f"{stem}.png"))
             elif place < OTHERS_EACH and (
                 other := _sound_or_text(archive, number, caption, out / stem)
@@ -58,7 +57,9 @@ def make(archive: Archive, files: Sequence[int], labels: Sequence[str], out: Pat
 
 def pixels_marked(archive: Archive, number: int) -> tuple[int, ...]:
     """The numbers of non-black and black pixels in a picture; () for any other file."""
-    with suppress(InvalidFile), _picture(archive, number) as opened:
+    if archive.members[number].file_size > MOST_PICTURE_BYTES:
+        return ()
+    with suppress(InvalidFile), picture(archive, number) as opened:
         pixels = np.asarray(opened if len(opened.getbands()) == 1 else opened.convert("RGB"))
         size = opened.width * opened.height
         marked = int(pixels.reshape(size, -1).any(axis=1).sum())
@@ -69,30 +70,15 @@ def pixels_marked(archive: Archive, number: int) -> tuple[int, ...]:
 def _thumbnail(archive: Archive, number: int) -> bytes | None:
     from PIL import ImageOps
 
-    with suppress(InvalidFile), _picture(archive, number, at_least=(SIDE, SIDE)) as opened:
-        picture = _in_eight_bits(ImageOps.exif_transpose(opened))
-        picture.thumbnail((SIDE, SIDE))
-        picture.info.clear()
-        picture.save(small := io.BytesIO(), "PNG")
+    if archive.members[number].file_size > MOST_PICTURE_BYTES:
+        return None
+    with suppress(InvalidFile), picture(archive, number, side=SIDE) as opened:
+        shown = _in_eight_bits(ImageOps.exif_transpose(opened))
+        shown.thumbnail((SIDE, SIDE))
+        shown.info.clear()
+        shown.save(small := io.BytesIO(), "PNG")
         return small.getvalue()
     return None
-
-
-@contextmanager
-def _picture(
-    archive: Archive, number: int, *, at_least: tuple[int, int] | None = None
-) -> Iterator["Image.Image"]:
-    """The picture, reduced to `at_least` where that is cheap. InvalidFile for any other file."""
-    from PIL import Image
-
-    if archive.members[number].file_size > MOST_PICTURE_BYTES:
-        raise InvalidFile("The file is too large to be shown.")
-    content = io.BytesIO(b"".join(archive.blocks(number)))
-    with refusing_damage(), Image.open(content, formats=PICTURES) as opened:
-        opened.draft(None, at_least)
-        if opened.width * opened.height > MOST_PIXELS:
-            raise InvalidFile("The picture is too large to be shown.")
-        yield opened
 
 
 def _in_eight_bits(picture: "Image.Image") -> "Image.Image":

@@ -8,8 +8,8 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from scoring.formats.pictures import FORMATS, MOST_PIXELS
 from scoring.metrics import Array
-from scoring.splitting.examples.previews import MOST_PIXELS, PICTURES
 from scoring.splitting.grouping import merge_groupings
 from scoring.tables.errors import InvalidFile, refusing_damage
 
@@ -75,7 +75,7 @@ def _thumbnail(content: bytes) -> Array | int:
     with (
         suppress(InvalidFile),
         refusing_damage(),
-        Image.open(io.BytesIO(content), formats=PICTURES) as picture,
+        Image.open(io.BytesIO(content), formats=FORMATS) as picture,
     ):
         _, box = picture.draft("L", (3 * _SIDE, 3 * _SIDE)) or (None, None)
         if picture.width * picture.height <= MOST_PIXELS:

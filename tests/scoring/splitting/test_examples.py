@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from scoring.formats import archive
 from scoring.leaks.findings import BLOCKING
 from scoring.splitting import Plan, adopt, split
-from scoring.splitting.examples import archive
 from scoring.tables.errors import InvalidFile
 from tests.zips import COLOURS, class_folders, picture, tone, unzipped, with_table, zipped
 

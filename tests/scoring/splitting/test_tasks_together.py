@@ -121,7 +121,7 @@ def test_pictures_of_the_masks_hold_up_the_launch(made):
     ("table", "metric", "message"),
     [
         ({"path": list(IMAGES), "y": list(MASKS)}, "dice", "masks saved as pictures are not read"),
-        (None, "dice", "the zip needs a table"),
+        (None, "dice", "each class, and no masks"),
         ({"id": ROWS, "y": ["cat", "dog"] * 20}, "accuracy", "fit several files"),
     ],
 )

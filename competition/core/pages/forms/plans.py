@@ -113,7 +113,11 @@ class MetricForm(forms.Form):
         self.fields |= {name: _field(one) for name, one in metrics.all_parameters().items()}
 
     def parameter_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in metrics.all_parameters()]
+        return self._asked(metrics.all_parameters())
+
+    def _asked(self, names: Iterable[str]) -> list[forms.BoundField]:
+        """These fields, but for those whose value is settled."""
+        return [self[name] for name in names if not self.fields[name].disabled]
 
     def params(self) -> Params:
         return Params(**self._filled(metrics.get(self.cleaned_data["metric"]).params))
@@ -203,11 +207,11 @@ class PlanForm(MetricForm):
     def further_fields(self) -> list[forms.BoundField]:
         """The options that the page does not place itself."""
         offered = [name for name, option in OPTIONS.items() if option.for_ready or not self.ready]
-        return [self[name] for name in offered if name not in PLACED and not OPTIONS[name].only_for]
+        return self._asked(n for n in offered if n not in PLACED and not OPTIONS[n].only_for)
 
     def fields_of_kinds(self) -> list[forms.BoundField]:
         """The options that only one kind of prediction has."""
-        return [self[name] for name, one in OPTIONS.items() if one.only_for and name not in PLACED]
+        return self._asked(n for n, one in OPTIONS.items() if one.only_for and n not in PLACED)
 
     def _ask_only_for_groups(self, columns: Sequence[str]) -> None:
         """A ready split stays as it is, but its statistics need to know how rows are grouped."""

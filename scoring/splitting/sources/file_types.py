@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from scoring.splitting.examples.packing import extension
+from scoring.formats.paths import extension
 
 _MEDIA = {
     "picture": "jpg png gif bmp webp tif ppm pgm pbm pnm heic heif avif jp2 jxl",

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from functools import cached_property
 
-from scoring.splitting.examples.archive import normal_path, points_outside
+from scoring.formats.paths import normal_path, points_outside
 
 MISSING, AMBIGUOUS, OUTSIDE = -1, -2, -3
 

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from scoring.splitting.examples.file_types import examples_among
+from scoring.splitting.sources.file_types import examples_among
 
 _TRAIN, _VALIDATION, _TEST = "train", "val|valid|validation|dev", "test|eval|evaluation|pred"
 
@@ -58,8 +58,24 @@ def part_folders(paths: Paths) -> dict[str, dict[int, str]]:
     Beside a folder “bus”, “train” is a class.
     """
     folders = _by_folder(paths)
-    are_parts = all(_is_named(f"{_TRAIN}|{_VALIDATION}|{_TEST}", folder) for folder in folders)
-    return folders if are_parts and len(folders) > 1 else {}
+    return folders if all(map(is_part, folders)) and len(folders) > 1 else {}
+
+
+def is_part(name: str) -> bool:
+    return _is_named(f"{_TRAIN}|{_VALIDATION}|{_TEST}", name)
+
+
+def parts_of(paths: Sequence[str]) -> list[str] | None:
+    """Each path's part folder, or “” if it is in none; None if there are no such folders."""
+    found = part_folders(dict(enumerate(paths)))
+    names = {place: name for name, inside in found.items() for place in inside}
+    return [names.get(place, "") for place in range(len(paths))] if found else None
+
+
+def parts_of_files(paths: Sequence[str]) -> list[str] | None:
+    """The same for files of many rows, which may be named for their parts, like train.conll."""
+    names = [path.rpartition("/")[2] for path in paths]
+    return parts_of(paths) or (names if len({*names}) > 1 and all(map(is_part, names)) else None)
 
 
 def classes(paths: Paths) -> dict[int, str]:

@@ -1,0 +1,60 @@
+"""A folder of files for each class."""
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.formats.archive import Archive
+from scoring.formats.files import Files
+from scoring.formats.paths import some_paths
+from scoring.leaks.findings import Finding
+from scoring.splitting.sources import folders
+from scoring.splitting.sources.source import FILE, Examples, Reading, Source
+from scoring.tables import Table
+from scoring.tables.errors import InvalidFile
+from scoring.tables.messages import some
+from scoring.tables.unsupported_formats import refuse_aligned_texts, refuse_annotations
+from scoring.tasks.kinds import kind_of
+from scoring.tasks.shapes import Shapes
+
+LABEL = "label"
+
+
+def read(files: Files, reading: Reading) -> Source | None:
+    if not (isinstance(files, Archive) and files.holds_examples):
+        return None
+    classes = folders.classes(dict(enumerate(files.paths)))
+    refuse_annotations(files.paths, {*classes.values()})
+    if not classes:
+        refuse_aligned_texts(files.paths)
+        raise InvalidFile(
+            "The zip has neither a folder for each class, nor a table with a column of file "
+            f"paths, nor annotations in a known form. It holds {some_paths(files.paths)}."
+        )
+    if reading.plan and issubclass(kind := kind_of(reading.plan.metric), Shapes):
+        raise InvalidFile(
+            f"The zip has a folder for each class, and no {kind.noun}. Add their files, or a table "
+            f"with each image's path and, as numbers in one cell, its {kind.noun}."
+        )
+    numbers = sorted(classes)
+    paths = [files.paths[number] for number in numbers]
+    return Source(
+        form="a folder for each class",
+        summary=f"{len(numbers):,} files in class folders",
+        table=Table(pa.table({FILE: paths, LABEL: [classes[number] for number in numbers]})),
+        made=(LABEL,),
+        metric="accuracy",
+        # A folder named “none” or “NA” is a class like any other.
+        settled={} if reading.plan and reading.plan.missing else {"missing": ()},
+        parts=folders.parts_of(paths),
+        examples=Examples(FILE, np.array(numbers)),
+        findings=_misread_classes(files, [*dict.fromkeys(classes.values())]),
+    )
+
+
+def _misread_classes(archive: Archive, classes: list[str]) -> tuple[Finding, ...]:
+    doubtful = [name for name in classes if not name.isascii()]
+    if not (archive.guessed_encoding and doubtful):
+        return ()
+    text = f"The names in the zip are not Unicode. As CP437, some classes read {some(doubtful)}."
+    remedy = "If that is wrong, name the encoding, such as cp850, cp866, gbk or shift_jis."
+    return (Finding("encoding", text, remedy),)

@@ -1,0 +1,90 @@
+"""The first look at an upload, which the setup form needs before there is a split."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from scoring import tables
+from scoring.leaks.findings import Finding
+from scoring.splitting.plan import Plan
+from scoring.splitting.sources.forms import recognised
+from scoring.splitting.sources.settling import own_parts, suggested_name
+from scoring.splitting.sources.source import Reading, Source
+from scoring.tables import FilePath, Table
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What the form of a source means for the plan. It tells nothing about any row."""
+
+    form: str
+    file_column: str | None = None
+    names_target: bool = False
+    """Whether the target is a new column, which the organizer only names."""
+    part_folders: tuple[str, ...] | None = None
+    """Parts such as train and test, about which the organizer is asked; None if not known."""
+    settled: dict[str, Any] = field(default_factory=dict)
+    """The options and parameters that there is no need to ask for."""
+    accepts: tuple[str, ...] = ()
+    """The kinds of metric that can score it; () for any."""
+    group: str | None = None
+    """The column by which an automatic split groups the rows."""
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    sample: Table
+    outline: Outline | None = None
+    """None for a plain table."""
+    summary: str = ""
+    target: str | None = None
+    metric: str | None = None
+    doubts: tuple[Finding, ...] = ()
+    made: tuple[str, ...] = ()
+
+    def columns_for(self, plan: Plan) -> list[str]:
+        """The columns, with the plan's target in place of those that the form has made."""
+        own = [name for name in self.sample.cells.column_names if name not in self.made]
+        return [*own, *plan.targets[:1]] if self.made else own
+
+
+def outline_of(source: Source) -> Outline:
+    return Outline(
+        form=source.form,
+        file_column=source.examples.column if source.examples else None,
+        names_target=bool(source.made),
+        part_folders=tuple(own_parts(source)),
+        settled=dict(source.settled),
+        group=source.group,
+        accepts=tuple(kind.value for kind in source.accepts),
+    )
+
+
+def first_look(
+    path: FilePath,
+    *,
+    max_bytes: int,
+    encoding: str | None,
+    plan: Plan | None = None,
+    rows: int = 1000,
+) -> FirstLook:
+    with recognised(path, Reading(plan, rows), max_bytes=max_bytes, encoding=encoding) as found:
+        if not found:
+            return FirstLook(
+                tables.preview(path, max_bytes=max_bytes, rows=rows, encoding=encoding)
+            )
+        source, _ = found
+        count = len(source.table.cells)
+        # Examples are sorted by their folders, so the first would all be of one class.
+        shuffled = bool(source.examples and source.made)
+        drawn = (np.random.default_rng(0).permutation if shuffled else np.arange)(count)[:rows]
+        return FirstLook(
+            sample=replace(source.table, cells=source.table.cells.take(drawn), lines=None),
+            outline=outline_of(source),
+            summary=source.summary,
+            target=suggested_name(source) if source.made else source.target,
+            metric=source.metric,
+            doubts=source.findings,
+            made=source.made,
+        )

@@ -1,0 +1,20 @@
+"""The list of forms, and reading a submission in the first that recognises it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from scoring.formats.files import Files
+from scoring.formats.opening import opened
+from scoring.tables import Table
+from scoring.tasks.field_forms.released import TestSet
+
+Form = Callable[[Files, TestSet], Table | None]
+"""Gives None for a file in another form, and raises InvalidFile for a faulty one in its own."""
+
+FORMS: tuple[Form, ...] = ()
+
+
+def as_table(path: Path, test: TestSet, *, max_bytes: int) -> Table | None:
+    """The submission as a table of ids and predictions; None if it is in none of these forms."""
+    with opened(path, max_bytes=max_bytes) as files:
+        return next(filter(None, (read(files, test) for read in FORMS)), None) if files else None
