@@ -5,13 +5,42 @@ from contextlib import contextmanager
 
 from scoring.formats.files import Files
 from scoring.formats.opening import opened
-from scoring.splitting.sources import class_folders, file_table
+from scoring.splitting.sources import (
+    aligned,
+    arrays,
+    box_rows,
+    class_folders,
+    coco,
+    conll,
+    file_table,
+    libsvm,
+    mask_pictures,
+    part_tables,
+    qrels,
+    r_data,
+    squad,
+    voc,
+    yolo,
+)
 from scoring.splitting.sources.source import Form, Reading, Source
 from scoring.tables import FilePath
 
 # The more particular forms come first: any zip with folders could be read as classes.
 FORMS: tuple[Form, ...] = (
+    coco.read,
+    voc.read,
+    yolo.read,
+    box_rows.read,
+    part_tables.read,
     file_table.read,
+    mask_pictures.read,
+    squad.read,
+    conll.read,
+    qrels.read,
+    libsvm.read,
+    arrays.read,
+    r_data.read,
+    aligned.read,
     class_folders.read,
 )
 

@@ -6,12 +6,31 @@ from pathlib import Path
 from scoring.formats.files import Files
 from scoring.formats.opening import opened
 from scoring.tables import Table
+from scoring.tasks.field_forms import (
+    answer_object,
+    arrays,
+    coco_results,
+    conll,
+    mask_pictures,
+    r_data,
+    trec_run,
+    yolo_texts,
+)
 from scoring.tasks.field_forms.released import TestSet
 
 Form = Callable[[Files, TestSet], Table | None]
 """Gives None for a file in another form, and raises InvalidFile for a faulty one in its own."""
 
-FORMS: tuple[Form, ...] = ()
+FORMS: tuple[Form, ...] = (
+    coco_results.read,
+    yolo_texts.read,
+    mask_pictures.read,
+    trec_run.read,
+    conll.read,
+    answer_object.read,
+    arrays.read,
+    r_data.read,
+)
 
 
 def as_table(path: Path, test: TestSet, *, max_bytes: int) -> Table | None:
