@@ -2,6 +2,9 @@
 
 An image's boxes are the bytes of an array of `BOX`, the most confident first. Each image is matched
 once, and each class's boxes are sorted once. The score and its resamples only count them.
+
+A true box has the confidence 1, and a *crowd region* has 0. A crowd region need not be found, and a
+predicted box that lies in one and finds no true box is neither right nor wrong.
 """
 
 from collections.abc import Iterator
@@ -22,6 +25,7 @@ BOX_FORMATS = {
     "xyxy": "xmin ymin xmax ymax",
     "cxcywh": "xcentre ycentre width height",
 }
+MAX_BOXES = 1_000
 MOST_THRESHOLDS = 20
 _RECALLS = np.linspace(0, 1, 101)
 _BLOCK_CELLS = 2**21
@@ -65,7 +69,14 @@ class Matches:
     true_labels: Array
     labels: Array
     confidences: Array
-    hits: Array  # For each predicted box, a bit for each threshold at which it matched.
+    # For each predicted box, a bit for each threshold at which it matched. Above `MOST_THRESHOLDS`
+    # of those, a bit for each at which it lies in a crowd region instead.
+    hits: Array
+
+
+def are_crowds(true: Array) -> Array:
+    """A mask of the true boxes that are crowd regions."""
+    return np.asarray(true["confidence"] == 0)
 
 
 def _matches(truth: Array, predicted: Array, params: Params) -> Array:
@@ -73,8 +84,12 @@ def _matches(truth: Array, predicted: Array, params: Params) -> Array:
     images = np.tile(np.arange(len(truth)), 2).repeat([*true_counts, *pred_counts])
     labels = dense_ranks(np.concatenate([true["label"], pred["label"]]))
     true_keys, pred_keys = np.split(images * len(labels) + labels, [len(true)])
+    if params.most_boxes and max(pred_counts) > params.most_boxes:
+        kept = _places_among_equals(pred_keys) < params.most_boxes
+        pred, pred_keys, pred_counts = pred[kept], pred_keys[kept], _counts_of(kept, pred_counts)
     hits = _hits(pred, true, _equal_pairs(pred_keys, true_keys), _thresholds(params.iou_thresholds))
-    parts = [_by_image(true["label"], true_counts)]
+    wanted = ~are_crowds(true)
+    parts = [_by_image(true["label"][wanted], _counts_of(wanted, true_counts))]
     parts += [_by_image(part, pred_counts) for part in (pred["label"], pred["confidence"], hits)]
     return np.array(list(map(Matches, *parts)), object)[:, None]
 
@@ -82,6 +97,19 @@ def _matches(truth: Array, predicted: Array, params: Params) -> Array:
 def _end_to_end(images: Array) -> tuple[Array, list[int]]:
     """The boxes of all the images, and the number in each."""
     return np.frombuffer(b"".join(images), BOX), [len(one) // BOX.itemsize for one in images]
+
+
+def _places_among_equals(keys: Array) -> Array:
+    """For each key, how many equal ones come before it."""
+    order, places = np.argsort(keys, kind="stable"), np.empty(len(keys), np.intp)
+    places[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return places
+
+
+def _counts_of(kept: Array, counts: list[int]) -> list[int]:
+    """The number of `kept` boxes in each image, given the number of all."""
+    images = np.arange(len(counts)).repeat(counts)
+    return list(np.bincount(images[kept], minlength=len(counts)).tolist())
 
 
 def _by_image(values: Array, counts: list[int]) -> list[Array]:
@@ -104,28 +132,36 @@ def _hits(pred: Array, true: Array, pairs: tuple[Array, Array], thresholds: Arra
     near = np.flatnonzero(overlaps >= thresholds[0])
     boxes, others, values = pairs[0][near], pairs[1][near], overlaps[near]
     reached = (1 << np.searchsorted(thresholds, values, side="right")) - 1
+    is_crowd, in_crowds = are_crowds(true)[others], np.zeros(len(pred), np.int64)
+    np.maximum.at(in_crowds, boxes[is_crowd], reached[is_crowd])
     order = np.lexsort((-others, -values, boxes))
+    order = order[~is_crowd[order]]
     hits, taken = [0] * len(pred), [0] * len(true)
     in_turn = (part[order].tolist() for part in (boxes, others, reached))
     for box, other, bits in zip(*in_turn, strict=True):
         free = bits & ~(hits[box] | taken[other])
         hits[box] |= free
         taken[other] |= free
-    return np.array(hits, np.int64)
+    right = np.array(hits, np.int64)
+    return right | (in_crowds & ~right) << MOST_THRESHOLDS
 
 
 def _overlaps(pred: Array, true: Array, boxes: Array, others: Array) -> Array:
-    """The intersection over union of each pair of a predicted box and a true one."""
+    """The intersection over union of each pair of a predicted box and a true one.
+
+    With a crowd region, it is the intersection over the predicted box's area.
+    """
     shared = np.ones(len(boxes))
     for axis in (0, 1):
         pred_low, true_low = pred["corner"][:, axis], true["corner"][:, axis]
         pred_high, true_high = pred_low + pred["size"][:, axis], true_low + true["size"][:, axis]
         low = np.maximum(pred_low[boxes], true_low[others])
         shared *= np.maximum(np.minimum(pred_high[boxes], true_high[others]) - low, 0)
-    either = pred["size"].prod(axis=1)[boxes] + true["size"].prod(axis=1)[others] - shared
-    overlaps = ratio(shared, either)
+    area, crowds = pred["size"].prod(axis=1)[boxes], are_crowds(true)
+    either = area + true["size"].prod(axis=1)[others] - shared
+    overlaps = ratio(shared, np.where(crowds[others], area, either) if crowds.any() else either)
     # A box without area overlaps only its equal.
-    flat = np.flatnonzero(true["size"].min(axis=1)[others] == 0)
+    flat = np.flatnonzero(((true["size"].min(axis=1) == 0) & ~crowds)[others])
     same = [pred[part][boxes[flat]] == true[part][others[flat]] for part in ("corner", "size")]
     overlaps[flat] = np.hstack(same).all(axis=1)
     return overlaps
@@ -139,17 +175,18 @@ class _Curves:
 
     def __init__(self, true_images: Array, images: Array, hits: Array, thresholds: int) -> None:
         """`images` and `hits` are those of the predicted boxes, the most confident first."""
-        right = np.array([hits >> level & 1 for level in range(thresholds)], np.int8)
+        right = _bits(hits, thresholds)
         levels, peaks = np.nonzero(np.diff(right, axis=1, append=0) < 0)
-        lists = np.zeros((thresholds, right.sum(axis=1).max()), np.intp)
-        for own, is_right in zip(lists, right > 0, strict=True):
-            own[: is_right.sum()] = images[is_right]
         self._wanted = draws_of(true_images)
         self._tried = RunningTotals(images[: peaks.max(initial=0) + 1], peaks + 1)
-        self._found = RunningTotals(lists, right.cumsum(axis=1)[levels, peaks], lists=levels)
+        self._found = _totals_at_peaks(right, images, levels, peaks)
+        self._ignored = None
+        if (in_crowds := hits >> MOST_THRESHOLDS).any():
+            self._ignored = _totals_at_peaks(_bits(in_crowds, thresholds), images, levels, peaks)
         bounds = np.searchsorted(levels, np.arange(thresholds + 1))
         self._peaks_by_level = [slice(*ends) for ends in pairwise(bounds)]
-        self._cells = max(len(images), len(true_images), lists.size, thresholds * len(_RECALLS))
+        listed = thresholds * max(np.count_nonzero(hits), len(_RECALLS))
+        self._cells = max(len(images), len(true_images), int(listed))
         self.most_in_an_image = int(np.bincount(np.append(true_images, images)).max())
 
     def average_precision(self, counts: Array) -> Array:
@@ -159,6 +196,8 @@ class _Curves:
 
     def _of_block(self, counts: Array) -> Array:
         wanted, found, tried = self._wanted(counts)[0], self._found(counts), self._tried(counts)
+        if self._ignored:
+            tried -= self._ignored(counts)
         tried += tried == 0
         cells, starts = _recall_cells(wanted)
         # The bits of floats from 0 up are in the same order as integers, whose maximum is faster.
@@ -168,6 +207,19 @@ class _Curves:
             np.maximum.at(own.ravel(), cells.take(found[peaks] + starts).ravel(), precision.ravel())
         best_later = np.maximum.accumulate(best[..., ::-1], axis=2).view(np.float64)
         return np.where(wanted > 0, best_later.mean(axis=2).mean(axis=0), np.nan)
+
+
+def _bits(hits: Array, thresholds: int) -> Array:
+    """A row for each threshold, with each box's bit for it."""
+    return np.array([hits >> level & 1 for level in range(thresholds)], np.int8)
+
+
+def _totals_at_peaks(bits: Array, images: Array, levels: Array, peaks: Array) -> RunningTotals:
+    """The draws of the boxes up to each peak that have the bit of its threshold."""
+    lists = np.zeros((len(bits), bits.sum(axis=1).max()), np.intp)
+    for own, has_bit in zip(lists, bits > 0, strict=True):
+        own[: has_bit.sum()] = images[has_bit]
+    return RunningTotals(lists, bits.cumsum(axis=1)[levels, peaks], lists=levels)
 
 
 def _recall_cells(wanted: Array) -> tuple[Array, Array]:
@@ -213,6 +265,13 @@ def _prepare_map(truth: Array, found: Array, params: Params) -> Scorer:
     return scores
 
 
+def _why_undefined(truth: Array) -> str | None:
+    if not any(truth):
+        return "no image has a box"
+    only_crowds = all(are_crowds(np.frombuffer(cell, BOX)).all() for cell in truth)
+    return "every box is a crowd region" if only_crowds else None
+
+
 METRICS = (
     Metric(
         "map_boxes",
@@ -224,7 +283,7 @@ METRICS = (
         accepts=Accepts.BOXES,
         count=_matches,
         prepare=_prepare_map,
-        undefined=lambda truth: None if any(truth) else "no image has a box",
+        undefined=_why_undefined,
         weighable=False,
         parameters=(
             _Thresholds(
@@ -245,6 +304,16 @@ METRICS = (
                 choices=tuple(BOX_FORMATS),
             ),
             Parameter("box_classes", bool, False, "Each box starts with its class"),
+            Parameter(
+                "most_boxes",
+                int,
+                None,
+                "Most boxes that count",
+                "For each class in an image. COCO counts 100. Leave it empty to count all.",
+                sentence="Of each class in an image, only the {} most confident boxes count.",
+                at_least=1,
+                at_most=MAX_BOXES,
+            ),
         ),
     ),
 )

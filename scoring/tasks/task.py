@@ -30,6 +30,8 @@ _READING_OF_0_1_0 = {
 }
 # The same for a task stored by 0.2.0 or earlier. They say how its predictions are read.
 _PREDICTIONS_OF_0_2_0 = {"unwraps": False, "unlisted_last": True}
+# The same for the parameters that a metric has gained since a task was stored.
+_LATER_PARAMS = {"map_boxes": {"most_boxes": None}}
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Task(TaskSpec):
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> "Task":
         terms = [Term.from_json(term) for term in data.get("terms", ())]
-        data = {**_PREDICTIONS_OF_0_2_0, **data}
+        params = {**_LATER_PARAMS.get(data["metric_name"], {}), **data["params"]}
+        data = {**_PREDICTIONS_OF_0_2_0, **data, "params": params}
         return _JSON.validate_python({**_READING_OF_0_1_0, **data, "terms": terms})
 
     def stated_params(self) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from scoring.metrics import Array
-from scoring.metrics.boxes import BOX, BOX_FORMATS
+from scoring.metrics.boxes import BOX, BOX_FORMATS, are_crowds
 from scoring.tables.cells import hashes
 
 # A file with fewer different boxes is a placeholder, and is not checked.
@@ -36,9 +36,10 @@ class BoxForm:
     @classmethod
     def from_labels(cls, truth: Array, *, box_format: str, has_classes: bool) -> Self | None:
         boxes = np.frombuffer(b"".join(truth.flat), BOX)
+        classes = np.unique(boxes["label"]).tolist() if has_classes else []
+        boxes = boxes[~are_crowds(boxes)]
         if len(boxes) < _FEWEST_BOXES:
             return None
-        classes = np.unique(boxes["label"]).tolist() if has_classes else []
         size, end = (
             tuple(np.quantile(values, _USUAL_QUANTILE, axis=0, method="higher").tolist())
             for values in (boxes["size"], boxes["corner"] + boxes["size"])

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoring.formats.annotated import CROWD
 from scoring.metrics import Accepts, Array, Params
-from scoring.metrics.boxes import BOX, BOX_FORMATS
+from scoring.metrics.boxes import BOX, BOX_FORMATS, MAX_BOXES
 from scoring.tables.cells import canonical, flags, hashes, matches, numbers, unchunked
 from scoring.tables.messages import quoted
 from scoring.tasks.forms import BoxForm
@@ -18,7 +19,6 @@ from scoring.tasks.kind import Kind, commonest
 from scoring.tasks.questions import Choice, OpenQuestion, Question
 from scoring.tasks.shapes import Fault, Shapes, Words, as_bytes, cells_with
 
-MAX_BOXES = 1_000
 _FARTHEST = 1e12
 # A format is ruled out if this share of the boxes would be backwards, or reach below 0.
 _RULES_OUT = 0.25
@@ -89,16 +89,15 @@ class Boxes(Shapes):
         words = words.only(~uneven)
         counts, texts = words.counts // len(fields), words.texts
         boxes = np.zeros(counts.sum(), BOX)
-        fraction = np.zeros(len(boxes), bool)
+        fraction = crowd = np.zeros(len(boxes), bool)
         if params.box_classes and len(boxes):
             is_name = np.arange(len(texts)) % len(fields) == 0
-            names, texts = pc.dictionary_encode(texts.filter(is_name)), texts.filter(~is_name)
-            boxes["label"] = hashes(canonical(names.dictionary))[names.indices]
-            fraction = (numbers(names.dictionary) % 1 > 0)[names.indices]
+            boxes["label"], fraction, crowd = _classes(texts.filter(is_name), labels=labels)
+            texts = texts.filter(~is_name)
         values = numbers(texts).reshape(-1, len(fields) - params.box_classes)
         unread = ~np.asarray((np.abs(values) <= _FARTHEST).all(axis=1))
         values = np.where(unread[:, None], 0, values) + 0.0  # So -0.0 is 0.0.
-        boxes["confidence"] = 1 if labels else values[:, 0]
+        boxes["confidence"] = ~crowd if labels else values[:, 0]
         first, second = values[:, -4:-2], values[:, -2:]
         boxes["size"] = second - first if self._format == "xyxy" else second
         boxes["corner"] = first - second / 2 if self._format == "cxcywh" else first
@@ -129,8 +128,9 @@ class Boxes(Shapes):
             values = numbers(texts).reshape(-1, width)[:, -4:]
             if name:
                 names = texts.take(np.arange(len(values)) * width)
-                name = [commonest(names)[0][0].as_py()]
-                values = values[flags(pc.equal(names, name[0]))]
+                real = names.filter(pc.invert(pc.ends_with(names, CROWD)))
+                word = commonest(real if len(real) else names)[0][0].as_py()
+                name, values = [word.removesuffix(CROWD)], values[flags(pc.equal(names, word))]
             box = np.median(values, axis=0)
         return [" ".join([*name, "0.5", *(f"{value:g}" for value in box)])]
 
@@ -147,6 +147,16 @@ class Boxes(Shapes):
     def _fields(self, *, labels: bool) -> list[str]:
         before = ["class"] * self.spec.params.box_classes + ["confidence"] * (not labels)
         return [*before, *BOX_FORMATS[self._format].split()]
+
+
+def _classes(words: pa.Array, *, labels: bool) -> tuple[Array, Array, Array]:
+    """Each word's class code, whether it is a fraction, and whether it marks a crowd region."""
+    encoded = pc.dictionary_encode(words)
+    names, places = encoded.dictionary, encoded.indices.to_numpy()
+    crowd = flags(pc.ends_with(names, CROWD)) & labels
+    if crowd.any():
+        names = pc.if_else(crowd, pc.utf8_slice_codeunits(names, 0, -len(CROWD)), names)
+    return hashes(canonical(names))[places], (numbers(names) % 1 > 0)[places], crowd[places]
 
 
 KINDS = (Boxes,)

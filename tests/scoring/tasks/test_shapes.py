@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
@@ -86,7 +87,20 @@ def detections(rng, classes):
     return true, said
 
 
-def by_coco(true, said, thresholds=None):
+def with_crowds(rng, classes):
+    """A crowd region's class has the mark. Many predicted boxes lie partly in one."""
+    true, said = detections(rng, classes)
+    for boxes, found in zip(true, said, strict=True):
+        for label, *box in rng.integers([0, 0, 0, 0, 8], [classes, 9, 9, 25, 25], (2, 5)).tolist():
+            if rng.random() < 0.5:
+                boxes.insert(rng.integers(len(boxes) + 1), [f"{label}:crowd", *box])
+                found += [[label, rng.random(), *box]] * rng.integers(2)
+        others = rng.integers([0, 0, 0, 0, 2], [classes, 20, 20, 9, 9], (rng.integers(6), 5))
+        found += [[label, round(rng.random(), 1), *box] for label, *box in others.tolist()]
+    return true, said
+
+
+def by_coco(true, said, thresholds=None, most=100):
     def dataset(images):
         boxes = [(image, box) for image, own in enumerate(images) for box in own]
         coco = COCO()
@@ -94,8 +108,8 @@ def by_coco(true, said, thresholds=None):
             "images": [{"id": image} for image in range(len(images))],
             "categories": [{"id": label} for label in range(3)],
             "annotations": [
-                {"id": n, "image_id": image, "category_id": box[0], "bbox": box[-4:]}
-                | {"score": box[1], "area": 1, "iscrowd": 0}
+                {"id": n, "image_id": image, "category_id": int(str(box[0])[0]), "bbox": box[-4:]}
+                | {"score": box[1], "area": 1, "iscrowd": str(box[0]).endswith(":crowd")}
                 for n, (image, box) in enumerate(boxes, start=1)
             ],
         }
@@ -103,7 +117,7 @@ def by_coco(true, said, thresholds=None):
         return coco
 
     run = COCOeval(dataset(true), dataset(said), "bbox")
-    run.params.areaRng, run.params.maxDets = run.params.areaRng[:1], [100]
+    run.params.areaRng, run.params.maxDets = run.params.areaRng[:1], [most]
     run.params.iouThrs = thresholds or run.params.iouThrs
     run.evaluate()
     run.accumulate()
@@ -132,6 +146,45 @@ def test_boxes_score_as_in_pycocotools(scored, classes, box_format, thresholds):
     part, predicted = scored(*cells, "map_boxes", **options)
     assert part.score(predicted) == pytest.approx(by_coco(true, said, thresholds), abs=1e-12)
     assert part.score(part.truth) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_crowd_regions_and_most_boxes_count_as_in_pycocotools(scored, seed):
+    true, said = with_crowds(np.random.default_rng(seed), classes=1 + seed % 3)
+    most, box_format = [None, 1, 2, 4][seed % 4], ["xywh", "xyxy"][seed % 2]
+    cells = [written(images, box_format=box_format) for images in (true, said)]
+    options = {"box_classes": True, "box_format": box_format, "most_boxes": most}
+    part, predicted = scored(*cells, "map_boxes", **options)
+    assert part.score(predicted) == pytest.approx(by_coco(true, said, most=most or 100), abs=1e-12)
+
+
+@pytest.mark.parametrize("classes", [1, 3])
+def test_a_resample_with_crowd_regions_scores_as_in_pycocotools(scored, classes):
+    rng = np.random.default_rng(classes)
+    true, said = with_crowds(rng, classes)
+    said = [[[box[0], rng.random(), *box[2:]] for box in boxes] for boxes in said]
+    options = {"box_classes": True, "box_format": "xywh", "most_boxes": 3}
+    part, predicted = scored(written(true), written(said), "map_boxes", **options)
+    counts = rng.integers(4, size=(3, 40))
+    drawn = [np.arange(40).repeat(times) for times in counts]
+    expected = [by_coco([true[n] for n in at], [said[n] for n in at], most=3) for at in drawn]
+    assert part.task.resampled(part.truth, predicted, counts) == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_sample_and_the_form_of_train_leave_out_crowd_regions(scored):
+    truth = ["cat 1 1 4 4 dog:crowd 0 0 90 90 dog:crowd 0 0 80 80"] * 3
+    part, _ = scored(truth, [""] * 3, "map_boxes", box_classes=True, box_format="xywh")
+    assert part.task.kind.sample(pa.table({"y": truth})) == ["cat 0.5 1 1 4 4"]
+    assert part.task.kind.sample(pa.table({"y": ["7:crowd 0 0 9 9"]})) == ["7 0.5 0 0 9 9"]
+    assert part.task.kind.form_of(part.truth).size == (4, 4)
+    assert part.score(part.truth) == 1
+
+
+def test_a_task_stored_without_most_boxes_counts_all(scored):
+    part, _ = scored(["1 1 4 4"], [""], "map_boxes", box_format="xywh")
+    stored = part.task.to_json()
+    del stored["params"]["most_boxes"]
+    assert type(part.task).from_json(stored) == part.task
 
 
 def test_a_resample_of_boxes_scores_as_its_images_drawn_so_often(scored):
@@ -199,6 +252,8 @@ def test_faulty_boxes_are_named_by_their_line(scored, cell, words):
         (["1.5", "2"], "map_boxes", {}, "groups of 4"),
         (["cat 9 9 2 2"], "map_boxes", {}, "starts with its class"),
         (["", ""], "map_boxes", {"box_classes": True}, "no image has a box"),
+        (["a:crowd 1 1 2 2"], "map_boxes", {"box_classes": True, "box_format": "xywh"}, "crowd"),
+        (["9 9 2 2"], "map_boxes", {"most_boxes": 0}, "Most boxes that count must"),
         (["9 9 2 2"], "map_boxes", {"iou_thresholds": "50"}, "IoU thresholds must"),
         (["9 9 2 2"], "map_boxes", {"iou_thresholds": "0.5:0.52"}, "IoU thresholds must"),
     ],
