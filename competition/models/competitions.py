@@ -226,6 +226,13 @@ class Split(models.Model):
         """The form in which the data set came, unless that is a plain table."""
         return _OUTLINE.validate_python(self.outline) if self.outline else None
 
+    @property
+    def by(self) -> str | None:
+        """The group or time column: the plan's, or that of the source for an automatic split."""
+        is_automatic = self.plan["method"] == "auto"
+        column: str | None = self.outline.get("group") if is_automatic else self.plan["by"]
+        return column
+
     @cached_property
     def totals(self) -> Report:
         """The report of the last split that was made. Before the first, it lists nothing."""

@@ -32,6 +32,7 @@ class Preview:
     media: str  # "image" or "audio", with the `name` of its file; or "text"
     name: str = ""
     text: str = ""
+    drawn: bool = False  # Whether its boxes or masks are drawn on it.
 
 
 @dataclass(frozen=True)

@@ -52,10 +52,12 @@ def own_upload(by: Viewer, upload_id: int) -> Upload:
     raise NotFound("That upload has been made into a competition, or has expired.")
 
 
-def preview(upload: Upload, *, encoding: str | None) -> FirstLook:
+def preview(upload: Upload, *, encoding: str | None, pictures: int = 0) -> FirstLook:
     """The first rows, and the form that they came in. An unreadable file is refused."""
     with inputs.as_refusal("data"), files.local_path(files.inbox(), upload.path) as path:
-        return first_look(path, max_bytes=settings.MAX_TABLE_BYTES, encoding=encoding)
+        return first_look(
+            path, max_bytes=settings.MAX_TABLE_BYTES, encoding=encoding, pictures=pictures
+        )
 
 
 def discard(upload: Upload) -> None:

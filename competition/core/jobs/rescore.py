@@ -34,6 +34,7 @@ from competition.models import (
     payloads,
 )
 from scoring.corrections import revise, undefined_metrics
+from scoring.splitting import Plan
 from scoring.tables.errors import InvalidFile
 
 CORRECTION_LENGTH = AuditEvent._meta.get_field("correction").max_length or 0
@@ -90,7 +91,7 @@ def _make_revision(
     with ExitStack() as stack:
         enter, labels = stack.enter_context, asked.labels
         out = Path(enter(TemporaryDirectory()))
-        has_origin = not competition.split.ready
+        has_origin, outline = not competition.split.ready, competition.split.source
         revised = revise(
             enter(vault.opened_in(old.folder, vault.SOLUTION)),
             old.task,
@@ -103,6 +104,7 @@ def _make_revision(
             train=None if same_metric else enter(constant_baseline.train_table(competition, old)),
             out=out,
             encoding=competition.split.plan.get("encoding"),
+            source=(outline, Plan.from_json(competition.split.plan)) if outline else None,
         )
         vault.store_hidden_files(folder, out)
         new = Revision(

@@ -1,6 +1,7 @@
 """The two pages that create a competition: upload a table, then configure it."""
 
 import re
+from base64 import b64encode
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -32,7 +33,7 @@ from scoring.tasks.unfit_metrics import unfit_by_column
 
 ASKED = ("title", "opens_at", "closes_at", "time_zone", "daily_limit", "max_team_size")
 SWITCHES = ("hold_reveal", "ladder", "is_public")
-ROWS_SHOWN = 5
+ROWS_SHOWN = PICTURES_SHOWN = 5
 COLUMNS_SHOWN_AT_EACH_END = 250
 FILE_ENDINGS = re.compile(
     r"(\.(csv|tsv|tab|txt|dat|data|jsonl?|ndjson|parquet|pq|xlsx|zip|tar|t?gz|bz2|xz|zst"
@@ -91,10 +92,10 @@ def _sample(table: Upload, reading: EncodingForm) -> tuple[FirstLook, str | None
     """The first rows, and the encoding that was asked for if they can be read in it."""
     if reading.is_valid() and (encoding := reading.cleaned_data["encoding"]):
         try:
-            return drafts.preview(table, encoding=encoding), encoding
+            return drafts.preview(table, encoding=encoding, pictures=PICTURES_SHOWN), encoding
         except Refused:
             reading.add_error("encoding", f"The file cannot be read as {encoding}.")
-    return drafts.preview(table, encoding=None), None
+    return drafts.preview(table, encoding=None, pictures=PICTURES_SHOWN), None
 
 
 def _corners(cells: Any, guess: Suggestion) -> Any:
@@ -158,6 +159,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
         "form": form,
         "plan": plan,
         "look": look,
+        "pictures": [(one.caption, b64encode(one.png).decode()) for one in look.pictures],
         "file_fields": file_fields,
         "own": own,
         "reading": reading if in_doubt else None,

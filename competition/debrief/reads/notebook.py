@@ -14,6 +14,8 @@ from competition.core.rules import downloads, schedule
 from competition.infra import files
 from competition.models import Competition, DataFile
 from scoring import metrics
+from scoring.formats.annotated import HEIGHT, WIDTH
+from scoring.metrics import Accepts
 from scoring.tasks.task import Task
 
 TEST, FOLDS = "test.csv", "folds.csv"
@@ -99,7 +101,8 @@ def _context(
             target: names.index(name)
             for target, names, name in zip(task.targets, task.classes, task.positives, strict=False)
         },
-        "unused": [*filter(None, [plan["method"] == "group" and plan["by"], task.query])],
+        "unused": [*filter(None, [plan["method"] != "time" and competition.split.by, task.query])],
+        "words": _words_column(competition, task),
         "expects": task.expects(),
         "tables": [offered[n].name if n in offered else n for n in (downloads.TRAIN, TEST, FOLDS)],
     }
@@ -112,7 +115,7 @@ def _context(
         "obstacle": _obstacle(competition, task, offered),
     }
     if context["obstacle"]:
-        return context
+        return context | _simple_rule(competition, task)
     own = metric.name in FORMULAS and not task.weight
     compared = metric if metric.name in FORMULAS else metrics.get(task.kind.stand_in or "")
     name, higher = compared.name, compared.higher_is_better
@@ -130,6 +133,43 @@ def _context(
         "in_time": plan["method"] == "time",
         "media": _media(competition),
     }
+
+
+def _simple_rule(competition: Competition, task: Task) -> dict[str, Any]:
+    """Where no model is fitted: the cells that predict by a rule, if the data suits one."""
+    if competition.split.ready or hooks.kind_of(competition).has_runs:
+        return {}
+    media, columns = _media(competition), {one.name for one in competition.split.totals.columns}
+    rules = {
+        Accepts.BOXES: media == "image" and "boxes",
+        Accepts.MASK: media == "image" and task.pixel_order in NUMPY_ORDERS and "masks",
+        Accepts.TAGS: _words_column(competition, task) and "tags",
+        Accepts.TEXT: not media and task.true_lists != "words" and "texts",
+    }
+    if not (rule := rules.get(task.metric.accepts)):
+        return {}
+    return {
+        "rule": f"debrief/starter_{rule}.txt",
+        "media": media,
+        "has_sizes": bool(competition.split.outline.get("names_target"))
+        and {WIDTH, HEIGHT} <= columns,
+        "box_format": task.params.box_format,
+        "box_classes": task.params.box_classes,
+        "answer_lists": task.true_lists == "answers",
+    }
+
+
+def _words_column(competition: Competition, task: Task) -> str | None:
+    """The column that has a word for each tag, in the first rows of train."""
+    if task.metric.accepts is not Accepts.TAGS:
+        return None
+    totals = competition.split.totals
+    lengths = {
+        column.name: [len(row[place].split()) for row in totals.head]
+        for place, column in enumerate(totals.columns)
+    }
+    released = (name for name in lengths if name not in (*task.id_columns, *task.hidden_columns))
+    return next((name for name in released if lengths[name] == lengths.get(task.targets[0])), None)
 
 
 def _media(competition: Competition) -> str | None:

@@ -16,7 +16,7 @@ from scoring.leaks.values import gives_away
 from scoring.metrics import Accepts, Array
 from scoring.metrics.masks import pixel_counts
 from scoring.splitting.examples.packing import as_released, whole
-from scoring.splitting.examples.previews import pixels_marked
+from scoring.splitting.sources.previews import pixels_marked
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import counted
 from scoring.tables.repeats import equal_rows, pair_codes, value_codes

@@ -12,20 +12,19 @@ from scoring.formats.archive import Archive
 from scoring.formats.paths import extension
 from scoring.leaks.findings import Finding
 from scoring.metrics import Array
-from scoring.splitting.examples import checks, identical, packing, previews, versions
+from scoring.splitting.examples import checks, identical, packing, versions
 from scoring.splitting.grouping import merge_groupings
 from scoring.splitting.layout import Layout, column_units
 from scoring.splitting.plan import Plan
 from scoring.splitting.report import Preview
+from scoring.splitting.sources import previews
 from scoring.splitting.sources.source import FILE, Source
 from scoring.tables.errors import InvalidFile
-from scoring.tasks.shapes import Shapes
 from scoring.tasks.task import Task
 
 # The progress after the table is read, after the files are hashed, and after the pictures are
 # compared.
 LISTED, HASHED, COMPARED = 0.05, 0.15, 0.6
-PROBED_ROWS = 200
 
 
 class ExampleSteps:
@@ -141,9 +140,4 @@ class ExampleSteps:
             raise
 
     def previews(self, task: Task, train: pa.Table, rows: Array, out: Path) -> list[Preview]:
-        if isinstance(kind := task.kind, Shapes):  # Coordinates would make a poor caption.
-            truth = kind.truth_of(train[:PROBED_ROWS])
-            labels = [f"{'With' if any(row) else 'Without'} {kind.noun}" for row in truth]
-        else:
-            labels = train[task.targets[0]].to_pylist()
-        return previews.make(self._archive, self._files[rows[: len(labels)]].tolist(), labels, out)
+        return previews.make(self._archive, self._files[rows].tolist(), task, train, out)

@@ -1,17 +1,30 @@
 """The first look at an upload, which the setup form needs before there is a split."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from scoring import tables
+from scoring.formats.archive import Archive
+from scoring.formats.files import Files
 from scoring.leaks.findings import Finding
+from scoring.metrics import Array
 from scoring.splitting.plan import Plan
+from scoring.splitting.sources.drawing import Annotation, annotations_in
 from scoring.splitting.sources.forms import recognised
-from scoring.splitting.sources.settling import own_parts, suggested_name
-from scoring.splitting.sources.source import Reading, Source
+from scoring.splitting.sources.previews import thumbnail
+from scoring.splitting.sources.settling import own_parts, settle, suggested_name
+from scoring.splitting.sources.source import FILE, Reading, Source
 from scoring.tables import FilePath, Table
+from scoring.tables.errors import InvalidFile
+from scoring.tables.messages import listed
+from scoring.tasks.labels import task_for
+
+_ROWS_TRIED, _NAMES_SHOWN = 40, 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,12 @@ class Outline:
 
 
 @dataclass(frozen=True)
+class Picture:
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
 class FirstLook:
     sample: Table
     outline: Outline | None = None
@@ -42,6 +61,7 @@ class FirstLook:
     metric: str | None = None
     doubts: tuple[Finding, ...] = ()
     made: tuple[str, ...] = ()
+    pictures: tuple[Picture, ...] = ()
 
     def columns_for(self, plan: Plan) -> list[str]:
         """The columns, with the plan's target in place of those that the form has made."""
@@ -68,13 +88,14 @@ def first_look(
     encoding: str | None,
     plan: Plan | None = None,
     rows: int = 1000,
+    pictures: int = 0,
 ) -> FirstLook:
     with recognised(path, Reading(plan, rows), max_bytes=max_bytes, encoding=encoding) as found:
         if not found:
             return FirstLook(
                 tables.preview(path, max_bytes=max_bytes, rows=rows, encoding=encoding)
             )
-        source, _ = found
+        source, files = found
         count = len(source.table.cells)
         # Examples are sorted by their folders, so the first would all be of one class.
         shuffled = bool(source.examples and source.made)
@@ -87,4 +108,36 @@ def first_look(
             metric=source.metric,
             doubts=source.findings,
             made=source.made,
+            pictures=tuple(islice(_pictures(source, files, drawn[:_ROWS_TRIED]), pictures)),
         )
+
+
+def _pictures(source: Source, files: Files, rows: Array) -> Iterator[Picture]:
+    """Pictures of these rows with their labels, those that have boxes or masks first."""
+    if not (source.examples and isinstance(files, Archive)):
+        return
+    annotations = _annotations(source, rows)
+    places = sorted(
+        range(len(rows)), key=lambda n: bool(annotations) and not any(annotations[n].truth)
+    )
+    shown_column = next(iter(source.made), source.examples.column)
+    for place in places:
+        row, annotation = rows[place], annotations[place] if annotations else None
+        number = source.examples.numbers[row]
+        if number >= 0 and (png := thumbnail(files, number, annotation)):
+            column = source.examples.column if annotation else shown_column
+            caption = source.table.cells[column][row].as_py()
+            if annotation and (names := annotation.names):
+                caption += f": {listed(names[:_NAMES_SHOWN], len(names))}"
+            yield Picture(caption, png)
+
+
+def _annotations(source: Source, rows: Array) -> list[Annotation]:
+    """The rows' boxes or masks as the suggested metric reads them. The split reports any fault."""
+    if source.made and source.metric:
+        with suppress(InvalidFile):
+            named, plan = settle(source, Plan((suggested_name(source),), source.metric))
+            sample = Table(named.table.cells.take(rows))
+            task = task_for(sample, id_column=FILE, targets=plan.targets, **plan.task_fields())
+            return annotations_in(task, sample.cells)
+    return []

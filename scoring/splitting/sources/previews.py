@@ -9,18 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from scoring.formats.archive import Archive
-from scoring.formats.pictures import picture
+from scoring.formats.pictures import picture, upright_size
 from scoring.splitting.report import Preview
+from scoring.splitting.sources.drawing import Annotation, annotations_in
 from scoring.tables.errors import InvalidFile
+from scoring.tasks.task import Task
 
 if TYPE_CHECKING:
     from PIL import Image
 
 MOST_CLASSES = 12
 PICTURES_EACH, OTHERS_EACH = 5, 2
-SIDE = 160
+SIDE, DRAWN_SIDE = 160, 280
+PROBED_ROWS = 200
 MOST_PICTURE_BYTES = 20 * 2**20
 SOUND_BYTES = 2**20
 TEXT_LENGTH = 240
@@ -33,23 +37,29 @@ _SOUNDS = {
 }
 
 
-def make(archive: Archive, files: Sequence[int], labels: Sequence[str], out: Path) -> list[Preview]:
+def make(
+    archive: Archive, files: Sequence[int], task: Task, train: pa.Table, out: Path
+) -> list[Preview]:
     """Previews of the first rows of the first classes. Files that cannot be shown get none."""
+    if drawn := annotations_in(task, train[:PROBED_ROWS]):  # Coordinates make a poor caption.
+        labels = [f"{'With' if any(one.truth) else 'Without'} {task.kind.noun}" for one in drawn]
+    else:
+        labels = train[task.targets[0]].to_pylist()
     tried: dict[str, list[int]] = defaultdict(list)
-    for number, label in zip(files, labels, strict=True):
+    for row, label in enumerate(labels):
         has_room = label in tried or len(tried) < MOST_CLASSES
         if has_room and len(tried[label]) < PICTURES_EACH:
-            tried[label].append(number)
+            tried[label].append(row)
     made: list[Preview] = []
     for label in sorted(tried, key=lambda label: (label.isdecimal() and len(label), label)):
-        for place, number in enumerate(tried[label]):
+        for place, row in enumerate(tried[label]):
             # No attached file can have a name that starts like this.
             stem, caption = f"_preview-{len(made) + 1}", label[:LABEL_LENGTH]
-            if small := _thumbnail(archive, number):
+            if small := thumbnail(archive, files[row], drawn[row] if drawn else None):
                 (out / f"{stem}.png").write_bytes(small)
-                made.append(Preview(caption, "image", name=f"{stem}.png"))
+                made.append(Preview(caption, "image", name=f"{stem}.png", drawn=bool(drawn)))
             elif place < OTHERS_EACH and (
-                other := _sound_or_text(archive, number, caption, out / stem)
+                other := _sound_or_text(archive, files[row], caption, out / stem)
             ):
                 made.append(other)
     return made
@@ -67,26 +77,31 @@ def pixels_marked(archive: Archive, number: int) -> tuple[int, ...]:
     return ()
 
 
-def _thumbnail(archive: Archive, number: int) -> bytes | None:
+def thumbnail(archive: Archive, number: int, annotation: Annotation | None) -> bytes | None:
+    """A small PNG with the annotation drawn on it; None for a file that is no picture."""
     from PIL import ImageOps
 
     if archive.members[number].file_size > MOST_PICTURE_BYTES:
         return None
-    with suppress(InvalidFile), picture(archive, number, side=SIDE) as opened:
-        shown = _in_eight_bits(ImageOps.exif_transpose(opened))
-        shown.thumbnail((SIDE, SIDE))
+    side = DRAWN_SIDE if annotation else SIDE
+    with suppress(InvalidFile), picture(archive, number, side=side) as opened:
+        shown = _in_eight_bits(ImageOps.exif_transpose(opened), side)
+        if annotation:
+            shown = ImageOps.contain(shown, (side, side))
+            annotation.draw(shown, upright_size(archive, number))
+        shown.thumbnail((side, side))
         shown.info.clear()
         shown.save(small := io.BytesIO(), "PNG")
         return small.getvalue()
     return None
 
 
-def _in_eight_bits(picture: "Image.Image") -> "Image.Image":
+def _in_eight_bits(picture: "Image.Image", side: int) -> "Image.Image":
     from PIL import Image
 
     if picture.mode[0] not in "IF":
         return picture.convert("RGBA")
-    picture.thumbnail((SIDE, SIDE), Image.Resampling.NEAREST, reducing_gap=None)
+    picture.thumbnail((side, side), Image.Resampling.NEAREST, reducing_gap=None)
     values = np.nan_to_num(np.asarray(picture, float))
     return Image.fromarray((255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8))
 
