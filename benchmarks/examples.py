@@ -1,38 +1,32 @@
 """From a zip of pictures to its draft, beside copying the zip's entries into another zip.
 
-Run: python -m benchmarks.examples [--files 10000 100000] [--deflated]
+Run: python -m benchmarks.examples [--forms classes coco ...] [--files 2000 20000] [--deflated]
 
-Each file is a JPEG of its own, of 15 kB, in one of ten class folders. The pages and the worker
-run in this process, so the time on the network is left out.
+Each file is a JPEG of its own, of 15 kB: in one of ten class folders, with 7 boxes or with a mask.
+The pages and the worker run in one fresh process, so the time on the network is left out.
 """
 
 import argparse
-import io
+import multiprocessing
 import os
-import resource
 import tempfile
+import time
 import zipfile
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from benchmarks.drafting import timed
+from benchmarks.drafting_inside import peak_memory
 from benchmarks.inside import enter
+from benchmarks.picture_sets import FORMS, write_zip
 from scoring.splitting import Plan
 from tests.live import Server
 
 
-def write_zip(path, count, compression):
-    rng = np.random.default_rng(0)
-    with zipfile.ZipFile(path, "w", compression, compresslevel=1) as packed:
-        for number in range(count):
-            picture = Image.fromarray(rng.integers(0, 256, (56, 56, 3), np.uint8))
-            picture.resize((224, 224), Image.Resampling.BILINEAR).save(
-                saved := io.BytesIO(), "JPEG"
-            )
-            packed.writestr(f"pictures/class {number % 10}/{number}.jpg", saved.getvalue())
+def timed(function, *arguments, **options):
+    start = time.perf_counter()
+    return function(*arguments, **options), time.perf_counter() - start
 
 
 def copy_entries(path):
@@ -43,7 +37,8 @@ def copy_entries(path):
                 copy.writestr(member.filename, source.read(member))
 
 
-def measure(path):
+def measure(path, metric):
+    enter(Server(tempfile.mkdtemp(dir=path.parent)))
     from django.core.files.base import File
     from django.utils import timezone
 
@@ -58,33 +53,33 @@ def measure(path):
     browser = world.browser(organizer)
     browser.get("/new/")  # The first page of a process imports all the others.
     form, steps["form"] = timed(browser.get, f"/new/{upload.pk}/")
-    plan, closes = Plan(("label",), "accuracy"), now + timedelta(7)
+    plan, closes = Plan(("label",), metric), now + timedelta(7)
     seat = drafts.create(upload, slug=slug, plan=plan, now=now, title=slug, closes_at=closes)
     steps["worker"] = timed(world.work, skip=[Job.Kind.PACK])[1]
     packing = timed(world.work)[1]
     seat.competition.refresh_from_db()
     if (form.status_code, seat.competition.phase) != (200, "draft"):
         raise SystemExit(f"No draft was made: {seat.competition.problems}")
-    total, peak = sum(steps.values()), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    total, peak = sum(steps.values()), peak_memory()
     print(f"{slug}, {path.stat().st_size / 1e6:.0f} MB: {total:.1f} s to the draft", end=" (")
     print(", ".join(f"{step} {seconds:.1f}" for step, seconds in steps.items()), end=").\n")
     print(f"  Copying: {copying:.1f} s. All takes {total / copying:.2f} times that,", end=" ")
     print(f"the worker {steps['worker'] / copying:.2f}. data.zip follows in {packing:.1f} s.")
-    print(f"  Peak so far: {peak / 1e3:.0f} MB. Load {os.getloadavg()[0]:.1f}.", flush=True)
+    print(f"  Peak: {peak / 1e6:.0f} MB. Load {os.getloadavg()[0]:.1f}.", flush=True)
 
 
 def main():
-
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=FORMS)
+    parser.add_argument("--files", type=int, nargs="+", default=[2_000, 20_000])
     parser.add_argument("--deflated", action="store_true", help="as Finder and Explorer zip")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        enter(Server(folder))
-        compression = zipfile.ZIP_DEFLATED if options.deflated else zipfile.ZIP_STORED
-        for count in options.files:
-            write_zip(path := Path(folder, f"files-{count}.zip"), count, compression)
-            measure(path)
+    compression = zipfile.ZIP_DEFLATED if options.deflated else zipfile.ZIP_STORED
+    for form, count in product(options.forms, options.files):
+        with tempfile.TemporaryDirectory() as folder:
+            write_zip(path := Path(folder, f"{form}-{count}.zip"), form, count, compression)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+                fresh.submit(measure, path, FORMS[form][0]).result()
 
 
 if __name__ == "__main__":

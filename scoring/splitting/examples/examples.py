@@ -56,12 +56,11 @@ class ExampleSteps:
         """A code for each row, shared by identical files and by versions of one picture."""
         files = self._files[among]
         _, firsts, contents = np.unique(self._contents[among], True, True)
-
-        def read(place: int) -> bytes:
-            self._progress(HASHED + (COMPARED - HASHED) * place / len(firsts))
-            return packing.whole(self._archive, files[firsts[place]])
-
-        looks = versions.by_appearance(np.arange(len(firsts)), read)
+        looks = versions.by_appearance(
+            files[firsts],
+            partial(packing.whole, self._archive),
+            lambda done: self._progress(HASHED + done * (COMPARED - HASHED)),
+        )
         paths = [self._archive.paths[number] for number in files.tolist()]
         classes = (
             self.table.cells[self.plan.targets[0]].filter(among) if self._from_folders else None

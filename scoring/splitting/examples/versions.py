@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from scoring.formats.pictures import FORMATS, MOST_PIXELS
+from scoring.formats.threads import in_threads
 from scoring.metrics import Array
 from scoring.splitting.grouping import merge_groupings
 from scoring.tables.errors import InvalidFile, refusing_damage
@@ -37,7 +39,11 @@ def by_name(paths: Sequence[str], classes: Sequence[str] | None = None) -> Array
     return codes
 
 
-def by_appearance(files: Array, read: Callable[[int], bytes]) -> Array:
+def by_appearance(
+    files: Array,
+    read: Callable[[int], bytes],
+    progress: Callable[[float], None] = lambda done: None,
+) -> Array:
     """A code for each of these files, shared by a picture and its copies.
 
     A copy may have another size, quality or brightness. This is locality-sensitive hashing: when
@@ -46,8 +52,16 @@ def by_appearance(files: Array, read: Callable[[int], bytes]) -> Array:
     rng = np.random.default_rng(0)
     planes = rng.normal(size=(_ROUNDS, _BITS, _SIDE**2)).astype(np.float32)
     thumbnails = np.zeros((len(files), _SIDE**2), np.float32)
-    for place, number in enumerate(files.tolist()):
-        thumbnails[place] = _thumbnail(read(number))
+    reading = threading.Lock()  # An archive has one position in its file.
+
+    def thumbnail_of(number: int) -> Array | int:
+        with reading:
+            content = read(number)
+        return _thumbnail(content)
+
+    for place, small in enumerate(in_threads(thumbnail_of, files.tolist())):
+        thumbnails[place] = small
+        progress(place / len(files))
     thumbnails -= thumbnails.mean(axis=1, keepdims=True)
     # A thumbnail without contrast stays near zero, and so matches no other.
     thumbnails /= np.sqrt(_products(thumbnails, thumbnails)).clip(min=1)[:, None]
