@@ -1,4 +1,4 @@
-"""Reads tables as people save them (CSV, JSON, Parquet, xlsx; plain, gzipped or zipped).
+"""Reads tables as people save them (CSV, JSON, Parquet, xlsx, rds, npy; plain or packed).
 
 Every cell is read as text, and every row keeps its line number for messages. Start with
 `reading.read_table`, which returns a `table.Table`. `cells` interprets the text, and `writing`

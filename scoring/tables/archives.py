@@ -1,45 +1,48 @@
-"""Opening a file that may be gzipped or zipped, without unpacking more than the limit."""
+"""Opening a file that may be compressed or in an archive, without unpacking more than the limit."""
 
+import bz2
 import io
+import lzma
 import os
+import re
+import tarfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO, Literal
+from tempfile import TemporaryFile
+from typing import IO, Literal, cast
 
 from isal import igzip
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import size, some
+from scoring.tables.numpy_arrays import NUMPY
+from scoring.tables.r_objects import is_r_data
 from scoring.tables.table import Limits
 from scoring.tables.unsupported_formats import FORMATS, refuse_aligned_texts
 
-Format = Literal["text", "parquet", "xlsx"]
+Format = Literal["text", "parquet", "xlsx", "npy", "rds"]
 
 _PARQUET = b"PAR1\x15"
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_SLOWLY_PACKED = re.compile(rb"BZh[1-9]1AY&|\xfd7zXZ")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (xls) or a workbook with a password",
     b"%PDF-": "a PDF",
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!\x1a": "a RAR archive",
-    b"\xfd7zXZ": "an xz archive",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
-    b"\x93NUMPY": "a NumPy array",
     b"ARROW1": "a Feather file",
     b"\x80\x04\x95": "a pickle",
     b"\x80\x05\x95": "a pickle",
     b"{\\rtf": "a rich text document",
-    b"BZh91AY&": "a bzip2 archive",
     b"SQLite f": "an SQLite database",
     b"\x89HDF": "an HDF5 file",
     b"MATLAB 5": "a MATLAB file",
     b"$FL2@(#)": "an SPSS file",
     b"<stata_d": "a Stata file",
-    b"RDX3\n": "an R data file",
-    b"X\n\0\0\0": "an R data file",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
 }
@@ -56,11 +59,14 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
         stream: IO[bytes] = stack.enter_context(path.open("rb"))
         limits.check_bytes(os.fstat(stream.fileno()).st_size, unpacked=False)
         for layer in range(_MOST_LAYERS + 1):
-            start = stream.read(512)
-            stream.seek(0)
+            if _is_tar(_start(stream)):
+                stream = stack.enter_context(_only_file_in_tar(stream, limits))
+            start = _start(stream)
+            if _SLOWLY_PACKED.match(start):
+                stream = stack.enter_context(_decompressed(stream, limits))
+                continue
             if not start.startswith((_GZIP, *_ZIP, _PARQUET)):
-                _refuse_other_formats(start)
-                yield "text", stream
+                yield _plain_format(start), stream
                 return
             if layer:
                 # These formats need to seek to their end, which is slow in a compressed stream.
@@ -80,15 +86,63 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
         raise InvalidFile("The file is an archive inside other archives. Pack the table only once.")
 
 
-def _refuse_other_formats(start: bytes) -> None:
-    if start.startswith((b"ustar\0", b"ustar  \0"), 257):
-        raise InvalidFile(
-            "The file is a tar archive, which cannot be read. Unpack it, and put its files into a "
-            "zip instead."
-        )
+def _start(stream: IO[bytes]) -> bytes:
+    start = stream.read(512)
+    stream.seek(0)
+    return start
+
+
+def _is_tar(start: bytes) -> bool:
+    return start.startswith((b"ustar\0", b"ustar  \0"), 257)
+
+
+def _plain_format(start: bytes) -> Format:
+    if start.startswith(NUMPY):
+        return "npy"
+    if is_r_data(start):
+        return "rds"
     for signature, what in _OTHER_FORMATS.items():
         if start.startswith(signature):
             raise InvalidFile(f"The file is {what}, which cannot be read. {FORMATS}")
+    return "text"
+
+
+@contextmanager
+def _copied(content: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
+    with TemporaryFile() as copy:
+        while block := content.read(2**20):
+            limits.check_bytes(copy.tell() + len(block))
+            copy.write(block)
+        copy.seek(0)
+        yield copy
+
+
+@contextmanager
+def _decompressed(stream: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
+    """The content of bzip2 or xz, which is too slow to unpack once more for counting."""
+    with ExitStack() as stack:
+        opener = bz2.open if _start(stream).startswith(b"BZh") else lzma.open
+        content = cast(IO[bytes], stack.enter_context(opener(stream)))
+        yield content if limits.first else stack.enter_context(_copied(content, limits))
+
+
+@contextmanager
+def _only_file_in_tar(stream: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        whole = stack.enter_context(_copied(stream, limits))
+        # As a stream, since otherwise tarfile makes room for a header of any stated length.
+        archive = stack.enter_context(tarfile.open(fileobj=whole, mode="r|", errors="replace"))
+        names, copies = [], []
+        for count, member in enumerate(archive):
+            if count > _MOST_MEMBERS:
+                raise InvalidFile("The tar holds thousands of files. Put only the table in it.")
+            if not member.isfile() or _is_clutter(member.name):
+                continue
+            names.append(member.name)
+            if not copies and (content := archive.extractfile(member)):
+                copies.append(stack.enter_context(_copied(content, limits)))
+        _require_one(names, "tar")
+        yield copies[0]
 
 
 def _gunzipped(stream: IO[bytes], limits: Limits) -> IO[bytes]:
@@ -134,13 +188,18 @@ def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if "mimetype" in names or "Index/Document.iwa" in names:
         raise InvalidFile(f"The file is an OpenDocument or Numbers document. {FORMATS}")
     members = [member for member in archive.infolist() if not _is_clutter(member.filename)]
-    if not members:
-        raise InvalidFile("The zip is empty. Put the table in it.")
-    if len(members) > 1:
-        refuse_aligned_texts([member.filename for member in members])
-        found = some([member.filename for member in members])
-        raise InvalidFile(f"The zip holds {len(members):,} files: {found}. Put only one in it.")
+    _require_one([member.filename for member in members], "zip")
     return members[0]
+
+
+def _require_one(names: list[str], archive: str) -> None:
+    if not names:
+        raise InvalidFile(f"The {archive} is empty. Put the table in it.")
+    if len(names) > 1:
+        refuse_aligned_texts(names)
+        raise InvalidFile(
+            f"The {archive} holds {len(names):,} files: {some(names)}. Put only one in it."
+        )
 
 
 def _is_clutter(name: str) -> bool:

@@ -37,7 +37,7 @@ def read_parquet(stream: IO[bytes], limits: Limits) -> Grid:
     chunks: list[list[Any]] = [[] for _ in schema]
     for batch in source.batches():
         for texts, values in zip(chunks, batch.columns, strict=True):
-            texts.append(_text(values).fill_null(""))
+            texts.append(cell_texts(values).fill_null(""))
     columns = [pa.chunked_array(texts, pa.string()) for texts in chunks]
     for place, column in enumerate(schema):
         if pa.types.is_timestamp(column.type):
@@ -148,10 +148,11 @@ def _text_size(values: Any) -> int:
     return int(pc.sum(lengths).as_py() or 0)
 
 
-def _text(values: Any) -> Any:
+def cell_texts(values: Any) -> Any:
+    """Arrow values of any type as texts. A null may stay one."""
     kind = values.type
     if pa.types.is_dictionary(kind):
-        return _text(values.dictionary).take(values.indices)
+        return cell_texts(values.dictionary).take(values.indices)
     if pa.types.is_nested(kind):
         return pc.if_else(values.is_null(), "", _json(values))
     if pa.types.is_floating(kind):
@@ -183,10 +184,10 @@ def _json(values: Any) -> Any:
         ]
         text = pc.binary_join_element_wise("{", pc.binary_join_element_wise(*fields, ", "), "}", "")
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        text = pc.replace_substring(_text(values), "inf", "Infinity")
+        text = pc.replace_substring(cell_texts(values), "inf", "Infinity")
         text = pc.if_else(pc.equal(text, ""), "null", text)
     elif pa.types.is_boolean(kind):
         text = values.cast(pa.string())
     else:
-        text = pa.array(map(as_json, _text(values).to_pylist()), pa.string())
+        text = pa.array(map(as_json, cell_texts(values).to_pylist()), pa.string())
     return text.fill_null("null")

@@ -15,7 +15,9 @@ from scoring.tables.grid import Grid, tidy
 from scoring.tables.header import headings_among_values, looks_like_data, only_categories
 from scoring.tables.json_rows import is_json, read_json
 from scoring.tables.messages import some
+from scoring.tables.numpy_arrays import read_npy
 from scoring.tables.parquet import read_parquet
+from scoring.tables.r_frames import read_r
 from scoring.tables.table import MAX_TABLE_BYTES, Limits, Table
 from scoring.tables.unsupported_formats import FORMATS, refuse_other_texts
 from scoring.tables.workbook import read_workbook
@@ -72,6 +74,10 @@ def _grid(path: Path, limits: Limits, expect: Sequence[str], encoding: str | Non
     with unpacked(path, limits) as (kind, stream):
         if kind == "parquet":
             return read_parquet(stream, limits)
+        if kind == "npy":
+            return read_npy(stream, limits)
+        if kind == "rds":
+            return read_r(stream, limits)
         if kind == "xlsx":
             return read_workbook(stream, limits, expect)
         text = read_text(stream, limits, encoding)

@@ -51,11 +51,11 @@ def test_an_unusable_archive_or_shape_is_refused_with_the_cause(tmp_path, conten
 
 @pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 @pytest.mark.parametrize("mode", ["w", "w:gz"])
-def test_a_tar_of_pictures_is_told_to_be_a_zip(tmp_path, mode, form):
+def test_a_tar_of_one_picture_is_no_table(tmp_path, mode, form):
     with tarfile.open(tmp_path / "pictures", mode, format=form) as tar:
         member = tarfile.TarInfo("cat/1.jpg")
         member.size = 4
         tar.addfile(member, io.BytesIO(b"\xff\xd8\xff\x81"))
 
-    with pytest.raises(InvalidFile, match=r"a tar archive.*into a zip"):
+    with pytest.raises(InvalidFile, match="an image"):
         preview(tmp_path / "pictures", max_bytes=2**20)

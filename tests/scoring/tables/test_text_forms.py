@@ -1,6 +1,5 @@
 """Encodings, the quotation marks of a TSV, JSON, spaces, and formats that are only named."""
 
-import bz2
 import json
 
 import pandas as pd
@@ -121,7 +120,6 @@ def test_spaces_between_words_separate_nothing(tmp_path, content, header):
         ("% a note\n@RELATION toy\n@attribute x numeric\n@data\n1\n", "ARFF"),
         ("<!DOCTYPE html>\n<html>a,b</html>", "web page"),
         ("1 1:0.5 3:2\n0 2:1 3:1\n", "LIBSVM"),
-        (bz2.compress(b"x,y\n1,2\n"), "bzip2"),
         (SAMPLE.to_json(), "JSON with nested values"),
         (json.dumps({"cells": [{"source": []}]}, indent=1), "JSON with nested values"),
         ('{"x": 1}\n{"x": 2}\n{"x": ', "JSON on line 3"),
