@@ -236,13 +236,12 @@ def test_an_honest_file_is_not_refused(tmp_path, kind):
         zipped({"cut.csv": csv(TRAIN[:50])})[:-30],
         b"7z\xbc\xaf\x27\x1c\0",
         pickle.dumps(TEST),
-        pickle.dumps(TEST.to_dict("list"), protocol=2),
         saved(np.save, TEST.to_numpy()),
         gzip.compress(b"X\n\0\0\0\x03"),
         zipped({"raw.bin": b"\x1f\x8b\0\1"}),
         pickle.dumps(TEST.y.tolist(), protocol=0),
     ],
-    ids=["large", "bomb", "cut", "7z", "pickle", "pickle 2", "objects", "rds", "raw", "pickle 0"],
+    ids=["large", "bomb", "cut", "7z", "pickle", "objects", "rds", "raw", "pickle 0"],
 )
 def test_what_cannot_be_read_is_held(tmp_path, content):
     assert verdict(tmp_path, content, max_bytes=10_000).status == "held"

@@ -15,7 +15,6 @@ import pyarrow as pa
 from scoring.leaks.gate.lenient import as_text
 from scoring.tables import Table
 
-NUMPY = b"\x93NUMPY"
 _SQLITE = b"SQLite format 3\0"
 _STATA = re.compile(rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0.{4}\0.[^\0]*\0{8}", re.S)
 # Only the first and last columns of a wide array are read, since ids and labels are there.

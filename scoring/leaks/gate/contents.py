@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from scoring.leaks.gate import binary_tables, documents, lenient
+from scoring.leaks.gate import binary_tables, documents, lenient, saved_objects
 from scoring.leaks.gate.members import (
     DAMAGED,
     SMALL_BYTES,
@@ -21,6 +22,7 @@ from scoring.leaks.gate.members import (
     Unpacker,
 )
 from scoring.leaks.gate.pairing import Hidden
+from scoring.leaks.gate.vocabularies import is_vocabulary
 from scoring.metrics import Array
 from scoring.tables import Table, read_table
 from scoring.tables.errors import InvalidFile, refusing_damage
@@ -42,7 +44,7 @@ _MOST_ARRAYS = 12
 _MEDIA = (".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".avi", ".mov", ".webm")
 _ROLE = re.compile(r"(?<![a-z])[xy]?(train|test|sample|submission)")
 
-Kind = Literal["text", "document", "table", "array", "picture", "recording", "other"]
+Kind = Literal["text", "document", "table", "array", "words", "picture", "recording", "other"]
 _Stack = list[tuple["FilePart", bytes]]
 
 
@@ -180,8 +182,8 @@ class _Walk:
 
     def _by_form(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         start = member.start
-        if start.startswith(binary_tables.NUMPY):
-            yield from self._array(member, part)
+        if saved_objects.is_saved(start):
+            yield from self._saved(member, part)
         elif member.is_office:
             yield from self._office(member, part)
         elif start.startswith(b"%PDF-") and (
@@ -200,17 +202,24 @@ class _Walk:
         else:
             yield replace(part, kind="recording" if part.suffix in _MEDIA else "other")
 
-    def _array(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
+    def _saved(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         with member.path() as path:
-            if (array := binary_tables.load_array(path)) is None:
-                yield part
+            saved = saved_objects.read_saved(path, member.start, self.limits)
+            if not role_words(part.name) and is_vocabulary(saved.words, self.hidden):
+                yield replace(part, kind="words")
                 return
-            has_role = role_words("/".join(part.trail))
-            checksums = binary_tables.row_checksums(array) if has_role else frozenset()
-            yield (part := replace(part, kind="array", shape=array.shape, row_checksums=checksums))
-            for table in binary_tables.array_tables(array) if self._within_budget(part) else ():
-                self.arrays = [*self.arrays[1 - _MOST_ARRAYS :], (part.trail[-1], table)]
-                yield FoundTable(part.trail, table, [part], is_extract=True)
+            part = replace(part, kind=saved.kind, shape=saved.shape, text=saved.notes)
+            if saved.array is not None and role_words("/".join(part.trail)):
+                part = replace(part, row_checksums=binary_tables.row_checksums(saved.array))
+            if is_whole := saved.kind == "table":
+                self._require_budget(part)
+            yield part
+            tables = saved.tables if is_whole or self._within_budget(part) else ()
+            for place, table in enumerate(islice(tables, MOST_SMALL_TABLES)):
+                name = f"{part.trail[-1]} ({place + 1})" if place else part.trail[-1]
+                self.arrays = [*self.arrays[1 - _MOST_ARRAYS :], (name, table)]
+                table = with_joined_ids(table, self.hidden.key)
+                yield FoundTable(part.trail, table, [part], is_extract=not is_whole)
 
     def _office(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         with member.path() as path, path.open("rb") as stream:

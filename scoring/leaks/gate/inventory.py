@@ -10,7 +10,7 @@ from scoring.tables.messages import counted, listed, quoted, some
 from scoring.tables.table import folded
 
 MOST_LINES = 8
-_NOUNS = {"text": "text file", "other": "unopened file"}
+_NOUNS = {"text": "text file", "other": "unopened file", "words": "word list"}
 
 
 def can_show(name: str, hidden: Hidden) -> bool:
@@ -39,6 +39,8 @@ def column_names(content: FoundTable, names: Sequence[str], hidden: Hidden) -> s
 
 def table_line(content: FoundTable, hidden: Hidden) -> str:
     cells = content.table.cells
+    if hidden.key and hidden.id_column in cells.column_names:
+        cells = cells.drop_columns(hidden.id_column)
     tables = f"{len(content.parts):,} tables with, in all," if content.parts[1:] else "A table of"
     size = f"{counted(len(cells), 'row')} and {counted(cells.num_columns, 'column')}"
     return f"{tables} {size}{column_names(content, cells.column_names, hidden)}"

@@ -35,6 +35,7 @@ MOST_REASONS = 4
 MOST_BY_CHANCE = 0.05
 # However short, these are data, and neither documents nor code.
 _DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xml")
+_COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 _UNEXPLAINED = {
     "array": "is an array that is not known to be train or test data",
     "picture": "is a picture that is not known to be one of the examples",
@@ -222,7 +223,8 @@ class _Audit:
         """Why this part cannot count as a document, as a clause; None if it can."""
         if part.unread or part.kind in _UNEXPLAINED:
             return part.unread or _UNEXPLAINED[part.kind]
-        if part.kind == "table" or (part.suffix in _DATA_SUFFIXES and part.text.strip()):
+        is_data = _COMPRESSION.sub("", part.name.lower()).endswith(_DATA_SUFFIXES)
+        if part.kind == "table" or (is_data and part.text.strip()):
             return self.unknown.get(part, _NO_TABLE)
         return None
 

@@ -1,0 +1,110 @@
+"""What a file holds that NumPy, R or Python has saved. Nothing is ever unpickled."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from scoring.leaks.gate import binary_tables, pickles
+from scoring.tables import Table, numpy_arrays, r_frames
+from scoring.tables.errors import InvalidFile
+from scoring.tables.grid import Grid, tidy
+from scoring.tables.r_objects import RObject, Type, is_r_data, read_object
+from scoring.tables.reading import require_valid
+from scoring.tables.table import Limits
+
+LONGEST_PICKLE_BYTES = 32 * 2**20
+_DESCRIBING = {"class", "dim", "row.names", "levels", "tzone"}
+
+
+@dataclass(frozen=True)
+class Saved:
+    kind: Literal["table", "array", "other"] = "other"
+    tables: Iterable[Table] = ()
+    """For the kind “table” all of the content, and otherwise only some of it."""
+    shape: tuple[int, ...] = ()
+    array: np.ndarray | None = None
+    words: pa.Array | None = None
+    """The texts, if it holds only a list of them."""
+    notes: str = ""
+    """What it holds beside its table."""
+
+
+def is_saved(start: bytes) -> bool:
+    is_pickle = bool(pickles.PICKLE.match(start))
+    return is_pickle or start.startswith(numpy_arrays.NUMPY) or is_r_data(start)
+
+
+def read_saved(path: Path, start: bytes, limits: Limits) -> Saved:
+    with path.open("rb") as stream:
+        if is_r_data(start):
+            return _r_file(stream, limits)
+        if start.startswith(numpy_arrays.NUMPY):
+            if (array := binary_tables.load_array(path)) is not None:
+                return _array(array, limits)
+            numpy_arrays.read_header(stream)
+        listed = path.stat().st_size <= LONGEST_PICKLE_BYTES and pickles.list_pickle(stream)
+    return Saved(tables=listed.tables(), words=listed.words()) if listed else Saved()
+
+
+def _table(grid: Grid) -> list[Table]:
+    return [require_valid(tidy(grid))]
+
+
+def _array(array: np.ndarray, limits: Limits) -> Saved:
+    words = None
+    with suppress(InvalidFile):
+        if len(array.dtype.names or ()) > 1:
+            return Saved("table", _table(numpy_arrays.grid_of(array, limits)))
+        if array.ndim == 1 and array.dtype.kind in "US":
+            words = numpy_arrays.texts_of(array)
+    return Saved("array", binary_tables.array_tables(array), array.shape, array, words)
+
+
+def _r_file(stream: IO[bytes], limits: Limits) -> Saved:
+    try:
+        value = read_object(stream, limits)
+    except InvalidFile:
+        return Saved()
+    with suppress(InvalidFile):
+        frame = r_frames.frame_of(value, limits)
+        if r_frames.is_data_frame(value):
+            notes = "\n".join(filter(None, _r_notes(value)))
+            return Saved("table", _table(r_frames.grid_of(frame, limits)), notes=notes)
+        if {*value.attributes} <= {*_DESCRIBING, "names", "dimnames"}:
+            shape = (len(frame), len(frame.columns))[: 1 + ("dim" in value.attributes)]
+            is_words = value.type == Type.CHARACTER and not value.attributes
+            words = value.values if is_words else None
+            return Saved("array", _r_tables(value, limits), shape, words=words)
+    return Saved(tables=_r_tables(value, limits))
+
+
+def _r_tables(value: RObject, limits: Limits) -> Iterator[Table]:
+    """The data frames, matrices and vectors in an R object, also those within its lists."""
+    try:
+        cells = tidy(r_frames.grid_of(r_frames.frame_of(value, limits), limits)).cells
+    except InvalidFile:
+        for item in value.values if isinstance(value.values, list) else ():
+            yield from _r_tables(item, limits)
+    else:
+        yield Table(pa.table(dict(zip(cells.column_names, cells.columns, strict=True))))
+
+
+def _r_notes(value: RObject, *, in_table: bool = True) -> Iterator[str]:
+    """All that a data frame holds beside its cells: attributes, and levels that no cell has."""
+    if isinstance(value.values, list):
+        for item in value.values:
+            yield from _r_notes(item, in_table=in_table)
+    elif not in_table and value.type not in (Type.NULL, Type.SYMBOL):
+        yield " ".join(r_frames.texts_of(value).drop_null().to_pylist())
+    if r_frames.is_factor(value):
+        levels = enumerate(value.words("levels"), start=1)
+        used = set(np.unique(value.values).tolist())
+        yield " ".join(level for code, level in levels if code not in used)
+    for name, attribute in value.attributes.items():
+        if name not in _DESCRIBING and not (name == "names" and isinstance(value.values, list)):
+            yield from _r_notes(attribute, in_table=False)
