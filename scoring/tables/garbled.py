@@ -32,9 +32,12 @@ GARBLED = re.compile(
 
 def refuse_garbled(path: Path, limits: Limits) -> None:
     """InvalidFile if the text looks garbled. For submissions, which cannot name an encoding."""
-    with unpacked(path, limits) as (form, stream):
-        if form != "text" or not (text := read_text(stream, limits)).guessed:
-            return
+    try:
+        with unpacked(path, limits) as (form, stream):
+            if form != "text" or not (text := read_text(stream, limits)).guessed:
+                return
+    except InvalidFile:  # It has been read already, so it is in a form that is not one text.
+        return
     foreign = (line.decode() for line in text.utf8.splitlines() if not line.isascii())
     lines = list(islice(foreign, _LINES_JUDGED))
     doubtful = [line[found.start() :] for line in lines if (found := GARBLED.search(line))]

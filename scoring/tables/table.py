@@ -110,7 +110,8 @@ class Limits:
     first: int | None = None
     """Stop without complaint once this many rows are read."""
     prose: bool = False
-    """Whether a cell of a TSV may start with a quotation mark that is part of its text."""
+    """For an organizer's table: a cell of a TSV may start with a quotation mark that is part of its
+    text, and the last columns may be left to fill in."""
 
     def check_bytes(self, count: int, *, unpacked: bool = True) -> None:
         if count > self.bytes:

@@ -121,7 +121,7 @@ def _require_consistent_one_hot(task: Task, truths: Truths) -> None:
 
     One-hot targets are scored by another loss, and hidden rows alone must not decide which is used.
     """
-    if task.one_hot or len(task.targets) < 2 or not task.metric.per_class:
+    if task.one_hot or len(task.targets) < 2 or not replace(task, one_hot=True).multiclass:
         return
     part = "train" if "train" in truths else "public"
     if len(truths[part]) and is_one_hot(task, truths[part]):

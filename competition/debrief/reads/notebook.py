@@ -38,7 +38,10 @@ FORMULAS = {
     "quadratic_kappa": (
         'metrics.cohen_kappa_score(y, p, weights="quadratic", labels=range(len(CLASSES[target])))'
     ),
-    "roc_auc": "metrics.roc_auc_score(y == POSITIVE[target], p[:, POSITIVE[target]])",
+    "roc_auc": (
+        "metrics.roc_auc_score(y == POSITIVE[target], p[:, POSITIVE[target]]) if POSITIVE"
+        " else np.mean([metrics.roc_auc_score(y == c, p[:, c]) for c in np.unique(y)])"
+    ),
     "gini": "2 * metrics.roc_auc_score(y == POSITIVE[target], p[:, POSITIVE[target]]) - 1",
     "average_precision": (
         "metrics.average_precision_score(y == POSITIVE[target], p[:, POSITIVE[target]])"

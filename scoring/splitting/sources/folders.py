@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from scoring.splitting.sources.file_types import examples_among
 
-_TRAIN, _VALIDATION, _TEST = "train", "val|valid|validation|dev", "test|eval|evaluation|pred"
+_TRAIN = "train"
+_VALIDATION = "val|valid|validation|dev|devel|newsdev|testa"
+_TEST = "test|testb|tst|newstest|devtest|eval|evaluation|pred"
 
 Paths = Mapping[int, str]
 """The paths of some files, by file number."""
