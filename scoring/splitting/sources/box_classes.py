@@ -1,0 +1,49 @@
+"""The classes of boxes: their words in the cells, and classes.csv."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from scoring.formats import annotated
+from scoring.tables.cells import canonical, numbers
+from scoring.tables.writing import csv_rows
+
+
+@dataclass(frozen=True)
+class BoxClass:
+    word: str
+    name: str
+    coco_id: int
+
+
+def classes_named(names: Sequence[str], coco_ids: Sequence[int] | None = None) -> list[BoxClass]:
+    """The classes, each with a word that the metric reads as that class and no other."""
+    words = [annotated.class_word(name.replace(annotated.CROWD, " crowd")) for name in names]
+    fractions = numbers(pa.array(words, pa.string())) % 1 > 0
+    words = [
+        f"class_{word}".rstrip("_") if is_fraction or not word else word
+        for word, is_fraction in zip(words, fractions, strict=True)
+    ]
+    meanings = canonical(pa.array(words, pa.string())).to_pylist()
+    taken, repeats = {*meanings}, dict.fromkeys(meanings, 0)
+    for place, meaning in enumerate(meanings):
+        repeats[meaning] += 1
+        if repeats[meaning] > 1:
+            while (word := f"{meaning}_{repeats[meaning]}") in taken:
+                repeats[meaning] += 1
+            words[place] = word
+    ids = range(1, len(names) + 1) if coco_ids is None else coco_ids
+    return list(map(BoxClass, words, names, ids))
+
+
+def only_these(classes: Sequence[BoxClass], names: Collection[str]) -> list[BoxClass]:
+    """Those with these names, numbered afresh so that no gap shows another."""
+    kept = [one for one in classes if one.name in names]
+    return [BoxClass(one.word, one.name, number) for number, one in enumerate(kept, start=1)]
+
+
+def classes_file(classes: Sequence[BoxClass]) -> tuple[str, bytes]:
+    rows = [(one.word, one.name, str(one.coco_id), str(n)) for n, one in enumerate(classes)]
+    columns = zip(annotated.CLASS_COLUMNS, *rows, strict=True)
+    return annotated.CLASSES, csv_rows([pa.array(column) for column in columns])
