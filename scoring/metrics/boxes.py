@@ -74,6 +74,13 @@ class Matches:
     hits: Array
 
 
+def corners_and_sizes(boxes: Array, box_format: str) -> tuple[Array, Array]:
+    """The top left corners and the sizes of boxes whose rows are four numbers in this format."""
+    first, second = boxes[:, :2], boxes[:, 2:]
+    corners = first - second / 2 if box_format == "cxcywh" else first
+    return corners, second - first if box_format == "xyxy" else second
+
+
 def are_crowds(true: Array) -> Array:
     """A mask of the true boxes that are crowd regions."""
     return np.asarray(true["confidence"] == 0)
@@ -185,8 +192,8 @@ class _Curves:
             self._ignored = _totals_at_peaks(_bits(in_crowds, thresholds), images, levels, peaks)
         bounds = np.searchsorted(levels, np.arange(thresholds + 1))
         self._peaks_by_level = [slice(*ends) for ends in pairwise(bounds)]
-        listed = thresholds * max(np.count_nonzero(hits), len(_RECALLS))
-        self._cells = max(len(images), len(true_images), int(listed))
+        listed = thresholds * max(int(np.count_nonzero(hits)), len(_RECALLS))
+        self._cells = max(len(images), len(true_images), listed)
         self.most_in_an_image = int(np.bincount(np.append(true_images, images)).max())
 
     def average_precision(self, counts: Array) -> Array:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from scoring.formats.annotated import CROWD
 from scoring.metrics import Accepts, Array, Params
-from scoring.metrics.boxes import BOX, BOX_FORMATS, MAX_BOXES
+from scoring.metrics.boxes import BOX, BOX_FORMATS, MAX_BOXES, corners_and_sizes
 from scoring.tables.cells import canonical, flags, hashes, matches, numbers, unchunked
 from scoring.tables.messages import quoted
 from scoring.tasks.forms import BoxForm
@@ -98,9 +98,7 @@ class Boxes(Shapes):
         unread = ~np.asarray((np.abs(values) <= _FARTHEST).all(axis=1))
         values = np.where(unread[:, None], 0, values) + 0.0  # So -0.0 is 0.0.
         boxes["confidence"] = ~crowd if labels else values[:, 0]
-        first, second = values[:, -4:-2], values[:, -2:]
-        boxes["size"] = second - first if self._format == "xyxy" else second
-        boxes["corner"] = first - second / 2 if self._format == "cxcywh" else first
+        boxes["corner"], boxes["size"] = corners_and_sizes(values[:, -4:], self._format)
         bad = {
             "with something else where a number belongs": unread,
             "with a fraction where a class belongs": fraction,
