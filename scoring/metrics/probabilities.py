@@ -1,6 +1,7 @@
 """Metrics for probabilities, and for scores of which only the order counts."""
 
 import sys
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -54,14 +55,14 @@ def _in_order(truth: Array, values: Array) -> tuple[Array, Array]:
     return order.compress(truth[order]), order.compress(~truth[order])
 
 
-def _prepare_auc(truth: Array, predicted: Array, params: Params) -> Scorer:
+def _prepare_auc(truth: Array, predicted: Array) -> Callable[[Array], Array]:
+    """The AUC of each resample, as a function of its counts by row."""
     positives, negatives = _in_order(truth, predicted)
     beaten = draws_below(predicted, negatives, predicted[positives])
     not_ahead = draws_below(predicted, negatives, predicted[positives], or_equal=True)
     classes = draws_of(positives), draws_of(negatives)
 
-    def scores(sample: Sample) -> Array:
-        counts = sample.by_row(repeats=2)
+    def scores(counts: Array) -> Array:
         won = sum_of_products(counts.take(positives, axis=0), beaten(counts) + not_ahead(counts))
         pairs = sum_of_products(*(size(counts) for size in classes))
         return ratio(won / 2, pairs, otherwise=np.nan)
@@ -69,24 +70,59 @@ def _prepare_auc(truth: Array, predicted: Array, params: Params) -> Scorer:
     return scores
 
 
+def _against_the_rest(truth: Array, predicted: Array) -> Iterator[tuple[Array, Array]]:
+    """Each class that has a row as the positive one, with its column of the scores."""
+    if predicted.ndim == 1:
+        yield truth, predicted
+        return
+    for code in np.unique(truth):
+        yield truth == code, np.ascontiguousarray(predicted[:, code])
+
+
+def _mean_auc(truth: Array, predicted: Array, params: Params) -> float:
+    each = [_auc(*pair, params) for pair in _against_the_rest(truth, predicted)]
+    return sum(each) / len(each)
+
+
+def _prepare_mean_auc(truth: Array, predicted: Array, params: Params) -> Scorer:
+    classes = [_prepare_auc(*pair) for pair in _against_the_rest(truth, predicted)]
+
+    def scores(sample: Sample) -> Array:
+        counts = sample.by_row(repeats=2)
+        each = np.array([auc(counts) for auc in classes])
+        return ratio(np.nansum(each, axis=0), np.isfinite(each).sum(axis=0), otherwise=np.nan)
+
+    return scores
+
+
 def _auc_linearised(truth: Array, predicted: Array, units: Array) -> Array | None:
-    """The linear approximation of AUC, from DeLong's placements: each row's share of pairs won.
+    """The linear approximation of AUC.
 
     None if the standard error is a tenth or more of the score's distance from 0 or 1, since the
     approximation could then leave that range.
     """
+    if truth.min() == truth.max():
+        return None
+    aucs, pulls = [], np.zeros(len(truth))
+    for pair in _against_the_rest(truth, predicted):
+        own, own_pulls = _auc_and_pulls(*pair)
+        aucs.append(own)
+        pulls += own_pulls
+    auc, pulls = sum(aucs) / len(aucs), pulls / len(aucs)
+    error = np.sqrt((np.bincount(units, pulls) ** 2).sum()) / len(truth)
+    return auc + pulls if error < min(auc, 1 - auc) / 10 else None
+
+
+def _auc_and_pulls(truth: Array, predicted: Array) -> tuple[float, Array]:
+    """AUC, and how far each row pulls it, from DeLong's placements: its share of pairs won."""
     places = dense_ranks(-predicted)
     positives, negatives = np.bincount(places, truth), np.bincount(places, ~truth)
     share = float(truth.mean())
-    if not 0 < share < 1:
-        return None
     won_by_positive = 1 - (negatives.cumsum() - negatives / 2) / negatives.sum()
     won_against_negative = (positives.cumsum() - positives / 2) / positives.sum()
     won = np.where(truth, won_by_positive[places], won_against_negative[places])
     auc = won[truth].mean()
-    pulls = (won - auc) / np.where(truth, share, 1 - share)
-    error = np.sqrt((np.bincount(units, pulls) ** 2).sum()) / len(truth)
-    return auc + pulls if error < min(auc, 1 - auc) / 10 else None
+    return auc, (won - auc) / np.where(truth, share, 1 - share)
 
 
 def _gini_linearised(truth: Array, predicted: Array, units: Array) -> Array | None:
@@ -99,7 +135,7 @@ def _gini(truth: Array, predicted: Array, params: Params) -> float:
 
 
 def _prepare_gini(truth: Array, predicted: Array, params: Params) -> Scorer:
-    auc = _prepare_auc(truth, predicted, params)
+    auc = _prepare_mean_auc(truth, predicted, params)
     return lambda sample: 2 * auc(sample) - 1
 
 
@@ -180,9 +216,10 @@ METRICS = (
         "Area under the ROC curve",
         "The chance that you scored a random positive row above a random negative one: 1 is "
         "perfect and 0.5 is guessing. Only the order of your scores counts.",
-        score=_auc,
-        prepare=_prepare_auc,
+        score=_mean_auc,
+        prepare=_prepare_mean_auc,
         linearised=_auc_linearised,
+        per_class=True,
     ),
     _ranking(
         "average_precision",

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from scoring import metrics
-from scoring.metrics import Array, Metric, Params
+from scoring.metrics import Accepts, Array, Metric, Params
 from scoring.metrics.class_names import find_class, named_positive, positive_per_target
 from scoring.tables.cells import MISSING
 from scoring.tasks.forms import Form
@@ -86,13 +86,14 @@ class TaskSpec:
 
     @property
     def per_class(self) -> bool:
-        """Whether a submission has a column of probabilities for each class."""
+        """Whether a submission has a column of probabilities or scores for each class."""
         return self.metric.per_class and len(self.classes[0]) > 2
 
     @property
     def multiclass(self) -> bool:
         """Whether a row of predictions is one distribution over classes, a column for each."""
-        return self.per_class or (self.one_hot and self.metric.per_class)
+        has_distributions = self.metric.per_class and self.metric.accepts is not Accepts.SCORE
+        return has_distributions and (self.per_class or self.one_hot)
 
     @property
     def shown_classes(self) -> tuple[tuple[str, ...], ...]:

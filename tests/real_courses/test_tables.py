@@ -98,7 +98,7 @@ def test_berkeley_classifies_digits_and_is_offered_no_metric_for_two_classes(rng
     unfit = json.loads(course.form.page.find(id="metric-misfits").text)["Category"]
 
     assert course.hand_in("".join(f"{label}\n" for label in course.solution().Category)) == 1
-    assert {"f1", "roc_auc"} <= set(unfit)
+    assert {"f1", "gini"} <= set(unfit)
     assert not {"accuracy", "log_loss"} & set(unfit)
     assert "one prediction a line" in course.page("data/")
     assert len(course.released("sample_submission.txt")) + 1 == len(course.released("test.csv"))

@@ -31,7 +31,7 @@ def test_classes_keep_the_spelling_of_the_table(labels, classes):
         (["1", "-2"], "rmsle", "below 0: “-2” on line 3"),
         ([f"{n}.5" for n in range(60)], "accuracy", "look like measurements"),
         (["a b", "a|b"], "f1_samples", "“a|b” on line 3"),
-        (["a", "b", "c"], "roc_auc", "two classes"),
+        (["a", "b", "c"], "gini", "two classes"),
     ],
 )
 def test_targets_that_do_not_suit_the_metric_are_named(labels, metric, cause):

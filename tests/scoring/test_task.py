@@ -93,7 +93,7 @@ def test_the_page_says_what_a_cell_holds(task, words):
     ("metric", "classes", "options", "message"),
     [
         ("f1", ["abc"], {}, "needs two classes.*Macro F1"),
-        ("roc_auc", ["abc"], {}, "needs two classes.*Log loss"),
+        ("gini", ["abc"], {}, "needs two classes.*Log loss"),
         ("accuracy", ["a"], {}, "only one class"),
         ("f1", ["ab"], {"positive": "c"}, "Choose “a” or “b”"),
         ("log_loss", ["abc", "ab"], {}, "With several targets"),

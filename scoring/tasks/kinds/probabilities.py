@@ -105,7 +105,16 @@ class Scores(Probabilities):
     stand_in = "roc_auc"
 
     def cell(self) -> str:
-        return f"a number, such as a probability, that is higher the likelier {self._positive()} is"
+        of = "the class of its column" if self.spec.per_class else self._positive()
+        return f"a number, such as a probability, that is higher the likelier {of} is"
+
+    def stated(self) -> list[str]:
+        if not self.spec.per_class:
+            return super().stated()
+        return [
+            "The score is the mean over the classes, each against all the others. A class without "
+            "a row in the part is left out."
+        ]
 
 
 KINDS = (Probabilities, Scores)

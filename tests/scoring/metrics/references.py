@@ -31,6 +31,13 @@ def log_loss(task, y, p):
     return sk.log_loss(y[:, 0] == int(task.params.positive), p[:, 0], labels=[False, True])
 
 
+def roc_auc(task, y, p):
+    if task.per_class:
+        present = np.unique(y)
+        return sk.roc_auc_score(y == present, p[:, present])
+    return for_positive(sk.roc_auc_score)(task, y, p)
+
+
 def smape(y, p):
     pairs = zip(y, p, strict=True)
     return np.mean([0 if a == b else abs(a - b) / ((abs(a) + abs(b)) / 2) for a, b in pairs])
@@ -92,7 +99,7 @@ REFERENCES = {
     "mcc": plain(sk.matthews_corrcoef),
     "cohen_kappa": plain(sk.cohen_kappa_score),
     "quadratic_kappa": quadratic_kappa,
-    "roc_auc": for_positive(sk.roc_auc_score),
+    "roc_auc": roc_auc,
     "average_precision": for_positive(sk.average_precision_score),
     "gini": for_positive(lambda y, p: 2 * sk.roc_auc_score(y, p) - 1),
     "brier": for_positive(sk.brier_score_loss),
