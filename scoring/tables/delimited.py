@@ -6,14 +6,17 @@ others, because it can tell on which line each row starts.
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
+from scoring.tables import misfit_header
 from scoring.tables.decoding import ROW_TOO_LONG
 from scoring.tables.errors import InvalidFile
 from scoring.tables.grid import EMPTY, Grid, Record, gather
@@ -100,11 +103,24 @@ class _Head:
 def read_delimited(text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool) -> Grid:
     line_count = text.count(b"\n") + 1
     limits.check_rows(line_count)
-    head = _best_head(text, limits, expect, cut=cut)
-    place = find_header(head.rows, expect)
+    head, place = _head_and_header(text, limits, expect, cut=cut)
     offset, line = head.ends[place]
     header = _full_header(head, place, quoted_start=text[offset : offset + 1] == b'"')
-    rows = line_count - line + 1
+    parse = partial(_parse, text, head, place, limits, rows=line_count - line + 1, cut=cut)
+    # Only an organizer's table may leave columns to be filled in.
+    if limits.prose and (empty := misfit_header.unfilled(header, head.rows[place + 1 :], expect)):
+        grid = parse(header[:-empty])
+        if not grid.problems:
+            blank = pa.chunked_array([pa.repeat("", len(grid.lines))])
+            return replace(grid, header=header, columns=[*grid.columns, *[blank] * empty])
+    return parse(header)
+
+
+def _parse(
+    text: bytes, head: _Head, place: int, limits: Limits, header: list[str], *, rows: int, cut: bool
+) -> Grid:
+    """The cells below the head's row `place`, which are on so many lines."""
+    offset, line = head.ends[place]
     # Empty cells cost more memory than their one byte of text.
     if rows * len(header) > limits.bytes // 2:
         limits.check_bytes(2 * text.count(head.separator.encode()))
@@ -131,15 +147,23 @@ def _has_no_spaces(text: bytes, start: int, separator: str) -> bool:
     return all(text.find(space, start) < 0 for space in spaces) and text.isascii()
 
 
-def _best_head(text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool) -> _Head:
-    heads = [_head(text, separator, limits, cut=cut) for separator in _SEPARATORS]
-    if _is_spaced(spaced := _head(text, " ", limits, cut=cut)):
-        heads.append(spaced)
-    head = max(heads, key=lambda head: _separator_score(head, limits, expect))
+def _head_and_header(
+    text: bytes, limits: Limits, expect: Sequence[str], *, cut: bool
+) -> tuple[_Head, int]:
+    """The first rows under the best separator, and which of them is the header."""
+    heads = {mark: _head(text, mark, limits, cut=cut) for mark in f"{_SEPARATORS} "}
+    readings = {mark: head.rows for mark, head in heads.items()}
+    if not _is_spaced(heads[" "]):
+        del heads[" "]
+        if found := misfit_header.with_other_separator(readings, expect):
+            header, separator = found
+            limits.check_columns(len(header))
+            return replace(heads[separator], rows=[header, *readings[separator][1:]]), 0
+    head = max(heads.values(), key=lambda head: _separator_score(head, limits, expect))
     if not head.rows:
         raise head.failure or InvalidFile(EMPTY)
     limits.check_columns(max(map(len, head.rows)))
-    return head
+    return head, find_header(head.rows, expect)
 
 
 def _is_spaced(head: _Head) -> bool:
@@ -275,25 +299,28 @@ def _parse_piece(body: memoryview, head: _Head, width: int) -> Any:
 
 def _parse_irregular(records: _Records, header: list[str], limits: Limits) -> Grid:
     width = len(header)
-    ragged_lines: list[int] = []
-    ragged = 0
+    shown: list[Record] = []
+    widths: Counter[int] = Counter()
 
     def fitting() -> Iterator[Record]:
-        nonlocal ragged
         for line, row in records:
             if len(row) == width:
                 yield line, row
             elif len(row) > width and not "".join(row[width:]).strip():
                 yield line, row[:width]
             else:
-                ragged += 1
-                if ragged <= SHOWN:
-                    ragged_lines.append(line)
+                widths[len(row)] += 1
+                if len(shown) < SHOWN:
+                    shown.append((line, row))
 
     columns, lines = gather(islice(fitting(), limits.first), width)
+    ragged = widths.total()
+    where = f"{counted(ragged, 'row')}: {on_lines([line for line, _ in shown], ragged)}"
     problem = (
         f"The header has {counted(width, 'column')}, but the number of cells is different in "
-        f"{counted(ragged, 'row')}: {on_lines(ragged_lines, ragged)}. Remove lines that are not "
-        "data, and put quotation marks around a cell that holds the separator."
+        f"{where}. Remove lines that are not data, and put quotation marks around a cell that "
+        "holds the separator."
     )
+    if len(widths) == 1 and ragged > 1 and not len(lines):
+        problem = misfit_header.explained(header, records.separator, shown[0][1], where)
     return Grid(header, columns, lines, records.separator, (problem,) if ragged else ())
