@@ -24,9 +24,10 @@ from scoring.splitting import files, ids, report
 from scoring.splitting.earlier import EarlierSplit
 from scoring.splitting.layout import lay_out
 from scoring.splitting.plan import Plan
+from scoring.splitting.ready_examples import FILE_NAMES
 from scoring.splitting.ready_files import file_findings
 from scoring.splitting.ready_groups import groups_in, solution_groups
-from scoring.splitting.ready_order import order_beats_constant, order_for_lines
+from scoring.splitting.ready_order import order_beats_constant, order_of_test_data
 from scoring.splitting.released import Released
 from scoring.splitting.roles import read_source
 from scoring.splitting.split_groups import SplitGroups
@@ -43,7 +44,7 @@ from scoring.tasks.kinds import kind_of
 from scoring.tasks.labels import labelled, require_whole_queries, scored_truth, task_for
 from scoring.tasks.missing_targets import require_no_doubtful_missing
 from scoring.tasks.questions import OpenQuestion
-from scoring.tasks.solution import USAGE, usages
+from scoring.tasks.solution import USAGE, usages, with_row_numbers
 from scoring.tasks.task import Task
 
 # The longest period with which the order of rows is checked for cycling labels or Usage.
@@ -69,6 +70,7 @@ def adopt(
     table = read_source(
         Path(solution_path), plan, max_bytes=max_bytes, expect=[USAGE, *plan.targets]
     )
+    table = with_row_numbers(table, plan.targets)
     if earlier:
         table, _ = earlier.apply(table)
     hidden = replace(_read_solution(table, plan), keeps_test=keeps_test)
@@ -101,7 +103,7 @@ def adopt(
 
     out = Path(out)
     out.mkdir(parents=True, exist_ok=True)
-    order = order_for_lines(hidden, offered) if task.lines else _safe_order(task, hidden)
+    order = _released_order(task, hidden, offered)
     cells = hidden.cells.take(order)
     together = SplitGroups(groups.take(order), train_groups) if groups else None
     if together:
@@ -247,12 +249,23 @@ def _order_leaks(answer: Answer) -> bool:
     return bool(in_blocks) or any(order_predicts(answer, lag=lag) for lag in lags)
 
 
-def _safe_order(task: Task, hidden: Hidden) -> Array:
-    """The solution's own order, or an order by hashed id if its own could give answers away."""
-    answers = _secrets(task, hidden.cells.filter(hidden.scored))
-    if task.query or any(map(_order_leaks, answers.values())):
+def _released_order(task: Task, hidden: Hidden, offered: Released) -> Array:
+    """The test data's order, or else the solution's, or by hashed id if that gives answers away.
+
+    Where only the order ties predictions to rows, it stays, and a telling one is a finding.
+    """
+    order = order_of_test_data(hidden, offered, lines=task.lines)
+    if order is None:
+        order = np.arange(len(hidden.cells))
+        answers = _secrets(task, hidden.cells.filter(hidden.scored))
+        tells = bool(task.query) or any(map(_order_leaks, answers.values()))
+    elif task.lines or offered.by_place:
+        tells = False
+    else:
+        tells = any(_order_findings(task, hidden.cells.take(order[hidden.scored[order]])))
+    if tells:
         return np.argsort(pd.util.hash_array(np.asarray(hidden.cells[task.id_column], object)))
-    return np.arange(len(hidden.cells))
+    return order
 
 
 def _test_findings(task: Task, hidden: Hidden, offered: Released) -> Iterator[Finding]:
@@ -263,9 +276,11 @@ def _test_findings(task: Task, hidden: Hidden, offered: Released) -> Iterator[Fi
         what for what, answer in answers.items() if names_predict(sample[task.id_column], answer)
     ]:
         remedy = "Give the rows random ids, in all your files, and upload them again."
+        if offered.by_place:
+            remedy = "Shuffle the test data and the solution file alike, and number the rows anew."
         yield replace(id_leak(task, task.id_column, " and ".join(leaked)), remedy=remedy)
     if (test := offered.test) is None or (paired := offered.pair(test)) is None:
-        if task.lines:  # The solution's order is then that of the test data.
+        if task.lines or offered.by_place:  # The solution's order is then that of the test data.
             yield from _order_findings(task, scored)
         return
     rows = np.flatnonzero(hidden.scored[paired])
@@ -279,7 +294,12 @@ def _test_findings(task: Task, hidden: Hidden, offered: Released) -> Iterator[Fi
     strata = value_codes(test_rows[task.targets[0]])
     for finding in column_leaks(task, sample, ids=(), strata=strata):
         which = some([name for name in (finding.column, finding.other_column) if name])
-        yield replace(finding, remedy=f"Remove {which} from your files, and attach them again.")
+        remedy = f"Remove {which} from your files, and attach them again."
+        if finding.column == FILE_NAMES:
+            text = "The names of the test files predict their labels."
+            remedy = "Rename the files at random, and put the solution file in their new order."
+            finding = replace(finding, text=text, column=None)
+        yield replace(finding, remedy=remedy)
 
 
 def _order_findings(task: Task, test_rows: pa.Table) -> Iterator[Finding]:

@@ -8,12 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from scoring.leaks.gate import FilePart, Hidden
-from scoring.leaks.gate.contents import PROBED_PICTURES, label, role_words
+from scoring.leaks.gate.contents import PROBED_PICTURES, role_words
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN
 from scoring.leaks.order import holds_file_names, naming_columns
 from scoring.metrics import Array
 from scoring.tables.cells import canonical, positions
-from scoring.tables.errors import InvalidFile
+
+# The column of the test table that `ready_places` makes for a folder.
+FILE_NAMES = "the test files’ names"
 
 
 def train_or_test(part: FilePart) -> str | None:
@@ -42,7 +44,7 @@ def _may_be_example(part: FilePart) -> bool:
     return not part.unread and (is_plain or part.kind in ("picture", "recording", "array"))
 
 
-def _named_rows(parts: Sequence[FilePart], cells: pa.Table | None, id_column: str) -> Array:
+def named_rows(parts: Sequence[FilePart], cells: pa.Table | None, id_column: str) -> Array:
     """The row whose id or file column names each part, or -1."""
     rows = np.full(len(parts), -1)
     if cells is None or not len(cells):
@@ -51,7 +53,8 @@ def _named_rows(parts: Sequence[FilePart], cells: pa.Table | None, id_column: st
     spellings = [names, [n.rpartition(".")[0] for n in names], [n.partition(".")[0] for n in names]]
     spellings.append([stem.lstrip("0") for stem in spellings[1]])
     spelt = [canonical(pa.array(spelling, pa.string())) for spelling in spellings]
-    for column in naming_columns(cells, id_column):
+    listed = [cells[FILE_NAMES]] if FILE_NAMES in cells.column_names else []
+    for column in listed or naming_columns(cells, id_column):
         known = canonical(pa.array([cell.rpartition("/")[2] for cell in column.to_pylist()]))
         for spelling in spelt:
             rows = np.where(rows < 0, positions(spelling, known), rows)
@@ -63,8 +66,8 @@ def _one_for_each_row(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePar
     features = pa.table({}) if hidden.test is None else hidden.test
     for name in features.column_names:
         ids = ids.append_column(name, features[name])
-    tested = _named_rows(parts, ids, hidden.id_column)
-    trained = _named_rows(parts, hidden.train, hidden.id_column) >= 0
+    tested = named_rows(parts, ids, hidden.id_column)
+    trained = named_rows(parts, hidden.train, hidden.id_column) >= 0
     sets: dict[object, dict[FilePart, int]] = defaultdict(dict)
     for part, row in zip(parts, tested.tolist(), strict=True):
         if row >= 0 and train_or_test(part) != "train":
@@ -134,14 +137,3 @@ def _one_for_all_rows(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePar
     if any(len(test.row_checksums & part.row_checksums) > _length(test) / 2 for part in train):
         return {test: ALL_TEST}
     return {test: ALL_TEST} | dict.fromkeys(train, TRAIN)
-
-
-def require_array_length(parts: Sequence[FilePart], rows: int) -> None:
-    """Refuse test arrays whose rows cannot be those of the solution."""
-    arrays = [part for part in parts if part.shape and train_or_test(part) == "test"]
-    lengths = [part.shape[0] for part in arrays]
-    if arrays and rows not in (*lengths, sum(lengths), len(arrays)):
-        raise InvalidFile(
-            f"{label(arrays[0].trail)} has {lengths[0]:,} rows, and the solution file has "
-            f"{rows:,}. Give it one row for each row of the solution file, in the same order."
-        )

@@ -1,4 +1,4 @@
-"""The order of a ready split's test rows, which matters for rankings and files of lines."""
+"""The order of a ready split's test rows, which matters for rankings and rows without ids."""
 
 import numpy as np
 import pyarrow as pa
@@ -15,16 +15,22 @@ _EFFORT = Effort(most=200, least=50, cells=2_000_000)
 _ERRORS_BEYOND_LUCK = 4
 
 
-def order_for_lines(hidden: Hidden, offered: Released) -> Array:
-    """The solution's rows in the order of the test table, which a file of lines follows."""
+def order_of_test_data(hidden: Hidden, offered: Released, *, lines: bool) -> Array | None:
+    """The solution's rows in the order of the test data, which predictions without ids follow.
+
+    None if the test data has no one order.
+    """
     if offered.test is None or (rows := offered.pair(offered.test)) is None:
-        return np.arange(len(hidden.cells))
-    if len(np.unique(rows)) < len(rows) or not np.isin(np.flatnonzero(hidden.scored), rows).all():
+        return np.arange(len(hidden.cells)) if lines or offered.by_place else None
+    if len(np.unique(rows)) == len(rows) and np.isin(np.flatnonzero(hidden.scored), rows).all():
+        ignored = np.setdiff1d(np.arange(len(hidden.cells)), rows)
+        return rows if lines else np.concatenate([rows, ignored])
+    if lines:
         raise InvalidFile(
             "For one prediction a line, one test table must hold each scored id once. Join the "
             "test tables and remove repeated ids, or accept only files with ids."
         )
-    return rows
+    return None
 
 
 def order_beats_constant(task: Task, solution: pa.Table) -> bool:

@@ -13,7 +13,7 @@ from scoring.leaks.gate import FilePart, FoundTable, Hidden, Verdict, contents, 
 from scoring.leaks.gate.members import Member, Unpacker
 from scoring.leaks.gate.pairing import ALL_TEST, TRAIN, mostly_repeats
 from scoring.metrics import Array
-from scoring.splitting import ready_examples
+from scoring.splitting import ready_examples, ready_places
 from scoring.tables import Table
 from scoring.tables.cells import canonical, missing, positions
 from scoring.tables.errors import InvalidFile
@@ -41,6 +41,8 @@ class Released:
         self._tested, self._named = np.zeros((2, len(hidden.cells)), bool)
         self._unreadable: list[str] = []
         self._problems: list[str] = []
+        # The tables named test that have no ids, and another length than the solution.
+        self._unpaired: list[FoundTable] = []
         # After __init__, without the parts that are the split's tables.
         self.parts: list[FilePart] = []
         self.scored_rows = np.flatnonzero(hidden.scored)
@@ -54,6 +56,8 @@ class Released:
                     self._add_content(found)
         self._mark_named_rows([*paths, *(part.trail[-1] for part in self.parts)])
         self.parts = [part for part in self.parts if part not in self._in_tables]
+        if self.test is None and (folder := ready_places.folder_table(self.parts, hidden)):
+            self.test, self._tested[:] = folder, True
 
     def pair(self, table: Table) -> Array | None:
         """For each row of a table, its row in the solution or -1; None if they cannot be paired."""
@@ -117,16 +121,31 @@ class Released:
             raise InvalidFile(*self._problems)
         return found
 
+    @cached_property
+    def by_place(self) -> bool:
+        """Whether the test data has no ids, so that only its order ties it to the solution."""
+        if self.test is not None:
+            cells = self.test.cells
+            has_ids = self.test.find(self._hidden.id_column) or any(
+                canonical(column).equals(self._ids) for column in cells.columns
+            )
+            return not has_ids or ready_examples.FILE_NAMES in cells.column_names
+        stems = (part.name.lower().partition(".")[0] for part in self.parts)
+        is_one_file = any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems)
+        is_named = self._named[self._hidden.scored].all()
+        return (is_one_file and not is_named) or ALL_TEST in self.examples.values()
+
     def require_test_ids(self) -> None:
         """Refuse a split whose files lack a row that teams must predict."""
         covered = self._tested if self._tested.any() else self._named
         absent = np.flatnonzero(self._hidden.scored & ~covered)
         if (features := self._with_tables.test) is None or not features.num_columns:
-            ready_examples.require_array_length(self.parts, len(self._ids))
-        # Test rows may come as an array or as plain lines, whose ids are their row numbers.
-        stems = (part.name.lower().partition(".")[0] for part in self.parts)
-        by_place = any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems)
-        if not len(absent) or (by_place and not self._tested.any()):
+            ready_places.require_array_length(self.parts, len(self._ids))
+        if len(absent) and self.test is None:
+            self._require_table_length()
+        if self.by_place:
+            ready_places.require_in_order(self._hidden)
+        if not len(absent) or (self.by_place and not self._tested.any()):
             return
         column = self._hidden.cells[self._hidden.id_column]
         some = listed(
@@ -139,8 +158,16 @@ class Released:
             )
         raise InvalidFile(
             f"No file holds the rows to predict, whose ids are {some}. Attach a test table with "
-            f"the column {quoted(self._hidden.id_column)}, or files that are named by id."
+            f"the column {quoted(self._hidden.id_column)}, or files that are named by id. If the "
+            "ids count from 0 or 1, a folder named test with a file for each row will do as well."
         )
+
+    def _require_table_length(self) -> None:
+        """Refuse a test table that has train's columns, and no row for each of the solution."""
+        for found in self._unpaired:
+            if self.train and any(map(self.train.find, found.table.cells.column_names)):
+                count = len(found.table.cells)
+                raise ready_places.wrong_length(found.label, count, "row", len(self._ids))
 
     def _mark_named_rows(self, paths: list[str]) -> None:
         """Mark the rows whose id is the name of a file or a folder in these paths."""
@@ -185,6 +212,7 @@ class Released:
             if self._keep_if_best(TRAIN, "train" in content.name, content):
                 self.train = table
         elif "train" not in content.name:
+            self._unpaired += [content] * says_test
             # The ids may be in a column of another name, or mixed with those of other rows.
             for name in (
                 [hidden.id_column] if table.find(hidden.id_column) else table.cells.column_names

@@ -25,7 +25,7 @@ from scoring.tasks.checker import Checker
 from scoring.tasks.composite_ids import find_key, key_name, with_joined_ids
 from scoring.tasks.disclosure import apply_disclosure_rules
 from scoring.tasks.field_forms.released import beside
-from scoring.tasks.id_names import require_unambiguous_id
+from scoring.tasks.id_names import is_id_name, require_unambiguous_id
 from scoring.tasks.ids import require_distinct
 from scoring.tasks.kind import Kind
 from scoring.tasks.kinds import kind_of
@@ -42,6 +42,7 @@ from scoring.tasks.task import Task
 from scoring.tasks.terms import columns_of, read_terms
 
 USAGE = "Usage"
+ROW = "row"
 _USAGES = {
     "public": "Public",
     "publictest": "Public",
@@ -109,6 +110,16 @@ def is_solution(table: Table) -> bool:
     return not strays or ({"Public", "Private"} <= parts and strays <= len(cells) / 4)
 
 
+def with_row_numbers(table: Table, targets: Sequence[str]) -> Table:
+    """A solution that has only targets and Usage gets the id `row`, counted from 0."""
+    names = set(table.cells.column_names) - {table.find(USAGE)}
+    has_no_id = names == set(map(table.find, targets)) if targets else len(names) == 1
+    if not has_no_id or table.find(ROW) or any(map(is_id_name, names)):
+        return table
+    numbers = pa.array(np.arange(len(table.cells))).cast(pa.string())
+    return replace(table, cells=table.cells.add_column(0, ROW, numbers))
+
+
 def load_part(solution_path: FilePath, task: Task, part: str) -> KeyPart:
     """One part of a solution. The other rows are dropped before a label is looked at."""
     _require_part(part)
@@ -153,7 +164,7 @@ def load_solution(
     expect = [USAGE, *targets, *named]
     kind = kind_of(metric)
     table = read_table(path, expect=expect, encoding=encoding, lists=kind.as_written)
-    usage = _usage(table)
+    table, usage = with_row_numbers(table, targets), _usage(table)
     query, weight = (name and table.require(name)[0] for name in (query, weight))
     named, targets = _id_and_target_columns(table, named, targets, others=[query, weight])
     table = table.with_lists_joined(targets, kind.join_labels)
