@@ -140,6 +140,7 @@ def _client_commands(scene):
         yield client(words, ORGANIZER, scope="class")
     yield client(f"roster {RUNNING} class.csv --dry-run", ORGANIZER, scope="class")
     yield client(f"attachments {DRAFT}", ORGANIZER)
+    yield client(f"describe {DRAFT} --file train.csv Rows", ORGANIZER)
     for words in (f"release {DRAFT} {HELD_FILE} --reason Words", "create new.toml"):
         yield client(words, ORGANIZER, runs=1)
     for words in ("split new --repeats-together", "launch new"):

@@ -223,6 +223,8 @@ def _hosting(scene):
     notes = upload("Read me.", "notes.txt")
     yield from write("change_files", RUNNING, data={"attached": notes})
     yield from write("api:attachments", RUNNING, data={"files": notes})
+    yield from write("describe", RUNNING, data=filled(scene, "describe", RUNNING, "^=column_"))
+    yield from write("PATCH-api:descriptions", RUNNING, data={"columns": '{"x": "A number"}'})
     held = {"arguments": {"name": HELD_FILE}, "data": WHY}
     yield from write("DELETE-api:attachment api:release_attachment", DRAFT, **held)
 

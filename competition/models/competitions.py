@@ -315,6 +315,22 @@ class DataFile(models.Model):
         return f"{self.pk}-{self.competition.revision_id}"
 
 
+class Description(models.Model):
+    """What an organizer says of a file or a column. It is kept by name, so it outlives a split."""
+
+    LONGEST = 1_000
+
+    class Subject(models.TextChoices):
+        FILE = "file"
+        COLUMN = "column"
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="descriptions")
+    subject = models.CharField(max_length=6, choices=Subject)
+    # A column's name may be too long for a unique index. The competition's lock keeps it unique.
+    name = models.TextField()
+    text = models.TextField(max_length=LONGEST)
+
+
 class Announcement(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="announcements")
     text = models.TextField(max_length=10_000)

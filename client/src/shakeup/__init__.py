@@ -7,12 +7,13 @@ Libraries that are slow to load are imported where they are used, so that a comm
 
 from shakeup.client import Client
 from shakeup.errors import Refused, Rejected, ShakeupError, Unreachable
-from shakeup.results import Attachment, Competition, HandIn, Row, Submission, Table
+from shakeup.results import Attachment, Competition, Description, HandIn, Row, Submission, Table
 
 __all__ = [
     "Attachment",
     "Client",
     "Competition",
+    "Description",
     "HandIn",
     "Refused",
     "Rejected",

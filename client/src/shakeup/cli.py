@@ -251,6 +251,20 @@ def release(slug: str, name: str, reason: str) -> Output:
     return Output(f"Released {released.name}.", released)
 
 
+@command("describe")
+@click.argument("slug")
+@click.option("--file", nargs=2, multiple=True, metavar="NAME TEXT", help="Describe a file.")
+@click.option("--column", nargs=2, multiple=True, metavar="NAME TEXT", help="Describe a column.")
+@click.option("--from", "source", type=PATH, help="A TOML file with [files] and [columns].")
+def describe(
+    slug: str, file: list[tuple[str, str]], column: list[tuple[str, str]], source: Path | None
+) -> Table[Any]:
+    """List what each file and column is. Staff: describe some."""
+    texts = definition.read_descriptions(source) if source else {}
+    files, columns = texts.get("files", {}) | dict(file), texts.get("columns", {}) | dict(column)
+    return _client().describe(slug, files=files, columns=columns)
+
+
 @command("launch")
 @click.argument("slug")
 @click.option("--accept", multiple=True, metavar="KIND", help="Launch in spite of such findings.")

@@ -6,7 +6,7 @@ import json
 import os
 import uuid
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from shakeup import logins
 from shakeup.errors import Rejected, ShakeupError, Unreachable
-from shakeup.results import Attachment, Competition, HandIn, Row, Submission, Table
+from shakeup.results import Attachment, Competition, Description, HandIn, Row, Submission, Table
 
 if TYPE_CHECKING:
     from shakeup.connection import Upload
@@ -225,6 +225,28 @@ class Client:
         form = {"reason": reason, **({"reviewed": reviewed} if reviewed else {})}
         path = _url(slug, f"attachments/{quote(name, safe='')}/release/")
         return Attachment.read(self._server.send("POST", path, json=form))
+
+    def describe(
+        self,
+        slug: str,
+        *,
+        files: Mapping[str, str] | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Table[Description]:
+        """What each file and column is. An organizer's texts, by name, are first saved."""
+        path, body = _url(slug, "descriptions/"), {"files": files, "columns": columns}
+        if given := {key: dict(texts) for key, texts in body.items() if texts}:
+            found = self._server.send("PATCH", path, repeatable=True, json=given)
+        else:
+            found = self._server.get(path)
+        return Table(
+            (
+                Description.read({"subject": subject, "name": name, "text": text})
+                for subject in ("file", "column")
+                for name, text in found[f"{subject}s"].items()
+            ),
+            empty="There is no data yet.",
+        )
 
     def launch(self, slug: str, *, accept: str | Sequence[str] = ()) -> Competition:
         """Launch a draft. `accept` names the kinds of findings to launch in spite of."""

@@ -1,4 +1,4 @@
-"""Reads a competition's definition from a TOML file."""
+"""Reads a competition's definition, or its descriptions, from a TOML file."""
 
 from __future__ import annotations
 
@@ -16,10 +16,7 @@ else:
 
 def read(path: Path) -> dict[str, Any]:
     """The arguments of `Client.create`. Paths are relative to the file's own folder."""
-    try:
-        settings: dict[str, Any] = tomllib.loads(_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise ShakeupError(f"{path} is not valid TOML: {error}") from None
+    settings = _toml(path)
     if "data" not in settings:
         raise ShakeupError(f'{path} must name the table, as in data = "table.csv".')
     for name, value in settings.items():
@@ -41,6 +38,27 @@ def read(path: Path) -> dict[str, Any]:
                 raise ShakeupError(f"{path}: give {name} or {name}_file, not both.")
             settings[name] = _text(beside(settings.pop(f"{name}_file")))
     return settings
+
+
+def read_descriptions(path: Path) -> dict[str, dict[str, str]]:
+    """The tables `files` and `columns`, each with a text for some names."""
+    tables = _toml(path)
+    for key, texts in tables.items():
+        if key not in ("files", "columns") or not isinstance(texts, dict):
+            raise ShakeupError(f"{path}: put “{key}” under [files] or [columns].")
+        if wrong := [name for name, text in texts.items() if not isinstance(text, str)]:
+            raise ShakeupError(
+                f"{path}: “{wrong[0]}” needs a text. Put a name with a dot in quotation marks, "
+                'as in "train.csv" = "…".'
+            )
+    return tables
+
+
+def _toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ShakeupError(f"{path} is not valid TOML: {error}") from None
 
 
 def _text(path: Path) -> str:

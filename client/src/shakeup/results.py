@@ -178,6 +178,18 @@ class Attachment(Record):
 
 
 @dataclass(frozen=True, repr=False)
+class Description(Record):
+    """What the Data tab says of something. `subject` is file or column."""
+
+    subject: str
+    name: str
+    text: str
+
+    def cells(self) -> dict[str, object]:
+        return {"kind": self.subject, "name": self.name, "description": self.text}
+
+
+@dataclass(frozen=True, repr=False)
 class Row(Record):
     rank: int
     team: str

@@ -13,7 +13,7 @@ from django.utils.text import slugify
 from competition import access
 from competition.access import Seat, Viewer
 from competition.core import hooks
-from competition.core.actions import attachments, audit, inputs, lifecycle, locks
+from competition.core.actions import attachments, audit, descriptions, inputs, lifecycle, locks
 from competition.core.rules import schedule, split_questions
 from competition.errors import Conflict, NotFound, Refused
 from competition.infra import dispatch, files
@@ -221,6 +221,7 @@ def copy(
     new = _save_new_competition(competition, split, [], organizer=organizer, course=shared)
     # The lock waits for a deletion, which has to know of every copy.
     Split.objects.filter(competition=locks.competition(source.pk)).update(family=split.family)
+    descriptions.copy(original=source, to=new.competition)
     audit.record(new, f"Copied the competition from {source.slug}.")
     dispatch.start(Job.Kind.PREPARE, competition, payloads.Prepare(copy_of=source.pk))
     return new

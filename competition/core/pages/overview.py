@@ -4,8 +4,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.utils import timezone
 
 from competition.access import Seat
-from competition.core import hooks
-from competition.core.reads import announcements, boards
+from competition.core.reads import announcements, boards, descriptions
 from competition.core.responses import downloads as responses
 from competition.core.rules import downloads
 from competition.errors import Forbidden
@@ -13,15 +12,6 @@ from competition.http.pages import paginate, render_page, route
 from competition.models import Role
 
 COLUMNS_A_PAGE = 200
-PURPOSES = {
-    downloads.TRAIN: "Labelled rows to learn from.",
-    "test.csv": "The rows to predict. Public and private rows are mixed, and unmarked.",
-    downloads.SAMPLE: "Valid predictions that know nothing. Yours have the same columns.",
-    "sample_submission.txt": "The same, as one prediction a line in the order of test.csv.",
-    "train.zip": "The files that train.csv names.",
-    "test.zip": "The files that test.csv names.",
-    "folds.csv": "Cross-validation folds for the train rows, split as the test rows were.",
-}
 
 
 def overview(request: HttpRequest, seat: Seat) -> HttpResponse:
@@ -39,17 +29,22 @@ def data(request: HttpRequest, seat: Seat) -> HttpResponse:
         released = list(downloads.released(seat, now=timezone.now()))
     except Forbidden as refusal:
         return render_page(request, seat, "core/about/data.html", not_yet=refusal.detail)
-    purposes = {**PURPOSES, **hooks.kind_of(seat.competition).file_purposes}
+    entries = descriptions.entries(seat.competition, withheld=False)
+    of_files = descriptions.texts(entries, descriptions.FILE)
+    of_columns = descriptions.texts(entries, descriptions.COLUMN)
     report = seat.competition.split.totals
     page = paginate(request, report.columns, COLUMNS_A_PAGE)
+    in_train = {column.name for column in report.columns}
     return render_page(
         request,
         seat,
         "core/about/data.html",
-        files=[(f, purposes.get(f.name)) for f in released if f.name != downloads.ARCHIVE],
+        files=[(f, of_files.get(f.name)) for f in released if f.name != downloads.ARCHIVE],
         has_archive=any(file.name == downloads.ARCHIVE for file in released),
         page=page,
         columns=page.object_list,
+        described=[(column, of_columns[column.name]) for column in page],
+        other_columns=[(n, text) for n, text in of_columns.items() if text and n not in in_train],
         rows=[row[page.start_index() - 1 : page.end_index()] for row in report.head],
     )
 

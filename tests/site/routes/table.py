@@ -116,6 +116,8 @@ _TABLE = [
         api:hand_ins api:hand_ins_archive api:mark_sheet""",
     ),
     ({ORGANIZER}, "api:put_in"),
+    (MEMBERS, "api:descriptions"),
+    ({ORGANIZER}, "describe api:descriptions.PATCH"),
     # The set-up link is spent once there is an administrator.
     (set(), "setup api:kaggle_unsupported"),
 ]
