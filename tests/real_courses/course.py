@@ -7,9 +7,9 @@ from tests.world import Contest, browser, person, upload, work
 
 
 class Course(Contest):
-    """Made on the pages, and launched. Its student is Ada."""
+    """Made on the pages, and launched. Its student is Ada. `held` are the files to vouch for."""
 
-    def __init__(self, data, **choices):
+    def __init__(self, data, *, held=(), **choices):
         self.slug, self.organizer = "course", "organizer"
         self.pages = browser(person("organizer", organizer=True))
         self.form = Tab(self.pages, self.pages.post("/new/", {"table": upload(data)}).url)
@@ -18,13 +18,20 @@ class Course(Contest):
         assert sent.status_code == 302, sent.context["plan"].errors or sent.context["form"].errors
         work()
         assert not self.competition.problems
+        waiting = self.competition.files.filter(status="held").order_by("pk")
+        assert [file.name for file in waiting] == list(held)
+        for name in held:
+            Tab(self.pages, "/c/course/manage/").send("release", release=name, reason="Ours")
         lifecycle.launch(self.staff, now=timezone.now())
         self.join("ada", "bob")
 
-    def hand_in(self, content, name="ada"):
-        browser(person(name)).post("/c/course/submissions/", {"file": upload(content)})
+    def hand_in(self, content, name="ada", *, called="file.csv"):
+        browser(person(name)).post("/c/course/submissions/", {"file": upload(content, called)})
         work()
         return next(score for _, team, score in self.board() if team == name)
+
+    def download(self, name):
+        return browser(person("ada")).get(f"/c/course/files/{name}").getvalue()
 
     def public(self, table):
         key = self.solution()
