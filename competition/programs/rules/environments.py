@@ -18,6 +18,7 @@ BASE_REQUIREMENTS = (
     "ipython>=9.5",
     "isal>=1.7",
     "jinja2>=3.1.5",
+    "msgspec>=0.19",
     "mutagen>=1.47",
     "nbformat>=5.10",
     "numpy>=2",
@@ -27,6 +28,7 @@ BASE_REQUIREMENTS = (
     "pyarrow>=20",
     "pydantic>=2.9",
     "pypdf>=6",
+    "pyyaml>=6",
     "rapidfuzz>=3.9",
     "sacrebleu>=2.4,<3",
 )
