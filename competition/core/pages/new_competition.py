@@ -147,7 +147,8 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
             return redirect_with_message(request, "", "manage", seat.competition.slug)
     guess = _guesses(look, sample, ready=ready)
     _prefill(plan, guess, sample)
-    doubts = [*encoding_findings(sample, hidden=()), *look.doubts]
+    findings = [*encoding_findings(sample, hidden=()), *look.findings]
+    doubts = [finding for finding in findings if finding.kind == "encoding"]
     in_doubt = request.GET.get("encoding") or sample.guessed_encoding or doubts
     shown = _corners(sample.cells, guess)
     context = {
@@ -165,6 +166,7 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
         "reading": reading if in_doubt else None,
         "guessed": sample.guessed_encoding,
         "doubts": doubts,
+        "notes": [finding for finding in findings if finding not in doubts],
     }
     return render(request, "core/setup/configure.html", context)
 

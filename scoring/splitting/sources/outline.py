@@ -59,7 +59,7 @@ class FirstLook:
     summary: str = ""
     target: str | None = None
     metric: str | None = None
-    doubts: tuple[Finding, ...] = ()
+    findings: tuple[Finding, ...] = ()
     made: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()
 
@@ -106,7 +106,7 @@ def first_look(
             summary=source.summary,
             target=suggested_name(source) if source.made else source.target,
             metric=source.metric,
-            doubts=source.findings,
+            findings=source.findings,
             made=source.made,
             pictures=tuple(islice(_pictures(source, files, drawn[:_ROWS_TRIED]), pictures)),
         )
@@ -120,15 +120,16 @@ def _pictures(source: Source, files: Files, rows: Array) -> Iterator[Picture]:
     places = sorted(
         range(len(rows)), key=lambda n: bool(annotations) and not any(annotations[n].truth)
     )
-    shown_column = next(iter(source.made), source.examples.column)
     for place in places:
         row, annotation = rows[place], annotations[place] if annotations else None
         number = source.examples.numbers[row]
         if number >= 0 and (png := thumbnail(files, number, annotation)):
-            column = source.examples.column if annotation else shown_column
-            caption = source.table.cells[column][row].as_py()
             if annotation and (names := annotation.names):
-                caption += f": {listed(names[:_NAMES_SHOWN], len(names))}"
+                caption = listed(names[:_NAMES_SHOWN], len(names))
+            elif source.made and not annotation:
+                caption = source.table.cells[source.made[0]][row].as_py()
+            else:
+                caption = files.paths[number]
             yield Picture(caption, png)
 
 
