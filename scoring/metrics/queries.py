@@ -3,6 +3,9 @@
 The truth has two columns: a number for the query, and the relevance grade. Rows with equal
 predictions get the mean over all their orders, so neither a constant nor the order of a file gains
 anything. A row whose prediction is UNLISTED was not retrieved, and earns nothing, as in trec_eval.
+
+Predictions from a TREC run have a second column: each row's rank in the run. It is later than the
+rank among the rows, where the run lists documents that were not judged.
 """
 
 import sys
@@ -42,13 +45,16 @@ class _Ranked:
     An unlisted row has the grade 0 here.
     """
 
-    def __init__(self, queries: Array, grades: Array, scores: Array) -> None:
+    def __init__(self, queries: Array, grades: Array, predicted: Array) -> None:
+        scores, *given_ranks = predicted.reshape(len(queries), -1).T
         order = np.lexsort((-scores, queries))
         self.query, scores = queries[order], scores[order]
         self.grades = np.where(scores == UNLISTED, 0, grades[order])
         opens = np.append(True, self.query[1:] != self.query[:-1])
         self.starts = np.flatnonzero(opens)
         self.rank = np.arange(len(order)) - self.starts[self.query] + 1
+        for ranks in given_ranks:
+            self.rank = np.maximum(self.rank, ranks[order])
         opens[1:] |= scores[1:] != scores[:-1]
         self._tie, self._tie_starts = opens.cumsum() - 1, np.flatnonzero(opens)
         self.tie_start = self._tie_starts[self._tie]
@@ -70,7 +76,7 @@ def _ndcg(queries: Array, grades: Array, scores: Array, params: Params) -> Array
     gains = np.exp2(grades) - 1 if params.gain == "exponential" else grades
 
     def gained(ranked: _Ranked) -> Array:
-        discount = (ranked.rank <= (params.k or len(grades))) / np.log2(ranked.rank + 1)
+        discount = (ranked.rank <= (params.k or np.inf)) / np.log2(ranked.rank + 1)
         return ranked.by_query(ranked.in_tie(ranked.grades) / ranked.tie_size * discount)
 
     return ratio(gained(_Ranked(queries, gains, scores)), gained(_Ranked(queries, gains, gains)))

@@ -1,4 +1,7 @@
-"""The metric for sentences whose words are tagged in BIO, BIOES, BILOU or a scheme like them."""
+"""Metrics for sentences whose words are tagged: with spans, as in BIO or BIOES, or one by one."""
+
+from itertools import chain, repeat
+from operator import eq
 
 import numpy as np
 
@@ -8,6 +11,7 @@ from scoring.metrics.samples import Array, Sample, ratio
 # The first letters of tags: inside or middle; end or last; single, unit or whole.
 _INSIDE, _LAST, _SINGLE = "IM", "EL", "SUW"
 PREFIXES = f"B{_INSIDE}{_LAST}{_SINGLE}"
+TAG_ACCURACY = "tag_accuracy"
 
 
 def _spans(tags: str) -> set[tuple[str, int, int]]:
@@ -33,6 +37,17 @@ def _span_f1(truth: Array, counts: Array, params: Params, sample: Sample) -> Arr
     return ratio(2 * sample.total(counts[:, 1]), sample.total(counts[:, 0]))
 
 
+def _tag_counts(true: Array, pred: Array, params: Params) -> Array:
+    pairs = zip(map(str.split, true), map(str.split, pred), strict=True)
+    return np.array(
+        [(len(tags), sum(map(eq, tags, chain(said, repeat("O"))))) for tags, said in pairs]
+    )
+
+
+def _tag_accuracy(truth: Array, counts: Array, params: Params, sample: Sample) -> Array:
+    return ratio(sample.total(counts[:, 1]), sample.total(counts[:, 0]))
+
+
 METRICS = (
     Metric(
         "span_f1",
@@ -43,5 +58,15 @@ METRICS = (
         accepts=Accepts.TAGS,
         count=_span_counts,
         formula=_span_f1,
+    ),
+    Metric(
+        TAG_ACCURACY,
+        "Accuracy of tags",
+        "The share of words that you gave the true tag, over all rows together: from 0 to 1. "
+        "Case counts.",
+        higher_is_better=True,
+        accepts=Accepts.TAGS,
+        count=_tag_counts,
+        formula=_tag_accuracy,
     ),
 )

@@ -241,10 +241,11 @@ class Plan:
         return cls(**{**data, "params": Params(**data.get("params", {}))})
 
     def _misplaced(self, metric: str, accepts: Accepts) -> Iterator[str]:
+        # A source may settle the query, so it is the task that finds it missing.
+        if accepts is Accepts.COMBINED and not self.terms:
+            yield f"“{metric}” needs its terms: fill in “{OPTIONS['terms'].label}”."
         for name, kind in (("query", Accepts.RANKING), ("terms", Accepts.COMBINED)):
-            if accepts is kind and not getattr(self, name):
-                yield f"“{metric}” needs its {name}: fill in “{OPTIONS[name].label}”."
-            elif accepts is not kind and getattr(self, name):
+            if accepts is not kind and getattr(self, name):
                 yield f"“{metric}” has no {name}. Leave that out, or choose another metric."
 
     def _problems(self) -> Iterator[str]:

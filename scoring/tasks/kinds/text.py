@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.metrics import Accepts, Array, Metric
-from scoring.metrics.spans import PREFIXES
+from scoring.metrics.spans import PREFIXES, TAG_ACCURACY
 from scoring.metrics.texts import BLEU_ORDER, UNSPACED, answers_of, bleu_words
 from scoring.tables.cells import matches, numbers
 from scoring.tables.errors import InvalidFile
@@ -26,7 +26,9 @@ MAX_CHARACTERS = 10_000
 MAX_ANSWERS = 1_000
 _TAG = rf"(O|[{PREFIXES}](-\S+)?)"
 TAGS = rf"^({_TAG}(\s+{_TAG})*)?$"
+_WRITTEN_LIST = r"""^[\[(]\s*["'].+["'],?\s*[\])]$|^\[\d+(,? +\d+)*\]$"""
 _ROWS_JUDGED = 1_000
+_LONGEST_SAMPLE = 50
 _CONSTANTS_TRIED, _ROWS_TRIED = 20, 200
 _FOR_SHORT_ANSWERS, _BY_CHARACTER = ("exact_match", "token_f1"), ("levenshtein", "cer")
 # Which of a row's true answers counts, for the metrics that do not take the best-scoring one.
@@ -222,7 +224,21 @@ class Tags(Text):
     def read_labels(self, reader: Reader, place: int, column: Any) -> Array:
         return self.read_column(reader, place, column)
 
+    @property
+    def _marks_spans(self) -> bool:
+        return self.metric.name != TAG_ACCURACY
+
+    def why_incompatible(self, new: Kind) -> str | None:
+        if isinstance(new, Tags) and new._marks_spans and not self._marks_spans:
+            return "their tags need not mark spans"
+        return None
+
     def cell(self) -> str:
+        if not self._marks_spans:
+            return (
+                "a tag for each word, separated by spaces; tags missing at the end count as O, and "
+                "extra ones do not count"
+            )
         return (
             "a tag for each word, separated by spaces: B-kind starts a span, I-kind continues it "
             "and O is outside, or the same spans in BIOES or BILOU; tags missing at the end count "
@@ -230,15 +246,24 @@ class Tags(Text):
         )
 
     def sample(self, train: pa.Table | None) -> list[str]:
-        return ["O"] * len(self.columns)
+        if self._marks_spans or train is None:
+            return ["O"] * len(self.columns)
+        tags = (pc.list_flatten(pc.utf8_split_whitespace(train[name])) for name in self.columns)
+        constants = (commonest(column)[0][0].as_py() for column in tags)
+        return [tag if tag == "O" else " ".join([tag] * _LONGEST_SAMPLE) for tag in constants]
 
     def read_column(self, reader: Reader, place: int, column: Any) -> Array:
         fix = f"Write O, B-kind or I-kind with spaces between them, like: {self.example}."
         others = ~matches(column, TAGS)
+        if not self._marks_spans:
+            fix = "Write the tags alone, with spaces between them, like: DET NOUN VERB."
+            others = matches(column, _WRITTEN_LIST) & wrappers.mostly(column, _WRITTEN_LIST)
         reader.report(self.columns[place], column, others, "with something other than tags", fix)
         return super().read_column(reader, place, column)
 
     def _why_unscorable(self, texts: Array) -> str | None:
+        if not self._marks_spans:
+            return None if any(texts) else "there is no tag"
         return None if any(set(text.split()) - {"O"} for text in texts) else "there is no span"
 
 

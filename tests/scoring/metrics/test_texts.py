@@ -59,6 +59,12 @@ def span_f1(true, said):
     return f1_score(*([row.split() for row in rows] for rows in (true, said)), zero_division=0)
 
 
+def tag_accuracy(true, said):
+    from seqeval.metrics import accuracy_score
+
+    return accuracy_score(*([row.split() for row in rows] for rows in (true, said)))
+
+
 REFERENCES = {
     "chrf": lambda true, said: sacrebleu.corpus_chrf(said, [true]).score,
     "bleu": lambda true, said: sacrebleu.corpus_bleu(said, [true]).score,
@@ -70,6 +76,7 @@ REFERENCES = {
     "token_f1": mean(token_f1),
     "word_jaccard": mean(jaccard),
     "span_f1": span_f1,
+    "tag_accuracy": tag_accuracy,
 }
 each = pytest.mark.parametrize(
     "name", [one.name for one in metrics.available() if one.accepts in (Accepts.TEXT, Accepts.TAGS)]
@@ -78,11 +85,11 @@ each = pytest.mark.parametrize(
 
 def case(name, seed, *, rows=None, targets=("y",), **params):
     rng, true, said = np.random.default_rng(seed), [], []
-    words = {"span_f1": TAGS, "rouge_l": WORDS}.get(name, FOREIGN)
+    words = {"span_f1": TAGS, "tag_accuracy": TAGS, "rouge_l": WORDS}.get(name, FOREIGN)
     for _ in range((rows or rng.choice([1, 3, 30])) * len(targets)):
         right = rng.choice(words, rng.integers(1, 10))
         guess = np.where(rng.random(len(right)) < 0.7, right, rng.choice(words, len(right)))
-        if name != "span_f1" and rng.random() < 0.5:
+        if words is not TAGS and rng.random() < 0.5:
             guess = np.resize(guess, rng.integers(12))
         true.append(" ".join(right))
         said.append(" ".join(guess))
