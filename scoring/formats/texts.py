@@ -65,7 +65,7 @@ class Texts(Files):
 
     def limited(self, number: int, *, first: bool = False) -> bytes:
         """A file's bytes, or its `first` megabyte of lines. All files together share the limits."""
-        pieces = []
+        pieces: list[bytes] = []
         for piece in self.blocks(number):
             self._bytes_read += len(piece)
             self._lines_read += piece.count(b"\n") or piece.count(b"\r")

@@ -24,7 +24,7 @@ from scoring.tables.messages import counted, quoted, size
 FORM = "SQuAD JSON"
 ID, TITLE, CONTEXT, QUESTION, ANSWERS = "id", "title", "context", "question", "answers"
 _START = re.compile(rb'(?s)\s*[\[{].*?"paragraphs"\s*:\s*\[\s*\{.*?"(qas|context)"\s*:')
-_KINDS = {list: "a list", str: "a text"}
+_KINDS: dict[type, str] = {list: "a list", str: "a text"}
 
 Answers = list[dict[str, Any]]
 

@@ -39,8 +39,7 @@ def read(files: Files, test: TestSet) -> Table | None:
 
     def decode(text: str) -> Any:
         lines.append(_lines_of_keys(text))
-        numbers = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), Number)
-        return json.JSONDecoder(object_pairs_hook=_without_repeats, **numbers).decode(text)
+        return _DECODER.decode(text)
 
     try:
         fields = parsed(texts, 0, decode)
@@ -66,6 +65,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
         raise InvalidFile(f"The JSON has {some(repeated)} more than once. Give each id once.")
     return fields
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_without_repeats, parse_int=Number, parse_float=Number, parse_constant=Number
+)
 
 
 def _lines_of_keys(text: str) -> Array:
