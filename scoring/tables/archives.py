@@ -132,7 +132,8 @@ def _only_file_in_tar(stream: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
         whole = stack.enter_context(_copied(stream, limits))
         # As a stream, since otherwise tarfile makes room for a header of any stated length.
         archive = stack.enter_context(tarfile.open(fileobj=whole, mode="r|", errors="replace"))
-        names, copies = [], []
+        names = []
+        copies: list[IO[bytes]] = []
         for count, member in enumerate(archive):
             if count > _MOST_MEMBERS:
                 raise InvalidFile("The tar holds thousands of files. Put only the table in it.")

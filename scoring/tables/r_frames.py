@@ -25,6 +25,7 @@ class Frame:
     columns: list[RObject]
     row_names: RObject | None
     """None if a data frame's rows are only numbered."""
+    is_tibble: bool = False
 
     def __len__(self) -> int:
         return len(self.columns[0].values)
@@ -88,7 +89,9 @@ def _data_frame(value: RObject) -> Frame:
                 f"The column {quoted(name)} holds lists, a matrix or other nested values. "
                 "Turn it into plain columns, or leave it out."
             )
-    return Frame(names, value.values, None if is_numbered else rows)
+    return Frame(
+        names, value.values, None if is_numbered else rows, "tbl_df" in value.words("class")
+    )
 
 
 def _matrix(value: RObject, limits: Limits) -> Frame:

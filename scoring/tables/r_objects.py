@@ -87,8 +87,10 @@ def is_r_data(start: bytes) -> bool:
 
 def read_object(stream: IO[bytes], limits: Limits) -> RObject:
     """The object in an unpacked file. A workspace is a list of its objects, or its only one."""
-    content = stream.read(limits.bytes + 1)
-    limits.check_bytes(len(content))
+    content = bytearray()
+    while block := stream.read(2**20):
+        limits.check_bytes(len(content) + len(block))
+        content += block
     if not (start := _START.match(content)) or start[2].startswith(b"A"):
         raise InvalidFile("The R file is saved as text. Save it again without ascii = TRUE.")
     with refusing_damage(DAMAGED):
@@ -101,7 +103,7 @@ def read_object(stream: IO[bytes], limits: Limits) -> RObject:
 
 
 class _Parser:
-    def __init__(self, content: bytes, place: int, limits: Limits) -> None:
+    def __init__(self, content: bytearray, place: int, limits: Limits) -> None:
         self.content, self.place, self.limits = content, place + 2, limits
         self.order = ">" if content[place : place + 1] == b"X" else "<"
         self.referable: list[RObject] = []
@@ -166,7 +168,8 @@ class _Parser:
 
     def pairs(self, flags: int) -> RObject:
         """A chain of tagged items, as a list with names."""
-        items, names, attributes = [], [], {}
+        items, names = [], []
+        attributes: dict[str, RObject] = {}
         while flags & 255 in (Type.PAIRS, Type.CALL):
             attributes |= self.named() if flags & _HAS_ATTRIBUTES else {}
             names.append(self.item().values[0].as_py() if flags & _HAS_TAG else "")
