@@ -58,7 +58,7 @@ def read(files: Files, reading: Reading) -> Source | None:
     names = _part_names(list(found))
     # A test file whose labels are secret has none, or the same on every line.
     is_varied = {path: len(rows.labels.unique()) > 1 for path, rows in found.items()}
-    if any(is_varied.values()) and not reading.first:
+    if any(is_varied.values()):
         found = {p: rows for p, rows in found.items() if is_varied[p] or names[p] != "test"}
     parts = [names[path] for path, rows in found.items() for _ in rows.lines]
     unread = [path for path in files.paths if path not in found]
@@ -92,6 +92,8 @@ def _is_libsvm(files: Files, number: int) -> bool:
     if not any(lines) and len(start) == START_BYTES:  # The first line is longer than that.
         lines = [start.decode("utf-8-sig", "replace").rpartition(" ")[0]]
     lines = list(filter(None, map(_plain, lines)))[:_PROBED_LINES]
+    if not lines or (":" not in lines[0] and not _HEAD.fullmatch(lines[0])):  # A table's header.
+        return False
     heads = [_head(line) for line in lines]
     rests = pa.array([head.string[head.end() :] for head in heads], pa.string())
     valid = matches(rests, _PAIRS)
