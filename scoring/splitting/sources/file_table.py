@@ -1,61 +1,126 @@
-"""Files, and a table with a column that names them."""
+"""Files, and a table with a column that names them; or such a table for each part."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from scoring import tables
 from scoring.formats.archive import Archive
 from scoring.formats.files import Files
-from scoring.formats.paths import is_table, quoted_path, some_paths
 from scoring.metrics import Array
+from scoring.splitting import ids
 from scoring.splitting.plan import Plan
-from scoring.splitting.roles import read_source
-from scoring.splitting.sources import folders
-from scoring.splitting.sources.lookup import AMBIGUOUS, MISSING, OUTSIDE, Lookup
+from scoring.splitting.roles import named_columns, read_source
+from scoring.splitting.sources import folders, mask_paths, one_hot, table_files
+from scoring.splitting.sources.naming_tables import NamingTable, naming_tables, parts_of_tables
 from scoring.splitting.sources.source import FILE, Examples, Reading, Source
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile
-from scoring.tables.messages import listed, quoted, some
+from scoring.tables.messages import quoted, some
 from scoring.tasks.labels import labelled
-
-PROBED_ROWS = 200
-_MOST_TABLES = 5
-_ANSWER_WORDS = re.compile(r"mask|label|annot|truth|target|(?<![a-z])(seg|gt)", re.IGNORECASE)
-_FAULTS = {
-    OUTSIDE: "has paths that lead out of the zip: {}. Give each path from the table's folder.",
-    MISSING: "names files that are not in the zip: {}. Add the files, or remove those rows.",
-    AMBIGUOUS: "has names that fit several files in the zip: {}. Give their whole paths.",
-}
 
 
 def read(files: Files, reading: Reading) -> Source | None:
     if not (isinstance(files, Archive) and files.holds_examples):
         return None
-    plan = None if reading.first else reading.plan
-    if not (own := _own_table(files, reading.plan.file_column if reading.plan else None)):
+    if not (found := naming_tables(files, reading.plan.file_column if reading.plan else None)):
         return None
-    number, table, column = own
+    if one_hot.is_meant(files, found, reading.plan):
+        source = _source(files, one_hot.whole_tables(files, found), None, needs_all=True)
+        return one_hot.with_classes(source, found[0].column)
+    plan = None if reading.first else reading.plan
+    kept = _with_targets(files, found, reading.plan)
     if plan:
-        with files.unpacked(number) as path:
-            table = read_source(path, replace(plan, file_column=column), max_bytes=files.max_bytes)
-        (column,) = table.require(column)
-        _require_free_column(table, plan, column)
-    lookup = Lookup(files.paths, table=number)
-    found = np.array([lookup.find(cell) for cell in table.cells[column].to_pylist()])
-    if plan and (problems := list(_path_problems(table, plan, column, found))):
-        raise InvalidFile(*problems)
+        kept = [_whole(files, one, plan) for one in kept]
+    kept = mask_paths.labelled_rows(kept, reading.plan)
+    source = replace(_source(files, kept, plan), target=_hidden_column(kept[0].table, found))
+    source = mask_paths.with_masks(source, files, kept, reading)
+    return table_files.with_own_tables(source, files, kept)
+
+
+def _hidden_column(train: Table, found: list[NamingTable]) -> str | None:
+    """What a test table lacks is what there is to predict."""
+    names = train.cells.column_names
+    return next((name for name in names for one in found if not one.table.find(name)), None)
+
+
+def _with_targets(files: Archive, found: list[NamingTable], plan: Plan | None) -> list[NamingTable]:
+    """The tables that have labels. Until a target is named, those with all of train's columns."""
+    if plan and (kept := [one for one in found if any(map(one.table.find, plan.targets))]):
+        return kept
+    train = max(found, key=lambda one: files.paths[one.number].lower().count("train"))
+    names = train.table.cells.column_names
+    return [one for one in found if all(map(one.table.find, names))]
+
+
+def _whole(files: Archive, one: NamingTable, plan: Plan) -> NamingTable:
+    with files.unpacked(one.number) as path:
+        table = read_source(path, replace(plan, file_column=one.column), max_bytes=files.max_bytes)
+    (column,) = table.require(one.column)
+    _require_free_column(table, plan, column)
+    return replace(one, table=table, column=column)
+
+
+def _source(
+    files: Archive, found: list[NamingTable], plan: Plan | None, *, needs_all: bool = False
+) -> Source:
+    numbers = [np.array(one.files(), np.int64) for one in found]
+    for one, named in zip(found, numbers, strict=True):
+        where = f"In {files.named(one.number)}, " * (len(found) > 1)
+        if (plan or needs_all) and (problems := list(_path_problems(one, plan, named))):
+            raise InvalidFile(*(where + problem for problem in problems))
+    table, column, named = _joined(files, found, plan), found[0].column, np.concatenate(numbers)
+    own = parts_of_tables([files.paths[one.number] for one in found])
+    if own:
+        parts = [part for part, rows in zip(own, numbers, strict=True) for _ in rows]
+    else:
+        parts = folders.parts_of([files.paths[n] if n >= 0 else "" for n in named.tolist()]) or []
+    which = "a table for each part" if own else "a table"
     return Source(
-        form="files with a table that names them",
-        summary=f"{len(files.paths) - 1:,} files, and a table that names them",
+        form=f"files with {which} that names them",
+        summary=f"{len(files.paths) - len(found):,} files, and {which} that names them",
         table=table,
         # The fresh ids need another name.
         settled={"id_column": None} if plan and _takes_files_name(table, plan, column) else {},
-        parts=folders.parts_of([files.paths[one] if one >= 0 else "" for one in found.tolist()]),
-        examples=Examples(column, found, annotations=[number]),
+        parts=parts or None,
+        examples=Examples(column, named, annotations=[one.number for one in found]),
     )
+
+
+def _joined(files: Archive, found: list[NamingTable], plan: Plan | None) -> Table:
+    """The tables one below the other. Each row keeps its line in its own table."""
+    first, *others = (one.table for one in found)
+    if not others:
+        return first
+    names, pieces, odd = first.cells.column_names, [first.cells], list(first.odd_rows)
+    for one, table in zip(found[1:], others, strict=True):
+        own = [table.find(name) for name in names]
+        extra = [name for name in table.cells.column_names if name not in own]
+        if differing := [name for name in names if not table.find(name)] + extra:
+            raise InvalidFile(
+                f"Only one of {files.named(found[0].number)} and {files.named(one.number)} has "
+                f"{some(differing)}. Give the tables the same columns."
+            )
+        odd += [sum(map(len, pieces)) + row for row in table.odd_rows]
+        pieces.append(table.cells.select(own).rename_columns(names))
+    tables = (first, *others)
+    return replace(
+        first,
+        cells=_counted_on(pieces, {*map(first.find, named_columns(plan))} if plan else set()),
+        lines=np.array([table.line(row) for table in tables for row in range(len(table.cells))]),
+        guessed_encoding=any(table.guessed_encoding for table in tables),
+        odd_rows=tuple(odd),
+    )
+
+
+def _counted_on(pieces: list[pa.Table], kept: set[str | None]) -> pa.Table:
+    """A column that counts each table's rows counts on, so that the split still withholds it."""
+    cells, longest = pa.concat_tables(pieces), max(pieces, key=len)
+    for place, name in enumerate(cells.column_names):
+        if name not in kept and ids.counts_rows(longest[name]):
+            cells = cells.set_column(place, name, pa.array(np.arange(len(cells))).cast(pa.string()))
+    return cells
 
 
 def _takes_files_name(table: Table, plan: Plan, column: str) -> bool:
@@ -75,91 +140,8 @@ def _require_free_column(table: Table, plan: Plan, column: str) -> None:
         raise InvalidFile(f"To keep the ids, name the id column, which cannot be “{FILE}”.")
 
 
-def _path_problems(table: Table, plan: Plan, column: str, files: Array) -> Iterator[str]:
-    needed = labelled(table, table.require(*plan.targets), plan.missing_spellings)
-    for fault, text in _FAULTS.items():
-        if len(rows := np.flatnonzero((files == fault) & needed)):
-            cells = table.cells[column]
-            first = [
-                f"{quoted_path(cells[r].as_py())} on line {table.line(r)}"
-                for r in rows[:5].tolist()
-            ]
-            yield f"{quoted(column)} {text.format(listed(first, len(rows)))}"
-
-
-def _own_table(archive: Archive, file_column: str | None) -> tuple[int, Table, str] | None:
-    """The zip's table that names its files: its number, first rows and column of paths."""
-    found, other_tables = [], []
-    for number in _top_tables(archive.paths):
-        with archive.unpacked(number) as path:
-            sample = tables.preview(path, max_bytes=archive.max_bytes, encoding=archive.encoding)
-        named = sample.find(file_column or "")
-        if column := named or _file_column(sample, Lookup(archive.paths, table=number)):
-            found.append((number, sample, column))
-        else:
-            other_tables.append((number, sample))
-    if len(found) > 1:
-        names = some_paths([archive.paths[number] for number, _, _ in found])
-        raise InvalidFile(
-            f"Several tables in the zip name files: {names}. Only one can be read. Put all "
-            "labelled rows into one at the top of the zip, with paths from there, like train/1.png."
-        )
-    if found and file_column:
-        found[0][1].require(file_column)
-    # A table whose paths are all wrong is still the table: do not take the folders for classes.
-    for number, sample in other_tables if not found else ():
-        if column := _column_of_paths(sample):
-            return number, sample, column
-        if file_column not in (None, FILE):
-            raise InvalidFile(
-                f"{quoted_path(archive.paths[number])} has no column named "
-                f"{quoted(file_column or '')}. "
-                f"Its columns are {some(sample.cells.column_names, 10)}."
-            )
-    return found[0] if found else None
-
-
-def _top_tables(paths: list[str]) -> list[int]:
-    """The tables nearest the top of the zip; none if there are so many that they are examples."""
-    depths = {
-        number: path.count("/")
-        for number, path in enumerate(paths)
-        if is_table(path) and "submission" not in path.rpartition("/")[2].lower()
-    }
-    top = min(depths.values(), default=0)
-    highest = [number for number, depth in depths.items() if depth == top]
-    return highest if len(highest) <= _MOST_TABLES else []
-
-
-def _file_column(sample: Table, lookup: Lookup) -> str | None:
-    """The column that names the zip's files, or None.
-
-    Paths are preferred to ids that also match file names, and images to their masks.
-    """
-
-    def fit(name: str) -> tuple[bool, bool, int, int]:
-        cells = sample.cells[name][:PROBED_ROWS].to_pylist()
-        found = [lookup.find(cell) for cell in cells]
-        enough = sum(number not in (MISSING, OUTSIDE) for number in found) > len(cells) / 2
-        answers = len(_ANSWER_WORDS.findall(" ".join([name, *cells[:1]])))
-        # Ambiguous names count as distinct if they outnumber the folders, for then they cannot be a
-        # list of the classes.
-        shared = {cell for cell, number in zip(cells, found, strict=True) if number == AMBIGUOUS}
-        distinct = len(set(found)) + len(shared) * (len(shared) > lookup.folders)
-        return enough, (are_paths := _are_paths(cells)), -answers * are_paths, distinct
-
-    fits = {name: fit(name) for name in sample.cells.column_names}
-    best = max(fits, key=fits.__getitem__)
-    enough, are_paths, _, distinct = fits[best]
-    # The numbers in a list of classes may match some file names by chance.
-    plausible = are_paths or distinct > min(PROBED_ROWS, len(lookup)) / 4
-    return best if enough and plausible else None
-
-
-def _are_paths(cells: list[str]) -> bool:
-    return sum(bool(re.search(r"\.[A-Za-z]\w{1,4}$", cell)) for cell in cells) > len(cells) / 2
-
-
-def _column_of_paths(sample: Table) -> str | None:
-    names = sample.cells.column_names
-    return next((n for n in names if _are_paths(sample.cells[n][:PROBED_ROWS].to_pylist())), None)
+def _path_problems(one: NamingTable, plan: Plan | None, files: Array) -> Iterator[str]:
+    table, needed = one.table, np.ones(len(files), bool)
+    if plan:
+        needed = labelled(table, table.require(*plan.targets), plan.missing_spellings)
+    return one.path_problems(one.column, np.where(needed, files, 0))

@@ -45,8 +45,8 @@ class Masks(Shapes):
         for name in cells.column_names:
             if matches(cells[name][:_ROWS_TRIED], r"\.[A-Za-z]\w{1,4}$").any():
                 raise InvalidFile(
-                    f"“{name}” names files, and masks saved as pictures are not read. Put each "
-                    f"mask in its cell, as runs of pixels. {_PAIRS}"
+                    f"“{name}” names files. Upload one zip with this table, the pictures and their "
+                    f"masks, or put each mask in its cell, as runs of pixels. {_PAIRS}"
                 )
         return {}
 
