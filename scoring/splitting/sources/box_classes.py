@@ -37,6 +37,11 @@ def classes_named(names: Sequence[str], coco_ids: Sequence[int] | None = None) -
     return list(map(BoxClass, words, names, ids))
 
 
+def classes_found(names: Collection[str]) -> list[BoxClass]:
+    """The classes of a source that does not declare them, with 9 before 10."""
+    return classes_named(sorted(names, key=lambda name: (name.zfill(20 * name.isdecimal()), name)))
+
+
 def only_these(classes: Sequence[BoxClass], names: Collection[str]) -> list[BoxClass]:
     """Those with these names, numbered afresh so that no gap shows another."""
     kept = [one for one in classes if one.name in names]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from posixpath import basename
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scoring import tables
 from scoring.formats.annotated import HEIGHT, WIDTH
@@ -15,8 +16,8 @@ from scoring.formats.files import Files
 from scoring.formats.paths import is_table, quoted_path
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts, Array
-from scoring.splitting.sources import detection
-from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_named, only_these
+from scoring.splitting.sources import detection, object_lists
+from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_found, only_these
 from scoring.splitting.sources.box_columns import (
     BoxColumns,
     box_columns,
@@ -27,15 +28,14 @@ from scoring.splitting.sources.box_columns import (
 from scoring.splitting.sources.detection import BOXES, Annotated, Box, Picture, Size
 from scoring.splitting.sources.source import FILE, Reading, Source, Written
 from scoring.tables import Table
-from scoring.tables.cells import EMPTY_OR_MISSING
+from scoring.tables.cells import EMPTY_OR_MISSING, positions
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import counted, some
 from scoring.tables.writing import csv_rows
 
 FORM = "a table with a row for each box"
-ONLY_CLASS = "object"
 _MOST_TABLES = 20
-_ROWS_OF_A_PICTURE = 20
+_LINES_ABOVE_THE_HEADER = 5
 _BATCH_ROWS = 10_000
 _NO_BOX = {*EMPTY_OR_MISSING, "[]"}
 
@@ -52,11 +52,16 @@ def read(files: Files, reading: Reading) -> Source | None:
     if reading.plan and not wants_boxes(reading.plan):
         return None
     if detection.has_pictures(files):
-        return _with_pictures(files, reading)
+        return object_lists.read(files, reading) or _with_pictures(files, reading)
     numbers = _tables(files) if isinstance(files, Archive) else [0]
     if len(numbers) != 1 or (isinstance(files, Archive) and files.holds_examples):
         return None
-    sample = _sample(files, numbers[0], reading)
+    if not _may_have_boxes(files, numbers[0], reading):
+        return None
+    try:
+        sample = _sample(files, numbers[0], reading)
+    except InvalidFile:
+        return None  # The reader of ordinary tables will say what is wrong.
     if not sample or not (reading.plan or repeats_pictures(*sample)):
         return None
     return _alone(files, numbers[0], sample[1], reading)
@@ -70,25 +75,27 @@ def _tables(files: Files) -> list[int]:
     ]
 
 
+def _may_have_boxes(files: Files, number: int, reading: Reading) -> bool:
+    """Judged by the header. A table that is not text is opened only for a metric of boxes."""
+    lines = list(filter(str.strip, files.opening_lines(number)))
+    if not lines:
+        return bool(reading.plan)
+    return len(lines) > 1 and any(map(may_be_header, lines[:_LINES_ABOVE_THE_HEADER]))
+
+
 def _sample(files: Files, number: int, reading: Reading) -> tuple[Table, BoxColumns] | None:
     """The first rows and the columns' roles, if this is a table of boxes."""
-    if not (reading.plan or any(map(may_be_header, files.opening_lines(number)[:5]))):
-        return None
-    # The reader of ordinary tables will say what is wrong with a table that cannot be read.
-    with suppress(InvalidFile), files.unpacked(number) as path:
-        table = tables.preview(path, max_bytes=files.max_bytes, encoding=files.encoding)
-        if columns := box_columns(table, reading.plan):
-            return table, columns
-    return None
-
-
-def _whole(files: Files, number: int, columns: BoxColumns, reading: Reading) -> Table:
     with files.unpacked(number) as path:
-        if reading.first:
-            rows = _ROWS_OF_A_PICTURE * reading.first
-            return tables.preview(
-                path, max_bytes=files.max_bytes, rows=rows, encoding=files.encoding
-            )
+        table = tables.preview(path, max_bytes=files.max_bytes, encoding=files.encoding)
+    columns = box_columns(table, reading.plan)
+    return (table, columns) if columns else None
+
+
+def _rows(
+    files: Files, number: int, columns: BoxColumns, reading: Reading
+) -> tuple[Table, list[str]]:
+    """The rows, which for a first look are those of some pictures; and all pictures' names."""
+    with files.unpacked(number) as path:
         table = tables.read_table(
             path,
             max_bytes=files.max_bytes,
@@ -97,7 +104,12 @@ def _whole(files: Files, number: int, columns: BoxColumns, reading: Reading) -> 
         )
         table.require(*columns.names)
     detection.require_few_in_all(len(table.cells))
-    return table
+    names = pc.unique(table.cells[columns.picture]).to_pylist()
+    if len(chosen := reading.sample(names)) < len(names):
+        rows = np.flatnonzero(positions(table.cells[columns.picture], pa.array(chosen)) >= 0)
+        lines = np.array([table.line(row) for row in rows.tolist()])
+        table = replace(table, cells=table.cells.take(rows), lines=lines)
+    return table, names
 
 
 def _by_picture(files: Files, number: int, table: Table, columns: BoxColumns) -> dict[str, _Rows]:
@@ -106,7 +118,7 @@ def _by_picture(files: Files, number: int, table: Table, columns: BoxColumns) ->
     for row, cells in enumerate(_records(table, columns.names)):
         name, size = cells[columns.picture], [cells[side] for side in columns.size]
         values = [cells[one] for one in columns.box]
-        label = cells[columns.label] if columns.label else ONLY_CLASS
+        label = cells[columns.label] if columns.label else detection.ONLY_CLASS
         if name not in pictures:
             pictures[name] = _Rows(detection.stated_size(*size) if size else None)
         if _NO_BOX.issuperset(values) and name:
@@ -144,24 +156,34 @@ def _with_pictures(files: Archive, reading: Reading) -> Source | None:
     numbers = _tables(files)
     if len(numbers) > _MOST_TABLES:
         return None
-    samples = {n: sample for n in numbers if (sample := _sample(files, n, reading))}
-    if not samples or detection.table_comes_first(files, reading):
+    numbers = [number for number in numbers if _may_have_boxes(files, number, reading)]
+    if not numbers or detection.table_comes_first(files, reading):
         return None
+    samples = {n: sample for n in numbers if (sample := _sample(files, n, reading))}
+    return _joined(files, samples, reading) if samples else None
+
+
+def _joined(
+    files: Archive, samples: dict[int, tuple[Table, BoxColumns]], reading: Reading
+) -> Source:
     found, first = Annotated(files, reading), next(iter(samples.values()))[1]
+    named: set[int | None] = set()
     for number, (_, columns) in samples.items():
         if (columns.box_format, not columns.label) != (first.box_format, not first.label):
             raise InvalidFile(
                 f"{files.named(number)} has other columns for its boxes than "
                 f"{files.named(min(samples))}. Give both the same, or remove one."
             )
-        table = _whole(files, number, columns, reading)
+        table, names = _rows(files, number, columns, reading)
+        named.update(found.index.find(name, source=number) for name in names if reading.first)
         for name, rows in _by_picture(files, number, table, columns).items():
             if (picture := found.index.find(name, source=number)) is None:
                 found.absent.append(name)
             else:
                 found.add(Picture(picture, number, rows.size, rows.boxes))
-    classes = classes_named(sorted(found.labels()))
-    source, _ = found.source(FORM, first.box_format, {one.name: one.word for one in classes})
+    classes = classes_found(found.labels())
+    words = {one.name: one.word for one in classes}
+    source, _ = found.source(FORM, first.box_format, words, total=len(named - {None}))
     return replace(
         source,
         findings=(*source.findings, *_unused_columns(samples[min(samples)][0], first)),
@@ -171,18 +193,18 @@ def _with_pictures(files: Archive, reading: Reading) -> Source | None:
 
 def _alone(files: Files, number: int, columns: BoxColumns, reading: Reading) -> Source:
     """Teams get the pictures in another way, and find them by their names. So those are kept."""
-    table = _whole(files, number, columns, reading)
+    table, names = _rows(files, number, columns, reading)
     pictures = _by_picture(files, number, table, columns)
     for name, rows in pictures.items():
         detection.require_few_boxes(quoted_path(name), len(rows.boxes))
-    classes = classes_named(sorted({box.label for one in pictures.values() for box in one.boxes}))
+    classes = classes_found({box.label for one in pictures.values() for box in one.boxes})
     words = {one.name: one.word for one in classes}
     boxes = [detection.cell_of(rows.boxes, words) for rows in pictures.values()]
     cells = {columns.picture: list(pictures), BOXES: boxes}
     joined, own_ids = Table(pa.table(cells)), {"id_column": columns.picture, "keep_ids": True}
     return Source(
         form=FORM,
-        summary=f"the boxes of {counted(len(pictures), 'picture')}, with a row for each box",
+        summary=f"the boxes of {counted(len(names), 'picture')}, with a row for each box",
         table=joined,
         made=(BOXES,),
         metric=detection.METRIC,

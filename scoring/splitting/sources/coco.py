@@ -31,5 +31,6 @@ def read(files: Files, reading: Reading) -> Source | None:
         return None
     from scoring.splitting.sources.coco_files import source_of
 
-    objects = [n for n in numbers if not _OTHER_TASK.search(basename(files.paths[n]))]
-    return source_of(files, objects or numbers, reading)
+    others = [n for n in numbers if _OTHER_TASK.search(basename(files.paths[n]))]
+    objects = [number for number in numbers if number not in others]
+    return source_of(files, objects, reading) or source_of(files, others, reading)

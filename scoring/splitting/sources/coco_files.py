@@ -29,7 +29,7 @@ def source_of(files: Archive, numbers: Sequence[int], reading: Reading) -> Sourc
     joined = _Joined(Annotated(files, reading))
     if not sum(map(joined.add_file, numbers)):
         return None
-    return None if joined.found.is_for_another_form(list(joined.images)) else joined.source()
+    return None if joined.found.is_for_another_form(list(joined.all_pictures)) else joined.source()
 
 
 class _Joined:
@@ -40,40 +40,48 @@ class _Joined:
         self._labels: dict[int, dict[str, Label]] = {}
         """By file, and then by the category's id there."""
         self._categories: dict[Label, Category] = {}
-        self._without_pictures: list[str] = []
+        self._licenses: dict[int, dict[str, dict[str, Any]]] = {}
+        self._of_absent_parts: list[str] = []
+        self.all_pictures: set[int] = set()
         self._rows: list[tuple[int, Image]] = []
         self._classes: list[BoxClass] = []
 
     def add_file(self, number: int) -> bool:
         """Whether the file has boxes."""
         document = Document(self._files, number)
-        content = document.content
-        if not {"images", "annotations"} <= {*document.sections} or b'"segments_info"' in content:
-            return False
-        if b'"bbox"' not in content and b'"segmentation"' not in content:
+        if not document.has_boxes:
             return False
         images = document.section("images", Image)
-        names = {str(image.id): image.file_name or image.coco_url or "" for image in images}
         self._require_distinct(number, "images", [image.id for image in images])
-        pictures = {key: self.found.index.find(name, source=number) for key, name in names.items()}
-        present = [image for image in images if pictures[str(image.id)] is not None]
-        if not present:  # COCO's own annotations come with those of the other parts.
-            self._without_pictures += names.values()
+        present = self._with_pictures(number, images)
+        if not present:
             return True
-        self.found.absent += [names[key] for key, picture in pictures.items() if picture is None]
-        detection.require_few_in_all(content.count(b'"image_id"'))
+        self.all_pictures |= {picture for picture, _ in present}
+        present = self.found.reading.sample(present)
+        detection.require_few_in_all(document.content.count(b'"image_id"'))
+        self._licenses[number] = document.licenses()
         self._add_categories(number, document.section("categories", Category))
-        boxes = self._boxes(number, document.section("annotations", Annotation))
-        self.found.absent += [f"image_id {key}" for key in boxes if key not in names]
-        for image in present:
-            picture, size = (
-                pictures[str(image.id)],
-                detection.stated_size(image.width, image.height),
-            )
-            assert picture is not None
-            self.found.add(Picture(picture, number, size, boxes.get(str(image.id), ())))
+        annotations = document.section("annotations", Annotation)
+        unknown = {str(one.image_id) for one in annotations} - {str(one.id) for one in images}
+        self.found.absent += [f"image_id {key}" for key in sorted(unknown)]
+        boxes = self._boxes(number, annotations, {str(image.id) for _, image in present})
+        for picture, image in present:
+            size = detection.stated_size(image.width, image.height)
+            self.found.add(Picture(picture, number, size, boxes[str(image.id)]))
             self.images[picture][number] = image
         return True
+
+    def _with_pictures(self, number: int, images: Sequence[Image]) -> Sequence[tuple[int, Image]]:
+        present, absent = [], []
+        for image in images:
+            name = image.file_name or image.coco_url or ""
+            if (picture := self.found.index.find(name, source=number)) is None:
+                absent.append(name)
+            else:
+                present.append((picture, image))
+        # COCO's annotations are one download, also for those who take only some of its parts.
+        (self.found.absent if present else self._of_absent_parts).extend(absent)
+        return present
 
     def _require_distinct(self, number: int, section: str, ids: Sequence[Any]) -> None:
         if twice := [key for key, count in Counter(map(str, ids)).items() if count > 1]:
@@ -97,9 +105,13 @@ class _Joined:
             self._labels[number][str(category.id)] = label
             self._categories.setdefault(label, category)
 
-    def _boxes(self, number: int, annotations: Sequence[Annotation]) -> dict[str, list[Box]]:
-        boxes, labels = defaultdict(list), self._labels[number]
+    def _boxes(
+        self, number: int, annotations: Sequence[Annotation], image_ids: set[str]
+    ) -> dict[str, list[Box]]:
+        boxes, labels = {key: list[Box]() for key in image_ids}, self._labels[number]
         for place, one in enumerate(annotations, start=1):
+            if str(one.image_id) not in boxes:
+                continue
             try:
                 if not (label := labels.get(str(one.category_id))):
                     category = quoted(str(one.category_id))
@@ -115,7 +127,7 @@ class _Joined:
 
     def source(self) -> Source:
         if not self.images:
-            self.found.absent += self._without_pictures
+            self.found.absent += self._of_absent_parts
         used = self.found.labels()
         kept = {key: one for key, one in self._categories.items() if key[1] >= 0 or key in used}
         ids = _whole_ids([category.id for category in kept.values()])
@@ -125,7 +137,7 @@ class _Joined:
             for (label, category), new in zip(kept.items(), ids, strict=True)
         }
         words = {label: one.word for label, one in zip(kept, self._classes, strict=True)}
-        source, sources = self.found.source(FORM, "xywh", words)
+        source, sources = self.found.source(FORM, "xywh", words, total=len(self.all_pictures))
         assert source.examples
         pairs = zip(source.examples.numbers.tolist(), sources, strict=True)
         self._rows = [(number, self.images[picture][number]) for picture, number in pairs]
@@ -133,43 +145,35 @@ class _Joined:
         return replace(source, train_files=self._train_files, test_files=self._test_files)
 
     def _train_files(self, cells: pa.Table, rows: Array) -> Written:
-        yield classes_file(self._classes)
         images, came = _images(cells), [self._rows[row] for row in rows.tolist()]
-        annotations, licenses = self._as_they_came({number for number, _ in came})
-        shown: list[Any] = []
-        written, count = bytearray(), 0
-        category_ids = {
-            number: {key: self._id_of(label) for key, label in labels.items()}
-            for number, labels in self._labels.items()
-        }
+        shown: list[dict[str, Any]] = []
         for image, (number, old) in zip(images, came, strict=True):
-            if terms := licenses.get((number, str(old.license))):
+            if terms := self._licenses[number].get(str(old.license)):
                 shown += [terms] * (terms not in shown)
                 image["license"] = shown.index(terms) + 1
-            for raw in annotations.pop((number, str(old.id)), ()):
-                ids = {"id": (count := count + 1), "image_id": image["id"]}
+        licenses = [{**terms, "id": place} for place, terms in enumerate(shown, start=1)]
+        annotations = self._annotations([image["id"] for image in images], came)
+        content = coco_json.written(images, list(self._categories.values()), licenses, annotations)
+        yield "train/annotations.json", content
+        yield classes_file(self._classes)
+
+    def _annotations(self, ids: Sequence[int], came: Sequence[tuple[int, Image]]) -> bytearray:
+        """Those of these images, read again, and written in the images' new order."""
+        by_image, categories = defaultdict(list), {}
+        for number in {number for number, _ in came}:
+            for raw in Document(self._files, number).section("annotations", msgspec.Raw):
+                by_image[number, coco_json.image_id(raw)].append(raw)
+            labels = self._labels[number].items()
+            kept = [(key, label) for key, label in labels if label in self._categories]
+            categories[number] = {key: int(self._categories[label].id) for key, label in kept}
+        written, count = bytearray(), 0
+        for image_id, (number, old) in zip(ids, came, strict=True):
+            for raw in by_image[number, str(old.id)]:
+                count += 1
+                new = {"id": count, "image_id": image_id}
                 written += b"," * (count > 1)
-                written += coco_json.renumbered(raw, ids=ids, categories=category_ids[number])
-        del annotations
-        numbered = [{**terms, "id": place} for place, terms in enumerate(shown, start=1)]
-        categories = list(self._categories.values())
-        yield "train/annotations.json", coco_json.written(images, categories, numbered, written)
-
-    def _id_of(self, label: Label) -> int:
-        return int(self._categories[label].id) if label in self._categories else 0
-
-    def _as_they_came(
-        self, numbers: set[int]
-    ) -> tuple[dict[tuple[int, str], list[msgspec.Raw]], dict[tuple[int, str], dict[str, Any]]]:
-        """The annotations by file and image id, and the licences by file and their id."""
-        annotations, licenses = defaultdict(list), {}
-        for number in numbers:
-            document = Document(self._files, number)
-            for raw in document.section("annotations", msgspec.Raw):
-                annotations[number, coco_json.image_id(raw)].append(raw)
-            for terms in document.licenses():
-                licenses[number, str(terms.pop("id", ""))] = terms
-        return annotations, licenses
+                written += coco_json.renumbered(raw, ids=new, categories=categories[number])
+        return written
 
     def _test_files(self, cells: pa.Table) -> Written:
         categories = list(self._categories.values())

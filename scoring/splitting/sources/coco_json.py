@@ -1,7 +1,9 @@
 """Reads and writes COCO's JSON. Polygons, which are most of it, are never parsed without need."""
 
+import codecs
 import json
 import re
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -18,6 +20,7 @@ _NO_NUMBER = re.compile(rb"(?<=[:,\[\s])(NaN|-?Infinity)(?=\s*[,\]}])")
 # Fields that could tell where a picture came from.
 _OLD_NAMES = re.compile(r"(?i)file|url|path|image|img")
 _NOTHING = Raw(b"null")
+_PIECE = 2**20
 
 
 class Image(Struct, gc=False):
@@ -54,6 +57,9 @@ class Document:
 
     def __init__(self, files: Files, number: int) -> None:
         self._name, self.content = files.named(number), _utf8(files, number)
+        self.sections: dict[str, Raw] = {}
+        if b'"file_name"' not in self.content and b'"image_id"' not in self.content:
+            return
         with refusing_damage(f"{self._name} is not COCO’s JSON. Export it again."):
             try:
                 self.sections = self._sections()
@@ -74,6 +80,15 @@ class Document:
             self.content = bytearray(_NO_NUMBER.sub(b"null", self.content))
             return _FIELDS.decode(self.content)
 
+    @property
+    def has_boxes(self) -> bool:
+        """Captions, lists of test pictures and panoptic segments have none."""
+        return (
+            {"images", "annotations"} <= {*self.sections}
+            and (b'"bbox"' in self.content or b'"segmentation"' in self.content)
+            and b'"segments_info"' not in self.content
+        )
+
     def section(self, name: str, item: type[Value]) -> list[Value]:
         kind: Any = list[item] | None  # type: ignore[valid-type]
         with refusing_damage(f"“{name}” in {self._name} cannot be read. Export it again."):
@@ -86,12 +101,12 @@ class Document:
                     "again as COCO JSON."
                 ) from None
 
-    def licenses(self) -> list[dict[str, Any]]:
-        """Those that are well formed. No box depends on them."""
+    def licenses(self) -> dict[str, dict[str, Any]]:
+        """The licences by their ids; none if they are faulty, since no box depends on them."""
         try:
-            return self.section("licenses", dict[str, Any])
+            return {str(one.pop("id", "")): one for one in self.section("licenses", dict[str, Any])}
         except InvalidFile:
-            return []
+            return {}
 
 
 def _fault(section: str, error: str) -> str:
@@ -108,13 +123,22 @@ def _utf8(files: Files, number: int) -> bytearray:
     for block in files.blocks(number):
         content += block
     unicode = json.detect_encoding(content[:4])
-    if unicode == "utf-8" and content.isascii():
+    if unicode.startswith("utf-8") and _is_utf8(content):
+        del content[: len(codecs.BOM_UTF8) if unicode == "utf-8-sig" else 0]
         return content
+    other = encoding_named(files.encoding or WESTERN) if unicode == "utf-8" else unicode
     with refusing_damage(f"{files.named(number)} is not text. Save it in UTF-8."):
-        try:
-            return bytearray(content.decode(unicode), "utf-8")
-        except UnicodeDecodeError:
-            return bytearray(content.decode(encoding_named(files.encoding or WESTERN)), "utf-8")
+        return bytearray(content.decode(other), "utf-8")
+
+
+def _is_utf8(content: bytearray) -> bool:
+    """Checked in pieces, since the whole as a text could be four times as large."""
+    pieces = (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
+    try:
+        deque(codecs.iterdecode(map(bytes, pieces), "utf-8"), maxlen=0)
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def box_of(annotation: Annotation) -> Sequence[float]:

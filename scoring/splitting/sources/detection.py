@@ -29,6 +29,8 @@ from scoring.tables.messages import counted, size
 from scoring.tables.table import folded
 
 BOXES, FOLDER, METRIC = "boxes", "images/", "map_boxes"
+ONLY_CLASS = "object"
+"""The class of boxes that come without one."""
 MOST_BOXES_IN_ALL = 3_000_000
 MOST_CLASSES = 100_000
 _MOST_BYTES_FOR_A_PICTURE = 4 * 2**20

@@ -15,7 +15,8 @@ from scoring.splitting.sources import folders
 from scoring.tables.errors import InvalidFile
 from scoring.tables.unsupported_formats import PICTURE_SUFFIXES
 
-_MASK_FOLDER = re.compile(r"(.*[\W_])?(masks?|trimaps?|labels?|gt)|segmentation.*|annotations?")
+_MASK = re.compile(r"mask|trimap|label|annot|segm|truth|panoptic|(?<![a-z])(gt|seg)(?![a-z])")
+_PICTURE_FOLDER = re.compile(r"(jpeg)?images?|imgs?")
 _MOST_COMPARISONS = 1_000_000
 # A picture in several lists belongs to the last of them.
 _LISTS = ("trainval", "test", "valid", "validation", "val", "train")
@@ -75,11 +76,13 @@ class PictureIndex:
 
     def has_masks(self, annotated: Iterable[int]) -> bool:
         """Whether other pictures than the annotated ones seem to be masks."""
-        paths, used = self._files.paths, {*annotated}
-        known = {name for number in used for name in _folders(paths[number].casefold())}
-        others = {dirname(paths[number]).casefold() for number in {*self.numbers} - used}
-        names = {name for folder in others for name in folder.split("/")} - known
-        return any(map(_MASK_FOLDER.fullmatch, names))
+        used = {*annotated}
+        paths = {number: self._files.paths[number].casefold() for number in self.numbers}
+        known = {name for number in used for name in paths[number].split("/")[:-1]}
+        stems = {stem(paths[number]) for number in used}
+        others = [path for number, path in paths.items() if number not in used]
+        names = {name for path in others for name in path.split("/")} - known
+        return any(map(_MASK.search, names)) or not stems.isdisjoint(map(stem, others))
 
     def listed_parts(self, pictures: Sequence[int]) -> tuple[list[str], list[int]]:
         """Each picture's part according to lists such as train.txt, and the lists' numbers."""
@@ -124,18 +127,21 @@ class PictureIndex:
         return self._nearest[key]
 
 
-def _fit(folder: str, stated: str, near: str) -> tuple[int, bool, int, int]:
+def _fit(folder: str, stated: str, near: str) -> tuple[int, ...]:
     """How well a picture's folder fits the one that was stated, and the annotation's place."""
     names, near_names = folder.split("/"), near.split("/")
     same_end = takewhile(bool, map(eq, reversed(names), reversed(stated.split("/"))))
-    is_mask = any(_MASK_FOLDER.fullmatch(name) for name in names if name not in near_names)
+    is_mask = any(_MASK.search(name) for name in names if name not in near_names)
     words, near_words = ({*re.findall(r"[^\W_]+", path)} for path in (folder, near))
     same_start = takewhile(bool, map(eq, names, near_names))
-    return sum(same_end), not is_mask, len(words & near_words), sum(same_start)
-
-
-def _folders(path: str) -> list[str]:
-    return path.split("/")[:-1]
+    return (
+        sum(same_end),
+        not is_mask,
+        _part_kind(folder) == _part_kind(near),
+        len(words & near_words),
+        sum(same_start),
+        any(map(_PICTURE_FOLDER.fullmatch, names)),
+    )
 
 
 @lru_cache(maxsize=1024)

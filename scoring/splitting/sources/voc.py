@@ -14,7 +14,7 @@ from scoring.formats.files import Files
 from scoring.formats.paths import normal_path, stem
 from scoring.metrics import Array
 from scoring.splitting.sources import detection
-from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_named, only_these
+from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_found, only_these
 from scoring.splitting.sources.detection import Annotated, Box, Picture
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables.errors import InvalidFile
@@ -47,7 +47,7 @@ def read(files: Files, reading: Reading) -> Source | None:
         return None
     for number in reading.sample(numbers):
         _add(found, number)
-    classes = classes_named(sorted(found.labels()))
+    classes = classes_found(found.labels())
     words = {one.name: one.word for one in classes}
     source, sources = found.source(FORM, "xyxy", words, total=len(numbers))
     return replace(source, train_files=partial(_train_files, files, sources, classes))
@@ -101,9 +101,13 @@ def _parsed(files: Files, number: int, text: str) -> Element:
     return root
 
 
+def _objects(root: Element) -> list[Element]:
+    return [*root.iterfind("object"), *root.iterfind("objects/object")]
+
+
 def _boxes(files: Files, number: int, root: Element) -> Iterator[Box]:
     """The objects' boxes. Those of their parts, such as a person's hands, lie deeper."""
-    for place, thing in enumerate(root.iter("object"), start=1):
+    for place, thing in enumerate(_objects(root), start=1):
         name, frames = thing.findtext("name", "").strip(), thing.findall("bndbox")
         difficult = thing.findtext("difficult", "").strip().lower() in ("1", "true")
         try:
@@ -133,8 +137,8 @@ def _train_files(
         SubElement(size, "height").text = str(height)
         SubElement(size, "depth").text = old.findtext("size/depth") or "3"
         SubElement(new, "segmented").text = "0"
-        new.extend(list(old.iter("object")))
-        names |= {thing.findtext("name", "").strip() for thing in new.iter("object")}
+        new.extend(_objects(old))
+        names |= {thing.findtext("name", "").strip() for thing in _objects(new)}
         ElementTree.indent(new)
         yield (
             f"train/Annotations/{row_id}.xml",
