@@ -120,7 +120,9 @@ def table_comes_first(files: Archive, reading: Reading) -> bool:
     if not own:
         return False
     if columns := box_columns(own.table, plan):
-        return not (plan or repeats_pictures(own.table, columns))
+        # With one row for each picture, a single table may as well be for classes.
+        is_single = own.examples is not None and len(own.examples.annotations) == 1
+        return is_single and not (plan or repeats_pictures(own.table, columns))
     return not (plan and wants_boxes(plan)) or any(map(own.table.find, plan.targets))
 
 

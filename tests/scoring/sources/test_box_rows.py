@@ -13,12 +13,15 @@ def table(header, *rows):
     return {"boxes.csv": "\n".join([header, *lines])}
 
 
-def test_roboflows_tables_give_the_parts(tmp_path):
-    members = {"test/_annotations.csv": box_rows([])}
-    for folder, among in (("train/", range(1, 12)), ("valid/", range(12, 20))):
+@pytest.mark.parametrize("empty_part", [{}, {"test/_annotations.csv": box_rows([])}])
+def test_roboflows_tables_give_the_parts_even_with_one_box_a_picture(tmp_path, empty_part):
+    members = dict(empty_part)
+    for folder, among in (("train/", range(2, 12, 2)), ("valid/", range(12, 20, 2))):
         members |= pictures(folder, among) | {f"{folder}_annotations.csv": box_rows(among)}
 
-    assert source_of(tmp_path, members, None).parts == ["train"] * 11 + ["valid"] * 8
+    source = source_of(tmp_path, members, None)
+
+    assert (source.made, source.parts) == (("boxes",), ["train"] * 5 + ["valid"] * 4)
 
 
 @pytest.mark.parametrize(
