@@ -127,13 +127,17 @@ class Released:
         if self.test is not None:
             cells = self.test.cells
             has_ids = self.test.find(self._hidden.id_column) or any(
-                canonical(column).equals(self._ids) for column in cells.columns
+                map(self._is_ids, cells.columns)
             )
             return not has_ids or ready_examples.FILE_NAMES in cells.column_names
         stems = (part.name.lower().partition(".")[0] for part in self.parts)
         is_one_file = any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems)
         is_named = self._named[self._hidden.scored].all()
         return (is_one_file and not is_named) or ALL_TEST in self.examples.values()
+
+    def _is_ids(self, column: pa.ChunkedArray) -> bool:
+        """Whether these are the solution's ids. One cell rules out most of a wide table."""
+        return all(canonical(column[:end]).equals(self._ids[:end]) for end in (1, len(self._ids)))
 
     def require_test_ids(self) -> None:
         """Refuse a split whose files lack a row that teams must predict."""

@@ -56,6 +56,8 @@ def unfilled(header: Sequence[str], rows: Rows, expect: Sequence[str]) -> int:
     rest = header[width:]
     if any(any(row[width:]) for row in rows):
         return 0
+    if width == 1 and any(all(mark in row[0] for row in rows) for mark in "\t;,|"):
+        return 0  # The cells are there, with another separator.
     is_asked = all("predict" in name.lower() or expected_names([name], expect) for name in rest)
     return len(rest) if is_asked else 0
 

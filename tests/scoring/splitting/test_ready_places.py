@@ -66,9 +66,9 @@ def test_names_that_tell_the_labels_do_not_get_out(adopted):
     assert findings(made) == {"id_leak": "The names of the test files predict their labels."}
 
 
-def test_labels_by_file_name_are_refused(adopted):
+def test_labels_by_file_name_are_not_released(adopted):
     labels = pd.DataFrame({"name": [f"{name}.npy" for name in NAMES], "kind": SOLUTION.y})
-    notes = csv(pd.concat([labels.sample(frac=1, random_state=0)[:100]]))
+    notes = csv(labels.sample(100, random_state=0))
 
     made = adopted({"test.zip": zipped(folder("test")), "notes.csv": notes})
 
@@ -103,6 +103,13 @@ WITHOUT_IDS = [{"t.zip": zipped(folder("test"))}, {"test.npy": saved(np.save, X)
 def test_places_in_another_order_than_the_rows_are_refused(adopted, files):
     with pytest.raises(InvalidFile, match="“Id” numbers the rows in another order"):
         adopted(files, SOLUTION.sample(frac=1, random_state=0))
+
+
+def test_a_test_table_may_have_the_ids_under_another_name(adopted):
+    solution = SOLUTION.sample(frac=1, random_state=0)
+    test = pd.DataFrame({"number": solution.Id, "x": X[:, 0]})
+
+    assert not findings(adopted({"test.csv": csv(test)}, solution))
 
 
 @pytest.mark.parametrize("files", WITHOUT_IDS)

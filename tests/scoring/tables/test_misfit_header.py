@@ -49,9 +49,10 @@ def test_a_title_with_a_separator_stays_a_title(tmp_path, title):
 
 
 def test_rows_that_two_separators_fit_are_not_guessed_at(tmp_path, key):
-    problem = refusal(key().score, save(tmp_path, "id\ty\n" + rows(";", ",0\n")))
+    path = save(tmp_path, "id\ty\n" + rows(";", ",0\n"))
 
-    assert "has tabs between its names, and the rows seem to have semicolons" in problem
+    for read in (key().score, lambda path: read_table(path, expect=["id", "y"])):
+        assert "tabs between its names, and the rows seem to have semicolons" in refusal(read, path)
 
 
 def test_a_faulty_row_below_such_a_header_is_named(tmp_path, key):
