@@ -19,8 +19,9 @@ from scoring.tasks.field_forms.released import TestSet
 from scoring.tasks.forms.boxes import FEWEST_BOXES, LARGEST_FRACTION, BoxForm
 
 _FARTHEST = 1e9
-# Numbers are misread if this share of the boxes then reaches out of the picture by the margin.
-_MANY_OUTSIDE, _MARGIN = 0.25, 0.03
+# Numbers have another meaning if so many boxes reach out of their picture by over the margin, and
+# with that meaning ten times fewer do.
+_FEWEST_OUTSIDE, _SHARE_OUTSIDE, _MARGIN = 10, 0.05, 0.01
 _READINGS = {"xywh": "a corner and a size", "xyxy": "two corners", "cxcywh": "a centre and a size"}
 
 
@@ -64,7 +65,7 @@ def as_table(found: Detections, test: TestSet) -> Table:
     task, notation = test.task, found.notation
     form, sizes = _form_of_train(test), _picture_sizes(test)
     sizes = None if sizes is None else sizes[found.rows]
-    if problems := list(_faults(found, test)) or list(_misreadings(found, test, sizes, form)):
+    if problems := [*_faults(found, test)] or [*_misreadings(found, test, sizes, form)]:
         raise InvalidFile(*problems)
     boxes = _in_format(found.boxes, notation.box_format, _box_format(test))
     if len(boxes) and _are_labels_fractions(notation, test, form) != notation.in_fractions:
@@ -166,7 +167,7 @@ def _misreadings(
         if other := _better_reading(found, picture):
             yield (
                 f"Many boxes reach out of their picture, and would not if they were {other}. "
-                f"{notation.rule}"
+                f"{notation.rule} If you have, cut them off at the picture’s edges."
             )
     elif form and not test.task.any_form and form.are_corners(boxes[:, :2], boxes[:, 2:], "xywh"):
         yield f"The boxes look like two corners. {notation.rule}"
@@ -181,7 +182,8 @@ def _better_reading(found: Detections, picture: Array) -> str | None:
         return int(is_out.any(axis=1).sum())
 
     own = found.notation.box_format
-    if (as_read := outside(found.boxes, own)) < max(FEWEST_BOXES, _MANY_OUTSIDE * len(found.boxes)):
+    as_read = outside(found.boxes, own)
+    if as_read < max(_FEWEST_OUTSIDE, _SHARE_OUTSIDE * len(found.boxes)):
         return None
     others = {words: outside(found.boxes, name) for name, words in _READINGS.items()}
     if found.notation.in_fractions:

@@ -254,6 +254,7 @@ REFUSED = {
     "several COCO files": lambda: {"a.json": results(), "b.json": "[]"},
     "look like fractions": lambda: results(bbox=lambda box: numbers_of(box, "xywh", True)),
     "if they were two corners": lambda: results(bbox=lambda box: numbers_of(box, "xyxy")),
+    "a centre and a size": lambda: results(bbox=lambda box: numbers_of(box, "cxcywh")),
     "look like pixels": lambda: texts(change=lambda v, box: [v[0], *box["bbox"], v[5]]),
     "with the confidence first": lambda: texts(change=lambda v, box: [v[0], v[5], *v[1:5]]),
     "Line 1 of “labels/p21.txt” has no confidence": lambda: texts(change=lambda v, box: v[:5]),
@@ -282,7 +283,20 @@ def test_a_json_of_very_many_values_is_not_parsed(competition, monkeypatch):
         competition.score(results())
 
 
-def test_a_class_that_only_hidden_rows_have_is_taken_like_one_that_none_has(tmp_path):
+def test_boxes_that_are_not_cut_off_at_the_edges_are_taken(competition):
+    assert competition.score(results(bbox=lambda b: np.add(b["bbox"], [-9, -9, 40, 40]).tolist()))
+
+
+def test_a_wrong_start_is_refused_although_every_number_is_a_class(competition, monkeypatch):
+    more = pd.DataFrame([["fox", "fox", 4, 3], ["owl", "owl", 5, 4]], columns=CLASSES.columns)
+    monkeypatch.setitem(globals(), "CLASSES", pd.concat([CLASSES, more]))
+    unheard_of = {"p25.txt": "4 .5 .5 .1 .1 .01"}
+    assert competition.score(texts() | unheard_of) == by_pycocotools()
+    with pytest.raises(InvalidFile, match="counted from 1 in place of 0"):
+        competition.score(texts(change=lambda line, box: [line[0] + 1, *line[1:]]) | unheard_of)
+
+
+def test_without_classes_csv_no_refusal_tells_which_classes_are_hidden(tmp_path):
     competition = Competition(tmp_path, words=("1", "2", "3"), without=("classes.csv",))
     assert (
         competition.score(json.dumps([*FOUND, FOUND[0] | {"category_id": 17}])) == by_pycocotools()
