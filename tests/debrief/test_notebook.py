@@ -122,6 +122,7 @@ def test_a_formula_equals_the_servers_metric(name):
     ("metric", "target", "plan"),
     [
         ("log_loss", "size", {}),
+        ("roc_auc", "size", {}),
         ("f1", "answer", {"params": Params(positive="no"), "method": "group", "by": "row"}),
         ("roc_auc", "answer", {"params": Params(positive="no")}),
         ("rmsle", "amount", {"method": "time", "by": "day"}),

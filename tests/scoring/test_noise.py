@@ -50,7 +50,7 @@ def test_every_metric_has_a_level_that_halves_with_four_times_the_rows(metric, t
     assert none is None
 
 
-@pytest.mark.parametrize("metric", ["log_loss", "f1_macro"])
+@pytest.mark.parametrize("metric", ["log_loss", "f1_macro", "roc_auc"])
 def test_words_gaps_and_three_classes(metric, tmp_path):
     task = make_task(metric, id_column="id", targets=["y"], classes=[["high", "low", "mid"]])
     rng = np.random.default_rng(0)

@@ -32,19 +32,21 @@ class BoxForm:
     """The width and the height that few boxes exceed."""
     end: tuple[float, ...]
     """The x and y of the far edges that few boxes exceed."""
+    has_crowds: bool = False
 
     @classmethod
     def from_labels(cls, truth: Array, *, box_format: str, has_classes: bool) -> Self | None:
         boxes = np.frombuffer(b"".join(truth.flat), BOX)
         classes = np.unique(boxes["label"]).tolist() if has_classes else []
-        boxes = boxes[~are_crowds(boxes)]
+        has_crowds, boxes = bool(are_crowds(boxes).any()), boxes[~are_crowds(boxes)]
         if len(boxes) < FEWEST_BOXES:
             return None
         size, end = (
             tuple(np.quantile(values, _USUAL_QUANTILE, axis=0, method="higher").tolist())
             for values in (boxes["size"], boxes["corner"] + boxes["size"])
         )
-        return cls(box_format, tuple(classes) if len(classes) <= _MOST_CLASSES else (), size, end)
+        kept = tuple(classes) if len(classes) <= _MOST_CLASSES else ()
+        return cls(box_format, kept, size, end, has_crowds)
 
     @property
     def in_fractions(self) -> bool:

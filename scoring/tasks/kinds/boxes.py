@@ -65,7 +65,13 @@ class Boxes(Shapes):
         )
 
     def stated(self) -> list[str]:
-        return [f"The four numbers of a box are {_DESCRIPTIONS[self._format]}."]
+        stated = [f"The four numbers of a box are {_DESCRIPTIONS[self._format]}."]
+        if isinstance(form := self.spec.train_form, BoxForm) and form.has_crowds:
+            stated.append(
+                f"A true box whose class ends in “{CROWD}” need not be found, and a box of that "
+                "class which lies in it and finds no other is neither right nor wrong."
+            )
+        return stated
 
     def cell(self) -> str:
         return (

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -176,7 +178,9 @@ def test_the_sample_and_the_form_of_train_leave_out_crowd_regions(scored):
     part, _ = scored(truth, [""] * 3, "map_boxes", box_classes=True, box_format="xywh")
     assert part.task.kind.sample(pa.table({"y": truth})) == ["cat 0.5 1 1 4 4"]
     assert part.task.kind.sample(pa.table({"y": ["7:crowd 0 0 9 9"]})) == ["7 0.5 0 0 9 9"]
-    assert part.task.kind.form_of(part.truth).size == (4, 4)
+    form = part.task.kind.form_of(part.truth)
+    assert form.size == (4, 4)
+    assert "“:crowd” need not be found" in replace(part.task, train_form=form).stated_params()[-1]
     assert part.score(part.truth) == 1
 
 
