@@ -111,7 +111,8 @@ def _is_named_test(part: FilePart) -> bool:
     return all(re.fullmatch(r"test(\.[a-z.]+)?|", name.lower()) for name in part.folder)
 
 
-def _length(part: FilePart) -> int:
+def length_of(part: FilePart) -> int:
+    """The rows of an array, or the lines of a text."""
     return part.shape[0] if part.shape else len(part.text.strip().splitlines())
 
 
@@ -123,7 +124,7 @@ def _one_for_all_rows(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePar
     fitting = [
         part
         for part in parts
-        if train_or_test(part) == "test" and _length(part) == len(hidden.cells)
+        if train_or_test(part) == "test" and length_of(part) == len(hidden.cells)
     ]
     if len(fitting) != 1 or (hidden.test is not None and hidden.test.num_columns):
         return {}
@@ -132,8 +133,8 @@ def _one_for_all_rows(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePar
         return {}
     train = [part for part in parts if train_or_test(part) == "train" and part.kind == test.kind]
     # Train's inputs and labels are equally long. A longer file may include the test rows.
-    shortest = min(map(_length, train), default=0)
-    train = [part for part in train if _length(part) == shortest]
-    if any(len(test.row_checksums & part.row_checksums) > _length(test) / 2 for part in train):
+    shortest = min(map(length_of, train), default=0)
+    train = [part for part in train if length_of(part) == shortest]
+    if any(len(test.row_checksums & part.row_checksums) > length_of(test) / 2 for part in train):
         return {test: ALL_TEST}
     return {test: ALL_TEST} | dict.fromkeys(train, TRAIN)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from scoring.leaks.gate import FilePart, Hidden
 from scoring.leaks.gate.contents import label
 from scoring.metrics import Array
-from scoring.splitting.ready_examples import FILE_NAMES, named_rows, train_or_test
+from scoring.splitting.ready_examples import FILE_NAMES, length_of, named_rows, train_or_test
 from scoring.tables import Table
 from scoring.tables.cells import numbers
 from scoring.tables.errors import InvalidFile
@@ -53,6 +53,16 @@ def folder_table(parts: Sequence[FilePart], hidden: Hidden) -> Table | None:
     if (named >= 0).all() or ((named >= 0) & (named != np.arange(len(ids)))).any():
         return None  # The names are ids, and not in the order of their places.
     return Table(ids.append_column(FILE_NAMES, pa.array("/".join(part.trail) for part in files)))
+
+
+def has_single_file(parts: Sequence[FilePart], hidden: Hidden) -> bool:
+    """Whether one file may hold all test rows: by its name or, if the ids count, by its length."""
+    ids = hidden.cells[hidden.id_column]
+    stems = (part.name.lower().partition(".")[0] for part in parts)
+    if any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems):
+        return True
+    others = (part for part in parts if train_or_test(part) != "train")
+    return places(ids) is not None and any(length_of(part) == len(ids) for part in others)
 
 
 def require_in_order(hidden: Hidden) -> None:

@@ -130,10 +130,10 @@ class Released:
                 map(self._is_ids, cells.columns)
             )
             return not has_ids or ready_examples.FILE_NAMES in cells.column_names
-        stems = (part.name.lower().partition(".")[0] for part in self.parts)
-        is_one_file = any("test" in stem and not any(map(str.isdigit, stem)) for stem in stems)
+        if ALL_TEST in self.examples.values():
+            return True
         is_named = self._named[self._hidden.scored].all()
-        return (is_one_file and not is_named) or ALL_TEST in self.examples.values()
+        return not is_named and ready_places.has_single_file(self.parts, self._hidden)
 
     def _is_ids(self, column: pa.ChunkedArray) -> bool:
         """Whether these are the solution's ids. One cell rules out most of a wide table."""

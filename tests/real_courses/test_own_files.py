@@ -6,9 +6,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 from competition.models import Competition
 from tests.real_courses.course import Course
+from tests.scoring import r_files
 from tests.scoring.test_gate import csv, saved, zipped
 from tests.tabs import Tab
 from tests.world import api, person, upload, work
@@ -112,6 +114,49 @@ def test_stanford_writes_a_header_with_a_tab_over_rows_with_commas(rng):
     rows = "".join(f"{name} , {grade} \n" for name, grade in truth.itertuples(index=False))
 
     assert course.hand_in(f"id \t Predicted_Sentiment \n{rows}") == 1
+
+
+def test_montreal_has_counts_in_arrays_and_a_pickled_vocabulary(rng):
+    counts, labels = rng.poisson(0.5, size=(3 * ROWS, 40)), rng.integers(2, size=3 * ROWS)
+    files = {
+        "data_train.npy": saved(np.save, counts[ROWS:]),
+        "data_test.npy": saved(np.save, counts[:ROWS]),
+        "label_train.csv": csv(pd.DataFrame({"ID": range(2 * ROWS), "label": labels[ROWS:]})),
+        "vocab_map.npy": saved(np.save, np.array([f"word{n}" for n in range(40)], object)),
+    }
+    truth = pd.DataFrame({"ID": range(ROWS), "label": labels[:ROWS]})
+    course = ready(truth, files, metric="f1_macro", held=["vocab_map.npy"])
+    sent = truth.assign(label=1 * (counts[:ROWS, 0] > 0))
+    rows = course.public(sent)
+
+    assert course.hand_in(sent) == pytest.approx(
+        metrics.f1_score(rows.label, rows.label_said, average="macro"), 1e-5
+    )
+
+
+def test_utrecht_has_no_ids_and_takes_a_vector_saved_by_r(rng):
+    data = pd.DataFrame(rng.normal(size=(395, 2)).round(3), columns=["absences", "score"])
+    data.insert(0, "school", pd.Categorical(rng.choice(["GP", "MS"], 395)))
+    test, truth = data[:79].drop(columns="score"), data[:79][["score"]]
+    files = {"train.rds": r_files.rds(data[79:]), "test.rds": r_files.rds(test)}
+    course = ready(truth, files, metric="mse")
+    sent = r_files.saved(r_files.vector(truth.score + 2))
+
+    assert course.hand_in(sent, called="predictions.rds") == 4
+    assert "absences" in course.page("data/")
+
+
+def test_cmu_takes_an_object_of_answers_to_numbered_questions(rng):
+    answers = [[f"Hall {n}", f"Building {n}"] for n in rng.permutation(ROWS)]
+    truth = pd.DataFrame({"id": range(1, ROWS + 1), "answer": map(json.dumps, answers)})
+    questions = "".join(f"Where does club {n} meet?\n" for n in rng.permutation(ROWS)).encode()
+    # A line for each row could as well be the answers, so the organizer vouches for it.
+    course = ready(
+        truth, {"questions.txt": questions}, metric="exact_match", held=["questions.txt"]
+    )
+    sent = {str(n): both[n % 2] for n, both in enumerate(answers, 1)}
+
+    assert course.hand_in(json.dumps(sent, indent=2), called="system_output_1.json") == 1
 
 
 def test_a_solution_without_ids_can_be_corrected_and_copied(rng):
