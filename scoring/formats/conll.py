@@ -13,6 +13,7 @@ UD_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", 
 UD_TAGS = UD_COLUMNS[2:8]
 NO_TAG = "_"
 MOST_WORDS = 5_000
+_MOST_COLUMNS = _MOST_COMMENTS = 100
 SPAN_TAG = re.compile(r"O|[BIMELSUW](-\S+)?")
 # The share of the first lines that must agree. A damaged line among them is then named.
 AGREEING = 0.8
@@ -99,7 +100,7 @@ def layout_of(lines: Sequence[str]) -> Layout | None:
     tabs = sum("\t" in line for line in plain) > len(plain) / 2
     widths = Counter(len(line.split("\t" if tabs and "\t" in line else None)) for line in plain)
     ((width, count),) = widths.most_common(1)
-    if count < AGREEING * len(plain):
+    if count < AGREEING * len(plain) or width > _MOST_COLUMNS:
         return None
     runs = opening_rows(lines, layout := Layout(width, tabs))
     rows = [row for run in runs for row in run]
@@ -122,7 +123,7 @@ def sentences(utf8: bytes, layout: Layout, on_line: Callable[[int], str]) -> Ite
         if line.strip() and not line.startswith("-DOCSTART-"):
             if lines or line[0] != "#" or not layout.is_comment(line):
                 lines.append(line)
-            else:
+            elif len(comments) < _MOST_COMMENTS:
                 comments.append(line)
                 opens |= bool(_NEW_DOCUMENT.match(line))
             if len(lines) > MOST_WORDS:
@@ -148,8 +149,9 @@ def _lines(utf8: bytes) -> Iterable[str]:
 def _rows(
     lines: list[str], first: int, layout: Layout, on_line: Callable[[int], str]
 ) -> list[list[str]]:
-    rows = list(map(layout.fields, lines))
-    for place, row in enumerate(rows):
+    rows = []
+    for place, row in enumerate(map(layout.fields, lines)):
+        rows.append(row)
         if len(row) != layout.width:
             raise InvalidFile(
                 f"{on_line(first + place)} has {counted(len(row), 'column')}, and the others have "

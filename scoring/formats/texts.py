@@ -17,6 +17,7 @@ from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.table import Limits
 
 MOST_LINES = 20_000_000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -30,7 +31,7 @@ class Texts(Files):
         self.guessed_encoding = False
         """Whether a file that was read is not Unicode, and was taken for Windows-1252."""
         self.cut = False
-        """Whether only the first lines of a file were read."""
+        """Whether only the start of the upload was read."""
 
     def plain_path(self, number: int) -> str:
         path = self.paths[number]
@@ -139,4 +140,4 @@ def as_lines(column: pa.ChunkedArray) -> bytes:
 
 def storable(text: str) -> str:
     """A text from JSON, without the NULs and lone surrogates that no table can hold."""
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+    return _UNSTORABLE.sub("\ufffd", text)

@@ -10,6 +10,8 @@ from scoring import metrics
 from scoring.formats.files import Files
 from scoring.formats.paths import some_paths
 from scoring.formats.texts import Texts, as_lines, lines_of
+from scoring.leaks.findings import Finding
+from scoring.splitting.plan import Plan
 from scoring.splitting.sources import text_files
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables import Table
@@ -52,7 +54,7 @@ def read(files: Files, reading: Reading) -> Source | None:
         metric="chrf",
         settled=text_files.repeats_together(reading) | ({"lines": True} if fits_a_line else {}),
         parts=text_files.parts_by_row(list(corpora), map(len, tables)),
-        findings=text_files.left_out(texts, read_files, FORM),
+        findings=(*_extra_sides(names, plan), *text_files.left_out(texts, read_files, FORM)),
         train_files=lambda cells, rows: _files("train", names, cells),
         test_files=partial(_files, "test", names),
     )
@@ -99,6 +101,16 @@ def _shared_sides(texts: Texts, corpora: dict[str, Sides]) -> list[str]:
         return name in _OUTPUTS, comes_second, name not in _INPUTS, name
 
     return sorted(shared, key=likelihood)
+
+
+def _extra_sides(names: list[str], plan: Plan | None) -> tuple[Finding, ...]:
+    """A finding if teams get several texts for a row, of which one may be another answer."""
+    hidden = {name.lower() for name in (*plan.targets, *plan.drop)} if plan else {*names}
+    if len(given := [name for name in names if name not in hidden]) < 2:
+        return ()
+    kind = "target_leak" if given[-1] in _OUTPUTS else "several_sides"
+    text = f"Teams get {some(given, 10)} for each test row."
+    return (Finding(kind, text, "Leave out those that they should not see.", given[-1]),)
 
 
 def _pairs(texts: Texts, sides: Sides, *, first: bool) -> pa.Table:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -19,11 +20,14 @@ from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables import Table
 from scoring.tables.cells import matches
 from scoring.tables.errors import InvalidFile
-from scoring.tables.messages import counted, quoted, size
+from scoring.tables.messages import quoted, size
 
 FORM = "SQuAD JSON"
 ID, TITLE, CONTEXT, QUESTION, ANSWERS = "id", "title", "context", "question", "answers"
 _START = re.compile(rb'(?s)\s*[\[{].*?"paragraphs"\s*:\s*\[\s*\{.*?"(qas|context)"\s*:')
+_OFFSET = re.compile(r"([0-9]{1,9})(\.0)?")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+_LOOKED_AT = 20_000
 _KINDS: dict[type, str] = {list: "a list", str: "a text"}
 
 Answers = list[dict[str, Any]]
@@ -45,16 +49,16 @@ def read(files: Files, reading: Reading) -> Source | None:
     numbers = text_files.files_in_form(texts, lambda number: _is_squad(texts.ascii_start(number)))
     if not numbers:
         return None
-    by_file = {number: _read_file(texts, number) for number in numbers}
+    by_file = {number: _read_file(texts, number, reading) for number in numbers}
     text_files.refuse_copies(texts, {n: [q.question for q in own] for n, own in by_file.items()})
     questions = [question for own in by_file.values() for question in own]
     cells = _cells(questions, texts.max_bytes)
     unanswerable = sum(question.answers == [] for question in questions)
-    told = f", {unanswerable:,} of them without an answer" if unanswerable else ""
+    told = f", {unanswerable:,} of them without an answer" if unanswerable and not texts.cut else ""
     unspaced = matches(cells[CONTEXT][:1000], f"{UNSPACED}{{6}}").mean() > 0.5
     return Source(
         form=FORM,
-        summary=f"{counted(len(cells), 'question')} as {FORM}{told}",
+        summary=f"{text_files.amount(texts, len(cells), 'question')} as {FORM}{told}",
         table=Table(cells, guessed_encoding=texts.guessed_encoding),
         made=(ANSWERS,),
         metric="chrf" if unspaced else "token_f1",
@@ -73,13 +77,14 @@ def _is_squad(start: bytes) -> bool:
     return b'"paragraphs"' in start and bool(_START.match(start))
 
 
-def _read_file(texts: Texts, number: int) -> list[_Question]:
+def _read_file(texts: Texts, number: int, reading: Reading) -> list[_Question]:
     document = parsed(texts, number)
     with texts.naming(number):
         articles = document if isinstance(document, list) else _field(document, "data", list, "It")
-        questions = list(_questions(articles))
+        questions = list(islice(_questions(articles), _LOOKED_AT if reading.first else None))
         if not questions:
             raise InvalidFile("It has no questions. Export it again, with its “qas”.")
+    texts.cut |= bool(reading.first) and len(questions) == _LOOKED_AT
     if any(question.answers for question in questions):
         return questions
     return [replace(question, answers=None) for question in questions]  # They were withheld.
@@ -125,10 +130,9 @@ def _answers(asked: dict[str, Any], name: str, place: str) -> Answers | None:
     answers = []
     for answer in _field(asked, name, list, place):
         text = _field(answer, "text", str, f"{place} has an answer that")
-        start = str(answer.get("answer_start"))
+        start = _OFFSET.fullmatch(str(answer.get("answer_start")))
         if text.strip():
-            known = re.fullmatch("[0-9]{1,9}", start)
-            answers.append({"text": text, "answer_start": int(start) if known else -1})
+            answers.append({"text": text, "answer_start": int(start[1]) if start else -1})
     return answers
 
 
@@ -154,7 +158,7 @@ def _cell(answers: Answers | None) -> str:
     if answers is None:
         return ""
     lists = {name: [answer[name] for answer in answers] for name in ("text", "answer_start")}
-    return json.dumps(lists, ensure_ascii=False)
+    return _ENCODER.encode(lists)
 
 
 def _group(questions: Sequence[_Question]) -> str:

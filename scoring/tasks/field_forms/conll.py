@@ -86,9 +86,10 @@ def _table(
             _require_words(sentence, layout, words[row], on_line)
         tags.append(sentence.column(place))
         lines.append(sentence.line)
-    if (count := len(tags) + sum(1 for _ in sentences)) != rows:
+    if (count := len(tags) + sum(1 for _ in islice(sentences, rows))) != rows:
+        amount = "at least " * (count == 2 * rows) + counted(count, "sentence")
         raise InvalidFile(
-            f"The file has {counted(count, 'sentence')}, and the test set has {rows:,}. "
+            f"The file has {amount}, and the test set has {rows:,}. "
             f"{_IN_ORDER} Put an empty line after each sentence."
         )
     are_words = words and sum(map(list.__eq__, map(str.split, tags), words)) > rows / 2

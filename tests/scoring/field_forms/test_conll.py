@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from seqeval.metrics import accuracy_score, f1_score
@@ -122,3 +124,10 @@ def test_written_lists_are_not_taken_for_tags(tmp_path, cell):
 
     with pytest.raises(InvalidFile, match="Write the tags alone"):
         predictions(tmp_path, task, table(tmp_path, "test").assign(pos=cell).to_csv())
+
+
+def test_files_of_any_tags_cannot_later_be_scored_as_spans(tmp_path, task):
+    plain = replace(task, metric_name="tag_accuracy")
+
+    assert task.kind.why_incompatible(plain.kind) is None
+    assert "need not mark spans" in plain.kind.why_incompatible(task.kind)

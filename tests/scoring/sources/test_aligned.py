@@ -96,3 +96,11 @@ def test_folders_of_source_code_stay_classes(tmp_path):
     files = {f"{kind}/{n}.{end}": "x" for kind in "ab" for n in range(5) for end in ("js", "ts")}
 
     assert look(tmp_path, files).outline.form == "a folder for each class"
+
+
+@pytest.mark.parametrize(("third", "kind"), [("ref", "target_leak"), ("de", "several_sides")])
+def test_a_third_text_that_teams_would_get_is_pointed_out(tmp_path, third, kind):
+    files = {"a.src": ENGLISH, "a.tgt": FRENCH, f"a.{third}": lines(2)}
+    findings = made(tmp_path, files, "tgt", "chrf").report.findings
+
+    assert (kind, third) in [(found.kind, found.column) for found in findings]
