@@ -119,7 +119,9 @@ def texts_of(values: NDArray[Any]) -> Any:
     values = values.astype(values.dtype.newbyteorder("="), copy=False)
     with refusing_damage("The array’s texts are not Unicode. Save them with .astype(str)."):
         if kind in "US":
-            return pa.array(values.tolist(), pa.string())
+            texts = pa.array(values.tolist(), pa.string())
+            texts.validate(full=True)
+            return texts
     if kind == "M":
         times = pa.array(values.astype("datetime64[us]"), from_pandas=True)
         return without_midnight(cell_texts(times))

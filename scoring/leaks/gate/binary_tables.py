@@ -25,15 +25,6 @@ def is_database(head: bytes) -> bool:
     return bool(head.startswith(_SQLITE) or _STATA.match(head))
 
 
-def load_array(path: Path) -> np.ndarray | None:
-    """The array, memory-mapped; None for an array of objects, which is a pickle."""
-    try:
-        loaded: np.ndarray = np.load(path, mmap_mode="r", allow_pickle=False)
-    except ValueError:
-        return None
-    return loaded
-
-
 def row_checksums(array: np.ndarray) -> frozenset[int]:
     """A checksum of each row of numbers, the same in single and in double precision."""
     if array.ndim < 2 or array.dtype.kind not in "iuf":

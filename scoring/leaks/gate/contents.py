@@ -203,23 +203,22 @@ class _Walk:
             yield replace(part, kind="recording" if part.suffix in _MEDIA else "other")
 
     def _saved(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
-        with member.path() as path:
-            saved = saved_objects.read_saved(path, member.start, self.limits)
-            if not role_words(part.name) and is_vocabulary(saved.words, self.hidden):
-                yield replace(part, kind="words")
-                return
-            part = replace(part, kind=saved.kind, shape=saved.shape, text=saved.notes)
-            if saved.array is not None and role_words("/".join(part.trail)):
-                part = replace(part, row_checksums=binary_tables.row_checksums(saved.array))
-            if is_whole := saved.kind == "table":
-                self._require_budget(part)
-            yield part
-            tables = saved.tables if is_whole or self._within_budget(part) else ()
-            for place, table in enumerate(islice(tables, MOST_SMALL_TABLES)):
-                name = f"{part.trail[-1]} ({place + 1})" if place else part.trail[-1]
-                self.arrays = [*self.arrays[1 - _MOST_ARRAYS :], (name, table)]
-                table = with_joined_ids(table, self.hidden.key)
-                yield FoundTable(part.trail, table, [part], is_extract=not is_whole)
+        saved = saved_objects.read_saved(member, self.limits)
+        if not role_words(part.name) and is_vocabulary(saved.words, self.hidden):
+            yield replace(part, kind="words")
+            return
+        part = replace(part, kind=saved.kind, shape=saved.shape, text=saved.notes)
+        if saved.array is not None and role_words("/".join(part.trail)):
+            part = replace(part, row_checksums=binary_tables.row_checksums(saved.array))
+        if is_whole := saved.kind == "table":
+            self._require_budget(part)
+        yield part
+        tables = saved.tables if is_whole or self._within_budget(part) else ()
+        for place, table in enumerate(islice(tables, MOST_SMALL_TABLES)):
+            name = f"{part.trail[-1]} ({place + 1})" if place else part.trail[-1]
+            self.arrays = [*self.arrays[1 - _MOST_ARRAYS :], (name, table)]
+            table = with_joined_ids(table, self.hidden.key)
+            yield FoundTable(part.trail, table, [part], is_extract=not is_whole)
 
     def _office(self, member: Member, part: FilePart) -> Iterator[FilePart | FoundTable]:
         with member.path() as path, path.open("rb") as stream:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from scoring.leaks.gate import binary_tables, pickles
+from scoring.leaks.gate.members import Member
 from scoring.tables import Table, numpy_arrays, r_frames
 from scoring.tables.errors import InvalidFile
 from scoring.tables.grid import Grid, tidy
@@ -39,16 +39,24 @@ def is_saved(start: bytes) -> bool:
     return is_pickle or start.startswith(numpy_arrays.NUMPY) or is_r_data(start)
 
 
-def read_saved(path: Path, start: bytes, limits: Limits) -> Saved:
-    with path.open("rb") as stream:
+def read_saved(member: Member, limits: Limits) -> Saved:
+    start, (length, _) = member.start, member.fingerprint
+    with member.open() as stream:
         if is_r_data(start):
             return _r_file(stream, limits)
         if start.startswith(numpy_arrays.NUMPY):
-            if (array := binary_tables.load_array(path)) is not None:
-                return _array(array, limits)
-            numpy_arrays.read_header(stream)
-        listed = path.stat().st_size <= LONGEST_PICKLE_BYTES and pickles.list_pickle(stream)
+            header = numpy_arrays.read_header(stream)
+            if not header.dtype.hasobject:
+                return _array(_values(member, header, stream.tell()), limits)
+        listed = length <= LONGEST_PICKLE_BYTES and pickles.list_pickle(stream)
     return Saved(tables=listed.tables(), words=listed.words()) if listed else Saved()
+
+
+def _values(member: Member, header: numpy_arrays.Header, offset: int) -> np.ndarray:
+    """The array, which is mapped from the disk unless the member is in memory."""
+    content = np.memmap(member.stored, mode="r") if member.stored else member.start
+    order: Literal["C", "F"] = "F" if header.by_columns else "C"
+    return np.ndarray(header.shape, header.dtype, content, offset, order=order)
 
 
 def _table(grid: Grid) -> list[Table]:

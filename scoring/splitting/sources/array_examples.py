@@ -18,6 +18,8 @@ from scoring.tables.table import Limits
 
 SPARSE_KEYS = ("format", "shape", "indices", "indptr", "_is_array")
 _FIRST_VALUES = 2**21
+# About the most that a feature's number and its value take as text.
+_ENTRY_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ def columns_of(arrays: Sequence[StoredArray], first: int | None) -> tuple[Column
 
 def _entries(array: StoredArray, layout: Layout) -> Entries:
     values, features, bounds = array.read(), _sparse(array, "indices"), _sparse(array, "indptr")
+    Limits(array.files.max_bytes).check_bytes(values.size * _ENTRY_BYTES)
     damaged = f"The sparse matrix {array.named} is damaged. Save it after .sum_duplicates()."
     with refusing_damage(damaged):
         if not (

@@ -109,7 +109,8 @@ def _lines(files: Files, number: int, *, whole: bool) -> list[str]:
 
 
 def _parsed(lines: list[str]) -> _Rows:
-    labels, queries, numbers = [], [], []
+    labels, queries = [], []
+    numbers: list[int] = []
     for number, line in enumerate(lines, start=1):
         if plain := _plain(line):
             head = _head(plain)

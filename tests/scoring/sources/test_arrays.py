@@ -1,11 +1,15 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
+from scoring import Params
+from scoring.corrections import revise
+from scoring.splitting.plan import Plan
 from scoring.splitting.sources import feature_cells
-from tests.scoring.saving import refusal, zipped
+from tests.scoring.saving import refusal, save, zipped
 from tests.scoring.sources.saved_forms import look, npy, npz, split_of
 
 RNG = np.random.default_rng(0)
@@ -156,3 +160,24 @@ def test_arrays_cannot_grow_past_the_limit_as_a_table(tmp_path):
     content = npz(X=np.full((90, 100), 255, np.uint8), y=Y)
 
     assert "over the limit" in refusal(split_of, tmp_path, content, max_bytes=20_000)
+
+
+def test_the_whole_data_set_corrects_the_labels(tmp_path):
+    made, *_ = split_of(tmp_path, npz(X=X, y=Y))
+    outline = look(tmp_path, npz(X=X, y=Y)).outline
+
+    revised = revise(
+        tmp_path / "solution.csv",
+        made.task,
+        metric="accuracy",
+        params=Params(),
+        corrections=save(tmp_path, npz(X=X, y=np.where(Y == 2, 2, 1 - Y))),
+        origin=tmp_path / "origin.csv",
+        train=None,
+        out=tmp_path / "new",
+        source=(outline, Plan(("label",), "accuracy")),
+    )
+
+    old, new = (pd.read_csv(f / "solution.csv").label for f in (tmp_path, tmp_path / "new"))
+    assert new.tolist() == old.replace({0: 1, 1: 0}).tolist()
+    assert revised.task == made.task

@@ -133,6 +133,7 @@ NESTED.values[0] = RObject(Type.LIST, [vector([1])] * 3)
 REFUSED = {
     "Python objects": npy(np.array([{}, {}])),
     "array of 2 × 3 × 4": npy(np.zeros((2, 3, 4))),
+    "not Unicode": npy(np.array([0x130000], "<u4")).replace(b"<u4", b"<U1"),
     "complex128": npy(np.zeros((2, 2), complex)),
     "goes on after its array": npy(np.eye(2)) * 2,
     "a list of “a”": saved(RObject(Type.LIST, [vector([1])], {"names": character(["a"])})),
