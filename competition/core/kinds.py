@@ -17,7 +17,7 @@ class Wording:
     to_submit: str = "predictions"
     example_file: str = "submission.csv"
     drop_prompt: str = "Drop your predictions here, or choose a file"
-    formats: str = "CSV, TSV, Parquet or xlsx; plain, gzipped or zipped"
+    formats: str = "CSV, TSV, Parquet, xlsx or your field’s own form; plain, gzipped or zipped"
     check_passed: str = "This file can be scored."
     # In the rules, after the number of attempts a day.
     cost_of_failure: str = "A rejected file costs none."

@@ -8,7 +8,8 @@ import competition.models.fields
 
 
 def outline_zips(apps: Any, schema_editor: Any) -> None:
-    for split in apps.get_model("competition", "Split").objects.defer("report").iterator():
+    splits = apps.get_model("competition", "Split").objects.using(schema_editor.connection.alias)
+    for split in splits.only("plan", "columns"):
         if column := split.plan.get("file_column"):
             from_folders = len(split.columns) == 2
             split.outline = {

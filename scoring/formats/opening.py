@@ -10,6 +10,7 @@ from scoring.formats.archive import Archive, stated_directory
 from scoring.formats.files import Files
 from scoring.formats.single import SingleFile
 from scoring.tables import FilePath
+from scoring.tables.archives import is_tar
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import size
 
@@ -37,7 +38,7 @@ def opened(
         except InvalidFile:
             yield None
             return
-        if not tar.is_tar(start):
+        if not is_tar(start):
             yield single
             return
         copy = stack.enter_context(NamedTemporaryFile())

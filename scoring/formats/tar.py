@@ -15,10 +15,6 @@ from scoring.tables.messages import size
 _BLOCK = 2**20
 
 
-def is_tar(start: bytes) -> bool:
-    return start.startswith((b"ustar\0", b"ustar  \0"), 257)
-
-
 def repack(path: Path, target: IO[bytes], *, max_bytes: int, encoding: str | None) -> None:
     room = left = archive.MOST_GROWTH * max_bytes
     with (

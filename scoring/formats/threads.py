@@ -17,5 +17,5 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     with ThreadPoolExecutor(threads) as pool:
         for start in range(0, len(batches), 4 * threads):
             some = batches[start : start + 4 * threads]
-            for results in pool.map(lambda batch: [*map(work, batch)], some):
+            for results in pool.map(lambda batch: [work(item) for item in batch], some):
                 yield from results

@@ -20,6 +20,7 @@ BLOCKING = frozenset(
         "odd_row",
         "sentinel",
         "similar_classes",
+        "several_masks",
     }
 )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scoring.formats.archive import Archive
 from scoring.formats.files import Files
@@ -29,7 +30,7 @@ from scoring.splitting.sources.settling import no_files, settle, tested_rows
 from scoring.splitting.sources.source import Reading, Source
 from scoring.splitting.split_groups import SplitGroups
 from scoring.tables import MAX_TABLE_BYTES, Table, write_csv
-from scoring.tables.cells import unchunked
+from scoring.tables.cells import numbers, unchunked
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tasks.disclosure import for_release
@@ -250,6 +251,10 @@ def _deal(
     else:
         parts = layout.parts_again(tested[among], plan.shares, rng, too_few=too_few)
     train, test = (rng.permutation(np.flatnonzero(side)) for side in (parts == 0, parts > 0))
+    if task.query:  # Tools for ranking need a query's rows together, and the queries rising.
+        train, test = (
+            _by_query(side, table.cells[plan.query].take(rows)) for side in (train, test)
+        )
     order = np.concatenate([train, test])
     deal = _Deal(
         roles=roles,
@@ -266,6 +271,12 @@ def _deal(
     tests = {"public": scored[parts == PUBLIC], "private": scored[parts == PRIVATE]}
     files.require_defined(task, tests, remedy)
     return replace(deal, task=for_release(task, deal.truths()))
+
+
+def _by_query(rows: Array, queries: pa.ChunkedArray) -> Array:
+    queries = queries.take(rows)
+    keys = pa.table({"number": np.nan_to_num(numbers(queries)), "text": queries})
+    return rows[pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]).to_numpy()]
 
 
 def _require_units(layout: Layout, plan: Plan) -> None:

@@ -20,7 +20,7 @@ from scoring.tables.messages import size, some
 from scoring.tables.numpy_arrays import NUMPY
 from scoring.tables.r_objects import is_r_data
 from scoring.tables.table import Limits
-from scoring.tables.unsupported_formats import FORMATS, refuse_aligned_texts
+from scoring.tables.unsupported_formats import FORMATS
 
 Format = Literal["text", "parquet", "xlsx", "npy", "rds"]
 
@@ -59,7 +59,7 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
         stream: IO[bytes] = stack.enter_context(path.open("rb"))
         limits.check_bytes(os.fstat(stream.fileno()).st_size, unpacked=False)
         for layer in range(_MOST_LAYERS + 1):
-            if _is_tar(_start(stream)):
+            if is_tar(_start(stream)):
                 stream = stack.enter_context(_only_file_in_tar(stream, limits))
             start = _start(stream)
             if _SLOWLY_PACKED.match(start):
@@ -92,7 +92,7 @@ def _start(stream: IO[bytes]) -> bytes:
     return start
 
 
-def _is_tar(start: bytes) -> bool:
+def is_tar(start: bytes) -> bool:
     return start.startswith((b"ustar\0", b"ustar  \0"), 257)
 
 
@@ -197,7 +197,6 @@ def _require_one(names: list[str], archive: str) -> None:
     if not names:
         raise InvalidFile(f"The {archive} is empty. Put the table in it.")
     if len(names) > 1:
-        refuse_aligned_texts(names)
         raise InvalidFile(
             f"The {archive} holds {len(names):,} files: {some(names)}. Put only one in it."
         )

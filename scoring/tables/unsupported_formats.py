@@ -1,23 +1,17 @@
-"""Recognises formats that are not supported, to name the format and say how to convert it."""
+"""Recognises files that are not tables where one is needed, to name the format and the remedy."""
 
 import re
 from collections.abc import Collection, Sequence
-from pathlib import PurePosixPath
-from statistics import mode
 from typing import Any
 
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
 from scoring.tables.table import folded
 
-FORMATS = "Save it as CSV, TSV, JSON Lines, Parquet or xlsx, plain, gzipped or zipped."
+FORMATS = "Save it as CSV, TSV, JSON Lines, Parquet, xlsx or rds; plain, gzipped or zipped."
 _SENTENCES = (
     "Make a table with a row for each sentence: its words in one column and its tags in another, "
     "each with spaces between them."
-)
-_SHAPES = (
-    "Put one table into the zip, with a row for each image: its path and, as numbers in one cell, "
-    "its boxes or its mask."
 )
 _TAGGED = rb"(?:[^\s,;]\S*[ \t]+|[,;][ \t]+)(?:\S+[ \t]+){0,8}(?:O|[BIESLUM]-\S+)[ \t]*"
 # A pattern for the start of a file, the name of its format, and the remedy.
@@ -50,19 +44,14 @@ _TEXTS = (
         "Write a CSV with a header and only the query and the item, best first within each query.",
     ),
 )
-_IMAGE_FOLDER = re.compile(r"(?i)(jpeg)?images?|imgs?")
-_ANSWER_FOLDER = re.compile(r"(?i)labels?|masks?|annotations?|segmentation(class|object)|gt")
 PICTURE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp"),
     *(".ppm", ".pgm"),
 )
-_ANNOTATIONS = {".json": "COCO’s JSON", ".xml": "VOC’s XML", ".txt": "YOLO’s texts"}
-_NOTE = re.compile(r"(?i)read_?me|licen[cs]e")
-_LANGUAGE = re.compile(r"\.([a-z]{2}|src|tgt|trg|source|target)")
 
 
 def _refusal(what: str, remedy: str) -> InvalidFile:
-    return InvalidFile(f"The file is {what}, which cannot be read. {remedy}")
+    return InvalidFile(f"The file is {what}, which cannot be used here. {remedy}")
 
 
 def refuse_other_texts(text: bytes) -> None:
@@ -86,41 +75,8 @@ def refuse_lone_object(fields: dict[str, Any], expect: Collection[str]) -> None:
         remedy = "Write an object for each question, with its “context”, “question” and “answers”."
         raise _refusal("SQuAD’s nested JSON", remedy)
     if {"images", "annotations"} <= set(fields):
-        raise _refusal("COCO’s JSON", _SHAPES)
+        raise _refusal("COCO’s JSON", "To split it, put it into one zip with its pictures.")
     flat = not any(isinstance(value, dict) for value in fields.values())
     if flat and expect and not {*map(folded, expect)} & {*map(folded, fields)}:
         remedy = f"Write a table with a row for each id, and the columns {some(list(expect))}."
         raise _refusal("one JSON object from ids to values", remedy)
-
-
-def refuse_aligned_texts(names: Sequence[str]) -> None:
-    """Refuse a zip of parallel texts, such as train.en and train.de. For a zip with no table."""
-    paths = [PurePosixPath(name) for name in names]
-    paths = [path for path in paths if _LANGUAGE.fullmatch(path.suffix)]
-    if len({path.with_suffix("") for path in paths}) < len(paths):
-        raise InvalidFile(
-            f"The zip holds aligned texts, which cannot be read: {some(list(map(str, paths)))}. "
-            "Make one table with a column for each side, and a row for each pair of lines."
-        )
-
-
-def refuse_annotations(names: Sequence[str], classes: Collection[str]) -> None:
-    """Refuse a zip of images with annotation files or mask pictures, and no table.
-
-    `classes` names its folders, which are not classes if they hold images and their masks.
-    """
-    if classes:
-        folders = (_IMAGE_FOLDER, _ANSWER_FOLDER)
-        if not all(any(map(folder.fullmatch, classes)) for folder in folders):
-            return
-        form = "masks saved as pictures"
-    else:
-        suffixes = [PurePosixPath(name).suffix.lower() for name in names if not _NOTE.search(name)]
-        beside = [suffix for suffix in suffixes if suffix in _ANNOTATIONS]
-        if not (beside and {*PICTURE_SUFFIXES} & {*suffixes}):
-            return
-        form = _ANNOTATIONS[mode(beside)]
-    raise InvalidFile(
-        f"The zip seems to hold images with {form}, which cannot be read. {_SHAPES} For classes, "
-        "give each class a folder."
-    )

@@ -15,12 +15,14 @@ from competition.core.rules import copies, schedule
 from competition.models import Competition
 from scoring.metrics.class_names import in_order
 from scoring.metrics.ranking import DIGITS, format_score
+from scoring.tasks.field_forms.offered import usual_forms
 
 register = template.Library()
 register.filter(schedule.is_revealed)
 register.filter(copies.practice_refusal)
 register.simple_tag(board_table.decimals_of)
 register.simple_tag(hooks.kind_of)
+register.simple_tag(usual_forms)
 
 
 @register.filter

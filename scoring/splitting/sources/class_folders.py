@@ -1,5 +1,7 @@
 """A folder of files for each class."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 
@@ -12,20 +14,24 @@ from scoring.splitting.sources.source import FILE, Examples, Reading, Source
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import some
-from scoring.tables.unsupported_formats import refuse_aligned_texts, refuse_annotations
 from scoring.tasks.kinds import kind_of
 from scoring.tasks.shapes import Shapes
 
 LABEL = "label"
+_PICTURES = re.compile(r"(?i)(jpeg)?images?|imgs?")
+_ANSWERS = re.compile(r"(?i)labels?|masks?|annotations?|segmentation(class|object)|gt")
 
 
 def read(files: Files, reading: Reading) -> Source | None:
     if not (isinstance(files, Archive) and files.holds_examples):
         return None
     classes = folders.classes(dict(enumerate(files.paths)))
-    refuse_annotations(files.paths, {*classes.values()})
+    if all(any(map(name.fullmatch, {*classes.values()})) for name in (_PICTURES, _ANSWERS)):
+        raise InvalidFile(
+            "The zip has a folder of pictures and one of their answers, but no pairs were found. "
+            "Name each mask after its picture, and give each class in it one value."
+        )
     if not classes:
-        refuse_aligned_texts(files.paths)
         raise InvalidFile(
             "The zip has neither a folder for each class, nor a table with a column of file "
             f"paths, nor annotations in a known form. It holds {some_paths(files.paths)}."

@@ -117,18 +117,9 @@ def test_pictures_of_the_masks_hold_up_the_launch(made):
     assert "target_leak" in made({"path": list(MASKS), "y": RUNS}, "dice", MASKS)
 
 
-@pytest.mark.parametrize(
-    ("table", "metric", "message"),
-    [
-        ({"path": list(IMAGES), "y": list(MASKS)}, "dice", "masks saved as pictures are not read"),
-        (None, "dice", "each class, and no masks"),
-        ({"id": ROWS, "y": ["cat", "dog"] * 20}, "accuracy", "fit several files"),
-    ],
-)
-def test_folders_of_images_and_masks_do_not_pass_for_classes(made, table, metric, message):
-    plan = {"file_column": "path"} if table and "path" in table else {}
-    with pytest.raises(InvalidFile, match=message):
-        made(table, metric, IMAGES | MASKS, **plan)
+def test_ids_that_fit_both_an_image_and_its_mask_are_refused(made):
+    with pytest.raises(InvalidFile, match="fit several files"):
+        made({"id": ROWS, "y": ["cat", "dog"] * 20}, "accuracy", IMAGES | MASKS)
 
 
 @pytest.mark.parametrize(

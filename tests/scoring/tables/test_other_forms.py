@@ -1,4 +1,4 @@
-"""A form of data set that is not read is refused by its name, with a remedy that works."""
+"""Where a table is needed, a file in another form is refused by its name, with a remedy."""
 
 import json
 
@@ -18,7 +18,6 @@ FILES = {
     "a TREC run": "1 Q0 d1 1 0.9 mine\n1 Q0 d2 2 0.8 mine\n",
     "SQuAD": json.dumps({"data": [{"title": "x", "paragraphs": []}]}),
     "COCO": json.dumps({"images": [{"id": 1}], "annotations": []}),
-    "aligned texts": zipped({"news.en": "a b\n", "news.fr": "c d\n"}),
 }
 
 
@@ -35,32 +34,19 @@ def test_with_a_header_the_same_lines_are_a_table(tmp_path, content, rows):
     assert len(read_table(save(tmp_path, content)).cells) == rows
 
 
-def test_an_object_from_ids_to_answers_is_named(tmp_path):
-    key = save(tmp_path, "id,answer,Usage\nq0,a,Public\nq1,b,Private\n", "key")
-    sent = save(tmp_path, json.dumps({"q0": "a", "q1": "b"}))
-
-    problem = refusal(load_solution(key, "exact_match").score, sent)
-
-    assert "one JSON object from ids to values" in problem
-    assert "“id” and “answer”" in problem
-
-
 @pytest.mark.parametrize(
-    ("form", "names"),
+    ("problem", "names"),
     [
-        ("COCO", ["images/{}.png", "annotations.json"]),
-        ("VOC", ["JPEGImages/{}.jpg", "Annotations/{}.xml"]),
-        ("VOC", ["train/{}.jpg", "train/{}.xml", "test/{}.jpg", "test/{}.xml"]),
-        ("YOLO", ["train/images/{}.png", "train/labels/{}.txt", "data.yaml"]),
-        ("masks saved as pictures", ["images/{}.png", "masks/{}.png"]),
-        ("aligned texts", ["part{}.en", "part{}.de"]),
+        ("annotations in a known form", ["images/{}.png", "annotations.json"]),
+        ("annotations in a known form", ["train/{}.jpg", "train/{}.xml", "test/{}.jpg"]),
+        ("no pairs were found", ["images/{}.png", "masks/other-{}0.png"]),
     ],
 )
-def test_an_export_is_named_and_its_folders_are_no_classes(tmp_path, form, names):
+def test_the_folders_of_an_export_that_cannot_be_read_are_no_classes(tmp_path, problem, names):
     members = {name.format(n): f"{name} {n}" for name in names for n in range(9)}
     path, plan = save(tmp_path, zipped(members)), Plan(("label",), "accuracy")
 
-    assert form in refusal(split, path, plan, out=tmp_path, seed=1)
+    assert problem in refusal(split, path, plan, out=tmp_path, seed=1)
 
 
 def test_alternating_lengths_are_not_taken_for_unsorted_runs(tmp_path):
