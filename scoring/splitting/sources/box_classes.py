@@ -1,13 +1,18 @@
 """The classes of boxes: their words in the cells, and classes.csv."""
 
+import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pyarrow as pa
 
 from scoring.formats import annotated
 from scoring.tables.cells import canonical, numbers
 from scoring.tables.writing import csv_rows
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\u200b\ufeff]")
 
 
 @dataclass(frozen=True)
@@ -17,8 +22,15 @@ class BoxClass:
     coco_id: int
 
 
+@lru_cache(maxsize=4096)
+def class_name(text: str) -> str:
+    """A name that is typed for each box, without differences that nobody can see."""
+    return " ".join(unicodedata.normalize("NFC", _CONTROLS.sub(" ", text)).split())
+
+
 def classes_named(names: Sequence[str], coco_ids: Sequence[int] | None = None) -> list[BoxClass]:
     """The classes, each with a word that the metric reads as that class and no other."""
+    names = [_CONTROLS.sub(" ", name).strip() for name in names]
     words = [annotated.class_word(name.replace(annotated.CROWD, " crowd")) for name in names]
     fractions = numbers(pa.array(words, pa.string())) % 1 > 0
     words = [

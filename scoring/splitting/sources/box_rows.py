@@ -17,7 +17,13 @@ from scoring.formats.paths import is_table, quoted_path
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts, Array
 from scoring.splitting.sources import detection, object_lists
-from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_found, only_these
+from scoring.splitting.sources.box_classes import (
+    BoxClass,
+    class_name,
+    classes_file,
+    classes_found,
+    only_these,
+)
 from scoring.splitting.sources.box_columns import (
     BoxColumns,
     box_columns,
@@ -118,7 +124,7 @@ def _by_picture(files: Files, number: int, table: Table, columns: BoxColumns) ->
     for row, cells in enumerate(_records(table, columns.names)):
         name, size = cells[columns.picture], [cells[side] for side in columns.size]
         values = [cells[one] for one in columns.box]
-        label = cells[columns.label] if columns.label else detection.ONLY_CLASS
+        label = class_name(cells[columns.label]) if columns.label else detection.ONLY_CLASS
         if name not in pictures:
             pictures[name] = _Rows(detection.stated_size(*size) if size else None)
         if _NO_BOX.issuperset(values) and name:

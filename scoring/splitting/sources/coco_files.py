@@ -97,7 +97,7 @@ class _Joined:
         parents = {str(one.supercategory) for one in categories}
         seen, self._labels[number] = Counter[str](), {}
         for category in categories:
-            name = str(category.name).strip() or str(category.id)
+            name = str("" if category.name is None else category.name).strip() or str(category.id)
             # Roboflow puts the data set's name first, as the parent of the real categories.
             is_parent = category.supercategory == "none" and name in parents and category.id == 0
             label = (name, -1 if is_parent else seen[name])

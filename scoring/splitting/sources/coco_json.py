@@ -42,7 +42,7 @@ class Annotation(Struct, gc=False):
 
 class Category(Struct, omit_defaults=True):
     id: Id
-    name: Id = ""
+    name: Id | None = None
     supercategory: Any = None
     keypoints: Any = None
     skeleton: Any = None

@@ -12,7 +12,13 @@ import pyarrow as pa
 from scoring.formats.archive import Archive
 from scoring.metrics import Array
 from scoring.splitting.sources import detection
-from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_found, only_these
+from scoring.splitting.sources.box_classes import (
+    BoxClass,
+    class_name,
+    classes_file,
+    classes_found,
+    only_these,
+)
 from scoring.splitting.sources.detection import BOXES, FOLDER, Annotated, Box, Picture
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables.errors import InvalidFile
@@ -70,7 +76,7 @@ def _boxes(frames: Any, labels: Any) -> list[Box]:
     if not all(isinstance(label, int | str) for label in labels):
         raise TypeError
     return [
-        Box(str(label).strip().encode().decode(), detection.box_numbers(frame, None))
+        Box(class_name(str(label).encode().decode()), detection.box_numbers(frame, None))
         for label, frame in zip(labels, frames, strict=True)
     ]
 

@@ -14,7 +14,13 @@ from scoring.formats.files import Files
 from scoring.formats.paths import normal_path, stem
 from scoring.metrics import Array
 from scoring.splitting.sources import detection
-from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_found, only_these
+from scoring.splitting.sources.box_classes import (
+    BoxClass,
+    class_name,
+    classes_file,
+    classes_found,
+    only_these,
+)
 from scoring.splitting.sources.detection import Annotated, Box, Picture
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables.errors import InvalidFile
@@ -108,7 +114,7 @@ def _objects(root: Element) -> list[Element]:
 def _boxes(files: Files, number: int, root: Element) -> Iterator[Box]:
     """The objects' boxes. Those of their parts, such as a person's hands, lie deeper."""
     for place, thing in enumerate(_objects(root), start=1):
-        name, frames = thing.findtext("name", "").strip(), thing.findall("bndbox")
+        name, frames = class_name(thing.findtext("name", "")), thing.findall("bndbox")
         difficult = thing.findtext("difficult", "").strip().lower() in ("1", "true")
         try:
             if not (name and frames):
@@ -138,7 +144,7 @@ def _train_files(
         SubElement(size, "depth").text = old.findtext("size/depth") or "3"
         SubElement(new, "segmented").text = "0"
         new.extend(_objects(old))
-        names |= {thing.findtext("name", "").strip() for thing in _objects(new)}
+        names |= {class_name(thing.findtext("name", "")) for thing in _objects(new)}
         ElementTree.indent(new)
         yield (
             f"train/Annotations/{row_id}.xml",

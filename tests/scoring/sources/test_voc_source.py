@@ -95,3 +95,9 @@ def test_mask_pictures_are_not_examples_and_leave_the_choice_of_metric(tmp_path)
 def test_a_faulty_file_is_named(tmp_path, text, message):
     with pytest.raises(InvalidFile, match=f"“{SECOND}”.*{message}"):
         source_of(tmp_path, TREE | {SECOND: text})
+
+
+def test_a_name_typed_with_other_spaces_is_the_same_class(tmp_path):
+    typed = {SECOND: xml(2).replace("red fox", "\n red\u00a0 fox\u200b")}
+
+    assert cells_of(source_of(tmp_path, TREE | typed)) == cells_of(source_of(tmp_path, TREE))
