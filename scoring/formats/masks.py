@@ -6,7 +6,7 @@ value `COLOUR + 0xRRGGBB`.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -107,13 +107,21 @@ def read_masks(
     Values that are known to be `exact` are never taken for noise.
     """
     room = files.max_bytes
-    for mask in in_threads(partial(_read, files, {0, WHITE, *exact}, by_column), numbers):
-        if (room := room - _BYTES_A_STRETCH * len(mask.starts)) < 0:
+    lock, known = Lock(), {0, WHITE, *exact}
+
+    def read(number: int) -> Mask:
+        nonlocal room
+        mask = _read(files, number, exact=known, by_column=by_column)
+        with lock:  # Counted here, since the threads run far ahead of the caller.
+            room -= _BYTES_A_STRETCH * len(mask.starts)
+        if room < 0:
             raise InvalidFile(
                 f"As runs of pixels, the masks are over the limit of {size(files.max_bytes)}. "
-                "Use fewer or smoother masks."
+                f"{_SPECKS}"
             )
-        yield mask
+        return mask
+
+    return in_threads(read, numbers)
 
 
 def as_columns(
@@ -137,7 +145,7 @@ def as_columns(
     return [pa.chunked_array(column, pa.string()) for column in chunks]
 
 
-def _read(files: Files, exact: set[int], by_column: bool, number: int) -> Mask:
+def _read(files: Files, number: int, *, exact: set[int], by_column: bool) -> Mask:
     with picture(files, number) as opened:
         if getattr(opened, "n_frames", 1) > 1:
             raise InvalidFile(f"{files.named(number)} has several pages. Save each by itself.")

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 import numpy as np
 
@@ -148,7 +149,7 @@ def find_pairs(files: Files, *, expected: bool) -> Pairs | None:
     every = _series(files)
     if len(every) > _MOST_SERIES:
         return None
-    possible = [_Match(a, b) for a in every for b in every if a is not b and a.overlaps(b)]
+    possible = [_Match(a, b) for a, b in permutations(every, 2) if a.overlaps(b)]
     named = [match for match in possible if match.is_named]
     if not (expected or any(match.is_borne_out for match in named)):
         return None

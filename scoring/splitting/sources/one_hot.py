@@ -27,8 +27,8 @@ def is_meant(files: Archive, found: list[NamingTable], plan: Plan | None) -> boo
     if any(posixpath.basename(files.paths[one.number]).lower() != NAME for one in found):
         return False
     picks = plan and any(one.table.find(name) for one in found for name in plan.targets)
-    marks = (pc.is_in(column, pa.array(["0", "1"])) for column in _marks(found[0]).columns)
-    return not picks and all(flags(column).mean() > 0.5 for column in marks if len(column))
+    columns = [column for one in found for column in _marks(one).columns]
+    return not picks and sum(_are_marks(column).all() for column in columns) > len(columns) / 2
 
 
 def whole_tables(files: Archive, found: list[NamingTable]) -> list[NamingTable]:
@@ -39,15 +39,18 @@ def whole_tables(files: Archive, found: list[NamingTable]) -> list[NamingTable]:
             table = read_table(path, max_bytes=files.max_bytes, encoding=files.encoding)
             read.append(replace(one, table=table))
             for name in _marks(read[-1]).column_names:
-                if (bad := ~flags(pc.is_in(table.cells[name], pa.array(["0", "1"])))).any():
+                if (bad := ~_are_marks(table.cells[name])).any():
                     where = table.cells_on_lines(bad, name)
-                    raise InvalidFile(f"{quoted(name)} has {where}. Write 0 or 1.")
+                    raise InvalidFile(f"{quoted(name)} has {where}. Write 0 or 1, or remove the column.")
     read = [one for one in read if _marks(one).num_columns] or read
-    classes = dict.fromkeys(name for one in read for name in _marks(one).column_names)
+    classes: list[str] = []
+    for one in reversed(read):
+        matched = {one.table.find(name) for name in classes}
+        classes += [name for name in _marks(one).column_names if name not in matched]
 
     def filled(one: NamingTable) -> NamingTable:
         cells, zeros = one.table.cells, pa.repeat("0", len(one.table.cells))
-        own = {name: cells[name] if name in cells.column_names else zeros for name in classes}
+        own = {name: cells[n] if (n := one.table.find(name)) else zeros for name in classes}
         table = replace(one.table, cells=pa.table({FILE: cells[one.column], **own}))
         return replace(one, table=table, column=FILE)
 
@@ -84,6 +87,10 @@ def with_classes(source: Source, path_column: str) -> Source:
         train_files=train_files,
         test_files=test_files,
     )
+
+
+def _are_marks(column: pa.ChunkedArray) -> Array:
+    return flags(pc.is_in(column, pa.array(["0", "1"])))
 
 
 def _marks(one: NamingTable) -> pa.Table:

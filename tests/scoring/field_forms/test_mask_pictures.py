@@ -15,7 +15,7 @@ from tests.scoring.mask_zips import (
     split_zip,
     white,
 )
-from tests.zips import zipped
+from tests.zips import unzipped, zipped
 
 
 class Competition:
@@ -179,3 +179,22 @@ def test_black_and_white_is_refused_for_several_classes(tmp_path, draw, message)
 
     with pytest.raises(InvalidFile, match=message):
         competition.score(competition.masks(draw))
+
+
+def test_a_zip_of_masks_may_hold_another_table_but_not_the_predictions(tmp_path):
+    key, path = _ready(tmp_path), tmp_path / "both.zip"
+    masks, table = unzipped((tmp_path / "sent.zip").read_bytes()), tmp_path / "sent.csv"
+    path.write_bytes(zipped(masks | {"log.csv": "epoch,loss\n1,0.5"}))
+    assert key.score(path) == key.score(table)
+
+    path.write_bytes(zipped(masks | {"sent.csv": table.read_text()}))
+    with pytest.raises(InvalidFile, match="The zip holds 9 files"):
+        key.score(path)
+
+
+def test_masks_that_would_expand_past_the_limit_are_refused(single):
+    noise = single.masks(lambda n: saved(_probabilities(n) > 0.5))
+    single.path.write_bytes(zipped(noise))
+
+    with pytest.raises(InvalidFile, match="over the limit"):
+        single.key.score(single.path, max_bytes=20_000)

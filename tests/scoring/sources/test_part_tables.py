@@ -142,6 +142,7 @@ def test_one_hot_columns_become_one_column_of_classes(tmp_path):
         return ["ice" if number < 5 else label_of(number)]
 
     files = one_hot(classes_of)
+    files["test/_classes.csv"] = files["test/_classes.csv"].replace("sea", "SEA")
     look, made = looked_at(tmp_path, files), made_of(tmp_path, files, ("kind",))
 
     again = pd.read_csv(io.BytesIO(made.packed["train"]["train/_classes.csv"]), index_col=0)
