@@ -26,6 +26,8 @@ def read(files: Files, reading: Reading) -> Source | None:
         return None
     if not (found := naming_tables(files, reading.plan.file_column if reading.plan else None)):
         return None
+    if mask_paths.are_beside_masks(files, found, reading.plan):
+        return None
     if one_hot.is_meant(files, found, reading.plan):
         source = _source(files, one_hot.whole_tables(files, found), None, needs_all=True)
         return one_hot.with_classes(source, found[0].column)

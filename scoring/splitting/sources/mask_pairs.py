@@ -147,6 +147,8 @@ class Pairs:
 def find_pairs(files: Files, *, expected: bool) -> Pairs | None:
     """None unless the files are pictures with masks. If they are `expected`, pixels are enough."""
     every = _series(files)
+    holders = Counter(key for series in every for key in series.numbers)
+    every = [series for series in every if any(holders[key] > 1 for key in series.numbers)]
     if len(every) > _MOST_SERIES:
         return None
     possible = [_Match(a, b) for a, b in permutations(every, 2) if a.overlaps(b)]

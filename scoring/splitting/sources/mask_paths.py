@@ -10,7 +10,7 @@ from scoring.formats.archive import Archive
 from scoring.metrics import Accepts, Array
 from scoring.splitting.plan import Plan
 from scoring.splitting.sources import mask_columns
-from scoring.splitting.sources.mask_pairs import look_like_masks
+from scoring.splitting.sources.mask_pairs import find_pairs, look_like_masks
 from scoring.splitting.sources.naming_tables import PROBED_ROWS, NamingTable
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables import Table
@@ -18,6 +18,14 @@ from scoring.tables.cells import missing
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted
 from scoring.tables.unsupported_formats import PICTURE_SUFFIXES
+
+
+def are_beside_masks(files: Archive, found: list[NamingTable], plan: Plan | None) -> bool:
+    """Whether masks are asked for that no table has, but that lie beside the pictures."""
+    if not (plan and _is_for_masks(plan)):
+        return False
+    has_target = any(one.table.find(name) for one in found for name in plan.targets)
+    return not has_target and bool(find_pairs(files, expected=True))
 
 
 def labelled_rows(found: list[NamingTable], plan: Plan | None) -> list[NamingTable]:
@@ -76,8 +84,12 @@ def with_masks(
 def _targets(table: Table, plan: Plan) -> list[str]:
     """The plan's targets, if they are masks and their cells name pictures."""
     names = [name for name in map(table.find, plan.targets) if name]
-    is_for_masks = metrics.get(plan.metric).accepts is Accepts.MASK
-    return names if is_for_masks and all(_names_pictures(table, name) for name in names) else []
+    are_paths = _is_for_masks(plan) and all(_names_pictures(table, name) for name in names)
+    return names if are_paths else []
+
+
+def _is_for_masks(plan: Plan) -> bool:
+    return metrics.get(plan.metric).accepts is Accepts.MASK
 
 
 def _names_pictures(table: Table, name: str) -> bool:

@@ -28,7 +28,9 @@ def is_meant(files: Archive, found: list[NamingTable], plan: Plan | None) -> boo
         return False
     picks = plan and any(one.table.find(name) for one in found for name in plan.targets)
     columns = [column for one in found for column in _marks(one).columns]
-    return not picks and sum(_are_marks(column).all() for column in columns) > len(columns) / 2
+    return (
+        not picks and sum(bool(_are_marks(column).all()) for column in columns) > len(columns) / 2
+    )
 
 
 def whole_tables(files: Archive, found: list[NamingTable]) -> list[NamingTable]:
@@ -41,7 +43,9 @@ def whole_tables(files: Archive, found: list[NamingTable]) -> list[NamingTable]:
             for name in _marks(read[-1]).column_names:
                 if (bad := ~_are_marks(table.cells[name])).any():
                     where = table.cells_on_lines(bad, name)
-                    raise InvalidFile(f"{quoted(name)} has {where}. Write 0 or 1, or remove the column.")
+                    raise InvalidFile(
+                        f"{quoted(name)} has {where}. Write 0 or 1, or remove the column."
+                    )
     read = [one for one in read if _marks(one).num_columns] or read
     classes: list[str] = []
     for one in reversed(read):

@@ -313,3 +313,12 @@ def test_a_table_s_columns_are_not_swapped_and_its_masks_must_exist(tmp_path):
     del files["masks/3.png"]
     with pytest.raises(InvalidFile, match=r"not in the zip: “masks/3.png” on line 5"):
         split_zip(tmp_path, files)
+
+
+def test_a_table_that_only_describes_the_pictures_does_not_hide_the_masks(tmp_path):
+    depths = pd.DataFrame({"image": [f"images/{n}.png" for n in ALL], "depth": 3})
+
+    made = split_zip(tmp_path, pairs() | {"depths.csv": depths.to_csv(index=False)})
+
+    assert_right_masks(made)
+    assert "depths.csv" in made.findings["files_left_out"]
