@@ -27,7 +27,7 @@ _LAYOUTS = (
 )
 _WHOLE_BOX = ("bbox", "box", "boundingbox")
 _PICTURE = (
-    "(image|img|file|picture|photo|frame)(name|id|path|file|filename)?|path",
+    "(image|img|file|picture|photo|frame)(name|id|index|number|path|file|filename)?|path",
     "(patient)?id",
 )
 _CLASS = (

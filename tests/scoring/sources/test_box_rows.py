@@ -30,7 +30,7 @@ def test_roboflows_tables_give_the_parts_even_with_one_box_a_picture(tmp_path, e
         ("image,cell_type,xmin,xmax,ymin,ymax", "a,1,5,2,9", "xyxy", "a 1 2 5 9"),
         ("ImageID,x1,y1,x2,y2,width,height", "1,2,5,9,4,7", "xyxy", "object 1 2 5 9"),
         ("file,label,x_center,y_center,w,h", "3,.5,.5,.1,.2", "cxcywh", "3 0.5 0.5 0.1 0.2"),
-        ("file,left,top,width,height", "1,2,5,9", "xywh", "object 1 2 5 9"),
+        ("image_index,left,top,width,height", "1,2,5,9", "xywh", "object 1 2 5 9"),
         ("file,width,height,x,y,w,h", "40,20,1,2,5,9", None, "object 1 2 5 9"),
         ("image_id,width,height,bbox", '40,20,"[1.0, 2.0, 5.0, 9.5]"', None, "object 1 2 5 9.5"),
     ],
