@@ -100,18 +100,24 @@ def colour_value(red: int, green: int, blue: int) -> int:
 
 
 def read_masks(
-    files: Files, numbers: Sequence[int], *, by_column: bool = False, exact: Collection[int] = ()
+    files: Files,
+    numbers: Sequence[int],
+    *,
+    by_column: bool = False,
+    exact: Collection[int] = (),
+    shaded: bool = False,
 ) -> Iterator[Mask]:
     """These files as masks; InvalidFile once their runs would exceed the limit for a table.
 
-    Values that are known to be `exact` are never taken for noise.
+    Values that are known to be `exact` are never taken for noise. With `shaded`, a picture of many
+    greys is cut at half, and not refused.
     """
     room = files.max_bytes
     lock, known = Lock(), {0, WHITE, *exact}
 
     def read(number: int) -> Mask:
         nonlocal room
-        mask = _read(files, number, exact=known, by_column=by_column)
+        mask = _read(files, number, exact=known, by_column=by_column, shaded=shaded)
         with lock:  # Counted here, since the threads run far ahead of the caller.
             room -= _BYTES_A_STRETCH * len(mask.starts)
         if room < 0:
@@ -145,7 +151,7 @@ def as_columns(
     return [pa.chunked_array(column, pa.string()) for column in chunks]
 
 
-def _read(files: Files, number: int, *, exact: set[int], by_column: bool) -> Mask:
+def _read(files: Files, number: int, *, exact: set[int], by_column: bool, shaded: bool) -> Mask:
     with picture(files, number) as opened:
         if getattr(opened, "n_frames", 1) > 1:
             raise InvalidFile(f"{files.named(number)} has several pages. Save each by itself.")
@@ -169,6 +175,8 @@ def _read(files: Files, number: int, *, exact: set[int], by_column: bool) -> Mas
     mask = Mask(width, height, starts, places, tuple(values.tolist()), colours, lossy=lossy)
     if {*mask.in_colours().values} <= exact:
         return mask
+    if shaded and len(mask.values) > MOST_CLASSES and max(mask.in_colours().values) <= WHITE:
+        return mask.cut_at_half()
     mask = _without_noise(mask, pixels)
     if len(mask.values) > MOST_CLASSES and not mask.has_areas:
         raise InvalidFile(

@@ -21,6 +21,7 @@ BLOCKING = frozenset(
         "sentinel",
         "similar_classes",
         "several_masks",
+        "shaded_masks",
     }
 )
 

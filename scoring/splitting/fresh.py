@@ -276,7 +276,7 @@ def _deal(
 def _by_query(rows: Array, queries: pa.ChunkedArray) -> Array:
     queries = queries.take(rows)
     keys = pa.table({"number": np.nan_to_num(numbers(queries)), "text": queries})
-    return rows[pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]).to_numpy()]
+    return rows.take(pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]))
 
 
 def _require_units(layout: Layout, plan: Plan) -> None:

@@ -114,9 +114,10 @@ def configure(request: HttpRequest, upload_id: int) -> HttpResponse:
     reading = EncodingForm(request.GET, auto_id="reading_%s")
     look, encoding = _sample(table, reading)
     sample, outline = look.sample, look.outline
-    ready, now = not outline and is_solution(sample), timezone.now()
+    ready, now = not (outline and outline.file_column) and is_solution(sample), timezone.now()
     if ready:
         sample = replace(sample, cells=sample.cells.drop_columns(sample.find(USAGE)))
+        look, outline = FirstLook(sample), None
     columns = sample.cells.column_names
     initial = {"encoding": encoding, "file_column": outline and outline.file_column}
     plan = PlanForm(columns, ready=ready, initial=initial, **post_data(request))

@@ -156,8 +156,7 @@ def _simple_rule(competition: Competition, task: Task) -> dict[str, Any]:
         "media": media,
         "has_sizes": bool(competition.split.outline.get("names_target"))
         and {WIDTH, HEIGHT} <= columns,
-        "box_format": task.params.box_format,
-        "box_classes": task.params.box_classes,
+        "params": task.params.to_json(),
         "answer_lists": task.true_lists == "answers",
     }
 

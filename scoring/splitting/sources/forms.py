@@ -5,23 +5,11 @@ from contextlib import contextmanager
 
 from scoring.formats.files import Files
 from scoring.formats.opening import opened
-from scoring.splitting.sources import (
-    aligned,
-    arrays,
-    box_rows,
-    class_folders,
-    coco,
-    conll,
-    file_table,
-    libsvm,
-    mask_pictures,
-    qrels,
-    r_data,
-    squad,
-    voc,
-    yolo,
-)
+from scoring.splitting.sources.boxes import box_rows, coco, voc, yolo
+from scoring.splitting.sources.files import class_folders, file_table, mask_pictures
+from scoring.splitting.sources.numeric import arrays, libsvm, r_data
 from scoring.splitting.sources.source import Form, Reading, Source
+from scoring.splitting.sources.texts import aligned, conll, qrels, squad
 from scoring.tables import FilePath
 
 # The more particular forms come first: any zip with folders could be read as classes.

@@ -66,14 +66,14 @@ def make(
 
 
 def pixels_marked(archive: Archive, number: int) -> tuple[int, ...]:
-    """The numbers of non-black and black pixels in a picture; () for any other file."""
+    """The numbers of non-black and black pixels in a picture that has both; otherwise ()."""
     if archive.members[number].file_size > MOST_PICTURE_BYTES:
         return ()
     with suppress(InvalidFile), picture(archive, number) as opened:
         pixels = np.asarray(opened if len(opened.getbands()) == 1 else opened.convert("RGB"))
         size = opened.width * opened.height
         marked = int(pixels.reshape(size, -1).any(axis=1).sum())
-        return marked, size - marked
+        return (marked, size - marked) if 0 < marked < size else ()
     return ()
 
 

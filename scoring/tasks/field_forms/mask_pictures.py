@@ -57,7 +57,8 @@ def read(files: Files, test: TestSet) -> Table | None:
     _require_sizes(files, numbers, test)
     legend, masks = _legend(test), {}
     by_column, exact = task.pixel_order == "column", [*legend.values, *legend.colours]
-    decoded = pictures.read_masks(files, numbers, by_column=by_column, exact=exact)
+    shaded = legend.rule == pictures.ABOVE_HALF
+    decoded = pictures.read_masks(files, numbers, by_column=by_column, exact=exact, shaded=shaded)
     for number, mask in zip(numbers, decoded, strict=True):
         masks[number] = _with_known_values(files, number, mask, legend, len(task.columns))
     columns = _columns(masks, legend, len(task.columns))

@@ -8,7 +8,7 @@ from scipy import sparse
 from scoring import Params
 from scoring.corrections import revise
 from scoring.splitting.plan import Plan
-from scoring.splitting.sources import feature_cells
+from scoring.splitting.sources.numeric import feature_cells
 from tests.scoring.saving import refusal, save, zipped
 from tests.scoring.sources.saved_forms import look, npy, npz, split_of
 

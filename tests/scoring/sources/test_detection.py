@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from scoring.splitting import Plan
-from scoring.splitting.sources.box_classes import classes_found, classes_named
+from scoring.splitting.sources.boxes.box_classes import classes_found, classes_named
 from scoring.tables.cells import canonical
 from scoring.tables.errors import InvalidFile
 from tests.scoring.sources import detected as made

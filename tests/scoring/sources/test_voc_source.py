@@ -3,7 +3,7 @@ import pytest
 from scoring.formats.opening import opened
 from scoring.metrics import Accepts
 from scoring.splitting import Plan
-from scoring.splitting.sources import voc as form
+from scoring.splitting.sources.boxes import voc as form
 from scoring.splitting.sources.source import Reading
 from scoring.tables.errors import InvalidFile
 from tests.scoring.sources import detected as made

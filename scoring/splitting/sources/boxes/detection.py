@@ -19,9 +19,10 @@ from scoring.formats.pictures import pictures_among, upright_size
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts
 from scoring.metrics.boxes import MAX_BOXES
-from scoring.splitting.sources import file_table, folders
-from scoring.splitting.sources.box_columns import box_columns, repeats_pictures, wants_boxes
-from scoring.splitting.sources.picture_index import PictureIndex
+from scoring.splitting.sources import folders
+from scoring.splitting.sources.boxes.box_columns import box_columns, repeats_pictures, wants_boxes
+from scoring.splitting.sources.boxes.picture_index import PictureIndex
+from scoring.splitting.sources.files import file_table
 from scoring.splitting.sources.source import FILE, Examples, Reading, Source
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile

@@ -12,8 +12,8 @@ from scoring.formats.files import Files
 from scoring.formats.texts import Texts, as_lines
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts, Array
-from scoring.splitting.sources import qrels_texts, text_files
 from scoring.splitting.sources.source import Reading, Source, Written
+from scoring.splitting.sources.texts import qrels_texts, text_files
 from scoring.tables import Table
 from scoring.tables.cells import number_text
 from scoring.tables.errors import InvalidFile

@@ -9,9 +9,9 @@ from scoring import metrics
 from scoring.formats.archive import Archive
 from scoring.metrics import Accepts, Array
 from scoring.splitting.plan import Plan
-from scoring.splitting.sources import mask_columns
-from scoring.splitting.sources.mask_pairs import find_pairs, look_like_masks
-from scoring.splitting.sources.naming_tables import PROBED_ROWS, NamingTable
+from scoring.splitting.sources.files import mask_columns
+from scoring.splitting.sources.files.mask_pairs import find_pairs, look_like_masks
+from scoring.splitting.sources.files.naming_tables import PROBED_ROWS, NamingTable
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables import Table
 from scoring.tables.cells import missing

@@ -12,8 +12,13 @@ from scoring.metrics import Array
 from scoring.splitting import ids
 from scoring.splitting.plan import Plan
 from scoring.splitting.roles import named_columns, read_source
-from scoring.splitting.sources import folders, mask_paths, one_hot, table_files
-from scoring.splitting.sources.naming_tables import NamingTable, naming_tables, parts_of_tables
+from scoring.splitting.sources import folders
+from scoring.splitting.sources.files import mask_paths, one_hot, table_files
+from scoring.splitting.sources.files.naming_tables import (
+    NamingTable,
+    naming_tables,
+    parts_of_tables,
+)
 from scoring.splitting.sources.source import FILE, Examples, Reading, Source
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile

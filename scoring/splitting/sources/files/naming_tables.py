@@ -12,7 +12,7 @@ from scoring.formats.archive import Archive
 from scoring.formats.paths import is_table, quoted_path, some_paths
 from scoring.metrics import Array
 from scoring.splitting.sources import folders
-from scoring.splitting.sources.lookup import AMBIGUOUS, MISSING, OUTSIDE, Lookup, kind_of_part
+from scoring.splitting.sources.files.lookup import AMBIGUOUS, MISSING, OUTSIDE, Lookup, kind_of_part
 from scoring.splitting.sources.source import FILE
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile

@@ -12,7 +12,7 @@ import pyarrow as pa
 from scoring.formats.archive import Archive
 from scoring.metrics import Array
 from scoring.splitting.sources import folders
-from scoring.splitting.sources.naming_tables import NamingTable
+from scoring.splitting.sources.files.naming_tables import NamingTable
 from scoring.splitting.sources.source import FILE, Source, Written
 from scoring.tables.cells import matches
 from scoring.tables.writing import csv_rows

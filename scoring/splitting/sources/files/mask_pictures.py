@@ -11,8 +11,9 @@ from scoring.formats.files import Files
 from scoring.formats.paths import quoted_path, some_paths
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts, Array
-from scoring.splitting.sources import folders, mask_columns
-from scoring.splitting.sources.mask_pairs import Pairs, find_pairs
+from scoring.splitting.sources import folders
+from scoring.splitting.sources.files import mask_columns
+from scoring.splitting.sources.files.mask_pairs import Pairs, find_pairs
 from scoring.splitting.sources.source import FILE, Examples, Reading, Source, Written
 from scoring.tables import Table
 
@@ -36,7 +37,7 @@ def read(files: Files, reading: Reading) -> Source | None:
     rows = _rows_to_read(reading, parts or [""] * len(pairs))
     pairs = [pairs[row] for row in rows]
     pictures, masks = np.array(pairs).T
-    made = mask_columns.read_columns(files, pairs)
+    made = mask_columns.read_columns(files, pairs, shaded=found.are_shaded)
 
     def train_files(train: pa.Table, rows: Array) -> Written:
         yield from mask_columns.mask_files(files, masks[rows], train, "masks", plan)
@@ -54,7 +55,7 @@ def read(files: Files, reading: Reading) -> Source | None:
         settled=mask_columns.SETTLED,
         parts=parts and [parts[row] for row in rows],
         examples=Examples(FILE, pictures, [*masks.tolist(), *made.lists], "images/"),
-        findings=(*_other_masks(files, found), *made.findings),
+        findings=(*_doubts(files, found), *made.findings),
         train_files=train_files,
     )
 
@@ -72,7 +73,7 @@ def _summary(files: Files, found: Pairs, classes: int) -> str:
     return f"{len(found.masks):,} pictures with their {kind}, such as {picture} with {mask}"
 
 
-def _other_masks(files: Files, found: Pairs) -> Iterator[Finding]:
+def _doubts(files: Files, found: Pairs) -> Iterator[Finding]:
     if found.passed_over:
         taken = quoted_path(files.paths[next(iter(found.masks.values()))])
         yield Finding(
@@ -80,4 +81,10 @@ def _other_masks(files: Files, found: Pairs) -> Iterator[Finding]:
             f"The zip has several sets of masks. Those like {taken} are the answers, and those "
             f"like {some_paths(list(found.passed_over))} are left out.",
             "If that is wrong, keep only the right masks in the zip, and start again.",
+        )
+    if found.are_shaded:
+        yield Finding(
+            "shaded_masks",
+            "The masks have many shades of grey. A pixel above 127 was taken to be in the mask.",
+            "Check the examples. If the shades mean something else, give each class one value.",
         )

@@ -7,7 +7,7 @@ from posixpath import basename
 from typing import Any
 
 from scoring.formats.archive import Archive
-from scoring.splitting.sources.detection import FOLDER, MOST_CLASSES, own_text
+from scoring.splitting.sources.boxes.detection import FOLDER, MOST_CLASSES, own_text
 from scoring.tables.errors import InvalidFile, refusing_damage
 
 _LIST = re.compile(r"(?i).*\.names|_darknet\.labels|_?(classes|labels|names)\.txt")

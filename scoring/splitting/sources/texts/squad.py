@@ -15,8 +15,8 @@ from scoring.formats.json_values import parsed
 from scoring.formats.texts import Texts, storable
 from scoring.metrics import Accepts, Array
 from scoring.metrics.texts import UNSPACED
-from scoring.splitting.sources import text_files
 from scoring.splitting.sources.source import Reading, Source, Written
+from scoring.splitting.sources.texts import text_files
 from scoring.tables import Table
 from scoring.tables.cells import matches
 from scoring.tables.errors import InvalidFile

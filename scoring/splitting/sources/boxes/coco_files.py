@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from scoring.formats.archive import Archive
 from scoring.metrics import Array
-from scoring.splitting.sources import coco_json, detection
-from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_named
-from scoring.splitting.sources.coco_json import Annotation, Category, Document, Image
-from scoring.splitting.sources.detection import Annotated, Box, Picture
+from scoring.splitting.sources.boxes import coco_json, detection
+from scoring.splitting.sources.boxes.box_classes import BoxClass, classes_file, classes_named
+from scoring.splitting.sources.boxes.coco_json import Annotation, Category, Document, Image
+from scoring.splitting.sources.boxes.detection import Annotated, Box, Picture
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted

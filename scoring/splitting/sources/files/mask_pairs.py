@@ -67,6 +67,12 @@ class _Series:
     def is_flat(self) -> bool:
         return look_like_masks(self.files, list(self.numbers.values()))
 
+    @cached_property
+    def is_grey(self) -> bool:
+        with suppress(InvalidFile), picture(self.files, next(iter(self.numbers.values()))) as first:
+            return first.mode == "L"
+        return False
+
     @property
     def folder(self) -> Words:
         return self.words[: self.words.index("/")]
@@ -126,9 +132,15 @@ class _Match:
 
     @property
     def is_borne_out(self) -> bool:
-        """Whether the masks are flat. If the pictures are flat too, the names must be clear."""
+        """Whether the masks look like masks. If the pictures do too, the names must be clear."""
         is_clear = self.is_named_twice or (self.is_named_mask and self.extends)
-        return self.masks.is_flat and (is_clear or not self.pictures.is_flat)
+        return self.is_shaded or (self.masks.is_flat and (is_clear or not self.pictures.is_flat))
+
+    @property
+    def is_shaded(self) -> bool:
+        """Whether clearly named masks have many greys, as mattes and maps of attention do."""
+        is_flat = self.masks.is_flat or self.pictures.is_flat
+        return self.is_named_twice and not is_flat and self.masks.is_grey
 
     def shares_with(self, other: "_Match") -> bool:
         return self.masks is other.masks or self.pictures is other.pictures
@@ -142,6 +154,7 @@ class Pairs:
     """A path from each other set of masks for the same pictures."""
     are_named: bool
     """Whether the masks' paths call them so."""
+    are_shaded: bool
 
 
 def find_pairs(files: Files, *, expected: bool) -> Pairs | None:
@@ -190,7 +203,12 @@ def _pairs(files: Files, possible: list[_Match]) -> Pairs | None:
             "which mask belongs to which picture. Rename or remove one of each two."
         )
     others = (match.masks.example for match in matches if match not in chosen)
-    return Pairs(dict(sorted(pairs.items())), tuple(others), any(match.rank for match in chosen))
+    return Pairs(
+        dict(sorted(pairs.items())),
+        tuple(others),
+        any(match.rank for match in chosen),
+        any(match.is_shaded for match in chosen),
+    )
 
 
 def look_like_masks(files: Files, numbers: Sequence[int]) -> bool:

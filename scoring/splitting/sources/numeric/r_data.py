@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from scoring.formats.files import Files
 from scoring.formats.r_data import r_frame
-from scoring.splitting.sources import typed_tables
+from scoring.splitting.sources.numeric import typed_tables
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables import Table, r_frames, r_objects
 from scoring.tables.errors import refusing_damage

@@ -15,14 +15,14 @@ from scoring.formats.paths import some_paths
 from scoring.leaks.findings import Finding
 from scoring.metrics import Array
 from scoring.splitting.plan import Plan
-from scoring.splitting.sources import (
+from scoring.splitting.sources import folders
+from scoring.splitting.sources.numeric import (
     array_examples,
     array_names,
     feature_cells,
-    folders,
     typed_tables,
 )
-from scoring.splitting.sources.array_names import REMEDY, Pair
+from scoring.splitting.sources.numeric.array_names import REMEDY, Pair
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables import Table, numpy_arrays
 from scoring.tables.errors import InvalidFile, refusing_damage

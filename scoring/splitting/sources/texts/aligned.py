@@ -12,8 +12,8 @@ from scoring.formats.paths import some_paths
 from scoring.formats.texts import Texts, as_lines, lines_of
 from scoring.leaks.findings import Finding
 from scoring.splitting.plan import Plan
-from scoring.splitting.sources import text_files
 from scoring.splitting.sources.source import Reading, Source, Written
+from scoring.splitting.sources.texts import text_files
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import counted, some

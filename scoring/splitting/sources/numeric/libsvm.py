@@ -18,7 +18,8 @@ from scoring.formats.single import SingleFile
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts
 from scoring.splitting.plan import Plan
-from scoring.splitting.sources import feature_cells, folders
+from scoring.splitting.sources import folders
+from scoring.splitting.sources.numeric import feature_cells
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables import Table
 from scoring.tables.cells import KEEP_EMPTY, canonical, flags, matches

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from scoring.formats.archive import Archive
 from scoring.metrics import Array
 from scoring.splitting.plan import Plan
-from scoring.splitting.sources.class_folders import LABEL
-from scoring.splitting.sources.naming_tables import NamingTable
+from scoring.splitting.sources.files.class_folders import LABEL
+from scoring.splitting.sources.files.naming_tables import NamingTable
+from scoring.splitting.sources.files.table_files import file_names, table_file
 from scoring.splitting.sources.source import FILE, Source, Written
-from scoring.splitting.sources.table_files import file_names, table_file
 from scoring.tables import read_table
 from scoring.tables.cells import flags
 from scoring.tables.errors import InvalidFile

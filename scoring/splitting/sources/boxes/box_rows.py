@@ -16,22 +16,22 @@ from scoring.formats.files import Files
 from scoring.formats.paths import is_table, quoted_path
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts, Array
-from scoring.splitting.sources import detection, object_lists
-from scoring.splitting.sources.box_classes import (
+from scoring.splitting.sources.boxes import detection, object_lists
+from scoring.splitting.sources.boxes.box_classes import (
     BoxClass,
     class_name,
     classes_file,
     classes_found,
     only_these,
 )
-from scoring.splitting.sources.box_columns import (
+from scoring.splitting.sources.boxes.box_columns import (
     BoxColumns,
     box_columns,
     may_be_header,
     repeats_pictures,
     wants_boxes,
 )
-from scoring.splitting.sources.detection import BOXES, Annotated, Box, Picture, Size
+from scoring.splitting.sources.boxes.detection import BOXES, Annotated, Box, Picture, Size
 from scoring.splitting.sources.source import FILE, Reading, Source, Written
 from scoring.tables import Table
 from scoring.tables.cells import EMPTY_OR_MISSING, positions

@@ -6,7 +6,7 @@ from posixpath import basename
 from scoring.formats.files import Files
 from scoring.formats.paths import stem
 from scoring.formats.pictures import pictures_among
-from scoring.splitting.sources import detection
+from scoring.splitting.sources.boxes import detection
 from scoring.splitting.sources.source import Reading, Source
 
 _START = re.compile(
@@ -29,7 +29,7 @@ def read(files: Files, reading: Reading) -> Source | None:
     numbers = [n for n in numbers if _START.match(files.start(n).replace(b"\0", b""))]
     if not numbers or detection.table_comes_first(files, reading):
         return None
-    from scoring.splitting.sources.coco_files import source_of
+    from scoring.splitting.sources.boxes.coco_files import source_of
 
     others = [n for n in numbers if _OTHER_TASK.search(basename(files.paths[n]))]
     objects = [number for number in numbers if number not in others]

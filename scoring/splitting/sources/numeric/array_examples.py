@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from scoring.formats.arrays import StoredArray
 from scoring.metrics import Array
-from scoring.splitting.sources import feature_cells
-from scoring.splitting.sources.feature_cells import Columns, Entries
+from scoring.splitting.sources.numeric import feature_cells
+from scoring.splitting.sources.numeric.feature_cells import Columns, Entries
 from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.messages import quoted
 from scoring.tables.numpy_arrays import shape_text, texts_of

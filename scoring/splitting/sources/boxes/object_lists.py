@@ -11,15 +11,15 @@ import pyarrow as pa
 
 from scoring.formats.archive import Archive
 from scoring.metrics import Array
-from scoring.splitting.sources import detection
-from scoring.splitting.sources.box_classes import (
+from scoring.splitting.sources.boxes import detection
+from scoring.splitting.sources.boxes.box_classes import (
     BoxClass,
     class_name,
     classes_file,
     classes_found,
     only_these,
 )
-from scoring.splitting.sources.detection import BOXES, FOLDER, Annotated, Box, Picture
+from scoring.splitting.sources.boxes.detection import BOXES, FOLDER, Annotated, Box, Picture
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.tables.errors import InvalidFile
 

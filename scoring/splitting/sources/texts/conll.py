@@ -16,8 +16,9 @@ from scoring.formats.conll import AGREEING, NO_TAG, SPAN_TAG, UD_COLUMNS, UD_TAG
 from scoring.formats.files import Files
 from scoring.formats.texts import Texts
 from scoring.metrics import Accepts, Array
-from scoring.splitting.sources import folders, text_files
+from scoring.splitting.sources import folders
 from scoring.splitting.sources.source import Reading, Source, Written
+from scoring.splitting.sources.texts import text_files
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile
 from scoring.tables.header import is_number

@@ -13,11 +13,11 @@ from scoring.formats.files import Files
 from scoring.formats.paths import stem
 from scoring.leaks.findings import Finding
 from scoring.metrics import Array
-from scoring.splitting.sources import detection, yolo_names
-from scoring.splitting.sources.box_classes import BoxClass, classes_file, classes_named
-from scoring.splitting.sources.detection import MOST_CLASSES, Annotated, Box, Picture
+from scoring.splitting.sources.boxes import detection, yolo_names
+from scoring.splitting.sources.boxes.box_classes import BoxClass, classes_file, classes_named
+from scoring.splitting.sources.boxes.detection import MOST_CLASSES, Annotated, Box, Picture
+from scoring.splitting.sources.boxes.yolo_names import Declared
 from scoring.splitting.sources.source import Reading, Source, Written
-from scoring.splitting.sources.yolo_names import Declared
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import counted
 

@@ -91,10 +91,12 @@ class MaskColumns:
             yield Finding("mask_values", text, remedy)
 
 
-def read_columns(files: Files, pairs: Sequence[tuple[int, int]]) -> MaskColumns:
+def read_columns(
+    files: Files, pairs: Sequence[tuple[int, int]], *, shaded: bool = False
+) -> MaskColumns:
     """The runs of each picture's mask, given the numbers of both files."""
     numbers = list(dict.fromkeys(mask for _, mask in pairs))
-    masks = dict(zip(numbers, values.read_masks(files, numbers), strict=True))
+    masks = dict(zip(numbers, values.read_masks(files, numbers, shaded=shaded), strict=True))
     sizes = [(masks[mask].width, masks[mask].height) for _, mask in pairs]
     _require_sizes(files, pairs, sizes)
     palette = _shared_palette(masks)

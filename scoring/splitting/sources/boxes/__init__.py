@@ -1,0 +1,1 @@
+"""Pictures with boxes. Each form reads its annotations, and `detection` makes the source."""

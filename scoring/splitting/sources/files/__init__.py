@@ -1,0 +1,1 @@
+"""Files with a class folder, a row of a table or a mask picture each."""

@@ -1,0 +1,1 @@
+"""LIBSVM, NumPy's arrays and R's data frames."""

@@ -1,0 +1,1 @@
+"""Tagged sentences, questions, aligned lines and judgements of relevance."""
