@@ -9,11 +9,12 @@ import pytest
 from django.utils import timezone
 
 from competition.core.actions import attachments, drafts, lifecycle
-from competition.core.rules import findings
+from competition.core.rules import downloads, findings
 from competition.errors import Conflict
 from competition.infra import files
 from competition.programs.jobs import inputs
 from scoring.splitting import Plan
+from tests.core.test_sources import contest_of
 from tests.programs.test_flow import send, unpacked
 from tests.world import Contest, person, table, upload, work
 
@@ -134,3 +135,12 @@ def test_a_few_test_rows_are_held_and_reach_no_program(tmp_path):
     assert contest.competition.files.get(name="few.csv").status == "held"
     laid_out = {path.name for path in (tmp_path / "input").iterdir()}
     assert ("train.csv" in laid_out, laid_out & {"few.csv", "Test.csv"}) == (True, set())
+
+
+@pytest.mark.parametrize("form", ["conll", "squad", "aligned", "libsvm", "npz"])
+def test_a_competition_for_programs_releases_no_test_example_in_any_form(form):
+    def test_files(contest):
+        return {f.name for f in downloads.offered(contest.competition) if f.name.startswith("test")}
+
+    assert len(test_files(contest_of(form, launch=False))) == 2
+    assert not test_files(contest_of(form, slug="programs", takes="code", launch=False))
