@@ -341,7 +341,7 @@ def _leaks_shown_earlier(deal: _Deal, table: Table, shown: tuple[str, ...]) -> l
 def _train_share_findings(deal: _Deal) -> list[Finding]:
     """A finding if a copy's train set does not have the share that the plan asks for."""
     share, wanted = 100 * len(deal.folds) / len(deal.parts), deal.roles.plan.shares[TRAIN]
-    if abs(share - wanted) <= TRAIN_SHARE_SLACK:
+    if abs(share - wanted) <= TRAIN_SHARE_SLACK or deal.roles.plan.part_folders == "keep":
         return []
     text = f"Train has {share:.0f}% of the rows, not {wanted:g}%: in a copy, train stays train."
     return [Finding("train_kept", text, "For other shares, start a new competition.")]

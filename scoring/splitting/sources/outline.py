@@ -12,12 +12,12 @@ from scoring import tables
 from scoring.formats.archive import Archive
 from scoring.formats.files import Files
 from scoring.leaks.findings import Finding
-from scoring.metrics import Array
+from scoring.metrics import Accepts, Array, Params
 from scoring.splitting.plan import Plan
 from scoring.splitting.sources.drawing import Annotation, annotations_in
 from scoring.splitting.sources.forms import recognised
 from scoring.splitting.sources.previews import thumbnail
-from scoring.splitting.sources.settling import own_parts, settle, suggested_name
+from scoring.splitting.sources.settling import own_parts, settle, suggested_name, target_names
 from scoring.splitting.sources.source import FILE, Reading, Source
 from scoring.tables import FilePath, Table
 from scoring.tables.errors import InvalidFile
@@ -25,6 +25,7 @@ from scoring.tables.messages import listed
 from scoring.tasks.labels import task_for
 
 _ROWS_TRIED, _NAMES_SHOWN = 40, 4
+_USUAL_BOXES = "xywh"
 
 
 @dataclass(frozen=True)
@@ -96,19 +97,21 @@ def first_look(
                 tables.preview(path, max_bytes=max_bytes, rows=rows, encoding=encoding)
             )
         source, files = found
-        count = len(source.table.cells)
         # Examples are sorted by their folders, so the first would all be of one class.
-        shuffled = bool(source.examples and source.made)
-        drawn = (np.random.default_rng(0).permutation if shuffled else np.arange)(count)[:rows]
+        spread = np.random.default_rng(0).permutation(len(source.table.cells))
+        drawn = (spread if source.examples and source.made else np.sort(spread))[:rows]
+        names = target_names(source, suggested_name(source)) if source.made else {}
+        cells = source.table.cells.take(drawn)
+        cells = cells.rename_columns([names.get(name, name) for name in cells.column_names])
         return FirstLook(
-            sample=replace(source.table, cells=source.table.cells.take(drawn), lines=None),
+            sample=replace(source.table, cells=cells, lines=None),
             outline=outline_of(source),
             summary=source.summary,
             target=suggested_name(source) if source.made else source.target,
             metric=source.metric,
             findings=source.findings,
-            made=source.made,
-            pictures=tuple(islice(_pictures(source, files, drawn[:_ROWS_TRIED]), pictures)),
+            made=tuple(names.values()),
+            pictures=tuple(islice(_pictures(source, files, spread[:_ROWS_TRIED]), pictures)),
         )
 
 
@@ -126,6 +129,11 @@ def _pictures(source: Source, files: Files, rows: Array) -> Iterator[Picture]:
         if number >= 0 and (png := thumbnail(files, number, annotation)):
             if annotation and (names := annotation.names):
                 caption = listed(names[:_NAMES_SHOWN], len(names))
+                if (
+                    annotation.task.metric.accepts is Accepts.BOXES
+                    and "box_format" not in source.settled
+                ):
+                    caption += f", if the boxes are {_USUAL_BOXES}"
             elif source.made and not annotation:
                 caption = source.table.cells[source.made[0]][row].as_py()
             else:
@@ -137,7 +145,10 @@ def _annotations(source: Source, rows: Array) -> list[Annotation]:
     """The rows' boxes or masks as the suggested metric reads them. The split reports any fault."""
     if source.made and source.metric:
         with suppress(InvalidFile):
-            named, plan = settle(source, Plan((suggested_name(source),), source.metric))
+            named, plan = settle(
+                source,
+                Plan((suggested_name(source),), source.metric, Params(box_format=_USUAL_BOXES)),
+            )
             sample = Table(named.table.cells.take(rows))
             task = task_for(sample, id_column=FILE, targets=plan.targets, **plan.task_fields())
             return annotations_in(task, sample.cells)

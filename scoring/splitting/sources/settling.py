@@ -56,9 +56,13 @@ def _with_named_targets(source: Source, plan: Plan) -> tuple[Source, Plan]:
             f"The upload is {source.form}, so the target is a new column. Give one name for it, "
             f"such as {quoted(suggested_name(source))}, which no other column has."
         )
-    (name,) = plan.targets
-    names = {old: f"{name}_{old}" if source.made[1:] else name for old in source.made}
+    names = target_names(source, plan.targets[0])
     return _renamed(source, names), replace(plan, targets=tuple(names.values()))
+
+
+def target_names(source: Source, name: str) -> dict[str, str]:
+    """The new name of each column that the source has made."""
+    return {old: f"{name}_{old}" if source.made[1:] else name for old in source.made}
 
 
 def suggested_name(source: Source) -> str:

@@ -27,6 +27,7 @@ def adapt_to_source(form: PlanForm, outline: Outline, *, at_first: bool) -> list
             label=f"What do {some(outline.part_folders)} mean?",
             choices=PART_FOLDERS,
             widget=forms.RadioSelect,
+            help_text="In your own split, the shares below only divide the test files.",
         )
     elif outline.file_column and not at_first:  # A first look can miss a small folder.
         changed["part_folders"] = forms.ChoiceField(
