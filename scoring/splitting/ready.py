@@ -28,6 +28,8 @@ from scoring.splitting.ready_examples import FILE_NAMES
 from scoring.splitting.ready_files import file_findings
 from scoring.splitting.ready_groups import groups_in, solution_groups
 from scoring.splitting.ready_order import order_beats_constant, order_of_test_data
+from scoring.splitting.ready_places import require_enough_lines
+from scoring.splitting.ready_sentences import sentence_lengths, tag_each_word
 from scoring.splitting.released import Released
 from scoring.splitting.roles import read_source
 from scoring.splitting.split_groups import SplitGroups
@@ -84,6 +86,9 @@ def adopt(
     task = _task(replace(table, cells=hidden.cells), hidden, train, plan)
     truths = _test_labels(task, table, hidden)
     offered.require_test_ids()
+    if offered.test is None and offered.by_place:
+        require_enough_lines(offered.parts, hidden)
+    lengths = sentence_lengths(task, hidden, offered)
     groups = solution_groups(table, hidden, offered, plan)
     examples, folds, train_groups, left_out = None, None, None, 0
     if train is not None:
@@ -110,6 +115,8 @@ def adopt(
         together.write(out)
     files.write_solution(task, cells, cells[USAGE], out)
     files.write_sample(task, cells, examples, out)
+    if lengths is not None and not keeps_test:
+        tag_each_word(out / "sample_submission.csv", lengths[order])
     if folds:
         files.write_folds(*folds, out)
     distinct = list({(finding.kind, finding.column): finding for finding in findings}.values())

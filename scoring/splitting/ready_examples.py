@@ -40,8 +40,12 @@ def find(parts: Sequence[FilePart], hidden: Hidden) -> dict[FilePart, int]:
 
 def _may_be_example(part: FilePart) -> bool:
     """Whether a part is media, an array or plain text. Markup and JSON may have a label field."""
-    is_plain = part.kind == "text" and not part.text.lstrip().startswith(("{", "<"))
-    return not part.unread and (is_plain or part.kind in ("picture", "recording", "array"))
+    is_media_or_array = part.kind in ("picture", "recording", "array")
+    return not part.unread and (is_plain_text(part) or is_media_or_array)
+
+
+def is_plain_text(part: FilePart) -> bool:
+    return part.kind == "text" and not part.text.lstrip().startswith(("{", "<"))
 
 
 def named_rows(parts: Sequence[FilePart], cells: pa.Table | None, id_column: str) -> Array:

@@ -12,7 +12,13 @@ import pyarrow as pa
 from scoring.leaks.gate import FilePart, Hidden
 from scoring.leaks.gate.contents import label
 from scoring.metrics import Array
-from scoring.splitting.ready_examples import FILE_NAMES, length_of, named_rows, train_or_test
+from scoring.splitting.ready_examples import (
+    FILE_NAMES,
+    is_plain_text,
+    length_of,
+    named_rows,
+    train_or_test,
+)
 from scoring.tables import Table
 from scoring.tables.cells import numbers
 from scoring.tables.errors import InvalidFile
@@ -85,6 +91,19 @@ def require_array_length(parts: Sequence[FilePart], rows: int) -> None:
     if len(files := max(_test_folders(arrays), key=len)) > 2:
         raise wrong_length("The test folder", len(files), "file", rows)
     raise wrong_length(label(arrays[0].trail), lengths[0], "row", rows)
+
+
+def require_enough_lines(parts: Sequence[FilePart], hidden: Hidden) -> None:
+    """Refuse a lone test text that has a line for most rows of the solution, but not for all.
+
+    A longer one may have a heading or several lines for a row, and a far shorter one is no list.
+    """
+    tested = [part for part in parts if train_or_test(part) == "test"]
+    if len(tested) != 1 or not is_plain_text(tested[0]):
+        return
+    count, rows = len(tested[0].text.splitlines()), len(hidden.cells)
+    if rows / 2 < count < rows:
+        raise wrong_length(label(tested[0].trail), count, "line", rows)
 
 
 def wrong_length(subject: str, count: int, noun: str, rows: int) -> InvalidFile:

@@ -69,6 +69,14 @@ def _test_words(test: TestSet) -> list[list[str]] | None:
     return [cell.split() for cell in test.cells[name].to_pylist()]
 
 
+def _sample_lengths(test: TestSet) -> list[int] | None:
+    """Each test sentence's length, if the sample submission has a tag for each word."""
+    if (sample := test.released("sample_submission.csv")) is None:
+        return None
+    lengths = [len(cell.split()) for cell in sample.columns[-1].to_pylist()]
+    return lengths if len(lengths) == len(test.ids) and len({*lengths}) > 1 else None
+
+
 def _table(
     sentences: Iterator[conll.Sentence],
     layout: Layout,
@@ -80,10 +88,13 @@ def _table(
     place = -1
     if layout.universal:
         place = UD_COLUMNS.index(name.casefold() if name.casefold() in UD_TAGS else "upos")
+    lengths = [*map(len, words)] if words else _sample_lengths(test)
     tags, lines = [], []
     for row, sentence in enumerate(islice(sentences, rows)):
         if words:
             _require_words(sentence, layout, words[row], on_line)
+        if lengths:
+            _require_length(sentence, lengths[row], on_line)
         tags.append(sentence.column(place))
         lines.append(sentence.line)
     if (count := len(tags) + sum(1 for _ in islice(sentences, rows))) != rows:
@@ -111,8 +122,11 @@ def _require_words(
                 f"{on_line(sentence.line_of(place))} has the word {quoted(said)}, where the test "
                 f"set has {quoted(word)}. {_IN_ORDER} Put the word first and its tag last."
             )
-    if len(given) != len(words):
+
+
+def _require_length(sentence: conll.Sentence, length: int, on_line: Callable[[int], str]) -> None:
+    if (given := len(sentence.rows)) != length:
         raise InvalidFile(
-            f"{on_line(sentence.line)} starts a sentence of {counted(len(given), 'word')}, and the "
-            f"test set’s has {len(words):,}. {_IN_ORDER} Put an empty line after each sentence."
+            f"{on_line(sentence.line)} starts a sentence of {counted(given, 'word')}, and the "
+            f"test set’s has {length:,}. {_IN_ORDER} Put an empty line after each sentence."
         )
