@@ -104,3 +104,34 @@ def test_a_third_text_that_teams_would_get_is_pointed_out(tmp_path, third, kind)
     findings = made(tmp_path, files, "tgt", "chrf").report.findings
 
     assert (kind, third) in [(found.kind, found.column) for found in findings]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "sides"),
+    [
+        ("{side}-{part}.txt", ("src", "tgt")),
+        ("data/{side}.{part}", ("src", "tgt")),
+        ("{part}_{side}.txt", ("en", "fr")),
+        ("{part}/{side}.txt", ("source", "target")),
+    ],
+)
+def test_the_first_or_last_word_of_a_name_may_name_the_column(tmp_path, pattern, sides):
+    texts = {"train": (ENGLISH, FRENCH), "val": (lines(2), lines(3))}
+    files = {
+        pattern.format(side=side, part=part): text
+        for part, own in texts.items()
+        for side, text in zip(sides, own, strict=True)
+    }
+    made(tmp_path, files, look(tmp_path, files).target, "chrf", part_folders="keep")
+
+    assert sorted(table(tmp_path, "test")[sides[0]]) == sorted(lines(2).splitlines())
+    assert sorted(table(tmp_path, "train")[sides[1]]) == sorted(FRENCH.splitlines())
+
+
+@pytest.mark.parametrize(
+    "names", [("aa.txt", "ab.txt"), ("source_1.txt", "target_1.txt"), ("source.png", "target.png")]
+)
+def test_other_files_with_like_names_stay_examples(tmp_path, names):
+    files = {f"{kind}/{name}": kind + name for kind in ("cat", "dog") for name in names}
+
+    assert look(tmp_path, files).outline.form == "a folder for each class"

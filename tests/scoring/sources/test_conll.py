@@ -186,3 +186,12 @@ def test_faults_are_named(tmp_path, content, message):
 )
 def test_a_table_with_empty_lines_stays_a_table(tmp_path, text):
     assert look(tmp_path, text).outline is None
+
+
+def test_a_stray_file_beside_the_parts_joins_train(tmp_path):
+    test, stray = tagged(30, seed=1), tagged(10, seed=2)
+    files = {"ud-train.txt": TEXT, "ud-test.txt": as_conll(test), "old/more.txt": as_conll(stray)}
+    made(tmp_path, files, "y", "span_f1", part_folders="keep")
+
+    assert sorted(table(tmp_path, "test").tokens) == sorted(column(test, 0))
+    assert {*column(stray, 0)} < {*table(tmp_path, "train").tokens}

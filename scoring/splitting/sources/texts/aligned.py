@@ -1,4 +1,4 @@
-"""Files whose lines belong together, and whose suffixes name the columns: news.en and news.fr."""
+"""Files whose lines belong together, and whose names differ in one word: news.en and news.fr."""
 
 import re
 from collections import defaultdict
@@ -12,6 +12,7 @@ from scoring.formats.paths import some_paths
 from scoring.formats.texts import Texts, as_lines, lines_of
 from scoring.leaks.findings import Finding
 from scoring.splitting.plan import Plan
+from scoring.splitting.sources import folders
 from scoring.splitting.sources.source import Reading, Source, Written
 from scoring.splitting.sources.texts import text_files
 from scoring.tables import Table
@@ -22,7 +23,12 @@ FORM = "aligned texts"
 _MOST_FILES = 500
 _INPUTS = ("src", "source", "article", "document", "complex", "question", "en", "eng")
 _OUTPUTS = ("tgt", "trg", "target", "dst", "ref", "summary", "simple", "answer")
-_NAME = re.compile(r"(?i)(?P<stem>.+)\.(?P<side>[a-z]+([-_][a-z]{2,4})?)")
+_SUFFIXED = re.compile(r"(?i)(?P<start>.+)\.(?P<side>[a-z]+([-_][a-z]{2,4})?)(?P<end>)")
+# The first or the last word of a name, as in src-train, train_en and source.
+_WORDED = (
+    re.compile(r"(?i)(?P<start>(.*/)?)(?P<side>[a-z]+)(?P<end>([-_.][^/.]*)?)"),
+    re.compile(r"(?i)(?P<start>.*[-_.])(?P<side>[a-z]+)(?P<end>)"),
+)
 _LANGUAGE = re.compile(r"[a-z]{2}([-_][a-z]{2,4})?")
 _THREE_LETTERS = re.compile(r"[a-z]{3}(_[a-z]{4})?")
 _FILE_TYPES = re.compile(r"py|md|js|ts|sh|rb|rs|go|cc|hh|db|xz|ps|ui|in|txt|[ct]sv|xml|log|ids|idx")
@@ -61,12 +67,25 @@ def read(files: Files, reading: Reading) -> Source | None:
 
 
 def _corpora(texts: Texts) -> dict[str, Sides]:
-    """The aligned files, by their path without the suffix."""
+    """The aligned files, by their path without the word in which they differ."""
+    if suffixed := _named_like(_SUFFIXED, texts):
+        return suffixed
+    for pattern in _WORDED:
+        # Elsewhere than in a suffix, two letters are seldom a language.
+        corpora = _named_like(pattern, texts)
+        if corpora and not any({*sides}.isdisjoint(_INPUTS) for sides in corpora.values()):
+            return corpora
+    return {}
+
+
+def _named_like(pattern: re.Pattern[str], texts: Texts) -> dict[str, Sides]:
     by_stem: dict[str, Sides] = defaultdict(dict)
     for number in range(len(texts.paths)):
         path = re.sub(r"(?i)\.txt$", "", texts.plain_path(number))
-        if (name := _NAME.fullmatch(path)) and not text_files.is_note(path):
-            by_stem[name["stem"]].setdefault(name["side"].lower(), number)
+        name = None if text_files.is_note(path) else pattern.fullmatch(path)
+        if name and (not name["end"] or folders.is_part(name["end"])):
+            stem = name["start"].rstrip("-_.") + name["end"].lstrip("-_.")
+            by_stem[stem].setdefault(name["side"].lower(), number)
     corpora = {}
     for stem, files in by_stem.items():
         # Most suffixes of three letters are types of file, and not languages.

@@ -48,13 +48,15 @@ def left_out(texts: Texts, read: Collection[int], form: str) -> tuple[Finding, .
     if not paths:
         return ()
     text = f"The upload was read as {form}, which leaves out {some_paths(paths)}."
-    return (Finding("files_left_out", text, "If they hold labels, put them in the same form."),)
+    remedy = "If they hold labels, put them in the same form. If teams need them, attach them."
+    return (Finding("files_left_out", text, remedy),)
 
 
 def parts_by_row(paths: Sequence[str], counts: Iterable[int]) -> list[str] | None:
-    """Each row's part, for files that have this many rows."""
-    parts = folders.parts_of_files(paths)
-    if parts is None:
+    """Each row's part, for files that have this many rows. A stray file among parts has “”."""
+    names = [path.rpartition("/")[2] for path in paths]
+    parts = folders.parts_of(paths) or [name if folders.is_part(name) else "" for name in names]
+    if len({*parts} - {""}) < 2:
         return None
     return [part for part, count in zip(parts, counts, strict=True) for _ in range(count)]
 
