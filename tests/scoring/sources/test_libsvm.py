@@ -9,6 +9,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from tests.scoring.saving import refusal, zipped
 from tests.scoring.sources.saved_forms import look, split_of
+from tests.scoring.sources.texts import made, public_score, table
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(120, 6)).round(3) * (RNG.random((120, 6)) < 0.7)
@@ -117,3 +118,22 @@ def test_two_files_for_one_part_are_refused(tmp_path):
 @pytest.mark.parametrize("table", ["n time\n1 10:30\n2 11:45\n", "t\n10:30\n11:45\n9:10\n"])
 def test_a_table_of_times_stays_a_table(tmp_path, table):
     assert look(tmp_path, table).outline is None
+
+
+@pytest.mark.parametrize(
+    ("metric", "options"),
+    [("accuracy", {}), ("roc_auc", {}), ("ndcg_by_query", {"query_id": np.arange(120) // 6})],
+)
+def test_predictions_may_be_lines_as_svm_predict_writes_them(tmp_path, metric, options):
+    task = made(tmp_path, dumped(y=Y.clip(0), **options), "label", metric).task
+
+    assert public_score(tmp_path, task, "\n".join(table(tmp_path, "solution").label)) == 1
+
+
+def test_probabilities_of_several_classes_need_a_table(tmp_path):
+    assert not made(tmp_path, dumped(y=np.arange(120) % 3), "label", "roc_auc").task.lines
+
+
+def test_a_first_look_counts_the_rows_that_it_has_read(tmp_path):
+    assert look(tmp_path, dumped()).summary.startswith("120 rows")
+    assert look(tmp_path, dumped() * 500).summary.startswith("over ")

@@ -62,3 +62,14 @@ def test_row_names_attributes_and_left_out_columns_are_not_released(tmp_path):
         released = gzip.decompress((tmp_path / f"{part}.rds").read_bytes())
         assert b"secret" not in released
         assert b"owner" not in released
+
+
+def test_a_long_list_of_levels_does_not_keep_the_order_of_the_rows_or_labels(tmp_path):
+    names = RNG.permutation(60).astype(str)
+    split_of(tmp_path, rds(FRAME.assign(owner=pd.Categorical(names, names))))
+
+    for part in ("train", "test"):
+        levels = columns(tmp_path / f"{part}.rds")["owner"].words("levels")
+        given, table = (read_table(tmp_path / f"{part}.{end}").cells for end in ("rds", "csv"))
+        assert levels == sorted(levels, key=int)
+        assert given.equals(table)

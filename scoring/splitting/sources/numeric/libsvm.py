@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -47,11 +47,12 @@ class _Rows:
 def read(files: Files, reading: Reading) -> Source | None:
     if len(files.paths) > _MOST_FILES:
         return None
-    found = {}
+    found, is_cut = {}, False
     for number, path in enumerate(files.paths):
         with _decompressed(files, number) as (inner, own):
             if _is_libsvm(inner, own):
-                lines = _lines(inner, own, whole=not reading.first)
+                start = _start_of_long_file(inner, own) if reading.first else None
+                lines, is_cut = start or inner.text(own).split("\n"), is_cut or bool(start)
                 with inner.naming(own):
                     found[path] = _parsed(lines)
     if not found:
@@ -63,7 +64,8 @@ def read(files: Files, reading: Reading) -> Source | None:
         found = {p: rows for p, rows in found.items() if is_varied[p] or names[p] != "test"}
     parts = [names[path] for path, rows in found.items() for _ in rows.lines]
     unread = [path for path in files.paths if path not in found]
-    return _source(list(found.values()), parts, unread, reading, files.max_bytes)
+    source = _source(list(found.values()), parts, unread, reading, files.max_bytes)
+    return replace(source, summary=f"over {source.summary}") if is_cut else source
 
 
 @contextmanager
@@ -103,9 +105,9 @@ def _is_libsvm(files: Files, number: int) -> bool:
     return bool(is_labelled and 2 * valid.sum() >= len(lines) and 4 * has_pairs.sum() > len(lines))
 
 
-def _lines(files: Files, number: int, *, whole: bool) -> list[str]:
-    if whole or len(start := next(files.blocks(number, _FIRST_BYTES))) < _FIRST_BYTES:
-        return files.text(number).split("\n")
+def _start_of_long_file(files: Files, number: int) -> list[str] | None:
+    if len(start := next(files.blocks(number, _FIRST_BYTES))) < _FIRST_BYTES:
+        return None
     return start.decode("utf-16" if b"\0" in start else "utf-8-sig", "replace").splitlines()[:-1]
 
 
@@ -189,14 +191,15 @@ def _source(
     settled: dict[str, Any] = {"missing": (KEEP_EMPTY,)} if has_sets else {}
     if has_queries and (not plan or metrics.get(plan.metric).accepts is Accepts.RANKING):
         settled["query"] = QUERY
+    if _fits_a_line(plan, labels):
+        settled["lines"] = True
     columns = {QUERY: queries} if has_queries else {}
     columns |= feature_cells.sparse_columns(features, max_bytes)
     text = f"The zip has files without labelled rows, which are left out: {some_paths(unread)}."
     left_out = Finding("files_left_out", text, "If teams need them, attach them.")
-    rows = "rows" if reading.first else f"{len(labels):,} rows"
     return Source(
         form="LIBSVM",
-        summary=f"{rows} in LIBSVM’s form{', with queries' * has_queries}",
+        summary=f"{len(labels):,} rows in LIBSVM’s form{', with queries' * has_queries}",
         table=Table(pa.table(columns | {LABEL: labels}), np.hstack([one.lines for one in found])),
         made=(LABEL,),
         metric="ndcg_by_query" if has_queries else "f1_samples" if has_sets else None,
@@ -207,6 +210,11 @@ def _source(
         train_files=lambda cells, rows: _written("train.libsvm", plan, cells),
         test_files=partial(_written, "test.libsvm", plan),
     )
+
+
+def _fits_a_line(plan: Plan | None, labels: Any) -> bool:
+    """Whether a prediction is one value, so that what svm-predict writes is a submission."""
+    return not (plan and metrics.get(plan.metric).per_class and len(labels.unique()) > 2)
 
 
 def _written(name: str, plan: Plan | None, cells: pa.Table) -> Written:
