@@ -7,7 +7,8 @@ mismatch that no weak model produces by chance; a doubtful file is scored.
 
 from scoring.tasks.forms.boxes import BoxForm
 from scoring.tasks.forms.masks import MaskForm
+from scoring.tasks.forms.tags import TagForm
 
-Form = BoxForm | MaskForm
+Form = BoxForm | MaskForm | TagForm
 
-__all__ = ["BoxForm", "Form", "MaskForm"]
+__all__ = ["BoxForm", "Form", "MaskForm", "TagForm"]

@@ -17,6 +17,7 @@ from scoring.tables.errors import InvalidFile
 from scoring.tables.lists import with_spaces, written_items
 from scoring.tables.messages import quoted
 from scoring.tasks import wrappers
+from scoring.tasks.forms import TagForm
 from scoring.tasks.kind import Kind, are_measurements, commonest
 from scoring.tasks.kinds.raw_text import RawText
 from scoring.tasks.reader import Reader
@@ -227,6 +228,9 @@ class Tags(Text):
     @property
     def _marks_spans(self) -> bool:
         return self.metric.name != TAG_ACCURACY
+
+    def form_of(self, truth: Array) -> TagForm | None:
+        return TagForm.from_labels(truth, marks_spans=self._marks_spans)
 
     def why_incompatible(self, new: Kind) -> str | None:
         if isinstance(new, Tags) and new._marks_spans and not self._marks_spans:

@@ -5,6 +5,7 @@ import pytest
 from seqeval.metrics import accuracy_score, f1_score
 
 from scoring import InvalidFile, load_solution
+from scoring.tasks.task import Task
 from tests.scoring.sources.texts import (
     ENCODINGS,
     PACKINGS,
@@ -88,7 +89,7 @@ def test_without_released_words_the_order_is_that_of_the_ids(tmp_path):
 
 def test_tables_and_lines_with_empty_lines_are_read_as_before(tmp_path):
     task = made(tmp_path, TEXT, "tags", "span_f1", lines=True).task
-    ids, cells = table(tmp_path, "test").id, ["O B-X", "O O", ""] * 13 + ["O O"]
+    ids, cells = table(tmp_path, "test").id, ["O B-LOC", "O O", ""] * 13 + ["O O"]
     rows = "".join(f"{name}\tO\n\n" for name in ids)
 
     assert predictions(tmp_path, task, "\n".join(cells))[:, 0].tolist() == cells
@@ -131,3 +132,18 @@ def test_files_of_any_tags_cannot_later_be_scored_as_spans(tmp_path, task):
 
     assert task.kind.why_incompatible(plain.kind) is None
     assert "need not mark spans" in plain.kind.why_incompatible(task.kind)
+
+
+@pytest.mark.parametrize(
+    ("target", "metric", "other"), [("ner", "span_f1", "B-PERSON"), ("pos", "tag_accuracy", "NOUN")]
+)
+def test_another_set_of_tags_than_that_of_train_is_refused(tmp_path, target, metric, other):
+    task = Task.from_json(made(tmp_path, TEXT, target, metric).task.to_json())
+    sent = [[[word, other] for word in own.split()] for own in table(tmp_path, "test").tokens]
+
+    with pytest.raises(InvalidFile, match=f"tags are not in train: “{other}”"):
+        predictions(tmp_path, task, as_conll(sent, " ", (0, 1)))
+
+
+def test_spans_of_known_kinds_may_be_marked_in_another_scheme(tmp_path, task):
+    assert public_score(tmp_path, task, table(tmp_path, "test").assign(tags="S-PER").to_csv()) > 0
