@@ -7,9 +7,6 @@ from typing import Any
 from scoring.formats.texts import Texts
 from scoring.tables.errors import InvalidFile, refusing_damage
 
-# Parsed, each value takes about a hundred bytes, however few it has in the file.
-MOST_VALUES = 20_000_000
-
 
 class SeveralValues(InvalidFile):
     """More follows the first value, as in JSON Lines."""
@@ -17,8 +14,10 @@ class SeveralValues(InvalidFile):
 
 def parsed(texts: Texts, number: int, decode: Callable[[str], Any] = json.loads) -> Any:
     content, name = texts.limited(number), texts.named(number)
-    if sum(map(content.count, (b",", b"[", b"{"))) > MOST_VALUES:
-        raise InvalidFile(f"{name} has over {MOST_VALUES:,} commas and brackets. Use fewer rows.")
+    if sum(map(content.count, (b",", b"[", b"{"))) > texts.most_items:
+        raise InvalidFile(
+            f"{name} has over {texts.most_items:,} commas and brackets. Use fewer rows."
+        )
     try:
         # JSON may be one long line, which the reader of tables would refuse.
         text = content.decode("utf-8-sig")

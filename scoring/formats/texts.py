@@ -4,29 +4,33 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
 
+from scoring.formats.arrays import stream_of
 from scoring.formats.files import Files
 from scoring.tables.cells import characters
 from scoring.tables.decoding import read_text
 from scoring.tables.errors import InvalidFile, refusing_damage
 from scoring.tables.table import Limits
 
-MOST_LINES = 20_000_000
+# Parsed, a line or a value takes about a hundred bytes, however few it has in the file.
+MOST_ITEMS = 20_000_000
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _UTF_16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Texts(Files):
-    """The same files under the same numbers. One named like train.en.gz is unpacked when read."""
+    """The same files under the same numbers. One named like train.en.gz is unpacked when read.
 
-    def __init__(self, files: Files) -> None:
+    Together they may have `most_items` lines, and as JSON each may have as many values.
+    """
+
+    def __init__(self, files: Files, most_items: int = MOST_ITEMS) -> None:
         super().__init__(files.paths, max_bytes=files.max_bytes, encoding=files.encoding)
-        self._files = files
+        self._files, self.most_items = files, min(most_items, MOST_ITEMS)
         self._bytes_read = self._lines_read = 0
         self.guessed_encoding = False
         """Whether a file that was read is not Unicode, and was taken for Windows-1252."""
@@ -38,12 +42,11 @@ class Texts(Files):
         return path[:-3] if path.lower().endswith(".gz") else path
 
     def blocks(self, number: int, block: int = 2**20) -> Iterator[bytes]:
-        blocks = self._files.blocks(number, block)
         if self.plain_path(number) == self.paths[number]:
-            yield from blocks
+            yield from self._files.blocks(number, block)
             return
         damaged = f"{self.named(number)} in the zip is damaged. Pack it again."
-        stream = io.BufferedReader(_Stream(blocks))
+        stream = stream_of(self._files, number)
         with refusing_damage(damaged), igzip.open(stream) as content:  # type: ignore[no-untyped-call]
             while piece := content.read(block):
                 yield piece
@@ -71,8 +74,8 @@ class Texts(Files):
             self._bytes_read += len(piece)
             self._lines_read += piece.count(b"\n") or piece.count(b"\r")
             Limits(self.max_bytes).check_bytes(self._bytes_read)
-            if self._lines_read > MOST_LINES:
-                raise InvalidFile(f"The upload has over {MOST_LINES:,} lines. Use fewer.")
+            if self._lines_read > self.most_items:
+                raise InvalidFile(f"The upload has over {self.most_items:,} lines. Use fewer.")
             if first and pieces:
                 break
             pieces.append(piece)
@@ -99,20 +102,6 @@ class Texts(Files):
     def on_line(self, number: int, line: int) -> str:
         """A place as the subject of a sentence: Line 3 of “train.txt”."""
         return f"Line {line:,}" + (f" of {self.named(number)}" if self.paths[number] else "")
-
-
-class _Stream(io.RawIOBase):
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._rest = blocks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._blocks, b""))
-        count = min(len(buffer), len(self._rest))
-        buffer[:count], self._rest = self._rest[:count], self._rest[count:]
-        return count
 
 
 def _with_single_ends(content: bytes) -> bytes:

@@ -276,7 +276,8 @@ def _deal(
 def _by_query(rows: Array, queries: pa.ChunkedArray) -> Array:
     queries = queries.take(rows)
     keys = pa.table({"number": np.nan_to_num(numbers(queries)), "text": queries})
-    return rows.take(pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]))
+    order = pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")])
+    return np.asarray(rows[order.to_numpy()])
 
 
 def _require_units(layout: Layout, plan: Plan) -> None:

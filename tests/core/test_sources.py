@@ -128,4 +128,7 @@ def test_teams_are_told_of_the_forms_that_they_may_send():
     contest = contest_of("coco")
     contest.join("student")
 
-    assert "Or send COCO’s results JSON" in browser(person("student")).get("/c/contest/data/").text
+    page = browser(person("student")).get("/c/contest/data/").text
+
+    assert "Or send COCO’s results JSON" in page
+    assert "with their annotations" in page

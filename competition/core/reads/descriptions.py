@@ -20,6 +20,9 @@ _DEFAULTS = {
     "test.zip": "The files that test.csv names.",
     "folds.csv": "Cross-validation folds for the train rows, split as the test rows were.",
 }
+_ANNOTATED = (
+    "The files that train.csv names, with their annotations in the form in which they came."
+)
 # For the other files that a split writes, by the first word of the name.
 _IN_OWN_FORM = {
     "train": "The train set, in the form in which the data came.",
@@ -56,6 +59,8 @@ def entries(competition: Competition, *, withheld: bool) -> list[Entry]:
     own = {(subject, name): text for subject, name, text in stored}
     files = competition.files.order_by("pk") if withheld else downloads.offered(competition)
     defaults = {**_DEFAULTS, **hooks.kind_of(competition).file_purposes}
+    if (source := competition.split.source) and source.annotated:
+        defaults["train.zip"] = _ANNOTATED
     found = [
         Entry(FILE, file.name, own.get((FILE, file.name), ""), _default(file, defaults))
         for file in files.exclude(kind=DataFile.Kind.ARCHIVE)

@@ -31,6 +31,8 @@ class Annotation:
     task: Task
     cells: list[str]
     truth: Array
+    labels: list[int]
+    """The classes of all the boxes that are shown together, so that each has its own colour."""
 
     @property
     def names(self) -> list[str]:
@@ -58,7 +60,8 @@ class Annotation:
         codes = hashes(canonical(pa.array(self.names, pa.string()))).tolist()
         names = dict(zip(codes, self.names, strict=True))
         for label, box in zip(boxes["label"].tolist(), corners.tolist(), strict=True):
-            colour, name = COLOURS[label % len(COLOURS)], names.get(label, "")[:20]
+            colour = COLOURS[self.labels.index(label) % len(COLOURS)]
+            name = names.get(label, "")[:20]
             pen.rectangle(box, outline=colour, width=2)
             if name.isascii() and len(boxes) <= _MOST_NAMED:  # The built-in font has few letters.
                 start = (max(box[0], 0) + 2, max(box[1] - 12, 0))
@@ -70,10 +73,10 @@ def annotations_in(task: Task, cells: pa.Table) -> list[Annotation]:
     if task.metric.accepts not in (Accepts.BOXES, Accepts.MASK):
         return []
     rows = zip(*(cells[name].to_pylist() for name in task.targets), strict=True)
-    return [
-        Annotation(task, list(row), truth)
-        for row, truth in zip(rows, task.kind.truth_of(cells), strict=True)
-    ]
+    truths, labels = task.kind.truth_of(cells), []
+    if task.metric.accepts is Accepts.BOXES:
+        labels = [*dict.fromkeys(np.frombuffer(b"".join(truths.flat), BOX)["label"].tolist())]
+    return [Annotation(task, list(r), truth, labels) for r, truth in zip(rows, truths, strict=True)]
 
 
 def _draw_mask(

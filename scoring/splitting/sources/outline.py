@@ -42,6 +42,8 @@ class Outline:
     """The options and parameters that there is no need to ask for."""
     accepts: tuple[str, ...] = ()
     """The kinds of metric that can score it; () for any."""
+    annotated: bool = False
+    """Whether train.zip has the annotations beside the examples."""
     group: str | None = None
     """The column by which an automatic split groups the rows."""
 
@@ -77,6 +79,7 @@ def outline_of(source: Source) -> Outline:
         names_target=bool(source.made),
         part_folders=tuple(own_parts(source)),
         settled=dict(source.settled),
+        annotated=bool(source.made and source.examples and source.examples.annotations),
         group=source.group,
         accepts=tuple(kind.value for kind in source.accepts),
     )

@@ -29,7 +29,7 @@ Columns = dict[str, list[Any]]
 
 
 def read(files: Files, test: TestSet) -> Table | None:
-    task, texts = test.task, Texts(files)
+    task, texts = test.task, Texts(files, test.most_items)
     if task.columns[1:] or len(files.paths) != 1:
         return None
     start = texts.ascii_start(0).decode(errors="replace")

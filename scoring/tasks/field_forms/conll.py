@@ -29,7 +29,7 @@ _IN_ORDER = "Keep the sentences and words of the test file, in their order."
 
 
 def read(files: Files, test: TestSet) -> Table | None:
-    task, texts = test.task, Texts(files)
+    task, texts = test.task, Texts(files, test.most_items)
     if task.metric.accepts is not Accepts.TAGS or task.columns[1:] or len(files.paths) != 1:
         return None
     lines = texts.opening_lines(0)

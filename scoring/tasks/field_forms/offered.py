@@ -8,9 +8,10 @@ _OBJECT = "one JSON object from each id to its prediction"
 _OF_KIND = {
     Accepts.BOXES: (
         "COCO’s results JSON, in pixels",
-        "a zip of YOLO texts, each named after its id, with the confidence last",
+        "a zip of YOLO texts, each named after its id, with the confidence last. In both, a class "
+        "has its number from classes.csv, if that is among the files",
     ),
-    Accepts.MASK: ("a zip of mask pictures, each named after its id",),
+    Accepts.MASK: ("a zip of mask pictures, each named after its id, with the values of train’s",),
     Accepts.TAGS: ("a CoNLL file in the order of the test rows, with your tag last on each line",),
     Accepts.RANKING: ("a TREC run",),
     Accepts.TEXT: (_OBJECT,),

@@ -32,6 +32,11 @@ class TestSet:
     ids: Ids
     released: Released
 
+    @property
+    def most_items(self) -> int:
+        """More lines or values than any real submission for so many rows has."""
+        return 2**20 + 1_000 * len(self.ids)
+
     @cached_property
     def cells(self) -> pa.Table | None:
         """The cells of test.csv in the order of `ids`; None without a test.csv of these ids."""

@@ -24,7 +24,7 @@ _LINE = re.compile(r"\S+ ([Qq]0 \S+ \S+ \S+( \S+)*|\d+ \S+ \d+ [-+.\deE]+ \S+)")
 
 
 def read(files: Files, test: TestSet) -> Table | None:
-    task, texts = test.task, Texts(files)
+    task, texts = test.task, Texts(files, test.most_items)
     if not task.query or len(files.paths) != 1:
         return None
     if not any(_LINE.fullmatch(" ".join(row)) for row in trec.opening_fields(texts, 0)[:1]):

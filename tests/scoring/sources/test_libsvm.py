@@ -137,3 +137,12 @@ def test_probabilities_of_several_classes_need_a_table(tmp_path):
 def test_a_first_look_counts_the_rows_that_it_has_read(tmp_path):
     assert look(tmp_path, dumped()).summary.startswith("120 rows")
     assert look(tmp_path, dumped() * 500).summary.startswith("over ")
+
+
+def test_a_table_of_times_and_class_folders_with_a_side_file_are_not_libsvm(tmp_path):
+    times = "label\thh:mm\n" + "".join(f"{n % 2}\t12:{n}\n" for n in range(30))
+    texts = {f"{'ab'[n % 2]}/{n}.txt": f"text {n}" for n in range(12)}
+
+    assert look(tmp_path, times.encode()).outline is None
+    found = look(tmp_path, zipped(texts | {"features.txt": "1 1:2 3:4\n0 2:1 3:1\n"}))
+    assert found.outline.form == "a folder for each class"

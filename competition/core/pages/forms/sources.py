@@ -2,7 +2,7 @@
 
 from django import forms
 
-from competition.core.pages.forms.plans import PLACED, PlanForm
+from competition.core.pages.forms.plans import METHODS, PLACED, PlanForm
 from scoring import metrics
 from scoring.splitting.sources.outline import Outline
 from scoring.tables.messages import some
@@ -34,6 +34,11 @@ def adapt_to_source(form: PlanForm, outline: Outline, *, at_first: bool) -> list
             label="What do train and test folders mean, if the zip has them?",
             choices={"": "It has none", **PART_FOLDERS},
             required=False,
+        )
+    if outline.group:
+        automatic = {"auto": f"Automatic: by “{outline.group}”"}
+        changed["method"] = forms.ChoiceField(
+            label=form.fields["method"].label, choices=METHODS | automatic
         )
     for field in changed.values():
         field.show_hidden_initial = form.fields["metric"].show_hidden_initial

@@ -45,7 +45,7 @@ class _Rows:
 
 
 def read(files: Files, reading: Reading) -> Source | None:
-    if len(files.paths) > _MOST_FILES:
+    if len(files.paths) > _MOST_FILES or folders.classes(dict(enumerate(files.paths))):
         return None
     found, is_cut = {}, False
     for number, path in enumerate(files.paths):
@@ -95,7 +95,7 @@ def _is_libsvm(files: Files, number: int) -> bool:
     if not any(lines) and len(start) == START_BYTES:  # The first line is longer than that.
         lines = [start.decode("utf-8-sig", "replace").rpartition(" ")[0]]
     lines = list(filter(None, map(_plain, lines)))[:_PROBED_LINES]
-    if not lines or (":" not in lines[0] and not _HEAD.fullmatch(lines[0])):  # A table's header.
+    if not lines or not (re.search(r"\d:", lines[0]) or _HEAD.fullmatch(lines[0])):  # A header.
         return False
     heads = [_head(line) for line in lines]
     rests = pa.array([head.string[head.end() :] for head in heads], pa.string())
