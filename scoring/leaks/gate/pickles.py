@@ -3,6 +3,7 @@
 import io
 import pickletools
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -19,6 +20,8 @@ _CLOSING = ("APPENDS", "SETITEMS", "ADDITEMS")
 # NumPy describes an array of objects in about 20 values, before it lists them.
 _MOST_OTHER_VALUES, _LONGEST_OTHER_VALUE = 25, 30
 _MOST_RUNS = 6
+# Two bytes of a pickle can repeat a text of any length.
+_MOST_LISTED_BYTES = 2**28
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,15 @@ def _texts(values: Sequence[Any]) -> pa.Array:
 
 
 def list_pickle(stream: IO[bytes]) -> Pickled | None:
-    """What the rest of the stream holds, from its instructions alone; None if it is no pickle."""
+    """What the rest of the stream holds, by its instructions; None if it cannot be listed."""
     content, runs = stream.read(), []
     rest = io.BytesIO(content)
     try:
         while rest.tell() < len(content):
             runs += _runs(rest)
     except ValueError:
+        return None
+    if sum(sum(map(sys.getsizeof, run)) for run in runs) > _MOST_LISTED_BYTES:
         return None
     return Pickled([run for run in runs if run])
 

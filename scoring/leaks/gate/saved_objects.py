@@ -1,5 +1,6 @@
 """What a file holds that NumPy, R or Python has saved. Nothing is ever unpickled."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +19,9 @@ from scoring.tables.reading import require_valid
 from scoring.tables.table import Limits
 
 LONGEST_PICKLE_BYTES = 32 * 2**20
-_DESCRIBING = {"class", "dim", "row.names", "levels", "tzone"}
+_DESCRIBING = {"class", "tzone"}
+# More numbers than this beside a data frame may be labels in a code that no search knows.
+_MOST_NUMBERS_IN_NOTE = 20
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def read_saved(member: Member, limits: Limits) -> Saved:
         if start.startswith(numpy_arrays.NUMPY):
             header = numpy_arrays.read_header(stream)
             if not header.dtype.hasobject:
-                return _array(_values(member, header, stream.tell()), limits)
+                return _array(member, header, stream.tell(), limits)
         listed = length <= LONGEST_PICKLE_BYTES and pickles.list_pickle(stream)
     return Saved(tables=listed.tables(), words=listed.words()) if listed else Saved()
 
@@ -63,12 +66,18 @@ def _table(grid: Grid) -> list[Table]:
     return [require_valid(tidy(grid))]
 
 
-def _array(array: np.ndarray, limits: Limits) -> Saved:
-    words = None
+def _array(member: Member, header: numpy_arrays.Header, offset: int, limits: Limits) -> Saved:
+    array, words = _values(member, header, offset), None
+    fields = [array[name] for name in array.dtype.names or ()]
+    # A second array may follow, and a view of some fields is saved with the bytes of the others.
+    shown = sum(one.nbytes for one in fields or [array])
+    is_all = offset + shown == member.fingerprint[0]
+    # The numbered files of an archive are examples, also if each has fields.
+    is_example = len(member.trail) > 1 and re.search(r"\d", member.trail[-1].rpartition("/")[2])
     with suppress(InvalidFile):
-        if len(array.dtype.names or ()) > 1:
+        if is_all and len(fields) > 1 and not is_example:
             return Saved("table", _table(numpy_arrays.grid_of(array, limits)))
-        if array.ndim == 1 and array.dtype.kind in "US":
+        if is_all and array.ndim == 1 and array.dtype.kind in "US":
             words = numpy_arrays.texts_of(array)
     return Saved("array", binary_tables.array_tables(array), array.shape, array, words)
 
@@ -83,7 +92,7 @@ def _r_file(stream: IO[bytes], limits: Limits) -> Saved:
         if r_frames.is_data_frame(value):
             notes = "\n".join(filter(None, _r_notes(value)))
             return Saved("table", _table(r_frames.grid_of(frame, limits)), notes=notes)
-        if {*value.attributes} <= {*_DESCRIBING, "names", "dimnames"}:
+        if {*value.attributes} <= {*_DESCRIBING, "dim", "dimnames", "levels", "names"}:
             shape = (len(frame), len(frame.columns))[: 1 + ("dim" in value.attributes)]
             is_words = value.type == Type.CHARACTER and not value.attributes
             words = value.values if is_words else None
@@ -103,16 +112,24 @@ def _r_tables(value: RObject, limits: Limits) -> Iterator[Table]:
 
 
 def _r_notes(value: RObject, *, in_table: bool = True) -> Iterator[str]:
-    """All that a data frame holds beside its cells: attributes, and levels that no cell has."""
+    """All that a data frame holds beside its cells: attributes, and levels that no cell has.
+
+    InvalidFile if some of that cannot be judged as a note.
+    """
+    shown = set(_DESCRIBING)
     if isinstance(value.values, list):
+        shown |= {"names", "row.names"} if in_table else {"names"}
         for item in value.values:
             yield from _r_notes(item, in_table=in_table)
     elif not in_table and value.type not in (Type.NULL, Type.SYMBOL):
+        if value.type != Type.CHARACTER and len(value.values) > _MOST_NUMBERS_IN_NOTE:
+            raise InvalidFile
         yield " ".join(r_frames.texts_of(value).drop_null().to_pylist())
     if r_frames.is_factor(value):
+        shown.add("levels")
         levels = enumerate(value.words("levels"), start=1)
         used = set(np.unique(value.values).tolist())
         yield " ".join(level for code, level in levels if code not in used)
     for name, attribute in value.attributes.items():
-        if name not in _DESCRIBING and not (name == "names" and isinstance(value.values, list)):
+        if name not in shown:
             yield from _r_notes(attribute, in_table=False)

@@ -5,11 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoring.leaks.gate.pairing import Hidden
+from scoring.metrics import Array
 from scoring.tables.cells import canonical, matches, positions
 
 FEWEST_WORDS = 100
 # So many of a vocabulary's entries may be no plain word, and so many may be cells of test rows.
 MOST_ODD_WORDS, MOST_TEST_CELLS = 0.3, 0.1
+# So many test rows may have a cell of their own among the words, as a list of one class would.
+MOST_NAMED_ROWS = 0.05
 _WORD = r"^\pL[\pL\pM'’_-]{0,40}( [\pL\pM'’_-]{1,40}){0,2}$"
 
 
@@ -28,6 +31,16 @@ def is_vocabulary(words: pa.Array | None, hidden: Hidden) -> bool:
         return False
     features = [] if hidden.test is None else hidden.test.columns
     spelt, known = pc.utf8_lower(canonical(words)), np.zeros(len(words), bool)
-    for column in (*labels, *features, *(ids for _, ids in hidden.ids)):
-        known |= positions(spelt, pc.utf8_lower(pc.unique(column)).cast(pa.string())) >= 0
+
+    def are_cells_of(column: pa.Array) -> Array:
+        return positions(spelt, pc.utf8_lower(pc.unique(column)).cast(pa.string())) >= 0
+
+    for column in labels:
+        known |= are_cells_of(column)
+    for column in (*features, *(ids for _, ids in hidden.ids)):
+        known |= (are_cells := are_cells_of(column))
+        # Any vocabulary has some of the numbers that are ids.
+        named = matches(spelt.filter(are_cells), r"\pL").sum()
+        if named > MOST_NAMED_ROWS * len(column) and len(pc.unique(column)) > len(column) / 3:
+            return False
     return bool(known.mean() <= MOST_TEST_CELLS)

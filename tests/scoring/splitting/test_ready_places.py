@@ -133,3 +133,10 @@ def test_the_sample_follows_a_test_table_with_ids(adopted, tmp_path):
     adopted({"test.csv": csv(test)})
 
     assert list(pd.read_csv(tmp_path / "out/sample_submission.csv").Id) == list(test.Id)
+
+
+def test_each_example_may_be_an_array_with_fields(adopted):
+    events = (np.rec.fromarrays(RNG.random((2, 5)), names="t,x") for _ in range(ROWS))
+    files = {f"test/{n}.npy": saved(np.save, one) for n, one in enumerate(events)}
+
+    assert adopted({"test.zip": zipped(files)}).verdicts["test.zip"].status == "released"
