@@ -5,25 +5,26 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from scoring.formats import tar
-from scoring.formats.archive import Archive, stated_directory
+from scoring.formats.archive import MOST_GROWTH, MOST_MEMBERS, Archive, stated_directory
 from scoring.formats.files import Files
-from scoring.formats.single import SingleFile
+from scoring.formats.single import SingleFile, decompressed
+from scoring.formats.tar import repack
 from scoring.tables import FilePath
-from scoring.tables.archives import is_tar
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import size
+from scoring.tables.tar_members import Tar, is_tar
 
 _MANY_MEMBERS = 1_000
 
 
 @contextmanager
 def opened(
-    path: FilePath, *, max_bytes: int, encoding: str | None = None
+    path: FilePath, *, max_bytes: int, encoding: str | None = None, most_in_tar: int = MOST_MEMBERS
 ) -> Iterator[Files | None]:
     """The upload's files; None for a workbook, or a faulty file that may be a packed table.
 
-    The reader of tables has its own words for what is wrong with those.
+    The reader of tables has its own words for what is wrong with those. A tar does not state
+    its number of members, so it is refused only on reaching `most_in_tar`.
     """
     path = Path(path)
     with path.open("rb") as file:
@@ -42,7 +43,9 @@ def opened(
             yield single
             return
         copy = stack.enter_context(NamedTemporaryFile())
-        tar.repack(path, copy, max_bytes=max_bytes, encoding=encoding)
+        with decompressed(path) as stream:
+            tar = Tar(stream, room=MOST_GROWTH * max_bytes, encoding=encoding)
+            repack(tar, copy, most_members=most_in_tar)
         files = Archive(Path(copy.name), max_bytes=max_bytes, encoding=encoding)
         stack.enter_context(closing(files))
         if problems := list(files.problems()):

@@ -1,32 +1,34 @@
 """An upload that is one file, plain or compressed."""
 
-import bz2
-import lzma
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from isal import igzip
 
 from scoring.formats.files import Files
+from scoring.tables.archives import GZIP
+from scoring.tables.compression import BZIP2_OR_XZ, decompressing
 from scoring.tables.errors import refusing_damage
 from scoring.tables.table import Limits
-
-_COMPRESSIONS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": igzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
-DAMAGED = "The file is damaged or incomplete. Pack and send it again."
+from scoring.tables.tar_members import DAMAGED
 
 
-def decompressed(path: Path) -> IO[bytes]:
+@contextmanager
+def decompressed(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as file:
         start = file.read(8)
-    opens = (how for signature, how in _COMPRESSIONS.items() if start.startswith(signature))
-    stream: IO[bytes] = next(opens, open)(path, "rb")
-    return stream
+        file.seek(0)
+        if start.startswith(GZIP):
+            with igzip.open(file) as content:  # type: ignore[no-untyped-call]
+                yield content
+        elif BZIP2_OR_XZ.match(start):
+            with decompressing(file) as content:
+                yield content
+        else:
+            yield file
 
 
 class SingleFile(Files):

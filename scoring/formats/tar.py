@@ -1,40 +1,24 @@
 """Turns a tar into a zip, whose files can be read in any order."""
 
-import shutil
-import tarfile
 import zipfile
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from scoring.formats import archive
 from scoring.formats.paths import is_file, normal_path, quoted_path
-from scoring.formats.single import DAMAGED, decompressed
-from scoring.tables.errors import InvalidFile, refusing_damage
-from scoring.tables.messages import size
-
-_BLOCK = 2**20
+from scoring.tables.errors import InvalidFile
+from scoring.tables.tar_members import Tar
 
 
-def repack(path: Path, target: IO[bytes], *, max_bytes: int, encoding: str | None) -> None:
-    room = left = archive.MOST_GROWTH * max_bytes
-    with (
-        refusing_damage(DAMAGED),
-        decompressed(path) as stream,
-        _opened(stream, encoding) as packed,
-        zipfile.ZipFile(target, "w") as copy,
-    ):
-        seen: set[str] = set()
-        for count, member in enumerate(packed):
-            if count > archive.MOST_MEMBERS:
-                raise InvalidFile(archive.TOO_MANY.format(archive.MOST_FILES))
-            if (left := left - member.size) < 0:
+def repack(tar: Tar, target: IO[bytes], *, most_members: int) -> None:
+    seen: set[str] = set()
+    with zipfile.ZipFile(target, "w") as copy:
+        for count, member in enumerate(tar.members(), start=1):
+            if count > most_members:
                 raise InvalidFile(
-                    f"Unpacked, the tar is over the limit of {size(room)}. "
-                    "Use fewer or smaller files."
+                    f"The tar holds over {most_members:,} files and folders. Use fewer."
                 )
             if member.isdir() or not is_file(name := normal_path(member.name)):
                 continue
-            if not member.isfile() or name in seen or not (content := packed.extractfile(member)):
+            if not member.isfile() or name in seen:
                 raise InvalidFile(
                     f"{quoted_path(name)} in the tar is a link, or is there twice. Put the files "
                     "themselves in one folder, and pack that."
@@ -43,26 +27,5 @@ def repack(path: Path, target: IO[bytes], *, max_bytes: int, encoding: str | Non
             entry = zipfile.ZipInfo(name)
             entry.file_size = member.size
             with copy.open(entry, "w") as written:
-                shutil.copyfileobj(content, written, _BLOCK)
-        # A tar that was cut between two files looks whole, but for the empty blocks at its end.
-        if stream.tell() < packed.offset + tarfile.BLOCKSIZE:
-            raise InvalidFile(DAMAGED)
+                written.writelines(tar.blocks())
     target.flush()
-
-
-def _opened(stream: IO[bytes], encoding: str | None) -> tarfile.TarFile:
-    short: Any = _ShortReads(stream)
-    return tarfile.open(fileobj=short, mode="r:", encoding=encoding or "utf-8", errors="replace")
-
-
-class _ShortReads:
-    """A stream that refuses one long read: tarfile takes in a header of any stated length."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._read, self.seek, self.tell = stream.read, stream.seek, stream.tell
-        self.seekable = stream.seekable
-
-    def read(self, length: int) -> bytes:
-        if not 0 <= length <= 2 * _BLOCK:
-            raise InvalidFile(DAMAGED)
-        return self._read(length)

@@ -1,33 +1,31 @@
 """Opening a file that may be compressed or in an archive, without unpacking more than the limit."""
 
-import bz2
 import io
-import lzma
 import os
-import re
-import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
-from typing import IO, Literal, cast
+from typing import IO, Literal
 
 from isal import igzip
 
+from scoring.tables.compression import BZIP2_OR_XZ, decompressing
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import size, some
 from scoring.tables.numpy_arrays import NUMPY
 from scoring.tables.r_objects import is_r_data
 from scoring.tables.table import Limits
+from scoring.tables.tar_members import Tar, is_tar
 from scoring.tables.unsupported_formats import FORMATS
 
 Format = Literal["text", "parquet", "xlsx", "npy", "rds"]
 
 _PARQUET = b"PAR1\x15"
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_SLOWLY_PACKED = re.compile(rb"BZh[1-9]1AY&|\xfd7zXZ")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (xls) or a workbook with a password",
     b"%PDF-": "a PDF",
@@ -62,10 +60,10 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
             if is_tar(_start(stream)):
                 stream = stack.enter_context(_only_file_in_tar(stream, limits))
             start = _start(stream)
-            if _SLOWLY_PACKED.match(start):
+            if BZIP2_OR_XZ.match(start):
                 stream = stack.enter_context(_decompressed(stream, limits))
                 continue
-            if not start.startswith((_GZIP, *_ZIP, _PARQUET)):
+            if not start.startswith((GZIP, *_ZIP, _PARQUET)):
                 yield _plain_format(start), stream
                 return
             if layer:
@@ -75,7 +73,7 @@ def unpacked(path: Path, limits: Limits) -> Iterator[tuple[Format, IO[bytes]]]:
             if start.startswith(_PARQUET):
                 yield "parquet", stream
                 return
-            if start.startswith(_GZIP):
+            if start.startswith(GZIP):
                 stream = stack.enter_context(_gunzipped(stream, limits))
                 continue
             archive = stack.enter_context(_checked_zip(stream, limits))
@@ -92,10 +90,6 @@ def _start(stream: IO[bytes]) -> bytes:
     return start
 
 
-def is_tar(start: bytes) -> bool:
-    return start.startswith((b"ustar\0", b"ustar  \0"), 257)
-
-
 def _plain_format(start: bytes) -> Format:
     if start.startswith(NUMPY):
         return "npy"
@@ -108,9 +102,9 @@ def _plain_format(start: bytes) -> Format:
 
 
 @contextmanager
-def _copied(content: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
+def _copied(blocks: Iterable[bytes], limits: Limits) -> Iterator[IO[bytes]]:
     with TemporaryFile() as copy:
-        while block := content.read(2**20):
+        for block in blocks:
             limits.check_bytes(copy.tell() + len(block))
             copy.write(block)
         copy.seek(0)
@@ -121,29 +115,24 @@ def _copied(content: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
 def _decompressed(stream: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
     """The content of bzip2 or xz, which is too slow to unpack once more for counting."""
     with ExitStack() as stack:
-        opener = bz2.open if _start(stream).startswith(b"BZh") else lzma.open
-        content = cast(IO[bytes], stack.enter_context(opener(stream)))
-        yield content if limits.first else stack.enter_context(_copied(content, limits))
+        content = stack.enter_context(decompressing(stream))
+        blocks = iter(partial(content.read, 2**20), b"")
+        yield content if limits.first else stack.enter_context(_copied(blocks, limits))
 
 
 @contextmanager
 def _only_file_in_tar(stream: IO[bytes], limits: Limits) -> Iterator[IO[bytes]]:
+    tar, names = Tar(stream, room=limits.bytes), []
     with ExitStack() as stack:
-        whole = stack.enter_context(_copied(stream, limits))
-        # As a stream, since otherwise tarfile makes room for a header of any stated length.
-        archive = stack.enter_context(tarfile.open(fileobj=whole, mode="r|", errors="replace"))
-        names = []
-        copies: list[IO[bytes]] = []
-        for count, member in enumerate(archive):
+        for count, member in enumerate(tar.members()):
             if count > _MOST_MEMBERS:
                 raise InvalidFile("The tar holds thousands of files. Put only the table in it.")
-            if not member.isfile() or _is_clutter(member.name):
-                continue
-            names.append(member.name)
-            if not copies and (content := archive.extractfile(member)):
-                copies.append(stack.enter_context(_copied(content, limits)))
+            if member.isfile() and not _is_clutter(member.name):
+                names.append(member.name)
+                if len(names) == 1:
+                    copy = stack.enter_context(_copied(tar.blocks(), limits))
         _require_one(names, "tar")
-        yield copies[0]
+        yield copy
 
 
 def _gunzipped(stream: IO[bytes], limits: Limits) -> IO[bytes]:

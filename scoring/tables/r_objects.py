@@ -19,6 +19,10 @@ NA_INTEGER = -(2**31)
 DAMAGED = "The R file is damaged or incomplete. Save it again with saveRDS()."
 _START = re.compile(rb"(RD[XBA][23]\n)?(X\n\0\0\0[\2\3]|B\n[\2\3]\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n)")
 _MOST_OBJECTS = 500_000
+# R itself allows no longer name.
+_LONGEST_NAME, _MOST_CLASSES = 10_000, 100
+# Texts are read one by one, so only so many are allowed for each row that the limits allow.
+_TEXTS_PER_ROW = 4
 _BATCH_TEXTS, _TEXT_BYTES = 2**16, 100
 _HAS_CLASS, _HAS_ATTRIBUTES, _HAS_TAG = 1 << 8, 1 << 9, 1 << 10
 _LATIN1, _UTF8, _ASCII = 1 << 14, 1 << 15, 1 << 18
@@ -108,6 +112,7 @@ class _Parser:
         self.order = ">" if content[place : place + 1] == b"X" else "<"
         self.referable: list[RObject] = []
         self.objects, self.size, self.encoding = 0, len(content), "utf-8"
+        self.text_count = 0
         version, _, _ = self.numbers("i4", 3)
         if version == 3:
             native = self.numbers("u1", self.integer()).tobytes().decode()
@@ -143,7 +148,9 @@ class _Parser:
             case Type.REFERENCE:
                 return self.referable[((flags >> 8) or self.integer()) - 1]
             case Type.SYMBOL:
-                self.referable.append(RObject(kind, self.texts(1)))
+                if (name := self.texts(1)).nbytes > _LONGEST_NAME:
+                    raise InvalidFile(DAMAGED)
+                self.referable.append(RObject(kind, name))
                 return self.referable[-1]
             case Type.PAIRS | Type.CALL:
                 return self.pairs(flags)
@@ -173,6 +180,7 @@ class _Parser:
         while flags & 255 in (Type.PAIRS, Type.CALL):
             attributes |= self.named() if flags & _HAS_ATTRIBUTES else {}
             names.append(self.item().values[0].as_py() if flags & _HAS_TAG else "")
+            self.reserve(1, len(names[-1]))  # A name may be repeated by reference.
             items.append(self.item())
             flags = self.flags()
         if (last := self.item(flags)).type != Type.NULL:
@@ -181,10 +189,17 @@ class _Parser:
 
     def named(self) -> dict[str, RObject]:
         found = self.item()
-        return dict(zip(found.words("names"), found.values, strict=True))
+        attributes = dict(zip(found.words("names"), found.values, strict=True))
+        # These are read again for each column of a matrix.
+        if any(
+            len(attributes[n].values) > _MOST_CLASSES for n in {"class", "tzone"} & {*attributes}
+        ):
+            raise InvalidFile(DAMAGED)
+        return attributes
 
     def texts(self, count: int) -> Any:
-        self.limits.check_rows(count // self.limits.columns)
+        self.text_count += count
+        self.limits.check_rows(self.text_count // _TEXTS_PER_ROW)
         batches = (min(_BATCH_TEXTS, count - done) for done in range(0, count, _BATCH_TEXTS))
         arrays = [pa.array(self.each_text(size), pa.string()) for size in batches]
         return pa.concat_arrays(arrays or [pa.array([], pa.string())])

@@ -1,6 +1,7 @@
 """Checks a submission, and returns its predictions in released order or lists all its problems."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -71,10 +72,18 @@ class Checker:
         """
         if (predicted := self._read_fast(Path(path), max_bytes)) is not None:
             return predicted
-        if table := forms.as_table(Path(path), self._test, max_bytes=max_bytes):
-            return self._check(table)
+        try:
+            table = forms.as_table(Path(path), self._test, max_bytes=max_bytes)
+        except InvalidFile:
+            # A valid table or file of lines may start like one of the field's forms.
+            with suppress(InvalidFile):
+                return self._read_table_or_lines(Path(path), max_bytes)
+            raise
+        return self._check(table) if table else self._read_table_or_lines(Path(path), max_bytes)
+
+    def _read_table_or_lines(self, path: Path, max_bytes: int) -> Array:
         if self.task.lines:
-            cells = read_lines(Path(path), self.task, self.ids, max_bytes)
+            cells = read_lines(path, self.task, self.ids, max_bytes)
             if cells is not None:
                 return self._check_lines(cells)
         limits = Limits(

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from scoring.formats.archive import MOST_MEMBERS
 from scoring.formats.files import Files
 from scoring.formats.opening import opened
+from scoring.metrics import Accepts
 from scoring.tables import Table
 from scoring.tasks.field_forms import (
     answer_object,
@@ -31,9 +33,13 @@ FORMS: tuple[Form, ...] = (
     arrays.read,
     r_data.read,
 )
+# A tar may hold a prediction, a plot and macOS's companion of each for a picture, and some strays.
+_MEMBERS_PER_PICTURE, _SPARE_MEMBERS = 4, 5_000
 
 
 def as_table(path: Path, test: TestSet, *, max_bytes: int) -> Table | None:
     """The submission as a table of ids and predictions; None if it is in none of these forms."""
-    with opened(path, max_bytes=max_bytes) as files:
+    pictures = len(test.ids) if test.task.metric.accepts in (Accepts.BOXES, Accepts.MASK) else 0
+    most = min(MOST_MEMBERS, _MEMBERS_PER_PICTURE * pictures + _SPARE_MEMBERS)
+    with opened(path, max_bytes=max_bytes, most_in_tar=most) as files:
         return next(filter(None, (read(files, test) for read in FORMS)), None) if files else None
