@@ -1,5 +1,6 @@
 """NumPy's .npy, with each value as the text that a CSV would hold. Nothing is ever unpickled."""
 
+import io
 import math
 from dataclasses import dataclass
 from typing import IO, Any
@@ -41,8 +42,13 @@ def read_header(stream: IO[bytes]) -> Header:
     with refusing_damage(DAMAGED):
         version, _ = npy.read_magic(stream)
         read = npy.read_array_header_1_0 if version == 1 else npy.read_array_header_2_0
+        # NumPy would read a header of any stated length before it refuses it.
+        stated = stream.read(2 if version == 1 else 4)
+        if (length := int.from_bytes(stated, "little")) > _LONGEST_HEADER:
+            raise InvalidFile(DAMAGED)
+        header = io.BytesIO(stated + stream.read(length))
         try:
-            shape, by_columns, dtype = read(stream, max_header_size=_LONGEST_HEADER)
+            shape, by_columns, dtype = read(header, max_header_size=_LONGEST_HEADER)
         except MemoryError:  # Python's parser says this of deep nesting.
             raise InvalidFile(DAMAGED) from None
         if version == 3 and dtype.names:  # It differs from version 2 only in its UTF-8.

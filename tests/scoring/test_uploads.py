@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import struct
 import tarfile
@@ -12,7 +13,7 @@ import pytest
 from scoring import Checker, InvalidFile
 from scoring.formats.opening import opened
 from scoring.metrics import Params
-from scoring.tables import Table, compression, read_table
+from scoring.tables import Table, compression, numpy_arrays, read_table
 from scoring.tasks.labels import task_for
 from tests.scoring.saving import zipped
 from tests.scoring.sources import texts
@@ -205,3 +206,12 @@ def test_a_corpus_in_folders_is_not_taken_for_classes_when_it_is_faulty(tmp_path
 
     with pytest.raises(InvalidFile, match="columns"):
         texts.made(tmp_path, files | {"b/9.conll": "a O\nb O\n\nc O\n"}, "tags", "span_f1")
+
+
+def test_an_overlong_header_of_an_array_is_not_read():
+    stream = io.BytesIO(b"\x93NUMPY\2\0\xff\xff\xff\xff" + b" " * LIMIT)
+
+    with pytest.raises(InvalidFile, match="damaged"):
+        numpy_arrays.read_header(stream)
+
+    assert stream.tell() < 100

@@ -22,6 +22,8 @@ LONGEST_PICKLE_BYTES = 32 * 2**20
 _DESCRIBING = {"class", "tzone"}
 # More numbers than this beside a data frame may be labels in a code that no search knows.
 _MOST_NUMBERS_IN_NOTE = 20
+# An array of so few values may be one row's label.
+_MOST_VALUES_IN_LABEL = 100
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Saved:
     words: pa.Array | None = None
     """The texts, if it holds only a list of them."""
     notes: str = ""
-    """What it holds beside its table."""
+    """What it holds beside its table, or all the values of a small array."""
 
 
 def is_saved(start: bytes) -> bool:
@@ -79,7 +81,9 @@ def _array(member: Member, header: numpy_arrays.Header, offset: int, limits: Lim
             return Saved("table", _table(numpy_arrays.grid_of(array, limits)))
         if is_all and array.ndim == 1 and array.dtype.kind in "US":
             words = numpy_arrays.texts_of(array)
-    return Saved("array", binary_tables.array_tables(array), array.shape, array, words)
+    is_small = array.size <= _MOST_VALUES_IN_LABEL and array.nbytes <= 8 * _MOST_VALUES_IN_LABEL
+    notes = " ".join(map(str, array.ravel().tolist())) if is_small else ""
+    return Saved("array", binary_tables.array_tables(array), array.shape, array, words, notes)
 
 
 def _r_file(stream: IO[bytes], limits: Limits) -> Saved:

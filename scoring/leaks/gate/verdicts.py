@@ -21,7 +21,7 @@ from scoring.leaks.gate.quotes import Quotes
 from scoring.leaks.gate.rows import Account, ReleasedRows
 from scoring.leaks.gate.runs import long_run
 from scoring.metrics import Array
-from scoring.tables import MAX_TABLE_BYTES
+from scoring.tables import MAX_TABLE_BYTES, Table
 from scoring.tables.cells import canonical, positions
 from scoring.tables.messages import counted
 
@@ -184,9 +184,14 @@ class _Audit:
         if len(listed) > 1:
             table = lenient.path_table([part.trail[-1] for part in listed])
             texts = [part.text.strip() if len(part.text) < 1000 else "" for part in listed]
-            table = lenient.with_columns(table, pa.table({"the files’ texts": texts}))
+            of_texts = pa.table({"the files’ texts": texts})
+            table = lenient.with_columns(table, of_texts)
             rows = np.array([self.rows.get(part, -1) for part in listed]).clip(min=-1)
             if answers := self.search.refusal(file, table, rows if self.copies else None):
+                return answers
+            # Files that stand for rows by their place have no name that pairs them.
+            is_paired = any(texts) and (rows >= 0).any()
+            if is_paired and (answers := self.search.refusal(file, Table(of_texts), rows)):
                 return answers
         texts = [part.text for part in self.parts if self._is_unrecognised(part, or_whole=True)]
         if self.quotes.has_most_labels(self.quotes.found_in("\n".join(texts))):

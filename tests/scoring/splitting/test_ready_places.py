@@ -140,3 +140,12 @@ def test_each_example_may_be_an_array_with_fields(adopted):
     files = {f"test/{n}.npy": saved(np.save, one) for n, one in enumerate(events)}
 
     assert adopted({"test.zip": zipped(files)}).verdicts["test.zip"].status == "released"
+
+
+@pytest.mark.parametrize("codes", [["cat", "dog"], [0, 1], [[1.0, 0.0], [0.0, 1.0]]])
+def test_a_folder_of_arrays_with_a_label_for_each_place_is_refused(adopted, codes):
+    arrays = [saved(np.save, np.array(codes[label == "dog"])) for label in SOLUTION.y]
+    files = {f"test/{NAMES[row]}.npy": arrays[row] for row in RNG.permutation(ROWS)}
+
+    with pytest.raises(InvalidFile, match="holds the labels"):
+        adopted({"data.zip": zipped(files | {"README": "Our data."})})
