@@ -41,7 +41,7 @@ def test_the_test_pictures_are_listed_without_annotations(tmp_path):
 
     listed = json.loads(out.members("test")["test/images.json"])
 
-    assert "annotations" not in listed
+    assert listed["annotations"] == []  # Loaders need the key.
     assert listed["images"] == [
         {"id": int(row["id"]), "file_name": f"{row['id']}.png", "width": 40, "height": 20}
         for row in out.rows("test.csv")

@@ -103,6 +103,20 @@ def test_a_first_look_reads_some_pictures_and_counts_all(tmp_path, form):
 
 
 @each_form
+@pytest.mark.parametrize("first", [6, 200])
+def test_a_first_look_counts_only_the_pictures_that_are_there(tmp_path, form, first):
+    source = source_of(tmp_path, pictures(among=range(15)) | FORMS[form], plan=None, first=first)
+
+    assert source.summary.startswith("15 pictures with their boxes as")
+
+
+@pytest.mark.parametrize("form", ["voc", "yolo", "objects"])
+def test_annotations_without_any_picture_ask_for_the_pictures(tmp_path, form):
+    with pytest.raises(InvalidFile, match="their pictures"):
+        source_of(tmp_path, FORMS[form])
+
+
+@each_form
 def test_annotations_of_absent_pictures_are_reported(tmp_path, form):
     source = source_of(tmp_path, pictures(among=range(19)) | FORMS[form])
 
@@ -144,6 +158,8 @@ def test_class_folders_stay_classes_unless_boxes_are_asked_for(tmp_path, annotat
     for plan in (None, Plan(("label",), "accuracy")):
         assert source_of(tmp_path, members, plan).form == "a folder for each class"
     assert source_of(tmp_path, members).made == ("boxes",)
+    (hint,) = source_of(tmp_path, members, plan=None, first=6).findings
+    assert "choose a metric for boxes" in hint.text
 
 
 def test_a_metric_for_classes_is_refused_with_the_one_that_fits(tmp_path):
@@ -173,6 +189,18 @@ def test_a_tar_is_read_like_a_zip(tmp_path):
             archive.add(path, path.name)
 
     assert cells_of(source_of(tmp_path, tmp_path / "set.tgz"))["old03.png"] == THIRD["coco"]
+
+
+@pytest.mark.parametrize("form", ["voc", "rows", "objects"])
+def test_classes_that_are_numbers_keep_them_for_detectors(tmp_path, form):
+    numbered = {
+        name: text.replace("red fox", "2").replace("owl", "7") for name, text in FORMS[form].items()
+    }
+
+    released(tmp_path, pictures() | numbered, ANSWERED if form == "objects" else PLAN)
+
+    (listed,) = tmp_path.rglob("classes.csv")
+    assert listed.read_text().splitlines()[1:] == ["2,2,2,2", "7,7,7,7"]
 
 
 def test_two_classes_never_get_one_word():

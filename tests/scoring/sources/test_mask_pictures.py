@@ -118,6 +118,26 @@ def test_a_folder_for_each_class_is_not_taken_for_masks(tmp_path, folders):
     assert {*split_zip(tmp_path, files, ("label",), "accuracy").rows.label} == {*folders}
 
 
+@pytest.mark.parametrize(
+    ("picture", "mask"),
+    [
+        ("KIND/Imgs/exp_{}.jpg", "KIND/Imgs/exp_{}.png"),
+        ("KIND/KIND ({}).png", "KIND/KIND ({})_mask.png"),
+        ("KIND/images/{}.png", "KIND/masks/{}.png"),
+    ],
+)
+def test_masks_in_class_folders_are_answers_or_left_out_but_never_examples(tmp_path, picture, mask):
+    files = {}
+    for shift, kind in ((0, "crack"), (COUNT, "fray")):
+        files |= pairs(picture.replace("KIND", kind), mask.replace("KIND", kind), shift=shift)
+    files[mask.replace("KIND", "fray").format(999)] = white(1)
+
+    assert looked_at(tmp_path, files).metric == "dice"
+    assert_right_masks(split_zip(tmp_path, files), 2 * COUNT)
+    as_classes = split_zip(tmp_path, files, ("label",), "accuracy").rows
+    assert as_classes.label.value_counts().to_dict() == {"crack": COUNT, "fray": COUNT}
+
+
 def test_students_get_train_masks_as_they_came_and_no_others(tmp_path):
     made = split_zip(tmp_path, pairs(), ("target",))
     train = made.rows[made.rows.Usage == "Train"]

@@ -20,6 +20,7 @@ class BoxClass:
     word: str
     name: str
     coco_id: int
+    yolo_index: int
 
 
 @lru_cache(maxsize=4096)
@@ -46,7 +47,7 @@ def classes_named(names: Sequence[str], coco_ids: Sequence[int] | None = None) -
                 repeats[meaning] += 1
             words[place] = word
     ids = range(1, len(names) + 1) if coco_ids is None else coco_ids
-    return list(map(BoxClass, words, names, ids))
+    return list(map(BoxClass, words, names, ids, range(len(names))))
 
 
 def classes_found(names: Collection[str]) -> list[BoxClass]:
@@ -55,12 +56,21 @@ def classes_found(names: Collection[str]) -> list[BoxClass]:
 
 
 def only_these(classes: Sequence[BoxClass], names: Collection[str]) -> list[BoxClass]:
-    """Those with these names, numbered afresh so that no gap shows another."""
+    """Those with these names, numbered afresh so that no gap shows another.
+
+    Classes that are numbers keep them, since a detector gives back what it was trained on.
+    """
     kept = [one for one in classes if one.name in names]
-    return [BoxClass(one.word, one.name, number) for number, one in enumerate(kept, start=1)]
+    if are_numbers(names):
+        return [BoxClass(one.word, one.name, int(one.name), int(one.name)) for one in kept]
+    return [BoxClass(one.word, one.name, place + 1, place) for place, one in enumerate(kept)]
+
+
+def are_numbers(names: Collection[str]) -> bool:
+    return all(re.fullmatch(r"0|[1-9][0-9]{0,8}", name) for name in names)
 
 
 def classes_file(classes: Sequence[BoxClass]) -> tuple[str, bytes]:
-    rows = [(one.word, one.name, str(one.coco_id), str(n)) for n, one in enumerate(classes)]
+    rows = [(one.word, one.name, str(one.coco_id), str(one.yolo_index)) for one in classes]
     columns = zip(annotated.CLASS_COLUMNS, *rows, strict=True)
     return annotated.CLASSES, csv_rows([pa.array(column) for column in columns])

@@ -57,8 +57,10 @@ class _Rows:
 def read(files: Files, reading: Reading) -> Source | None:
     if reading.plan and not wants_boxes(reading.plan):
         return None
+    if isinstance(files, Archive) and (source := object_lists.read(files, reading)):
+        return source
     if detection.has_pictures(files):
-        return object_lists.read(files, reading) or _with_pictures(files, reading)
+        return _with_pictures(files, reading)
     numbers = _tables(files) if isinstance(files, Archive) else [0]
     if len(numbers) != 1 or (isinstance(files, Archive) and files.holds_examples):
         return None

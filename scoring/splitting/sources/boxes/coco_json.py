@@ -180,11 +180,9 @@ def written(
     images: Sequence[Mapping[str, Any]],
     categories: Sequence[Category],
     licenses: Sequence[Any] = (),
-    annotations: bytearray | None = None,
+    annotations: bytes | bytearray = b"",
 ) -> bytes:
     """A whole file. `annotations` are written already, with commas between them."""
     sections = {"info": {}, "licenses": licenses, "categories": categories, "images": images}
     start = msgspec.json.encode(sections)
-    if annotations is None:
-        return start
     return b"".join([start[:-1], b',"annotations":[', annotations, b"]}"])

@@ -14,6 +14,7 @@ from scoring.metrics import Array
 from scoring.splitting.sources.boxes import detection
 from scoring.splitting.sources.boxes.box_classes import (
     BoxClass,
+    are_numbers,
     class_name,
     classes_file,
     classes_found,
@@ -36,16 +37,26 @@ def read(files: Archive, reading: Reading) -> Source | None:
     ]
     if not numbers or detection.table_comes_first(files, reading):
         return None
-    found, total, keys = Annotated(files, reading), 0, set()
+    found, named, keys = Annotated(files, reading), set[int | None](), set()
     for number in numbers:
         lines = [one for one in enumerate(files.text(number).split("\n"), 1) if one[1].strip()]
-        total += len(lines)
+        if reading.first:
+            named |= {found.index.find(_file_name(text), source=number) for _, text in lines}
         keys |= {_add(found, number, *line) for line in reading.sample(lines)}
     classes = classes_found(found.labels())
+    words = {one.name: one.word for one in classes}
     # Nothing in the file says what the four numbers are, so the metric settles that or asks.
-    source, _ = found.source(FORM, None, {one.name: one.word for one in classes}, total=total)
+    source, _ = found.source(FORM, None, words, total=len(named - {None}))
     key = min(keys - {""}, default="")
     return replace(source, train_files=partial(_train_files, source.table.cells, classes, key))
+
+
+def _file_name(line: str) -> str:
+    """The picture that a line names; “” if it cannot be read."""
+    try:
+        return str(json.loads(line)["file_name"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return ""
 
 
 def _add(found: Annotated, number: int, line: int, text: str) -> str:
@@ -88,7 +99,7 @@ def _train_files(
     boxes = joined[BOXES].take(rows).to_pylist()
     shown = {names[word] for cell in boxes for word in cell.split()[::5]}
     # A column has one type, so the classes are numbers only if all of them are.
-    as_came = int if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", name) for name in shown) else str
+    as_came = int if are_numbers(shown) else str
     for (_, name, width, height), cell in zip(detection.released(cells), boxes, strict=True):
         words = cell.split()
         frames = [list(map(float, words[at + 1 : at + 5])) for at in range(0, len(words), 5)]

@@ -55,7 +55,8 @@ def read(files: Files, reading: Reading) -> Source | None:
         _add(found, number)
     classes = classes_found(found.labels())
     words = {one.name: one.word for one in classes}
-    source, sources = found.source(FORM, "xyxy", words, total=len(numbers))
+    named = sum(found.index.has(stem(files.paths[number])) for number in numbers)
+    source, sources = found.source(FORM, "xyxy", words, total=named or len(numbers))
     return replace(source, train_files=partial(_train_files, files, sources, classes))
 
 

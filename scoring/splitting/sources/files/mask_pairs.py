@@ -123,7 +123,8 @@ class _Match:
     @property
     def is_named(self) -> bool:
         """Whether the names alone suggest pictures and masks, and not two classes."""
-        marked = self.masks.folder == self.pictures.folder and self.extends
+        differs_by_ending = self.masks.words == self.pictures.words
+        marked = self.masks.folder == self.pictures.folder and (self.extends or differs_by_ending)
         return bool(self.rank) or marked or self.pictures.picture_names > self.masks.picture_names
 
     @property
@@ -150,6 +151,8 @@ class _Match:
 class Pairs:
     masks: dict[int, int]
     """The mask of each picture that has one, in the order of the pictures."""
+    all_masks: frozenset[int]
+    """Those too that have no picture, or are passed over."""
     passed_over: tuple[str, ...]
     """A path from each other set of masks for the same pictures."""
     are_named: bool
@@ -205,6 +208,7 @@ def _pairs(files: Files, possible: list[_Match]) -> Pairs | None:
     others = (match.masks.example for match in matches if match not in chosen)
     return Pairs(
         dict(sorted(pairs.items())),
+        frozenset(number for match in matches for number in match.masks.numbers.values()),
         tuple(others),
         any(match.rank for match in chosen),
         any(match.is_shaded for match in chosen),

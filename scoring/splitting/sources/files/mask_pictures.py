@@ -12,7 +12,7 @@ from scoring.formats.paths import quoted_path, some_paths
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts, Array
 from scoring.splitting.sources import folders
-from scoring.splitting.sources.files import mask_columns
+from scoring.splitting.sources.files import class_folders, mask_columns
 from scoring.splitting.sources.files.mask_pairs import Pairs, find_pairs
 from scoring.splitting.sources.source import FILE, Examples, Reading, Source, Written
 from scoring.tables import Table
@@ -31,7 +31,7 @@ def read(files: Files, reading: Reading) -> Source | None:
     classes = folders.classes({number: files.paths[number] for number in found.masks})
     only_masks = found.are_named and not classes
     if plan and not (expected or only_masks):
-        return None
+        return class_folders.source_of(files, reading, masks=found.all_masks) if classes else None
     pairs = list(found.masks.items())
     parts = folders.parts_of([files.paths[picture] for picture, _ in pairs])
     rows = _rows_to_read(reading, parts or [""] * len(pairs))
