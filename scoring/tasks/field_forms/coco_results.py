@@ -93,7 +93,9 @@ def _as_detection(fields: dict[str, Any]) -> Any:
 
 def _detections(document: Any, test: TestSet) -> Detections:
     whole = document if isinstance(document, dict) else {"annotations": document}
-    if not isinstance(entries := whole.get("annotations"), list):
+    entries = whole.get("annotations")
+    # A whole file without any is a list of pictures, such as the one in test.zip.
+    if not isinstance(entries, list) or ("images" in whole and not entries):
         raise InvalidFile(f"The JSON has no list of detections. {COCO.rule}")
     has_classes = test.task.params.box_classes
     pictures, classes, values = [], [], array("d")

@@ -202,6 +202,13 @@ def test_without_classes_csv_a_whole_file_names_its_classes(tmp_path):
     assert Competition(tmp_path, without=("classes.csv",)).score(whole_file()) == by_pycocotools()
 
 
+def test_the_released_list_of_pictures_is_not_scored_as_finding_nothing(tmp_path):
+    listed = {"images": [{"id": 21, "file_name": "21.jpg"}], "annotations": []}
+
+    with pytest.raises(InvalidFile, match="no list of detections"):
+        Competition(tmp_path).score(json.dumps(listed))
+
+
 def test_sizes_are_needed_only_for_another_unit(tmp_path):
     competition = Competition(tmp_path, "xyxy", without=("width",))
     assert competition.score(results()) == by_pycocotools()

@@ -21,6 +21,7 @@ from scoring.tasks.kinds import kind_of
 from scoring.tasks.shapes import Shapes
 
 LABEL = "label"
+_ANNOTATIONS = (".json", ".xml", ".txt")
 _PICTURES = re.compile(r"(?i)(jpeg)?images?|imgs?")
 _ANSWERS = re.compile(r"(?i)labels?|masks?|annotations?|segmentation(class|object)|gt")
 
@@ -40,11 +41,12 @@ def source_of(files: Archive, reading: Reading, *, masks: Collection[int] = ()) 
             "Name each mask after its picture, and give each class in it one value."
         )
     if not classes:
+        lacks_pictures = not pictures_among(files) and bool(files.ending_in(*_ANNOTATIONS))
         raise InvalidFile(
             "The zip has neither a folder for each class, nor a table with a column of file "
             f"paths, nor annotations in a known form. It holds {some_paths(files.paths)}."
-            + " Boxes need their pictures in the same zip."
-            * (not pictures_among(files))
+            + " If these hold boxes, add their pictures."
+            * lacks_pictures
         )
     if reading.plan and issubclass(kind := kind_of(reading.plan.metric), Shapes):
         raise InvalidFile(
