@@ -13,11 +13,7 @@ from scoring.metrics import Array, Metric, Params
 from scoring.splitting import files
 from scoring.splitting.ids import id_problems
 from scoring.splitting.origin import Origin
-from scoring.splitting.plan import Plan
-from scoring.splitting.sources.forms import recognised
-from scoring.splitting.sources.outline import Outline
-from scoring.splitting.sources.settling import settle
-from scoring.splitting.sources.source import Reading
+from scoring.splitting.sources.corrected import Original, corrected_table
 from scoring.tables import MAX_TABLE_BYTES, Table, read_written
 from scoring.tables.cells import canonical, positions
 from scoring.tables.errors import InvalidFile
@@ -54,12 +50,12 @@ def revise(
     out: Path,
     max_bytes: int = MAX_TABLE_BYTES,
     encoding: str | None = None,
-    source: tuple[Outline, Plan] | None = None,
+    original: Original | None = None,
 ) -> Revised:
     """Write solution.csv into `out`, and with `train` a sample_submission.csv for the new metric.
 
     `corrections` holds released test ids with their right targets, or is the whole source table
-    again. With the `source` that was split, it may be the whole data set in that form. InvalidFile
+    again. With the `original` that was split, it may be the whole data set in that form. InvalidFile
     is raised before anything is written, and shows no hidden label.
     """
     revised = _new_task(task, metrics.get(metric), params)
@@ -68,7 +64,7 @@ def revise(
     solution = with_joined_ids(Table(read_written(solution_path)), task.key).cells
     usage, changed = solution[USAGE], 0
     if corrections is not None:
-        whole = _in_form(corrections, *source, max_bytes) if source else None
+        whole = corrected_table(corrections, original, max_bytes=max_bytes) if original else None
         table = whole or _read_labels(corrections, task, max_bytes, encoding)
         table, came_from = with_joined_ids(table, task.key), Origin.read(origin) if origin else None
         rows = _matching_rows(table, solution[task.id_column], task.id_column, came_from)
@@ -127,14 +123,6 @@ def undefined_metrics(solution_path: Path | str, task: Task) -> list[str]:
                 continue
         undefined.append(metric.name)
     return undefined
-
-
-def _in_form(path: Path, outline: Outline, plan: Plan, max_bytes: int) -> Table | None:
-    """The table of a data set in the form that was split; None for any other file."""
-    with recognised(path, Reading(plan), max_bytes=max_bytes, encoding=plan.encoding) as found:
-        if not found or found[0].form != outline.form:
-            return None
-        return settle(found[0], plan)[0].table
 
 
 def _read_labels(path: Path, task: Task, max_bytes: int, encoding: str | None) -> Table:

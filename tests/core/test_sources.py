@@ -17,7 +17,7 @@ from tests.debrief.test_notebook import run  # noqa: F401
 from tests.scoring.sources import detected
 from tests.scoring.sources.every_form import UPLOADS, coco_zip
 from tests.world import Contest, browser, person, upload, work
-from tests.zips import zipped
+from tests.zips import unzipped, zipped
 
 pytestmark = pytest.mark.django_db
 
@@ -86,23 +86,58 @@ def test_the_form_draws_the_annotation_where_it_lies(name):
     assert not drawn[: drawn.shape[0] // 2 - 15].any()
 
 
-def test_labels_are_corrected_by_uploading_the_data_set_again():
-    contest = contest_of("coco")
-    moved = detected.coco()
+def correct(contest, content):
+    task = contest.competition.revision.task
+    options = {"metric": task.metric_name, "params": task.params, "reason": "Mistakes"}
+    job = repairs.rescore(contest.staff, labels=upload(content), **options)
+    work()
+    job.refresh_from_db()
+    return " ".join(job.problems)
+
+
+def test_labels_are_corrected_by_the_data_set_again_in_any_wrapping_folder():
+    contest, moved = contest_of("coco"), detected.coco()
     for annotation in moved["annotations"]:
         annotation["bbox"][2] = 7
+    files = unzipped(coco_zip(moved))
 
-    labels = upload(coco_zip(moved))
-    repairs.rescore(
-        contest.staff,
-        metric="map_boxes",
-        params=contest.competition.revision.task.params,
-        labels=labels,
-        reason="x",
-    )
-    work()
-
+    assert not correct(contest, zipped({f"set-v2/{name}": files[name] for name in files}))
     assert {cell.split()[3] for cell in contest.solution().boxes.dropna()} == {"7"}
+
+
+def test_a_correction_with_another_class_of_boxes_or_in_another_form_changes_nothing():
+    contest, renamed = contest_of("coco"), detected.coco()
+    renamed["categories"][0]["name"] = "fox"
+    before = contest.solution()
+
+    assert "did not have “fox”" in correct(contest, coco_zip(renamed))
+    assert "was made from COCO JSON" in correct(contest, UPLOADS["voc"][0]())
+    assert contest.solution().equals(before)
+
+
+def test_a_new_colour_in_corrected_masks_does_not_shift_the_columns():
+    def painted(*colours):
+        files = detected.pictures()
+        for number, name in enumerate([*files]):
+            pixels = np.zeros((detected.HEIGHT, detected.WIDTH, 3))
+            for place, colour in enumerate(colours):
+                pixels[6 * place : 6 * place + 5, number : number + 12] = colour
+            files[name.replace("images", "masks")] = png(pixels)
+        return zipped(files)
+
+    red, green, blue = 255 * np.eye(3)
+    contest = Contest(data=painted(red, green), target="mask", metric="dice", accept=BLOCKING)
+
+    assert "“#0000ff as class 1”" in correct(contest, painted(red, green, blue))
+
+
+def test_a_zip_in_a_form_that_the_task_does_not_take_is_told_the_forms():
+    contest = contest_of("coco")
+    contest.join("student")
+
+    entry = contest.submit("student", zipped(detected.voc()))
+
+    assert "Send one table; or COCO’s results JSON" in entry.problems[0]
 
 
 @pytest.mark.parametrize("form", UPLOADS)

@@ -35,6 +35,7 @@ from competition.models import (
 )
 from scoring.corrections import revise, undefined_metrics
 from scoring.splitting import Plan
+from scoring.splitting.sources.corrected import Original
 from scoring.tables.errors import InvalidFile
 
 CORRECTION_LENGTH = AuditEvent._meta.get_field("correction").max_length or 0
@@ -91,7 +92,10 @@ def _make_revision(
     with ExitStack() as stack:
         enter, labels = stack.enter_context, asked.labels
         out = Path(enter(TemporaryDirectory()))
-        has_origin, outline = not competition.split.ready, competition.split.source
+        has_origin, original = not competition.split.ready, None
+        if labels and competition.split.source:
+            plan = Plan.from_json(competition.split.plan)
+            original = Original(enter(vault.source(competition)), plan)
         revised = revise(
             enter(vault.opened_in(old.folder, vault.SOLUTION)),
             old.task,
@@ -104,7 +108,7 @@ def _make_revision(
             train=None if same_metric else enter(constant_baseline.train_table(competition, old)),
             out=out,
             encoding=competition.split.plan.get("encoding"),
-            source=(outline, Plan.from_json(competition.split.plan)) if outline else None,
+            original=original,
         )
         vault.store_hidden_files(folder, out)
         new = Revision(

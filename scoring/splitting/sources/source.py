@@ -77,6 +77,8 @@ class Source:
     parts: Sequence[str] | None = None
     """Each row's part in the source's own split, such as “train”; None if it has none."""
     examples: Examples | None = None
+    legend: tuple[str, ...] = ()
+    """Where it has numbered the classes itself: what each number stands for."""
     findings: tuple[Finding, ...] = ()
     train_files: Callable[[pa.Table, Array], Written] = _nothing
     """Writes train in this form, given the cells of train.csv and their rows in `table`."""

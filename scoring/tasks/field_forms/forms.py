@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from scoring.formats.archive import MOST_MEMBERS
+from scoring.formats.archive import MOST_MEMBERS, Archive
 from scoring.formats.files import Files
 from scoring.formats.opening import opened
+from scoring.formats.paths import some_paths
 from scoring.metrics import Accepts
 from scoring.tables import Table
+from scoring.tables.errors import InvalidFile
 from scoring.tasks.field_forms import (
     answer_object,
     arrays,
@@ -18,6 +20,7 @@ from scoring.tasks.field_forms import (
     trec_run,
     yolo_texts,
 )
+from scoring.tasks.field_forms.offered import usual_forms
 from scoring.tasks.field_forms.released import TestSet
 
 Form = Callable[[Files, TestSet], Table | None]
@@ -42,4 +45,11 @@ def as_table(path: Path, test: TestSet, *, max_bytes: int) -> Table | None:
     pictures = len(test.ids) if test.task.metric.accepts in (Accepts.BOXES, Accepts.MASK) else 0
     most = min(MOST_MEMBERS, _MEMBERS_PER_PICTURE * pictures + _SPARE_MEMBERS)
     with opened(path, max_bytes=max_bytes, most_in_tar=most) as files:
-        return next(filter(None, (read(files, test) for read in FORMS)), None) if files else None
+        table = next(filter(None, (read(files, test) for read in FORMS)), None) if files else None
+        if not table and pictures and isinstance(files, Archive) and files.holds_examples:
+            usual = "; or ".join(["one table", *usual_forms(test.task)])
+            raise InvalidFile(
+                f"The zip’s files are in no form that this task takes: {some_paths(files.paths)}. "
+                f"Send {usual}."
+            )
+        return table

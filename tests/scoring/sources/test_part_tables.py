@@ -162,3 +162,17 @@ def test_files_with_several_classes_get_a_target_for_each(tmp_path):
     assert made.task.targets == ("label_sea", "label_sun")
     assert list(made.rows.label_sea) == [str(n % 2) for n in numbers_of(made.rows)]
     assert list(picked.rows.sea) == [str(n % 2) for n in numbers_of(picked.rows)]
+
+
+def test_a_table_in_a_part_of_class_folders_is_only_a_note(tmp_path):
+    files = {
+        f"{part}/{'ab'[n % 2]}/{n}.txt": f"{part} {n}"
+        for part in ("train", "test")
+        for n in range(9)
+    }
+    notes = {"classes.csv": "name,size\na,9\nb,9\n", "train/list.csv": "file\na/0.txt\nb/1.txt\n"}
+    (path := tmp_path / "upload").write_bytes(zipped(files | notes))
+
+    look = first_look(path, max_bytes=2**20, encoding=None)
+
+    assert look.outline.form == "a folder for each class"

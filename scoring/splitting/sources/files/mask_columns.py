@@ -51,6 +51,12 @@ class Legend:
     def columns(self) -> tuple[str, ...]:
         return tuple(map(str, self.numbers)) if self.classes[1:] else (MASK,)
 
+    @property
+    def meanings(self) -> tuple[str, ...]:
+        """What each of several columns stands for."""
+        pairs = zip(self.numbers, self.classes, strict=True) if self.classes[1:] else ()
+        return tuple(f"{values.shown(held[0])} as class {number}" for number, held in pairs)
+
     def rows(self, columns: Sequence[str]) -> Iterator[tuple[str, str, str, str]]:
         """The rows of classes.csv, given the released names of the columns."""
         in_colours = self.classes[-1][0] >= COLOUR

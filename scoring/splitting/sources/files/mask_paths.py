@@ -139,4 +139,9 @@ def _with_runs(source: Source, made: dict[str, mask_columns.MaskColumns]) -> Sou
     source = replace(source, table=replace(table, cells=cells))
     if len(first.runs) == 1:
         return source
-    return replace(source, made=tuple(first.runs), settled={**source.settled, "id_column": None})
+    return replace(
+        source,
+        made=tuple(first.runs),
+        legend=first.legend.meanings,
+        settled={**source.settled, "id_column": None},
+    )

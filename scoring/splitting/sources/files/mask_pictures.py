@@ -55,6 +55,7 @@ def read(files: Files, reading: Reading) -> Source | None:
         settled=mask_columns.SETTLED,
         parts=parts and [parts[row] for row in rows],
         examples=Examples(FILE, pictures, [*masks.tolist(), *made.lists], "images/"),
+        legend=made.legend.meanings,
         findings=(*_doubts(files, found), *made.findings),
         train_files=train_files,
     )

@@ -97,6 +97,8 @@ def _levels(paths: list[str]) -> Iterator[list[int]]:
         for number, depth in depths.items()
         if depth > top and folders.is_part(paths[number].split("/")[-2])
     ]
+    if in_parts and folders.classes(dict(enumerate(paths))):  # Then they are notes on the classes.
+        in_parts = []
     return (level for level in (highest, in_parts) if len(level) <= _MOST_TABLES)
 
 
