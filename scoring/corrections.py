@@ -55,8 +55,8 @@ def revise(
     """Write solution.csv into `out`, and with `train` a sample_submission.csv for the new metric.
 
     `corrections` holds released test ids with their right targets, or is the whole source table
-    again. With the `original` that was split, it may be the whole data set in that form. InvalidFile
-    is raised before anything is written, and shows no hidden label.
+    again. With the `original` that was split, it may be the whole data set in that form.
+    InvalidFile is raised before anything is written, and shows no hidden label.
     """
     revised = _new_task(task, metrics.get(metric), params)
     if not (task.positives or task.terms):

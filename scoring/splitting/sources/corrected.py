@@ -1,8 +1,8 @@
 """Reads a data set that is uploaded again with corrected labels, in the terms of the first one."""
 
 from dataclasses import dataclass, replace
-from os.path import commonprefix
 from pathlib import Path
+from posixpath import commonpath, dirname
 
 import pyarrow as pa
 
@@ -72,5 +72,5 @@ def _with_old_paths(new: Table, old: Table, column: str) -> Table:
 
 
 def _unwrapped(paths: list[str]) -> list[str]:
-    start = commonprefix(paths).rfind("/") + 1
-    return [path[start:] for path in paths]
+    around = commonpath([dirname(path).lstrip("/") for path in paths])
+    return [path.removeprefix(f"{around}/") for path in paths]

@@ -6,7 +6,7 @@ from pathlib import Path
 from scoring.formats.archive import MOST_MEMBERS, Archive
 from scoring.formats.files import Files
 from scoring.formats.opening import opened
-from scoring.formats.paths import some_paths
+from scoring.formats.paths import TABLES, some_paths
 from scoring.metrics import Accepts
 from scoring.tables import Table
 from scoring.tables.errors import InvalidFile
@@ -46,10 +46,12 @@ def as_table(path: Path, test: TestSet, *, max_bytes: int) -> Table | None:
     most = min(MOST_MEMBERS, _MEMBERS_PER_PICTURE * pictures + _SPARE_MEMBERS)
     with opened(path, max_bytes=max_bytes, most_in_tar=most) as files:
         table = next(filter(None, (read(files, test) for read in FORMS)), None) if files else None
-        if not table and pictures and isinstance(files, Archive) and files.holds_examples:
+        if table or not (pictures and isinstance(files, Archive)):
+            return table
+        if files.holds_examples and not files.ending_in(*TABLES):
             usual = "; or ".join(["one table", *usual_forms(test.task)])
             raise InvalidFile(
                 f"The zip’s files are in no form that this task takes: {some_paths(files.paths)}. "
                 f"Send {usual}."
             )
-        return table
+        return None

@@ -150,7 +150,7 @@ class RescoreForm(EditForm, MetricForm, ReasonForm):
     labels = UploadField(
         label="Corrected labels (optional)",
         required=False,
-        help_text="Your whole table or data set again, corrected; or test ids with their right labels.",
+        help_text="Your whole table or data set, corrected; or test ids with their right labels.",
     )
 
     def leave_out(self, refused: Collection[str]) -> None:
