@@ -1,7 +1,7 @@
 """Turns an organizer's upload into the released files and a hidden solution.
 
-A `plan.Plan` holds the organizer's choices. `fresh.split` divides a labelled table, or a zip of
-example files (`examples/`), into three *parts*: train, public and private. `ready.adopt` and the
+A `plan.Plan` holds the organizer's choices. `fresh.split` divides a labelled table, or a data set
+in another form (`sources/`), into three *parts*: train, public and private. `ready.adopt` and the
 `ready_*` modules check a *ready split*, one that the organizer has already made. Both return a
 `report.Split`. To *deal* rows is to assign them to parts or folds.
 """

@@ -1,84 +1,41 @@
-"""Splits what the organizer uploaded: a labelled table, or a zip of examples."""
+"""Splits what the organizer uploaded: a labelled table, or a data set in another form."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from scoring.formats.archive import Archive
 from scoring.formats.files import Files
-from scoring.leaks.columns import column_leaks
-from scoring.leaks.findings import Finding
-from scoring.leaks.order import id_leak, names_predict
-from scoring.leaks.parts import label_findings, repeated_images, repeated_rows
-from scoring.leaks.sample import SAMPLE_ROWS, Answer, sample_rows
+from scoring.leaks.parts import repeated_images
 from scoring.metrics import Array
-from scoring.resampling import Groups
-from scoring.splitting import files, ids, own_form, report
+from scoring.splitting import deal_findings, files, ids, own_form, report
+from scoring.splitting.deal import Deal, make_deal
+from scoring.splitting.deal_findings import AFRESH, TIED
 from scoring.splitting.dealing import PRIVATE, PUBLIC, TRAIN
 from scoring.splitting.earlier import EarlierSplit
 from scoring.splitting.examples import ZIPS, ExampleSteps
-from scoring.splitting.layout import Layout, lay_out, rarest_classes
 from scoring.splitting.origin import Origin, witnesses
 from scoring.splitting.plan import Plan
-from scoring.splitting.roles import Roles, assign_roles, read_source
+from scoring.splitting.roles import read_source
 from scoring.splitting.sources.forms import recognised
 from scoring.splitting.sources.settling import no_files, settle, tested_rows
 from scoring.splitting.sources.source import Reading, Source
-from scoring.splitting.split_groups import SplitGroups
 from scoring.tables import MAX_TABLE_BYTES, Table, write_csv
-from scoring.tables.cells import numbers, unchunked
-from scoring.tables.errors import InvalidFile
-from scoring.tables.messages import some
-from scoring.tasks.disclosure import for_release
-from scoring.tasks.id_names import is_id_name
-from scoring.tasks.labels import labelled, scored_truth, task_for
-from scoring.tasks.task import Task
+from scoring.tables.cells import unchunked
 
 Progress = Callable[[float], None]
-TRAIN_SHARE_SLACK = 2  # percentage points
-FAR_OFF = 1.5  # The factor by which a part's share may miss the planned one.
-FAR_OFF_POINTS = 10
 LARGE_COLUMN_BYTES = 2**19
 
-_TIED = "has a copy or another version in train, or its group or time ties it to train"
-_AFRESH = "put all files together, and split them afresh."
 _TOO_FEW_IN_ZIP = (
-    f"The zip's own split cannot be kept: nearly every test file {_TIED}. Instead, {_AFRESH}"
+    f"The zip's own split cannot be kept: nearly every test file {TIED}. Instead, {AFRESH}"
 )
 _TOO_FEW_IN_COPY = (
     "In a copy, train stays train, and split in this way the table has too few other rows. "
     "Split it as the original was split, or start a new competition."
 )
-
-
-@dataclass(frozen=True)
-class _Deal:
-    """The assignment of labelled rows to parts. Arrays are in released order: train, then test."""
-
-    roles: Roles
-    task: Task
-    left_out: int
-    source_rows: Array
-    parts: Array
-    truth: Array
-    strata: Array
-    units: Array | None
-    folds: Array  # For the train rows only.
-
-    def truths(self) -> dict[str, Array]:
-        parts = {"train": TRAIN, "public": PUBLIC, "private": PRIVATE}
-        return {name: self.truth[self.parts == part] for name, part in parts.items()}
-
-    def together(self) -> SplitGroups | None:
-        if self.units is None:
-            return None
-        train, test = np.split(self.units, [len(self.folds)])
-        in_time = self.roles.plan.method == "time"
-        return SplitGroups(Groups(test, in_time), Groups(train, in_time))
 
 
 def split(
@@ -159,10 +116,10 @@ def _split(
     if earlier:
         table, tested = earlier.apply(table)
     too_few = _TOO_FEW_IN_COPY if earlier else _TOO_FEW_IN_ZIP
-    deal = _deal(table, plan, tested, np.random.default_rng(seed), examples, too_few=too_few)
+    deal = make_deal(table, plan, tested, np.random.default_rng(seed), examples, too_few=too_few)
     plan, task, trained = deal.roles.plan, deal.task, len(deal.folds)
     cuts = _cuts(deal, table)
-    old_leaks = _leaks_shown_earlier(deal, table, earlier.shown) if earlier else []
+    old_leaks = deal_findings.leaks_shown_earlier(deal, table, earlier.shown) if earlier else []
     wanted = {*deal.roles.features, *task.hidden_columns, deal.roles.source_id}
     columns = {name: table.cells[name] for name in table.cells.column_names if name in wanted}
     del table
@@ -177,12 +134,18 @@ def _split(
     source_ids = columns.pop(deal.roles.source_id, None)
     row_ids = source_ids if plan.keep_ids else ids.fresh_ids(len(deal.parts), source_ids)
     cells = pa.table({task.id_column: row_ids, **columns})
-    findings = [*old_leaks, *_findings(deal, cells), *(source.findings if source else ())]
+    findings = [
+        *old_leaks,
+        *deal_findings.in_cells(deal, cells),
+        *(source.findings if source else ()),
+    ]
     if earlier:
-        findings += _train_share_findings(deal)
+        findings += deal_findings.train_share(deal)
     else:
         findings += (
-            _uneven_shares(deal) if tested is None else _moved_to_train_findings(deal, tested)
+            deal_findings.uneven_shares(deal)
+            if tested is None
+            else deal_findings.moved_to_train(deal, tested)
         )
     previews = []
     if examples:
@@ -218,165 +181,7 @@ def _split(
     )
 
 
-def _deal(
-    table: Table,
-    plan: Plan,
-    tested: Array | None,
-    rng: np.random.Generator,
-    examples: ExampleSteps | None,
-    *,
-    too_few: str,
-) -> _Deal:
-    roles = assign_roles(table, plan)
-    plan, among = roles.plan, labelled(table, roles.plan.targets, plan.missing_spellings)
-    if plan.keep_ids and (problems := ids.id_problems(table, roles.released_id, among)):
-        raise InvalidFile(*problems)
-    if among.sum() < 3:
-        raise InvalidFile(
-            f"A split needs at least 3 rows with a target, and the table has {among.sum()}."
-        )
-    task = task_for(table, id_column=roles.released_id, targets=plan.targets, **plan.task_fields())
-    rows = np.flatnonzero(among)
-    scored = scored_truth(
-        task,
-        table.cells.select(task.scored_columns).filter(among),
-        line=lambda n: table.line(rows[n]),
-    )
-    truth = task.labels(scored)
-    layout = lay_out(table, among, plan, task, truth, roles.features)
-    layout = examples.copies_together(layout, among, task) if examples else layout
-    _require_units(layout, plan)
-    if tested is None:
-        parts = layout.parts(plan.shares, rng)
-    else:
-        parts = layout.parts_again(tested[among], plan.shares, rng, too_few=too_few)
-    train, test = (rng.permutation(np.flatnonzero(side)) for side in (parts == 0, parts > 0))
-    if task.query:  # Tools for ranking need a query's rows together, and the queries rising.
-        train, test = (
-            _by_query(side, table.cells[plan.query].take(rows)) for side in (train, test)
-        )
-    order = np.concatenate([train, test])
-    deal = _Deal(
-        roles=roles,
-        task=task,
-        left_out=int((~among).sum()),
-        source_rows=rows[order],
-        parts=parts[order],
-        truth=truth[order],
-        strata=layout.strata[order],
-        units=None if layout.units is None else layout.units[order],
-        folds=layout.folds(train, plan.folds, rng),
-    )
-    remedy = "Give the test parts a larger share, split another way, or choose another metric."
-    tests = {"public": scored[parts == PUBLIC], "private": scored[parts == PRIVATE]}
-    files.require_defined(task, tests, remedy)
-    return replace(deal, task=for_release(task, deal.truths()))
-
-
-def _by_query(rows: Array, queries: pa.ChunkedArray) -> Array:
-    queries = queries.take(rows)
-    keys = pa.table({"number": np.nan_to_num(numbers(queries)), "text": queries})
-    order = pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")])
-    return np.asarray(rows[order.to_numpy()])
-
-
-def _require_units(layout: Layout, plan: Plan) -> None:
-    if layout.units is None or (count := layout.units.max() + 1) >= 3:
-        return
-    need = "and train, public and private need one each"
-    if plan.repeats_together and layout.method != "time":
-        raise InvalidFile(
-            f"With repeated rows kept together the rows form only {count} of the 3 groups, {need}. "
-            "Let repeated rows be separated."
-        )
-    raise InvalidFile(
-        f"“{plan.by or plan.query}” has only {count} distinct value{'s' * int(count > 1)}, {need}. "
-        "Split by a finer column."
-    )
-
-
-def _findings(deal: _Deal, cells: pa.Table) -> list[Finding]:
-    task, plan, trained = deal.task, deal.roles.plan, len(deal.folds)
-    strata = rarest_classes(deal.truth) if task.kind.has_classes else deal.strata
-    own_id = [task.id_column] * (plan.keep_ids and not task.key)
-    names = own_id + list(filter(is_id_name, deal.roles.features))
-    findings = column_leaks(
-        task,
-        cells.select([*own_id, *deal.roles.features, *task.targets]),
-        ids=[name for name in names if ids.identifies(cells[name][:SAMPLE_ROWS])],
-        strata=strata,
-        groups=None if plan.method == "time" else deal.units,
-    )
-    # If the time column is released, it already shows which rows are private.
-    if plan.keep_ids and plan.method == "time" and plan.by not in deal.roles.features:
-        rows = trained + sample_rows(deal.parts[trained:])
-        usage = Answer.from_column("", pa.array(deal.parts[rows]).cast(pa.string()))
-        if names_predict(cells[task.id_column].take(rows), usage):
-            findings.append(id_leak(task, task.id_column, "which test rows are public"))
-    if plan.method != "time" and not (plan.repeats_together or plan.file_column):
-        features = cells.select(deal.roles.features)
-        findings += repeated_rows(features, deal.parts == TRAIN, "Keep repeated rows together.")
-    return [*findings, *label_findings(task, deal.truths()), *deal.roles.findings]
-
-
-def _leaks_shown_earlier(deal: _Deal, table: Table, shown: tuple[str, ...]) -> list[Finding]:
-    """Leaks in columns that a copy leaves out, but that earlier students were given."""
-    task, checked = deal.task, [*deal.roles.features, *deal.task.targets]
-    gone = [n for n in table.cells.column_names if n in shown and n not in checked]
-    if not gone:
-        return []
-    cells = table.cells.select([*gone, *checked]).take(deal.source_rows)
-    names = [name for name in filter(is_id_name, gone) if ids.identifies(cells[name][:SAMPLE_ROWS])]
-    groups = None if deal.roles.plan.method == "time" else deal.units
-    return [
-        Finding(
-            "target_released",
-            f"{found.text} An earlier class has had {some(left_out)} for these test rows.",
-            "Start a new competition, from rows that no class has had.",
-        )
-        for found in column_leaks(task, cells, ids=names, strata=deal.strata, groups=groups)
-        if (left_out := [name for name in gone if name in (found.column, found.other_column)])
-    ]
-
-
-def _train_share_findings(deal: _Deal) -> list[Finding]:
-    """A finding if a copy's train set does not have the share that the plan asks for."""
-    share, wanted = 100 * len(deal.folds) / len(deal.parts), deal.roles.plan.shares[TRAIN]
-    if abs(share - wanted) <= TRAIN_SHARE_SLACK or deal.roles.plan.part_folders == "keep":
-        return []
-    text = f"Train has {share:.0f}% of the rows, not {wanted:g}%: in a copy, train stays train."
-    return [Finding("train_kept", text, "For other shares, start a new competition.")]
-
-
-def _moved_to_train_findings(deal: _Deal, tested: Array) -> list[Finding]:
-    """A finding if rows of the zip's test folder had to move to train."""
-    in_folder = tested[deal.source_rows]
-    if not (joined := in_folder[deal.parts == TRAIN].sum()):
-        return []
-    text = (
-        f"Train gets {joined:,} of the {in_folder.sum():,} rows of the zip's test folder, since "
-        f"each {_TIED}."
-    )
-    return [Finding("train_kept", text, f"For larger test parts, {_AFRESH}")]
-
-
-def _uneven_shares(deal: _Deal) -> list[Finding]:
-    """A finding if large groups or times, which stay whole, put the shares far off the plan."""
-    plan = deal.roles.plan
-    shares, asked = 100 * np.bincount(deal.parts) / len(deal.parts), np.array(plan.shares)
-    far = np.maximum(shares / asked, asked / shares) > FAR_OFF
-    if deal.units is None or not (far | (abs(shares - asked) > FAR_OFF_POINTS)).any():
-        return []
-    by = plan.by or plan.query
-    together = f"rows with the same “{by}”" if by else "repeated rows"
-    text = (
-        f"The shares came out {'/'.join(f'{share:.0f}' for share in shares)}, "
-        f"not {'/'.join(f'{share:g}' for share in asked)}, because {together} stay together."
-    )
-    return [Finding("uneven_shares", text, "Split by a finer column, or accept these.", plan.by)]
-
-
-def _cuts(deal: _Deal, table: Table) -> tuple[str, ...]:
+def _cuts(deal: Deal, table: Table) -> tuple[str, ...]:
     """Under a time split, the first time of the public part and of the private part."""
     plan = deal.roles.plan
     if plan.method != "time" or deal.units is None:
@@ -386,7 +191,7 @@ def _cuts(deal: _Deal, table: Table) -> tuple[str, ...]:
     return tuple(table.cells[plan.by].take(firsts).to_pylist())
 
 
-def _write(deal: _Deal, cells: pa.Table, source_ids: pa.Array | None, out: Path) -> None:
+def _write(deal: Deal, cells: pa.Table, source_ids: pa.Array | None, out: Path) -> None:
     task, trained = deal.task, len(deal.folds)
     train, test = cells[:trained], cells[trained:]
     out.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from scipy import sparse
 from scoring import Params
 from scoring.corrections import revise
 from scoring.splitting.plan import Plan
+from scoring.splitting.sources.corrected import Original
 from scoring.splitting.sources.numeric import feature_cells
 from tests.scoring.saving import refusal, save, zipped
 from tests.scoring.sources.saved_forms import look, npy, npz, split_of
@@ -164,7 +165,7 @@ def test_arrays_cannot_grow_past_the_limit_as_a_table(tmp_path):
 
 def test_the_whole_data_set_corrects_the_labels(tmp_path):
     made, *_ = split_of(tmp_path, npz(X=X, y=Y))
-    outline = look(tmp_path, npz(X=X, y=Y)).outline
+    first = save(tmp_path, npz(X=X, y=Y), "first")
 
     revised = revise(
         tmp_path / "solution.csv",
@@ -175,7 +176,7 @@ def test_the_whole_data_set_corrects_the_labels(tmp_path):
         origin=tmp_path / "origin.csv",
         train=None,
         out=tmp_path / "new",
-        source=(outline, Plan(("label",), "accuracy")),
+        original=Original(first, Plan(("label",), "accuracy")),
     )
 
     old, new = (pd.read_csv(f / "solution.csv").label for f in (tmp_path, tmp_path / "new"))
