@@ -1,10 +1,9 @@
 """The NumPy arrays in an upload: one .npy, an .npz, or a zip of either."""
 
-import io
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -43,12 +42,12 @@ class StoredArray:
 
     def header(self) -> Header:
         with self.files.naming(self.number):
-            return read_header(stream_of(self.files, self.number))
+            return read_header(self.files.stream(self.number))
 
     def read(self, first: int | None = None) -> NDArray[Any]:
         limits = Limits(self.files.max_bytes, first=first)
         with self.files.naming(self.number):
-            return read_array(stream_of(self.files, self.number), limits)
+            return read_array(self.files.stream(self.number), limits)
 
 
 @contextmanager
@@ -71,21 +70,3 @@ def stored_arrays(files: Files) -> Iterator[list[StoredArray]]:
             found += [StoredArray(inner, n, files.paths[number]) for n in inner.ending_in(".npy")]
             naming.close()  # The archive keeps its copy open.
         yield found
-
-
-def stream_of(files: Files, number: int) -> IO[bytes]:
-    return io.BufferedReader(_Blocks(files.blocks(number)))
-
-
-class _Blocks(io.RawIOBase):
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._left = blocks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        left = self._left or memoryview(next(self._blocks, b""))
-        count = min(len(buffer), len(left))
-        buffer[:count], self._left = left[:count], left[count:]
-        return count

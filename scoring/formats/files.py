@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any
+from typing import IO, Any
 
 from scoring.formats.paths import quoted_path
 from scoring.tables.decoding import read_text
@@ -48,6 +48,9 @@ class Files(ABC):
             return self._decoded(start).split("\n")
         except InvalidFile:
             return []
+
+    def stream(self, number: int) -> IO[bytes]:
+        return io.BufferedReader(_Blocks(self.blocks(number)))
 
     def content(self, number: int) -> bytes:
         return b"".join(self.blocks(number))
@@ -94,3 +97,17 @@ class Files(ABC):
 
     def _decoded(self, content: bytes) -> str:
         return read_text(io.BytesIO(content), Limits(self.max_bytes), self.encoding).utf8.decode()
+
+
+class _Blocks(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._left = blocks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        left = self._left or memoryview(next(self._blocks, b""))
+        count = min(len(buffer), len(left))
+        buffer[:count], self._left = left[:count], left[count:]
+        return count

@@ -46,6 +46,11 @@ def is_table(path: str) -> bool:
     return path.lower().endswith(TABLES)
 
 
+def is_data_table(path: str) -> bool:
+    """Whether it is a table, and not a sample submission."""
+    return is_table(path) and "submission" not in path.rpartition("/")[2].lower()
+
+
 def extension(path: str) -> str:
     """The normalised extension: .JPG beside .jpeg would show where a file came from."""
     found = _EXTENSION.search(path[-16:].lower())

@@ -1,6 +1,5 @@
 """The R object in an upload: an .rds file, alone or as the only file of an archive."""
 
-from scoring.formats.arrays import stream_of
 from scoring.formats.files import Files
 from scoring.formats.single import SingleFile
 from scoring.tables.errors import refusing_damage
@@ -15,7 +14,7 @@ def r_frame(files: Files, limits: Limits) -> Frame | None:
         if not is_r_data(files.start(0)):
             return None
         with refusing_damage(DAMAGED):
-            return frame_of(read_object(stream_of(files, 0), limits), limits)
+            return frame_of(read_object(files.stream(0), limits), limits)
     if len(files.paths) != 1 or not files.ending_in(".rds", ".rda", ".rdata"):
         return None
     with files.unpacked(0) as path:

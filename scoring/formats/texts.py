@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
 
-from scoring.formats.arrays import stream_of
 from scoring.formats.files import Files
 from scoring.tables.cells import characters
 from scoring.tables.decoding import read_text
@@ -46,7 +45,7 @@ class Texts(Files):
             yield from self._files.blocks(number, block)
             return
         damaged = f"{self.named(number)} in the zip is damaged. Pack it again."
-        stream = stream_of(self._files, number)
+        stream = self._files.stream(number)
         with refusing_damage(damaged), igzip.open(stream) as content:  # type: ignore[no-untyped-call]
             while piece := content.read(block):
                 yield piece

@@ -9,9 +9,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from scoring.formats.texts import Texts, lines_of
+from scoring.tables import repeats
 from scoring.tables.cells import flags, numbers
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import counted, quoted
+from scoring.tables.repeats import distinct_cells
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,4 @@ def records(texts: Texts, number: int, names: tuple[str, ...], *, first: bool = 
 
 def pair_codes(queries: pa.ChunkedArray, documents: pa.ChunkedArray) -> NDArray[np.int64]:
     """A number for each pair of a query and a document, which is equal for equal pairs."""
-    first, second = (
-        column.combine_chunks().dictionary_encode().indices.to_numpy().astype(np.int64)
-        for column in (queries, documents)
-    )
-    return np.asarray(first * len(second) + second)
+    return repeats.pair_codes(distinct_cells(queries)[1], distinct_cells(documents)[1])

@@ -83,9 +83,8 @@ def make_deal(
         parts = layout.parts_again(tested[among], plan.shares, rng, too_few=too_few)
     train, test = (rng.permutation(np.flatnonzero(side)) for side in (parts == 0, parts > 0))
     if task.query:  # Tools for ranking need a query's rows together, and the queries rising.
-        train, test = (
-            _by_query(side, table.cells[plan.query].take(rows)) for side in (train, test)
-        )
+        queries = table.cells[plan.query].take(rows)
+        train, test = _by_query(train, queries), _by_query(test, queries)
     order = np.concatenate([train, test])
     deal = Deal(
         roles=roles,

@@ -192,6 +192,10 @@ class Plan:
         return plan
 
     @property
+    def accepts(self) -> Accepts:
+        return metrics.get(self.metric).accepts
+
+    @property
     def missing_spellings(self) -> tuple[str, ...]:
         return kind_of(self.metric).missing_spellings(self.missing)
 

@@ -50,7 +50,7 @@ def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) ->
     other = encoding_named(encoding) if encoding else WESTERN
     text, cut = _read(stream, limits)
     guessed = False
-    if encoding or not (text.isascii() or _is_utf8(text)):
+    if encoding or not (text.isascii() or is_utf8(text)):
         text, found = _as_utf8(text, other, named=bool(encoding))
         guessed = not encoding and found == WESTERN
     text = text.removeprefix(codecs.BOM_UTF8)
@@ -66,7 +66,7 @@ def read_text(stream: IO[bytes], limits: Limits, encoding: str | None = None) ->
     return Text(text.rstrip(b"\n\x1a"), cut, guessed)
 
 
-def _is_utf8(data: bytes) -> bool:
+def is_utf8(data: bytes | bytearray) -> bool:
     """Arrow is asked since one emoji makes Python's text four times as large as its bytes."""
     bounds = pa.array([0, len(data)], pa.int64()).buffers()[1]
     try:

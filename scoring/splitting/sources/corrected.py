@@ -6,7 +6,6 @@ from posixpath import commonpath, dirname
 
 import pyarrow as pa
 
-from scoring import metrics
 from scoring.formats.annotated import CROWD
 from scoring.metrics import Accepts
 from scoring.splitting.plan import Plan
@@ -56,7 +55,7 @@ def _read(path: Path, plan: Plan, max_bytes: int) -> Source | None:
 
 
 def _classes(source: Source, plan: Plan) -> set[str]:
-    if metrics.get(plan.metric).accepts is not Accepts.BOXES or not source.made:
+    if plan.accepts is not Accepts.BOXES or not source.made:
         return {*source.legend}
     cells = source.table.cells[plan.targets[0]].to_pylist()
     return {word.removesuffix(CROWD) for cell in cells for word in cell.split()[::5]}

@@ -10,6 +10,7 @@ from scoring.formats.annotated import CROWD
 from scoring.metrics import Accepts, Array
 from scoring.metrics.boxes import BOX
 from scoring.tables.cells import canonical, hashes
+from scoring.tasks.forms.boxes import LARGEST_FRACTION
 from scoring.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ COLOURS = (
     *((230, 25, 75), (0, 130, 200), (60, 180, 75), (245, 130, 48)),
     *((145, 30, 180), (0, 150, 150), (240, 50, 230), (150, 110, 0)),
 )
-_LARGEST_FRACTION = 2
 _MOST_NAMED = 12
 _MASK_OPACITY = 140
 
@@ -55,7 +55,7 @@ class Annotation:
 
         boxes, pen = np.frombuffer(self.truth[0], BOX), ImageDraw.Draw(shown)
         corners = np.hstack([boxes["corner"], boxes["corner"] + boxes["size"]])
-        unit = size if corners.max(initial=0) > _LARGEST_FRACTION else (1, 1)
+        unit = size if corners.max(initial=0) > LARGEST_FRACTION else (1, 1)
         corners = (corners * np.tile(np.divide(shown.size, unit), 2)).clip(-2, max(shown.size) + 2)
         codes = hashes(canonical(pa.array(self.names, pa.string()))).tolist()
         names = dict(zip(codes, self.names, strict=True))

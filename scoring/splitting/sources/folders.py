@@ -26,6 +26,11 @@ def is_validation(folder: str) -> bool:
     return _is_named(_VALIDATION, folder) and not _is_named(_TRAIN, folder)
 
 
+def part_named(folder: str) -> str:
+    """Which part a part's folder is: “test”, “validation” or “train”."""
+    return "test" if is_test(folder) else "validation" if is_validation(folder) else "train"
+
+
 def in_train(path: str) -> bool:
     return any(
         _is_named(_TRAIN, name) and not _is_named(_TEST, name) for name in path.split("/")[:-1]

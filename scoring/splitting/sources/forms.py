@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from scoring import metrics
 from scoring.formats.archive import FEWEST_FILES
 from scoring.formats.files import Files
 from scoring.formats.opening import opened
@@ -63,7 +62,7 @@ def _read(files: Files, reading: Reading) -> Source | None:
 
 
 def _fits(source: Source, plan: Plan) -> bool:
-    if source.accepts and metrics.get(plan.metric).accepts not in source.accepts:
+    if source.accepts and plan.accepts not in source.accepts:
         return False
     return bool(source.made) or any(map(source.table.find, plan.targets))
 
@@ -77,6 +76,6 @@ def _as_examples(files: Files, reading: Reading) -> Source | None:
             return source if _fits(source, plan) else None
         sizes = Counter(folders.classes(dict(enumerate(files.paths))).values())
         are_classes = sum(size >= FEWEST_FILES for size in sizes.values()) > 1
-        if are_classes and metrics.get(plan.metric).accepts not in _ANNOTATIONS:
+        if are_classes and plan.accepts not in _ANNOTATIONS:
             return class_folders.read(files, reading)
     return None

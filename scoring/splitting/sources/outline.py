@@ -130,18 +130,19 @@ def _pictures(source: Source, files: Files, rows: Array) -> Iterator[Picture]:
         row, annotation = rows[place], annotations[place] if annotations else None
         number = source.examples.numbers[row]
         if number >= 0 and (png := thumbnail(files, number, annotation)):
-            if annotation and (names := annotation.names):
-                caption = listed(names[:_NAMES_SHOWN], len(names))
-                if (
-                    annotation.task.metric.accepts is Accepts.BOXES
-                    and "box_format" not in source.settled
-                ):
-                    caption += f", if the boxes are {_USUAL_BOXES}"
-            elif source.made and not annotation:
-                caption = source.table.cells[source.made[0]][row].as_py()
-            else:
-                caption = files.paths[number]
-            yield Picture(caption, png)
+            yield Picture(_caption(source, row, annotation, files.paths[number]), png)
+
+
+def _caption(source: Source, row: int, annotation: Annotation | None, path: str) -> str:
+    if not annotation:
+        return str(source.table.cells[source.made[0]][row].as_py()) if source.made else path
+    if not (names := annotation.names):
+        return path
+    caption = listed(names[:_NAMES_SHOWN], len(names))
+    is_boxes = annotation.task.metric.accepts is Accepts.BOXES
+    if is_boxes and "box_format" not in source.settled:
+        return f"{caption}, if the boxes are {_USUAL_BOXES}"
+    return caption
 
 
 def _annotations(source: Source, rows: Array) -> list[Annotation]:

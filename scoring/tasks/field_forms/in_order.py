@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from scoring.metrics import Accepts
 from scoring.tables import Table
-from scoring.tables.cells import flags, numbers, only_numbers
+from scoring.tables.cells import flags, numbers, only_numbers, unchunked
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import counted, listed, some
 from scoring.tables.numpy_arrays import shape_text
 from scoring.tables.table import folded
 from scoring.tasks.class_codes import canonical_classes, class_codes
-from scoring.tasks.composite_ids import key_part
+from scoring.tasks.field_forms.id_cells import id_cells
 from scoring.tasks.field_forms.released import TestSet
 from scoring.tasks.task import Task
 
@@ -65,14 +65,9 @@ def table_of(columns: Sequence[Any], names: Sequence[str], test: TestSet, ids: A
         names = task.columns
     if task.metric.accepts is Accepts.CLASS and len(task.targets) == 1:
         _refuse_class_numbers(columns[0], task.shown_classes[0])
-    ids = test.ids.texts if ids is None else ids
-    parts = [_unescaped(key_part(ids, place)) for place in range(len(task.key))] or [ids]
+    parts = [unchunked(part) for part in id_cells(test, ids).columns]
     cells = [pa.chunked_array([pc.utf8_trim_whitespace(one)]) for one in (*parts, *columns)]
-    return Table(pa.table(cells, names=[*task.id_columns, *names]), range(1, len(ids) + 1))
-
-
-def _unescaped(part: Any) -> Any:
-    return pc.replace_substring_regex(part, r"(?s)\\(.)", r"\1")
+    return Table(pa.table(cells, names=[*task.id_columns, *names]), range(1, len(parts[0]) + 1))
 
 
 def _two_classes(task: Task) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from scoring.tables import Table
 from scoring.tables.cells import canonical, numbers, positions, unchunked
 from scoring.tables.errors import InvalidFile
 from scoring.tables.messages import quoted, some
+from scoring.tables.repeats import distinct_cells
 from scoring.tasks.composite_ids import joined_ids
 from scoring.tasks.field_forms.id_cells import id_cells
 from scoring.tasks.field_forms.released import TestSet
@@ -50,7 +51,7 @@ def _ranks(run: trec.Records) -> Array:
         pa.chunked_array([canonical(run.cells[name])]) for name in ("query", "document")
     )
     _refuse_repeats(run, trec.pair_codes(queries, documents))
-    codes = unchunked(queries).dictionary_encode().indices.to_numpy()
+    codes = distinct_cells(queries)[1]
     with np.errstate(over="ignore"):
         scores = run.numbers("score").astype(np.float32)  # As precise as trec_eval's.
     keys = pa.table({"query": codes, "score": scores, "document": run.cells["document"]})

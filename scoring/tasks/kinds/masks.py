@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoring.formats.masks import MOST_RUNS
 from scoring.metrics import Accepts, Array, Metric
 from scoring.metrics.masks import MAX_PIXELS, pixel_counts
 from scoring.tables.cells import matches
@@ -22,7 +23,6 @@ PIXEL_ORDERS = {
     "row": "by row: left to right, then top to bottom",
     "other": "in another order, which the overview describes",
 }
-MAX_RUNS = 100_000
 _SURELY_PAIRS = 5
 _ROWS_TRIED, _SHARES_TRIED = 500, (0.6, 0.5, 0.4, 0.3, 0.2, 0.1)
 _MOST_SAMPLE_RUNS = 1_000
@@ -38,7 +38,7 @@ class Masks(Shapes):
     noun = "masks"
     example = "1 3 10 5"
     empty_spellings = ("-", "-1", "1 0")
-    too_many = (f"with over {MAX_RUNS:,} runs", "Remove specks, or smooth the mask.")
+    too_many = (f"with over {MOST_RUNS:,} runs", "Remove specks, or smooth the mask.")
 
     @classmethod
     def fields_from_labels(cls, metric: Metric, cells: pa.Table) -> dict[str, Any]:
@@ -82,10 +82,10 @@ class Masks(Shapes):
         )
         if order := self.spec.pixel_order:
             form += f"; pixels are numbered {PIXEL_ORDERS[order]}"
-        return f"a mask of at most {MAX_RUNS:,} runs: {form}; an empty cell is an empty mask"
+        return f"a mask of at most {MOST_RUNS:,} runs: {form}; an empty cell is an empty mask"
 
     def most_words(self, *, labels: bool) -> int:
-        return 2 * MAX_RUNS + 1
+        return 2 * MOST_RUNS + 1
 
     def pack(self, words: Words, *, labels: bool) -> tuple[list[bytes], dict[Fault, Array]]:
         values = _whole_numbers(words.texts)

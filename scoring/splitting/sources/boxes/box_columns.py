@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from scoring import metrics
 from scoring.metrics import Accepts
 from scoring.splitting.plan import Plan
 from scoring.tables import Table
@@ -57,7 +56,7 @@ class BoxColumns:
 
 
 def wants_boxes(plan: Plan) -> bool:
-    return metrics.get(plan.metric).accepts is Accepts.BOXES
+    return plan.accepts is Accepts.BOXES
 
 
 def may_be_header(line: str) -> bool:

@@ -13,7 +13,7 @@ from scoring import tables
 from scoring.formats.annotated import HEIGHT, WIDTH
 from scoring.formats.archive import Archive
 from scoring.formats.files import Files
-from scoring.formats.paths import is_table, quoted_path
+from scoring.formats.paths import is_data_table, quoted_path
 from scoring.leaks.findings import Finding
 from scoring.metrics import Accepts, Array
 from scoring.splitting.sources.boxes import detection, object_lists
@@ -76,11 +76,7 @@ def read(files: Files, reading: Reading) -> Source | None:
 
 
 def _tables(files: Files) -> list[int]:
-    return [
-        number
-        for number, path in enumerate(files.paths)
-        if is_table(path) and "submission" not in basename(path).lower()
-    ]
+    return [number for number, path in enumerate(files.paths) if is_data_table(path)]
 
 
 def _may_have_boxes(files: Files, number: int, reading: Reading) -> bool:

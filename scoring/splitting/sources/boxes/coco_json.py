@@ -3,7 +3,6 @@
 import codecs
 import json
 import re
-from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from scoring.formats.files import Files
-from scoring.tables.decoding import WESTERN, encoding_named
+from scoring.tables.decoding import WESTERN, encoding_named, is_utf8
 from scoring.tables.errors import InvalidFile, refusing_damage
 
 Id = int | str
@@ -20,7 +19,6 @@ _NO_NUMBER = re.compile(rb"(?<=[:,\[\s])(NaN|-?Infinity)(?=\s*[,\]}])")
 # Fields that could tell where a picture came from.
 _OLD_NAMES = re.compile(r"(?i)file|url|path|image|img")
 _NOTHING = Raw(b"null")
-_PIECE = 2**20
 
 
 class Image(Struct, gc=False):
@@ -123,22 +121,12 @@ def _utf8(files: Files, number: int) -> bytearray:
     for block in files.blocks(number):
         content += block
     unicode = json.detect_encoding(content[:4])
-    if unicode.startswith("utf-8") and _is_utf8(content):
+    if unicode.startswith("utf-8") and is_utf8(content):
         del content[: len(codecs.BOM_UTF8) if unicode == "utf-8-sig" else 0]
         return content
     other = encoding_named(files.encoding or WESTERN) if unicode == "utf-8" else unicode
     with refusing_damage(f"{files.named(number)} is not text. Save it in UTF-8."):
         return bytearray(content.decode(other), "utf-8")
-
-
-def _is_utf8(content: bytearray) -> bool:
-    """Checked in pieces, since the whole as a text could be four times as large."""
-    pieces = (content[start : start + _PIECE] for start in range(0, len(content), _PIECE))
-    try:
-        deque(codecs.iterdecode(map(bytes, pieces), "utf-8"), maxlen=0)
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def box_of(annotation: Annotation) -> Sequence[float]:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 import pyarrow as pa
 
-from scoring import metrics
 from scoring.formats.annotated import CROWD, HEIGHT, WIDTH
 from scoring.formats.archive import Archive
 from scoring.formats.files import Files
@@ -164,7 +163,7 @@ class Annotated:
         `beside` says that the annotations lie in the pictures' own folders.
         """
         plan = self.reading.plan
-        if plan and metrics.get(plan.metric).accepts is Accepts.MASK:
+        if plan and plan.accepts is Accepts.MASK:
             return self.index.has_masks(pictures)
         wants_classes = not wants_boxes(plan) if plan else beside
         return wants_classes and self._in_class_folders(pictures)

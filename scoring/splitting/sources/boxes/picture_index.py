@@ -147,8 +147,5 @@ def _fit(folder: str, stated: str, near: str) -> tuple[int, ...]:
 @lru_cache(maxsize=1024)
 def _part_kind(folder: str) -> str:
     """Whether the innermost part folder is for test, validation or train; “” if there is none."""
-    for name in filter(folders.is_part, reversed(folder.split("/"))):
-        return (
-            "test" if folders.is_test(name) else "val" if folders.is_validation(name) else "train"
-        )
-    return ""
+    innermost_first = filter(folders.is_part, reversed(folder.split("/")))
+    return next(map(folders.part_named, innermost_first), "")

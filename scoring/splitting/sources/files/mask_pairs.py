@@ -140,8 +140,9 @@ class _Match:
     @property
     def is_shaded(self) -> bool:
         """Whether clearly named masks have many greys, as mattes and maps of attention do."""
-        is_flat = self.masks.is_flat or self.pictures.is_flat
-        return self.is_named_twice and not is_flat and self.masks.is_grey
+        if not self.is_named_twice:
+            return False
+        return not (self.masks.is_flat or self.pictures.is_flat) and self.masks.is_grey
 
     def shares_with(self, other: "_Match") -> bool:
         return self.masks is other.masks or self.pictures is other.pictures

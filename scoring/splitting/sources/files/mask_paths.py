@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from scoring import metrics
 from scoring.formats.archive import Archive
 from scoring.metrics import Accepts, Array
 from scoring.splitting.plan import Plan
@@ -89,7 +88,7 @@ def _targets(table: Table, plan: Plan) -> list[str]:
 
 
 def _is_for_masks(plan: Plan) -> bool:
-    return metrics.get(plan.metric).accepts is Accepts.MASK
+    return plan.accepts is Accepts.MASK
 
 
 def _names_pictures(table: Table, name: str) -> bool:

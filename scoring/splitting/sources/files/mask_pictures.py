@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from scoring import metrics
 from scoring.formats.archive import Archive
 from scoring.formats.files import Files
 from scoring.formats.paths import quoted_path, some_paths
@@ -24,7 +23,7 @@ def read(files: Files, reading: Reading) -> Source | None:
     if not isinstance(files, Archive):
         return None
     plan = reading.plan
-    expected = bool(plan and metrics.get(plan.metric).accepts is Accepts.MASK)
+    expected = bool(plan and plan.accepts is Accepts.MASK)
     if not (found := find_pairs(files, expected=expected)):
         return None
     # Pictures in a folder for each class may be meant for classification.

@@ -1,6 +1,5 @@
 """Finds the tables of a zip that name its files, and the column in which they do."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ import numpy as np
 
 from scoring import tables
 from scoring.formats.archive import Archive
-from scoring.formats.paths import is_table, quoted_path, some_paths
+from scoring.formats.paths import is_data_table, quoted_path, some_paths
 from scoring.metrics import Array
 from scoring.splitting.sources import folders
 from scoring.splitting.sources.files.lookup import AMBIGUOUS, MISSING, OUTSIDE, Lookup, kind_of_part
@@ -85,11 +84,7 @@ def are_paths(cells: list[str]) -> bool:
 
 def _levels(paths: list[str]) -> Iterator[list[int]]:
     """The tables nearest the top, then those in part folders. Very many are examples."""
-    depths = {
-        number: path.count("/")
-        for number, path in enumerate(paths)
-        if is_table(path) and "submission" not in posixpath.basename(path).lower()
-    }
+    depths = {number: path.count("/") for number, path in enumerate(paths) if is_data_table(path)}
     top = min(depths.values(), default=0)
     highest = [number for number, depth in depths.items() if depth == top]
     in_parts = [

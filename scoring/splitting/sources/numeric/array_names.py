@@ -47,8 +47,7 @@ def _role(array: StoredArray) -> str | None:
 def _part(array: StoredArray) -> str:
     for step in reversed(array.path.split("/")):
         if folders.is_part(name := " ".join(_words(step))):
-            is_validation = folders.is_validation(name)
-            return "test" if folders.is_test(name) else "validation" if is_validation else "train"
+            return folders.part_named(name)
     return "train"
 
 

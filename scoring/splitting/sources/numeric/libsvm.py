@@ -189,7 +189,7 @@ def _source(
         raise InvalidFile("Only some of the LIBSVM files have a qid. Give every line one, or none.")
     plan, has_sets = reading.plan, matches(labels, " ").any()
     settled: dict[str, Any] = {"missing": (KEEP_EMPTY,)} if has_sets else {}
-    if has_queries and (not plan or metrics.get(plan.metric).accepts is Accepts.RANKING):
+    if has_queries and (not plan or plan.accepts is Accepts.RANKING):
         settled["query"] = QUERY
     if _fits_a_line(plan, labels):
         settled["lines"] = True
